@@ -1,0 +1,1 @@
+"""The Recall daemon: the only writer of each project's `.recall/`."""

@@ -1,0 +1,1 @@
+"""Transcripts to events, and redaction. Pure: no files, clock, subprocess or event loop."""

@@ -1,0 +1,1 @@
+"""One project: where it is, its config, its files, its git state and the work done on them."""
