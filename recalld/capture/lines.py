@@ -1,0 +1,31 @@
+"""Bytes to complete lines, in bounded memory."""
+
+from collections.abc import Iterator
+
+
+class Lines:
+    """Splits on `\\n` alone. A line longer than `limit` is dropped as it arrives, and comes out as None."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._start = bytearray()
+        self.unfinished = 0  # Bytes fed since the last newline.
+
+    def feed(self, chunk: bytes) -> Iterator[bytes | None]:
+        """The caller must exhaust the result before feeding again."""
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            too_long = self.unfinished + len(end) > self._limit
+            line = None if too_long else b"".join((self._start, end)) if self._start else end
+            self._start, self.unfinished = bytearray(), 0
+            yield line
+        self.unfinished += len(rest)
+        if self.unfinished > self._limit:
+            self._start = bytearray()
+        else:
+            self._start += rest
+
+    @property
+    def rest(self) -> bytes:
+        """What has come of the unfinished line."""
+        return bytes(self._start)
