@@ -1,0 +1,71 @@
+"""Cuts events into the passages that are indexed and shown."""
+
+import enum
+from collections.abc import Iterator
+
+from recalld.capture.events import USER_KINDS, Event
+from recalld.history.sentences import sentences
+from recalld.search.query import PASSAGE
+
+
+class Kind(enum.IntEnum):
+    DROPPED = 0
+    PROMPT = 1
+    REPLY = 2
+    COMMAND = 3
+    ERROR = 4
+    EDIT = 5
+
+
+def passages(event: Event) -> list[tuple[Kind, str]]:
+    return [(kind, piece) for kind, text in _texts(event) for piece in pieces(text)]
+
+
+def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
+    if event.kind in USER_KINDS:
+        if event.status != "removed":
+            yield Kind.PROMPT, f"{event.detail}\n{event.text}"
+    elif event.kind in ("reply", "plan", "question", "summary"):
+        yield Kind.REPLY, f"{event.text}\n{event.detail}"
+    elif event.kind == "run":
+        yield Kind.COMMAND, event.text
+        if event.status == "failed":
+            yield Kind.ERROR, f"$ {shortened(event.text, 120)}\n{event.detail}"
+    elif event.kind == "commit":
+        yield Kind.COMMAND, f"Committed {event.ref}: {event.text}"
+    elif event.kind == "pr":
+        yield Kind.COMMAND, f"Pull request {event.text}"
+    elif event.kind == "task" and event.status == "pending":
+        yield Kind.REPLY, event.text
+    elif event.kind == "edit":
+        yield Kind.EDIT, event.text
+    elif event.kind == "interrupt" and event.status == "error":
+        yield Kind.ERROR, event.text
+
+
+def shortened(text: str, limit: int) -> str:
+    """The start of the text on one line, in at most `limit` characters."""
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def pieces(text: str) -> Iterator[str]:
+    """The whole text in pieces of at most `PASSAGE` characters, each ending at the best break within reach."""
+    text = text.strip()
+    start = 0
+    while start < len(text):
+        end = len(text) if len(text) - start <= PASSAGE else start + _break(text[start : start + PASSAGE])
+        if piece := text[start:end].strip():
+            yield piece
+        start = end
+
+
+def _break(window: str) -> int:
+    for mark in ("\n#", "\n\n", "\n"):
+        if (found := window.rfind(mark, PASSAGE // 2)) > 0:
+            return found
+    last = sentences(window)[-1:]
+    if last and (found := window.rfind(last[0])) > PASSAGE // 3:
+        return found
+    found = window.rfind(" ", PASSAGE // 3)
+    return found if found > 0 else PASSAGE

@@ -1,0 +1,38 @@
+"""What a search takes and what it gives."""
+
+from typing import Literal
+
+import msgspec
+
+PASSAGE = 600  # The most characters in a hit.
+
+
+class Query(msgspec.Struct, frozen=True):
+    """Any text is valid. Empty text lists the newest passages that pass the filters.
+
+    `file` keeps turns that read or edited a path: whole, its last components, or a folder.
+    `since` and `until` are milliseconds since the epoch; 0 is open and `until` is exclusive.
+    """
+
+    text: str
+    file: str = ""
+    branch: str = ""
+    since: int = 0
+    until: int = 0
+    kind: Literal["", "prompt", "reply", "command", "error"] = ""
+    limit: int = 10
+
+
+class Hit(msgspec.Struct, frozen=True):
+    """`id` is that of the event. `kind` is one of a query's kinds, or "edit".
+
+    `score` is relative to the best that the query could score, so hits from several projects can be merged.
+    """
+
+    id: str
+    session: str
+    at: int
+    kind: str
+    branch: str
+    text: str
+    score: float

@@ -1,0 +1,53 @@
+"""Strips endings so that "dropped" finds "drop". A stem need not be a word: it only has to be shared."""
+
+import re
+
+_IRREGULAR = {
+    form: forms[0]
+    for forms in map(
+        str.split,
+        """begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
+        child children, choose chose chosen, come came, draw drew drawn, fall fell fallen, feel felt, find found,
+        forget forgot forgotten, freeze froze frozen, get got gotten, give gave given, go goes going went gone,
+        grow grew grown, hang hung, hide hid hidden, hold held, index indices, keep kept, know knew known,
+        lose lost, make made, mean meant, meet met, override overrode overridden, pay paid, rebuild rebuilt,
+        rewrite rewrote rewritten, run ran, say said, see saw seen, send sent, show shown, spend spent,
+        take took taken, tell told, think thought, throw threw thrown, use used using,
+        write wrote written""".split(","),
+    )
+    for form in forms[1:]
+}
+
+# Each step removes one ending at most. The look-behinds keep enough of the word for it to stay distinct.
+_ENGLISH = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"(?<=..)ie[sd]$", "y"),
+        (r"(?<=..[^sui])s$", ""),
+        (r"^(.*[aeiouy].*)(?<=...)(?:(?<!e)ed|ing)$", r"\1"),
+        (r"(?<=....)(?<!p)ly$", ""),
+        (r"(?<=...)i[sz](?:ation|er|e)?$", "iz"),
+        (r"(?<=...)ification$", "ify"),
+        (r"(?<=....)(?:ation|ator|ate|at|ment|ness|ity|ful)$", ""),
+        (r"(?<=...[st])ion$", ""),
+        (r"(?<=...)e$", ""),
+        (r"(?<=..)([bdglmnprt])\1$", r"\1"),
+    ]
+]
+_RUSSIAN = re.compile(
+    r"(?<=...)(?:[иаяе](?:ть|л[аои]?|м|т)|[ая]ми|[ое](?:го|му)|[иы](?:ми?|х|е|й)|[ая][хя]|[ое][вемйю]|[ую][ют]"
+    r"|и[ияю]|[аеиоуыьюяй])(?:ся|сь)?$"
+)
+
+
+def stem(word: str) -> str:
+    """The stem of a folded English or Russian word. Other words, and those with digits, stay as they are."""
+    if len(word) > 30 or not word.isalpha():
+        return word
+    if not word.isascii():
+        return _RUSSIAN.sub("", word)
+    word = _IRREGULAR.get(word, word)
+    for ending, replacement in _ENGLISH:
+        if found := ending.search(word):
+            word = word[: found.start()] + (found[1] if replacement == r"\1" else replacement)
+    return word

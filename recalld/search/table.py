@@ -1,0 +1,57 @@
+"""What ranking needs to know of every passage, turn and session, held in memory as arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Rows = NDArray[np.void]
+
+# One passage as stored. `length` counts its terms, and `branch` is a hash of the name.
+ROW = np.dtype([("at", "i8"), ("session", "i4"), ("turn", "i4"), ("branch", "u4"), ("length", "u2"), ("kind", "u1")])
+
+
+def _grown(values: Ints, size: int) -> Ints:
+    """The values followed by zeros. Spare room is kept behind the result, so growing takes constant time on average."""
+    if size <= len(values):
+        return values
+    room = values.base
+    if room is None or len(room) < size:
+        room = np.zeros(size + size // 4, values.dtype)
+        room[: len(values)] = values
+    return room[:size]
+
+
+class Table:
+    """Passages, turns and sessions are each numbered from 0 in the order that they were added."""
+
+    def __init__(self) -> None:
+        self.at: Ints = np.zeros(0, np.int64)
+        self.turn: Ints = np.zeros(0, np.int32)
+        self.branch: Ints = np.zeros(0, np.uint32)
+        self.length: Ints = np.zeros(0, np.uint16)
+        self.kind: Ints = np.zeros(0, np.uint8)
+        self.turn_session: Ints = np.zeros(0, np.int32)
+        self.turn_length: Ints = np.zeros(0, np.int64)
+        self.session_length: Ints = np.zeros(0, np.int64)
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def extend(self, rows: Rows) -> None:
+        if not len(rows):
+            return
+        start = len(self)
+        for name in ("at", "turn", "branch", "length", "kind"):
+            column = _grown(getattr(self, name), start + len(rows))
+            column[start:] = rows[name]
+            setattr(self, name, column)
+        turns, lengths = int(rows["turn"].max()) + 1, rows["length"].astype(np.int64)
+        self.turn_session = _grown(self.turn_session, turns)
+        self.turn_session[rows["turn"]] = rows["session"]
+        self.turn_length = _grown(self.turn_length, turns)
+        np.add.at(self.turn_length, rows["turn"], lengths)
+        self.session_length = _grown(self.session_length, int(rows["session"].max()) + 1)
+        np.add.at(self.session_length, rows["session"], lengths)
