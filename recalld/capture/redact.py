@@ -1,14 +1,53 @@
-"""Remove secrets from text before it is stored."""
+"""Remove secrets from text before it is stored.
 
-import re
+Ordinary text must be cheap, so no pattern is tried on all of it. Three fast scans (for long unbroken runs, for a few
+stems, and for whole words) say where a closer look can pay, and the `secret_*` modules look only there.
+"""
 
-MARK = "[redacted]"
-_SECRET = re.compile(
-    r"\b(sk-ant-|gh[pousr]_|AKIA|xox[bp]-)[\w-]{16,}"
-    r"|((?i:password|secret|token|api_key)=)[^\s\[$]{6,}"
-)
+import string
+
+from recalld.capture import secret_keys, secret_names, secret_prose, secret_rules, secret_tokens
+from recalld.capture.secret_values import MARK, Span
+
+# A removal brings words closer together, which can expose one more secret to the next pass.
+_MAX_PASSES = 5
+_LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
+_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS
 
 
 def redact(text: str) -> str:
-    """Return the text with each secret value replaced by ``[redacted]``."""
-    return _SECRET.sub(lambda match: (match[2] or "") + MARK, text)
+    """Return the text with each secret value replaced by `[redacted]`, and all else unchanged."""
+    for _ in range(_MAX_PASSES):
+        spans = _find(text)
+        if not spans:
+            break
+        text = _replace(text, spans)
+    return text
+
+
+def _find(text: str) -> list[Span]:
+    narrow = text.encode("ascii", "replace")  # One byte for each character, so offsets carry over.
+    letters = narrow.translate(_LETTERS)
+    words = _WORDS.intersection(letters.split())
+    spans = secret_tokens.find(text, narrow)
+    spans += secret_names.find(text, letters, words)
+    if words:
+        spans += secret_rules.find(text, words)
+    if "@" in text:
+        spans += secret_rules.find_in_addresses(text)
+    spans += secret_rules.find_in_records(text)
+    if b"private" in words:
+        spans += secret_keys.find(text)
+    if not (text.isascii() and words.isdisjoint(secret_prose.WORDS)):
+        spans += secret_prose.find_translated(text, words)
+    return spans
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    parts = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += text[done:start], MARK
+        done = max(done, end)
+    return "".join(parts) + text[done:]

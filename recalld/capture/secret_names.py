@@ -1,0 +1,219 @@
+"""Values given to a name that says "secret", in any syntax: settings, source code, headers, flags and queries."""
+
+import re
+import string
+from functools import lru_cache
+
+from recalld.capture import secret_prose
+from recalld.capture.secret_values import (
+    JUDGED,
+    Cue,
+    Span,
+    compiled,
+    is_code,
+    is_hex,
+    is_mixed,
+    is_random,
+    is_secret,
+    wordset,
+)
+
+# A name is looked at if it contains a stem, or one of the words.
+_STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"cred")
+_TOKEN_WORDS = wordset("bearer jwt pat sig salt pepper sid sessionid phpsessid jsessionid hmac totp")
+_PASSWORD_WORDS = wordset("psk pin mnemonic")
+WORDS = frozenset(word.encode() for word in _TOKEN_WORDS | _PASSWORD_WORDS | {"private"})
+
+_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort", "pwd")
+_PASS = wordset("pass pw dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw smtppass passwords")
+_TOKEN_ENDINGS = ("token", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authkey", "authorization")
+_TOKENS = _TOKEN_WORDS | wordset("auth credential credentials cred creds secrets")
+# Words after the telling one that leave its meaning alone, and words that make the name one *about* a secret.
+_SUFFIXES = wordset("""
+    value val data base b hex str string raw plain text prod production dev staging stage test live local old new
+    current next backup primary secondary confirm confirmation v
+""")
+_ABOUT = wordset("""
+    id ids name names file files path dir url uri endpoint host type kind hash sha digest checksum fingerprint
+    thumbprint commit ref arn prefix count length len size limit ttl expiry expires at time timeout header field label
+    regex pattern format version algorithm alg address contract mint etag uuid policy hint
+""")
+_SECRET_KEYS = wordset("""
+    api secret private priv access auth signing sign encryption encrypt crypto master license licence app application
+    account shared preshared client service subscription admin deploy session jwt hmac aes webhook consumer unseal
+    recovery functions role write developer activation product
+""")
+_PUBLIC_IN_PROSE = wordset("""
+    public pub publishable cache idempotency partition sort row foreign object routing dedup dedupe lookup lock page
+    pagination continuation cursor site host gpg pgp issue cancellation unique hash shard kms duplicate
+""")
+_PUBLIC = _PUBLIC_IN_PROSE | wordset("map next sync resume ssh storage s redis message translation project cancel")
+
+_NAME_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
+_NAME_CHARS = _NAME_BYTES.decode()
+_LONGEST_NAME = 80
+_QUOTE = r"""(?:\\*["'`])"""
+_LINK = rf"""(?x)
+    (?P<close> {_QUOTE}?\]?\**`? )
+    (?: (?P<pair> (?:,?\s{{1,40}}|,){_QUOTE}?(?:Parameter)?[vV]alue{_QUOTE}?\ ?[:=]\ ? | </key>\s{{0,40}}<string> )
+      | (?P<default> \)?\ (?:\|\||\?\?|or|[=!]==?)\ (?={_QUOTE}) | ,\ ?(?:default=)?(?={_QUOTE}) | \((?={_QUOTE}) )
+      | (?P<typed> (?:\??:\ ?|\ )[&A-Za-z][\w.\[\]|'\ ]{{1,30}}?\ =\ ?(?=[bruf@]?{_QUOTE}) | \[\d*\]\ ?=\ ? )
+      | (?P<block> :\ [|>][+-]?\r?\n[\ \t]+ | (?:\ =|:)\ ?\(?\r?\n[\ \t]+(?=\S+(?:\r?\n|$)) )
+      | (?P<glued> =(?![=>~]) | %3[dD] | :-(?!\ ) )
+      | (?P<spaced> [\ \t\xa0]{{0,40}} (?: :=|=>|\?=|<-|=(?![=>~])|:(?!:)|：) (?:\*\*)? [\ \t\xa0]{{0,40}} )
+      | (?P<tag> > )
+      | (?P<cell> \ *\|\ * )
+      | (?P<space> \ \\\n\ * | [\ \t]{{1,40}} )
+    )
+    (?: (?:String|SecretStr|Secret|\[\]byte|Some|Buffer\.from)\((?={_QUOTE}) | \[(?={_QUOTE}) )?
+    (?: [bruf@N]?(?P<quote>\\*["'`](?:""|'')?|[“‘«]) )?
+    (?P<scheme> (?i:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|negotiate|ntlm|[a-z]+-(?:key|token))[\ ]
+              | base64: | pass: )?
+"""
+_BARE = r"""(?:[^\s"'`\\&;<,\u3000-\ud7ff\uff00-\uffef]|[&;,](?![\w.-]{1,40}[=:]|[\s&"']|$)|<(?!/)|\\(?![nrt"'\s]))++"""
+_CLOSERS = {"“": "”", "‘": "’", "«": "»"}
+# `ENV NAME value` and its like, where only a space links the two.
+_SETTER = r"(?:\b(?:ENV|ARG|setx?|setenv|SetEnv|add|put)(?: -[\w-]+)* |\blogin \S+\s+)\Z"
+_SENTENCE = r"(?i)\b(?:pass\w*|secret|the|a|is|are|be|not|to|of|for|and|must|please|your?|invalid|required)\b|[^ -~]"
+
+
+def find(text: str, letters: bytes, words: frozenset[bytes]) -> list[Span]:
+    """`letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it."""
+    hits = []
+    for stem in (*_STEMS, *(words & WORDS)) if words else _STEMS:
+        at = letters.find(stem)
+        while at >= 0:
+            hits.append(at)
+            at = letters.find(stem, at + 1)
+    spans: list[Span] = []
+    done = 0
+    for at in sorted(hits):
+        if at < done:
+            continue
+        head, tail = text[max(done, at - _LONGEST_NAME) : at], text[at : at + _LONGEST_NAME]
+        start = at - len(head) + len(head.rstrip(_NAME_CHARS))
+        name = text[start : at + len(tail) - len(tail.lstrip(_NAME_CHARS))].rstrip(".")
+        done = start + len(name)
+        if not (cue := cue_of(name)) or _is_modified(text, start):
+            continue
+        if span := _assigned(text, start, name, cue):
+            spans.append(span)
+            done = span[1]
+        else:
+            spans += secret_prose.find_near(text, start, done, cue)
+    return spans
+
+
+def _is_modified(text: str, start: int) -> bool:
+    """Whether the word before makes it a "public key", a "cache key" or the like."""
+    before = text[max(0, start - 16) : start].lower().split()
+    return bool(before) and before[-1] in _PUBLIC_IN_PROSE and text[start : start + 3].lower() in ("key", "tok")
+
+
+@lru_cache(maxsize=4096)
+def cue_of(name: str) -> Cue:
+    """Say how strongly a name such as `dbPassword` or `X-Api-Key` claims that its value is a secret."""
+    words = [word.lower() for word in compiled("[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall(name)]
+    while len(words) > 1 and words[-1] in _SUFFIXES:
+        words.pop()
+    if words[-2:] == ["secret", "id"]:  # The password of a Vault AppRole.
+        return Cue.TOKEN
+    if not words or words[-1] in _ABOUT or name in ("PWD", "OLDPWD", "PASS", "NOPASSWD"):
+        return Cue.NONE
+    *before, last = words
+    if last.endswith(_PASSWORD_ENDINGS) or last in _PASS or last in _PASSWORD_WORDS:
+        return Cue.PASSWORD
+    if before and before[-1] in _PUBLIC and last in ("key", "keys", "token"):
+        return Cue.TOKEN if before[-1] == "storage" and name.isupper() else Cue.NONE
+    if last.endswith(_TOKEN_ENDINGS) or last in _TOKENS:
+        return Cue.TOKEN
+    if last in ("key", "keys"):
+        return Cue.TOKEN if before and before[-1] in _SECRET_KEYS else Cue.HINT
+    telling = (*_PASSWORD_ENDINGS, *_TOKEN_ENDINGS, "tokens", "apikeys")
+    hinted = any(word.endswith(telling) for word in words) or ("key" in before and not _SECRET_KEYS.isdisjoint(before))
+    return Cue.HINT if hinted or (last.endswith("key") and last[:-3] in _SECRET_KEYS) else Cue.NONE
+
+
+def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
+    link = compiled(_LINK).match(text, start + len(name))
+    if not link:
+        return None
+    quote, at = link["quote"], link.end()
+    if quote:
+        closer = re.escape(_CLOSERS.get(quote, quote[-1]))
+        pattern = rf"[^\n\\{closer}]++" if quote[0] == "\\" else rf"(?:[^\n\\{closer}]|\\.)++"
+    else:
+        pattern = _BARE
+    match = compiled(pattern).match(text, at, at + JUDGED)
+    if not match:
+        return None
+    value = match[0] if quote else _trim(match[0])
+    if not value or value[0].isspace() or not _holds_secret(text, start, name, cue, link, value):
+        return None
+    if match.end() >= at + JUDGED - 1 and (match := compiled(pattern).match(text, at)):
+        value = match[0] if quote else _trim(match[0])
+    return at, at + len(value)
+
+
+def _trim(value: str) -> str:
+    """Drop the punctuation that closes the sentence or the expression around a bare value."""
+    value = value.rstrip(".,;:")
+    for opener, closer in ("()", "{}", "[]"):
+        if opener not in value:
+            value = value.rstrip(closer)
+    return value
+
+
+def _holds_secret(text: str, start: int, name: str, cue: Cue, link: re.Match[str], value: str) -> bool:
+    before = text[max(0, start - 60) : start]
+    lowered = name.lower()
+    is_flag = name[0] == "-" and len(name) > 2
+    if link["scheme"]:
+        return is_secret(value, Cue.TOKEN) or (link["scheme"] == "pass:" and is_secret(value, Cue.PASSWORD))
+    if link["default"] and link[0].lstrip("\\\"'`").startswith(","):
+        if not (link["close"] and before.rstrip("\\\"'`").endswith(("(", "--"))) and not is_flag:
+            return False
+        cue = cue if is_mixed(value) else min(cue, Cue.HINT)
+    if link["space"] or link["cell"]:
+        after_sql = (name, link["quote"]) in (("PASSWORD", "'"), ("PASSWORD", '"'), ("password", "'"))
+        if link["close"] or link["cell"] or not (is_flag or after_sql or compiled(_SETTER).search(before)):
+            return False
+        if value[0] in "-|>":
+            return cue < Cue.PASSWORD and is_secret(value, Cue.HINT)
+    if link["tag"] and not (before.endswith(("<", ":")) or link["close"]):
+        return False
+    if lowered in ("key", "keys") and is_hex(value) and not before.endswith(("?", "&")):
+        return False  # The key of a cache, a map or a row.
+    if name.isalpha() and before[-1:] == " " and is_hex(value) and secret_prose.names_a_hash(text, start):
+        return False
+    if lowered.endswith(("secret", "secret_key")) and (name.isupper() or "client" in lowered or "jwt" in lowered):
+        cue = Cue.PASSWORD
+    if cue is not Cue.PASSWORD:
+        return is_secret(value, cue) and bool(link["quote"] or not is_code(value))
+    if lowered.endswith("pin"):
+        return value.isdigit() and 4 <= len(value) <= 8
+    return is_secret(value, cue) and _is_literal(text, name, link, value)
+
+
+def _is_literal(text: str, name: str, link: re.Match[str], value: str) -> bool:
+    """Tell a password from the label, message or variable that can stand in the same place."""
+    if value.lower() == name.lower() or compiled(r"[A-Z]+(?:_[A-Z]+)+$").match(value):
+        return False
+    if name.lower() in ("pass", "pw") and (link["quote"] not in ("'", '"') or link["typed"]):
+        return is_mixed(value)
+    if link["quote"]:
+        if " " in value:
+            return name.lower().endswith(("phrase", "mnemonic")) or not compiled(_SENTENCE).search(value)
+        return value.isascii() or name.isupper() or any(map(str.isdigit, value))
+    if value.isdigit():
+        return len(value) >= 4
+    if link["glued"] and name.isupper():
+        return not (is_code(value) and not value.replace("_", "").isalnum())
+    if is_mixed(value) or is_random(value, 10):
+        return not is_code(value)
+    if is_code(value) or not value.isascii():
+        return False
+    after = text[link.end() + len(value) :][:2]
+    if link["glued"] or link["space"] or link["tag"]:
+        return after[:1] not in (",", ")")
+    return after[:1] in ("", "\n", "\r") and not (value.istitle() and value.isalpha()) and "=" not in link[0]

@@ -1,0 +1,159 @@
+"""Tokens that give themselves away by their shape, whatever stands around them."""
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cache
+
+from recalld.capture.secret_values import JUDGED, Span, compiled, is_hex, is_random, roughness, wordset
+
+# In a shape, `@` is a letter or digit, `#` a hexadecimal digit and `~` a character of URL-safe base64. Vendors whose
+# tokens are a short prefix and 30 or more mixed-case characters need no entry: `_unlisted` finds those.
+VENDORS = {
+    "1Password": r"ops_eyJ[\w+/=-]{40,}|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}",
+    "Adobe": r"p8e-~{32,}",
+    "age": r"AGE-SECRET-KEY-(?:PQ-)?1@{50,}",
+    "Airtable": r"pat@{14}\.#{64}",
+    "Alibaba Cloud, Tencent Cloud": r"LTAI@{16,20}\b|AKID@{32}",
+    "Anthropic, OpenAI, OpenRouter, DeepSeek": r"sk-~{20,}",
+    "Artifactory": r"(?:AKCp|cmVmdGtu)@{50,}",
+    "Atlassian": r"AT[AC]TT3[\w=-]{40,}|ATBB~{24,}|BBDC-[\w+/]{30,}",
+    "AWS access key": r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
+    "AWS Bedrock, session": r"(?:ABSK|bedrock-api-key-|IQoJb3JpZ2lu|FwoGZXIvYXdz)[\w+/=]{60,}",
+    "Azure client secret": r"[\w.\x7e-]{3}\dQ\x7e[\w.\x7e-]{31,}",
+    "Azure services": r"@{52}JQQJ9@{20,}",
+    "Brevo": r"x(?:key|smtp)sib-~{40,}",
+    "Buildkite": r"bk[a-z]{2,3}_#{40}",
+    "Cloudflare": r"v1\.0-#{24}-#{100,}|eyJhIjoi[\w+/=]{100,}",
+    "Databricks": r"(?:dapi|dose)#{32}(?:-\d)?",
+    "DigitalOcean": r"do[opr]_v1_#{64}",
+    "Discord": r"[MNO]~{22,27}\.~{6}\.~{27,}",
+    "Docker Hub": r"dckr_[po]at_~{20,}",
+    "Doppler": r"dp\.(?:ct|pt|st|sa|said|scim|audit)\.(?:~{2,35}\.)?@{40,}",
+    "Dropbox": r"sl\.(?:u\.)?~{100,}",
+    "Dynatrace": r"dt0[a-z]\d\d\.@{8,24}\.@{64}",
+    "EasyPost": r"EZ[AT]K@{54}",
+    "Facebook, Square": r"EAA@{60,}~*|EAAA~{60}|sq0(?:atp|csp)-~{22,}",
+    "Firebase messaging": r"AAAA~{7}:APA91~{100,}",
+    "Flutterwave": r"FLWSECK(?:_TEST)?-~{12,}",
+    "Fly.io": r"fo1_~{40,}|fm[12][ar]?_[\w+/=]{40,}",
+    "GitHub": r"gh[pousr]_@{20,}|github_pat_\w{30,}",
+    "GitLab": r"gl(?:pat|dt|rtr?|cbt|ptt|ft|imt|agent|oas|soat|ffct|wt)-~{20,}(?:\.@{2}\.@{7,})?|GR1348941~{20}",
+    "Google": r"AIza~{30,}|GOCSPX-~{24,}|ya29\.(?:c\.)?~{20,}|AQ\.Ab~{40,}|(?<=\b1//)0~{40,}",
+    "Grafana": r"glsa_\w{32,}|(?:glc_|eyJrIjoi)[\w+/=]{32,}",
+    "HashiCorp": r"hv[sbr]\.~{24,}|s\.(?=@{0,23}\d)(?!@{0,16}[a-z]{4}[A-Z][a-z]{3})@{24}\b(?!\()|@{14}\.atlasv1\.~{60,}",
+    "Heroku": r"HRKU-~{30,}",
+    "HubSpot": r"pat-(?:na|eu)\d-~{36}",
+    "Hugging Face": r"(?:hf|api_org)_@{30,}",
+    "JSON Web Token": r"eyJ~{8,600}+\.~*\.~*(?:\.~+){0,2}|eyJhbGci~{10,}(?:\.~+)?",
+    "LangSmith": r"lsv2_(?:pt|sk)_\w{32,}",
+    "Mailchimp": r"#{32}-us\d\d?\b",
+    "Mailgun": r"key-[a-z0-9]{32}\b|#{32}-#{8}-#{8}\b",
+    "Mapbox": r"sk\.eyJ[\w.-]{40,}",
+    "New Relic": r"NR(?:AK|AA|II|IQ|RA)-~{25,}|@{36}NRAL\b",
+    "npm": r"npm_@{36,}",
+    "NuGet": r"oy2[a-z0-9]{43}\b",
+    "Octopus Deploy": r"API-(?=[A-Z]{0,25}\d)[A-Z0-9]{26,}",
+    "OpenShift": r"sha256\x7e~{43}",
+    "Plaid": r"access-(?:sandbox|development|production)-#{8}-~{27}",
+    "PlanetScale": r"pscale_(?:tkn|pw|oauth)_[\w.=-]{31,}\w",
+    "Postman": r"PMAK-#{24}-#{34}",
+    "Pulumi": r"pul-#{40}",
+    "PyPI": r"pypi-Ag~{50,}",
+    "ReadMe, RubyGems, Clojars": r"(?:rdme|rubygems|CLOJARS)_@{48,}",
+    "Resend": r"re_@{8}_@{24}\b",
+    "Salesforce": r"5Aep861[\w.=]{60,}",
+    "SendGrid": r"SG\.~{16,32}\.~{30,}",
+    "Sentry": r"sntry[usai]_[\w+/=]{40,}",
+    "Shopify": r"shp(?:at|ca|pa|ss)_#{32}",
+    "Slack": r"(?:xoxe\.)?xox[a-z]-[\w%-]{16,}|xapp-\d-~{30,}",
+    "SonarQube": r"sq[uap]_#{40}",
+    "Sourcegraph": r"sgp_\w{40,}",
+    "Stripe": r"[sr]k_(?:live|test|prod)_@{16,}|whsec_[\w+/=]{24,}",
+    "Supabase": r"sbp_(?:v0_|oauth_)?#{40}|sb_secret_~{20,}",
+    "Tailscale": r"tskey-~{20,}",
+    "Telegram": r"(?<=\d{6}:)AA~{32,}",
+    "Twilio": r"SK#{32}\b",
+    "Twitter": r"A{20,22}[B-Za-z0-9][\w%]{60,}",
+    "Yandex": r"AQVN~{35,}|y[0-3]_~{50,}|t1\.[\w=-]{60,600}+\.[\w=-]{86,}|YC[MNOP]~{37}\b",
+}
+
+# Words in a prefix that mark a credential, and those that mark something public.
+_SECRET_PREFIXES = wordset("sk rk ak key apikey api secret token tok tkn pat auth oauth access live test prod priv")
+_PUBLIC_PREFIXES = wordset("""
+    pk pub public publishable id uid uuid user usr org acct account cus customer order req request trace span msg
+    message toolu srvtoolu call chatcmpl cmpl resp rs fc run step thread asst file batch msgbatch job task evt event
+    session sess cs pi seti ch sub price plan inv txn doc dpl prj team build commit sha hash md checksum digest etag
+    cache idempotency nonce cursor tmp temp index chunk main vendor img image asset obj node ws proj project phc
+""")
+
+_SHORTEST = 20
+_CLASSES = {string.ascii_lowercase + "_-.~": "a", string.ascii_uppercase: "A", string.digits: "0"}
+_CLASS = bytes(ord(next((v for k, v in _CLASSES.items() if chr(code) in k), " ")) for code in range(256))
+_IN_RUN = bytes(code if code == 32 else 120 for code in _CLASS)
+_RUN = b"x" * _SHORTEST
+# A token starts a word, or follows an escape such as `\n`, `%3D` or a colour code.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-D])|(?<=\[\d\dm)|(?<=\[\dm))"
+
+
+@cache
+def _vendor_pattern() -> re.Pattern[str]:
+    shapes = "|".join(VENDORS.values()).replace("@", r"[^\W_]").replace("#", "[0-9a-f]").replace("~", r"[\w-]")
+    return re.compile(shapes, re.ASCII)
+
+
+def find(text: str, narrow: bytes) -> list[Span]:
+    """`narrow` is the text with one byte for each character."""
+    spans: list[Span] = []
+    runs = narrow.translate(_IN_RUN)
+    end = 0
+    while (start := runs.find(_RUN, end)) >= 0:
+        end = runs.find(b" ", start)
+        if end < 0:
+            end = len(runs)
+        classes = narrow[start:end].translate(_CLASS)
+        if b"0" in classes or b"AaA" in classes or (b"AA" in classes and b"aA" in classes) or b"A" * 20 in classes:
+            spans += _listed(text, start, end)
+            spans += _unlisted(text, start, end)
+            end = max(end, spans[-1][1]) if spans else end
+    return spans
+
+
+def _listed(text: str, start: int, end: int) -> Iterator[Span]:
+    for word in compiled(_START + "[A-Za-z0-9]").finditer(text, start, end - 15):
+        if word.start() >= start and (match := _vendor_pattern().match(text, word.start())):
+            start = match.end()
+            if not _is_name(match[0][:JUDGED]):
+                yield match.span()
+
+
+def _is_name(token: str) -> bool:
+    """Tell `sk-learn-examples-2024` and `ghp_xxxxxxxx` from tokens."""
+    pieces = compiled("[-_.]").split(token)
+    return "x" * 12 in token.lower() or (len(pieces) > 2 and all(map(_is_short_word, pieces)))
+
+
+def _is_short_word(piece: str) -> bool:
+    return len(piece) <= 4 or (len(piece) <= 14 and piece.isalpha() and (piece.isupper() or piece[1:].islower()))
+
+
+def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
+    """Find `prefix_` and a random body from a vendor that is not listed, or a random string that is the whole text."""
+    match = compiled(r"((?:[a-z][a-z0-9]{1,11}[_-]|[A-Z][A-Z0-9]{1,9}[_-]){0,3})([\w-]{20,}+)(\.\w)?").match(
+        text, start, end
+    )
+    if not match or match[3] or text[start - 1 : start] in ("/", "+") or text[end : end + 1] in ("/", "+"):
+        return
+    prefix, body = match[1], match[2]
+    words = compiled("[a-z]+").findall(prefix.lower())
+    if not _PUBLIC_PREFIXES.isdisjoint(words):
+        return
+    mixed_case = not (body.islower() or body.isupper() or body.isdigit())
+    if not _SECRET_PREFIXES.isdisjoint(words):
+        found = is_random(body) and (mixed_case or body.isalnum()) and (len(body) >= 32 or not is_hex(body))
+    elif prefix:
+        found = len(body) >= 30 and mixed_case and roughness(body) >= 0.45
+    else:
+        found = end - start >= len(text) - 2 and len(body) >= 24 and mixed_case and roughness(body) >= 0.5
+    if found:
+        yield start, match.end(2)

@@ -1,0 +1,146 @@
+"""Judge a value by its look alone: a secret, or a word, a reference, a path or a placeholder."""
+
+import re
+from enum import IntEnum
+from functools import cache
+
+MARK = "[redacted]"
+Span = tuple[int, int]
+
+# A value is judged by its start, so that the cost of a judgement is bounded.
+JUDGED = 160
+
+# Patterns are compiled on first use: most are never needed, and compiling them all would slow every start.
+compiled = cache(re.compile)
+
+
+class Cue(IntEnum):
+    """What the surroundings of a value claim it to be. The stronger the cue, the less the value must look the part."""
+
+    NONE = 0
+    HINT = 1  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
+    TOKEN = 2  # `api_key`: made by a machine, so not words.
+    PASSWORD = 3  # Chosen by a person, so almost anything.
+
+
+def wordset(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Each letter, then the letters that commonly follow it in the words of source code.
+_FOLLOWERS = """
+    abcdfgiklmnprstuvwxy baceijlorsuy cacehiklorstuy dabdegilorsuy eabcdefgilmnopqrstvwxy faefilortuy gaeghilnorsu
+    haeiortu iabcdefglmnoprstvxz jeosu kaeis ladefilopstuvy mabeilmopsu nacdefgiknopstuvy oabcdefgiklmnoprstuvwx
+    paehiloprstuy qlu racdefgiklmnoprstuvy sacehiklopqstuy tacehiloprstuwy uabcdefgilmnprst vaeio waehinors xceipt
+    yimnpst zaei
+"""
+_COMMON_PAIRS = frozenset(
+    case(row[0] + follower)
+    for row in _FOLLOWERS.split()
+    for follower in row[1:]
+    for case in (str.lower, str.title, str.upper)
+)
+
+_NOT_VALUES = wordset("""
+    none null nil undefined true false yes no on off empty unset missing required optional string str text bytes
+    int integer number bool boolean any unknown object varchar secretstr securestring char option await new not
+    default auto prompt ask hidden masked omitted redacted scrubbed removed placeholder changeme todo tbd fixme
+    example dummy value invalid incorrect wrong expired enabled disabled read write include omit inherit bearer basic
+    password passwd pass pwd pw passphrase secret token key user username hashed encrypted plain plaintext bcrypt ok
+    failed passed error correct valid changed updated reset same see the use from self this var env input function
+""")
+_PLACEHOLDER = r"""(?x)
+    \$ (?: [{(] | \d{1,2}$ | (?:env:)? (?: [A-Z_][A-Z0-9_]* | [a-z_][a-z0-9_]* | [A-Za-z][a-z]+(?:[A-Z][a-z]+)* )
+                           (?: $ | [-/:.\[\\$\s] ) )
+  | \\\$ | [#%@]?\{.*\}$ | \{\{ | <.*>$ | <[a-z_-]+$ | <[%<] | \[[A-Za-z _-]+\]?$ | %[a-z]$ | %\(?\w+[%)]s?$ | \+.*\+$
+  | \W+$ | (?i: (?:your|insert|replace|enter|paste|change)[-_\ ] | [a-z_-]+[-_\ ]here$ | <?your[a-z]+$ )
+  | .*? (?: \[redacted | REDACTED | SCRUBBED | \$\{ | \$\( | \*{3} | [xX]{5} | \.\.\.$ | …$ ) | [xX]+$
+"""
+_LOCATION = r"""(?x)
+    [a-z][a-z0-9+]+:// | arn:aws | (?:~|\.\.?)/ | [A-Za-z]:\\ | (?:/[a-z_.][\w.-]*){2,}/?$ | /[a-z_-]+/?$
+  | [\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|txt|json|ya?ml|toml|env|pem|key|p12|pub|crt|sh|conf|ini|com|org|net|io)
+    (?::\d+)*$
+"""
+_TERM = r"""(?ix)
+    (?: sha|md|aes|rsa|utf|base|pbkdf|argon|blake|hmac|[hrep]s|ed|x|ipv|oauth|http|tls|ssl|pkcs|rfc|iso|cve|u?int
+      | float|win|python|node|ec|fido|bip|chacha|secp|v|scram-sha|hmac-sha )
+    -?\d+ (?:id|[a-z])? (?:[-_./][a-z]{0,6}\d*)*$
+  | \d[\d.,:TZ+-]*+[a-z]{0,5}$ | \d+-[a-z]+$ | 1password$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
+"""
+_HEX = r"(?:0x)?(?:[0-9a-f-]{16,}|[0-9A-F-]{16,})$"
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether the value stands for a secret that is kept elsewhere: `$TOKEN`, `<key>`, `****`, `null`."""
+    return not value or value.lower() in _NOT_VALUES or bool(compiled(_PLACEHOLDER).match(value[:JUDGED]))
+
+
+def is_location(value: str) -> bool:
+    return bool(compiled(_LOCATION).match(value[:JUDGED]))
+
+
+def is_hex(value: str) -> bool:
+    """Whether the value is a long hexadecimal number or a UUID."""
+    return bool(compiled(_HEX).match(value[:JUDGED])) and len(set(value[:JUDGED])) > 4
+
+
+def roughness(value: str) -> float:
+    """The share of neighbouring characters that do not flow as in a word: under 0.25 for names, 0.7 for noise."""
+    pairs = compiled(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))").findall(value, 0, JUDGED)
+    return 1 - sum(map(_COMMON_PAIRS.__contains__, pairs)) / len(pairs) if pairs else 0.0
+
+
+def is_random(value: str, least: int = 16) -> bool:
+    """Whether the value has at least so many characters, and looks drawn by a machine."""
+    if len(value) < least or not value.isascii():
+        return False
+    if is_hex(value):
+        return True
+    if " " in value or compiled(_TERM).match(value[:JUDGED]) or roughness(value) < 0.36:
+        return False
+    # `deps-3f9a1c0b`, `linux-build-<hash>`: words joined to a hexadecimal number are a name.
+    pieces = compiled(r"[-_./:]").split(value[:JUDGED])
+    return not any(map(_is_word, pieces)) or any(len(piece) >= 12 and not is_hex(piece) for piece in pieces)
+
+
+def _is_word(piece: str) -> bool:
+    return len(piece) > 3 and piece.isalpha() and piece.islower() and roughness(piece) == 0
+
+
+def is_mixed(value: str) -> bool:
+    """Whether a word could be a password on its look alone: letters with digits or symbols, and no term of the trade."""
+    if len(value) < 6 or is_placeholder(value) or is_location(value) or compiled(_TERM).match(value[:JUDGED]):
+        return False
+    if is_code(value) or not compiled("[A-Za-z]").search(value):
+        return False
+    return bool(compiled(r"\d|\w[!@#$%^&*]").search(value)) or is_random(value, 10)
+
+
+def is_code(value: str) -> bool:
+    """Whether an unquoted value is an expression: a call, an index, an attribute or a variable's name."""
+    match = compiled(r"[&*@!:]?([A-Za-z_]\w*)(?:([(\[<]|[?!]?\.[A-Za-z_]|::|->)|$)").match(value[:JUDGED])
+    if not match:
+        return value[0] in "([{" and roughness(value) < 0.36
+    name, operator = match.groups()
+    if operator:
+        if compiled(r"[a-z_]+\.[a-z_]+[(\[.]").match(value):
+            return True
+        return roughness(name) < 0.3 if len(name) > 3 and name.islower() else roughness(value) < 0.36
+    return roughness(name) < 0.36 and bool(compiled(r"[A-Za-z]_[A-Za-z]|^_|^\D*[a-z][A-Z]\D*$").search(name))
+
+
+def is_secret(value: str, cue: Cue) -> bool:
+    """Whether a literal value is a secret, given what its surroundings say."""
+    if cue is Cue.PASSWORD:
+        fits = len(value) >= 3
+    elif cue is Cue.TOKEN:
+        fits = is_random(value, 12) or (len(value) >= 8 and " " not in value and _is_made_up(value))
+    else:
+        fits = is_random(value, 20)
+    return fits and not is_placeholder(value) and not is_location(value)
+
+
+def _is_made_up(value: str) -> bool:
+    if value.isdigit():
+        return len(value) >= 12
+    return (sum(map(str.isdigit, value[:JUDGED])) >= 3 or roughness(value) >= 0.25) and is_mixed(value)
