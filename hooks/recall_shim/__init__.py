@@ -1,1 +1,107 @@
+"""Passes one Claude Code hook event to the daemon and prints its answer.
+
+This module runs on every prompt, under `python -IS` and on Python 3.9, so it imports only what is built into the
+interpreter. All that happens when the daemon does not answer is in `offline`.
+"""
+
+import _socket
+import posix
+import sys
+import time
+
 VERSION = "0.1.0"
+PATIENCE = 0.8  # Seconds. With the fallback after it, a hook ends within one.
+COMMAND_PATIENCE = 25.0  # Once the daemon has said that it is working on a slash command.
+
+# The program for `python -IS -c BOOT <this package's parent>`. Run as a script, a missing file would exit with 2,
+# which Claude Code reads as "block", and the source would be compiled on every run.
+BOOT = "import sys\ntry:sys.path.insert(0,sys.argv[1]);import recall_shim;recall_shim.main()\nexcept BaseException:pass"
+
+_OK = b'{"ok":true,"result":'
+_ESCAPES = {code: f"\\u{code:04x}" for code in b'\t\n\r"\\'}
+
+
+def env(name: str) -> str:
+    return posix.environ.get(name.encode(), b"").decode("utf-8", "surrogateescape")
+
+
+def home() -> str:
+    """The private directory of the socket and all state. No XDG variable moves it: a service may see other values."""
+    chosen = env("RECALL_HOME").rstrip("/") or "~/.local/state/recall"
+    if chosen.startswith("~/"):
+        return env("HOME").rstrip("/") + chosen[1:]
+    return chosen if chosen.startswith("/") else f"{posix.getcwd()}/{chosen}"
+
+
+def socket_path(directory: str) -> str:
+    """In the home directory if the path fits a socket address, else in a private directory under /tmp.
+
+    Raises PermissionError if another user has made that directory.
+    """
+    path = f"{directory}/daemon.sock"
+    if len(path.encode("utf-8", "surrogateescape")) < 104:
+        return path
+    short = f"/tmp/recall-{posix.getuid()}-{name_for(directory)}"
+    try:
+        posix.mkdir(short, 0o700)
+    except FileExistsError:
+        if posix.lstat(short).st_uid != posix.getuid():
+            raise PermissionError(f"{short} belongs to another user: set RECALL_HOME to a shorter path") from None
+    return f"{short}/daemon.sock"
+
+
+def name_for(path: str) -> str:
+    """A short file name that stands for a path: its bytes as one number, modulo a 96-bit prime."""
+    return format(int.from_bytes(path.encode("utf-8", "surrogatepass"), "big") % 0xC3A5C85C97CB3127B492B70D, "024x")
+
+
+def exchange(request: bytes, deadline: float) -> bytes:
+    """Send a hook request and return what the hook should print. Raises OSError unless the daemon acknowledges it."""
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        connection.settimeout(max(deadline - time.monotonic(), 0.001))
+        connection.connect(socket_path(home()))
+        connection.sendall(request)
+        reply = b""
+        while not reply.endswith(b"\n"):
+            connection.settimeout(max(deadline - time.monotonic(), 0.001))
+            chunk = connection.recv(65536)
+            if not chunk:
+                raise ConnectionResetError("the daemon closed the connection")
+            reply += chunk
+            if reply.startswith(b'{"progress"') and b"\n" in reply:
+                reply, deadline = reply.partition(b"\n")[2], deadline + COMMAND_PATIENCE
+    finally:
+        connection.close()
+    if not reply.startswith(_OK):
+        raise ConnectionAbortedError(reply.decode("utf-8", "replace").strip())
+    output = reply[len(_OK) : -2]
+    return b"" if output == b"null" else output + b"\n"
+
+
+def deliver(payload: bytes, python: str) -> bytes:
+    deadline = time.monotonic() + PATIENCE
+    project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)
+    entrypoint = env("CLAUDE_CODE_ENTRYPOINT").translate(_ESCAPES)
+    version = VERSION if python else ""  # Only a caller that can start a newer daemon may retire the running one.
+    head = f'{{"op":"hook","version":"{version}","project":"{project}","entrypoint":"{entrypoint}","payload":'
+    request = head.encode("utf-8", "replace") + payload.replace(b"\n", b" ") + b"}\n"
+    try:
+        return exchange(request, deadline)
+    except OSError as error:
+        from recall_shim import offline
+
+        return offline.handle(payload, request, error, deadline, python)
+
+
+def main(python: str = "") -> None:
+    """Never returns, and exits 0 whatever happens. `python` is an interpreter that has the daemon, if one is known."""
+    try:
+        payload = sys.stdin.buffer.read()
+        if env("RECALL").lower() != "off":
+            sys.stdout.buffer.write(deliver(payload, python))
+            sys.stdout.buffer.flush()
+    except Exception as error:
+        print(f"recall: {error}", file=sys.stderr, flush=True)
+    finally:
+        posix._exit(0)

@@ -1,0 +1,118 @@
+"""What a hook does when the daemon gives no answer: spool the event, start a daemon, use the last hand-off."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from typing import Any
+
+from recall_shim import COMMAND_PATIENCE, env, exchange, home, launcher, name_for
+
+PAUSE_MARKER = ".capture-paused"
+
+_SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
+_NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall install` in a terminal. No turn is lost."
+_SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost."
+
+
+def handle(payload: bytes, request: bytes, error: OSError, deadline: float, python: str) -> bytes:
+    event = json.loads(payload)
+    if not isinstance(event, dict):
+        raise ValueError("a hook takes one JSON object on standard input")
+    directory, name = home(), event.get("hook_event_name")
+    project = env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
+    try:
+        _spool(directory, project, event)
+    except OSError as problem:  # The session's next hook makes up for it.
+        print(f"recall: {problem}", file=sys.stderr, flush=True)
+    hung = time.monotonic() >= deadline or isinstance(error, BlockingIOError)
+    starting = not hung and launcher.start(directory, python)
+    trouble = _SILENT if hung or starting else _NOT_SET_UP
+
+    if name == "UserPromptExpansion":
+        answer = _retry(request, deadline + COMMAND_PATIENCE / 5) if starting else None
+        return _printed(blocked(trouble)) if answer is None else answer
+    if name != "SessionStart":
+        return b""
+    output, current = _last_handoff(directory, project, event)
+    if starting and current:
+        return _printed(output)
+    answer = _retry(request, deadline) if starting else None
+    return _printed({**output, "systemMessage": trouble}) if answer is None else answer
+
+
+def blocked(reason: str) -> dict[str, Any]:
+    """The output that shows `reason` as a slash command's answer, with no request to the model."""
+    specific = {"hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": True}
+    return {"decision": "block", "reason": reason, "hookSpecificOutput": specific}
+
+
+def stamp(path: str) -> list[int]:
+    """Differs whenever the file does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_ino, status.st_size, status.st_mtime_ns]
+
+
+def _spool(directory: str, project: str, event: dict[str, Any]) -> None:
+    """One file per session and kind of event, so the spool stays small however long the daemon is away."""
+    payload = {key: event[key] for key in _SPOOLED if key in event}
+    entry: dict[str, Any] = {"project": project, "entrypoint": env("CLAUDE_CODE_ENTRYPOINT"), "payload": payload}
+    since = 0
+    for folder in _upwards(project):
+        marker = stamp(f"{folder}/.recall/{PAUSE_MARKER}")
+        if marker:  # It may be gone again before a daemon sees it.
+            since = marker[2] // 1_000_000
+            entry["paused"] = [since, time.time_ns() // 1_000_000]
+        if marker or os.path.lexists(f"{folder}/.git"):
+            break
+    os.makedirs(directory, 0o700, exist_ok=True)
+    name = name_for(f"{payload.get('transcript_path')} {payload.get('hook_event_name')} {since}")
+    launcher.write_private(f"{directory}/spool/{name}.json", json.dumps(entry))
+
+
+def _retry(request: bytes, deadline: float) -> bytes | None:
+    while time.monotonic() < deadline:
+        try:
+            return exchange(request, deadline)
+        except OSError:
+            time.sleep(0.01)
+    return None
+
+
+def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    """The output that the daemon left for this project, and whether all that it was made from is unchanged."""
+    for folder in _upwards(project):
+        try:
+            with open(f"{directory}/handoffs/{name_for(folder)}.json", encoding="utf-8") as file:
+                saved = json.load(file)
+            with open(os.open(saved["ledger"], os.O_RDONLY | os.O_NONBLOCK), "rb") as ledger:
+                ours = saved["id"].encode() in ledger.read(200)  # A new clone at the same path is another project.
+        except (OSError, ValueError):
+            if os.path.lexists(f"{folder}/.git"):
+                break
+            continue
+        source = event.get("source", "startup")
+        if not ours or source in ("resume", "compact", "fork") or (folder != project and not saved["shared"]):
+            break
+        asks = source == "startup" and not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk")
+        own = name_for(f"{event.get('transcript_path')} SessionStart 0") + ".json"
+        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {own}
+        current = not waiting and all(stamp(path) == seen for path, seen in saved["stamps"].items())
+        return saved["attended" if asks else "unattended"], current
+    return {}, False
+
+
+def _upwards(path: str) -> list[str]:
+    folders = [path]
+    while os.path.dirname(folders[-1]) != folders[-1]:
+        folders.append(os.path.dirname(folders[-1]))
+    return folders
+
+
+def _printed(output: dict[str, Any]) -> bytes:
+    return json.dumps(output).encode() + b"\n" if output else b""
