@@ -15,6 +15,13 @@ class Kind(enum.IntEnum):
     COMMAND = 3
     ERROR = 4
     EDIT = 5
+    PLAN = 6
+    SUMMARY = 7
+
+    @property
+    def label(self) -> str:
+        """The name that queries and hits use."""
+        return "reply" if self in (Kind.PLAN, Kind.SUMMARY) else self.name.lower()
 
 
 def passages(event: Event) -> list[tuple[Kind, str]]:
@@ -25,8 +32,12 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
     if event.kind in USER_KINDS:
         if event.status != "removed":
             yield Kind.PROMPT, f"{event.detail}\n{event.text}"
-    elif event.kind in ("reply", "plan", "question", "summary"):
+    elif event.kind in ("reply", "question"):
         yield Kind.REPLY, f"{event.text}\n{event.detail}"
+    elif event.kind == "plan" or (event.kind == "task" and event.status == "pending"):
+        yield Kind.PLAN, event.text
+    elif event.kind == "summary":
+        yield Kind.SUMMARY, event.text
     elif event.kind == "run":
         yield Kind.COMMAND, event.text
         if event.status == "failed":
@@ -35,8 +46,6 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
         yield Kind.COMMAND, f"Committed {event.ref}: {event.text}"
     elif event.kind == "pr":
         yield Kind.COMMAND, f"Pull request {event.text}"
-    elif event.kind == "task" and event.status == "pending":
-        yield Kind.REPLY, event.text
     elif event.kind == "edit":
         yield Kind.EDIT, event.text
     elif event.kind == "interrupt" and event.status == "error":

@@ -2,21 +2,15 @@
 
 import re
 
-_IRREGULAR = {
-    form: forms[0]
-    for forms in map(
-        str.split,
-        """begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
-        child children, choose chose chosen, come came, draw drew drawn, fall fell fallen, feel felt, find found,
-        forget forgot forgotten, freeze froze frozen, get got gotten, give gave given, go goes going went gone,
-        grow grew grown, hang hung, hide hid hidden, hold held, index indices, keep kept, know knew known,
-        lose lost, make made, mean meant, meet met, override overrode overridden, pay paid, rebuild rebuilt,
-        rewrite rewrote rewritten, run ran, say said, see saw seen, send sent, show shown, spend spent,
-        take took taken, tell told, think thought, throw threw thrown, use used using,
-        write wrote written""".split(","),
-    )
-    for form in forms[1:]
-}
+_FORMS = """
+begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught child/children
+choose/chose/chosen come/came draw/drew/drawn fall/fell/fallen feel/felt find/found forget/forgot/forgotten
+freeze/froze/frozen get/got/gotten give/gave/given go/goes/going/went/gone grow/grew/grown hang/hung hide/hid/hidden
+hold/held index/indices keep/kept know/knew/known lose/lost make/made mean/meant meet/met override/overrode/overridden
+pay/paid rebuild/rebuilt rewrite/rewrote/rewritten run/ran say/said see/saw/seen send/sent show/shown spend/spent
+take/took/taken tell/told think/thought throw/threw/thrown use/used/using write/wrote/written
+"""
+_IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
 
 # Each step removes one ending at most. The look-behinds keep enough of the word for it to stay distinct.
 _ENGLISH = [
@@ -28,7 +22,7 @@ _ENGLISH = [
         (r"(?<=....)(?<!p)ly$", ""),
         (r"(?<=...)i[sz](?:ation|er|e)?$", "iz"),
         (r"(?<=...)ification$", "ify"),
-        (r"(?<=....)(?:ation|ator|ate|at|ment|ness|ity|ful)$", ""),
+        (r"(?<=....)(?<!form)(?:ation|ator|ate|at|ment|ness|ity|ful)$", ""),
         (r"(?<=...[st])ion$", ""),
         (r"(?<=...)e$", ""),
         (r"(?<=..)([bdglmnprt])\1$", r"\1"),

@@ -7,7 +7,7 @@ into one `postings` row per term. So a turn costs a few appended rows, and a que
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +15,18 @@ import numpy as np
 
 from recalld.capture.events import Event
 from recalld.search.passages import Kind, passages
+from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Rows, Table
 from recalld.search.terms import packed
 
-VERSION = 1  # Raise it with any change to the schema, to passages or to terms.
+VERSION = 2  # Raise it with any change to the schema, to passages or to terms.
 SEGMENT = 1 << 18
 
 _SCHEMA = f"""
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE, mark TEXT, turn INTEGER);
 CREATE TABLE passages (id INTEGER PRIMARY KEY, session INTEGER, branch TEXT, text TEXT);
-CREATE TABLE files (name TEXT, path TEXT, turn INTEGER, PRIMARY KEY (name, path, turn)) WITHOUT ROWID;
+CREATE TABLE files (name TEXT, path TEXT, turn INTEGER, edited INTEGER,
+    PRIMARY KEY (name, path, turn, edited)) WITHOUT ROWID;
 CREATE INDEX folders ON files (path);
 CREATE TABLE blocks (first INTEGER PRIMARY KEY, rows BLOB, terms BLOB);  -- No terms once sealed.
 CREATE TABLE postings (key INTEGER PRIMARY KEY, passages BLOB);  -- The key is `first << 32 | term`.
@@ -33,7 +35,6 @@ PRAGMA user_version = {VERSION};
 
 
 class Passage(NamedTuple):
-    number: int
     session: str
     branch: str
     text: str
@@ -108,8 +109,8 @@ class Store:
                 if turn is None or event.opens_turn or event.kind == "note":
                     turn, turns = turns, turns + 1
                     found = found or [(Kind.DROPPED, "")]  # A turn's number is taken only by a passage.
-                if event.kind in ("read", "edit"):
-                    batch.files.add((event.text.rpartition("/")[2], event.text, turn))
+                if event.kind in ("read", "edit") and not self._note_file(event, turn):
+                    continue
                 for kind, text in found:
                     terms = packed(text)
                     batch.texts.append((batch.first + len(batch.texts), number, event.branch, text))
@@ -122,8 +123,12 @@ class Store:
             self._write(batch)
             self._db.execute("UPDATE sessions SET mark = ?, turn = ? WHERE id = ?", (mark, turn, number))
 
+    def _note_file(self, event: Event, turn: int) -> bool:
+        """Whether this is the turn's first read, or first edit, of the file."""
+        row = (event.text.rpartition("/")[2], event.text, turn, event.kind == "edit")
+        return self._db.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", row).rowcount > 0
+
     def _write(self, batch: "_Batch") -> None:
-        self._db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", batch.files)
         if batch.rows:
             rows = np.array(batch.rows, ROW)
             self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", batch.texts)
@@ -156,16 +161,15 @@ class Store:
             return
         with self._db:
             self._db.execute("DELETE FROM sessions WHERE id = ?", (number,))
+            turns = np.flatnonzero(self.table.turn_session == number).tolist()
+            self._db.execute(f"DELETE FROM files WHERE turn IN ({_listed(turns)})")
             for (first,) in self._db.execute("SELECT first FROM blocks").fetchall():
                 self._drop_from_block(first, number)
-        self._db.execute("VACUUM INTO ?", (str(self._spare_file()),))
+        self._spare.touch(0o600)
+        self._db.execute("VACUUM INTO ?", (str(self._spare),))
         self._db.close()
         self._spare.replace(self._path)
         self._open()
-
-    def _spare_file(self) -> Path:
-        self._spare.touch(0o600)
-        return self._spare
 
     def _drop_from_block(self, first: int, session: int) -> None:
         blob, sealed = self._db.execute("SELECT rows, terms IS NULL FROM blocks WHERE first = ?", (first,)).fetchone()
@@ -194,19 +198,30 @@ class Store:
         ends = np.cumsum(self.table.length[self._open_first :], dtype=np.int64)
         return np.concatenate([sealed, self._open_first + np.searchsorted(ends, places, side="right")])
 
-    def read(self, numbers: Iterable[int]) -> dict[int, Passage]:
-        found = self._db.execute(
-            "SELECT passages.id, name, branch, text FROM passages JOIN sessions ON session = sessions.id "
-            f"WHERE passages.id IN ({_listed(numbers)})"
-        )
-        return {row[0]: Passage(*row) for row in found}
+    def scan(self, numbers: Ints, holding: str = "") -> Iterator[tuple[int, Passage]]:
+        """Reads passages lazily, in the order given, leaving out those without the text `holding`."""
+        for start in range(0, len(numbers), 64):
+            some = numbers[start : start + 64].tolist()
+            rows = self._db.execute(
+                "SELECT passages.id, name, branch, text FROM passages JOIN sessions ON session = sessions.id "
+                f"WHERE passages.id IN ({_listed(some)}) AND (:text = '' OR instr(lower(text), lower(:text)))",
+                {"text": holding},
+            )
+            found = {row[0]: Passage(*row[1:]) for row in rows}
+            yield from ((number, found[number]) for number in some if number in found)
 
-    def turns_touching(self, path: str) -> list[int]:
+    def hit(self, number: int, passage: Passage, score: float) -> Hit:
+        at, kind = self.table.at.item(number), Kind(self.table.kind.item(number))
+        event = Event("reply", at, session=passage.session)
+        return Hit(event.id, passage.session, at, kind.label, passage.branch, passage.text, round(score, 4))
+
+    def turns_touching(self, path: str, *, edited: bool = False) -> list[int]:
         """Turns that read or edited this path, a path that ends with these components, or a path in this folder."""
         found = self._db.execute(
             "SELECT turn FROM files WHERE name = :name AND substr('/' || path, -length(:tail)) = :tail "
-            "UNION SELECT turn FROM files WHERE path > :path || '/' AND path < :path || '0'",
-            {"path": path, "name": path.rpartition("/")[2], "tail": f"/{path}"},
+            "AND edited >= :edited "
+            "UNION SELECT turn FROM files WHERE path > :path || '/' AND path < :path || '0' AND edited >= :edited",
+            {"path": path, "name": path.rpartition("/")[2], "tail": f"/{path}", "edited": edited},
         )
         return [turn for (turn,) in found]
 
@@ -217,7 +232,6 @@ class _Batch:
         self.texts: list[tuple[int, int, str, str]] = []
         self.rows: list[tuple[int, int, int, int, int, int]] = []
         self.terms = bytearray()
-        self.files: set[tuple[str, str, int]] = set()
 
 
 def _listed(numbers: Iterable[int]) -> str:

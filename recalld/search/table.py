@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from recalld.search.passages import Kind
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Rows = NDArray[np.void]
@@ -35,6 +37,7 @@ class Table:
         self.kind: Ints = np.zeros(0, np.uint8)
         self.turn_session: Ints = np.zeros(0, np.int32)
         self.turn_length: Ints = np.zeros(0, np.int64)
+        self.turn_reply: Ints = np.zeros(0, np.int64)  # The last passage of its last reply; 0 if it has none.
         self.session_length: Ints = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
@@ -53,5 +56,16 @@ class Table:
         self.turn_session[rows["turn"]] = rows["session"]
         self.turn_length = _grown(self.turn_length, turns)
         np.add.at(self.turn_length, rows["turn"], lengths)
+        replies = np.flatnonzero(rows["kind"] == Kind.REPLY)
+        self.turn_reply = _grown(self.turn_reply, turns)
+        np.maximum.at(self.turn_reply, rows["turn"][replies], start + replies)
         self.session_length = _grown(self.session_length, int(rows["session"].max()) + 1)
         np.add.at(self.session_length, rows["session"], lengths)
+
+    def closing(self, passages: Ints) -> NDArray[np.bool_]:
+        """Which of the passages belong to the last reply of their turn, where its outcome is told."""
+        last = self.turn_reply[self.turn[passages]]
+        return np.logical_and(self.kind[passages] == Kind.REPLY, self.at[passages] == self.at[last])
+
+    def in_turn(self, turn: int) -> Ints:
+        return np.flatnonzero(self.turn == turn)

@@ -9,6 +9,7 @@ from recalld.search.stems import stem
 
 _NAME = re.compile(r"[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)*+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_COMMIT = re.compile("[0-9a-f]{8,40}")  # Git shows the first seven.
 _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
 
 
@@ -20,6 +21,7 @@ def _stems(token: str) -> list[str]:
     """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
     found = [word for word in words(_HUMP.sub(" ", token)) if word not in STOP_WORDS]
     found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or _HUMP.search(name)]
+    found += [word[:7] for word in found if _COMMIT.fullmatch(word)]
     return [*map(stem, found), *_IDEOGRAPH.findall(token)]  # One ideograph is often a whole word.
 
 

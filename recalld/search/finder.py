@@ -1,0 +1,137 @@
+"""Answers a query: scores passages in their context, then reads the best and puts them in order."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from itertools import islice
+
+import numpy as np
+
+from recalld.search.match import Match, best
+from recalld.search.passages import Kind, shortened
+from recalld.search.periods import periods
+from recalld.search.query import PASSAGE, Hit, Query
+from recalld.search.store import Passage, Store, branch_code
+from recalld.search.table import Floats, Ints
+from recalld.search.terms import terms
+
+_READ = 4000  # Characters of a query that count.
+_TERMS = 32
+
+# Added to a passage's own score, which has weight 1.
+_TURN, _SESSION, _PHRASE = 0.3, 0.5, 0.3
+# The user's words and a turn's outcome are what is usually sought; commands and summaries mostly repeat them.
+_WEIGHTS = np.array([{Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.SUMMARY: 0.85}.get(kind, 1.0) for kind in Kind])
+_CLOSING = 1.1
+
+_PATH = re.compile(r"[\w./@-]++")
+_TOUCHING = frozenset(terms("touched edited changed modified"))
+
+
+class Finder:
+    """One search."""
+
+    def __init__(self, store: Store, query: Query) -> None:
+        self._store, self._table, self._query = store, store.table, query
+        self._text = query.text[:_READ].strip()
+        self._edited = self._edited_files()
+
+    def hits(self) -> list[Hit]:
+        if not len(self._table) or self._query.limit < 1:
+            return []
+        asked = terms(self._text)
+        if self._edited:  # An edit says "touched" by being one.
+            asked = [term for term in asked if term not in _TOUCHING] or asked
+        distinct: dict[str, Hit] = {}
+        for hit in self._ranked(asked) if asked else self._newest():
+            distinct.setdefault(hit.text, hit)
+            if len(distinct) == self._query.limit:
+                break
+        return list(distinct.values())
+
+    def _edited_files(self) -> dict[str, list[int]]:
+        """The files that the query names, with the turns that edited each."""
+        names = [name.rstrip(".").removeprefix("./") for name in _PATH.findall(self._text)[:_TERMS]]
+        found = {name: self._store.turns_touching(name, edited=True) for name in names if "." in name or "/" in name}
+        return {name: turns for name, turns in found.items() if turns}
+
+    def _periods(self) -> list[Ints]:
+        at, today = self._table.at, date.today()
+        found = periods(self._text, today, range(today.year - 9, today.year + 1))
+        return [np.flatnonzero(np.any([(at >= start) & (at < end) for start, end in spans], axis=0)) for spans in found]
+
+    def _filtered(self, numbers: Ints) -> Ints:
+        table, query = self._table, self._query
+        kinds = table.kind[numbers]
+        kept = kinds != Kind.DROPPED
+        edits = np.flatnonzero(kinds == Kind.EDIT)
+        kept[edits] = np.isin(table.turn[numbers[edits]], [turn for turns in self._edited.values() for turn in turns])
+        if query.kind:
+            kept &= np.array([kind.label == query.kind for kind in Kind])[kinds]
+        if query.branch:
+            kept &= table.branch[numbers] == branch_code(query.branch)
+        if query.since:
+            kept &= table.at[numbers] >= query.since
+        if query.until:
+            kept &= table.at[numbers] < query.until
+        if query.file:
+            turns = self._store.turns_touching(query.file.removeprefix("./").rstrip("/"))
+            kept &= np.isin(table.turn[numbers], turns)
+        return numbers[kept]
+
+    def _newest(self) -> Iterator[Hit]:
+        """For a query with no terms. If it is made of stop words or punctuation, it is looked for as it stands."""
+        numbers = self._filtered(np.arange(len(self._table)))
+        numbers = numbers[np.argsort(-self._table.at[numbers], kind="stable")]
+        for number, passage in self._store.scan(numbers, self._text):
+            yield self._store.hit(number, passage, 0.0)
+
+    def _ranked(self, asked: list[int]) -> Iterator[Hit]:
+        table = self._table
+        match = Match(self._store, asked, _TERMS, self._periods())
+        numbers = self._filtered(np.flatnonzero(match.passages > 0))
+        context = _TURN * match.turns + _SESSION * match.sessions()[table.turn_session]
+        scores = (match.passages[numbers] + context[table.turn[numbers]]) * _WEIGHTS[table.kind[numbers]]
+        found = self._reread(match, numbers, scores)
+        for rank, (score, number, passage) in enumerate(sorted(found, key=lambda entry: -entry[0])):
+            kind = table.kind[number]
+            yield self._store.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
+            if rank == 0 and kind in (Kind.PROMPT, Kind.ERROR):  # What came of it is part of the answer.
+                for outcome, told in self._store.scan(self._filtered(self._outcome(match, number))[:1]):
+                    yield self._store.hit(outcome, told, score)
+
+    def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[tuple[float, int, Passage]]:
+        """The best distinct passages, scored again with the order of their words."""
+        wanted = 30 + 2 * self._query.limit
+        places = best(self._table.at[numbers], scores, 20 * wanted)  # One command may have been run hundreds of times.
+        numbers = numbers[places]
+        weights = np.where(self._table.closing(numbers), _CLOSING, 1.0).tolist()
+        first = dict(zip(numbers.tolist(), zip(scores[places].tolist(), weights, strict=True), strict=True))
+        for number, passage in islice(self._distinct(numbers), wanted):
+            score, weight = first[number]
+            yield (score + _PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
+
+    def _distinct(self, numbers: Ints) -> Iterator[tuple[int, Passage]]:
+        seen = set()
+        for number, passage in self._store.scan(numbers):
+            if self._table.kind[number] == Kind.EDIT:
+                if any(f"/{name.strip('/')}/" in f"/{passage.text}/" for name in self._edited):
+                    yield number, passage
+            elif passage.text not in seen:
+                seen.add(passage.text)
+                yield number, passage
+
+    def _outcome(self, match: Match, number: int) -> Ints:
+        """The passages of the reply that closed this one's turn, best match first."""
+        numbers = self._table.in_turn(self._table.turn.item(number))
+        numbers = numbers[self._table.closing(numbers) & (numbers > number)]
+        return numbers[np.argsort(-match.passages[numbers], kind="stable")]
+
+    def _explained(self, number: int, edit: Passage) -> Passage:
+        """An edit, with what had been asked for and what was said in the end."""
+        numbers = self._table.in_turn(self._table.turn.item(number))
+        asked = numbers[np.isin(self._table.kind[numbers], (Kind.PROMPT, Kind.PLAN))]
+        lines = [f"Edited {shortened(edit.text, 150)}"]
+        for label, found in (("Asked", asked), ("Outcome", numbers[self._table.closing(numbers)])):
+            lines += [f"{label}: {shortened(passage.text, 210)}" for _, passage in self._store.scan(found[:1])]
+        return edit._replace(text="\n".join(lines)[:PASSAGE])
