@@ -1,6 +1,16 @@
 """Recall's Python API and command line. Neither imports the daemon."""
 
-from recall_client.api import Client
-from recall_client.connection import RecallError
+TYPE_CHECKING = False  # Importing typing for this name would double the cost of `recall hook`.
+if TYPE_CHECKING:
+    from recall_client.api import Client
+    from recall_client.connection import RecallError
 
 __all__ = ["Client", "RecallError"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from recall_client import api
+
+    return getattr(api, name)

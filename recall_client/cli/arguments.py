@@ -1,0 +1,189 @@
+"""Reading a command line. Nothing here prints or exits, so the daemon reads slash commands with it too."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import time
+from collections.abc import Sequence
+
+from recall_client.cli import manual
+from recall_shim import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+_DAY = 86_400
+_DATES = "2026-03-01, 2026-03-01T14:30, today, yesterday, 12h, 7d or 2w"
+
+
+class UsageError(Exception):
+    """The command line is wrong."""
+
+
+class HelpRequested(Exception):
+    """The command line asks for the text that this exception carries."""
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """The options, with the command's name as `command`."""
+    if len(argv) > 2 and argv[0] == "--project":
+        argv = [argv[2], *argv[:2], *argv[3:]]
+    name, *rest = argv or ["help"]
+    if name in ("-V", "--version"):
+        raise HelpRequested(f"recall {VERSION}")
+    if name in ("-h", "--help", "help"):
+        if not rest:
+            raise HelpRequested(manual.overview())
+        name, rest = rest[0], ["--help"]
+    if name not in manual.COMMANDS:
+        from difflib import get_close_matches
+
+        guess = "".join(f" Did you mean `recall {close}`?" for close in get_close_matches(name, manual.COMMANDS, 1))
+        raise UsageError(f"there is no command {name!r}.{guess} `recall --help` lists them.")
+    parser = _Parser(name)
+    _declare(parser)
+    options = parser.read(rest)
+    _check(parser, options)
+    return options
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, command: str) -> None:
+        self.command = command
+        summary = manual.COMMANDS[command][0]
+        super().__init__(
+            prog=f"recall {command}",
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=manual.examples(command),
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+            allow_abbrev=False,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+    def print_help(self, file: Any = None) -> NoReturn:
+        raise HelpRequested(self.format_help().rstrip())
+
+    def read(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Where a command takes free text, every argument that is not exactly one of its options is part of it."""
+        if self.get_default("text") is None:
+            return self.parse_args(arguments, argparse.Namespace(command=self.command))
+        flags, words, remaining = [], [], iter(arguments)
+        for argument in remaining:
+            action = self._option_string_actions.get(argument.partition("=")[0])
+            if argument == "--":
+                words += remaining
+            elif action is None:
+                words.append(argument)
+            elif action.nargs == 0 or "=" in argument or (value := next(remaining, None)) is None:
+                flags.append(argument)
+            else:
+                flags.append(f"{argument}={value}")
+        options = self.parse_args(flags, argparse.Namespace(command=self.command))
+        options.text = " ".join(words)
+        return options
+
+
+def _declare(parser: _Parser) -> None:
+    add = parser.add_argument
+
+    def switch(name: str, meaning: str) -> None:
+        add(name, action="store_true", help=meaning)
+
+    def value(name: str, metavar: str, meaning: str) -> None:
+        add(name, metavar=metavar, default="", help=meaning)
+
+    def text(metavar: str, meaning: str) -> None:
+        add("text", metavar=metavar, nargs="?", default="", help=meaning)
+
+    def period() -> None:
+        add("--since", metavar="DATE", type=_start_of, default=0, help=f"in UTC: {_DATES}")
+        add("--until", metavar="DATE", type=_end_of, default=0, help="up to and including this day, or up to this time")
+
+    match parser.command:
+        case "install":
+            switch("--no-service", "use no systemd or launchd: the first hook starts the daemon")
+        case "status":
+            switch("--json", "print one JSON object")
+        case "log":
+            add("id", metavar="ID", nargs="?", default="", help="a search result's id")
+            value("--session", "ID", "one session; the start of its id is enough")
+            period()
+            add("--last", metavar="N", type=_count, default=0, help="only the latest N sessions")
+        case "search":
+            text("QUERY", "words or a whole question; it needs no quoting or escaping")
+            switch("--all", "search every project")
+            value("--file", "PATH", "only turns that touched this file")
+            value("--branch", "NAME", "only turns on this branch")
+            period()
+            add("--kind", choices=("prompt", "reply", "command", "error"), default="", help="only such passages")
+            add("--limit", metavar="N", type=_count, default=10, help="at most N results (default: 10)")
+            switch("--json", "print a JSON list, best first")
+        case "note":
+            text("TEXT", "the note")
+            switch("--list", "list the pinned notes")
+            value("--remove", "ID", "unpin a note")
+        case "import":
+            add("transcripts", metavar="TRANSCRIPT", nargs="*", help="default: all of this project's")
+        case "forget":
+            text("TEXT", "erase this text wherever it stands")
+            value("--session", "ID", "erase one session")
+            switch("--all", "erase all that is remembered of this project")
+            switch("--yes", "do not ask first")
+        case "share":
+            value("--author", "NAME", "default: git's user.name")
+        case "report":
+            value("--output", "FILE", "where to write the page")
+            switch("--no-open", "do not open a browser")
+    if parser.command in (*manual.MEMORY, "doctor", "status"):
+        value("--project", "DIR", "a folder of the project (default: the working directory)")
+
+
+def _check(parser: _Parser, options: argparse.Namespace) -> None:
+    def given(*names: str) -> int:
+        return sum(bool(str(getattr(options, name) or "").strip()) for name in names)
+
+    if options.command == "note" and given("text", "list", "remove") != 1:
+        parser.error("give one of a note's text, --list and --remove ID")
+    if options.command == "forget" and given("text", "session", "all") != 1:
+        parser.error("give one of a text, --session ID and --all")
+    if options.command == "search" and not given("text", "file", "branch", "kind", "since", "until"):
+        parser.error("give some words to search for")
+    if options.command in ("search", "log") and options.since >= options.until > 0:
+        parser.error("--since is later than --until")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"\d{1,9}", text) or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _start_of(text: str) -> float:
+    return _span(text)[0]
+
+
+def _end_of(text: str) -> float:
+    return _span(text)[1]
+
+
+def _span(text: str) -> tuple[float, float]:
+    """The start and end of a day, or one instant twice. Times are UTC unless they name another zone."""
+    from datetime import UTC, datetime
+
+    text, now = text.strip().upper(), time.time()
+    if text in ("TODAY", "YESTERDAY"):
+        start = now - now % _DAY - (_DAY if text == "YESTERDAY" else 0)
+        return start, start + _DAY
+    if ago := re.fullmatch(r"(\d{1,5})([HDW])", text):
+        start = now - int(ago[1]) * {"H": 3600, "D": _DAY, "W": 7 * _DAY}[ago[2]]
+        return start, start
+    try:
+        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write a date like {_DATES}") from None
+    start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return start, start + (_DAY if len(text) <= len("2026-03-01") else 0)

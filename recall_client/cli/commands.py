@@ -1,0 +1,182 @@
+"""What each command does. A command returns its exit status, or None for 0."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+
+from recall_client import formats
+from recall_client.api import Client
+from recall_client.cli import arguments, terminal
+from recall_client.cli.terminal import say
+from recall_client.connection import RecallError
+
+_NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
+
+
+def run(argv: Sequence[str]) -> int:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        return _dispatch(argv)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except arguments.UsageError as error:
+        terminal.complain(str(error))
+        return 2
+    except RecallError as error:
+        terminal.complain(str(error))
+    except OSError as error:
+        terminal.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        terminal.complain(f"unexpected {error!r}. `recall doctor` checks the installation.")
+    return 1
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    try:
+        options = arguments.parse(argv)
+    except arguments.HelpRequested as text:
+        say(str(text))
+        return 0
+    project = os.path.expanduser(getattr(options, "project", ""))
+    if project and not os.path.isdir(project):
+        raise arguments.UsageError(f"--project takes a folder, and {project} is none.")
+    try:
+        client = Client(project or ".")
+    except FileNotFoundError:
+        raise arguments.UsageError("the working directory no longer exists: `cd` to another.") from None
+    command: Callable[[Client, Namespace], int | None] = globals()[f"do_{options.command}"]
+    return command(client, options) or 0
+
+
+def do_status(client: Client, options: Namespace) -> int:
+    try:
+        status = client.status()
+    except RecallError as error:
+        if options.json:
+            terminal.say_json({"running": False, "error": {"code": error.code, "message": str(error)}})
+        elif error.code == "not_running":
+            say(_NOT_RUNNING)
+        else:
+            raise
+        return 1
+    if options.project:
+        status["projects"] = [client.check()]
+    if options.json:
+        terminal.say_json({"running": True, **status})
+    else:
+        say(formats.status(status))
+    return 0
+
+
+def do_start(client: Client, options: Namespace) -> None:
+    status = client.start()
+    say(f"Recall {status['version']} is running: pid {status['pid']}")
+
+
+def do_stop(client: Client, options: Namespace) -> None:
+    say("Stopped. The next hook starts the daemon again." if client.stop() else "Recall's daemon was not running.")
+
+
+def do_save(client: Client, options: Namespace) -> int:
+    state = client.save()
+    say(formats.saved(state))
+    return 1 if state["last_error"] else 0
+
+
+def do_show(client: Client, options: Namespace) -> None:
+    _show(client.show()["text"], formats.NOTHING_YET)
+
+
+def do_log(client: Client, options: Namespace) -> None:
+    log = client.log(options.id, session=options.session, since=options.since, until=options.until, last=options.last)
+    _show(formats.log(log), formats.NO_SESSION)
+
+
+def _show(markdown: str, otherwise: str) -> None:
+    if markdown:
+        terminal.document(markdown)
+    else:
+        say(otherwise)
+
+
+def do_search(client: Client, options: Namespace) -> None:
+    filters = {name: getattr(options, name) for name in ("all", "file", "branch", "since", "until", "kind", "limit")}
+    hits = client.search(options.text, **filters)
+    if options.json:
+        terminal.say_json(hits)
+    else:
+        say(formats.hits(hits, projects=options.all))
+
+
+def do_note(client: Client, options: Namespace) -> None:
+    if options.list:
+        say(formats.notes(client.notes()))
+    elif options.remove:
+        say(formats.unpinned(client.unnote(options.remove)))
+    else:
+        say(formats.pinned(client.note(options.text)))
+
+
+def do_import(client: Client, options: Namespace) -> int:
+    with terminal.progress_bar("Importing") as progress:
+        result = client.import_(options.transcripts, progress)
+    say(formats.imported(result))
+    for error in result["errors"]:
+        terminal.complain(formats.one_line(error))
+    return 1 if result["errors"] else 0
+
+
+def do_pause(client: Client, options: Namespace) -> None:
+    client.pause()
+    say(formats.PAUSED)
+
+
+def do_unpause(client: Client, options: Namespace) -> None:
+    client.unpause()
+    say(formats.UNPAUSED)
+
+
+def do_forget(client: Client, options: Namespace) -> int:
+    target = {"text": options.text, "session": options.session, "all": options.all}
+    if not options.yes:
+        preview = client.forget(**target)
+        if preview["matches"]:
+            say(formats.doomed(preview, text=bool(options.text)))
+        elif options.all:
+            say("The history is empty. This would erase its mirror and caches.")
+        else:
+            say(formats.forgotten(preview, text=bool(options.text)))
+            return 0
+        if not sys.stdin.isatty():
+            raise RecallError("unconfirmed", "nothing was erased: there is no terminal to ask on, so add --yes.")
+        if not terminal.confirm("Erase it for good?"):
+            say("Nothing was erased.")
+            return 1
+    say(formats.forgotten(client.forget(**target, yes=True), text=bool(options.text)))
+    return 0
+
+
+def do_restore(client: Client, options: Namespace) -> None:
+    result = client.restore()
+    say(f"Restored {formats.count(result['sessions'], 'session')} to {formats.one_line(result['path'])}")
+
+
+def do_share(client: Client, options: Namespace) -> None:
+    path = formats.one_line(client.share(options.author)["path"])
+    say(f"Wrote {path}\nRead it, then commit it: your teammates' sessions will start with it.")
+
+
+def do_report(client: Client, options: Namespace) -> None:
+    path = client.report(options.output)["path"]
+    say(f"Wrote {formats.one_line(path)}")
+    if terminal.interactive() and not options.no_open:
+        import webbrowser
+        from pathlib import Path
+
+        webbrowser.open(Path(path).as_uri())

@@ -1,0 +1,74 @@
+"""All that the command line prints goes through here, so no stored text can drive the terminal."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from recall_client.formats import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from recall_client.connection import Progress
+
+_COLOURS = {
+    r"^ *(?:error:|FAIL\b)": "31",
+    r"^ *(?:note:|warn\b)": "33",
+    r"^ok\b": "32",
+    r"^(?:/.*|\S+(?=  \d{4}-\d\d-\d\d).*)": "1",  # A project's path; the heading of a result or note.
+}
+
+
+def interactive() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def say(text: str) -> None:
+    text = printable(text)
+    if interactive() and not os.environ.get("NO_COLOR"):
+        for pattern, colour in _COLOURS.items():
+            text = re.sub(pattern, f"\x1b[{colour}m\\g<0>\x1b[0m", text, flags=re.MULTILINE)
+    if text:
+        print(text, flush=True)
+
+
+def say_json(value: object) -> None:
+    print(printable(json.dumps(value, ensure_ascii=False, indent=2)), flush=True)
+
+
+def complain(text: str) -> None:
+    print(printable(f"recall: {text}"), file=sys.stderr, flush=True)
+
+
+def document(markdown: str) -> None:
+    """Rendered and paged on a terminal, plain in a pipe."""
+    text = printable(markdown).rstrip("\n")
+    if interactive():
+        from recall_client.cli import pager
+
+        pager.page(text)
+    else:
+        print(text, flush=True)
+
+
+def confirm(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (label, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,161 @@
+"""The daemon's answers as plain text, for the command line and the slash commands."""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from recall_client import results
+
+NOTHING_YET = "Nothing is remembered of this project yet. `recall import` brings in its past sessions."
+NO_SESSION = "No session matches. `recall import` brings in past sessions."
+PAUSED = "Paused: nothing said in this project is kept until you unpause."
+UNPAUSED = "Recording again. What was said during the pause stays out."
+RESTORABLE = "this project's memory was deleted: `recall restore` brings it back"
+
+# Controls but tab and line feed, the marks that reorder text, and halves of surrogate pairs.
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str) -> str:
+    """Spells out what a terminal would obey, in a form that is also valid inside a JSON string."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """For a name or path, which must not pass for a line of ours."""
+    return text.replace("\n", "\\n")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(number: int) -> str:
+    return f"{number / 1e6:,.0f} MB" if number >= 1e7 else f"{number / 1e3:,.0f} kB" if number >= 1e4 else f"{number} B"
+
+
+def moment(iso: str) -> str:
+    return f"{iso[:10]} {iso[11:16]} UTC" if len(iso) > 10 else iso
+
+
+def duration(seconds: float) -> str:
+    for length, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= length:
+            return count(int(seconds // length), unit)
+    return count(int(seconds), "second")
+
+
+def status(daemon: results.Status) -> str:
+    facts = f"pid {daemon['pid']}, up {duration(daemon['uptime'])}, {size(daemon['memory'])}"
+    lines = [f"Recall {daemon['version']} is running: {facts}"]
+    if daemon["spooled"]:
+        lines.append(f"  {count(daemon['spooled'], 'event')} waiting in the spool")
+    lines += [f"  error: {one_line(error)}" for error in daemon["config_errors"]]
+    projects = [project(each) for each in daemon["projects"]]
+    return "\n\n".join(["\n".join(lines), *(projects or ["No project yet: the first prompt in one adds it."])])
+
+
+def project(state: results.ProjectStatus) -> str:
+    facts = [
+        count(state["sessions"], "session"),
+        f"last write {moment(state['last_write'])}" if state["last_write"] else "nothing written yet",
+        f"{size(state['pending'])} pending" if state["pending"] else "nothing pending",
+    ]
+    lines = [state["root"], f"  {', '.join(facts)}"]
+    if state["paused"]:
+        lines.append("  note: paused until `recall unpause`")
+    if any(state["skipped"].values()):
+        lines.append(f"  {_skipped(state['skipped'])}")
+    lines += [f"  error: {error}" for error in problems(state)]
+    return "\n".join(map(one_line, lines))
+
+
+def problems(state: results.ProjectStatus) -> list[str]:
+    found = [state["last_error"], *state["config_errors"], RESTORABLE if state["restorable"] else None]
+    return [problem for problem in found if problem]
+
+
+def saved(state: results.ProjectStatus) -> str:
+    if state["last_error"]:
+        return f"Not saved: {one_line(state['last_error'])}"
+    if state["directory"] and state["sessions"]:
+        lines = [f"Saved: {count(state['sessions'], 'session')} in {state['directory']}"]
+    else:
+        lines = ["Nothing to save yet."]
+    lines += [PAUSED] if state["paused"] else []
+    return "\n".join(map(one_line, lines + [f"note: {problem}" for problem in problems(state)]))
+
+
+def log(result: results.Log) -> str:
+    if not result["omitted"]:
+        return result["text"]
+    left_out = count(result["omitted"], "older session")
+    return f"Left out for size: {left_out}. Reach them with --until DATE or --session ID.\n\n{result['text']}"
+
+
+def hits(found: list[results.Hit], *, projects: bool, log_command: str = "recall log") -> str:
+    if not found:
+        return "Nothing matches." if projects else "Nothing matches in this project; --all searches every project."
+    blocks = []
+    for hit in found:
+        heading = [hit["id"], moment(hit["date"]), hit["kind"], hit["branch"], hit["project"] if projects else ""]
+        blocks.append(one_line("  ".join(filter(None, heading))) + "\n" + _indented(hit["text"]))
+    where = " --project DIR" if projects else ""
+    return "\n\n".join([*blocks, f"`{log_command} ID{where}` opens the turn around a result."])
+
+
+def notes(pinned: list[results.Note]) -> str:
+    blocks = [f"{note['id']}  {moment(note['date'])}\n{_indented(note['text'])}" for note in pinned]
+    return "\n".join(blocks) or "No note is pinned."
+
+
+def pinned(note: results.Note) -> str:
+    return f"Pinned as {note['id']}:\n{_indented(note['text'])}"
+
+
+def unpinned(note: results.Note) -> str:
+    return f"Unpinned:\n{_indented(note['text'])}"
+
+
+def imported(result: results.Imported) -> str:
+    transcripts = count(result["transcripts"], "transcript")
+    if result["events"]:
+        lines = [f"Imported {count(result['sessions'], 'session')} from {transcripts}. `recall show` has the hand-off."]
+    elif result["transcripts"]:
+        lines = [f"Nothing new in {transcripts}."]
+    else:
+        lines = [] if result["errors"] else ["Claude Code has no transcript of this project."]
+    lines += [f"  {_skipped(result['skipped'])}"] if any(result["skipped"].values()) else []
+    lines += [f"note: {RESTORABLE}"] if result["restorable"] else []
+    return "\n".join(lines)
+
+
+def doomed(result: results.Forgotten, *, text: bool) -> str:
+    """What `forget` would remove."""
+    lines = [f"This would erase {_extent(result, text)}{':' if result['preview'] else '.'}"]
+    return "\n".join(lines + [f"  {one_line(line)}" for line in result["preview"]])
+
+
+def forgotten(result: results.Forgotten, *, text: bool) -> str:
+    lines = [f"Erased {_extent(result, text)}." if result["matches"] else "Nothing in the history matches."]
+    if result["copies"]:
+        lines += ["Recall cannot erase these, which may hold it:", *(f"  {one_line(c)}" for c in result["copies"])]
+    return "\n".join(lines)
+
+
+def _extent(result: results.Forgotten, text: bool) -> str:
+    return (
+        f"{count(result['matches'], 'occurrence' if text else 'item')} in {count(len(result['sessions']), 'session')}"
+    )
+
+
+def _skipped(skipped: dict[str, int]) -> str:
+    return "transcript lines skipped: " + ", ".join(f"{number:,} {why}" for why, number in skipped.items() if number)
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"  {line}".rstrip() for line in text.strip().split("\n"))
