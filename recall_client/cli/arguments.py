@@ -49,6 +49,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return options
 
 
+def selection(options: argparse.Namespace) -> dict[str, Any]:
+    """The options of `log` or `search` that choose entries. The API and the protocol use the same names."""
+    names = ("id", "session", "last", "all", "file", "branch", "kind", "limit", "since", "until")
+    return {name: getattr(options, name) for name in names if name in options}
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, command: str) -> None:
         self.command = command
@@ -71,7 +77,9 @@ class _Parser(argparse.ArgumentParser):
         """Where a command takes free text, every argument that is not exactly one of its options is part of it."""
         if self.get_default("text") is None:
             return self.parse_args(arguments, argparse.Namespace(command=self.command))
-        flags, words, remaining = [], [], iter(arguments)
+        flags: list[str] = []
+        words: list[str] = []
+        remaining = iter(arguments)
         for argument in remaining:
             action = self._option_string_actions.get(argument.partition("=")[0])
             if argument == "--":

@@ -94,8 +94,7 @@ def do_show(client: Client, options: Namespace) -> None:
 
 
 def do_log(client: Client, options: Namespace) -> None:
-    log = client.log(options.id, session=options.session, since=options.since, until=options.until, last=options.last)
-    _show(formats.log(log), formats.NO_SESSION)
+    _show(formats.log(client.log(**arguments.selection(options))), formats.NO_SESSION)
 
 
 def _show(markdown: str, otherwise: str) -> None:
@@ -106,8 +105,7 @@ def _show(markdown: str, otherwise: str) -> None:
 
 
 def do_search(client: Client, options: Namespace) -> None:
-    filters = {name: getattr(options, name) for name in ("all", "file", "branch", "since", "until", "kind", "limit")}
-    hits = client.search(options.text, **filters)
+    hits = client.search(options.text, **arguments.selection(options))
     if options.json:
         terminal.say_json(hits)
     else:
