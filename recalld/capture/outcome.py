@@ -1,30 +1,113 @@
-"""Whether a shell command failed, and the lines that say why."""
+"""What a shell command does, whether it failed, and the lines that say why."""
 
 import re
 
-_CHECK = re.compile(
-    r"\b(?:tests?|pytest|jest|vitest|rspec|phpunit|unittest|tox|lint|eslint|ruff|mypy|tsc|typecheck|check|clippy|vet"
-    r"|build|make|mvn|gradlew?)\b"
+_CHECKS = {
+    "test": "test tests pytest jest vitest rspec phpunit unittest tox nox mocha ctest nextest bats e2e",
+    "lint": "lint eslint ruff flake8 pylint clippy vet biome rubocop shellcheck golangci",
+    "types": "typecheck tsc mypy pyright",
+    "build": "build compile",
+    "check": "check verify ci",
+}
+_KIND_OF = {word: kind for kind, names in _CHECKS.items() for word in names.split()}
+_BUILDERS = frozenset({"make", "mvn", "gradle", "gradlew", "ninja", "xcodebuild"})
+_SEARCHES = re.compile(r"(?:git )?(?:e?grep|rg|ag|pgrep|diff|cmp|which|command -v|test|\[)(?: |$)")
+_PLUMBING = re.compile(
+    r"(?:git|gh|cd|ls|cat|sed|awk|head|tail|find|fd|wc|echo|printf|mkdir|touch|rm|mv|cp|ln|chmod|curl|jq|tree"
+    r"|pwd|sleep|sort|uniq|cut|tr|xargs|tee|stat|file|du|ps|kill|lsof|export|source|true|for|done|if|fi)(?: |$)"
 )
-_LOOKS = re.compile(
-    r"(?:cd \S+ && )?(?:grep|rg|egrep|find|cat|sed|head|tail|ls|diff|which|test|git (?:grep|log|show|diff))\b"
+_PREAMBLE = re.compile(r"(?:(?:\w++=\S*+|sudo|time|env|timeout \d++\w?|do|then) ++|\( *+)*+")
+_QUOTED_OR_REDIRECT = re.compile(r""""[^"]{0,500}+"|'[^']{0,500}+'|(?<!\S)[\d&]?>>?(?:&\d| ?[^\s;|&]++)""")
+_SEPARATOR = re.compile(r"(&&|\|\|?|[;\n])")
+
+_PREFIX = r"^(?:\[[^\]\n]{1,40}\] |[\w@/.:-]{1,60}: )?[ \t]{0,20}"  # As task runners put before each line.
+_NAMES_THE_FAULT = re.compile(
+    rf"(?m){_PREFIX}(?:--- FAIL|\(fail\)|FAILED\b|FAIL[ \t:]+\S|not ok \d|[✗✕●] \S|error\[E\d|panic:)"
+    r"|: error(?: TS\d+| CS\d+)?:| - error TS\d"
 )
-_FAILURE = re.compile(
-    r"(?m)^[ \t]{0,20}(?:FAIL(?:ED)?\b|--- FAIL|\(fail\)|Traceback \(most|panic:|error(?:\[\w+\])?:|npm ERR!)"
-    r"|(?<![\w.])[1-9]\d{0,5} (?:fail|failed|failing|errors?)\b|error TS\d"
+_GIVES_A_VERDICT = re.compile(
+    rf"(?m){_PREFIX}(?:FAIL\b|npm (?:ERR!|error)|ERROR\b.{{0,40}}failed|make(?:\[\d+\])?: \*\*\*|BUILD FAIL)"
+    r"|(?<![\w.])[1-9]\d{0,5} (?:fail|failed|failing|failures?|errors?|issues)(?:[,.:;) ]|$)(?<!failed:)"
+    r"|(?:Failures|Errors|Failed): +[1-9]|exit(?:ed with)? (?:code|status):? [1-9]"
 )
-_TELLING = re.compile(r"(?i)error|fail|panic|fatal|cannot|not found|denied")
+_POINTS_AT_A_LINE = re.compile(rf"(?m){_PREFIX}[\w@./-]{{1,200}}\.\w{{1,5}}:\d+:\d+:? (?!warning|note)\S")
+_COMPLAINS = re.compile(
+    rf"(?m){_PREFIX}(?:(?:\w{{0,40}}(?:Error|Exception)|error|ERROR|fatal):|E {{3}}|CONFLICT )|command not found"
+)
+_ALL_CLEAR = re.compile(
+    r"(?m)(?<![\w.])(?:0 (?:fail|failed|failures|errors|issues)|\d{1,6} pass(?:ed|ing)?)\b|^ok\b|^PASS|\(pass\)"
+)
+_HINTS = re.compile(r"(?i)error|fail|cannot|not found|denied|no such")
+_NOISE = re.compile(r"^Exit code \d+$|\(pass\)|(?<!\d)0 fail|^\d+ [|│]|^\$ |^\W*$")
+
+
+def steps(command: str) -> list[str]:
+    """The simple commands in a command line, without their redirections, variables and here-documents."""
+    return [step for step, _ in _steps(command)]
+
+
+def is_plumbing(step: str) -> bool:
+    """Whether a simple command only looks around or moves files, or is git's or GitHub's."""
+    return bool(_SEARCHES.match(step) or _PLUMBING.match(step))
+
+
+def check_kind(step: str) -> str:
+    """Which check a simple command runs: "test", "lint", "types", "build", "check", or "" for none."""
+    if is_plumbing(step):
+        return ""
+    program, *arguments = step.split()
+    program = program.rpartition("/")[2]
+    for word in [program, *arguments[:8]]:
+        if word in ("install", "add", "remove", "--version", "--help"):
+            return ""
+        parts = re.split(r"[:_.-]", word) if word[:1].isalpha() and "/" not in word else []
+        if word != program and "." in word:
+            continue  # A file that is merely named like a check.
+        if kind := next(filter(None, map(_KIND_OF.get, parts)), ""):
+            return kind
+    return "build" if program in _BUILDERS else ""
 
 
 def failed(command: str, output: str, is_error: bool) -> bool:
-    """`output` is the end of what the command printed; on `is_error` it begins with "Exit code N"."""
-    if _LOOKS.match(command):
-        return is_error and output.strip() != "Exit code 1"
-    return is_error or bool(_CHECK.search(command) and _FAILURE.search(output))
+    """`output` is what the command printed; on `is_error` it begins with "Exit code N"."""
+    parts = _steps(command)
+    if is_error:
+        status, _, output = output.partition("\n")
+        found_nothing = parts and status.strip() == "Exit code 1" and _SEARCHES.match(parts[-1][0])
+        if not found_nothing:
+            return True
+        if len(parts) > 1 and parts[-2][1] == "&&" and check_kind(parts[-2][0]):
+            return bool(output.strip())
+    # Only a check whose exit status was swallowed is judged by what it printed: passing tests log errors too.
+    if not any(check_kind(step) and after != "&&" for step, after in parts[:-1]):
+        return False
+    if _NAMES_THE_FAULT.search(output) or _GIVES_A_VERDICT.search(output):
+        return True
+    return not _ALL_CLEAR.search(output) and bool(_COMPLAINS.search(output) or _POINTS_AT_A_LINE.search(output))
 
 
 def key_lines(output: str) -> str:
-    """At most three lines of a failed command's output, which is already redacted."""
-    lines = list(dict.fromkeys(filter(None, map(str.strip, output.split("\n")))))
-    telling = [line for line in lines if _TELLING.search(line)]
-    return "\n".join(line[:240] for line in telling[:3] or lines[-2:])
+    """At most three lines of a failed command's output, which is already redacted; the most telling first."""
+    lines = dict.fromkeys(line.strip()[:240] for line in output.splitlines())
+    said = [line for line in lines if not _NOISE.search(line)]
+    text = "\n".join(said)
+    found: dict[str, None] = {}
+    for pattern in (_NAMES_THE_FAULT, _POINTS_AT_A_LINE, _COMPLAINS, _GIVES_A_VERDICT):
+        if len(found) < 3 and pattern.search(text):
+            hits = list(filter(pattern.search, said))
+            found |= dict.fromkeys(hits[-1:] if pattern is _COMPLAINS and found else hits[:2])
+    return "\n".join(list(found)[:3] or list(filter(_HINTS.search, said))[:2] or said[-2:] or list(lines)[:1])
+
+
+def _steps(command: str) -> list[tuple[str, str]]:
+    """Each simple command with the operator that follows it."""
+    head, marker, rest = command[:4000].replace("\\\n", " ").partition("<<")
+    line = head + (rest.partition("\n")[0] if marker else "")
+    pieces = _SEPARATOR.split(_QUOTED_OR_REDIRECT.sub(_inert, line))
+    trimmed = (_PREAMBLE.sub("", piece.strip(), count=1).rstrip(")") for piece in pieces[::2])
+    paired = zip(trimmed, [*pieces[1::2], ""], strict=True)
+    return [(step, after) for step, after in paired if step.strip() and not step.startswith("#")]
+
+
+def _inert(found: re.Match[str]) -> str:
+    return re.sub(r"[\s|;&]", "_", found[0]) if found[0][0] in "\"'" else ""

@@ -7,7 +7,8 @@ _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIAT
 _CLOSERS = r"""["'”’»)*_]{0,3}+"""
 # Inline code is matched only to be stepped over: a full stop inside it ends nothing.
 _CODE_OR_END = re.compile(
-    rf"`[^`]{{1,200}}+`|(\.{_NOT_ABBREVIATED}(?<!\.\.)(?<!^\d\.){_CLOSERS} |[!?؟۔।]{_CLOSERS} |[。！？][。！？」』）”*]*+)"
+    rf"`[^`]{{1,200}}+`|(\.{_NOT_ABBREVIATED}(?<!\.\.)(?<!^\d\.){_CLOSERS} "
+    rf"|[!?؟۔।]{_CLOSERS} |[。！？][。！？」』）”*]*+)"
 )
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 # Scripts written without spaces, and Korean, whose particles stick to the noun: Thai, Lao, kana, Han, Hangul.
-_UNSPACED = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece々\u3041-\u3096\u30a1-\u30faー\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+_UNSPACED = "\u0e01-\u0e4e\u0e81-\u0ece々ぁ-ゖァ-ヺー\u3400-\u9fff가-힣\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not letters to `re`.
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])++)")
 _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
@@ -56,11 +56,17 @@ _PERSIAN = """
 آن آنها از است اگر اما او ای این با باید برای به بود تا تو چه حالا خود در را رو شد شده شما شود که کرد کردم کن کند کنم
 کنید کنیم لطفا ما من می نمی نه نیز هر هست هم ها های و ولی یا یک
 """
-_CHINESE = "的 了 是 在 和 我 你 请 把 我们 你们 这个 那个 一个 一下 可以 已经 现在 没有 什么 这样 如果 因为 所以 但是 然后 需要"
-_JAPANESE = """
-の を に は が と で も へ や から まで です ます まし した しま して てい いま いる ある あり りま する され れて この その
-これ それ こと ため ない ませ せん てく くだ ださ さい って った ので には では とし をし
+_CHINESE = """
+的 了 是 在 和 我 你 请 把 我们 你们 这个 那个 一个 一下 可以 已经 现在 没有 什么 这样
+如果 因为 所以 但是 然后 需要
 """
-_KOREAN = "이 그 저 을 를 은 는 가 의 에 와 과 로 수 및 으로 에서 니다 습니 합니 입니 됩니 했습 있습 겠습 하겠 었습 하고 하는 해줘 해주 주세 세요"
+_JAPANESE = """
+の を に は が と で も へ や から まで です ます まし した しま して てい いま いる ある あり りま
+する され れて この その これ それ こと ため ない ませ せん てく くだ ださ さい って った ので には では とし をし
+"""
+_KOREAN = """
+이 그 저 을 를 은 는 가 의 에 와 과 로 수 및 으로 에서
+니다 습니 합니 입니 됩니 했습 있습 겠습 하겠 었습 하고 하는 해줘 해주 주세 세요
+"""
 
 STOP_WORDS = frozenset(fold(" ".join([_ENGLISH, _RUSSIAN, _PERSIAN, _CHINESE, _JAPANESE, _KOREAN])).split())

@@ -23,7 +23,16 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(visible(" ".join(text.split())).split())
+    """Guillemets are kept for `quote`, so that nothing else can pass as the user's words."""
+    line = " ".join(text.split())
+    if line.isascii() and line.isprintable():
+        return line
+    return " ".join(visible(line).split()).replace("«", '"').replace("»", '"')
+
+
+def quote(words: str, limit: int) -> str:
+    """Marks the user's own words."""
+    return f"«{clip(words, limit)}»"
 
 
 def clip(text: str, limit: int) -> str:

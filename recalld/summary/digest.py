@@ -1,0 +1,40 @@
+"""What the hand-off needs of a session without loading it."""
+
+import msgspec
+
+from recalld.summary.commands import Command
+from recalld.summary.goal import Goal
+from recalld.summary.rules import Statement
+
+
+class Dated(msgspec.Struct, frozen=True, array_like=True):
+    at: int
+    text: str
+
+
+class Header(msgspec.Struct, frozen=True, array_like=True):
+    """The start of a digest, which is all that is kept decoded for every session."""
+
+    session: str
+    start: int = 0
+    end: int = 0
+    branches: tuple[str, ...] = ()  # Where it worked, and last where it ended.
+    effort: int = 0
+    trivial: bool = True
+
+    @property
+    def branch(self) -> str:
+        return self.branches[-1] if self.branches else ""
+
+
+class Digest(Header, frozen=True, array_like=True):
+    goal: Goal = Goal()
+    first_goal: Goal = Goal()
+    statements: tuple[Statement, ...] = ()
+    asks: tuple[Dated, ...] = ()  # Short requests, to notice those that keep coming back.
+    tasks: tuple[Dated, ...] = ()  # Still open.
+    finished: tuple[Dated, ...] = ()  # Closed tasks, commits and reports of work done.
+    failing: tuple[Command, ...] = ()
+    working: tuple[Command, ...] = ()
+    edited: tuple[tuple[str, int], ...] = ()  # Path and number of edits, the latest first.
+    read: tuple[str, ...] = ()

@@ -1,0 +1,104 @@
+"""Separates what a user typed from what they pasted with it."""
+
+import re
+from typing import NamedTuple
+
+from recalld.history.sentences import sentences
+from recalld.summary.cues import Cue, cues, without
+from recalld.summary.terms import Terms, terms
+from recalld.summary.text import one_line
+
+_EDGE = 2000  # Characters read at each end of a long prompt.
+_ESSAY = 1500  # Unbroken prose longer than this was not typed at a prompt.
+_ENCLOSED = re.compile(r'(?s)```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-zA-Z][\w-]{0,30})>.*?(?:</\1>|\Z)')
+_DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject|Dear)\b[: ]")
+_MACHINE = re.compile(
+    r"^(?:[>$❯⎿│|{}\[<@]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
+    r"|^[\w.]{0,60}(?:Error|Exception|error|warning|fatal|panic)\b(?:\[\w+\])?:|^\S{1,80}:\d+|\d\d:\d\d:\d\d|[;{}]$"
+)
+_LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")
+_COLON = re.compile(r"[:：](?:\s|$)")
+_LINK = re.compile(r"\[?([^\s\[\]]{0,80})\]\(file://[^()\s]{0,300}?([^/()\s]{1,80})\)")
+
+
+class Sentence(NamedTuple):
+    text: str
+    cues: frozenset[Cue]
+    sure: bool  # False where it might be the edge of a paste.
+
+
+class Request(NamedTuple):
+    sentences: list[Sentence]
+    pasted: str  # The most telling line of what was pasted, if anything was.
+    gist: Terms  # What it is about, chores aside.
+    cues: frozenset[Cue]
+
+    @property
+    def text(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences)
+
+
+def read_request(prompt: str) -> Request:
+    if len(prompt) > 2 * _EDGE:
+        prompt = f"{prompt[:_EDGE]}\n---\n{prompt[-_EDGE:]}"
+    typed, pasted = _split(
+        _LINK.sub(r"\2", prompt.replace("\\\n", "\n")) if "\n" in prompt or "](" in prompt else prompt
+    )
+    found = [Sentence(text, cues(text), sure) for line, sure in typed for text in sentences(one_line(line))][:24]
+    gist = terms(
+        " ".join(without(s.text, "chore", "opener") if s.cues & {"chore", "opener"} else s.text for s in found)
+    )
+    telling = next((line for line in pasted if "trouble" in cues(line) or "Error" in line), "".join(pasted[:1]))
+    title = pasted[0].lstrip("# ") if pasted and pasted[0].startswith("#") else telling
+    return Request(found, one_line(title), gist, frozenset().union(*(sentence.cues for sentence in found)))
+
+
+def _split(prompt: str) -> tuple[list[tuple[str, bool]], list[str]]:
+    """Lines that were typed, each with whether that is sure, and the first lines that were pasted."""
+    pasted = [line for block in _ENCLOSED.finditer(prompt) if "\n" in block[0] for line in block[0].split("\n")[1:-1]]
+    lines = _ENCLOSED.sub(lambda block: "\n$ \n" if "\n" in block[0] else block[0], prompt).strip("\n").split("\n")
+    typed: list[tuple[str, bool]] = []
+    for number, line in enumerate(lines):
+        own, rest = _before_paste(line, following=next(filter(str.strip, lines[number + 1 : number + 3]), ""))
+        if _MACHINE.search(line[:200]) and not (own and rest):
+            pasted += [line] if len(line) > 2 else []
+            continue
+        if _DOCUMENT.match(line):
+            own, rest = "", line
+        typed += [
+            (_LIST_MARK.sub("", own, count=1) if _LIST_MARK.match(own) else own, len(prompt) < _ESSAY or number < 2)
+        ]
+        if rest:
+            pasted += [rest, *lines[number + 1 :]]
+            typed += _postscript(lines[number + 1 :])
+            break
+    return typed, [line.strip()[:300] for line in pasted if any(map(str.isalpha, line))][:12]
+
+
+def _before_paste(line: str, following: str) -> tuple[str, str]:
+    """Splits "here is the log: …" at its colon. The second part is empty when no paste is announced."""
+    colon = _COLON.search(line, 8, 400)
+    if not colon or _MACHINE.search(line[: colon.end()]):
+        return line, ""
+    own, rest = line[: colon.start()], line[colon.end() :].strip()
+    introduces = cues(own[-60:])
+    if following == "$ " and not rest:
+        return own, ""  # The paste is fenced, so what comes after it is typed again.
+    if "paste" in introduces and not introduces & {"standing", "forbid"}:
+        return own, rest or " "
+    return line, ""
+
+
+def _postscript(lines: list[str]) -> list[tuple[str, bool]]:
+    """The user's words after a paste whose end nothing marks: a short last paragraph that asks for something."""
+    body, _, last = "\n".join(lines).strip().rpartition("\n\n")
+    own = [line for line in last.split("\n") if not _MACHINE.search(line[:200]) and not _DOCUMENT.match(line)]
+    if not body or len(last) > 400 or not any(cues(line) & {"request", "question", "chore"} for line in own):
+        return []
+    # Only a change of script shows beyond doubt that the paste has ended.
+    sure = _ascii_share(body) - _ascii_share(last) > 0.3
+    return [(_LIST_MARK.sub("", line, count=1), sure) for line in own]
+
+
+def _ascii_share(text: str) -> float:
+    return len(text.encode("ascii", "ignore")) / len(text)
