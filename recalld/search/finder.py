@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 from datetime import date
-from itertools import islice
 
 import numpy as np
 
 from recalld.search.match import Match, best
-from recalld.search.passages import Kind, shortened
+from recalld.search.passages import Kind, by_kind, shortened
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE, Hit, Query
-from recalld.search.store import Passage, Store, branch_code
+from recalld.search.store import Passage, Store, checksum
 from recalld.search.table import Floats, Ints
 from recalld.search.terms import terms
 
@@ -21,11 +20,16 @@ _TERMS = 32
 # Added to a passage's own score, which has weight 1.
 _TURN, _SESSION, _PHRASE = 0.3, 0.5, 0.3
 # The user's words and a turn's outcome are what is usually sought; commands and summaries mostly repeat them.
-_WEIGHTS = np.array([{Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.SUMMARY: 0.85}.get(kind, 1.0) for kind in Kind])
+_WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.SUMMARY: 0.85})
 _CLOSING = 1.1
 
 _PATH = re.compile(r"[\w./@-]++")
 _TOUCHING = frozenset(terms("touched edited changed modified"))
+
+
+def _encodable(text: str) -> str:
+    """SQLite refuses lone surrogates, which is how Python reads undecodable bytes of a command line."""
+    return text.encode(errors="replace").decode()
 
 
 class Finder:
@@ -33,7 +37,7 @@ class Finder:
 
     def __init__(self, store: Store, query: Query) -> None:
         self._store, self._table, self._query = store, store.table, query
-        self._text = query.text[:_READ].strip()
+        self._text = _encodable(query.text[:_READ].strip())
         self._edited = self._edited_files()
 
     def hits(self) -> list[Hit]:
@@ -69,15 +73,15 @@ class Finder:
         if query.kind:
             kept &= np.array([kind.label == query.kind for kind in Kind])[kinds]
         if query.branch:
-            kept &= table.branch[numbers] == branch_code(query.branch)
+            kept &= table.branch[numbers] == checksum(query.branch)
         if query.since:
             kept &= table.at[numbers] >= query.since
         if query.until:
             kept &= table.at[numbers] < query.until
         if query.file:
-            turns = self._store.turns_touching(query.file.removeprefix("./").rstrip("/"))
+            turns = self._store.turns_touching(_encodable(query.file).removeprefix("./").rstrip("/"))
             kept &= np.isin(table.turn[numbers], turns)
-        return numbers[kept]
+        return numbers[np.flatnonzero(kept)]
 
     def _newest(self) -> Iterator[Hit]:
         """For a query with no terms. If it is made of stop words or punctuation, it is looked for as it stands."""
@@ -103,23 +107,18 @@ class Finder:
     def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[tuple[float, int, Passage]]:
         """The best distinct passages, scored again with the order of their words."""
         wanted = 30 + 2 * self._query.limit
-        places = best(self._table.at[numbers], scores, 20 * wanted)  # One command may have been run hundreds of times.
+        places = best(self._table.at[numbers], scores, 40 * wanted)  # One command may have been run hundreds of times.
+        places = places[self._table.distinct(numbers[places])[:wanted]]
         numbers = numbers[places]
         weights = np.where(self._table.closing(numbers), _CLOSING, 1.0).tolist()
         first = dict(zip(numbers.tolist(), zip(scores[places].tolist(), weights, strict=True), strict=True))
-        for number, passage in islice(self._distinct(numbers), wanted):
-            score, weight = first[number]
-            yield (score + _PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
-
-    def _distinct(self, numbers: Ints) -> Iterator[tuple[int, Passage]]:
-        seen = set()
         for number, passage in self._store.scan(numbers):
-            if self._table.kind[number] == Kind.EDIT:
-                if any(f"/{name.strip('/')}/" in f"/{passage.text}/" for name in self._edited):
-                    yield number, passage
-            elif passage.text not in seen:
-                seen.add(passage.text)
-                yield number, passage
+            if self._table.kind.item(number) != Kind.EDIT or self._is_named(passage.text):
+                score, weight = first[number]
+                yield (score + _PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
+
+    def _is_named(self, path: str) -> bool:
+        return any(f"/{name.strip('/')}/" in f"/{path}/" for name in self._edited)
 
     def _outcome(self, match: Match, number: int) -> Ints:
         """The passages of the reply that closed this one's turn, best match first."""

@@ -1,7 +1,10 @@
 """Cuts events into the passages that are indexed and shown."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
 
 from recalld.capture.events import USER_KINDS, Event
 from recalld.history.sentences import sentences
@@ -17,11 +20,17 @@ class Kind(enum.IntEnum):
     EDIT = 5
     PLAN = 6
     SUMMARY = 7
+    COMMIT = 8
 
     @property
     def label(self) -> str:
         """The name that queries and hits use."""
-        return "reply" if self in (Kind.PLAN, Kind.SUMMARY) else self.name.lower()
+        return {Kind.PLAN: "reply", Kind.SUMMARY: "reply", Kind.COMMIT: "command"}.get(self, self.name.lower())
+
+
+def by_kind(default: float, weights: Mapping[Kind, float]) -> NDArray[np.float32]:
+    """An array to index with kinds."""
+    return np.array([weights.get(kind, default) for kind in Kind], np.float32)
 
 
 def passages(event: Event) -> list[tuple[Kind, str]]:
@@ -43,9 +52,9 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
         if event.status == "failed":
             yield Kind.ERROR, f"$ {shortened(event.text, 120)}\n{event.detail}"
     elif event.kind == "commit":
-        yield Kind.COMMAND, f"Committed {event.ref}: {event.text}"
+        yield Kind.COMMIT, f"Committed {event.ref}: {event.text}"
     elif event.kind == "pr":
-        yield Kind.COMMAND, f"Pull request {event.text}"
+        yield Kind.COMMIT, f"Pull request {event.text}"
     elif event.kind == "edit":
         yield Kind.EDIT, event.text
     elif event.kind == "interrupt" and event.status == "error":

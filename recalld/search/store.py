@@ -19,8 +19,9 @@ from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Rows, Table
 from recalld.search.terms import packed
 
-VERSION = 2  # Raise it with any change to the schema, to passages or to terms.
+VERSION = 4  # Raise it with any change to the schema, to passages or to terms.
 SEGMENT = 1 << 18
+DAMAGE = (ValueError, IndexError, TypeError)  # What numpy raises for blobs that were changed on disk.
 
 _SCHEMA = f"""
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE, mark TEXT, turn INTEGER);
@@ -40,8 +41,8 @@ class Passage(NamedTuple):
     text: str
 
 
-def branch_code(branch: str) -> int:
-    return zlib.crc32(branch.encode(errors="replace"))
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 class Store:
@@ -53,7 +54,7 @@ class Store:
         self._spare.unlink(missing_ok=True)
         try:
             self._open()
-        except (sqlite3.DatabaseError, ValueError, IndexError, TypeError):
+        except (sqlite3.DatabaseError, *DAMAGE):
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
             self._open()
@@ -114,7 +115,8 @@ class Store:
                 for kind, text in found:
                     terms = packed(text)
                     batch.texts.append((batch.first + len(batch.texts), number, event.branch, text))
-                    batch.rows.append((event.at, number, turn, branch_code(event.branch), len(terms) // 4, kind))
+                    same = checksum(f"{turn} {text}" if kind == Kind.EDIT else text)  # Each edit has its own reason.
+                    batch.rows.append((event.at, number, turn, checksum(event.branch), same, len(terms) // 4, kind))
                     batch.terms += terms
                     if len(self._open_terms) + len(batch.terms) >= 4 * SEGMENT:
                         self._write(batch)
@@ -178,7 +180,7 @@ class Store:
         if not gone.any():
             return
         span = (first, first + len(rows) - 1)
-        for name in ("at", "session", "branch", "length", "kind"):
+        for name in ("at", "session", "branch", "text", "length", "kind"):
             rows[name][gone] = 0
         self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ? AND session = ?", (*span, session))
         texts = self._db.execute("SELECT text FROM passages WHERE id BETWEEN ? AND ? ORDER BY id", span)
@@ -230,7 +232,7 @@ class _Batch:
     def __init__(self, first: int) -> None:
         self.first = first
         self.texts: list[tuple[int, int, str, str]] = []
-        self.rows: list[tuple[int, int, int, int, int, int]] = []
+        self.rows: list[tuple[int, ...]] = []
         self.terms = bytearray()
 
 

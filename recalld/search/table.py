@@ -11,8 +11,18 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Rows = NDArray[np.void]
 
-# One passage as stored. `length` counts its terms, and `branch` is a hash of the name.
-ROW = np.dtype([("at", "i8"), ("session", "i4"), ("turn", "i4"), ("branch", "u4"), ("length", "u2"), ("kind", "u1")])
+# One passage as stored. `length` counts its terms; `branch` and `text` are checksums.
+ROW = np.dtype(
+    [
+        ("at", "i8"),
+        ("session", "i4"),
+        ("turn", "i4"),
+        ("branch", "u4"),
+        ("text", "u4"),
+        ("length", "u2"),
+        ("kind", "u1"),
+    ]
+)
 
 
 def _grown(values: Ints, size: int) -> Ints:
@@ -33,6 +43,7 @@ class Table:
         self.at: Ints = np.zeros(0, np.int64)
         self.turn: Ints = np.zeros(0, np.int32)
         self.branch: Ints = np.zeros(0, np.uint32)
+        self.text: Ints = np.zeros(0, np.uint32)
         self.length: Ints = np.zeros(0, np.uint16)
         self.kind: Ints = np.zeros(0, np.uint8)
         self.turn_session: Ints = np.zeros(0, np.int32)
@@ -47,7 +58,7 @@ class Table:
         if not len(rows):
             return
         start = len(self)
-        for name in ("at", "turn", "branch", "length", "kind"):
+        for name in ("at", "turn", "branch", "text", "length", "kind"):
             column = _grown(getattr(self, name), start + len(rows))
             column[start:] = rows[name]
             setattr(self, name, column)
@@ -65,7 +76,11 @@ class Table:
     def closing(self, passages: Ints) -> NDArray[np.bool_]:
         """Which of the passages belong to the last reply of their turn, where its outcome is told."""
         last = self.turn_reply[self.turn[passages]]
-        return np.logical_and(self.kind[passages] == Kind.REPLY, self.at[passages] == self.at[last])
+        return np.equal(self.kind[passages], Kind.REPLY) & np.equal(self.at[passages], self.at[last])
+
+    def distinct(self, passages: Ints) -> Ints:
+        """The positions, ascending, of those whose text no earlier one has."""
+        return np.sort(np.unique(self.text[passages], return_index=True)[1])
 
     def in_turn(self, turn: int) -> Ints:
         return np.flatnonzero(self.turn == turn)
