@@ -9,13 +9,18 @@ import posix
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 VERSION = "0.1.0"
 PATIENCE = 0.8  # Seconds. With the fallback after it, a hook ends within one.
 COMMAND_PATIENCE = 25.0  # Once the daemon has said that it is working on a slash command.
 
-# The program for `python -IS -c BOOT <this package's parent>`. Run as a script, a missing file would exit with 2,
-# which Claude Code reads as "block", and the source would be compiled on every run.
-BOOT = "import sys\ntry:sys.path.insert(0,sys.argv[1]);import recall_shim;recall_shim.main()\nexcept BaseException:pass"
+# The program for `python -IS -c BOOT <this package's parent>`; see `installed`. Run as a script, a missing file would
+# exit with 2, which Claude Code reads as "block", and the source would be compiled on every run.
+ENTRY = "from recall_shim.installed import main"
+BOOT = f"import sys\ntry:sys.path+=sys.argv[1:3];{ENTRY};main()\nexcept BaseException:pass"
 
 _OK = b'{"ok":true,"result":'
 _ESCAPES = {code: f"\\u{code:04x}" for code in b'\t\n\r"\\'}
@@ -27,10 +32,34 @@ def env(name: str) -> str:
 
 def home() -> str:
     """The private directory of the socket and all state. No XDG variable moves it: a service may see other values."""
-    chosen = env("RECALL_HOME").rstrip("/") or "~/.local/state/recall"
+    chosen = env("RECALL_HOME").rstrip("/") or default_home()
     if chosen.startswith("~/"):
         return env("HOME").rstrip("/") + chosen[1:]
     return chosen if chosen.startswith("/") else f"{posix.getcwd()}/{chosen}"
+
+
+def default_home() -> str:
+    return env("HOME").rstrip("/") + "/.local/state/recall"
+
+
+def adopt_home(directory: str) -> None:
+    """Make `directory` this process's home, unless RECALL_HOME names one."""
+    if not env("RECALL_HOME") and directory != default_home():
+        posix.environ[b"RECALL_HOME"] = directory.encode("utf-8", "surrogateescape")
+
+
+def release(version: str) -> tuple[int, ...]:
+    """The numbers of a version, for comparing."""
+    return tuple(int(part) for part in version.split(".") if part.isdecimal())
+
+
+def read(path: str) -> bytes:
+    """A file's content, or nothing if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 def socket_path(directory: str) -> str:
@@ -79,7 +108,12 @@ def exchange(request: bytes, deadline: float) -> bytes:
     return b"" if output == b"null" else output + b"\n"
 
 
-def deliver(payload: bytes, python: str) -> bytes:
+def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
+    """What the hook should print.
+
+    `python` is the interpreter of this shim's own installation, if it has one. `spare` is one of unknown version, which
+    runs the daemon only if no installation is registered.
+    """
     deadline = time.monotonic() + PATIENCE
     project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)
     entrypoint = env("CLAUDE_CODE_ENTRYPOINT").translate(_ESCAPES)
@@ -91,15 +125,20 @@ def deliver(payload: bytes, python: str) -> bytes:
     except OSError as error:
         from recall_shim import offline
 
-        return offline.handle(payload, request, error, deadline, python)
+        return offline.handle(payload, request, error, deadline, python, spare)
 
 
 def main(python: str = "") -> None:
-    """Never returns, and exits 0 whatever happens. `python` is an interpreter that has the daemon, if one is known."""
+    """Deliver the event on standard input."""
+    run(lambda payload: deliver(payload, python))
+
+
+def run(answer: "Callable[[bytes], bytes]") -> None:
+    """Print the answer to the event on standard input. Never returns, and exits 0 whatever happens."""
     try:
         payload = sys.stdin.buffer.read()
         if env("RECALL").lower() != "off":
-            sys.stdout.buffer.write(deliver(payload, python))
+            sys.stdout.buffer.write(answer(payload))
             sys.stdout.buffer.flush()
     except Exception as error:
         print(f"recall: {error}", file=sys.stderr, flush=True)

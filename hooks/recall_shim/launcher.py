@@ -5,15 +5,11 @@ from __future__ import annotations
 import json
 import os
 
-from recall_shim import VERSION
+from recall_shim import VERSION, default_home
+from recall_shim import release as release
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
 _PASSED_ON = ("CLAUDE_CONFIG_DIR", "HOME", "LANG", "LC_ALL", "PATH", "TZ", "XDG_CONFIG_HOME")
-
-
-def release(version: str) -> tuple[int, ...]:
-    """The numbers of a version, for comparing."""
-    return tuple(int(part) for part in version.split(".") if part.isdecimal())
 
 
 def write_private(path: str, text: str) -> None:
@@ -46,19 +42,31 @@ def register(directory: str, python: str) -> None:
         write_private(f"{directory}/launcher.json", json.dumps(entry))
 
 
-def start(directory: str, python: str = "") -> bool:
+def start(directory: str, python: str = "", spare: str = "") -> bool:
     """Start a detached daemon, which exits at once if one runs. False when no installation is known."""
-    import subprocess
-
     if python:
         register(directory, python)
-    python = registered(directory)[0]
-    if not python:
-        return False
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    if os.environ.get("RECALL_HOME") or directory != os.path.expanduser("~/.local/state/recall"):
-        environment["RECALL_HOME"] = directory
-    null = subprocess.DEVNULL
-    command = [python, "-m", "recalld"]
-    subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd="/", env=environment, start_new_session=True)
-    return True
+    python = registered(directory)[0] or spare
+    if python:
+        detach(directory, python, "recalld")
+    return bool(python)
+
+
+def detach(directory: str, python: str, *module: str) -> None:
+    import subprocess
+
+    null, variables = subprocess.DEVNULL, environment(directory, python)
+    command = [python, "-m", *module]
+    subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd="/", env=variables, start_new_session=True)
+
+
+def environment(directory: str, python: str) -> dict[str, str]:
+    """What the daemon runs with. Its PATH lacks an activated virtual environment, as later sessions' will."""
+    variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    scripts = os.path.dirname(python)
+    activated = scripts if os.path.exists(f"{scripts}/../pyvenv.cfg") else ""
+    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder) and folder != activated]
+    variables["PATH"] = ":".join(folders) or os.defpath
+    if os.environ.get("RECALL_HOME") or directory != default_home():
+        variables["RECALL_HOME"] = directory
+    return variables

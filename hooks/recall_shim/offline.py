@@ -11,36 +11,38 @@ from typing import Any
 from recall_shim import COMMAND_PATIENCE, env, exchange, home, launcher, name_for
 
 PAUSE_MARKER = ".capture-paused"
+PROBE = "RecallProbe"  # The event that `recall doctor` sends.
 
 _SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
 _NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall install` in a terminal. No turn is lost."
 _SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost."
 
 
-def handle(payload: bytes, request: bytes, error: OSError, deadline: float, python: str) -> bytes:
+def handle(payload: bytes, request: bytes, error: OSError, deadline: float, python: str, spare: str) -> bytes:
     event = json.loads(payload)
     if not isinstance(event, dict):
         raise ValueError("a hook takes one JSON object on standard input")
     directory, name = home(), event.get("hook_event_name")
     project = env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
     try:
-        _spool(directory, project, event)
+        if name != PROBE:
+            _spool(directory, project, event)
     except OSError as problem:  # The session's next hook makes up for it.
         print(f"recall: {problem}", file=sys.stderr, flush=True)
     hung = time.monotonic() >= deadline or isinstance(error, BlockingIOError)
-    starting = not hung and launcher.start(directory, python)
+    starting = not hung and launcher.start(directory, python, spare)
     trouble = _SILENT if hung or starting else _NOT_SET_UP
 
-    if name == "UserPromptExpansion":
+    if name in ("UserPromptExpansion", PROBE):
         answer = _retry(request, deadline + COMMAND_PATIENCE / 5) if starting else None
-        return _printed(blocked(trouble)) if answer is None else answer
+        return printed(blocked(f"The command did not run. {trouble}")) if answer is None else answer
     if name != "SessionStart":
         return b""
     output, current = _last_handoff(directory, project, event)
     if starting and current:
-        return _printed(output)
+        return printed(output)
     answer = _retry(request, deadline) if starting else None
-    return _printed({**output, "systemMessage": trouble}) if answer is None else answer
+    return printed({**output, "systemMessage": trouble}) if answer is None else answer
 
 
 def blocked(reason: str) -> dict[str, Any]:
@@ -114,5 +116,5 @@ def _upwards(path: str) -> list[str]:
     return folders
 
 
-def _printed(output: dict[str, Any]) -> bytes:
+def printed(output: dict[str, Any]) -> bytes:
     return json.dumps(output).encode() + b"\n" if output else b""

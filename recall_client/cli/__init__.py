@@ -5,9 +5,15 @@ import sys
 
 def main() -> int:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["-h"], ["--help"]):
-        import recall_shim
-
-        recall_shim.main(sys.executable)  # Before any parsing: a usage error exits with 2, which blocks a session.
+        _hook()  # Before any parsing: a usage error exits with 2, which blocks a session.
     from recall_client.cli.commands import run
 
     return run(sys.argv[1:])
+
+
+def _hook() -> None:
+    import recall_shim
+    from recall_shim import settings
+
+    recall_shim.adopt_home(settings.chosen_home())
+    recall_shim.main(sys.executable)

@@ -1,0 +1,187 @@
+"""The user service, under systemd or launchd. Both fill in a template from this repository's folder of that name."""
+
+import os
+import plistlib
+import re
+import shlex
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import recall_client
+from recall_shim import launcher, read, socket_path
+
+
+class ServiceError(Exception):
+    """The service manager refused a command."""
+
+
+class Service(ABC):
+    name: str  # Of the manager, and of the folder of its templates.
+    logs: str  # The command that tells why it fails.
+
+    def __init__(self, home: str, python: str = sys.executable) -> None:
+        self.home, self.python = home, python
+        self.environment = launcher.environment(home, python)
+
+    @abstractmethod
+    def files(self) -> dict[Path, bytes]:
+        """Each unit's place, and what it should hold."""
+
+    @abstractmethod
+    def installed(self) -> bool:
+        """Whether units are in place for this home. Those of another RECALL_HOME are not ours to remove."""
+
+    @abstractmethod
+    def available(self) -> bool: ...
+
+    @abstractmethod
+    def active(self) -> bool: ...
+
+    @abstractmethod
+    def _load(self) -> None: ...
+
+    @abstractmethod
+    def _unload(self) -> None: ...
+
+    def current(self) -> bool:
+        """The variables that differ from one terminal to the next are no reason to restart a service."""
+
+        def settled(content: bytes) -> bytes:
+            return re.sub(rb'"(?:PATH|LANG|LC_ALL)=[^"\n]*" ?|<key>(?:PATH|LANG|LC_ALL)</key>\s*.*\s*', b"", content)
+
+        return all(settled(read(str(path))) == settled(content) for path, content in self.files().items())
+
+    def enable(self) -> None:
+        """No daemon may be running: it would hold the lock that the service's needs. Raises ServiceError."""
+        for path, content in self.files().items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            path.chmod(0o644)
+        self._load()
+
+    def remove(self) -> None:
+        self._unload()
+        for path in self.files():
+            path.unlink(missing_ok=True)
+
+    def _template(self, name: str) -> bytes:
+        package = Path(recall_client.__file__).parent
+        folder = package / self.name if (package / self.name).is_dir() else package.parent / self.name  # In a checkout.
+        return (folder / name).read_bytes()
+
+
+class Systemd(Service):
+    name = "systemd"
+    logs = "systemctl --user status recalld.socket recalld.service"
+
+    _UNITS = ("recalld.socket", "recalld.service")
+
+    def files(self) -> dict[Path, bytes]:
+        values = {
+            "PYTHON": self.python,
+            "SOCKET": socket_path(self.home),
+            "COMMAND": f"{':' * ('$' in self.python)}{_quoted(self.python)} -m recalld",  # ":" keeps a "$" as it is.
+            "ENVIRONMENT": " ".join(_quoted(f"{name}={value}") for name, value in self.environment.items()),
+        }
+
+        def filled(unit: str) -> bytes:
+            template = self._template(unit).decode()
+            return os.fsencode(re.sub(r"@(\w+)@", lambda key: values[key[1]].replace("%", "%%"), template))
+
+        return {self._folder() / unit: filled(unit) for unit in self._UNITS}
+
+    def installed(self) -> bool:
+        listens = f"ListenStream={socket_path(self.home).replace('%', '%%')}\n"
+        return os.fsencode(listens) in read(str(self._folder() / "recalld.socket"))
+
+    def available(self) -> bool:
+        return _succeeds("systemctl", "--user", "show-environment")
+
+    def active(self) -> bool:
+        return _succeeds("systemctl", "--user", "is-active", "recalld.socket")
+
+    def remove(self) -> None:
+        super().remove()
+        (self._folder() / "sockets.target.wants/recalld.socket").unlink(missing_ok=True)  # If no manager ran.
+        _succeeds("systemctl", "--user", "daemon-reload")
+
+    def _load(self) -> None:
+        _run("systemctl", "--user", "daemon-reload")
+        _succeeds("systemctl", "--user", "stop", *self._UNITS)
+        _succeeds("systemctl", "--user", "reset-failed", *self._UNITS)
+        _run("systemctl", "--user", "enable", "--now", "recalld.socket")
+        _run("systemctl", "--user", "start", "recalld.service")
+
+    def _unload(self) -> None:
+        _succeeds("systemctl", "--user", "stop", *self._UNITS)
+        _succeeds("systemctl", "--user", "disable", "recalld.socket")
+
+    def _folder(self) -> Path:
+        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user")
+
+
+class Launchd(Service):
+    name = "launchd"
+
+    _LABEL = "local.recall.recalld"
+    _DOMAIN = f"gui/{os.getuid()}"
+
+    logs = f"launchctl print {_DOMAIN}/{_LABEL}"
+
+    def files(self) -> dict[Path, bytes]:
+        agent = plistlib.loads(self._template(self._path().name))
+        agent["ProgramArguments"][0] = self.python
+        agent["EnvironmentVariables"] = self.environment
+        return {self._path(): plistlib.dumps(agent)}
+
+    def installed(self) -> bool:
+        try:
+            variables = plistlib.loads(self._path().read_bytes())["EnvironmentVariables"]
+        except FileNotFoundError:
+            return False
+        except Exception:  # Damaged, so it serves no other home.
+            return True
+        return bool(variables.get("RECALL_HOME") == self.environment.get("RECALL_HOME"))
+
+    def available(self) -> bool:
+        return _succeeds("launchctl", "print", self._DOMAIN)
+
+    def active(self) -> bool:
+        return _succeeds("launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
+
+    def _load(self) -> None:
+        self._unload()
+        _run("launchctl", "bootstrap", self._DOMAIN, str(self._path()))
+
+    def _unload(self) -> None:
+        _succeeds("launchctl", "bootout", f"{self._DOMAIN}/{self._LABEL}")
+
+    def _path(self) -> Path:
+        return Path.home() / f"Library/LaunchAgents/{self._LABEL}.plist"
+
+
+def for_this_system(home: str) -> Service:
+    return Launchd(home) if sys.platform == "darwin" else Systemd(home)
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def _run(*command: str) -> None:
+    try:
+        done = subprocess.run(command, input="", capture_output=True, errors="replace", timeout=30)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ServiceError(f"`{shlex.join(command)}` failed: {error}") from None
+    if done.returncode:
+        raise ServiceError(f"`{shlex.join(command)}` failed: {' '.join(done.stderr.split())}")
+
+
+def _succeeds(*command: str) -> bool:
+    try:
+        _run(*command)
+    except ServiceError:
+        return False
+    return True
