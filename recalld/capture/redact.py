@@ -12,7 +12,7 @@ from recalld.capture.secret_values import MARK, Span
 # A removal brings words closer together, which can expose one more secret to the next pass.
 _MAX_PASSES = 5
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
-_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS
+_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS | {"private"}
 
 
 def redact(text: str) -> str:
@@ -27,7 +27,9 @@ def redact(text: str) -> str:
 
 def _find(text: str) -> list[Span]:
     narrow = text.encode("ascii", "replace")  # One byte for each character, so offsets carry over.
-    letters = narrow.translate(_LETTERS)
+    if "\\" in text:
+        narrow = narrow.replace(b"\\n", b"  ")  # An escaped line end parts words like a real one.
+    letters = narrow.translate(_LETTERS).decode()
     words = _WORDS.intersection(letters.split())
     spans = secret_tokens.find(text, narrow)
     spans += secret_names.find(text, letters, words)
@@ -35,16 +37,19 @@ def _find(text: str) -> list[Span]:
         spans += secret_rules.find(text, words)
     if "@" in text:
         spans += secret_rules.find_in_addresses(text)
-    spans += secret_rules.find_in_records(text)
-    if b"private" in words:
+    if "$" in text:
+        spans += secret_rules.find_password_hashes(text)
+    if ":" in text:
+        spans += secret_rules.find_in_pgpass(text)
+    if "private" in words:
         spans += secret_keys.find(text)
-    if not (text.isascii() and words.isdisjoint(secret_prose.WORDS)):
+    if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
         spans += secret_prose.find_translated(text, words)
     return spans
 
 
 def _replace(text: str, spans: list[Span]) -> str:
-    parts = []
+    parts: list[str] = []
     done = 0
     for start, end in sorted(spans):
         if start > done or not parts:

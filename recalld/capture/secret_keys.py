@@ -6,14 +6,15 @@ from recalld.capture.secret_values import Span, compiled
 
 _LABEL = r"(?:[A-Z0-9]+ ){0,3}PRIVATE KEY(?: BLOCK)?"
 _EDGE = rf"(BEGIN|END) {_LABEL} ?-*|Private-Lines: \d+"
-# What may part two lines of a key: space, escaped line ends, quotes and joins of source code, quoting marks, line numbers.
+# What may part two lines of a key: space, escaped line ends, the quotes and joins of source code, line numbers.
 _GAP = r"""(?:[\s"',>#*|]|\\+[nrt]?|[+-](?=\s)|(?<=\n)-(?!-)|\d{1,5}[\t→:]){0,60}+"""
 _HEADERS = rf"(?:{_GAP}(?:Proc-Type: \S{{1,11}}|DEK-Info: [\w,-]+|(?:Version|Comment): [^\n\\]{{0,100}})){{0,4}}"
 _BODY = rf"{_HEADERS}{_GAP}((?:[\w+/=]{{16,}}+)(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)*+)"
 _LAST_LINES = rf"(?:{_GAP}[A-Za-z0-9+/=]{{1,15}}+){{1,2}}?(?=…|\.\.\.|\Z|{_GAP}(?:-+ ?END|Private-MAC))"
 # Read backwards from the closing line, where the opening one was cut off.
 _BACK_GAP = r"""(?:[nr]\\+|[\s"',>])*+"""
-_BACK_BODY = rf" ?-+{_BACK_GAP}((?:[A-Za-z0-9+/=]{{1,15}}+{_BACK_GAP}){{0,2}}(?:{_BACK_GAP}[A-Za-z0-9+/=]{{16,}}+)++)"
+_BACK_CHAR = r"(?:(?![nr]\\)[A-Za-z0-9+/=])"
+_BACK_BODY = rf" ?-+{_BACK_GAP}((?:{_BACK_CHAR}{{1,15}}+{_BACK_GAP}){{0,2}}(?:{_BACK_GAP}{_BACK_CHAR}{{16,}}+)++)"
 
 
 def find(text: str) -> Iterator[Span]:

@@ -4,7 +4,7 @@ import re
 import string
 from functools import lru_cache
 
-from recalld.capture import secret_prose
+from recalld.capture import secret_prose, secret_tables
 from recalld.capture.secret_values import (
     JUDGED,
     Cue,
@@ -15,17 +15,20 @@ from recalld.capture.secret_values import (
     is_mixed,
     is_random,
     is_secret,
+    roughness,
     wordset,
 )
 
 # A name is looked at if it contains a stem, or one of the words.
-_STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"cred")
-_TOKEN_WORDS = wordset("bearer jwt pat sig salt pepper sid sessionid phpsessid jsessionid hmac totp")
+_STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred")
+_TOKEN_WORDS = wordset("bearer jwt pat sig salt pepper sid sessionid phpsessid jsessionid hmac totp appid cookie")
 _PASSWORD_WORDS = wordset("psk pin mnemonic")
-WORDS = frozenset(word.encode() for word in _TOKEN_WORDS | _PASSWORD_WORDS | {"private"})
+WORDS = _TOKEN_WORDS | _PASSWORD_WORDS
 
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort", "pwd")
-_PASS = wordset("pass pw dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw smtppass passwords")
+_PASS = wordset(
+    "pass passe pw dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw smtppass passwords"
+)
 _TOKEN_ENDINGS = ("token", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authkey", "authorization")
 _TOKENS = _TOKEN_WORDS | wordset("auth credential credentials cred creds secrets")
 # Words after the telling one that leave its meaning alone, and words that make the name one *about* a secret.
@@ -38,6 +41,7 @@ _ABOUT = wordset("""
     thumbprint commit ref arn prefix count length len size limit ttl expiry expires at time timeout header field label
     regex pattern format version algorithm alg address contract mint etag uuid policy hint
 """)
+_NOT_NAMES = wordset("OLDPWD PASS NOPASSWD Cookie cookie Set-Cookie set-cookie --cookie")
 _SECRET_KEYS = wordset("""
     api secret private priv access auth signing sign encryption encrypt crypto master license licence app application
     account shared preshared client service subscription admin deploy session jwt hmac aes webhook consumer unseal
@@ -46,23 +50,24 @@ _SECRET_KEYS = wordset("""
 _PUBLIC_IN_PROSE = wordset("""
     public pub publishable cache idempotency partition sort row foreign object routing dedup dedupe lookup lock page
     pagination continuation cursor site host gpg pgp issue cancellation unique hash shard kms duplicate
+    primary recv
 """)
-_PUBLIC = _PUBLIC_IN_PROSE | wordset("map next sync resume ssh storage s redis message translation project cancel")
+_PUBLIC = _PUBLIC_IN_PROSE | wordset("map next sync resume ssh storage s redis message translation project socket")
 
-_NAME_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
-_NAME_CHARS = _NAME_BYTES.decode()
+_NAME_CHARS = string.ascii_letters + string.digits + "_-."
 _LONGEST_NAME = 80
 _QUOTE = r"""(?:\\*["'`])"""
 _LINK = rf"""(?x)
     (?P<close> {_QUOTE}?\]?\**`? )
-    (?: (?P<pair> (?:,?\s{{1,40}}|,){_QUOTE}?(?:Parameter)?[vV]alue{_QUOTE}?\ ?[:=]\ ? | </key>\s{{0,40}}<string> )
-      | (?P<default> \)?\ (?:\|\||\?\?|or|[=!]==?)\ (?={_QUOTE}) | ,\ ?(?:default=)?(?={_QUOTE}) | \((?={_QUOTE}) )
+    (?: (?P<pair> (?:,?\s{{1,40}}|,){_QUOTE}?(?:Parameter)?[vV]alue{_QUOTE}?\ ?[:=]\ ? | </key>\s{{0,40}}<string>
+                | \ \{{[^{{}}]{{0,200}}?\bdefault\ +=\  )
+      | (?P<default> \)?\ (?:\|\||\?\?|or|[=!]==?)\ (?={_QUOTE}) | ,\ ?(?:default=)?(?={_QUOTE}) | \((?={_QUOTE})
+                   | \)\.(?:fill|type|send_?[kK]eys)\((?={_QUOTE}) )
       | (?P<typed> (?:\??:\ ?|\ )[&A-Za-z][\w.\[\]|'\ ]{{1,30}}?\ =\ ?(?=[bruf@]?{_QUOTE}) | \[\d*\]\ ?=\ ? )
       | (?P<block> :\ [|>][+-]?\r?\n[\ \t]+ | (?:\ =|:)\ ?\(?\r?\n[\ \t]+(?=\S+(?:\r?\n|$)) )
       | (?P<glued> =(?![=>~]) | %3[dD] | :-(?!\ ) )
       | (?P<spaced> [\ \t\xa0]{{0,40}} (?: :=|=>|\?=|<-|=(?![=>~])|:(?!:)|：) (?:\*\*)? [\ \t\xa0]{{0,40}} )
-      | (?P<tag> > )
-      | (?P<cell> \ *\|\ * )
+      | (?P<tag> (?:\ \w+="[^"<>]{{0,200}}"){{0,3}} > )
       | (?P<space> \ \\\n\ * | [\ \t]{{1,40}} )
     )
     (?: (?:String|SecretStr|Secret|\[\]byte|Some|Buffer\.from)\((?={_QUOTE}) | \[(?={_QUOTE}) )?
@@ -72,42 +77,52 @@ _LINK = rf"""(?x)
 """
 _BARE = r"""(?:[^\s"'`\\&;<,\u3000-\ud7ff\uff00-\uffef]|[&;,](?![\w.-]{1,40}[=:]|[\s&"']|$)|<(?!/)|\\(?![nrt"'\s]))++"""
 _CLOSERS = {"“": "”", "‘": "’", "«": "»"}
-# `ENV NAME value` and its like, where only a space links the two.
-_SETTER = r"(?:\b(?:ENV|ARG|setx?|setenv|SetEnv|add|put)(?: -[\w-]+)* |\blogin \S+\s+)\Z"
+_SETTERS = wordset("ENV ARG #define set setx setenv SetEnv add put")
+_DIRECTIVES = wordset("requirepass masterauth rootpw bindpw")
 _SENTENCE = r"(?i)\b(?:pass\w*|secret|the|a|is|are|be|not|to|of|for|and|must|please|your?|invalid|required)\b|[^ -~]"
 
 
-def find(text: str, letters: bytes, words: frozenset[bytes]) -> list[Span]:
+def find(text: str, letters: str, words: frozenset[str]) -> list[Span]:
     """`letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it."""
-    hits = []
+    hits: list[int] = []
     for stem in (*_STEMS, *(words & WORDS)) if words else _STEMS:
-        at = letters.find(stem)
-        while at >= 0:
-            hits.append(at)
-            at = letters.find(stem, at + 1)
+        if stem in letters:
+            hits += (hit.start() for hit in compiled(stem if stem in _STEMS else f"{stem}\\b").finditer(letters))
+    return _find_at(text, sorted(hits)) if hits else []
+
+
+def _find_at(text: str, hits: list[int]) -> list[Span]:
     spans: list[Span] = []
+    headings = []
     done = 0
-    for at in sorted(hits):
+    for at in hits:
         if at < done:
             continue
         head, tail = text[max(done, at - _LONGEST_NAME) : at], text[at : at + _LONGEST_NAME]
         start = at - len(head) + len(head.rstrip(_NAME_CHARS))
         name = text[start : at + len(tail) - len(tail.lstrip(_NAME_CHARS))].rstrip(".")
         done = start + len(name)
-        if not (cue := cue_of(name)) or _is_modified(text, start):
+        cue = cue_of(name)
+        if name.lower() in ("key", "keys", "token") and text[start - 1 : start] == " ":
+            cue = _cue_after(text[max(0, start - 16) : start - 1], cue)
+        if not cue:
             continue
         if span := _assigned(text, start, name, cue):
             spans.append(span)
             done = span[1]
         else:
             spans += secret_prose.find_near(text, start, done, cue)
-    return spans
+            if cue > Cue.HINT:
+                headings.append((start, done, cue))
+    return [*spans, *secret_tables.find_columns(text, headings)] if headings else spans
 
 
-def _is_modified(text: str, start: int) -> bool:
-    """Whether the word before makes it a "public key", a "cache key" or the like."""
-    before = text[max(0, start - 16) : start].lower().split()
-    return bool(before) and before[-1] in _PUBLIC_IN_PROSE and text[start : start + 3].lower() in ("key", "tok")
+def _cue_after(before: str, cue: Cue) -> Cue:
+    """Let the word before count: an "API key" is a secret, a "public key" is none."""
+    word = "".join(before.split()[-1:]).lstrip("*`\"'(|").lower()
+    if word in _PUBLIC_IN_PROSE:
+        return Cue.NONE
+    return Cue.TOKEN if word in _SECRET_KEYS else cue
 
 
 @lru_cache(maxsize=4096)
@@ -118,7 +133,9 @@ def cue_of(name: str) -> Cue:
         words.pop()
     if words[-2:] == ["secret", "id"]:  # The password of a Vault AppRole.
         return Cue.TOKEN
-    if not words or words[-1] in _ABOUT or name in ("PWD", "OLDPWD", "PASS", "NOPASSWD"):
+    if words == ["primary", "key"] or name == "appid":  # As Azure and OpenWeather call their keys.
+        return Cue.HINT
+    if not words or words[-1] in _ABOUT or name in _NOT_NAMES:
         return Cue.NONE
     *before, last = words
     if last.endswith(_PASSWORD_ENDINGS) or last in _PASS or last in _PASSWORD_WORDS:
@@ -138,6 +155,8 @@ def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
     link = compiled(_LINK).match(text, start + len(name))
     if not link:
         return None
+    if link["space"] and not link["scheme"] and not _takes_argument(text, start, name, link):
+        return None
     quote, at = link["quote"], link.end()
     if quote:
         closer = re.escape(_CLOSERS.get(quote, quote[-1]))
@@ -155,6 +174,19 @@ def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
     return at, at + len(value)
 
 
+def _takes_argument(text: str, start: int, name: str, link: re.Match[str]) -> bool:
+    """Whether a mere space links the name to a value: after a flag, in SQL, in `ENV NAME value` or a directive."""
+    if link["close"]:
+        return False
+    if name[0] == "-" or (name, link["quote"]) in (("PASSWORD", "'"), ("PASSWORD", '"'), ("password", "'")):
+        return True
+    before = text[max(0, start - 60) : start]
+    if before.rstrip(" \t")[-1:] in ("", "\n") and (name in _DIRECTIVES or "_" in name):
+        return bool(compiled(r"\S{1,200}+(?![^\r\n])").match(text, link.end()))
+    words = [word for word in before.split()[-3:] if word[0] != "-"]
+    return not _SETTERS.isdisjoint(words[-1:]) or words[-2:-1] == ["login"]
+
+
 def _trim(value: str) -> str:
     """Drop the punctuation that closes the sentence or the expression around a bare value."""
     value = value.rstrip(".,;:")
@@ -167,26 +199,25 @@ def _trim(value: str) -> str:
 def _holds_secret(text: str, start: int, name: str, cue: Cue, link: re.Match[str], value: str) -> bool:
     before = text[max(0, start - 60) : start]
     lowered = name.lower()
-    is_flag = name[0] == "-" and len(name) > 2
+    if link[0] == ":" and before.endswith((":", "$")):
+        return False  # A field of an ARN, or `$PWD:/app`.
     if link["scheme"]:
         return is_secret(value, Cue.TOKEN) or (link["scheme"] == "pass:" and is_secret(value, Cue.PASSWORD))
     if link["default"] and link[0].lstrip("\\\"'`").startswith(","):
-        if not (link["close"] and before.rstrip("\\\"'`").endswith(("(", "--"))) and not is_flag:
-            return False
+        if not (link["close"] and before.rstrip("\\\"'`").endswith("(")) and name[0] != "-":
+            return bool(link["close"]) and cue > Cue.HINT and is_random(value, 8) and is_mixed(value)
         cue = cue if is_mixed(value) else min(cue, Cue.HINT)
-    if link["space"] or link["cell"]:
-        after_sql = (name, link["quote"]) in (("PASSWORD", "'"), ("PASSWORD", '"'), ("password", "'"))
-        if link["close"] or link["cell"] or not (is_flag or after_sql or compiled(_SETTER).search(before)):
-            return False
-        if value[0] in "-|>":
-            return cue < Cue.PASSWORD and is_secret(value, Cue.HINT)
+    if link["space"] and value[0] in "-|>":
+        return cue < Cue.PASSWORD and is_secret(value, Cue.HINT)
     if link["tag"] and not (before.endswith(("<", ":")) or link["close"]):
         return False
-    if lowered in ("key", "keys") and is_hex(value) and not before.endswith(("?", "&")):
+    if cue is Cue.HINT and lowered in ("key", "keys") and is_hex(value) and not before.endswith(("?", "&")):
         return False  # The key of a cache, a map or a row.
     if name.isalpha() and before[-1:] == " " and is_hex(value) and secret_prose.names_a_hash(text, start):
         return False
-    if lowered.endswith(("secret", "secret_key")) and (name.isupper() or "client" in lowered or "jwt" in lowered):
+    # People choose these too, but `secret: db-creds` is how Kubernetes and its like refer to one.
+    is_chosen = name.isupper() or "client" in lowered or "jwt" in lowered or (value.isalpha() and len(value) >= 12)
+    if is_chosen and lowered.endswith(("secret", "secret_key", "secretkey")):
         cue = Cue.PASSWORD
     if cue is not Cue.PASSWORD:
         return is_secret(value, cue) and bool(link["quote"] or not is_code(value))
@@ -197,6 +228,8 @@ def _holds_secret(text: str, start: int, name: str, cue: Cue, link: re.Match[str
 
 def _is_literal(text: str, name: str, link: re.Match[str], value: str) -> bool:
     """Tell a password from the label, message or variable that can stand in the same place."""
+    if name.lower()[-12:] in value.lower() and not any(map(str.isdigit, value)) and "_" in name:
+        return False
     if value.lower() == name.lower() or compiled(r"[A-Z]+(?:_[A-Z]+)+$").match(value):
         return False
     if name.lower() in ("pass", "pw") and (link["quote"] not in ("'", '"') or link["typed"]):
@@ -213,7 +246,14 @@ def _is_literal(text: str, name: str, link: re.Match[str], value: str) -> bool:
         return not is_code(value)
     if is_code(value) or not value.isascii():
         return False
-    after = text[link.end() + len(value) :][:2]
-    if link["glued"] or link["space"] or link["tag"]:
-        return after[:1] not in (",", ")")
-    return after[:1] in ("", "\n", "\r") and not (value.istitle() and value.isalpha()) and "=" not in link[0]
+    after = _after(text, link, value)
+    if link["space"]:  # "Use --password instead" is prose.
+        return roughness(value) >= 0.3 or bool(compiled(r"[;\r\n]|\Z| [-\\|&]").match(text, link.end() + len(value)))
+    if link["glued"] or link["tag"]:
+        return after not in (",", ")")
+    return after in ("", "\n", "\r") and not (value.istitle() and value.isalpha()) and "=" not in link[0]
+
+
+def _after(text: str, link: re.Match[str], value: str) -> str:
+    end = link.end() + len(value)
+    return text[end : end + 1]

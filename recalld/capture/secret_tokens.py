@@ -8,7 +8,7 @@ from functools import cache
 from recalld.capture.secret_values import JUDGED, Span, compiled, is_hex, is_random, roughness, wordset
 
 # In a shape, `@` is a letter or digit, `#` a hexadecimal digit and `~` a character of URL-safe base64. Vendors whose
-# tokens are a short prefix and 30 or more mixed-case characters need no entry: `_unlisted` finds those.
+# tokens are a short prefix and 28 or more mixed-case characters need no entry: `_unlisted` finds those.
 VENDORS = {
     "1Password": r"ops_eyJ[\w+/=-]{40,}|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}",
     "Adobe": r"p8e-~{32,}",
@@ -20,6 +20,7 @@ VENDORS = {
     "Atlassian": r"AT[AC]TT3[\w=-]{40,}|ATBB~{24,}|BBDC-[\w+/]{30,}",
     "AWS access key": r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
     "AWS Bedrock, session": r"(?:ABSK|bedrock-api-key-|IQoJb3JpZ2lu|FwoGZXIvYXdz)[\w+/=]{60,}",
+    "Axiom, WakaTime": r"(?:xa[ap]t-|waka_)#{8}-~{27}",
     "Azure client secret": r"[\w.\x7e-]{3}\dQ\x7e[\w.\x7e-]{31,}",
     "Azure services": r"@{52}JQQJ9@{20,}",
     "Brevo": r"x(?:key|smtp)sib-~{40,}",
@@ -34,14 +35,16 @@ VENDORS = {
     "Dynatrace": r"dt0[a-z]\d\d\.@{8,24}\.@{64}",
     "EasyPost": r"EZ[AT]K@{54}",
     "Facebook, Square": r"EAA@{60,}~*|EAAA~{60}|sq0(?:atp|csp)-~{22,}",
-    "Firebase messaging": r"AAAA~{7}:APA91~{100,}",
+    "Firebase messaging": r"(?<=:)APA91~{100,}",
+    "Firecrawl": r"fc-#{32}\b",
     "Flutterwave": r"FLWSECK(?:_TEST)?-~{12,}",
-    "Fly.io": r"fo1_~{40,}|fm[12][ar]?_[\w+/=]{40,}",
+    "Fly.io": r"fo1_~{40,}",
     "GitHub": r"gh[pousr]_@{20,}|github_pat_\w{30,}",
     "GitLab": r"gl(?:pat|dt|rtr?|cbt|ptt|ft|imt|agent|oas|soat|ffct|wt)-~{20,}(?:\.@{2}\.@{7,})?|GR1348941~{20}",
-    "Google": r"AIza~{30,}|GOCSPX-~{24,}|ya29\.(?:c\.)?~{20,}|AQ\.Ab~{40,}|(?<=\b1//)0~{40,}",
-    "Grafana": r"glsa_\w{32,}|(?:glc_|eyJrIjoi)[\w+/=]{32,}",
-    "HashiCorp": r"hv[sbr]\.~{24,}|s\.(?=@{0,23}\d)(?!@{0,16}[a-z]{4}[A-Z][a-z]{3})@{24}\b(?!\()|@{14}\.atlasv1\.~{60,}",
+    "Google": r"AIza~{30,}|GOCSPX-~{24,}|ya29\.(?:c\.)?~{20,}|AQ\.Ab~{40,}|(?<=1//)0~{40,}",
+    "Grafana": r"glsa_\w{32,}|eyJrIjoi[\w+/=]{32,}",
+    "HashiCorp Terraform": r"@{14}\.atlasv1\.~{60,}",
+    "HashiCorp Vault": r"hv[sbr]\.~{24,}|s\.(?=@{0,23}\d)(?!@{0,16}[a-z]{4}[A-Z][a-z]{3})@{24}\b(?!\()",
     "Heroku": r"HRKU-~{30,}",
     "HubSpot": r"pat-(?:na|eu)\d-~{36}",
     "Hugging Face": r"(?:hf|api_org)_@{30,}",
@@ -51,31 +54,36 @@ VENDORS = {
     "Mailgun": r"key-[a-z0-9]{32}\b|#{32}-#{8}-#{8}\b",
     "Mapbox": r"sk\.eyJ[\w.-]{40,}",
     "New Relic": r"NR(?:AK|AA|II|IQ|RA)-~{25,}|@{36}NRAL\b",
+    "Nostr, Bitcoin": r"nsec1[a-z0-9]{58}|[xyzt]prv@{100,}",
     "npm": r"npm_@{36,}",
     "NuGet": r"oy2[a-z0-9]{43}\b",
     "Octopus Deploy": r"API-(?=[A-Z]{0,25}\d)[A-Z0-9]{26,}",
     "OpenShift": r"sha256\x7e~{43}",
+    "PEM private key in base64": r"LS0tLS1CRUdJTi@{0,16}(?:UFJJVkFURS|BSSVZBVEU|QUklWQVRF)[\w+/=]{20,}",
     "Plaid": r"access-(?:sandbox|development|production)-#{8}-~{27}",
     "PlanetScale": r"pscale_(?:tkn|pw|oauth)_[\w.=-]{31,}\w",
     "Postman": r"PMAK-#{24}-#{34}",
     "Pulumi": r"pul-#{40}",
     "PyPI": r"pypi-Ag~{50,}",
     "ReadMe, RubyGems, Clojars": r"(?:rdme|rubygems|CLOJARS)_@{48,}",
+    "Replicate": r"r8_@{37}",
     "Resend": r"re_@{8}_@{24}\b",
     "Salesforce": r"5Aep861[\w.=]{60,}",
     "SendGrid": r"SG\.~{16,32}\.~{30,}",
-    "Sentry": r"sntry[usai]_[\w+/=]{40,}",
+    "Sentry": r"sntry[uai]_#{64}",
     "Shopify": r"shp(?:at|ca|pa|ss)_#{32}",
     "Slack": r"(?:xoxe\.)?xox[a-z]-[\w%-]{16,}|xapp-\d-~{30,}",
     "SonarQube": r"sq[uap]_#{40}",
     "Sourcegraph": r"sgp_\w{40,}",
-    "Stripe": r"[sr]k_(?:live|test|prod)_@{16,}|whsec_[\w+/=]{24,}",
+    "Stripe": r"[sr]k_(?:live|test|prod)_@{16,}",
     "Supabase": r"sbp_(?:v0_|oauth_)?#{40}|sb_secret_~{20,}",
     "Tailscale": r"tskey-~{20,}",
     "Telegram": r"(?<=\d{6}:)AA~{32,}",
     "Twilio": r"SK#{32}\b",
+    "Twitch": r"live_\d{6,12}_@{24,}",
     "Twitter": r"A{20,22}[B-Za-z0-9][\w%]{60,}",
     "Yandex": r"AQVN~{35,}|y[0-3]_~{50,}|t1\.[\w=-]{60,600}+\.[\w=-]{86,}|YC[MNOP]~{37}\b",
+    "Zuplo": r"zpka_#{32}_#{8}",
 }
 
 # Words in a prefix that mark a credential, and those that mark something public.
@@ -85,15 +93,22 @@ _PUBLIC_PREFIXES = wordset("""
     message toolu srvtoolu call chatcmpl cmpl resp rs fc run step thread asst file batch msgbatch job task evt event
     session sess cs pi seti ch sub price plan inv txn doc dpl prj team build commit sha hash md checksum digest etag
     cache idempotency nonce cursor tmp temp index chunk main vendor img image asset obj node ws proj project phc
+    ids address wallet signature fingerprint folder document sheet integrity base encoded state challenge playlist
 """)
+
+_MORE = r"=|\r?\n[ \t]{0,20}[\w+/]{20}"
+_BASE58_ADDRESS = r"(?=[^0OIl]*$)(?:.{33,35}|.{43,44}|Qm.{44})"
 
 _SHORTEST = 20
 _CLASSES = {string.ascii_lowercase + "_-.~": "a", string.ascii_uppercase: "A", string.digits: "0"}
 _CLASS = bytes(ord(next((v for k, v in _CLASSES.items() if chr(code) in k), " ")) for code in range(256))
 _IN_RUN = bytes(code if code == 32 else 120 for code in _CLASS)
-_RUN = b"x" * _SHORTEST
+_RUN = "x" * _SHORTEST
 # A token starts a word, or follows an escape such as `\n`, `%3D` or a colour code.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-D])|(?<=\[\d\dm)|(?<=\[\dm))"
+
+# The secret half of an AWS key has no mark of its own, but is usually pasted right after the other half.
+_AWS_SECRET = r"(?<![\w/+.-])(?=[a-z0-9/+]*[A-Z])(?![\w/+]*[a-z]{4}/[a-z]{4})[A-Za-z0-9/+]{40}(?![\w/+])"
 
 
 @cache
@@ -105,18 +120,25 @@ def _vendor_pattern() -> re.Pattern[str]:
 def find(text: str, narrow: bytes) -> list[Span]:
     """`narrow` is the text with one byte for each character."""
     spans: list[Span] = []
-    runs = narrow.translate(_IN_RUN)
+    runs = narrow.translate(_IN_RUN).decode()
+    if _RUN not in runs:
+        return spans
+    classes = narrow.translate(_CLASS).decode()
     end = 0
     while (start := runs.find(_RUN, end)) >= 0:
-        end = runs.find(b" ", start)
+        end = runs.find(" ", start)
         if end < 0:
             end = len(runs)
-        classes = narrow[start:end].translate(_CLASS)
-        if b"0" in classes or b"AaA" in classes or (b"AA" in classes and b"aA" in classes) or b"A" * 20 in classes:
+        if _may_be_token(classes[start:end]):
             spans += _listed(text, start, end)
             spans += _unlisted(text, start, end)
             end = max(end, spans[-1][1]) if spans else end
     return spans
+
+
+def _may_be_token(classes: str) -> bool:
+    """Rule out, at little cost, the long names that most runs are."""
+    return "0" in classes or "AaA" in classes or ("AA" in classes and "aA" in classes) or "A" * 16 in classes
 
 
 def _listed(text: str, start: int, end: int) -> Iterator[Span]:
@@ -125,6 +147,8 @@ def _listed(text: str, start: int, end: int) -> Iterator[Span]:
             start = match.end()
             if not _is_name(match[0][:JUDGED]):
                 yield match.span()
+            if match[0].startswith(("AKIA", "ASIA")):
+                yield from (key.span() for key in compiled(_AWS_SECRET).finditer(text, start, start + 200))
 
 
 def _is_name(token: str) -> bool:
@@ -138,11 +162,11 @@ def _is_short_word(piece: str) -> bool:
 
 
 def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
-    """Find `prefix_` and a random body from a vendor that is not listed, or a random string that is the whole text."""
-    match = compiled(r"((?:[a-z][a-z0-9]{1,11}[_-]|[A-Z][A-Z0-9]{1,9}[_-]){0,3})([\w-]{20,}+)(\.\w)?").match(
+    """Find `prefix_` and a random body from a vendor that is not listed, or a random string on its own."""
+    match = compiled(r"((?:[a-z][a-z0-9]{1,11}[_.-]|[A-Z][A-Z0-9]{1,9}[_-]){0,3})([\w-]{20,}+)(\.\w)?").match(
         text, start, end
     )
-    if not match or match[3] or text[start - 1 : start] in ("/", "+") or text[end : end + 1] in ("/", "+"):
+    if not match or match[3] or text[start - 1 : start] in ("/", "+") or text[end : end + 1] in ("/", "+", "="):
         return
     prefix, body = match[1], match[2]
     words = compiled("[a-z]+").findall(prefix.lower())
@@ -151,9 +175,28 @@ def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
     mixed_case = not (body.islower() or body.isupper() or body.isdigit())
     if not _SECRET_PREFIXES.isdisjoint(words):
         found = is_random(body) and (mixed_case or body.isalnum()) and (len(body) >= 32 or not is_hex(body))
+    elif "." in prefix:
+        found = False
     elif prefix:
-        found = len(body) >= 30 and mixed_case and roughness(body) >= 0.45
+        found = len(body) >= (28 if mixed_case else 40) and not is_hex(body) and roughness(body) >= 0.45
+        found = found and (mixed_case or body.isalnum())
     else:
-        found = end - start >= len(text) - 2 and len(body) >= 24 and mixed_case and roughness(body) >= 0.5
+        found = mixed_case and _stands_alone(text, start, body) and roughness(body) >= 0.5
     if found:
         yield start, match.end(2)
+
+
+def _stands_alone(text: str, start: int, body: str) -> bool:
+    """Whether a random string is the whole text, or a word of a key's usual length that nothing calls an id."""
+    if len(body) >= len(text) - 2:
+        return len(body) >= 24 and not body.startswith("_Z")  # A symbol of C++ or Rust.
+    if not (32 <= len(body) <= 64 and body.isalnum()) or compiled(_BASE58_ADDRESS).fullmatch(body):
+        return False
+    before = text[max(0, start - 40) : start].rpartition("\n")[2]
+    if before[-1:] not in ("", " ", "`", '"', "'", "("):
+        return False
+    end = start + len(body)
+    if compiled(r"[\w+/]{16}\s+\Z").search(text, max(0, start - 30), start) or compiled(_MORE).match(text, end):
+        return False  # A line of base64.
+    words = compiled("[A-Z]?[a-z]+|[A-Z]+").findall(before)
+    return _PUBLIC_PREFIXES.isdisjoint(map(str.lower, words[-3:]))

@@ -8,7 +8,7 @@ MARK = "[redacted]"
 Span = tuple[int, int]
 
 # A value is judged by its start, so that the cost of a judgement is bounded.
-JUDGED = 160
+JUDGED = 120
 
 # Patterns are compiled on first use: most are never needed, and compiling them all would slow every start.
 compiled = cache(re.compile)
@@ -20,7 +20,8 @@ class Cue(IntEnum):
     NONE = 0
     HINT = 1  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
     TOKEN = 2  # `api_key`: made by a machine, so not words.
-    PASSWORD = 3  # Chosen by a person, so almost anything.
+    MIXED = 3  # Where a password may stand, but so may a word: only one that looks like a password counts.
+    PASSWORD = 4  # Chosen by a person, so almost anything.
 
 
 def wordset(words: str) -> frozenset[str]:
@@ -48,24 +49,28 @@ _NOT_VALUES = wordset("""
     example dummy value invalid incorrect wrong expired enabled disabled read write include omit inherit bearer basic
     password passwd pass pwd pw passphrase secret token key user username hashed encrypted plain plaintext bcrypt ok
     failed passed error correct valid changed updated reset same see the use from self this var env input function
+    passwort kennwort contraseña senha wachtwoord hasło пароль
 """)
 _PLACEHOLDER = r"""(?x)
-    \$ (?: [{(] | \d{1,2}$ | (?:env:)? (?: [A-Z_][A-Z0-9_]* | [a-z_][a-z0-9_]* | [A-Za-z][a-z]+(?:[A-Z][a-z]+)* )
-                           (?: $ | [-/:.\[\\$\s] ) )
-  | \\\$ | [#%@]?\{.*\}$ | \{\{ | <.*>$ | <[a-z_-]+$ | <[%<] | \[[A-Za-z _-]+\]?$ | %[a-z]$ | %\(?\w+[%)]s?$ | \+.*\+$
+    \$ (?: [{(] | \d{1,2}$ | (?:env:)? (?: [A-Z_][A-Z0-9_]* | [a-z_]+\d? | [A-Za-z][a-z]+(?:[A-Z][a-z]+)* )
+                           (?: $ | [-/:.\[\\\s] | \$[A-Z{] ) )
+  | \\\$ | [#%@]?\{[\w.\[\]'"()\ :,-]*\}$ | \.[*+] | required\|
+  | \{\{ | <.*>$ | <[a-z_-]+$ | <[%<] | \[[A-Za-z _-]+\]?$ | %[a-z]$ | %\(?\w+[%)]s?$ | \+[\w.\ ]{1,30}\+$
   | \W+$ | (?i: (?:your|insert|replace|enter|paste|change)[-_\ ] | [a-z_-]+[-_\ ]here$ | <?your[a-z]+$ )
   | .*? (?: \[redacted | REDACTED | SCRUBBED | \$\{ | \$\( | \*{3} | [xX]{5} | \.\.\.$ | …$ ) | [xX]+$
 """
 _LOCATION = r"""(?x)
-    [a-z][a-z0-9+]+:// | arn:aws | (?:~|\.\.?)/ | [A-Za-z]:\\ | (?:/[a-z_.][\w.-]*){2,}/?$ | /[a-z_-]+/?$
+    [a-z][a-z0-9+]+:// | arn:aws | (?:~|\.\.?)/ | [A-Za-z]:\\ | /(?:Users|[a-z_.-]+)(?:/[\w.-]+)+/?$
+  | 0x[0-9a-fA-F]{40}$ | /[a-z_-]+/?$ | [\w.-]+(?:/[\w.-]+)+\.[a-z]{2,4}$
   | [\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|txt|json|ya?ml|toml|env|pem|key|p12|pub|crt|sh|conf|ini|com|org|net|io)
     (?::\d+)*$
 """
 _TERM = r"""(?ix)
     (?: sha|md|aes|rsa|utf|base|pbkdf|argon|blake|hmac|[hrep]s|ed|x|ipv|oauth|http|tls|ssl|pkcs|rfc|iso|cve|u?int
-      | float|win|python|node|ec|fido|bip|chacha|secp|v|scram-sha|hmac-sha )
-    -?\d+ (?:id|[a-z])? (?:[-_./][a-z]{0,6}\d*)*$
-  | \d[\d.,:TZ+-]*+[a-z]{0,5}$ | \d+-[a-z]+$ | 1password$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
+      | float|win|windows|macos|ubuntu|python|node|ec|fido|bip|chacha|secp|v|scram-sha|hmac-sha )
+    -?\d+ (?:id|[a-z])? (?:[-_./][a-z]{0,10}\d*){0,4}\+?$
+  | (?-i: \d{1,4}(?:[a-z]{1,5}|[KMGT]i?B)$ | \d[\d.,:TZ+-]*$ ) | [\^~]?\d+\.\d+[.-][\w.+-]*$ | \d+-[a-z]+$
+  | 1password$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
 """
 _HEX = r"(?:0x)?(?:[0-9a-f-]{16,}|[0-9A-F-]{16,})$"
 
@@ -108,7 +113,7 @@ def _is_word(piece: str) -> bool:
 
 
 def is_mixed(value: str) -> bool:
-    """Whether a word could be a password on its look alone: letters with digits or symbols, and no term of the trade."""
+    """Whether a word could be a password by its look: letters with digits or symbols, and no term of the trade."""
     if len(value) < 6 or is_placeholder(value) or is_location(value) or compiled(_TERM).match(value[:JUDGED]):
         return False
     if is_code(value) or not compiled("[A-Za-z]").search(value):
@@ -118,7 +123,7 @@ def is_mixed(value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """Whether an unquoted value is an expression: a call, an index, an attribute or a variable's name."""
-    match = compiled(r"[&*@!:]?([A-Za-z_]\w*)(?:([(\[<]|[?!]?\.[A-Za-z_]|::|->)|$)").match(value[:JUDGED])
+    match = compiled(r"[&*@!:]?([A-Za-z_]\w*)(?:([(\[<})]|[?!]?\.[A-Za-z_]|::|->)|$)").match(value[:JUDGED])
     if not match:
         return value[0] in "([{" and roughness(value) < 0.36
     name, operator = match.groups()
@@ -133,8 +138,10 @@ def is_secret(value: str, cue: Cue) -> bool:
     """Whether a literal value is a secret, given what its surroundings say."""
     if cue is Cue.PASSWORD:
         fits = len(value) >= 3
+    elif cue is Cue.MIXED:
+        fits = is_mixed(value)
     elif cue is Cue.TOKEN:
-        fits = is_random(value, 12) or (len(value) >= 8 and " " not in value and _is_made_up(value))
+        fits = (len(value) >= 8 and " " not in value and _is_made_up(value)) or is_random(value, 12)
     else:
         fits = is_random(value, 20)
     return fits and not is_placeholder(value) and not is_location(value)
@@ -143,4 +150,5 @@ def is_secret(value: str, cue: Cue) -> bool:
 def _is_made_up(value: str) -> bool:
     if value.isdigit():
         return len(value) >= 12
-    return (sum(map(str.isdigit, value[:JUDGED])) >= 3 or roughness(value) >= 0.25) and is_mixed(value)
+    digits = len(compiled("[0-9]").findall(value, 0, JUDGED))
+    return (digits >= 3 or (digits > 0 and roughness(value) >= 0.25)) and is_mixed(value)
