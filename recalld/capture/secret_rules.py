@@ -85,7 +85,8 @@ RULES = (
     Rule(
         "login call",
         "login auth httpbasicauth basicauth networkcredential setbasicauth",
-        rf"""\((?:(?<=login\()|(?<=[aA]uth\()|(?<=auth=\()|(?<=auth = \()|(?<=Credential\())['"][^'"\n]{{1,80}}['"], ?{_QUOTED}\)""",
+        r"\((?:(?<=login\()|(?<=[aA]uth\()|(?<=auth=\()|(?<=auth = \()|(?<=Credential\())"
+        rf"""['"][^'"\n]{{1,80}}['"], ?{_QUOTED}\)""",
     ),
     Rule(
         "login and password",
