@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, cast
 
-import recall_shim
 from recall_client import results
 from recall_client.connection import Progress, RecallError, request
+from recall_shim import settings
 
 StrPath = str | os.PathLike[str]
 
@@ -26,7 +26,7 @@ class Client:
 
     def __init__(self, project: StrPath = ".", *, home: StrPath | None = None) -> None:
         self.project = os.path.abspath(project)
-        self.home = os.path.abspath(home) if home else recall_shim.home()
+        self.home = os.path.abspath(home) if home else settings.chosen_home()
 
     def status(self) -> results.Status:
         return cast(results.Status, request(self.home, {"op": "status"}, start=False))
@@ -59,7 +59,7 @@ class Client:
 
     def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
         """Take in these transcripts, or else the project's past sessions. `progress` gets bytes done and in all."""
-        claude = os.path.abspath(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"))
+        claude = os.path.abspath(os.path.dirname(settings.path()))
         paths = [os.path.abspath(path) for path in transcripts]
         return cast(results.Imported, self._call("import", progress, transcripts=paths, claude_dir=claude))
 

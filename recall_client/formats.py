@@ -103,22 +103,22 @@ def hits(found: list[results.Hit], *, projects: bool, log_command: str = "recall
     blocks = []
     for hit in found:
         heading = [hit["id"], moment(hit["date"]), hit["kind"], hit["branch"], hit["project"] if projects else ""]
-        blocks.append(one_line("  ".join(filter(None, heading))) + "\n" + _indented(hit["text"]))
+        blocks.append(one_line("  ".join(filter(None, heading))) + "\n" + indented(hit["text"]))
     where = " --project DIR" if projects else ""
     return "\n\n".join([*blocks, f"`{log_command} ID{where}` opens the turn around a result."])
 
 
 def notes(pinned: list[results.Note]) -> str:
-    blocks = [f"{note['id']}  {moment(note['date'])}\n{_indented(note['text'])}" for note in pinned]
+    blocks = [f"{note['id']}  {moment(note['date'])}\n{indented(note['text'])}" for note in pinned]
     return "\n".join(blocks) or "No note is pinned."
 
 
 def pinned(note: results.Note) -> str:
-    return f"Pinned as {note['id']}:\n{_indented(note['text'])}"
+    return f"Pinned as {note['id']}:\n{indented(note['text'])}"
 
 
 def unpinned(note: results.Note) -> str:
-    return f"Unpinned:\n{_indented(note['text'])}"
+    return f"Unpinned:\n{indented(note['text'])}"
 
 
 def imported(result: results.Imported) -> str:
@@ -157,5 +157,5 @@ def _skipped(skipped: dict[str, int]) -> str:
     return "transcript lines skipped: " + ", ".join(f"{number:,} {why}" for why, number in skipped.items() if number)
 
 
-def _indented(text: str) -> str:
+def indented(text: str) -> str:
     return "\n".join(f"  {line}".rstrip() for line in text.strip().split("\n"))

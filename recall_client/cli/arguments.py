@@ -114,6 +114,8 @@ def _declare(parser: _Parser) -> None:
     match parser.command:
         case "install":
             switch("--no-service", "use no systemd or launchd: the first hook starts the daemon")
+        case "uninstall":
+            switch("--yes", "do not ask, even if the state holds a project's only history")
         case "status":
             switch("--json", "print one JSON object")
         case "log":

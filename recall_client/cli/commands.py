@@ -151,13 +151,18 @@ def do_forget(client: Client, options: Namespace) -> int:
         else:
             say(formats.forgotten(preview, text=bool(options.text)))
             return 0
-        if not sys.stdin.isatty():
-            raise RecallError("unconfirmed", "nothing was erased: there is no terminal to ask on, so add --yes.")
-        if not terminal.confirm("Erase it for good?"):
-            say("Nothing was erased.")
+        if not _confirmed("Erase it for good?"):
             return 1
     say(formats.forgotten(client.forget(**target, yes=True), text=bool(options.text)))
     return 0
+
+
+def _confirmed(question: str) -> bool:
+    if not sys.stdin.isatty():
+        raise RecallError("unconfirmed", "nothing was erased: there is no terminal to ask on, so add --yes.")
+    if not (agreed := terminal.confirm(question)):
+        say("Nothing was erased.")
+    return agreed
 
 
 def do_restore(client: Client, options: Namespace) -> None:
@@ -178,3 +183,46 @@ def do_report(client: Client, options: Namespace) -> None:
         from pathlib import Path
 
         webbrowser.open(Path(path).as_uri())
+
+
+def do_install(client: Client, options: Namespace) -> None:
+    from recall_client.install import steps
+
+    for line in steps.install(client, with_service=not options.no_service):
+        say(line)
+
+
+def do_uninstall(client: Client, options: Namespace) -> int:
+    from recall_client.install import steps
+
+    if not options.yes and (roots := steps.only_in_mirror(client)):
+        say("These projects have lost their .recall/, and uninstalling erases what `recall restore` would bring back:")
+        say(formats.indented("\n".join(map(formats.one_line, roots))))
+        if not _confirmed("Uninstall all the same?"):
+            return 1
+    for line in steps.uninstall(client):
+        say(line)
+    return 0
+
+
+def do_doctor(client: Client, options: Namespace) -> int:
+    from recall_client.install import doctor
+
+    failures = 0
+    for finding in doctor.examine(client):
+        say(f"{finding.verdict:<6}{finding.subject:<9}{formats.one_line(finding.text)}")
+        if finding.remedy:
+            say(f"{'':<15}→ {formats.one_line(finding.remedy)}")
+        failures += finding.verdict == "FAIL"
+    say(f"\n{formats.count(failures, 'check')} failed." if failures else "\nRecall is working.")
+    return 1 if failures else 0
+
+
+def do_demo(client: Client, options: Namespace) -> None:
+    from contextlib import closing
+
+    from recall_client import demo
+
+    with closing(demo.play()) as narration:
+        for text in narration:
+            say(terminal.wrapped(text))

@@ -36,6 +36,21 @@ def say(text: str) -> None:
         print(text, flush=True)
 
 
+def wrapped(text: str) -> str:
+    """On a terminal, long lines break between words and keep their indent."""
+    if not interactive():
+        return text
+    import shutil
+    import textwrap
+
+    width, lines = min(shutil.get_terminal_size().columns, 120), []
+    for line in text.split("\n"):
+        lead = re.match(r" *(?:- |\w+:  +)?", line)  # With a bullet or a speaker's name.
+        indent = " " * (lead.end() if lead else 0)
+        lines.append(textwrap.fill(line, width, subsequent_indent=indent, break_on_hyphens=False))
+    return "\n".join(lines)
+
+
 def say_json(value: object) -> None:
     print(printable(json.dumps(value, ensure_ascii=False, indent=2)), flush=True)
 
