@@ -11,6 +11,6 @@ __all__ = ["Client", "RecallError"]
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from recall_client import api
+    from recall_client import api, connection
 
-    return getattr(api, name)
+    return api.Client if name == "Client" else connection.RecallError

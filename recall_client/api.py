@@ -1,20 +1,25 @@
 """The Python API: one method for each operation of the daemon."""
 
-import fcntl
-import os
-import signal
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, cast
+from __future__ import annotations
 
-from recall_client import results
-from recall_client.connection import Progress, RecallError, request
+import os
+from collections.abc import Sequence
+
+from recall_client.connection import Progress, request
 from recall_shim import settings
 
-StrPath = str | os.PathLike[str]
+TYPE_CHECKING = False  # Importing typing would be a tenth of the time that `recall status` takes.
+if TYPE_CHECKING:
+    from typing import Any, cast
 
-_STOP_SECONDS = 10.0
+    from recall_client import results
+else:
+
+    def cast(_, value):
+        return value
+
+
+StrPath = str | os.PathLike[str]
 
 
 class Client:
@@ -29,39 +34,37 @@ class Client:
         self.home = os.path.abspath(home) if home else settings.chosen_home()
 
     def status(self) -> results.Status:
-        return cast(results.Status, request(self.home, {"op": "status"}, start=False))
+        return cast("results.Status", request(self.home, {"op": "status"}, start=False))
 
     def start(self) -> results.Status:
-        return cast(results.Status, request(self.home, {"op": "status"}, start=True))
+        return cast("results.Status", request(self.home, {"op": "status"}, start=True))
 
     def stop(self) -> bool:
         """Return once the daemon has exited, and whether one was running. It stops a daemon that hangs, too."""
-        try:
-            with open(f"{self.home}/daemon.lock", "rb", buffering=0) as lock:
-                return _stop_holder(lock.fileno())
-        except FileNotFoundError:
-            return False
+        from recall_client.stopping import stop
+
+        return stop(self.home)
 
     def check(self) -> results.ProjectStatus:
         """The project's status, after the daemon has tried to list and read its folder."""
-        return cast(results.ProjectStatus, self._call("check"))
+        return cast("results.ProjectStatus", self._call("check"))
 
     def save(self) -> results.ProjectStatus:
         """Return once every known turn is in history.md and context.md is current."""
-        return cast(results.ProjectStatus, self._call("save"))
+        return cast("results.ProjectStatus", self._call("save"))
 
     def show(self) -> results.Shown:
-        return cast(results.Shown, self._call("show"))
+        return cast("results.Shown", self._call("show"))
 
     def log(self, id: str = "", *, session: str = "", since: float = 0, until: float = 0, last: int = 0) -> results.Log:
         """The turn around a search result's `id`, or whole sessions. The start of a session id is enough."""
-        return cast(results.Log, self._call("log", id=id, session=session, since=since, until=until, last=last))
+        return cast("results.Log", self._call("log", id=id, session=session, since=since, until=until, last=last))
 
     def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
         """Take in these transcripts, or else the project's past sessions. `progress` gets bytes done and in all."""
         claude = os.path.abspath(os.path.dirname(settings.path()))
         paths = [os.path.abspath(path) for path in transcripts]
-        return cast(results.Imported, self._call("import", progress, transcripts=paths, claude_dir=claude))
+        return cast("results.Imported", self._call("import", progress, transcripts=paths, claude_dir=claude))
 
     def search(
         self,
@@ -76,52 +79,36 @@ class Client:
         limit: int = 10,
     ) -> list[results.Hit]:
         filters = {"file": file, "branch": branch, "since": since, "until": until, "kind": kind}
-        return cast(list[results.Hit], self._call("search", None, query=query, all=all, limit=limit, **filters))
+        return cast("list[results.Hit]", self._call("search", None, query=query, all=all, limit=limit, **filters))
 
     def note(self, text: str) -> results.Note:
-        return cast(results.Note, self._call("note", text=text))
+        return cast("results.Note", self._call("note", text=text))
 
     def notes(self) -> list[results.Note]:
-        return cast(list[results.Note], self._call("notes"))
+        return cast("list[results.Note]", self._call("notes"))
 
     def unnote(self, id: str) -> results.Note:
-        return cast(results.Note, self._call("unnote", id=id))
+        return cast("results.Note", self._call("unnote", id=id))
 
     def pause(self) -> results.ProjectStatus:
-        return cast(results.ProjectStatus, self._call("pause"))
+        return cast("results.ProjectStatus", self._call("pause"))
 
     def unpause(self) -> results.ProjectStatus:
-        return cast(results.ProjectStatus, self._call("unpause"))
+        return cast("results.ProjectStatus", self._call("unpause"))
 
     def forget(self, text: str = "", *, session: str = "", all: bool = False, yes: bool = False) -> results.Forgotten:
         """Give one of `text`, `session` and `all`. Without `yes`, this only tells what would go."""
-        return cast(results.Forgotten, self._call("forget", text=text, session=session, all=all, yes=yes))
+        return cast("results.Forgotten", self._call("forget", text=text, session=session, all=all, yes=yes))
 
     def restore(self) -> results.Restored:
-        return cast(results.Restored, self._call("restore"))
+        return cast("results.Restored", self._call("restore"))
 
     def share(self, author: str = "") -> results.Written:
         """`author` defaults to git's user.name."""
-        return cast(results.Written, self._call("share", author=author))
+        return cast("results.Written", self._call("share", author=author))
 
     def report(self, output: StrPath = "") -> results.Written:
-        return cast(results.Written, self._call("report", output=output and os.path.abspath(output)))
+        return cast("results.Written", self._call("report", output=output and os.path.abspath(output)))
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
         return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)
-
-
-def _stop_holder(lock: int) -> bool:
-    """The lock file holds the pid of the daemon that has it locked, so a stale pid is never signalled."""
-    deadline, signalled = time.monotonic() + _STOP_SECONDS, b""
-    while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            return bool(signalled)
-        if (pid := os.pread(lock, 20, 0).strip()).isdigit() and pid != signalled:
-            signalled = pid
-            with suppress(ProcessLookupError):
-                os.kill(int(pid), signal.SIGTERM)
-                os.kill(int(pid), signal.SIGCONT)
-        time.sleep(0.005)
-    raise RecallError("unreachable", f"the daemon did not stop: run `kill -9 {signalled.decode()}`; no turn is lost")

@@ -1,13 +1,18 @@
 """One request to the daemon and its reply, starting or replacing the daemon where that is needed."""
 
+from __future__ import annotations
+
+import _socket
 import json
-import socket
 import sys
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
 
 from recall_shim import VERSION, launcher, socket_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 Progress = Callable[[int, int], None]
 
@@ -52,19 +57,29 @@ def request(home: str, fields: dict[str, Any], *, start: bool, progress: Progres
 
 
 def _exchange(home: str, line: bytes, progress: Progress | None) -> Any:
-    with socket.socket(socket.AF_UNIX) as connection:
+    connection = _socket.socket(_socket.AF_UNIX)  # The socket module takes longer to import than this takes to run.
+    try:
         connection.settimeout(_SILENCE_SECONDS)
         connection.connect(socket_path(home))
         connection.sendall(line)
-        with connection.makefile("rb") as replies:
-            for text in replies:
-                if not text.endswith(b"\n"):
-                    break
-                reply = json.loads(text)
-                if reply.get("ok"):
-                    return reply["result"]
-                if "error" in reply:
-                    raise RecallError(reply["error"]["code"], reply["error"]["message"])
-                if progress and reply["progress"]["total"]:
-                    progress(reply["progress"]["done"], reply["progress"]["total"])
+        for text in _lines(connection):
+            reply = json.loads(text)
+            if reply.get("ok"):
+                return reply["result"]
+            if "error" in reply:
+                raise RecallError(reply["error"]["code"], reply["error"]["message"])
+            if progress and reply["progress"]["total"]:
+                progress(reply["progress"]["done"], reply["progress"]["total"])
+    finally:
+        connection.close()
     raise ConnectionResetError
+
+
+def _lines(connection: _socket.socket) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    while chunk := connection.recv(1 << 20):
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            yield b"".join([*unfinished, end])
+            unfinished.clear()
+        unfinished.append(rest)

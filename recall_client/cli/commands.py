@@ -122,8 +122,10 @@ def do_note(client: Client, options: Namespace) -> None:
 
 
 def do_import(client: Client, options: Namespace) -> int:
-    with terminal.progress_bar("Importing") as progress:
-        result = client.import_(options.transcripts, progress)
+    from recall_client.cli import progress
+
+    with progress.bar("Importing") as advance:
+        result = client.import_(options.transcripts, advance)
     say(formats.imported(result))
     for error in result["errors"]:
         terminal.complain(formats.one_line(error))

@@ -1,19 +1,11 @@
 """All that the command line prints goes through here, so no stored text can drive the terminal."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from recall_client.formats import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from recall_client.connection import Progress
 
 _COLOURS = {
     r"^ *(?:error:|FAIL\b)": "31",
@@ -73,17 +65,3 @@ def document(markdown: str) -> None:
 def confirm(question: str) -> bool:
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (label, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
