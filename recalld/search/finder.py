@@ -66,7 +66,7 @@ class Finder:
 
     def _filtered(self, numbers: Ints) -> Ints:
         table, query = self._table, self._query
-        kinds = table.kind[numbers]
+        kinds = table.kind.take(numbers)
         kept = kinds != Kind.DROPPED
         edits = np.flatnonzero(kinds == Kind.EDIT)
         kept[edits] = np.isin(table.turn[numbers[edits]], [turn for turns in self._edited.values() for turn in turns])
@@ -95,12 +95,15 @@ class Finder:
         match = Match(self._store, asked, _TERMS, self._periods())
         numbers = self._filtered(np.flatnonzero(match.passages > 0))
         context = _TURN * match.turns + _SESSION * match.sessions()[table.turn_session]
-        scores = (match.passages[numbers] + context[table.turn[numbers]]) * _WEIGHTS[table.kind[numbers]]
+        scores = match.passages.take(numbers) + context.take(table.turn.take(numbers))
+        scores *= _WEIGHTS.take(table.kind.take(numbers))
         found = self._reread(match, numbers, scores)
+        followed = False
         for rank, (score, number, passage) in enumerate(sorted(found, key=lambda entry: -entry[0])):
-            kind = table.kind[number]
+            kind = table.kind.item(number)
             yield self._store.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
-            if rank == 0 and kind in (Kind.PROMPT, Kind.ERROR):  # What came of it is part of the answer.
+            if (kind == Kind.ERROR and not followed) or (kind == Kind.PROMPT and rank == 0):
+                followed = kind == Kind.ERROR  # What came of it is part of the answer.
                 for outcome, told in self._store.scan(self._filtered(self._outcome(match, number))[:1]):
                     yield self._store.hit(outcome, told, score)
 
@@ -122,13 +125,13 @@ class Finder:
 
     def _outcome(self, match: Match, number: int) -> Ints:
         """The passages of the reply that closed this one's turn, best match first."""
-        numbers = self._table.in_turn(self._table.turn.item(number))
+        numbers = self._table.in_turns(self._table.turn[number : number + 1])
         numbers = numbers[self._table.closing(numbers) & (numbers > number)]
         return numbers[np.argsort(-match.passages[numbers], kind="stable")]
 
     def _explained(self, number: int, edit: Passage) -> Passage:
         """An edit, with what had been asked for and what was said in the end."""
-        numbers = self._table.in_turn(self._table.turn.item(number))
+        numbers = self._table.in_turns(self._table.turn[number : number + 1])
         asked = numbers[np.isin(self._table.kind[numbers], (Kind.PROMPT, Kind.PLAN))]
         lines = [f"Edited {shortened(edit.text, 150)}"]
         for label, found in (("Asked", asked), ("Outcome", numbers[self._table.closing(numbers)])):

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from recalld.capture.events import NOTES
+from recalld.search.everyday import EVERYDAY
 from recalld.search.excerpts import excerpts
 from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind
@@ -18,9 +19,9 @@ from recalld.search.table import Floats, Ints
 from recalld.search.terms import terms
 
 _READ = 2000  # Characters of the prompt that count.
-_TERMS = 16
+_TERMS = 12
 _SPECIFIC = 5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
-_ENOUGH = 3.2  # The evidence needed to say anything.
+_ENOUGH = 3.1  # The evidence needed to say anything.
 _SESSIONS, _PASSAGES = 4, 32
 _RIVAL = 0.6  # A session is drawn on if it matches this well beside the best.
 _MATCHING = by_kind(1, {Kind.COMMAND: 0.5, Kind.ERROR: 0.5, Kind.EDIT: 0.5, Kind.SUMMARY: 0.5})
@@ -36,10 +37,10 @@ def related(store: Store, prompt: str, known: str, session: str) -> list[Hit]:
     table, asked = store.table, terms(prompt[:_READ])
     if not len(table) or not asked:
         return []
-    match = Match(store, asked, _TERMS)
+    match = Match(store, asked, _TERMS, everyday=EVERYDAY)
     shown = [number for name in (session, NOTES) if (number := store.session_number(name)) is not None]
-    numbers = np.flatnonzero(match.passages > 0.15)
-    numbers = numbers[~np.isin(table.turn_session[table.turn[numbers]], shown)]
+    numbers = np.flatnonzero(match.passages > 0.2)
+    numbers = numbers[~np.isin(table.turn_session, shown).take(table.turn.take(numbers))]
     numbers = numbers[best(table.at[numbers], match.passages[numbers] + match.turns[table.turn[numbers]], 400)]
     if not len(numbers) or _evidence(store, match, numbers[table.distinct(numbers)[:20]]) < _ENOUGH:
         return []
@@ -54,10 +55,10 @@ def _evidence(store: Store, match: Match, leaders: Ints) -> float:
     Words that the history lacks count as the rarest, so a new subject scores low. So does a chore ("commit and push"),
     however often it was asked for.
     """
-    together = match.passages[leaders[0]] + match.turns[store.table.turn[leaders[0]]]
+    turn = store.table.turn.item(leaders[0])
+    together = match.passages.item(leaders[0]) + match.turns.item(turn) + 1.5 * match.holds_subject(turn)
     phrased = {term for _, passage in store.scan(leaders) for term in match.phrased(terms(passage.text))}
-    specific = min(match.rarity / math.log(len(store.table) + 1), _SPECIFIC)
-    return (float(together) + match.share(phrased)) * math.sqrt(specific)
+    return (together + match.share(phrased)) * math.sqrt(min(match.specificity, _SPECIFIC))
 
 
 def _turn_worth(store: Store, match: Match, matching: Ints) -> Floats:
@@ -81,7 +82,7 @@ def _turn_worth(store: Store, match: Match, matching: Ints) -> Floats:
 
 def _passage_worth(store: Store, match: Match, turn_worth: Floats) -> dict[int, float]:
     table = store.table
-    numbers = np.flatnonzero(np.isfinite(turn_worth).take(table.turn))
+    numbers = table.in_turns(np.flatnonzero(np.isfinite(turn_worth)))
     at, kinds = table.at[numbers], table.kind[numbers]
     starts = np.flatnonzero(np.append(True, (at[1:] != at[:-1]) | (kinds[1:] != kinds[:-1])))  # Of each whole text.
     sizes = np.diff(starts, append=len(numbers))

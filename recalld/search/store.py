@@ -19,10 +19,13 @@ from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Rows, Table
 from recalld.search.terms import packed
 
-VERSION = 4  # Raise it with any change to the schema, to passages or to terms.
-SEGMENT = 1 << 18
+VERSION = 5  # Raise it with any change to the schema, to passages or to terms.
+SEGMENT = 1 << 19
 DAMAGE = (ValueError, IndexError, TypeError)  # What numpy raises for blobs that were changed on disk.
 
+_SETTINGS = """
+PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8000000; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;
+"""
 _SCHEMA = f"""
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE, mark TEXT, turn INTEGER);
 CREATE TABLE passages (id INTEGER PRIMARY KEY, session INTEGER, branch TEXT, text TEXT);
@@ -46,7 +49,7 @@ def checksum(text: str) -> int:
 
 
 class Store:
-    """Raises `sqlite3.DatabaseError` for damage found after opening. After any error from a write, reopen it."""
+    """Owns the file, and the `table` that mirrors it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -63,7 +66,7 @@ class Store:
         self._path.touch(0o600)
         self._db = sqlite3.connect(self._path, check_same_thread=False)
         try:
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")
+            self._db.executescript(_SETTINGS)
             if self._db.execute("PRAGMA user_version").fetchone() != (VERSION,):
                 if self._db.execute("SELECT * FROM sqlite_master").fetchone():
                     raise sqlite3.DatabaseError("the index is of another version")
@@ -78,6 +81,7 @@ class Store:
         self._segments: list[int] = []
         self._open_terms = bytearray()
         self._open_first = 0
+        self._open_ends: Ints | None = None  # Where each open passage's terms end.
         open_rows = []
         for first, rows, terms in self._db.execute("SELECT * FROM blocks ORDER BY first"):
             if terms is None:
@@ -100,6 +104,13 @@ class Store:
         return int(found[0]) if found else None
 
     def add(self, session: str, events: Sequence[Event], mark: str) -> None:
+        try:
+            self._add(session, events, mark)
+        except BaseException:
+            self._load()  # The transaction was rolled back, so what is in memory is ahead of the file.
+            raise
+
+    def _add(self, session: str, events: Sequence[Event], mark: str) -> None:
         with self._db:
             self._db.execute("INSERT OR IGNORE INTO sessions (name) VALUES (?)", (session,))
             number, turn = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (session,)).fetchone()
@@ -137,6 +148,7 @@ class Store:
             self._db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (batch.first, rows.tobytes(), batch.terms))
             self.table.extend(rows)
             self._open_terms += batch.terms
+            self._open_ends = None
 
     def _seal(self) -> None:
         first = self._open_first
@@ -197,8 +209,9 @@ class Store:
         found = self._db.execute(f"SELECT passages FROM postings WHERE key IN ({keys}) ORDER BY key")
         sealed = np.frombuffer(b"".join([blob for (blob,) in found]), np.int32)
         places = np.flatnonzero(np.frombuffer(self._open_terms, np.uint32) == term)
-        ends = np.cumsum(self.table.length[self._open_first :], dtype=np.int64)
-        return np.concatenate([sealed, self._open_first + np.searchsorted(ends, places, side="right")])
+        if self._open_ends is None:
+            self._open_ends = np.cumsum(self.table.length[self._open_first :], dtype=np.int64)
+        return np.concatenate([sealed, self._open_first + np.searchsorted(self._open_ends, places, side="right")])
 
     def scan(self, numbers: Ints, holding: str = "") -> Iterator[tuple[int, Passage]]:
         """Reads passages lazily, in the order given, leaving out those without the text `holding`."""

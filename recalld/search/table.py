@@ -46,8 +46,10 @@ class Table:
         self.text: Ints = np.zeros(0, np.uint32)
         self.length: Ints = np.zeros(0, np.uint16)
         self.kind: Ints = np.zeros(0, np.uint8)
-        self.turn_session: Ints = np.zeros(0, np.int32)
+        self.turn_session: Ints = np.zeros(0, np.intp)
         self.turn_length: Ints = np.zeros(0, np.int64)
+        self.turn_first: Ints = np.zeros(0, np.int64)
+        self.turn_last: Ints = np.zeros(0, np.int64)
         self.turn_reply: Ints = np.zeros(0, np.int64)  # The last passage of its last reply; 0 if it has none.
         self.session_length: Ints = np.zeros(0, np.int64)
 
@@ -67,9 +69,14 @@ class Table:
         self.turn_session[rows["turn"]] = rows["session"]
         self.turn_length = _grown(self.turn_length, turns)
         np.add.at(self.turn_length, rows["turn"], lengths)
+        numbers, known = np.arange(start, len(self)), len(self.turn_first)
+        self.turn_first, self.turn_last = _grown(self.turn_first, turns), _grown(self.turn_last, turns)
+        self.turn_first[known:] = len(self)
+        np.minimum.at(self.turn_first, rows["turn"], numbers)
+        np.maximum.at(self.turn_last, rows["turn"], numbers)
         replies = np.flatnonzero(rows["kind"] == Kind.REPLY)
         self.turn_reply = _grown(self.turn_reply, turns)
-        np.maximum.at(self.turn_reply, rows["turn"][replies], start + replies)
+        np.maximum.at(self.turn_reply, rows["turn"][replies], numbers[replies])
         self.session_length = _grown(self.session_length, int(rows["session"].max()) + 1)
         np.add.at(self.session_length, rows["session"], lengths)
 
@@ -82,5 +89,9 @@ class Table:
         """The positions, ascending, of those whose text no earlier one has."""
         return np.sort(np.unique(self.text[passages], return_index=True)[1])
 
-    def in_turn(self, turn: int) -> Ints:
-        return np.flatnonzero(self.turn == turn)
+    def in_turns(self, turns: Ints) -> Ints:
+        """The passages of these turns, a turn at a time. Those of parallel sessions may lie between a turn's ends."""
+        spans = zip(turns.tolist(), self.turn_first[turns].tolist(), self.turn_last[turns].tolist(), strict=True)
+        return np.concatenate(
+            [first + np.flatnonzero(self.turn[first : last + 1] == turn) for turn, first, last in spans]
+        )

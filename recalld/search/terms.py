@@ -1,48 +1,59 @@
 """Turns text into terms: 32-bit hashes of its stems, the same way for passages and for queries."""
 
 import re
+import sys
 import zlib
 from array import array
+from collections.abc import Callable
+from typing import AnyStr
 
 from recalld.history.words import STOP_WORDS, words
 from recalld.search.stems import stem
 
+# Turns ASCII punctuation into spaces, which leaves names such as `parse_url` whole.
+_SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
 _NAME = re.compile(r"[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)*+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMIT = re.compile("[0-9a-f]{8,40}")  # Git shows the first seven.
-_IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
+_IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")  # One is often a whole word.
 
 
-def _hashed(stems: list[str]) -> bytes:
-    return array("I", [zlib.crc32(word.encode()) for word in stems]).tobytes()
+class _Remembered(dict[AnyStr, bytes]):
+    """A bounded cache whose hits never leave C: most of a history is the same few thousand words."""
 
+    def __init__(self, compute: Callable[[AnyStr], bytes]) -> None:
+        self._compute: Callable[[AnyStr], bytes] = compute
 
-def _stems(token: str) -> list[str]:
-    """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
-    found = [word for word in words(_HUMP.sub(" ", token)) if word not in STOP_WORDS]
-    found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or _HUMP.search(name)]
-    found += [word[:7] for word in found if _COMMIT.fullmatch(word)]
-    return [*map(stem, found), *_IDEOGRAPH.findall(token)]  # One ideograph is often a whole word.
-
-
-class _Tokens(dict[str, bytes]):
-    """Remembers the terms of short tokens: most of a history is the same few thousand."""
-
-    def __missing__(self, token: str) -> bytes:
-        found = _hashed(_stems(token))
-        if len(token) <= 80:
-            if len(self) >= 40_000:
+    def __missing__(self, key: AnyStr) -> bytes:
+        found = self._compute(key)
+        if len(key) <= 64:
+            if len(self) >= 30_000:
                 self.clear()
-            self[token] = found
+            self[key] = found
         return found
 
 
-_TOKENS = _Tokens()
+def _word_term(word: str) -> bytes:
+    return b"" if word in STOP_WORDS else zlib.crc32(stem(word).encode()).to_bytes(4, sys.byteorder)
+
+
+def _token_terms(raw: bytes) -> bytes:
+    """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
+    token = raw.decode()
+    found = words(_HUMP.sub(" ", token))
+    found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or _HUMP.search(name)]
+    if _COMMIT.fullmatch(token):
+        found.append(token[:7])
+    return b"".join(map(_WORDS.__getitem__, found + _IDEOGRAPH.findall(token)))
+
+
+_WORDS = _Remembered(_word_term)
+_TOKENS = _Remembered(_token_terms)
 
 
 def packed(text: str) -> bytes:
     """The terms of the text in order, four bytes each. Stop words give none."""
-    return b"".join(map(_TOKENS.__getitem__, text.split()))
+    return b"".join(map(_TOKENS.__getitem__, text.encode(errors="replace").translate(_SPACED).split()))
 
 
 def terms(text: str) -> list[int]:

@@ -1,0 +1,24 @@
+"""Words that name no subject, however rare they are in one project: a young history cannot tell that by counting."""
+
+from recalld.search.terms import terms
+
+_ASKING = """
+again ago already anything back bring concern continue decide earlier else everything finish forget get give go good
+great happen hello help hey hi idea instead keep know last like look make maybe mean need new next one pick previous
+problem question really recall remember remind resume return revisit right say see seem something start sure take talk
+tell thank thing think time today try use want way week work wrong yesterday
+"""
+_CHORES = """
+add branch broken bug build change check ci clean code commit conflict create debug draft error fail failure file find
+fix git implement issue lint main master merge message open pass plan pr pull push rebase request review run show test
+update write
+"""
+_OTHER_LANGUAGES = """
+вернемся продолжи продолжим напомни почему сделай добавь исправь запусти проверь посмотри тесты ошибка коммит закоммить
+ادامه برگردیم دوباره چرا اضافه درست اجرا تست خطا کامیت
+继续 之前 上次 为什么 帮我 添加 修复 运行 测试 错误 提交
+続き 前回 追加 修正 実行 確認 テスト エラー コミット プッシュ お願い
+계속 지난번 추가 수정 실행 확인 테스트 오류 커밋 푸시
+"""
+
+EVERYDAY = frozenset(terms(_ASKING + _CHORES + _OTHER_LANGUAGES))
