@@ -9,12 +9,13 @@ from recalld.capture.outcome import check_kind, is_plumbing, steps
 from recalld.summary.text import clip
 
 _KEPT = 12
-_GIT_ACTION = re.compile(r"git (?:-C \S+ )?(commit|push|merge|rebase|pull|cherry-pick)\b")
-_SCRIPT = re.compile(r"\S+ (?:-[ce]|-) ")
+_GIT_ACTION = re.compile(r"(?:\w+ )?git (?:-C \S+ )?(commit|push|merge|rebase|pull|cherry-pick)(?: |$)")
+_THROWAWAY = re.compile(r"\S+ (?:-[ce]|-)(?: |$)|.* --(?:help|version)\b")
+_NARROWING = re.compile(r"[/.A-Z_]")
 
 
 class Command(msgspec.Struct, frozen=True, array_like=True):
-    """One simple command. `kind` is the kind of check, or else the program and its subcommand."""
+    """One simple command. `kind` is the kind of check, or else the program and its first arguments."""
 
     at: int
     text: str
@@ -23,18 +24,24 @@ class Command(msgspec.Struct, frozen=True, array_like=True):
     error: str = ""
 
     @property
-    def targets(self) -> set[str]:
+    def is_git(self) -> bool:
+        return self.kind.startswith("git ")
+
+    @property
+    def targets(self) -> list[str]:
         """The arguments that narrow it to some files or tests."""
-        arguments = (word.strip("'\"") for word in self.text.split()[1:] if word not in (".", "./..."))
-        return {word for word in arguments if word[:1] != "-" and re.search(r"[/.A-Z_]", word)}
+        arguments = (word.strip("'\"") for word in self.text.split()[1:] if word[0] != "-" and _NARROWING.search(word))
+        return list(filter(None, (word.rstrip("./").removeprefix("./") for word in arguments)))
 
     def settles(self, failure: "Command") -> bool:
-        """Whether this success shows that the failure is over: it is the same, or a wider run of the same check."""
-        if self.at < failure.at or failure.kind not in (self.kind, "check" if self.is_check else None):
-            return self.at >= failure.at and self.kind == "check" and failure.is_check
-        where = f"{failure.text} {failure.error}"
-        narrowed = (target.rstrip("./").removeprefix("./") for target in self.targets)
-        return not self.is_check or all(target in where for target in narrowed)
+        """Whether this later success shows that the failure is over: it is the same, or a wider run of the check."""
+        if self.is_git and failure.is_git:
+            return self.kind == failure.kind or failure.kind != "git push"
+        if not (self.is_check and failure.is_check):
+            return self.kind == failure.kind
+        if self.kind not in (failure.kind, "check"):
+            return False
+        return all(target in f"{failure.text} {failure.error}" for target in self.targets)
 
 
 class Commands:
@@ -43,38 +50,33 @@ class Commands:
     def __init__(self) -> None:
         self.failing: list[Command] = []
         self.working: dict[str, Command] = {}
-        self._tried_this_turn: list[Command] = []
 
-    def new_turn(self) -> None:
-        self._tried_this_turn = []
-
-    def add(self, run: Event) -> None:
+    def add(self, run: Event, turn_start: int) -> None:
         found = _commands(run)
         if run.status == "failed" and found:
             culprit = next((command for command in reversed(found) if command.is_check), found[-1])
             failure = msgspec.structs.replace(culprit, error=clip(run.detail.partition("\n")[0], 160))
             self.failing = [*(old for old in self.failing[-_KEPT:] if not culprit.settles(old)), failure]
-            self._tried_this_turn.append(failure)
             self.working.pop(failure.text, None)
         elif run.status in ("ok", ""):
             for command in found:
-                self._worked(command, known=run.status == "ok")
+                self._remember(command)
+                if run.status and self.failing:
+                    self.failing = [
+                        old for old in self.failing if not command.settles(old) and not is_attempt(old, turn_start)
+                    ]
 
-    def all_clear(self) -> None:
-        """Someone said that the checks pass, having run them where we cannot see."""
-        self.failing = [failure for failure in self.failing if not failure.is_check]
-
-    def _worked(self, command: Command, *, known: bool) -> None:
-        if known and self.failing:
-            # When something else works right after a failed attempt, the model found another way.
-            abandoned = [tried for tried in self._tried_this_turn if not tried.is_check and tried.kind[:4] != "git "]
-            self.failing = [old for old in self.failing if not command.settles(old) and old not in abandoned]
+    def _remember(self, command: Command) -> None:
         self.working.pop(command.text, None)
         self.working[command.text] = command
         if len(self.working) > _KEPT:
-            del self.working[
-                next((text for text, old in self.working.items() if old.targets), next(iter(self.working)))
-            ]
+            minor = (text for text, old in self.working.items() if old.targets or not (old.is_check or old.is_git))
+            del self.working[next(minor, next(iter(self.working)))]
+
+
+def is_attempt(failure: Command, turn_start: int) -> bool:
+    """A failure in this turn that is no check: once something else works, the model has found another way."""
+    return failure.at >= turn_start and not failure.is_check and not failure.is_git
 
 
 def _commands(run: Event) -> list[Command]:
@@ -82,7 +84,7 @@ def _commands(run: Event) -> list[Command]:
     for step in steps(run.text)[:12]:
         if action := _GIT_ACTION.match(step):
             found.append(Command(run.at, f"git {action[1]}", f"git {action[1]}", is_check=False))
-        elif not is_plumbing(step) and not _SCRIPT.match(step):
+        elif not is_plumbing(step) and not _THROWAWAY.match(step):
             kind = check_kind(step)
             name = " ".join([word for word in step.split() if word[0] != "-"][:3])
             found.append(Command(run.at, clip(step, 120), kind or name[:80], is_check=bool(kind)))

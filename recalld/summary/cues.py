@@ -14,9 +14,11 @@ Cue = Literal[
     # In the user's words.
     "opener",  # Says nothing, and the clause starts after it: "okay", "please".
     "chore",  # Keeps things moving without being a goal: "continue", "commit".
+    "task",  # Sets work going: "add", "we need to".
     "standing",  # Holds from now on: "always", "remember".
     "forbid",  # "Don't".
-    "wish",  # How things should be: "must", "I prefer".
+    "preference",  # How things are done here: "I prefer", "must".
+    "wish",  # How this one thing should be: "should", "make sure".
     "choice",  # "Let's use".
     "reversal",  # Takes something back: "after all".
     "once",  # Holds only for the moment: "for now".
@@ -27,6 +29,7 @@ Cue = Literal[
     "later",  # Puts work off: "follow-up".
     "question",  # Set by the question mark, not by words.
     "anaphor",  # Leans on the sentence before: "this", "they".
+    "pointer",  # Means something only in its place: "it", "here".
     "green",  # "The tests pass".
     "trouble",  # "Fails", "blocked".
     "neutral",  # Hides a shorter phrase that would mislead.
@@ -35,12 +38,16 @@ Cue = Literal[
     "step",  # Still to do: "you need to".
     "offer",  # Makes a question one that waits for an answer: "want me to".
     "options",  # Introduces alternatives.
+    "proposal",  # "We could".
     "pleasantry",  # "Anything else".
     "done",  # "Fixed".
-    "decision",  # A choice or a dead end: "rather than", "didn't work".
-    "reason",  # A cause or a constraint: "because", "only".
+    "decision",  # A choice or a dead end: "decided", "didn't work".
+    "contrast",  # "Rather than".
+    "cause",  # "Because".
+    "constraint",  # "Only", "requires".
     "lingering",  # A fault that is left as it is: "pre-existing".
     "filler",  # "Here's a summary".
+    "routine",  # Said at the end of most turns: "lint is clean".
     # In plans.
     "background",  # The heading over what the plan is for.
     "verification",  # The heading over how to check it.
@@ -50,8 +57,10 @@ Cue = Literal[
 _UNSPACED = re.compile("[\u3040-\ud7a3]")
 _LETTER = "[0-9a-z_а-я\u0620-\u06d3]"
 _CODE = re.compile(r"`[^`]{0,200}+`|https?://\S++")
-_QUESTION = re.compile(r"[?؟]\W{0,4}$")
-_CLAUSE_BREAKS = tuple(",;:.!(—–-、。،")
+_QUESTION = re.compile(r"[?？؟]\W{0,4}$")
+_STOPS = tuple(";.!?。")
+_PAUSES = tuple(",:(—–-、،")
+_SHORT_CLAUSE = 50  # After a longer one, a comma more likely continues a description than starts a command.
 _TRAILING = " .!?:)\"'。؟…"
 
 
@@ -122,7 +131,7 @@ def _find(text: str) -> Iterator[tuple[int, int, Cue]]:
                 continue
             if at_start:
                 before = text[max(after_opener, start - 4) : start].rstrip() if after_opener <= start else ""
-                if before and not before.endswith(_CLAUSE_BREAKS):
+                if before and not (before.endswith(_STOPS) or (before.endswith(_PAUSES) and start < _SHORT_CLAUSE)):
                     continue
                 if cue == "opener":
                     after_opener = end

@@ -4,7 +4,9 @@ import msgspec
 
 from recalld.summary.commands import Command
 from recalld.summary.goal import Goal
-from recalld.summary.rules import Statement
+from recalld.summary.statements import Statement
+
+_NO_GOAL = Goal()
 
 
 class Dated(msgspec.Struct, frozen=True, array_like=True):
@@ -28,12 +30,13 @@ class Header(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Digest(Header, frozen=True, array_like=True):
-    goal: Goal = Goal()
-    first_goal: Goal = Goal()
+    goal: Goal = _NO_GOAL  # The latest.
+    main_goal: Goal = _NO_GOAL  # The one that took most effort.
     statements: tuple[Statement, ...] = ()
     asks: tuple[Dated, ...] = ()  # Short requests, to notice those that keep coming back.
     tasks: tuple[Dated, ...] = ()  # Still open.
     finished: tuple[Dated, ...] = ()  # Closed tasks, commits and reports of work done.
+    commits: tuple[int, ...] = ()  # When the last few were made.
     failing: tuple[Command, ...] = ()
     working: tuple[Command, ...] = ()
     edited: tuple[tuple[str, int], ...] = ()  # Path and number of edits, the latest first.

@@ -1,24 +1,25 @@
-"""Weighs the passages of a turn by who said them, where, and with which cues."""
+"""Weighs the passages of a turn by where they were said, and with which cues."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
-from recalld.summary.passages import Passage, is_filler, passages
-from recalld.summary.terms import heft
+from recalld.summary.passages import Passage, leans_back, passages, substance
 from recalld.summary.turn import Turn, is_announcement
 
-Source = Literal["closing", "reply", "plan", "summary", "commit"]
+Source = Literal["closing", "report", "finding", "plan", "summary", "commit"]
 
 W = dict(
     closing=1.0,
-    reply=0.3,
-    longreply=0.6,
+    finding=0.4,
+    report=0.6,
     plan=0.35,
     summary=0.2,
     away=1.0,
     commit=0.6,
     decision=1.6,
-    reason=1.3,
+    cause=1.3,
+    contrast=1.3,
+    constraint=1.3,
     trouble=1.1,
     done=1.1,
     first=1.5,
@@ -28,7 +29,7 @@ W = dict(
     background=2.0,
     udecision=2.0,
     planitem=0.6,
-    heading=1.0,
+    heading=0.8,
     verification=0.4,
     short=0.6,
     later=1.3,
@@ -39,7 +40,13 @@ class Excerpt(NamedTuple):
     passage: Passage
     source: Source
     weight: float
-    open: bool  # It asks or announces something, so it is true only until the next turn.
+    fleeting: bool  # A question, a step, routine news or a fragment: worth showing only from the very last reply.
+
+    @property
+    def is_decision(self) -> bool:
+        found = self.passage.cues
+        decided = "decision" in found | self.passage.under or {"contrast", "cause"} <= found
+        return decided and "options" not in self.passage.under and self.source not in ("summary", "commit")
 
 
 def excerpts(turn: Turn) -> list[Excerpt]:
@@ -55,47 +62,60 @@ def _excerpts(turn: Turn) -> Iterator[Excerpt]:
             turn.passages(turn.summary), "summary", W["away" if turn.summary.status == "away" else "summary"]
         )
     yield from _weighed(turn.passages(turn.plan)[1:], "plan", W["plan"])
+    closing = list(turn.replies)[-1 if turn.ending == "finished" else -3 :]
     for reply in turn.replies:
-        if reply is turn.replies[-1]:
-            yield from _weighed(turn.passages(reply), "closing", W["closing"])
+        found = turn.passages(reply)
+        if reply in closing:
+            yield from _weighed(found, "closing", W["closing"])
+        elif len(reply.text) > 400:
+            yield from _weighed(found, "report", W["report"])
         else:
-            yield from _weighed(turn.passages(reply), "reply", W["longreply" if len(reply.text) > 400 else "reply"])
+            yield from _weighed([p for p in found if p.cues & {"cause", "decision"}], "finding", W["finding"])
     for commit in turn.commits:
-        yield from _weighed(
-            passages(f"Committed {commit.ref[:7]}: {commit.text[:200]}")[:1], "commit", W["commit"] / W["first"]
-        )
+        if commit.text not in turn.closing_words:
+            said = passages(f"Commit {commit.ref[:7]}: {commit.text[:200]}")[:1]
+            yield from _weighed(said, "commit", W["commit"] / W["first"])
 
 
 def _weighed(found: list[Passage], source: Source, weight: float) -> Iterator[Excerpt]:
-    usable = [passage for passage in found if _stands_alone(passage, source)]
-    weight *= max(len(usable), 4) ** -W["length"] * 4 ** W["length"]
-    for number, passage in enumerate(usable):
-        factor = _factor(passage, source) * (W["first"] if number == 0 else 1)
-        is_open = is_announcement(passage) or bool(passage.cues & {"question", "step"} or "step" in passage.under)
-        yield Excerpt(passage, source, weight * factor, is_open)
+    usable = [passage for passage in found if _says_something(passage, source)]
+    weight *= (max(len(usable), 4) / 4) ** -W["length"]
+    first = W["first"]
+    for passage in usable:
+        fleeting = _is_fleeting(passage)
+        yield Excerpt(passage, source, weight * _factor(passage, source) * first, fleeting)
+        first = first if fleeting else 1
 
 
-def _stands_alone(passage: Passage, source: Source) -> bool:
-    if "pleasantry" in passage.cues or is_filler(passage.text, passage.cues):
+def _says_something(passage: Passage, source: Source) -> bool:
+    if "pleasantry" in passage.cues or is_announcement(passage):
         return False
     if passage.shape == "heading":
-        return source == "plan" and heft(passage.terms) >= 4
+        return source == "plan" and substance(passage) >= 5
     if passage.text.endswith((":", "：")):
-        return heft(passage.terms) >= 4 and bool(passage.cues & {"done", "decision", "reason", "trouble"})
+        return substance(passage) >= 4 and bool(passage.cues & {"done", "decision", "cause", "trouble", "constraint"})
     if passage.shape == "code":
         return bool(passage.lead) and source == "closing"
-    return heft(passage.terms) >= (2 if passage.lead or source == "closing" else 3)
+    return substance(passage) >= 2
+
+
+def _is_fleeting(passage: Passage) -> bool:
+    if passage.cues & {"question", "step"} or "step" in passage.under:
+        return True
+    if "anaphor" in passage.cues and not passage.lead and leans_back(passage.text):
+        return True
+    return substance(passage, "routine") < (3 if passage.lead else 4)
 
 
 def _factor(passage: Passage, source: Source) -> float:
     factor = W["depth"] ** passage.depth
-    for cue in ("decision", "reason", "trouble", "done", "later"):
+    for cue in ("decision", "cause", "contrast", "constraint", "trouble", "done", "later"):
         factor *= W[cue] if cue in passage.cues else 1
     if "decision" in passage.under:
         factor *= W["udecision"]
     if passage.shape == "code":
         factor *= W["code"]
-    if heft(passage.terms) < 4:
+    if len(passage.terms) < 5:
         factor *= W["short"]
     if "verification" in passage.under:
         factor *= W["verification"]

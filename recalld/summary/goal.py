@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import msgspec
 
-from recalld.summary.passages import Passage, is_filler, passages
+from recalld.summary.passages import substance
 from recalld.summary.terms import heft, share, terms
 from recalld.summary.text import clip
-from recalld.summary.turn import Turn
+from recalld.summary.turn import Turn, is_announcement
 
 _LONGEST = 420
+_CLEAR = 4  # Content words that make a request clear by itself.
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?[Pp]lan ?[:：—-] ")
 
 
@@ -20,7 +21,8 @@ class Goal(msgspec.Struct, frozen=True, array_like=True):
     at: int = 0
     words: str = ""
     about: str = ""
-    firm: bool = False  # False while any real request would be better.
+    firm: bool = False  # False while any clear request would be better.
+    effort: int = 0  # Spent on it so far.
 
     def __bool__(self) -> bool:
         return bool(self.words or self.about)
@@ -28,21 +30,13 @@ class Goal(msgspec.Struct, frozen=True, array_like=True):
 
 def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
     """The session's goal once `turn` has followed the turns `before`."""
-    if turn.plan and turn.plan is turn.opening:
-        return Goal(turn.start, about=f"Plan: {plan_title(turn.plan.text)}", firm=True)
-    request = turn.request
-    if not turn.opening or turn.opening.text.startswith("!") or not (request.gist or request.pasted):
-        return goal or _from_reply(turn, "")
-    if goal.firm and not _changes_topic(goal, turn, before):
-        return goal
-    bare_command = turn.opening.kind == "slash" and heft(terms(request.text.partition(" ")[2])) < 2
-    only_a_rule = all(sentence.cues & {"standing", "forbid"} for sentence in request.sentences) and not turn.edits
-    words = clip(request.text, _LONGEST)
-    if request.pasted:
-        return Goal(turn.start, words, f"Pasted: {clip(request.pasted, 160)}", firm=True)
-    if bare_command or only_a_rule or heft(request.gist) < 2:
-        return goal if goal.words and not bare_command else _from_reply(turn, words)
-    return Goal(turn.start, words, firm=heft(request.gist) >= 3 or turn.edits > 0)
+    if _asks_for_work(turn) and (not goal or _is_clear(turn)) and (not goal.firm or _changes_topic(goal, turn, before)):
+        goal = _requested(turn)
+    if turn.plan:
+        title = f"Plan: {plan_title(turn.plan.text)}"
+        same_work = goal.at == turn.start or share(terms(title), terms(f"{goal.words} {goal.about}")) > 0.3
+        goal = Goal(goal.at, goal.words, title, True, goal.effort) if same_work else Goal(turn.start, "", title, True)
+    return msgspec.structs.replace(goal, effort=goal.effort + turn.effort)
 
 
 def plan_title(plan: str) -> str:
@@ -50,32 +44,55 @@ def plan_title(plan: str) -> str:
     return clip(_PLAN_LABEL.sub("", title.strip("# *")), 160)
 
 
-def _from_reply(turn: Turn, words: str) -> Goal:
-    """For "continue" or a bare command: what the model took the job to be."""
-    if turn.plan:
-        return Goal(turn.start, words, f"Plan: {plan_title(turn.plan.text)}", firm=True)
-    told = next(filter(_tells, passages(turn.first_reply)), None) if words else None
-    return Goal(turn.start, words, f"Claude: {clip(told.text, 200)}" if told else "")
+def _asks_for_work(turn: Turn) -> bool:
+    request = turn.request
+    return bool(request.gist or request.pasted) and not request.text.startswith("!")
 
 
-def _tells(passage: Passage) -> bool:
-    return heft(passage.terms) >= 4 and not is_filler(passage.text, passage.cues)
+def _is_clear(turn: Turn) -> bool:
+    request = turn.request
+    gist = terms(request.text.partition(" ")[2]) if turn.opening and turn.opening.kind == "slash" else request.gist
+    if request.sentences and all(s.cues & {"standing", "forbid"} and "task" not in s.cues for s in request.sentences):
+        return False  # A rule is no goal.
+    if "chore" in request.cues and heft(gist) < _CLEAR:
+        return False
+    return bool(request.pasted) or heft(gist) >= (2 if request.cues & {"task", "shift"} else 3)
+
+
+def _requested(turn: Turn) -> Goal:
+    request = turn.request
+    words = clip(request.text, _LONGEST)
+    if request.pasted:
+        return Goal(turn.start, words, f"Pasted: {clip(request.pasted, 160)}", firm=True)
+    vague = (
+        not _is_clear(turn) or request.text.startswith("@") or ("pointer" in request.cues and heft(request.gist) < 5)
+    )
+    is_small_talk = "question" in request.cues and turn.effort < 6
+    return Goal(
+        turn.start, words, _as_understood(turn) if vague else "", bool(turn.edited) or not (vague or is_small_talk)
+    )
+
+
+def _as_understood(turn: Turn) -> str:
+    """For a bare command, or "fix this": what the model took the job to be."""
+    told = (p for p in turn.last_reply if p.shape == "prose" and not is_announcement(p) and "question" not in p.cues)
+    first = next((passage.text for passage in told if substance(passage, "routine") >= _CLEAR), "")
+    return f"Claude: {clip(first.rstrip(':'), 200)}" if first else ""
 
 
 def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
+    """Most requests refine the work at hand. A new goal has new words, and says so or moves to other files."""
     request = turn.request
     opening = request.sentences[0].cues if request.sentences else frozenset()
-    shifts = "shift" in opening
-    if heft(request.gist) < (2 if shifts else 3):
+    recent = " ".join(f"{earlier.request.text} {earlier.closing_words[:1500]}" for earlier in before)
+    known = share(request.gist, terms(f"{goal.words} {goal.about} {recent}"))
+    moved = bool(turn.edited) and not any(turn.edited & earlier.edited for earlier in before)
+    if "shift" in opening and ("task" in request.cues or moved or "opener" not in opening):
+        return known < 0.6
+    if opening & {"anaphor", "reversal", "standing", "forbid", "choice"} or (
+        "pointer" in opening and heft(request.gist) < 6
+    ):
         return False
-    if not shifts and (opening & {"anaphor", "reversal", "standing", "forbid", "choice"} or _is_talk(turn, before)):
-        return False
-    recent = [f"{t.request.text} {t.replies[-1].text[:2000] if t.replies else ''}" for t in before[-2:]]
-    known = share(request.gist, terms(" ".join([goal.words, goal.about, *recent])))
-    return known < (0.6 if shifts or before[-1].commits else 0.34)
-
-
-def _is_talk(turn: Turn, before: Sequence[Turn]) -> bool:
-    """A question, or the answer to one, that set no work going."""
-    asked = before[-1].replies and before[-1].replies[-1].text.rstrip().endswith(("?", "？", "؟"))
-    return bool(asked or "question" in turn.request.cues) and not turn.edits and not turn.plan
+    if "task" in request.cues:
+        return heft(request.gist) >= 3 and known < (0.5 if moved else 0.25)
+    return moved and known < 0.3 and heft(request.gist) >= _CLEAR and "question" not in request.cues

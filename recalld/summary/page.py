@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum
+from typing import NamedTuple
 
 from recalld.summary.terms import Terms, share
 from recalld.summary.text import size
@@ -26,6 +27,11 @@ class Section(Enum):
         return f"\n## {self.value}\n"
 
 
+class Line(NamedTuple):
+    text: str
+    terms: Terms = frozenset()  # What it states. A line without any is never taken for a repeat.
+
+
 class Page:
     def __init__(self, title: str, budget: int) -> None:
         self.room = budget - size(title) - 1
@@ -46,7 +52,7 @@ class Page:
         self._lines[section].append(line)
         return True
 
-    def fill(self, section: Section, lines: Iterable[tuple[str, Terms]], budget: int) -> int:
+    def fill(self, section: Section, lines: Iterable[Line], budget: int) -> int:
         """Adds each line that fits in `budget` bytes and whose terms are no repeat. Returns how many that was."""
         floor, added = self.room - budget, 0
         for line, terms in lines:

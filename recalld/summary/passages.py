@@ -20,9 +20,12 @@ _EDGE = 8000  # Characters read at each end of a long text.
 _ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[ xX]\] )?")
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{1,120})\*\*[:：]?$")
 _TABLE_RULE = re.compile(r"\|?[ :|]*+-[ :|-]*+$")
-_MARKUP = re.compile(r"\*\*|^> ?|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|[✅✓✔🎉✨🚀📝📋📊🎯]\ufe0f? ?")
+_MARKUP = re.compile(r"\*\*|^> ?|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|(?:^|(?<= ))[✅✓✔🎉✨🚀📝📋📊🎯]\ufe0f? ")
 _LABEL = re.compile(r"(.{3,80}?)(?:[:：] | [—–-] )")
 _FOLDERS = re.compile(r"(?<![\w./:@-])(?:[\w.@-]{1,60}+/)++(?=[\w-]{1,60}+\.\w)")
+_SPAN = re.compile(r"`[^`]++`")
+_NUMBERS = re.compile(r"\b(?=[a-f]*+\d)[0-9a-f]++\b")
+_NUMBERED = re.compile(r"^\d[\d.]{0,4}[a-z]?[.)]? ")
 _LINE_NUMBERS = re.compile(r" \((?:around )?~?lines? ~?\d[\d, ~–-]{0,30}\)")
 
 
@@ -72,7 +75,7 @@ def passages(markdown: str) -> list[Passage]:
             under = lead.cues | (heading.cues if line.shape != "heading" else frozenset())
             found.append(_passage(text, lead.text, line, number, block, len(leads) - 1, under))
             if number == 0 and len(parts) > 1 and (label := _LABEL.match(text)):
-                lead = lead._replace(text=_lead_text(label[1], cues(label[1])))
+                lead = lead._replace(text=_lead_text(label[1], cues(label[1]))) if line.shape == "item" else lead
         last = found[-1]
         if line.shape == "item":
             leads.append(_Lead(_lead_text(parts[0], last.cues), last.under, line.indent))
@@ -83,11 +86,16 @@ def passages(markdown: str) -> list[Passage]:
     return found
 
 
-def is_filler(text: str, found: frozenset[Cue]) -> bool:
-    """Whether the text says next to nothing once the stock phrases are gone."""
-    if "filler" in found:
-        return heft(terms(without(text, "filler"))) < 2
-    return not terms(text)
+def substance(passage: Passage, *stock: Cue) -> float:
+    """How many content words are left once filler and these other stock phrases are gone."""
+    if passage.cues.isdisjoint(("filler", *stock)):
+        return heft(passage.terms)
+    return heft(terms(_NUMBERS.sub("", without(passage.text, "filler", *stock))))
+
+
+def leans_back(sentence: str) -> bool:
+    """Whether it starts with a word such as "this", and so needs the sentence before."""
+    return "anaphor" in cues(sentence[:12].partition(",")[0])
 
 
 def _passage(text: str, lead: str, line: _Line, number: int, block: int, depth: int, under: frozenset[Cue]) -> Passage:
@@ -101,9 +109,9 @@ def _passage(text: str, lead: str, line: _Line, number: int, block: int, depth: 
 
 
 def _lead_text(text: str, found: frozenset[Cue]) -> str:
-    if "filler" in found and is_filler(text, found):
-        return ""
-    text = _FOLDERS.sub("", text.rstrip(":： "))
+    if "announce" in found or ("filler" in found and heft(terms(without(text, "filler", "routine"))) < 4):
+        text = " ".join(_SPAN.findall(text)[:1])  # Of "here is what changed in `app.py`", only the name.
+    text = _FOLDERS.sub("", _NUMBERED.sub("", text).rstrip(":： "))
     label = _LABEL.match(text) if len(text) > _LONGEST_LEAD // 2 else None
     return clip(label[1] if label and len(label[1]) > 8 else text, _LONGEST_LEAD)
 
@@ -113,8 +121,8 @@ def _standalone(line: str) -> list[str]:
     joined: list[str] = []
     for sentence in sentences(line):
         fits = joined and size(joined[-1]) + size(sentence) < _LONGEST
-        opening = cues(sentence[:12]) if fits else ()
-        if fits and ("anaphor" in opening or _is_open(joined[-1])) and not sentence.endswith(("?", "？", ":")):
+        leans = fits and (leans_back(sentence) or _is_open(joined[-1]))
+        if leans and not sentence.endswith(("?", "？", ":")):
             joined[-1] += " " + sentence
         else:
             joined.append(sentence)
@@ -148,7 +156,10 @@ def _lines(markdown: str) -> Iterator[_Line]:
 
 def _read(text: str, indent: int) -> _Line:
     if text[0] == "|":
-        return _Line("item", _plain(" | ".join(filter(None, map(str.strip, text.split("|"))))), indent)
+        cells = (
+            cell for cell in map(str.strip, text.split("|")) if cell.lstrip("#") and not cell.lstrip("#").isdigit()
+        )
+        return _Line("item", _plain(" | ".join(cells)), indent)
     if item := _ITEM.match(text):
         return _Line("item", _plain(text[item.end() :]), indent, item[1] or "")
     if heading := _HEADING.match(text):

@@ -13,7 +13,7 @@ _ESSAY = 1500  # Unbroken prose longer than this was not typed at a prompt.
 _ENCLOSED = re.compile(r'(?s)```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-zA-Z][\w-]{0,30})>.*?(?:</\1>|\Z)')
 _DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject|Dear)\b[: ]")
 _MACHINE = re.compile(
-    r"^(?:[>$❯⎿│|{}\[<@]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
+    r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
     r"|^[\w.]{0,60}(?:Error|Exception|error|warning|fatal|panic)\b(?:\[\w+\])?:|^\S{1,80}:\d+|\d\d:\d\d:\d\d|[;{}]$"
 )
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")
@@ -93,7 +93,7 @@ def _postscript(lines: list[str]) -> list[tuple[str, bool]]:
     """The user's words after a paste whose end nothing marks: a short last paragraph that asks for something."""
     body, _, last = "\n".join(lines).strip().rpartition("\n\n")
     own = [line for line in last.split("\n") if not _MACHINE.search(line[:200]) and not _DOCUMENT.match(line)]
-    if not body or len(last) > 400 or not any(cues(line) & {"request", "question", "chore"} for line in own):
+    if not body or len(last) > 400 or not any(cues(line) & {"request", "question", "task", "chore"} for line in own):
         return []
     # Only a change of script shows beyond doubt that the paste has ended.
     sure = _ascii_share(body) - _ascii_share(last) > 0.3

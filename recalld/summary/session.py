@@ -7,18 +7,21 @@ from typing import TypeVar
 
 from recalld.capture.events import Event
 from recalld.history.sentences import sentences
-from recalld.summary.commands import Commands
+from recalld.summary.commands import Command, Commands, is_attempt
 from recalld.summary.cues import cues
 from recalld.summary.digest import Dated, Digest
 from recalld.summary.goal import Goal, next_goal
 from recalld.summary.request import Request, read_request
-from recalld.summary.rules import Book, amended, statements
+from recalld.summary.book import Book, amended
+from recalld.summary.statements import statements
 from recalld.summary.terms import heft
 from recalld.summary.text import clip
 from recalld.summary.turn import Turn, is_clients_own
 
 TURNS_KEPT = 40
 _REWINDABLE = 200  # Turns.
+_TOPIC_TURNS = 5  # How far back the words and files of the work at hand are taken from.
+_EXPLAINED = 150  # Characters of a reply that would have mentioned a failure that matters.
 _TRUNKS = ("main", "master", "trunk", "develop")
 
 _Value = TypeVar("_Value")
@@ -35,10 +38,11 @@ class Session:
         self._headless = False
         self._branch = ""
         self._branches: dict[str, None] = {}
-        self._goal = self._first_goal = Goal()
+        self._goal = self._main_goal = Goal()
         self._book: Book = ()
         self._asks: deque[Dated] = deque(maxlen=10)
         self._finished: deque[Dated] = deque(maxlen=12)
+        self._commits: deque[int] = deque(maxlen=8)
         self._tasks: dict[str, Dated] = {}
         self._commands = Commands()
         self._edited: dict[str, int] = {}
@@ -58,7 +62,7 @@ class Session:
         return True
 
     def digest(self) -> Digest:
-        goal = self._goal_now()
+        goal, main_goal = self._goals()
         effort = 2 * self._requests + 2 * self._edits + self._actions + self._said // 400
         one_shot = self._headless and self._requests <= 1
         return Digest(
@@ -69,12 +73,13 @@ class Session:
             effort,
             trivial=one_shot or (not self._edits and not self._tasks and not self._commands.failing and effort < 6),
             goal=goal,
-            first_goal=self._first_goal or goal,
+            main_goal=main_goal,
             statements=self._book,
             asks=tuple(self._asks),
             tasks=tuple(self._tasks.values()),
             finished=(*self._finished, *self._reported()),
-            failing=() if self._reported_green() else tuple(self._commands.failing),
+            commits=tuple(self._commits),
+            failing=tuple(self._failing()),
             working=tuple(self._commands.working.values()),
             edited=tuple(islice(reversed(self._edited.items()), 24)),
             read=tuple(islice((path for path in reversed(self._read) if path not in self._edited), 10)),
@@ -114,9 +119,10 @@ class Session:
             case "task":
                 self._task(event)
             case "commit":
+                self._commits.append(event.at)
                 self._finished.append(Dated(event.at, clip(event.text, 100)))
             case "run":
-                self._commands.add(event)
+                self._commands.add(event, turn.start)
             case "edit" if not is_clients_own(event.text):
                 self._edits += 1
                 _refresh(self._edited, event.text[:300], self._edited.get(event.text[:300], 0) + 1, limit=200)
@@ -127,12 +133,9 @@ class Session:
 
     def _open(self, event: Event) -> None:
         previous = self.turns[-1] if self.turns else None
-        self._goal = self._goal_now()
-        self._first_goal = self._first_goal if self._first_goal.firm else self._goal
+        self._goal, self._main_goal = self._goals()
         self._finished.extend(self._reported())
-        if self._reported_green():
-            self._commands.all_clear()
-        self._commands.new_turn()
+        self._commands.failing = self._failing()
         self._requests += 1
         self._headless = event.headless
         self._said += len(event.text) if event.kind == "plan" else 0
@@ -142,11 +145,16 @@ class Session:
 
     def _hear(self, request: Request, event: Event, previous: Turn | None) -> None:
         if "green" in request.cues and not request.cues & {"trouble", "question", "wish", "request"}:
-            self._commands.all_clear()
+            self._commands.failing = [failure for failure in self._commands.failing if not failure.is_check]
         if event.headless:
             return  # A script or another agent wrote it.
         self._book = amended(self._book, statements(request, event, previous))
-        if previous and len(event.text) < 100 and heft(request.gist) >= 1 and "question" not in request.cues:
+        if (
+            previous
+            and len(event.text) < 100
+            and heft(request.gist) >= 1
+            and not request.cues & {"question", "trouble"}
+        ):
             self._asks.append(Dated(event.at, request.text))
 
     def _task(self, event: Event) -> None:
@@ -157,26 +165,32 @@ class Session:
         elif event.ref in self._tasks or len(self._tasks) < 50:
             self._tasks[event.ref] = task
 
-    def _goal_now(self) -> Goal:
+    def _goals(self) -> tuple[Goal, Goal]:
+        """The latest and the main one, counting the turn in progress."""
         if not self.turns:
-            return self._goal
-        *before, turn = (self.turns[index] for index in range(-min(3, len(self.turns)), 0))
-        return next_goal(self._goal, turn, before)
-
-    def _closing_words(self) -> str:
-        turn = self.turns[-1] if self.turns else None
-        return turn.replies[-1].text if turn and turn.has_last_word else ""
+            return self._goal, self._main_goal
+        *before, turn = (self.turns[index] for index in range(-min(_TOPIC_TURNS, len(self.turns)), 0))
+        goal, main = next_goal(self._goal, turn, before), self._main_goal
+        return goal, goal if goal.at == main.at or not main.firm or goal.effort > main.effort else main
 
     def _reported(self) -> list[Dated]:
         """The opening of the last reply, if it says that something was done."""
-        opening = " ".join(sentences(self._closing_words()[:300])[:2])
+        opening = " ".join(sentences(self.turns[-1].closing_words[:300])[:2]) if self.turns else ""
         found = cues(opening)
         done = "done" in found and not found & {"step", "later", "announce", "question"}
         return [Dated(self.turns[-1].end, clip(opening, 120))] if done else []
 
-    def _reported_green(self) -> bool:
-        found = cues(self._closing_words()[:3000]) if self._commands.failing else ()
-        return "green" in found and not {"lingering", "trouble"} & set(found)
+    def _failing(self) -> list[Command]:
+        """The model may know better than the exit status: a subagent ran the checks, or the error was the answer."""
+        failing = self._commands.failing
+        if not failing or not (words := self.turns[-1].closing_words[:3000]):
+            return failing
+        opening, whole = cues(" ".join(sentences(words[:400])[:1])), cues(words)
+        if "lingering" not in whole and any("green" in said and "trouble" not in said for said in (opening, whole)):
+            failing = [failure for failure in failing if not failure.is_check]
+        if "trouble" not in whole and len(words) > _EXPLAINED:
+            failing = [failure for failure in failing if not is_attempt(failure, self.turns[-1].start)]
+        return failing
 
 
 def _refresh(recent: dict[str, _Value], key: str, value: _Value, limit: int) -> None:

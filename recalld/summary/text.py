@@ -9,6 +9,7 @@ _UNSEEN = re.compile(
     "\ud800-\udfff\U000e0000-\U000e007f]"
 )
 _PAUSE = re.compile(r"[.!?;,:](?= )|(?<= )[—–](?= )|[。！？；，、،؛]")
+_GAP = re.compile(r" |(?<=[ぁ-ん的了])(?![ぁ-ん]|$)")  # Without spaces, a particle ends a word.
 _ELLIPSIS = "…"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MOMENT = 253_402_300_799_000  # The end of the year 9999.
@@ -42,8 +43,8 @@ def clip(text: str, limit: int) -> str:
         return line
     head = line.encode()[: limit - size(_ELLIPSIS)].decode(errors="ignore")
     pauses = [pause.start() for pause in _PAUSE.finditer(head, len(head) * 3 // 4)]
-    space = head.rfind(" ", len(head) // 2)
-    head = head[: pauses[-1]] if pauses else head[:space] if space > 0 else head
+    gaps = [gap.start() for gap in _GAP.finditer(head, len(head) // 2)]
+    head = head[: (pauses or gaps or [len(head)])[-1]]
     if head.count("`") % 2:
         head = "".join(head.rsplit("`", 1))
     return head.rstrip() + _ELLIPSIS

@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 
 from recalld.summary.digest import Digest, Header
-from recalld.summary.rules import Book, amended
+from recalld.summary.book import Book, amended
 
 _HEADER = msgspec.msgpack.Decoder(Header)
 _DIGEST = msgspec.msgpack.Decoder(Digest)

@@ -7,6 +7,7 @@ from typing import Literal
 from recalld.capture.events import Event
 from recalld.summary.passages import Passage, passages
 from recalld.summary.request import Request, read_request
+from recalld.summary.terms import heft
 
 Ending = Literal["finished", "interrupted", "unfinished"]
 
@@ -21,15 +22,15 @@ class Turn:
         self.start = self.end = at
         self.request: Request = read_request(opening.text if opening and opening.kind != "plan" else "")
         self.replies: deque[Event] = deque(maxlen=_KEPT)
-        self.first_reply = ""
         self.asides: deque[Event] = deque(maxlen=_KEPT)
         self.commits: deque[Event] = deque(maxlen=_KEPT)
         self.questions: list[Event] = []  # Asked with the question tool and not answered.
         self.plan = opening if opening and opening.kind == "plan" else None
         self.summary: Event | None = None
         self.interrupt: Event | None = None
-        self.edits = self.actions = 0
+        self.edited: set[str] = set()
         self.edits_since_plan = 0
+        self.effort = 2
         self.has_last_word = False  # Nothing was done after the last reply.
         self._passages: dict[Event, list[Passage]] = {}
 
@@ -39,10 +40,7 @@ class Turn:
         match event.kind:
             case "reply":
                 self._reply(event)
-            case "aside":
-                self.asides.append(event)
-                self.questions.clear()
-            case "answer":
+            case "aside" | "answer":
                 self.asides.append(event)
                 self.questions.clear()
             case "question":
@@ -56,17 +54,16 @@ class Turn:
             case "interrupt":
                 self.interrupt = event
             case "edit" | "read" | "run":
-                edited = event.kind == "edit" and not is_clients_own(event.text)
-                self.edits += edited
-                self.edits_since_plan += edited
-                self.actions += 1
+                if event.kind == "edit" and not is_clients_own(event.text):
+                    self.edited.add(event.text)
+                    self.edits_since_plan += 1
+                self.effort += 2 if event.kind == "edit" else 1
                 self.has_last_word = False
 
     def _reply(self, event: Event) -> None:
         if len(self.replies) == _KEPT:  # The shortest of the older ones goes: it is usually "let me look".
             self.replies.remove(min(list(self.replies)[:-2], key=lambda reply: len(reply.text)))
         self.replies.append(event)
-        self.first_reply = self.first_reply or event.text[:1000]
         self.has_last_word = True
         self.interrupt = None
         self.questions = []
@@ -89,6 +86,23 @@ class Turn:
     @property
     def last_reply(self) -> list[Passage]:
         return self.passages(self.replies[-1]) if self.replies else []
+
+    @property
+    def closing_words(self) -> str:
+        return self.replies[-1].text if self.has_last_word else ""
+
+    @property
+    def replied_at(self) -> int:
+        return self.replies[-1].at if self.replies else 0
+
+    @property
+    def is_chore(self) -> bool:
+        """Such as "commit this": it neither asked for nor changed anything of substance."""
+        return heft(self.request.gist) < 2 and not self.edited and not self.plan and len(self.closing_words) < 600
+
+    @property
+    def only_planned(self) -> bool:
+        return self.plan is not None and not self.edits_since_plan and not self.commits
 
     @property
     def ending(self) -> Ending:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from recalld.capture.events import Event
 from recalld.history.sentences import sentences
 from recalld.summary.digest import Digest, Header
-from recalld.summary.rules import Book
+from recalld.summary.book import Book
 from recalld.summary.session import Session
 from recalld.summary.situation import Situation
 from recalld.summary.terms import Terms, terms
@@ -40,6 +40,10 @@ class Work:
     trail: Sequence[Step]
     book: Book
     notes: Sequence[Event]
+
+    @property
+    def branch(self) -> str:
+        return self.lead.branch if self.lead else ""
 
     @cached_property
     def sessions(self) -> list[Digest]:

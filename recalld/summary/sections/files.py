@@ -42,11 +42,11 @@ def _files(work: Work, page: Page) -> None:
 def _commands(work: Work, page: Page) -> None:
     """One that worked of each kind, the most used first."""
     failing = {failure.text for failure in work.lead.failing} if work.lead else set()
-    working = [c for session in work.sessions[:6] for c in reversed(session.working) if not c.kind.startswith("git ")]
+    working = [c for session in work.sessions[:6] for c in reversed(session.working) if not c.is_git]
     uses = Counter(command.text for command in working)
     best: dict[str, str] = {}
     for command in sorted(working, key=lambda c: (not c.is_check, -uses[c.text], len(c.text) > 40)):
-        if command.text not in failing and len(command.text) <= 70:
+        if command.text not in failing and len(command.text) <= 70 and (command.is_check or len(best) < 2):
             best.setdefault(command.kind, f"`{command.text}`")
     if best:
         page.add(Section.COMMANDS, ", ".join(list(best.values())[:4]))

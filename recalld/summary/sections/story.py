@@ -1,196 +1,108 @@
-"""Spends the room that is left on the passages that tell most: where we left off, the summary, earlier sessions."""
+"""Where we left off, the model's decisions, the summary and earlier sessions.
 
-import heapq
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+They share the room that the other sections leave. Each passage is offered to the one frame where it belongs.
+"""
 
-import numpy as np
+from collections.abc import Iterator
 
+from recalld.summary.digest import Digest
 from recalld.summary.excerpts import Excerpt, excerpts
+from recalld.summary.frame import Frame
 from recalld.summary.page import Page, Section
-from recalld.summary.passages import Passage
-from recalld.summary.sections.goal import current_goal, described, on_branch
-from recalld.summary.terms import heft, share, terms
+from recalld.summary.sections.goal import described, on_branch
+from recalld.summary.selection import Offer, select
 from recalld.summary.text import clip, day, quote, size
-from recalld.summary.textrank import textrank
 from recalld.summary.turn import Turn
-from recalld.summary.work import Work
+from recalld.summary.work import SESSIONS_READ, Work
 
-W = dict(
-    age=0.5,
-    chore=0.3,
-    session=1.0,
-    cost=0.5,
-    novelty=1.0,
-    recent=6,
-    earlier=5,
-    last=1.5,
-    ask=140,
-    goal=110,
-    floor=0.0,
-    opendecay=0.0,
-    lead=1.0,
-    dec=4,
-)
-
-
-class Candidate(NamedTuple):
-    excerpt: Excerpt
-    step: int  # Index in the trail.
+W = dict(age=0.5, chore=0.3, session=1.0, recent=6, earlier=5, last=1.5, ask=140, goal=110, per=3, dec=2)
 
 
 def write(work: Work, page: Page) -> None:
-    if not work.lead or not work.turns:
+    if not work.turns:
         return
-    recent = min(W["recent"], (len(work.turns) + 1) // 2)
-    heads = {0: _last_request(work.turns[0])}
-    first = work.lead.first_goal
-    began = f"The session began with: {described(first, 240)}" if first and first.at != work.lead.goal.at else ""
-    earlier = {
-        back: f"- {day(session.end)}{on_branch(session, work)}: {described(session.goal, W['goal'])}"
-        for back, session in enumerate(work.older, 1)
-        if session.goal and not session.trivial and session not in work.parallel
-    }
-    earlier = dict(list(earlier.items())[: W["earlier"]])
-    newer = [
-        f"- Since then, {day(s.end)}{on_branch(s, work)}: {described(s.goal, W['goal'])}"
-        for s in work.newer
-        if s.goal and s not in work.parallel
-    ][:3]
-    room = page.room - sum(size(line) + 1 for line in [heads[0], began, *earlier.values(), *newer]) - 60
+    story = _Story(work)
+    required = [frame for frame in story.frames if not frame.optional]
+    headings = sum(size(section.heading) for section in {frame.section for frame in story.frames})
+    select(list(story.offers()), page, page.room - headings - sum(size(frame.head) + 1 for frame in required))
+    for frame in filter(None, story.frames):
+        for line in frame.lines():
+            page.add(frame.section, line)
 
-    candidates, priors = _candidates(work)
-    chosen: list[int] = []
-    places: dict[int, Section] = {}
-    if candidates:
-        ranks = textrank([c.excerpt.passage.vector for c in candidates], np.array(priors)).round(12).tolist()
-        heap = [
-            (-rank / (c.excerpt.passage.size + 20) ** W["cost"], n, 1.0)
-            for n, (c, rank) in enumerate(zip(candidates, ranks))
+
+class _Story:
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        last, *before = _recent(work.turns)
+        self._recent = [
+            Frame(Section.LEFT_OFF, f"Last request ({_ending(last)}): {_asked(last, work, 400)}", True, False),
+            *(Frame(Section.LEFT_OFF, f"Before that: {_asked(turn, work, W['ask'])}") for turn in before),
         ]
-        heapq.heapify(heap)
-        paid = set()
-        counts: Counter[object] = Counter()
-        while heap and room > 40:
-            value, n, was = heapq.heappop(heap)
-            excerpt, step = candidates[n]
-            passage = excerpt.passage
-            turn, back = work.trail[step]
-            if step < recent:
-                place = Section.LEFT_OFF
-            elif "decision" in passage.cues | passage.under and counts[Section.RULES] < W["dec"]:
-                place = Section.RULES
-            elif back in earlier and counts[back] < 2 and excerpt.source in ("closing", "plan"):
-                place = Section.EARLIER
-            elif counts[Section.SUMMARY] < work.situation.sentences:
-                place = Section.SUMMARY
-            else:
-                continue
-            novelty = (1.15 - share(passage.terms, page.said)) ** W["novelty"] / 1.15 ** W["novelty"]
-            if novelty < was - 1e-9:
-                heapq.heappush(heap, (value / was * novelty, n, novelty))
-                continue
-            if page.repeats(passage.terms) or work.is_reversed(passage.terms, turn.start):
-                continue
-            cost = passage.size + 3 + (22 if place is Section.RULES else 0)
-            key = (step, passage.lead) if place is Section.LEFT_OFF else n
-            if key not in paid:
-                cost += size(passage.lead) + 4
-            head = heads.get(step) or _request(turn, work) if place is Section.LEFT_OFF else ""
-            if head and step not in heads:
-                cost += size(head) + 24
-            if cost > room:
-                continue
-            room -= cost
-            paid.add(key)
-            if head:
-                heads[step] = head
-            counts[place if place is not Section.EARLIER else back] += 1
-            places[n] = place
-            page.claim(passage.terms)
+        self._decisions: dict[int, Frame] = {}
+        self._summary = Frame(Section.SUMMARY, as_list=True, limit=work.situation.sentences)
+        self._earlier = {
+            back: Frame(Section.EARLIER, _dated(session, work), optional=back > W["earlier"], limit=W["per"])
+            for back, session in enumerate(work.older[:SESSIONS_READ], 1)
+            if session.main_goal and not session.trivial
+        }
+        newer = [session for session in work.newer if session.goal and session not in work.parallel][:3]
+        self._newer = [
+            Frame(Section.EARLIER, _dated(session, work, "Since then, "), optional=False) for session in newer
+        ]
+        for turn, back in work.trail:
+            if back not in self._decisions:
+                self._decisions[back] = Frame(Section.RULES, f"- Claude ({day(turn.end)}):", limit=W["dec"])
+        self.frames = [*self._recent, *self._decisions.values(), self._summary, *self._newer, *self._earlier.values()]
 
-    def picked(place: Section) -> list[Candidate]:
-        return [candidates[n] for n in sorted(places) if places[n] is place]
+    def offers(self) -> Iterator[Offer]:
+        """Newest first, each weighed down by its age in turns and sessions."""
+        age, characters, last_back = 0.0, 0, 0
+        for step, (turn, back) in enumerate(self._work.trail):
+            age += (back - last_back) * W["session"]
+            last_back = back
+            weight = (W["last"] if age < 1 else 1) / (1 + W["age"] * age)
+            for position, excerpt in enumerate(excerpts(turn)):
+                characters += len(excerpt.passage.text)
+                if characters > self._work.situation.max_input_chars:
+                    return
+                frame = self._frame(excerpt, step, turn, back)
+                if frame is not None and not self._work.is_reversed(excerpt.passage.terms, turn.start):
+                    yield Offer(excerpt.passage, weight * excerpt.weight, frame, (-step, position))
+            age += W["chore"] if turn.is_chore else 1
 
-    page.add(Section.LEFT_OFF, heads[0])
-    for step in sorted(heads):
-        told = _told([c.excerpt.passage for c in picked(Section.LEFT_OFF) if c.step == step])
-        if step == 0:
-            for line in told:
-                page.add(Section.LEFT_OFF, f"- {line}")
-        else:
-            if step == sorted(heads)[1]:
-                page.add(Section.LEFT_OFF, "Before that, newest first:")
-            page.add(Section.LEFT_OFF, f"- {heads[step]} → {' '.join(map(_closed, told))}")
-    if began:
-        page.add(Section.LEFT_OFF, began)
-    for c in picked(Section.RULES):
-        page.add(Section.RULES, f"- Claude ({day(work.trail[c.step].turn.end)}): {_told([c.excerpt.passage])[0]}")
-    for c in sorted(picked(Section.SUMMARY), key=lambda c: -c.step):
-        page.add(Section.SUMMARY, f"- {_told([c.excerpt.passage])[0]}")
-    for line in newer:
-        page.add(Section.EARLIER, line)
-    for back, line in earlier.items():
-        told = _told([c.excerpt.passage for c in picked(Section.EARLIER) if work.trail[c.step].sessions_back == back])
-        page.add(Section.EARLIER, f"{line} → {' '.join(map(_closed, told))}" if told else line)
+    def _frame(self, excerpt: Excerpt, step: int, turn: Turn, back: int) -> Frame | None:
+        is_outcome = excerpt.source in ("closing", "commit") or (excerpt.source == "plan" and turn.only_planned)
+        if excerpt.fleeting:
+            return self._recent[0] if not step and excerpt.source == "closing" else None
+        if step < len(self._recent) and is_outcome:
+            return self._recent[step]
+        if excerpt.is_decision:
+            return self._decisions[back]
+        return self._earlier.get(back) if back else self._summary
 
 
-def _candidates(work: Work) -> tuple[list[Candidate], list[float]]:
-    candidates, priors = [], []
-    age, chars, last_back = 0.0, 0, 0
-    for step, (turn, back) in enumerate(work.trail):
-        age += (back - last_back) * W["session"]
-        last_back = back
-        weight = 1 / (1 + W["age"] * age) * (W["last"] if age < 0.9 else 1)
-        for excerpt in excerpts(turn):
-            chars += len(excerpt.passage.text)
-            if chars > work.situation.max_input_chars:
-                return candidates, priors
-            if excerpt.open and step and not W["opendecay"]:
-                continue
-            candidates.append(Candidate(excerpt, step))
-            priors.append(weight * excerpt.weight * (W["opendecay"] if excerpt.open and step else 1))
-        age += 1 if turn.request.gist or turn.edits or turn.plan else W["chore"]
-    return candidates, priors
+def _recent(turns: list[Turn]) -> list[Turn]:
+    """The later half of a session, up to a few turns, but back to one that did something."""
+    working = next((number for number, turn in enumerate(turns) if not turn.is_chore), 0)
+    return turns[: min(W["recent"], max(working + 1, (len(turns) + 1) // 2))]
 
 
-def _last_request(turn: Turn) -> str:
-    return f"Last request ({turn.ending}): {_words(turn, 400)}"
+def _ending(turn: Turn) -> str:
+    reason = turn.interrupt.text if turn.interrupt else ""
+    return f"{turn.ending}: {clip(reason, 80)}" if reason else turn.ending
 
 
-def _request(turn: Turn, work: Work) -> str:
-    return _words(turn, W["ask"])
+def _asked(turn: Turn, work: Work, limit: int) -> str:
+    words = work.current(turn.request.text, turn.start)
+    if work.lead and turn.start == work.lead.goal.at and len(words) <= len(work.lead.goal.words) and len(words) > 30:
+        asked = "the goal above"
+    elif turn.opening and turn.opening.kind == "plan":
+        asked = "carry out the plan"
+    else:
+        asked = quote(words, limit) if words else clip(turn.request.pasted, 80) or "not recorded"
+    asides = [aside.text for aside in turn.asides if aside.kind == "aside" and len(aside.text) < 400][-2:]
+    return asked + "".join(f", then {quote(aside, W['ask'])}" for aside in asides)
 
 
-def _words(turn: Turn, limit: int) -> str:
-    if turn.opening and turn.opening.kind == "plan":
-        return "carry out the plan"
-    asides = "".join(f", then {quote(a.text, limit)}" for a in list(turn.asides)[-2:] if a.kind == "aside")
-    return (quote(turn.request.text, limit) if turn.request.text else "a paste") + asides
-
-
-def _told(found: Sequence[Passage]) -> list[str]:
-    """One line for each run of passages under the same lead."""
-    lines: list[str] = []
-    previous = None
-    for passage in found:
-        text = passage.text.rstrip(":：")
-        if (
-            previous
-            and passage.lead
-            and passage.lead != previous.lead
-            and passage.lead[:12] in previous.text
-            and previous.text.endswith((":", "："))
-        ):
-            lines[-1] += f": {text}"
-        elif previous and passage.lead == previous.lead and (passage.lead or passage.block == previous.block):
-            lines[-1] += f" {text}" if lines[-1].endswith((".", "!", "?", "。")) else f"; {text}"
-        else:
-            lines.append(f"{passage.lead}: {text}" if passage.lead else text)
-        previous = passage
-    return lines
-
-
-def _closed(line: str) -> str:
-    return line if line.endswith((".", "!", "?", "。", "…", "？")) else f"{line}."
+def _dated(session: Digest, work: Work, prefix: str = "") -> str:
+    return f"- {prefix}{day(session.end)}{on_branch(session, work)}: {described(session.main_goal, work, W['goal'])}"

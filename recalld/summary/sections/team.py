@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from recalld.summary.page import Page, Section
-from recalld.summary.terms import Terms
+from recalld.summary.page import Line, Page, Section
 from recalld.summary.text import clip
 from recalld.summary.work import Work
 
@@ -21,7 +20,7 @@ def write(work: Work, page: Page) -> None:
         page.add(Section.TEAM, f"Not shown: {clip(', '.join(teammate.name[:40] for teammate in others), 160)}")
 
 
-def _quoted(text: str) -> Iterator[tuple[str, Terms]]:
+def _quoted(text: str) -> Iterator[Line]:
     """The first lines under each heading, so that a long section does not crowd out the next."""
     heading, shown = "", 0
     for line in text.split("\n", 200)[:200]:
@@ -29,5 +28,5 @@ def _quoted(text: str) -> Iterator[tuple[str, Terms]]:
             heading, shown = clip(line.strip("# "), 40), 0
         elif shown < _LINES_OF_A_SECTION or not heading:
             if words := clip(line, 200).lstrip("#>-* ").replace("```", ""):
-                yield f"> {f'[{heading}] ' if heading and not shown else ''}{words}", Terms()
+                yield Line(f"> [{heading}] {words}" if heading and not shown else f"> {words}")
                 shown += 1

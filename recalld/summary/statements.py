@@ -1,0 +1,104 @@
+"""Finds the instructions and choices in what the user typed."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+
+import msgspec
+
+from recalld.capture.events import Event
+from recalld.summary.cues import Cue, cues, without
+from recalld.summary.request import Request, Sentence
+from recalld.summary.terms import heft, stems, terms
+from recalld.summary.text import clip
+from recalld.summary.turn import Turn
+
+# A rule is said to last, and a preference sounds as if it does. A choice names what to use. An answer picks among
+# options that the model offered, and a remark corrects the work at hand: those two matter for a few sessions only.
+Force = Literal["rule", "preference", "choice", "answer", "remark"]
+
+_LONGEST = 260
+_QUOTED = re.compile(r'"[^"]{25,}+"|“[^“”]{12,}+”|「[^「」]{8,}+」')
+_OPTION = re.compile(
+    r"(?:^|(?:[Oo]ption|do|with|for|go|вариант|方案) )([1-9]|[A-E])(?:[.),!]|$| (?:please|then|and|for)\b)"
+)
+_FRAMING: tuple[Cue, ...] = ("opener", "standing", "forbid", "preference", "wish", "choice", "reversal", "once")
+
+
+class Statement(msgspec.Struct, frozen=True, array_like=True):
+    at: int
+    force: Force
+    words: str
+    about: str = ""  # What it takes to understand them: the question, the option, or the request before.
+    forbids: bool = False
+    reverses: bool = False
+    replaced: tuple[str, ...] = ()  # A term for each choice that it took back.
+
+
+def statements(request: Request, event: Event, previous: Turn | None) -> Iterator[Statement]:
+    """What a prompt, an aside or an answer lays down. `previous` is the turn that it responds to."""
+    if event.kind == "answer" and not request.pasted and len(request.sentences) <= 2:
+        if heft(request.gist) >= 1:
+            yield Statement(event.at, "answer", clip(request.text, 160), clip(event.detail, 160))
+    elif previous and len(event.text) < 200 and (option := _named_option(request.text, previous)):
+        yield Statement(event.at, "answer", clip(request.text, 160), option)
+    else:
+        for number, sentence in enumerate(request.sentences):
+            if force := _force(sentence, opens_session=previous is None):
+                yield from _stated(force, request, number, event.at, previous)
+
+
+@lru_cache(maxsize=1024)
+def topic(words: str) -> tuple[str, ...]:
+    """The terms that are left without the words that make it an instruction."""
+    return tuple(stems(without(words, *_FRAMING)))
+
+
+def _stated(force: Force, request: Request, number: int, at: int, previous: Turn | None) -> Iterator[Statement]:
+    sentence = request.sentences[number]
+    words, about = sentence.text, ""
+    reverses = "reversal" in sentence.cues | request.sentences[0].cues
+    weight = heft(frozenset(topic(words)))
+    if weight < 4 and "pointer" in sentence.cues and not reverses:  # "Keep it that way" needs what "it" is.
+        if number:
+            words = f"{clip(request.sentences[number - 1].text, 140)} {words}"
+        elif previous and force in ("rule", "choice") and heft(previous.request.gist) >= 3:
+            about = f'after "{clip(previous.request.text, 100)}"'
+        elif force != "rule":
+            return
+    if topic(words) and (force != "remark" or weight >= 2):
+        yield Statement(at, force, clip(words, _LONGEST), about, "forbid" in sentence.cues, reverses)
+
+
+def _force(sentence: Sentence, *, opens_session: bool) -> Force | None:
+    text = sentence.text
+    found = cues(_QUOTED.sub("_", text)) if _QUOTED.search(text) else sentence.cues
+    if not sentence.sure or len(text) > 400 or "question" in found or text.endswith((":", "：")):
+        return None
+    if "standing" in found and "once" not in found:
+        return "rule"
+    if "choice" in found or ("reversal" in found and _is_correction(text)):
+        return "choice"
+    if "once" in found or ("chore" in found and heft(terms(without(text, "chore", *_FRAMING))) < 2):
+        return None
+    if found & {"forbid", "preference"} and not ("wish" in found or "task" in found):
+        return "preference"
+    is_remark = found & {"wish", "forbid", "preference"} or ("reversal" in found and "trouble" not in found)
+    return "remark" if is_remark and not opens_session else None
+
+
+def _is_correction(text: str) -> bool:
+    """Such as "no, SQLite after all": a reversal and hardly more than a name."""
+    rest = without(text, "opener", "reversal")
+    return heft(terms(rest)) <= 2 and len(rest.replace(",", " ").split()) <= 3 and not re.match(r"(?i)no \w", text)
+
+
+def _named_option(words: str, previous: Turn) -> str:
+    """What "B" was, for "let's do B"."""
+    named = _OPTION.search(words)
+    if not named:
+        return ""
+    label = re.compile(rf"(?:\w+ )?{named[1]}[.):] ")
+    options = [p for p in previous.last_reply if p.label == named[1] or label.match(p.text)]
+    return clip(options[-1].text, 160) if options and "question" not in options[-1].cues else ""

@@ -1,0 +1,1 @@
+"""The kinds of open thread, and what settles one."""

@@ -1,0 +1,37 @@
+"""Work that someone deferred, and faults that were left as they were."""
+
+from collections.abc import Iterator
+
+from recalld.summary.excerpts import excerpts
+from recalld.summary.page import Line
+from recalld.summary.passages import Passage, leans_back
+from recalld.summary.terms import heft, terms
+from recalld.summary.text import day, quote
+from recalld.summary.threads.settled import settled
+from recalld.summary.work import Work
+
+_SESSIONS_BACK = 2
+
+
+def lines(work: Work) -> Iterator[Line]:
+    went_green = False
+    for turn, back in work.trail:
+        if back > _SESSIONS_BACK:
+            return
+        for sentence in turn.request.sentences:
+            if sentence.sure and "later" in sentence.cues and not sentence.cues & {"question", "neutral"}:
+                said = terms(sentence.text)
+                if heft(said) >= 3 and not settled(said, turn.end, work):
+                    yield Line(f"- Put off ({day(turn.start)}): {quote(sentence.text, 200)}", said)
+        closing = [excerpt.passage for excerpt in excerpts(turn) if excerpt.source == "closing"]
+        for passage in closing:
+            lingers = {"lingering", "trouble"} <= passage.cues and not went_green
+            deferred = "later" in passage.cues and "options" not in passage.under | passage.cues
+            if (lingers or deferred) and _stands_alone(passage) and not settled(passage.terms, turn.end, work, 0.5):
+                yield Line(f"- Left open ({day(turn.end)}): {passage.text}", passage.terms)
+                went_green |= lingers  # Such a fault is mentioned turn after turn; the latest word is enough.
+        went_green |= any("green" in passage.cues and "trouble" not in passage.cues for passage in closing)
+
+
+def _stands_alone(passage: Passage) -> bool:
+    return heft(passage.terms) >= 5 and "question" not in passage.cues and not leans_back(passage.text)
