@@ -1,0 +1,150 @@
+"""Measures how often search finds what is sought. docs/search.md has the method and the current figures.
+
+python benchmarks/retrieval.py --locomo locomo10.zip
+python benchmarks/retrieval.py --corpus TRANSCRIPTS --labels LABELS
+"""
+
+import argparse
+import json
+import lzma
+import re
+import sqlite3
+import tempfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from recalld.capture.events import Event
+from recalld.capture.transcript import Reader
+from recalld.history.words import STOP_WORDS, words
+from recalld.search import Index, Query
+
+Json = dict[str, Any]
+Sessions = Sequence[Sequence[Event]]
+NEAR = 300  # Characters within which the phrases of a fact must stand.
+
+
+@contextmanager
+def indexed(sessions: Sessions) -> Iterator[Index]:
+    with tempfile.TemporaryDirectory() as folder, closing(Index(Path(folder, "index"))) as index:
+        for events in sessions:
+            index.add(events[0].session, events, "")
+        yield index
+
+
+def show(name: str, results: Sequence[Sequence[bool]]) -> None:
+    """Each result says which of a query's hits were right."""
+    first, five = (100 * fmean(any(result[:count]) for result in results) for count in (1, 5))
+    print(f"{name:40}{len(results):>8}{first:>8.1f}{five:>8.1f}")
+
+
+def read_project(folder: Path) -> Sessions:
+    taken: set[object] = set()
+    sessions = []
+    for path in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.xz")]):
+        reader = Reader(session=path.name.partition(".")[0], root="/project")
+        data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+        keyed = [pair for line in data.split(b"\n") if line for pair in reader.feed(line)] + reader.finish()
+        sessions.append([event for key, event in dict(keyed).items() if event and key not in taken])
+        taken.update(key for key, _ in keyed)
+    return [events for events in sessions if events]
+
+
+def unmarked(text: str) -> str:
+    unquoted = " ".join(line.lstrip(" >") for line in text.casefold().split("\n"))
+    return " ".join(unquoted.translate(dict.fromkeys(b"*`\\")).split())
+
+
+def tells(passage: str, fact: Json) -> bool:
+    text = unmarked(passage)
+    for wording in fact["match"]:
+        phrases = list(map(unmarked, wording))
+        windows = (text[at : at + NEAR] for at in range(len(text)) if text.startswith(tuple(phrases), at))
+        if any(all(map(window.__contains__, phrases)) for window in windows):
+            return True
+    return False
+
+
+def labelled_facts(corpus: Path, labels: Path) -> None:
+    for path in sorted(labels.glob("*.json")):
+        facts = [fact for moment in json.loads(path.read_bytes()) for fact in moment["facts"]]
+        with indexed(read_project(corpus / path.stem)) as index:
+            show(path.stem, [[tells(hit.text, f) for hit in index.search(Query(f["says"], limit=5))] for f in facts])
+
+
+def dialogue(conversation: Json, *, replies: bool) -> Sessions:
+    """With `replies`, the second speaker plays the model. Without, every message is a prompt."""
+    sessions = []
+    for name in filter(re.compile(r"session_\d+").fullmatch, conversation):
+        start = int(datetime.strptime(conversation[f"{name}_date_time"], "%I:%M %p on %d %B, %Y").timestamp())
+        sessions.append(
+            [
+                Event(
+                    "reply" if replies and message["speaker"] == conversation["speaker_b"] else "prompt",
+                    (start + 60 * number) * 1000,
+                    f"{message['speaker']}: {message['text']}",
+                    session=name.removeprefix("session_"),
+                )
+                for number, message in enumerate(conversation[name])
+            ]
+        )
+    return sessions
+
+
+def by_recall(sessions: Sessions, questions: Iterable[str]) -> list[list[str]]:
+    with indexed(sessions) as index:
+        found = (index.search(Query(question, limit=100)) for question in questions)
+        return [list(dict.fromkeys(hit.session for hit in hits)) for hits in found]
+
+
+def by_fts5(sessions: Sessions, questions: Iterable[str]) -> list[list[str]]:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE sessions USING fts5(name UNINDEXED, text, tokenize = porter)")
+        rows = [(events[0].session, "\n".join(event.text for event in events)) for events in sessions]
+        db.executemany("INSERT INTO sessions VALUES (?, ?)", rows)
+        queries = (" OR ".join(f'"{word}"' for word in words(text) if word not in STOP_WORDS) for text in questions)
+        select = "SELECT name FROM sessions WHERE text MATCH ? ORDER BY rank LIMIT 5"
+        return [[name for (name,) in db.execute(select, (query or '""',))] for query in queries]
+
+
+def locomo(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        conversations = [json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")]
+    results: dict[str, list[list[bool]]] = defaultdict(list)
+    for conversation in conversations:
+        asked = [(qa["question"], re.findall(r"D(\d+):\d", str(qa.get("evidence")))) for qa in conversation["qa"]]
+        questions, answers = zip(*(pair for pair in asked if pair[1]), strict=True)
+        for name, rank, replies in [
+            ("LoCoMo, Recall", by_recall, False),
+            ("LoCoMo, Recall, as prompts and replies", by_recall, True),
+            ("LoCoMo, FTS5 over whole sessions", by_fts5, False),
+        ]:
+            rankings = rank(dialogue(conversation, replies=replies), questions)
+            for ranking, right in zip(rankings, answers, strict=True):
+                results[name].append([session in right for session in ranking])
+    for name, found in results.items():
+        show(name, found)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--locomo", type=Path, help="data/locomo10.zip of github.com/snap-research/locomo")
+    parser.add_argument("--corpus", type=Path, help="PROJECT/SESSION.jsonl[.xz] transcripts, rooted at /project")
+    parser.add_argument("--labels", type=Path, help='PROJECT.json: [{"facts": [{"says": TEXT, "match": [[PHRASE]]}]}]')
+    args = parser.parse_args()
+    if bool(args.corpus) != bool(args.labels) or not (args.corpus or args.locomo):
+        parser.error("give --locomo, or --corpus with --labels")
+    print(f"{'':40}{'queries':>8}{'hit@1':>8}{'hit@5':>8}")
+    if args.corpus:
+        labelled_facts(args.corpus, args.labels)
+    if args.locomo:
+        locomo(args.locomo)
+
+
+if __name__ == "__main__":
+    main()
