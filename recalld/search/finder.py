@@ -1,8 +1,10 @@
 """Answers a query: scores passages in their context, then reads the best and puts them in order."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import date
+from operator import itemgetter
 
 import numpy as np
 
@@ -19,9 +21,12 @@ _TERMS = 32
 
 # Added to a passage's own score, which has weight 1.
 _TURN, _SESSION, _PHRASE = 0.3, 0.5, 0.3
-# The user's words and a turn's outcome are what is usually sought; commands and summaries mostly repeat them.
-_WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.SUMMARY: 0.85})
+# The user's words and a turn's outcome are what is usually sought; the rest mostly repeats them.
+_WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85})
 _CLOSING = 1.1
+_SAME_SESSION = 0.95  # For each better hit from the same session, up to three: the next may be news.
+
+_Scored = tuple[float, int, Passage]
 
 _PATH = re.compile(r"[\w./@-]++")
 _TOUCHING = frozenset(terms("touched edited changed modified"))
@@ -30,6 +35,16 @@ _TOUCHING = frozenset(terms("touched edited changed modified"))
 def _encodable(text: str) -> str:
     """SQLite refuses lone surrogates, which is how Python reads undecodable bytes of a command line."""
     return text.encode(errors="replace").decode()
+
+
+def _varied(found: Iterable[_Scored]) -> list[_Scored]:
+    """Best first, so that no one session fills the list."""
+    better: Counter[str] = Counter()
+    varied = []
+    for score, number, passage in sorted(found, key=itemgetter(0), reverse=True):
+        varied.append((score * _SAME_SESSION ** min(3, better[passage.session]), number, passage))
+        better[passage.session] += 1
+    return sorted(varied, key=itemgetter(0), reverse=True)
 
 
 class Finder:
@@ -99,7 +114,7 @@ class Finder:
         scores *= _WEIGHTS.take(table.kind.take(numbers))
         found = self._reread(match, numbers, scores)
         followed = False
-        for rank, (score, number, passage) in enumerate(sorted(found, key=lambda entry: -entry[0])):
+        for rank, (score, number, passage) in enumerate(_varied(found)):
             kind = table.kind.item(number)
             yield self._store.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
             if (kind == Kind.ERROR and not followed) or (kind == Kind.PROMPT and rank == 0):
@@ -107,7 +122,7 @@ class Finder:
                 for outcome, told in self._store.scan(self._filtered(self._outcome(match, number))[:1]):
                     yield self._store.hit(outcome, told, score)
 
-    def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[tuple[float, int, Passage]]:
+    def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
         """The best distinct passages, scored again with the order of their words."""
         wanted = 30 + 2 * self._query.limit
         places = best(self._table.at[numbers], scores, 40 * wanted)  # One command may have been run hundreds of times.

@@ -65,6 +65,8 @@ class Table:
             column[start:] = rows[name]
             setattr(self, name, column)
         turns, lengths = int(rows["turn"].max()) + 1, rows["length"].astype(np.int64)
+        if turns > len(self):
+            raise ValueError("more turns than passages")
         self.turn_session = _grown(self.turn_session, turns)
         self.turn_session[rows["turn"]] = rows["session"]
         self.turn_length = _grown(self.turn_length, turns)
