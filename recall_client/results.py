@@ -13,7 +13,7 @@ class ProjectStatus(TypedDict):
     config_errors: list[str]
     paused: bool
     restorable: bool  # The directory has vanished, and `restore` can bring it back.
-    skipped: dict[str, int]  # Transcript lines passed over: "malformed", "unknown", "oversized".
+    skipped: dict[str, int]  # Lines passed over: "malformed", "unknown", "oversized", "unfinished"; "missing" files.
 
 
 class Status(TypedDict):

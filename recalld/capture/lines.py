@@ -8,7 +8,7 @@ class Lines:
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._start = bytearray()
+        self.rest = bytearray()  # What has come of the unfinished line.
         self.unfinished = 0  # Bytes fed since the last newline.
 
     def feed(self, chunk: bytes) -> Iterator[bytes | None]:
@@ -16,16 +16,11 @@ class Lines:
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             too_long = self.unfinished + len(end) > self._limit
-            line = None if too_long else b"".join((self._start, end)) if self._start else end
-            self._start, self.unfinished = bytearray(), 0
+            line = None if too_long else b"".join((self.rest, end)) if self.rest else end
+            self.rest, self.unfinished = bytearray(), 0
             yield line
         self.unfinished += len(rest)
         if self.unfinished > self._limit:
-            self._start = bytearray()
+            self.rest = bytearray()
         else:
-            self._start += rest
-
-    @property
-    def rest(self) -> bytes:
-        """What has come of the unfinished line."""
-        return bytes(self._start)
+            self.rest += rest

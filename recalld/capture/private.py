@@ -27,7 +27,9 @@ class Private:
 
     def strip(self, text: str) -> str:
         """Replace each span with MARK. Spans nest, and one that is never closed runs to the end."""
-        public, hidden, position, depth = [], [], 0, 0
+        public: list[str] = []
+        hidden: list[str] = []
+        position = depth = 0
         for tag in _TAG.finditer(text) if "<" in text else ():
             closing = bool(tag[1] or tag[2])
             if closing and not depth:

@@ -95,9 +95,10 @@ class Progress(msgspec.Struct):
 
 
 RECORD = msgspec.json.Decoder(Record)
+_TEXT = msgspec.json.Decoder(str)
 
 
-def decode(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
+def decode(decoder: msgspec.json.Decoder[T], line: bytes | msgspec.Raw) -> T:
     """Decode JSON that JavaScript wrote, where half an emoji becomes U+FFFD. Raises ValueError, and nothing else."""
     try:
         try:
@@ -123,6 +124,6 @@ def as_blocks(content: str | list[Block]) -> list[Block]:
 
 def text_of(content: msgspec.Raw) -> str:
     """The text of a `content` field, which is a string or a list of blocks."""
-    if memoryview(content)[:1] == b'"':
-        return msgspec.json.decode(bytes(content).decode(errors="replace"), type=str)
+    if memoryview(content)[0] == ord('"'):
+        return decode(_TEXT, content)
     return "\n".join(block.text for block in part(content, list[Block]) or () if block.text)

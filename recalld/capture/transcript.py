@@ -88,7 +88,9 @@ class Reader:
         except ValueError:
             if line.strip():
                 self.skipped["malformed"] += 1
-            return []
+            # A client that died in mid-line writes its next record straight after the stump.
+            start = line.rfind(b'{"parentUuid"')
+            return self.feed(line[start:]) if start > 0 else []
         handler = self._handlers.get(record.type)
         if handler is None:
             if record.type not in IGNORED_TYPES:
@@ -99,7 +101,7 @@ class Reader:
         return self._drain()
 
     def finish(self) -> list[Taken]:
-        """The session has ended, so what is waiting for a later record will not get it."""
+        """The session has ended, so what waits for a later record is told as it is. Feeding may go on."""
         self._tell_queued(sys.maxsize)
         self._tell_unfinished()
         return self._drain()
@@ -146,6 +148,7 @@ class Reader:
             self._emit(key, Event("aside", 0, text))
         else:
             self._tell_unfinished()
+            self._calls.clear()
             ref = parent and blake2b(parent.encode(), digest_size=4).hexdigest()
             self._emit(key, Event(said[0].kind, 0, text, said[0].status, ref))
 
@@ -220,7 +223,6 @@ class Reader:
             for call in calls:
                 if call.name == "Bash":
                     self._emit(f"{call.key}.unfinished", Event("run", 0, call.given.command, "unfinished"))
-        self._calls.clear()
 
     def _link_key(self, url: str) -> str:
         return f"{self._session}.{url}"

@@ -1,0 +1,47 @@
+"""Reads what the original Recall plugin wrote into `history.md`.
+
+It knew sessions by their first eight characters, gave a time only to the heading, and kept no outcomes.
+"""
+
+import re
+from collections.abc import Iterator
+
+from recalld.capture.events import Event, Kind
+from recalld.capture.redact import redact
+from recalld.capture.transcript import milliseconds
+from recalld.capture.typed import typed
+
+HEADING = r"\n## Session ([\w-]{1,8}) — (\d{4}-\d\d-\d\d \d\d:\d\d)"
+UNHEADED = "original"  # The session of entries that stand before any heading.
+
+_HEADING = re.compile(HEADING, re.ASCII)
+_ENTRY = re.compile(r"\n(?:\*\*(You|Claude):\*\* |  - `(\w{1,100})(?:: |(?=`)))")
+_TOOLS: dict[str, Kind] = {"Read": "read", "Bash": "run"}
+_TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
+
+
+def sections(text: str) -> Iterator[tuple[tuple[str, str], str]]:
+    """Split at the plugin's headings, into (session, time) and the text under it."""
+    pieces = [UNHEADED, "", *_HEADING.split("\n" + text)]
+    for i in range(0, len(pieces), 3):
+        yield (pieces[i], pieces[i + 1]), pieces[i + 2]
+
+
+def parse(heading: tuple[str, str], text: str) -> list[Event]:
+    """The file stays as it is, so what the plugin's weaker redaction let through is removed on reading."""
+    session, start = heading[0], milliseconds(heading[1] + "Z")
+    events: list[Event] = []
+    pieces = _ENTRY.split(text)
+    for i in range(1, len(pieces), 3):
+        speaker, tool, said = pieces[i], pieces[i + 1], pieces[i + 2].strip()
+        if speaker == "You":
+            draft = typed(said)
+        elif speaker:
+            draft = Event("reply", 0, said)
+        else:
+            draft = Event(_TOOLS[tool], 0, said.removesuffix("`")) if tool in _TOOLS else None
+        if draft:
+            at = start + len(events)
+            ref = f"{at:x}" if draft.opens_turn else ""
+            events.append(Event(draft.kind, at, redact(draft.text), draft.status, ref, session=session))
+    return events

@@ -1,0 +1,118 @@
+"""Events to the Markdown of `history.md`. `docs/formats.md` describes it."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from recalld.capture.events import NOTES, Event
+from recalld.history.escape import NEWLINE, escape, escape_value
+
+BLOCK = "<!-- recall/1 "
+
+# Kinds that take one line of a list, with their label. The others are quoted under a speaker.
+ITEMS = {
+    "read": "Read",
+    "edit": "Changed",
+    "run": "Ran",
+    "task": "Task",
+    "commit": "Committed",
+    "pr": "Pull request",
+    "interrupt": "Interrupted",
+}
+_SPEAKERS = {
+    "prompt": "You",
+    "slash": "You",
+    "aside": "You, meanwhile",
+    "answer": "You answered",
+    "note": "Note",
+    "reply": "Claude",
+    "plan": "Plan",
+    "question": "Claude asked",
+    "summary": "Summary",
+}
+_DETAILS = {"answer": "To the question", "question": "Options"}
+_TICKS = re.compile("`+")
+_COMMENT = re.compile(r" ?<!-- [^\n]*? -->")
+_EPOCH = datetime(1970, 1, 1)
+
+
+def title(project: str) -> str:
+    return f"# Recall history: {escape(project).replace(chr(10), ' ')}\n\n"
+
+
+def iso(at: int) -> str:
+    return (_EPOCH + timedelta(milliseconds=at)).isoformat(timespec="milliseconds") + "Z"
+
+
+def render(events: Iterable[Event], marker: str = "", blank: bool = True) -> str:
+    """The text to append to a file whose last block has `marker`, and which ends in a `blank` line or not.
+
+    Rendering events in several parts gives the same bytes as rendering them at once.
+    """
+    parts, where, wanted = [], None, ""
+    for event in events:
+        if where != (event.session, event.branch, event.headless):
+            where, wanted = (event.session, event.branch, event.headless), _marker(event)
+        item = event.kind in ITEMS
+        opens_block = wanted != marker or event.opens_turn
+        if not blank and (opens_block or not item):
+            parts.append("\n")
+        if opens_block:
+            same_session = marker.split()[2:3] == wanted.split()[2:3]
+            parts.append(f"{wanted}\n\n" if same_session else f"{_heading(event)} {wanted}\n\n")
+        parts.append(_item(event) if item else _speech(event))
+        marker, blank = wanted, not item
+    return "".join(parts)
+
+
+def readable(events: Iterable[Event]) -> str:
+    """The same without the comments, for showing."""
+    text = _COMMENT.sub("", render(events))
+    return re.sub(r"\n{3,}", "\n\n", text).replace("&#x3C;!--", "<!--")
+
+
+def comment(event: Event) -> str:
+    status = f" status={escape_value(event.status)}" if event.status else ""
+    ref = f" ref={escape_value(event.ref)}" if event.ref else ""
+    return f"<!-- {event.kind} {iso(event.at)}{status}{ref} -->"
+
+
+def _marker(event: Event) -> str:
+    headless = " headless=1" if event.headless else ""
+    branch = f" branch={escape_value(event.branch)}" if event.branch else ""
+    return f"{BLOCK}session={escape_value(event.session)}{headless}{branch} -->"
+
+
+def _heading(event: Event) -> str:
+    name = "Notes" if event.session == NOTES else f"Session {escape_value(event.session[:8])}"
+    return " · ".join(filter(None, (f"## {name}", f"{_minute(event.at)} UTC", escape_value(event.branch))))
+
+
+def _minute(at: int) -> str:
+    return iso(at)[:16].replace("T", " ")
+
+
+def _speech(event: Event) -> str:
+    status = f" ({escape_value(event.status)})" if event.status else ""
+    time = f" · {_minute(event.at)}" if event.opens_turn else ""
+    text = f"**{_SPEAKERS[event.kind]}**{status}{time} {comment(event)}\n{_quote(event.text)}\n"
+    if event.detail:
+        text += f"{_DETAILS.get(event.kind, 'Detail')}: <!-- detail -->\n{_quote(event.detail)}\n"
+    return text
+
+
+def _item(event: Event) -> str:
+    text = escape(event.text).replace("\n", NEWLINE)
+    if text:
+        ticks = "`" * (max(map(len, _TICKS.findall(text))) + 1) if "`" in text else "`"
+        padding = " " if text[0] in "` " or text[-1] in "` " else ""
+        text = f" {ticks}{padding}{text}{padding}{ticks}"
+    remark = event.ref if event.kind == "commit" else event.status
+    remark = f" ({escape_value(remark).replace('`', '')})" if remark else ""
+    return f"- {ITEMS[event.kind]}{text}{remark} {comment(event)}\n{_quote(event.detail, '  ')}"
+
+
+def _quote(text: str, indent: str = "") -> str:
+    if not text:
+        return ""
+    return "".join(f"{indent}> {line}\n" if line else f"{indent}>\n" for line in escape(text).split("\n"))

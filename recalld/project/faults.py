@@ -1,0 +1,34 @@
+"""Errors that a user is told about, each with its remedy."""
+
+import errno
+import sys
+
+_REMEDIES = {
+    errno.ENOSPC: "free some disk space",
+    errno.EDQUOT: "free some disk space",
+    errno.EFBIG: "free some disk space",
+    errno.EROFS: "make it writable",
+    errno.EACCES: "give your user read and write access to it",
+    errno.EPERM: "give your user read and write access to it",
+    errno.ELOOP: "Recall follows no symlink there, so replace or remove it",
+    errno.ENOTDIR: "it must be a real directory, not a symlink or a file, so replace or remove it",
+}
+
+
+class Fault(Exception):
+    def __init__(self, message: str, code: str = "fault") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def explain(error: Exception) -> Fault:
+    if isinstance(error, Fault):
+        return error
+    if not isinstance(error, OSError):
+        return Fault(f"internal error ({type(error).__name__}): please report it with the daemon's log", "internal")
+    remedy = _REMEDIES.get(error.errno or 0, "run `recall doctor`")
+    if error.errno == errno.EPERM and sys.platform == "darwin":
+        remedy = (
+            f"allow {sys.executable} in System Settings > Privacy & Security > Full Disk Access, then `recall stop`"
+        )
+    return Fault(f"{error.filename or 'a file'}: {error.strerror or error}; {remedy}")

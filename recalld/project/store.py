@@ -1,0 +1,288 @@
+"""A project's history and ledger as they are on disk now, whatever people and git have done to them."""
+
+import json
+import os
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from zlib import crc32
+
+import msgspec
+
+from recall_shim.offline import stamp
+from recalld.capture.events import Event
+from recalld.history import render
+from recalld.history.catalog import Catalog
+from recalld.history.ledger import FORMAT, Append, Cursor, Header, Ledger, Line, Take
+from recalld.history.parse import parse
+from recalld.project import clock
+from recalld.project.faults import Fault
+from recalld.project.folder import CHUNK, Folder, Stamp
+from recalld.project.journal import HISTORY, LEDGER, Journal
+from recalld.project.locate import Checkout
+from recalld.project.place import Place
+from recalld.project.state import State, joined, merged
+
+MAX_HISTORY = 4 << 30
+
+_CATALOG = "catalog"
+_ORIGINAL_OFFSETS = ".capture.json"
+_SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one.
+
+
+class Unsettled(Fault):
+    """Worth trying again in a moment."""
+
+
+class Store:
+    """Call `attach` before each use, and `detach` after an error. Nothing is created before there is something to keep.
+
+    Each set in `listeners` receives the sessions that may have changed. `generation` grows when the files were changed
+    from outside and read again.
+    """
+
+    def __init__(self, main: Checkout, state: State, place: Place) -> None:
+        self._main, self.state, self.place = main, state, place
+        self.ledger, self.catalog = Ledger(), Catalog()
+        self.listeners: list[set[str]] = []
+        self.generation = 0
+        self.exists = False
+        self.moved_from = ""
+        self._seen: object = None
+
+    @property
+    def journal(self) -> Journal:
+        return Journal(self.place.own, sync=True)
+
+    def attach(self, place: Place) -> None:
+        self.place = place
+        if self._look() != self._seen:
+            before = set(self.catalog.entries)
+            self._reconcile()
+            self.generation += 1
+            self._tell(before | set(self.catalog.entries))
+            self._seen = self._look()
+
+    def detach(self) -> None:
+        self._seen = None
+
+    def events(self, session: str) -> list[Event]:
+        return parse(self.text(session).decode(errors="replace"))
+
+    def text(self, session: str, skip: int = 0) -> bytes:
+        """The session's Markdown, less its first `skip` bytes."""
+        if not (entry := self.catalog.entries.get(session)):
+            return b""
+        pieces, wanted = [], entry.length - skip
+        with self.place.own.reading(HISTORY) as file:
+            for start, end in reversed(entry.spans):
+                if (size := min(end - start, wanted)) <= 0:
+                    break
+                pieces.append(os.pread(file.fileno(), size, end - size))
+                wanted -= size
+        return b"".join(reversed(pieces))
+
+    def added(self, session: str, mark: str) -> list[Event] | None:
+        """What the session has gained since it had `mark`; None if it was edited instead."""
+        entry, (length, crc, marker) = self.catalog.entries[session], mark.split(" ", 2)
+        text = self.text(session, int(length))
+        if int(length) + len(text) != entry.length or crc32(text, int(crc)) != entry.crc:
+            return None
+        if not marker or text.lstrip().startswith(b">"):  # More of an entry that was read before.
+            return None
+        return parse(f"{marker}\n{text.decode(errors='replace')}")
+
+    def edited(self, session: str) -> bool:
+        entry = self.catalog.entries.get(session)
+        return session in self.ledger.seals and self.ledger.seals[session] != (entry and entry.crc)
+
+    def record(self, line: Line, events: Sequence[Event] = ()) -> None:
+        """Add a line to the ledger and, with a Take, its events to the history."""
+        self.create(history=bool(events))
+        text = self._announce(line, events) if events and isinstance(line, Take) else b""
+        before = self.place.own.stamp(HISTORY)
+        self.journal.record(line, text)
+        self.ledger.apply(line)
+        self._tell({event.session for event in events})
+        after = self.place.own.stamp(HISTORY)
+        if (after and after[:2]) != (before and (before[0], self.catalog.size)):
+            raise Unsettled(f"{self.place.own.path / HISTORY} changed while it was written; try again")
+        try:
+            self.state.mirror.record(line, text)
+            self.state.mark_copied(self.place.own, HISTORY, LEDGER)
+        except FileNotFoundError:  # The state was deleted.
+            self._mirror()
+        self._seen = self._look()
+
+    def create(self, *, history: bool = False) -> None:
+        if self.exists and (self.catalog.size or not history):
+            return
+        if not self.exists:
+            self._start_ledger()
+        if history:
+            title = render.title(self._main.root.name).encode()
+            self.journal.write_history([title])
+            self.catalog.feed(title)
+        self._mirror()
+        self._seen = self._look()
+
+    def rewrite(self, chunks: Iterable[bytes]) -> None:
+        self.journal.write_history(chunks)
+        self.attach(self.place)
+
+    def restore(self) -> None:
+        """Put the vanished history back, before whatever has been written since."""
+        lost = self.state.lost
+        if not self.state.restorable:
+            raise Fault("there is nothing to restore: this project's history has not vanished", "not_found")
+        self.create()
+        self.journal.write_ledger(merged(self.ledger, lost.load()))
+        start = lost.folder.read(HISTORY, CHUNK)
+        if self.place.own.read(HISTORY, len(start)) != start or len(start) < 200:  # Else a crash came after this step.
+            self.journal.write_history(joined(lost.folder, self.place.own))
+        self.state.drop_lost()
+        self.attach(self.place)
+
+    def save_catalog(self) -> None:
+        if self.exists and self._seen == self._look():
+            data = msgspec.msgpack.encode((self.place.own.stamp(HISTORY), self.catalog))
+            self.state.make(self.state.caches).replace(_CATALOG, [data], sync=False)
+            self.state.facts.sessions = self.catalog.sessions
+            self.state.save()
+
+    def _look(self) -> object:
+        return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror"))
+
+    def _tell(self, sessions: set[str]) -> None:
+        for listener in self.listeners:
+            listener |= sessions
+
+    def _announce(self, take: Take, events: Sequence[Event]) -> bytes:
+        catalog, sessions = self.catalog, {event.session for event in events}
+        if catalog.size > MAX_HISTORY:
+            raise Fault(
+                f"{self.place.own.path / HISTORY} is over {MAX_HISTORY >> 30} GB; move older sessions out of it"
+            )
+        take.guarded += filter(self.edited, sessions)
+        gap = "" if catalog.ending.endswith(b"\n") else "\n"
+        text = (gap + render.render(events, catalog.marker, catalog.ending == b"\n\n")).encode()
+        take.append = Append(catalog.size, len(text), crc32(text), text[:4], render.comment(events[-1]))
+        # The blank line before a new heading still belongs to the session above it.
+        if catalog.session in self.ledger.seals and not self.edited(catalog.session):
+            sessions.add(catalog.session)
+        self._tell({catalog.session} - {""})
+        catalog.feed(text)
+        take.seals = {session: catalog.entries[session].crc for session in sessions if session in catalog.entries}
+        return text
+
+    def _reconcile(self) -> None:
+        state, journal = self.state, self.journal
+        self._await_others()
+        if str(self.place.own.path) != state.facts.directory:
+            self._relocate()
+        history, ledger = journal.stamps()
+        project = journal.project()
+        if history and not ledger and state.mirror.project() and self._scan().marker:  # Only the ledger was deleted.
+            self.place.prepare()
+            journal.folder.replace(LEDGER, state.mirror.folder.chunks(LEDGER))
+            project = journal.project()
+        self.ledger = journal.load()
+        self.exists = bool(project)
+        if project != state.facts.project or (not history and state.mirror.stamps()[0]):
+            state.set_aside()
+            self.moved_from = project and state.adopt(project)
+            if history and project and project == state.lost.project() and self._holds_lost():  # A stash, popped.
+                state.drop_lost()
+        self.catalog = self._scan()
+        if not self.exists:
+            self.ledger = state.lost.load()
+            if history:
+                self._start_ledger()
+        if self.exists:
+            if not self.place.own.stamp(".gitignore"):
+                self.place.prepare()
+            self._mirror()
+
+    def _await_others(self) -> None:
+        if self.state.mirror.stamps()[0] and not all(self.journal.stamps()):
+            time.sleep(_SAVE_SECONDS)
+        lock = stamp(f"{self._main.git_dir}/index.lock")
+        ours, theirs = self.state.mirror.stamps()[0], self.journal.stamps()[0]
+        changed = (ours and ours[1:]) != (theirs and theirs[1:])
+        if (
+            changed and lock and time.time_ns() - lock[2] < 5e9
+        ):  # Until the index is written, git's file looks like ours.
+            raise Unsettled("git is changing the project's files; try again in a moment")
+
+    def _relocate(self) -> None:
+        """Git has begun to track the usual folder, or `output_dir` has changed: the history follows from the mirror."""
+        facts, mirror, own = self.state.facts, self.state.mirror, self.place.own
+        same_clone = any(now and now == then for now, then in zip(self._repository(), facts.repository, strict=False))
+        if not facts.project or not (same_clone or os.path.lexists(f"{facts.directory}/{LEDGER}")):
+            return
+        if self.journal.project() == facts.project or not any(self.journal.stamps()):
+            ledger = mirror.load()
+            self.place.prepare()
+            if mirror.folder.stamp(HISTORY):
+                self.journal.write_history(mirror.folder.chunks(HISTORY))
+            self.journal.write_ledger(ledger)
+            facts.copies = sorted({*facts.copies, f"{facts.directory}/{HISTORY}"} - {str(own.path / HISTORY)})
+
+    def _holds_lost(self) -> bool:
+        """Whether the history begins with all that was set aside."""
+        offset = 0
+        for chunk in self.state.lost.folder.chunks(HISTORY):
+            if self.place.own.read(HISTORY, len(chunk), offset) != chunk:
+                return False
+            offset += len(chunk)
+        return True
+
+    def _scan(self) -> Catalog:
+        own = self.place.own
+        if not (now := own.stamp(HISTORY)):
+            return Catalog()
+        with suppress(ValueError):
+            saved = self.state.caches.read(_CATALOG, 256 * CHUNK)
+            then, catalog = msgspec.msgpack.decode(saved, type=tuple[Stamp, Catalog])
+            if then == now:
+                return catalog
+        if own.read(HISTORY, 2) in (b"\xff\xfe", b"\xfe\xff"):
+            raise Fault(f"{own.path / HISTORY} was saved as UTF-16; save it as UTF-8")
+        catalog = Catalog()
+        for chunk in own.chunks(HISTORY):
+            catalog.feed(chunk)
+        return catalog
+
+    def _start_ledger(self) -> None:
+        """It inherits from a vanished ledger, so that nothing is taken twice and no pause is forgotten."""
+        self.place.prepare()
+        self.place.own.make_private(HISTORY)
+        ledger, entries = self.ledger, self.catalog.entries
+        ledger.apply(Header(FORMAT, secrets.token_hex(16)))
+        if entries:
+            ledger.cursors = _original_cursors(self.place.own) | ledger.cursors
+        for session in entries.keys() - ledger.seals.keys() - {name[:8] for name in ledger.cursors}:
+            # The original plugin dated a session by its start, and dropped the offsets of old ones.
+            ledger.floors[session] = entries[session].end if entries[session].marker else clock.now()
+        self.journal.write_ledger(ledger)
+        self.exists = True
+
+    def _mirror(self) -> None:
+        facts = self.state.facts
+        facts.project, facts.directory = self.ledger.header.project, str(self.place.own.path)
+        facts.repository, facts.sessions = self._repository(), self.catalog.sessions
+        self.state.save()
+        self.state.copy_from(self.journal)
+
+    def _repository(self) -> list[list[int]]:
+        """Git makes these once, with the clone."""
+        return [stamp(f"{self._main.git_dir}/{name}") for name in ("description", "objects/info")]
+
+
+def _original_cursors(folder: Folder) -> dict[str, Cursor]:
+    """How far the original plugin had read each transcript."""
+    with suppress(ValueError, RecursionError):
+        offsets = msgspec.convert(json.loads(folder.read(_ORIGINAL_OFFSETS, CHUNK)), dict[str, int])
+        return {session: Cursor(offset) for session, offset in offsets.items() if offset > 0}
+    return {}

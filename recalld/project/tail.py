@@ -1,0 +1,153 @@
+"""Follows one transcript file as it grows, shrinks or is replaced."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+from zlib import crc32
+
+import msgspec
+
+from recalld.capture.lines import Lines
+from recalld.capture.records import RECORD, decode
+from recalld.capture.transcript import Reader, Taken
+from recalld.history.ledger import Cursor, Ledger
+from recalld.project import clock
+from recalld.project.faults import Fault, explain
+
+MAX_LINE = 128 << 20
+
+_READ = 256 << 10
+_STEP = 4 << 20  # Bytes between two commits, at which other work on the project can go first.
+
+
+class Unreadable(Fault):
+    """The fault is one transcript's. The project's other sessions go on."""
+
+
+class Source(msgspec.Struct, frozen=True):
+    """A transcript, and what the hooks have said about it."""
+
+    path: str
+    session: str
+    directory: str  # Where the session started.
+    entrypoint: str = ""
+    since: int = 0  # When it was first heard of.
+    answered: bool = False  # A turn has ended, so the file should exist.
+    ended: int = 0
+    hidden_to: int = 0  # Its size when a hook last fired during a pause.
+    pauses: tuple[tuple[int, int], ...] = ()  # Seen by the shim while no daemon ran.
+
+
+class Batch(NamedTuple):
+    taken: list[Taken]
+    cursor: Cursor | None  # None while going over what the ledger has already, whose events must not be stored.
+    more: bool
+
+
+class Tail:
+    """A reader needs all that came before (open calls, tasks, private words), and the ledger may hold none of it.
+
+    So a new Tail whose file has grown goes over it from the start, and passes on only what lies past the cursor.
+    """
+
+    def __init__(self, source: Source, top: str, ledger: Ledger, clean: Callable[[str], str]) -> None:
+        self._source, self._top, self._ledger, self._clean = source, top, ledger, clean
+        self.position = 0
+        self.reader: Reader | None = None
+        self.fresh = False  # The ledger knew nothing of this file.
+        self.known = Cursor()  # How far the ledger had got when the reader started.
+        self.tasks: set[str] = set()  # Ids of those that have been in the history.
+        self._lines = Lines(MAX_LINE)
+        self._anchor = 0
+        self._hiding = self._finished = False
+
+    @property
+    def skipped(self) -> Counter[str]:
+        stump = Counter({"unfinished": 1} if self._lines.unfinished else {})
+        return self.reader.skipped + stump if self.reader else Counter()
+
+    def read(self, source: Source, paused: bool, finish_before: int) -> Batch | None:
+        """The next step; None if there is nothing new. A session with no record since `finish_before` is over."""
+        self._source = source
+        try:
+            with open(source.path, "rb", buffering=0, opener=_without_waiting) as file:
+                status = os.fstat(file.fileno())
+                if not stat.S_ISREG(status.st_mode):
+                    raise Unreadable(f"{source.path} is not a transcript file")
+                return self._read(file.fileno(), status.st_size, paused, finish_before)
+        except FileNotFoundError:  # The client makes it with the first prompt, or never.
+            return None
+        except OSError as error:
+            self.reader, error.filename = None, source.path
+            raise Unreadable(str(explain(error))) from None
+
+    def _read(self, descriptor: int, size: int, paused: bool, finish_before: int) -> Batch | None:
+        if not self.reader or size < self.position or _anchor(descriptor, self.position) != self._anchor:
+            cursor = self._ledger.cursors.get(self._source.session, Cursor())
+            valid = cursor.offset <= size and cursor.anchor in (None, _anchor(descriptor, cursor.offset))
+            if valid and cursor.offset == size and cursor.anchor is not None and (cursor.finished or not finish_before):
+                self.reader, self.position = None, size
+                return None
+            self.known = Cursor(cursor.offset, _anchor(descriptor, cursor.offset)) if valid else Cursor(0, 0)
+            self.reader = self._start()
+        reader, old = self.reader, self.position < self.known.offset
+        self._hiding = not old and (paused or self.position < self._source.hidden_to)
+        bounds = (self.known.offset, self._source.hidden_to, size, self.position + _STEP)
+        start, end = self.position, min(bound for bound in bounds if bound > self.position)
+        taken = self._feed(reader, descriptor, min(end, size))
+        self._anchor = _anchor(descriptor, self.position)
+        if old or start < self.position < size:
+            return Batch(taken, None if old else self._cursor(descriptor), self.position > start)
+        self._finished &= self.position == start
+        if self._lines.rest.endswith(b"}") and _whole(bytes(self._lines.rest)):  # Only its newline is missing.
+            taken += [item for line in self._lines.feed(b"\n") if line for item in reader.feed(line)]
+        if reader.at < finish_before and not self._finished:
+            taken += reader.finish()
+            self._finished = True
+        return Batch(taken, self._cursor(descriptor), False)
+
+    def _start(self) -> Reader:
+        self.position, self.fresh = 0, not self.known.offset
+        self._lines, self._finished = Lines(MAX_LINE), False
+        session, entrypoint = self._source.session, self._source.entrypoint
+        return Reader(
+            session, self._top, clean=self._clean, paused=self._paused, entrypoint=entrypoint, started=clock.now()
+        )
+
+    def _paused(self, at: int) -> bool:
+        return self._hiding or self._ledger.paused_at(at)
+
+    def _feed(self, reader: Reader, descriptor: int, end: int) -> list[Taken]:
+        taken = []
+        while self.position < end and (chunk := os.pread(descriptor, min(_READ, end - self.position), self.position)):
+            self.position += len(chunk)
+            for line in self._lines.feed(chunk):
+                if line is None:
+                    reader.skipped["oversized"] += 1
+                else:
+                    taken += reader.feed(line)
+        return taken
+
+    def _cursor(self, descriptor: int) -> Cursor:
+        offset = self.position - self._lines.unfinished
+        return Cursor(offset, _anchor(descriptor, offset), self._finished)
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
+def _anchor(descriptor: int, offset: int) -> int:
+    """Recognises the file up to `offset` by how that part begins and ends."""
+    size = min(offset, 4096)
+    return crc32(os.pread(descriptor, size, offset - size), crc32(os.pread(descriptor, size, 0)))
+
+
+def _whole(line: bytes) -> bool:
+    try:
+        decode(RECORD, line)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,173 @@
+"""All projects: sends each session to its project's worker, and keeps only a few of them warm."""
+
+import logging
+import os
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskGroup
+from msgspec.structs import replace
+
+from recall_shim.offline import PAUSE_MARKER, stamp
+from recalld.project import clock, state
+from recalld.project.config import Settings
+from recalld.project.faults import Fault
+from recalld.project.locate import Checkout, locate
+from recalld.project.tail import Source
+from recalld.project.worker import Worker, reported
+from recalld.server.following import Following
+
+T = TypeVar("T")
+
+_WARM = 16  # Projects.
+_IDLE_SECONDS = 120
+_ROUTE_SECONDS = 0.4
+
+log = logging.getLogger(__name__)
+
+
+class Hub:
+    """Every task that it starts belongs to `tasks`, and lets no error escape."""
+
+    def __init__(self, home: Path, tasks: TaskGroup) -> None:
+        self.home, self._tasks = home, tasks
+        self.settings = Settings(home)
+        self.following = Following(home)
+        self.workers: dict[Path, Worker] = {}
+        self.changed = anyio.Event()  # Set when the folders worth watching may be others.
+        self._warm: dict[Worker, float] = {}  # When each was last used, the oldest first.
+        self._lookups = anyio.CapacityLimiter(256)  # A dead mount holds one thread for each of its events.
+        self._routes: set[anyio.Event] = set()
+        for facts in state.known(home):
+            if facts.project or facts.lost_at:
+                self._add(facts)
+        self._dispatch(list(self.following.sources.values()))
+        self.unspool()
+
+    def unspool(self) -> None:
+        self._dispatch(self.following.unspool())
+
+    async def settled(self) -> None:
+        """Wait until each event that has arrived, by socket or spool, is with its worker."""
+        self.unspool()
+        with anyio.move_on_after(_ROUTE_SECONDS):
+            for route in list(self._routes):
+                await route.wait()
+
+    async def find(self, directory: str) -> tuple[Worker, Checkout]:
+        """Raises Fault for a directory that is no project."""
+        checkout = await self.blocking(lambda: self._locate(directory))
+        return self._worker(checkout), checkout
+
+    async def route(self, source: Source) -> tuple[Worker, Checkout] | None:
+        try:
+            checkout, hidden_to = await self.blocking(lambda: self._inspect(source))
+        except Fault as fault:
+            if fault.code != "missing" or clock.now() - source.since > state.KEEP:  # Else it may turn up, moved.
+                self.following.retire(replace(source, answered=False))
+            return None
+        source = self.following.sources.get(source.path, source)
+        source = self.following.put(replace(source, hidden_to=max(hidden_to, source.hidden_to)))
+        for other in self.workers.values():
+            if other.root != checkout.root:
+                other.backlog.followed.pop(source.path, None)
+        worker = self._worker(checkout)
+        worker.follow(source, checkout)
+        return worker, checkout
+
+    async def within(self, seconds: float, work: Callable[[], Awaitable[T]]) -> T | None:
+        """The result if it comes in time, and without an error. The work goes on to its end either way."""
+        results: list[T] = []
+        done = self._spawn(work, results)
+        with anyio.move_on_after(seconds):
+            await done.wait()
+        return results[0] if results else None
+
+    async def blocking(self, work: Callable[[], T]) -> T:
+        """For looking at a file system that may hang."""
+        return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._lookups)
+
+    async def expire(self) -> None:
+        await self.blocking(self.following.expire)
+        for worker in list(self.workers.values()):
+            await self.within(1, worker.expire)
+            if worker.backlog.followed:  # One of them may have been silent for a day.
+                worker.ring()
+
+    async def close(self) -> None:
+        async with anyio.create_task_group() as closing:
+            for worker in self._warm:
+                closing.start_soon(partial(worker.cool, settle=True))
+
+    def retire(self, source: Source) -> None:
+        if self.following.sources.get(source.path) == source:
+            self.following.retire(source)
+
+    def moved(self, old_root: Path, worker: Worker) -> None:
+        log.info("%s has moved to %s", old_root, worker.root)
+        if old := self.workers.pop(old_root, None):
+            old.backlog.followed.clear()
+            self._spawn(old.cool, [])
+        for source in list(self.following.sources.values()):
+            if Path(source.directory).is_relative_to(old_root) and worker.project:
+                worker.follow(self.following.put(replace(source, directory=str(worker.root))), worker.project.main)
+
+    def used(self, worker: Worker) -> None:
+        self._warm.pop(worker, None)
+        self._warm[worker] = time.monotonic()
+        if len(self._warm) > _WARM:
+            self._cool(next(iter(self._warm)))
+        self.changed.set()
+
+    def cool_idle(self) -> bool:
+        idle = [worker for worker, used in self._warm.items() if time.monotonic() - used > _IDLE_SECONDS]
+        for worker in idle:
+            self._cool(worker)
+        return bool(idle)
+
+    def _cool(self, worker: Worker) -> None:
+        del self._warm[worker]
+        self._spawn(worker.cool, [])
+
+    def _dispatch(self, sources: list[Source]) -> None:
+        for source in sources:
+            self._routes.add(self._spawn(partial(self.route, source), []))
+
+    def _spawn(self, work: Callable[[], Awaitable[T]], results: list[T]) -> anyio.Event:
+        done = anyio.Event()
+
+        async def task() -> None:
+            try:
+                results.append(await work())
+            except Exception as error:
+                log.warning("%s", reported(error))
+            finally:
+                done.set()
+                self._routes.discard(done)
+
+        self._tasks.start_soon(task)
+        return done
+
+    def _worker(self, checkout: Checkout) -> Worker:
+        return self.workers.get(checkout.root) or self._add(state.Facts(str(checkout.root)))
+
+    def _add(self, facts: state.Facts) -> Worker:
+        worker = self.workers[Path(facts.root)] = Worker(self.home, facts, self)
+        self._tasks.start_soon(worker.serve)
+        return worker
+
+    def _locate(self, directory: str) -> Checkout:
+        return locate(directory, self.settings.current().exclude)
+
+    def _inspect(self, source: Source) -> tuple[Checkout, int]:
+        """Also the transcript's size if a pause marker is there now; it may be gone when the worker looks."""
+        checkout = self._locate(source.directory)
+        worker = self.workers.get(checkout.root)
+        settings = worker.settings if worker else Settings(self.home, checkout.root)
+        paused = os.path.lexists(checkout.root / settings.current().output_dir / PAUSE_MARKER)
+        return checkout, (stamp(source.path) or [0, 0])[1] if paused else 0

@@ -1,0 +1,185 @@
+"""A scratch home in which the real shim, command line and daemon run."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+from recall_client import Client
+from recall_shim import socket_path
+from tests.support.transcripts import Transcript
+
+SHIM = Path(__file__).parents[2] / "hooks"
+RUN_SHIM = "import sys; sys.path.append(sys.argv[1]); import recall_shim; recall_shim.main(sys.argv[2])"
+
+
+def eventually(condition, seconds=20):
+    """Wait for something that happens in the background."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.02)
+    return result
+
+
+def context_of(output):
+    return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+class Sandbox:
+    def __init__(self):
+        self.path = Path(tempfile.mkdtemp(prefix="recall-", dir="/tmp")).resolve()
+        self.home, self.state = self.path / "home", self.path / "state"
+        self.home.mkdir()
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "HOME": str(self.home),
+            "RECALL_HOME": str(self.state),
+        }
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+        log = self.state / "log"
+        text = log.read_text() if log.exists() else ""
+        shutil.rmtree(self.path, ignore_errors=True)
+        assert " ERROR " not in text, text
+
+    def project(self, name="shop", git=True):
+        project = Project(self, self.path / name)
+        project.root.mkdir(parents=True, exist_ok=True)
+        if git:
+            project.git("init", "-q", "-b", "main")
+        return project
+
+    def run(self, *command, cwd=None, input="", env=None):
+        env = self.env | (env or {})
+        return subprocess.run(command, cwd=cwd or self.path, env=env, input=input, capture_output=True, text=True)
+
+    def recall(self, *arguments, **options):
+        return self.run(sys.executable, "-m", "recall_client", *map(str, arguments), **options)
+
+    def start(self):
+        """Returns the daemon's pid."""
+        done = self.recall("start")
+        assert done.returncode == 0, done.stderr
+        return self.status()["pid"]
+
+    def stop(self):
+        return Client(home=self.state).stop()
+
+    def status(self):
+        return Client(home=self.state).status()
+
+    def connect(self):
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(30)
+        connection.connect(socket_path(str(self.state)))
+        return connection
+
+    def configure(self, **keys):
+        self.state.mkdir(exist_ok=True)
+        (self.state / "recall.config.json").write_text(json.dumps(keys))
+
+    def files_holding(self, text):
+        """All files but the client's transcripts whose bytes hold `text`, in any case."""
+        files = (path for path in self.path.rglob("*") if path.is_file() and self.home / ".claude" not in path.parents)
+        return [path for path in files if text.lower().encode() in _bytes(path).lower()]
+
+
+class Project:
+    def __init__(self, sandbox, root):
+        self.sandbox, self.root = sandbox, root
+        self.directory = root / ".recall"
+
+    @property
+    def client(self):
+        """With a daemon running in the sandbox's environment."""
+        if not _answers(self.sandbox):
+            self.sandbox.start()
+        return Client(self.root, home=self.sandbox.state)
+
+    def git(self, *arguments):
+        identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+        done = self.sandbox.run("git", *identity, *map(str, arguments), cwd=self.root)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def commit(self, files):
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_text(text)
+        self.git("add", "-f", *files)
+        self.git("commit", "-qm", "Add files")
+
+    def configure(self, **keys):
+        (self.root / "recall.config.json").write_text(json.dumps(keys))
+
+    def transcript_path(self, cwd=None):
+        folder = self.sandbox.home / ".claude" / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(cwd or self.root))
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{uuid.uuid4()}.jsonl"
+
+    def session(self, cwd=None, **options):
+        return Transcript(self.transcript_path(cwd), cwd=cwd or self.root, **options)
+
+    def hook(self, event, session, *, env=None, python=sys.executable, **fields):
+        """Run the real shim, and return what it printed."""
+        payload = {"hook_event_name": event, "session_id": session.session, "transcript_path": str(session.path)}
+        env = {"CLAUDE_PROJECT_DIR": session.cwd, "CLAUDE_CODE_ENTRYPOINT": session.entrypoint} | (env or {})
+        command = sys.executable, "-IS", "-c", RUN_SHIM, str(SHIM), python
+        done = self.sandbox.run(*command, input=json.dumps(payload | {"cwd": session.cwd} | fields), env=env)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout or "{}")
+
+    def work(self, prompt, reply="Done.", session=None):
+        """One whole turn, saved."""
+        session = (session or self.session()).turn(prompt, reply)
+        self.save(session)
+        return session
+
+    def save(self, *sessions):
+        for session in sessions:
+            self.hook("Stop", session)
+        return self.client.save()
+
+    def start_session(self, source="startup", session=None, **options):
+        """What SessionStart prints, from a daemon that is up."""
+        self.client.check()
+        return self.hook("SessionStart", session or self.session(), source=source, **options)
+
+    def handoff(self):
+        return context_of(self.start_session())
+
+    @property
+    def history(self):
+        return _bytes(self.directory / "history.md").decode()
+
+    @property
+    def context(self):
+        return _bytes(self.directory / "context.md").decode()
+
+
+def _bytes(path):
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def _answers(sandbox):
+    try:
+        sandbox.connect().close()
+    except OSError:
+        return False
+    return True
