@@ -1,32 +1,28 @@
-// The calendar of activity and the list of most changed files.
+// The chart of activity and the list of most changed files.
 
-const WEEKS = { fewest: 36, most: 520 };
+const DAYS = { fewest: 21, most: 3660 };
 
-/** A column per week, ending with the last active one. `prompts` maps a local midnight to a count. */
-function calendar(prompts, onpick) {
+/** A bar per day, ending with the last active one. `prompts` maps a local midnight to a count. */
+function activity(prompts, onpick) {
   const days = [...prompts.keys()].filter((day) => day > 0);
   if (!days.length) return element("p.quiet", "No prompts yet.");
   const last = Math.max(...days);
-  const spanned = Math.ceil((last - Math.min(...days)) / (7 * 86_400_000)) + 1;
-  const weeks = Math.min(Math.max(spanned, WEEKS.fewest), WEEKS.most);
+  const spanned = Math.round((last - Math.min(...days)) / 86_400_000) + 1;
+  const length = Math.min(Math.max(spanned, DAYS.fewest), DAYS.most);
   const busiest = Math.max(...prompts.values());
-  const day = new Date(last);
-  day.setDate(day.getDate() - ((day.getDay() + 6) % 7) - 7 * (weeks - 1)); // A Monday.
-  const root = element("div.weeks");
-  for (let week = 0; week < weeks; week++) {
-    const month = day.getMonth() === 0 ? String(day.getFullYear()) : monthName(day);
-    const column = element("div.week", element("span.month", day.getDate() <= 7 && week < weeks - 1 && month));
-    for (let weekday = 0; weekday < 7; weekday++, day.setDate(day.getDate() + 1)) {
-      const at = midnight(day);
-      const count = prompts.get(at);
-      if (!count) {
-        column.append(element("span.day"));
-        continue;
-      }
-      const cell = button(`day.level${Math.ceil(4 * Math.sqrt(count / busiest))}`, () => onpick(at));
-      cell.title = cell.ariaLabel = `${shortDate(at)}: ${counted(count, "prompt")}`;
-      column.append(cell);
+  const weekly = length <= 56;
+  const root = element("div.days");
+  for (let back = length - 1; back >= 0; back--) {
+    const day = new Date(last);
+    day.setDate(day.getDate() - back);
+    const count = prompts.get(midnight(day));
+    const column = count ? button("day", () => onpick(midnight(day))) : element("span.day");
+    if (count) {
+      column.title = column.ariaLabel = `${shortDate(day)}: ${counted(count, "prompt")}`;
+      column.style.setProperty("--share", `${Math.max(3, (100 * count) / busiest)}%`);
     }
+    const labelled = weekly ? day.getDay() === 1 : day.getDate() === 1;
+    if (labelled && back > (weekly ? length / 12 : 12)) column.dataset.label = (weekly ? dayName : monthName)(day);
     root.append(column);
   }
   return root;

@@ -40,7 +40,8 @@ function snippet(session, word) {
   if (!found) return null;
   const end = found.index + found[0].length;
   const before = text.slice(Math.max(0, found.index - 40), found.index).split("\n").at(-1);
-  return written("span.snippet", before, element("mark", found[0]), text.slice(end, end + 160).split("\n")[0]);
+  const lead = before.length === 40 ? `…${before.slice(before.indexOf(" ") + 1)}` : before;
+  return written("span.snippet", lead, element("mark", found[0]), text.slice(end, end + 160).split("\n")[0]);
 }
 
 function sessionRow(session, words) {
@@ -120,8 +121,8 @@ function showOverview() {
   }
   const first = sessions.reduce((at, session) => Math.min(at, session.start), Infinity);
   byId("span").textContent = sessions.length ? `${shortDate(first)} – ${shortDate(sessions[0].end)}` : "";
-  byId("calendar").append(calendar(prompts, (day) => pick(day, "")));
-  byId("calendar").scrollLeft = byId("calendar").scrollWidth;
+  byId("chart").append(activity(prompts, (day) => pick(day, "")));
+  if (prompts.size) byId("peak").textContent = `, up to ${Math.max(...prompts.values())}`;
   byId("files").append(changedFiles(edits, (path) => pick(0, path)));
   const handoff = JSON.parse(dataOf("handoff")[0].textContent);
   byId("handoff").append(handoff.trim() ? markdown(handoff) : element("p.quiet", "No hand-off yet."));

@@ -44,7 +44,8 @@ function moment(options) {
 const clock = moment({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const shortDate = moment({ day: "numeric", month: "short", year: "numeric" });
 const longDate = moment({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
-const monthName = moment({ month: "short" });
+const dayName = moment({ day: "numeric", month: "short" });
+const monthName = moment({ month: "short", year: "numeric" });
 const midnight = (at) => new Date(at).setHours(0, 0, 0, 0);
 
 function inline(text) {
@@ -84,7 +85,7 @@ function markdownLine(line, bare) {
   const content = inline(bare.slice(start.length));
   if (/^-{3,}$/.test(bare)) return element("hr");
   if (!mark) return written("p", content);
-  if (mark[0] === "#") return written("h3", content);
+  if (mark[0] === "#") return written(`h3.depth${mark.length}`, content);
   if (mark === ">") return written("blockquote", content);
   const item = written(line[0] === " " ? "p.item.nested" : "p.item", content);
   item.dataset.mark = mark.length > 1 ? mark : "•";

@@ -14,12 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from recalld.capture.events import Event
+from recalld.history.words import STOP_WORDS
 from recalld.search.passages import Kind, passages
 from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Rows, Table
 from recalld.search.terms import packed
 
-VERSION = 5  # Raise it with any change to the schema, to passages or to terms.
+# Raise the number with any change to the schema, to passages or to terms.
+VERSION = zlib.crc32(f"1 {sorted(STOP_WORDS)}".encode()) >> 1
 SEGMENT = 1 << 19
 DAMAGE = (ValueError, IndexError, TypeError)  # What numpy raises for blobs that were changed on disk.
 

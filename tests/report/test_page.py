@@ -99,7 +99,7 @@ def test_the_policy_forbids_loading(chromium):
 
 def test_an_empty_project(browser):
     browser.open([])
-    assert browser.texts("#calendar, #files, #handoff, #timeline") == [
+    assert browser.texts("#chart, #files, #handoff, #timeline") == [
         f"No {what} yet." for what in ("prompts", "edits", "hand-off", "sessions")
     ]
 
