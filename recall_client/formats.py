@@ -80,8 +80,6 @@ def problems(state: results.ProjectStatus) -> list[str]:
 
 
 def saved(state: results.ProjectStatus) -> str:
-    if state["last_error"]:
-        return f"Not saved: {one_line(state['last_error'])}"
     if state["directory"] and state["sessions"]:
         lines = [f"Saved: {count(state['sessions'], 'session')} in {state['directory']}"]
     else:

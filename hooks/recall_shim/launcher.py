@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import _socket
 import json
 import os
 
-from recall_shim import VERSION, default_home
-from recall_shim import release as release
+from recall_shim import VERSION, default_home, release, socket_path
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
 _PASSED_ON = ("CLAUDE_CONFIG_DIR", "HOME", "LANG", "LC_ALL", "PATH", "TZ", "XDG_CONFIG_HOME")
@@ -47,9 +47,19 @@ def start(directory: str, python: str = "", spare: str = "") -> bool:
     if python:
         register(directory, python)
     python = registered(directory)[0] or spare
-    if python:
+    if python and not _listened_to(directory):
         detach(directory, python, "recalld")
     return bool(python)
+
+
+def _listened_to(directory: str) -> bool:
+    """While systemd holds the socket it starts the daemon itself, and one started here would take its place."""
+    probe = _socket.socket(_socket.AF_UNIX)
+    try:
+        probe.settimeout(0)
+        return probe.connect_ex(socket_path(directory)) == 0
+    finally:
+        probe.close()
 
 
 def detach(directory: str, python: str, *module: str) -> None:

@@ -83,10 +83,8 @@ def do_stop(client: Client, options: Namespace) -> None:
     say("Stopped. The next hook starts the daemon again." if client.stop() else "Recall's daemon was not running.")
 
 
-def do_save(client: Client, options: Namespace) -> int:
-    state = client.save()
-    say(formats.saved(state))
-    return 1 if state["last_error"] else 0
+def do_save(client: Client, options: Namespace) -> None:
+    say(formats.saved(client.save()))
 
 
 def do_show(client: Client, options: Namespace) -> None:

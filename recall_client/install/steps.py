@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -15,7 +16,9 @@ from recall_client.install.claude_settings import Settings
 from recall_shim import VERSION, default_home, launcher, read, release, settings, socket_path
 
 _RECORD = "settings-files.json"  # One home can serve several CLAUDE_CONFIG_DIRs.
-_STATE = ("daemon.sock", "launcher.json", _RECORD, "log", "log.1", "hooks/recall_shim", "spool", "handoffs", "projects")
+_FILES = ("daemon.sock", "launcher.json", _RECORD, "log", "log.1", "daemon.lock")
+_FOLDERS = ("ended", "following", "handoffs", "hooks", "projects", "spool")
+_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim")  # What Recall keeps in those folders.
 
 
 def install(client: Client, *, with_service: bool) -> Iterator[str]:
@@ -94,14 +97,17 @@ def _remove_state(home: Path) -> bool:
     socket = Path(socket_path(str(home)))
     if socket.parent != home:
         shutil.rmtree(socket.parent)
-    paths = list(home.glob("*")) if str(home) == default_home() else [home / name for name in (*_STATE, "daemon.lock")]
-    found = [path for path in paths if os.path.lexists(path)]
+    if str(home) == default_home():
+        found = list(home.glob("*"))
+    else:
+        found = [path for folder in _FOLDERS for path in home.glob(f"{folder}/*") if _ENTRY.fullmatch(path.name)]
+        found += [path for name in _FILES if (path := home / name).exists() and not path.is_dir()]
     for path in found:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink()
-    for folder in (home / "hooks", home):
+    for folder in (*_FOLDERS, "."):
         with suppress(OSError):
-            folder.rmdir()
+            (home / folder).rmdir()
     return bool(found)
