@@ -13,8 +13,9 @@ _KIND_OF = {word: kind for kind, names in _CHECKS.items() for word in names.spli
 _BUILDERS = frozenset({"make", "mvn", "gradle", "gradlew", "ninja", "xcodebuild"})
 _SEARCHES = re.compile(r"(?:git )?(?:e?grep|rg|ag|pgrep|diff|cmp|which|command -v|test|\[)(?: |$)")
 _PLUMBING = re.compile(
-    r"(?:\w+ (?=git |gh ))?(?:git|gh|cd|ls|cat|sed|awk|head|tail|find|fd|wc|echo|printf|mkdir|touch|rm|mv|cp|ln|chmod|curl|jq|tree"
-    r"|pwd|sleep|sort|uniq|cut|tr|xargs|tee|stat|xxd|od|file|du|ps|kill|lsof|export|source|true|for|done|if|fi)(?: |$)"
+    r"(?:\w+ (?=git |gh ))?(?:git|gh|cd|ls|cat|sed|awk|head|tail|find|fd|wc|echo|printf|mkdir|touch|rm|mv|cp|ln"
+    r"|chmod|curl|jq|tree|pwd|sleep|sort|uniq|cut|tr|xargs"
+    r"|tee|stat|xxd|od|file|du|ps|kill|lsof|export|source|true|for|done|if|fi)(?: |$)"
 )
 _PREAMBLE = re.compile(r"(?:(?:\w++=\S*+|sudo|time|env|timeout \d++\w?|do|then) ++|\( *+)*+")
 _QUOTED_OR_REDIRECT = re.compile(r""""[^"]{0,500}+"|'[^']{0,500}+'|(?<!\S)[\d&]?>>?(?:&\d| ?[^\s;|&]++)""")

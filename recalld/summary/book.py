@@ -10,7 +10,7 @@ from recalld.summary.terms import Terms, heft
 
 Book = tuple[Statement, ...]
 
-_KEPT: dict[Force, int] = {"rule": 40, "preference": 12, "choice": 12, "answer": 8, "remark": 8}
+_KEPT: dict[Force, int] = {"rule": 40, "preference": 12, "choice": 12, "answer": 8, "remark": 8, "retraction": 8}
 _JUST_NOW = 3_600_000
 
 
@@ -30,6 +30,8 @@ def _replacing(book: Book, rivals: list[Statement], new: Statement) -> Book:
         picks = {term for old in rivals if old.force == "choice" for term in topic(old.words)[:1]}
         picks |= {term for old in rivals for term in old.replaced}
         new = msgspec.structs.replace(new, replaced=tuple(sorted({*new.replaced, *picks} - {*topic(new.words)[:1]})))
+    if new.force == "retraction" and any(old.force in ("rule", "preference", "choice") for old in rivals):
+        new = msgspec.structs.replace(new, force="preference")
     kept = [old for old in book if old not in rivals] if rivals else list(book)
     kept.append(new)
     kept.sort(key=lambda statement: statement.at)
@@ -57,7 +59,7 @@ def _clash(one: Statement, other: Statement) -> bool:
     common, smaller = heft(first & second), min(heft(first), heft(second))
     if common >= 0.7 * max(heft(first), heft(second)):
         return True
-    if later.reverses and later.force != "remark" and "rule" not in (earlier.force, later.force):
+    if later.reverses and later.force == "choice" and "rule" not in (earlier.force, later.force):
         return common >= 0.5 * smaller
     if earlier.force == later.force == "choice" and common >= 1 and topic(earlier.words)[1:] == topic(later.words)[1:]:
         return True  # Another pick for the same purpose.

@@ -5,6 +5,7 @@ import msgspec
 from recalld.summary.commands import Command
 from recalld.summary.goal import Goal
 from recalld.summary.statements import Statement
+from recalld.summary.terms import Terms
 
 _NO_GOAL = Goal()
 
@@ -12,6 +13,17 @@ _NO_GOAL = Goal()
 class Dated(msgspec.Struct, frozen=True, array_like=True):
     at: int
     text: str
+
+
+class Ask(msgspec.Struct, frozen=True, array_like=True):
+    """A short request, kept to notice those that keep coming back."""
+
+    words: str
+    stems: str  # Sorted, and joined by spaces.
+
+    @property
+    def gist(self) -> Terms:
+        return frozenset(self.stems.split())
 
 
 class Header(msgspec.Struct, frozen=True, array_like=True):
@@ -33,11 +45,11 @@ class Digest(Header, frozen=True, array_like=True):
     goal: Goal = _NO_GOAL  # The latest.
     main_goal: Goal = _NO_GOAL  # The one that took most effort.
     statements: tuple[Statement, ...] = ()
-    asks: tuple[Dated, ...] = ()  # Short requests, to notice those that keep coming back.
+    asks: tuple[Ask, ...] = ()
     tasks: tuple[Dated, ...] = ()  # Still open.
     finished: tuple[Dated, ...] = ()  # Closed tasks, commits and reports of work done.
     commits: tuple[int, ...] = ()  # When the last few were made.
     failing: tuple[Command, ...] = ()
     working: tuple[Command, ...] = ()
-    edited: tuple[tuple[str, int], ...] = ()  # Path and number of edits, the latest first.
+    edited: tuple[str, ...] = ()  # The latest first.
     read: tuple[str, ...] = ()

@@ -1,98 +1,96 @@
 """Weighs the passages of a turn by where they were said, and with which cues."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, cast
+from math import prod
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
+from recalld.summary.cues import Cue
 from recalld.summary.passages import Passage, leans_back, passages, substance
 from recalld.summary.turn import Turn, is_announcement
 
-Source = Literal["closing", "report", "finding", "plan", "summary", "commit"]
+# A turn's last reply closes it. Of the replies before, a long one is a report, and a short one may hold a finding.
+Source = Literal["closing", "report", "finding", "plan", "commit", "away", "compact"]
 
-W = dict(
-    closing=1.0,
-    finding=0.4,
-    report=0.6,
-    plan=0.35,
-    summary=0.2,
-    away=1.0,
-    commit=0.6,
-    decision=1.6,
-    cause=1.3,
-    contrast=1.3,
-    constraint=1.3,
-    trouble=1.1,
-    done=1.1,
-    first=1.5,
-    length=0.25,
-    code=0.6,
-    depth=0.9,
-    background=2.0,
-    udecision=2.0,
-    planitem=0.6,
-    heading=0.8,
-    verification=0.4,
-    short=0.6,
-    later=1.3,
-)
+_SOURCES: dict[Source, float] = {
+    "closing": 1.0,
+    "away": 1.0,
+    "report": 0.6,
+    "commit": 0.5,
+    "finding": 0.4,
+    "plan": 0.3,
+    "compact": 0.2,
+}
+_CUES: dict[Cue, float] = {"constraint": 1.8, "decision": 1.6, "cause": 1.3, "contrast": 1.3, "later": 1.3}
+_HEADINGS: dict[Cue, float] = {"decision": 2.0, "verification": 0.4}
+_PLAN_BACKGROUND = 3.0  # What a plan is for outlasts its steps.
+_OPENING = 1.2
+_SLIGHT = 0.6  # For a few words, or a snippet of code.
+_REPORT_LENGTH = 400
 
 
 class Excerpt(NamedTuple):
     passage: Passage
     source: Source
     weight: float
-    fleeting: bool  # A question, a step, routine news or a fragment: worth showing only from the very last reply.
+    is_fleeting: bool  # A question, routine news or a fragment: worth showing only from the latest turns.
+    is_step: bool
+    is_decision: bool
 
-    @property
-    def is_decision(self) -> bool:
-        found = self.passage.cues
-        decided = "decision" in found | self.passage.under or {"contrast", "cause"} <= found
-        return decided and "options" not in self.passage.under and self.source not in ("summary", "commit")
+
+_known: WeakKeyDictionary[Turn, tuple[int, list[Excerpt]]] = WeakKeyDictionary()
 
 
 def excerpts(turn: Turn) -> list[Excerpt]:
     """In the order in which they were said."""
-    if "excerpts" not in turn.memo:
-        turn.memo["excerpts"] = list(_excerpts(turn))
-    return cast(list[Excerpt], turn.memo["excerpts"])
+    known = _known.get(turn)
+    if known is None or known[0] != turn.events:
+        known = _known[turn] = turn.events, list(_excerpts(turn))
+    return known[1]
 
 
 def _excerpts(turn: Turn) -> Iterator[Excerpt]:
     if turn.summary:
-        yield from _weighed(
-            turn.passages(turn.summary), "summary", W["away" if turn.summary.status == "away" else "summary"]
-        )
-    yield from _weighed(turn.passages(turn.plan)[1:], "plan", W["plan"])
-    closing = list(turn.replies)[-1 if turn.ending == "finished" else -3 :]
+        yield from _weighed(turn.passages(turn.summary), "away" if turn.summary.status == "away" else "compact")
+    yield from _weighed(turn.passages(turn.plan)[1:], "plan")
+    finished = turn.ending == "finished"
+    closing = list(turn.replies)[-1 if finished else -3 :]
     for reply in turn.replies:
         found = turn.passages(reply)
         if reply in closing:
-            yield from _weighed(found, "closing", W["closing"])
-        elif len(reply.text) > 400:
-            yield from _weighed(found, "report", W["report"])
+            yield from _weighed(found, "closing")
+        elif len(reply.text) > _REPORT_LENGTH:
+            yield from _weighed(found, "report")
         else:
-            yield from _weighed([p for p in found if p.cues & {"cause", "decision"}], "finding", W["finding"])
+            yield from _weighed([passage for passage in found if passage.cues & {"cause", "decision"}], "finding")
+    if not finished and not turn.plan:  # What it was about to do may be all that there is.
+        for passage in filter(is_announcement, turn.last_reply[-1:]):
+            yield Excerpt(passage, "closing", _SOURCES["closing"], is_fleeting=False, is_step=True, is_decision=False)
     for commit in turn.commits:
         if commit.text not in turn.closing_words:
-            said = passages(f"Commit {commit.ref[:7]}: {commit.text[:200]}")[:1]
-            yield from _weighed(said, "commit", W["commit"] / W["first"])
+            yield from _weighed(passages(f"Commit {commit.ref[:7]}: {commit.text[:200]}")[:1], "commit")
 
 
-def _weighed(found: list[Passage], source: Source, weight: float) -> Iterator[Excerpt]:
+def _weighed(found: list[Passage], source: Source) -> Iterator[Excerpt]:
     usable = [passage for passage in found if _says_something(passage, source)]
-    weight *= (max(len(usable), 4) / 4) ** -W["length"]
-    first = W["first"]
+    weight = _SOURCES[source] * (4 / max(len(usable), 4)) ** 0.2  # Each of many passages matters a little less.
+    opening = _OPENING
     for passage in usable:
         fleeting = _is_fleeting(passage)
-        yield Excerpt(passage, source, weight * _factor(passage, source) * first, fleeting)
-        first = first if fleeting else 1
+        is_step = "step" in passage.cues or "step" in passage.under
+        weighed = weight * opening * _factor(passage, source)
+        yield Excerpt(passage, source, weighed, fleeting, is_step, _is_decision(passage, source))
+        opening = opening if fleeting else 1
 
 
 def _says_something(passage: Passage, source: Source) -> bool:
     if "pleasantry" in passage.cues or is_announcement(passage):
         return False
+    if source in ("report", "finding") and passage.shape == "prose" and {"opener", "task"} <= passage.cues:
+        return False  # "Now update the caller" narrates, as "let me" does.
     if passage.shape == "heading":
         return source == "plan" and substance(passage) >= 5
-    if passage.text.endswith((":", "：")):
+    if passage.introduces:
         return substance(passage) >= 4 and bool(passage.cues & {"done", "decision", "cause", "trouble", "constraint"})
     if passage.shape == "code":
         return bool(passage.lead) and source == "closing"
@@ -100,31 +98,21 @@ def _says_something(passage: Passage, source: Source) -> bool:
 
 
 def _is_fleeting(passage: Passage) -> bool:
-    if passage.cues & {"question", "step"} or "step" in passage.under:
-        return True
-    if "anaphor" in passage.cues and not passage.lead and leans_back(passage.text):
+    if "question" in passage.cues or ("anaphor" in passage.cues and not passage.lead and leans_back(passage.text)):
         return True
     return substance(passage, "routine") < (3 if passage.lead else 4)
 
 
+def _is_decision(passage: Passage, source: Source) -> bool:
+    decided = "decision" in passage.cues or "decision" in passage.under or {"contrast", "cause"} <= passage.cues
+    return decided and "options" not in passage.under and source not in ("compact", "commit")
+
+
 def _factor(passage: Passage, source: Source) -> float:
-    factor = W["depth"] ** passage.depth
-    for cue in ("decision", "cause", "contrast", "constraint", "trouble", "done", "later"):
-        factor *= W[cue] if cue in passage.cues else 1
-    if "decision" in passage.under:
-        factor *= W["udecision"]
-    if passage.shape == "code":
-        factor *= W["code"]
-    if len(passage.terms) < 5:
-        factor *= W["short"]
-    if "verification" in passage.under:
-        factor *= W["verification"]
+    factor = prod(weight for cue, weight in _CUES.items() if cue in passage.cues)
+    factor *= prod(weight for cue, weight in _HEADINGS.items() if cue in passage.under)
+    if passage.shape == "code" or len(passage.terms) < 5:
+        factor *= _SLIGHT
     if source == "plan":
-        factor *= (
-            W["background"]
-            if "background" in passage.under
-            else W["heading"]
-            if passage.shape == "heading"
-            else W["planitem"]
-        )
+        factor *= _SLIGHT * (_PLAN_BACKGROUND if "background" in passage.under else 1)
     return factor

@@ -59,7 +59,7 @@ def _told(found: Sequence[Passage]) -> Iterator[str]:
         text = passage.text.rstrip("".join(_COLONS))
         if previous and passage.lead and passage.lead == previous.lead:
             line += f" {text}" if line.endswith(_STOPS) else f"; {text}"
-        elif previous and passage.lead and _introduces(previous, passage):
+        elif previous and passage.lead and _stands_over(previous, passage):
             line += f" {text}" if line.endswith(_STOPS) else f": {text}"
         else:
             yield from filter(None, [line])
@@ -68,5 +68,5 @@ def _told(found: Sequence[Passage]) -> Iterator[str]:
     yield from filter(None, [line])
 
 
-def _introduces(passage: Passage, item: Passage) -> bool:
+def _stands_over(passage: Passage, item: Passage) -> bool:
     return item.block - passage.block in (0, 1) and item.lead.strip("`…")[-16:] in passage.text

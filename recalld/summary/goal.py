@@ -12,6 +12,8 @@ from recalld.summary.turn import Turn, is_announcement
 
 _LONGEST = 420
 _CLEAR = 4  # Content words that make a request clear by itself.
+PLAN = "Plan: "
+_GUESS = "Claude: "
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?[Pp]lan ?[:：—-] ")
 
 
@@ -33,9 +35,11 @@ def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
     if _asks_for_work(turn) and (not goal or _is_clear(turn)) and (not goal.firm or _changes_topic(goal, turn, before)):
         goal = _requested(turn)
     if turn.plan:
-        title = f"Plan: {plan_title(turn.plan.text)}"
+        title = f"{PLAN}{plan_title(turn.plan.text)}"
         same_work = goal.at == turn.start or share(terms(title), terms(f"{goal.words} {goal.about}")) > 0.3
         goal = Goal(goal.at, goal.words, title, True, goal.effort) if same_work else Goal(turn.start, "", title, True)
+    elif turn.commits and goal.about.startswith(_GUESS):
+        goal = msgspec.structs.replace(goal, about=f"Led to: {clip(turn.commits[0].text, 160)}")
     return msgspec.structs.replace(goal, effort=goal.effort + turn.effort)
 
 
@@ -46,6 +50,8 @@ def plan_title(plan: str) -> str:
 
 def _asks_for_work(turn: Turn) -> bool:
     request = turn.request
+    if turn.opening is None:  # The request was only an attachment.
+        return bool(turn.edited)
     return bool(request.gist or request.pasted) and not request.text.startswith("!")
 
 
@@ -68,16 +74,15 @@ def _requested(turn: Turn) -> Goal:
         not _is_clear(turn) or request.text.startswith("@") or ("pointer" in request.cues and heft(request.gist) < 5)
     )
     is_small_talk = "question" in request.cues and turn.effort < 6
-    return Goal(
-        turn.start, words, _as_understood(turn) if vague else "", bool(turn.edited) or not (vague or is_small_talk)
-    )
+    took_work = bool(turn.edited) or (turn.effort >= 12 and not request.text.startswith("/"))
+    return Goal(turn.start, words, as_understood(turn) if vague else "", took_work or not (vague or is_small_talk))
 
 
-def _as_understood(turn: Turn) -> str:
+def as_understood(turn: Turn) -> str:
     """For a bare command, or "fix this": what the model took the job to be."""
     told = (p for p in turn.last_reply if p.shape == "prose" and not is_announcement(p) and "question" not in p.cues)
     first = next((passage.text for passage in told if substance(passage, "routine") >= _CLEAR), "")
-    return f"Claude: {clip(first.rstrip(':'), 200)}" if first else ""
+    return f"{_GUESS}{clip(first.rstrip(':'), 200)}" if first else ""
 
 
 def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:

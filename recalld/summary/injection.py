@@ -42,7 +42,7 @@ def inject(handoff: Handoff, *, now: int | None, lead: Literal["ask", "resume", 
 
 def announce(handoff: Handoff, now: int | None) -> str:
     """One line for the user: what was remembered, and how old it is."""
-    if not handoff.sessions:
+    if not handoff.at:
         return f"Recall: {handoff.headline}"
     moved = "; git has moved since" if handoff.git_moved else ""
     return f"Recall: {handoff.headline} ({_age(handoff.at, now)}; {counted(handoff.sessions, 'session')}{moved})"

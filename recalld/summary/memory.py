@@ -1,20 +1,24 @@
 """What is known of one project's sessions, and the hand-offs made from it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, takewhile
 
 import msgspec
 
 from recalld.capture.events import NOTES, Event
-from recalld.summary import compose
-from recalld.summary.digest import Digest
+from recalld.summary.compose import AFTER_COMPACTION, FULL, MEANWHILE, compose
+from recalld.summary.digest import Digest, Header
 from recalld.summary.session import Session
 from recalld.summary.situation import Handoff, Situation
 from recalld.summary.timeline import Timeline
-from recalld.summary.work import SESSIONS_READ, gather
+from recalld.summary.work import SESSIONS_READ, Step, Work
 
-DIGEST_VERSION = 1
+DIGEST_VERSION = 2  # Raise it with any change to what a digest holds, cue words included.
 
 _WARM_SESSIONS = SESSIONS_READ + 4
+_SESSIONS_DIGESTED = 24  # On each side of the lead: where files, tasks and failing commands come from.
+_TURNS_READ = 48
+_EARLIER_TURNS = 12  # Of each session before the lead.
 
 
 class Memory:
@@ -22,10 +26,10 @@ class Memory:
 
     def __init__(self, load: Callable[[str], Sequence[Event]], digests: Iterable[bytes]) -> None:
         self._load = load
+        digests = list(digests)
         self._timeline = Timeline(digests)
         self._warm: dict[str, Session] = {}
-        self._notes: list[Event] | None = None if self._timeline.header(NOTES) else []
-        self._timeline.remove(NOTES)
+        self._notes: list[Event] | None = None if self.digest(NOTES) in digests else []
 
     def extend(self, session: str, events: Sequence[Event]) -> None:
         """These were just appended to the session, which may be new. `load` already includes them."""
@@ -45,7 +49,12 @@ class Memory:
         self._timeline.remove(session)
 
     def digest(self, session: str) -> bytes:
-        return msgspec.msgpack.encode(Digest(NOTES)) if session == NOTES else self._timeline.encoded(session)
+        """Small, and worth caching: with it the session need not be loaded unless it is among the latest."""
+        return (
+            self._timeline.encoded(session)
+            if self._timeline.header(session)
+            else msgspec.msgpack.encode(Digest(session))
+        )
 
     def notes(self) -> list[Event]:
         """The pinned notes that still stand, oldest first."""
@@ -56,19 +65,44 @@ class Memory:
 
     def handoff(self, situation: Situation) -> Handoff | None:
         """None when there is nothing to say."""
-        work = gather(self._timeline, self._read, self._timeline.lead(situation.branch), situation, self.notes())
-        if not (work.lead or work.notes or any(teammate.text.strip() for teammate in situation.team)):
-            return None
-        return compose.compose(work, compose.FULL, compose.title(work), len(self._timeline))
+        work = self._work(self._timeline.lead(situation.branch), situation)
+        has_news = work.lead or work.notes or any(teammate.text.strip() for teammate in situation.team)
+        return compose(work, FULL) if has_news else None
 
     def after_compaction(self, session: str, situation: Situation) -> Handoff | None:
         """Only what the client's own summary tends to lose: rules, open tasks and failing commands."""
-        work = gather(self._timeline, self._read, self._timeline.header(session), situation, self.notes())
-        return compose.compose(work, compose.AFTER_COMPACTION, "Still in force", len(self._timeline))
+        return compose(self._work(self._timeline.header(session), situation), AFTER_COMPACTION)
 
     def since(self, session: str, situation: Situation) -> Handoff | None:
         """Only what happened elsewhere after the session's last event."""
-        return None
+        if (resumed := self._timeline.header(session)) is None:
+            return None
+        later = list(
+            islice(takewhile(lambda other: other.end > resumed.end, self._timeline.newest()), _SESSIONS_DIGESTED)
+        )
+        lead = min(later, key=lambda other: other.trivial, default=None)
+        return compose(self._work(lead, situation, after=resumed.end), MEANWHILE)
+
+    def _work(self, lead: Header | None, situation: Situation, after: int = -1) -> Work:
+        timeline = self._timeline
+        notes = [note for note in reversed(self.notes()) if note.at > after]
+        book = tuple(statement for statement in reversed(timeline.book()) if statement.at > after)
+        if lead is None:
+            return Work(situation, len(timeline), after, book, notes)
+        newer = self._digests(takewhile(lambda other: other is not lead, timeline.newest()))
+        older = self._digests(takewhile(lambda other: other.end > after, timeline.newest(before=lead)))
+        steps = (
+            Step(turn, back)
+            for back, header in enumerate([lead, *older[: SESSIONS_READ - 1]])
+            if lead.trivial or not header.trivial
+            for turn in islice(reversed(self._read(header.session).turns), _EARLIER_TURNS if back else None)
+            if turn.end > after
+        )
+        trail = list(islice(steps, _TURNS_READ))
+        return Work(situation, len(timeline), after, book, notes, timeline.digest(lead.session), newer, older, trail)
+
+    def _digests(self, headers: Iterable[Header]) -> list[Digest]:
+        return [self._timeline.digest(header.session) for header in islice(headers, _SESSIONS_DIGESTED)]
 
     def _read(self, session: str) -> Session:
         found = self._warm.pop(session, None) or Session(session, self._load(session))

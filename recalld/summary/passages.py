@@ -15,12 +15,15 @@ from recalld.summary.textrank import vector
 Shape = Literal["prose", "item", "heading", "code"]
 
 _LONGEST = 300  # Bytes of one passage.
-_LONGEST_LEAD = 90
+_LONGEST_LEAD = 70
+_INHERITED: frozenset[Cue] = frozenset({"manual", "decision", "options"})  # By an item from the item above it.
 _EDGE = 8000  # Characters read at each end of a long text.
 _ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[ xX]\] )?")
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{1,120})\*\*[:：]?$")
 _TABLE_RULE = re.compile(r"\|?[ :|]*+-[ :|-]*+$")
-_MARKUP = re.compile(r"\*\*|^> ?|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|(?:^|(?<= ))[✅✓✔🎉✨🚀📝📋📊🎯]\ufe0f? ")
+_MARKUP = re.compile(
+    r"(`[^`]{1,200}+`)|\*\*|^> ?|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|(?:^|(?<= ))[✅✓✔🎉✨🚀📝📋📊🎯]\ufe0f? "
+)
 _LABEL = re.compile(r"(.{3,80}?)(?:[:：] | [—–-] )")
 _FOLDERS = re.compile(r"(?<![\w./:@-])(?:[\w.@-]{1,60}+/)++(?=[\w-]{1,60}+\.\w)")
 _SPAN = re.compile(r"`[^`]++`")
@@ -43,6 +46,10 @@ class Passage(msgspec.Struct, frozen=True, gc=False):
     terms: Terms
     vector: bytes
     size: int
+
+    @property
+    def introduces(self) -> bool:
+        return self.text.endswith((":", "："))
 
 
 class _Line(NamedTuple):
@@ -78,7 +85,7 @@ def passages(markdown: str) -> list[Passage]:
                 lead = lead._replace(text=_lead_text(label[1], cues(label[1]))) if line.shape == "item" else lead
         last = found[-1]
         if line.shape == "item":
-            leads.append(_Lead(_lead_text(parts[0], last.cues), last.under, line.indent))
+            leads.append(_Lead(_lead_text(parts[0], last.cues), last.under | (last.cues & _INHERITED), line.indent))
         elif line.shape == "heading" or line.text.endswith((":", "：")):
             leads = [_Lead(_lead_text(last.text, last.cues), last.cues)]
             heading = leads[0] if line.strong else heading
@@ -109,7 +116,9 @@ def _passage(text: str, lead: str, line: _Line, number: int, block: int, depth: 
 
 
 def _lead_text(text: str, found: frozenset[Cue]) -> str:
-    if "announce" in found or ("filler" in found and heft(terms(without(text, "filler", "routine"))) < 4):
+    if "announce" in found or (
+        "filler" in found and heft(terms(without(_SPAN.sub("", text), "filler", "routine"))) < 3
+    ):
         text = " ".join(_SPAN.findall(text)[:1])  # Of "here is what changed in `app.py`", only the name.
     text = _FOLDERS.sub("", _NUMBERED.sub("", text).rstrip(":： "))
     label = _LABEL.match(text) if len(text) > _LONGEST_LEAD // 2 else None
@@ -168,4 +177,4 @@ def _read(text: str, indent: int) -> _Line:
 
 
 def _plain(text: str) -> str:
-    return one_line(_LINE_NUMBERS.sub("", _MARKUP.sub(r"\1", text)))
+    return one_line(_LINE_NUMBERS.sub("", _MARKUP.sub(r"\1\2", text)))

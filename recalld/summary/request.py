@@ -13,7 +13,8 @@ _ESSAY = 1500  # Unbroken prose longer than this was not typed at a prompt.
 _ENCLOSED = re.compile(r'(?s)```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-zA-Z][\w-]{0,30})>.*?(?:</\1>|\Z)')
 _DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject|Dear)\b[: ]")
 _MACHINE = re.compile(
-    r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
+    r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t"
+    r"|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
     r"|^[\w.]{0,60}(?:Error|Exception|error|warning|fatal|panic)\b(?:\[\w+\])?:|^\S{1,80}:\d+|\d\d:\d\d:\d\d|[;{}]$"
 )
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")

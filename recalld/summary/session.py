@@ -3,16 +3,15 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TypeVar
 
 from recalld.capture.events import Event
 from recalld.history.sentences import sentences
+from recalld.summary.book import Book, amended
 from recalld.summary.commands import Command, Commands, is_attempt
 from recalld.summary.cues import cues
-from recalld.summary.digest import Dated, Digest
+from recalld.summary.digest import Ask, Dated, Digest
 from recalld.summary.goal import Goal, next_goal
 from recalld.summary.request import Request, read_request
-from recalld.summary.book import Book, amended
 from recalld.summary.statements import statements
 from recalld.summary.terms import heft
 from recalld.summary.text import clip
@@ -23,8 +22,6 @@ _REWINDABLE = 200  # Turns.
 _TOPIC_TURNS = 5  # How far back the words and files of the work at hand are taken from.
 _EXPLAINED = 150  # Characters of a reply that would have mentioned a failure that matters.
 _TRUNKS = ("main", "master", "trunk", "develop")
-
-_Value = TypeVar("_Value")
 
 
 class Session:
@@ -40,12 +37,12 @@ class Session:
         self._branches: dict[str, None] = {}
         self._goal = self._main_goal = Goal()
         self._book: Book = ()
-        self._asks: deque[Dated] = deque(maxlen=10)
+        self._asks: deque[Ask] = deque(maxlen=10)
         self._finished: deque[Dated] = deque(maxlen=12)
         self._commits: deque[int] = deque(maxlen=8)
         self._tasks: dict[str, Dated] = {}
         self._commands = Commands()
-        self._edited: dict[str, int] = {}
+        self._edited: dict[str, None] = {}
         self._read: dict[str, None] = {}
         for event in self._current(events):
             self._add(event)
@@ -81,7 +78,7 @@ class Session:
             commits=tuple(self._commits),
             failing=tuple(self._failing()),
             working=tuple(self._commands.working.values()),
-            edited=tuple(islice(reversed(self._edited.items()), 24)),
+            edited=tuple(islice(reversed(self._edited), 24)),
             read=tuple(islice((path for path in reversed(self._read) if path not in self._edited), 10)),
         )
 
@@ -104,7 +101,7 @@ class Session:
         self._start, self._end = min(self._start or event.at, event.at), max(self._end, event.at)
         self._branch = event.branch or self._branch
         if event.kind == "edit" or self._branch in _TRUNKS:
-            _refresh(self._branches, self._branch, None, limit=8)
+            _refresh(self._branches, self._branch, limit=8)
         if event.opens_turn:
             self._open(event)
             return
@@ -125,9 +122,9 @@ class Session:
                 self._commands.add(event, turn.start)
             case "edit" if not is_clients_own(event.text):
                 self._edits += 1
-                _refresh(self._edited, event.text[:300], self._edited.get(event.text[:300], 0) + 1, limit=200)
+                _refresh(self._edited, event.text[:300], limit=200)
             case "read" if not is_clients_own(event.text):
-                _refresh(self._read, event.text[:300], None, limit=40)
+                _refresh(self._read, event.text[:300], limit=40)
         self._actions += event.kind in ("read", "run", "edit")
         turn.add(event)
 
@@ -149,13 +146,9 @@ class Session:
         if event.headless:
             return  # A script or another agent wrote it.
         self._book = amended(self._book, statements(request, event, previous))
-        if (
-            previous
-            and len(event.text) < 100
-            and heft(request.gist) >= 1
-            and not request.cues & {"question", "trouble"}
-        ):
-            self._asks.append(Dated(event.at, request.text))
+        is_short = event.kind != "answer" and 6 < len(event.text) < 100 and heft(request.gist) >= 1
+        if previous and is_short and not request.cues & {"question", "trouble"}:
+            self._asks.append(Ask(request.text, " ".join(sorted(request.gist))))
 
     def _task(self, event: Event) -> None:
         task = Dated(event.at, clip(event.text, 160))
@@ -171,7 +164,7 @@ class Session:
             return self._goal, self._main_goal
         *before, turn = (self.turns[index] for index in range(-min(_TOPIC_TURNS, len(self.turns)), 0))
         goal, main = next_goal(self._goal, turn, before), self._main_goal
-        return goal, goal if goal.at == main.at or not main.firm or goal.effort > main.effort else main
+        return goal, goal if goal.at == main.at or not main.firm or goal.effort > 3 * main.effort else main
 
     def _reported(self) -> list[Dated]:
         """The opening of the last reply, if it says that something was done."""
@@ -193,9 +186,9 @@ class Session:
         return failing
 
 
-def _refresh(recent: dict[str, _Value], key: str, value: _Value, limit: int) -> None:
+def _refresh(recent: dict[str, None], key: str, limit: int) -> None:
     """Moves the key to the end, and forgets the one longest untouched when there are too many."""
     recent.pop(key, None)
-    recent[key] = value
+    recent[key] = None
     if len(recent) > limit:
         del recent[next(iter(recent))]

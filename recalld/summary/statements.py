@@ -16,7 +16,8 @@ from recalld.summary.turn import Turn
 
 # A rule is said to last, and a preference sounds as if it does. A choice names what to use. An answer picks among
 # options that the model offered, and a remark corrects the work at hand: those two matter for a few sessions only.
-Force = Literal["rule", "preference", "choice", "answer", "remark"]
+# A retraction ("you can ... now") matters only if it turns out to undo something.
+Force = Literal["rule", "preference", "choice", "answer", "remark", "retraction"]
 
 _LONGEST = 260
 _QUOTED = re.compile(r'"[^"]{25,}+"|“[^“”]{12,}+”|「[^「」]{8,}+」')
@@ -63,10 +64,10 @@ def _stated(force: Force, request: Request, number: int, at: int, previous: Turn
     if weight < 4 and "pointer" in sentence.cues and not reverses:  # "Keep it that way" needs what "it" is.
         if number:
             words = f"{clip(request.sentences[number - 1].text, 140)} {words}"
-        elif previous and force in ("rule", "choice") and heft(previous.request.gist) >= 3:
+        elif previous and force == "rule" and heft(previous.request.gist) >= 3:
             about = f'after "{clip(previous.request.text, 100)}"'
         elif force != "rule":
-            return
+            force = "remark"
     if topic(words) and (force != "remark" or weight >= 2):
         yield Statement(at, force, clip(words, _LONGEST), about, "forbid" in sentence.cues, reverses)
 
@@ -84,14 +85,15 @@ def _force(sentence: Sentence, *, opens_session: bool) -> Force | None:
         return None
     if found & {"forbid", "preference"} and not ("wish" in found or "task" in found):
         return "preference"
-    is_remark = found & {"wish", "forbid", "preference"} or ("reversal" in found and "trouble" not in found)
-    return "remark" if is_remark and not opens_session else None
+    if found & {"wish", "forbid", "preference"} and not opens_session:
+        return "remark"
+    return "retraction" if "reversal" in found else None
 
 
 def _is_correction(text: str) -> bool:
     """Such as "no, SQLite after all": a reversal and hardly more than a name."""
     rest = without(text, "opener", "reversal")
-    return heft(terms(rest)) <= 2 and len(rest.replace(",", " ").split()) <= 3 and not re.match(r"(?i)no \w", text)
+    return heft(terms(rest)) <= 1 and len(rest.replace(",", " ").split()) <= 2 and not re.match(r"(?i)no \w", text)
 
 
 def _named_option(words: str, previous: Turn) -> str:

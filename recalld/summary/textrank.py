@@ -15,7 +15,7 @@ _ROUNDS = 16  # Leaves an error below DAMPING ** _ROUNDS.
 
 
 def vector(stems: Iterable[str]) -> bytes:
-    """A sentence's (term, count) pairs. Terms are numbered by checksum, so no vocabulary has to grow with the history."""
+    """A sentence's (term, count) pairs. Terms are numbered by checksum, so no vocabulary grows with the history."""
     pairs = ((crc32(stem.encode()), count) for stem, count in Counter(stems).items())
     return array("I", [number for pair in pairs for number in pair]).tobytes()
 
@@ -45,7 +45,7 @@ def textrank(vectors: Sequence[bytes], restart: Floats) -> Floats:
     alone = itself == 0
     degree[alone] = np.inf
     restart = restart / restart.sum()
-    rank = restart
+    rank: Floats = restart
     for _ in range(_ROUNDS):
         rank = DAMPING * similar(rank / degree) + (1 - DAMPING + DAMPING * rank[alone].sum()) * restart
-    return rank
+    return np.asarray(rank)

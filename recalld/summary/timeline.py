@@ -6,8 +6,8 @@ from itertools import islice
 
 import msgspec
 
-from recalld.summary.digest import Digest, Header
 from recalld.summary.book import Book, amended
+from recalld.summary.digest import Digest, Header
 
 _HEADER = msgspec.msgpack.Decoder(Header)
 _DIGEST = msgspec.msgpack.Decoder(Digest)
@@ -16,11 +16,14 @@ _SLIGHT = 8  # The effort of one request with an edit and a check.
 
 
 class Timeline:
-    """Digests stay encoded until they are needed. Sessions are ordered by their last event."""
+    """Digests stay encoded until they are needed. Sessions are ordered by their last event.
+
+    A digest of no events, which names no branch, is ignored.
+    """
 
     def __init__(self, digests: Iterable[bytes]) -> None:
         decoded = ((_HEADER.decode(digest), digest) for digest in digests)
-        self._known = {header.session: (header, digest) for header, digest in decoded}
+        self._known = {header.session: (header, digest) for header, digest in decoded if header.branches}
         self._order = sorted((header for header, _ in self._known.values()), key=_position)
         self._books: list[Book] = [()]  # What held after none, one, two… of the sessions.
 

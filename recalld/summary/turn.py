@@ -1,7 +1,6 @@
 """One request and what came of it."""
 
 from collections import deque
-from functools import cached_property
 from typing import Literal
 
 from recalld.capture.events import Event
@@ -30,13 +29,14 @@ class Turn:
         self.interrupt: Event | None = None
         self.edited: set[str] = set()
         self.edits_since_plan = 0
-        self.effort = 2
+        self.effort = 2  # Two for the request and for each edit, one for each other action.
+        self.events = 0
         self.has_last_word = False  # Nothing was done after the last reply.
         self._passages: dict[Event, list[Passage]] = {}
 
     def add(self, event: Event) -> None:
         self.end = max(self.end, event.at)
-        self.__dict__.pop("memo", None)
+        self.events += 1
         match event.kind:
             case "reply":
                 self._reply(event)
@@ -67,11 +67,6 @@ class Turn:
         self.has_last_word = True
         self.interrupt = None
         self.questions = []
-
-    @cached_property
-    def memo(self) -> dict[str, object]:
-        """For results that others work out from this turn; emptied when it changes."""
-        return {}
 
     def passages(self, event: Event | None) -> list[Passage]:
         """Those of one of this turn's replies, its plan or its summary."""

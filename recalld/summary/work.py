@@ -1,24 +1,22 @@
 """The part of the history that one hand-off draws on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
 from typing import NamedTuple
 
 from recalld.capture.events import Event
 from recalld.history.sentences import sentences
-from recalld.summary.digest import Digest, Header
 from recalld.summary.book import Book
-from recalld.summary.session import Session
+from recalld.summary.cues import cues
+from recalld.summary.digest import Digest
+from recalld.summary.goal import PLAN, Goal, as_understood
 from recalld.summary.situation import Situation
 from recalld.summary.terms import Terms, terms
-from recalld.summary.timeline import Timeline
+from recalld.summary.text import clip, quote
 from recalld.summary.turn import Turn
 
 SESSIONS_READ = 8  # Those whose turns are read: the lead and the ones before it.
-_SESSIONS_DIGESTED = 24
-_TURNS_READ = 48
 _PARALLEL_WITHIN = 6 * 3_600_000
 
 
@@ -31,15 +29,17 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Work:
-    """Every list has the newest first. `lead` is None when there are only notes or teammates."""
+    """Every sequence has the newest first. `lead` is None when there are only notes, commits or teammates."""
 
     situation: Situation
-    lead: Digest | None
-    newer: Sequence[Digest]  # Sessions that ended after the lead and did not displace it.
-    older: Sequence[Digest]
-    trail: Sequence[Step]
+    count: int  # Of all the project's sessions.
+    after: int  # What happened up to this time is left out.
     book: Book
     notes: Sequence[Event]
+    lead: Digest | None = None
+    newer: Sequence[Digest] = ()  # Sessions that ended after the lead and did not displace it.
+    older: Sequence[Digest] = ()
+    trail: Sequence[Step] = ()
 
     @property
     def branch(self) -> str:
@@ -57,51 +57,43 @@ class Work:
     @cached_property
     def parallel(self) -> list[Digest]:
         """Real work that went on while the lead did."""
-        lead = self.lead
-        return [
-            other
-            for other in (*self.newer, *self.older)
-            if lead and not other.trivial and other.goal and other.start < lead.end and lead.start < other.end
-            if abs(lead.end - other.end) < _PARALLEL_WITHIN
-        ]
+        if (lead := self.lead) is None:
+            return []
+        overlapping = (s for s in (*self.newer, *self.older) if s.start < lead.end and lead.start < s.end)
+        return [s for s in overlapping if s.main_goal and not s.trivial and abs(lead.end - s.end) < _PARALLEL_WITHIN]
+
+    @cached_property
+    def goal(self) -> Goal:
+        """A session that only says "continue" has the goal of the one before it, on its branch if there is one."""
+        if self.lead is None or self.lead.goal:
+            return self.lead.goal if self.lead else Goal()
+        before = sorted(self.older[:SESSIONS_READ], key=lambda other: (other.trivial, bool(self.on_branch(other))))
+        understood = (Goal(turn.start, about=as_understood(turn)) for turn in reversed(self.turns))
+        return next(filter(None, (other.goal for other in before)), None) or next(filter(None, understood), Goal())
+
+    def on_branch(self, session: Digest) -> str:
+        """Names the session's branch, unless it is the lead's."""
+        return "" if session.branch in ("", self.branch) else f" on {clip(session.branch, 60)}"
+
+    def described(self, goal: Goal, limit: int) -> str:
+        """Where room is short, a plan's title says more than the words that led to it."""
+        words = self.current(goal.words, goal.at)
+        planned = goal.about.startswith(PLAN)
+        if not words or (planned and limit < 200):
+            return clip(goal.about, limit)
+        about = clip(goal.about, limit) if planned or len(words) < limit // 2 else ""
+        return f"{quote(words, limit)} {about}".rstrip()
+
+    def is_reversed(self, said: Terms, at: int) -> bool:
+        """Whether words from that time name a choice that the user took back later."""
+        return bool(self._reversals) and any(at < r.at and not said.isdisjoint(r.replaced) for r in self._reversals)
+
+    def current(self, words: str, at: int) -> str:
+        """The user's words from that time, without the choices that were taken back."""
+        if not self._reversals or not self.is_reversed(terms(words), at):
+            return words
+        return " ".join(s for s in sentences(words) if not (self.is_reversed(terms(s), at) and "choice" in cues(s)))
 
     @cached_property
     def _reversals(self) -> Book:
         return tuple(statement for statement in self.book if statement.replaced)
-
-    def is_reversed(self, said: Terms, at: int) -> bool:
-        """Whether words from that time name a choice that the user took back later."""
-        return any(at < reversal.at and not said.isdisjoint(reversal.replaced) for reversal in self._reversals)
-
-    def current(self, words: str, at: int) -> str:
-        """The user's words from that time, without the sentences that were taken back."""
-        if not self._reversals:
-            return words
-        return " ".join(sentence for sentence in sentences(words) if not self.is_reversed(terms(sentence), at))
-
-
-def gather(
-    timeline: Timeline,
-    read: Callable[[str], Session],
-    lead: Header | None,
-    situation: Situation,
-    notes: Sequence[Event],
-    after: int = -1,
-) -> Work:
-    """Leaves out what happened at or before `after`."""
-    notes = [note for note in reversed(notes) if note.at > after]
-    book = tuple(statement for statement in reversed(timeline.book()) if statement.at > after)
-    if lead is None:
-        return Work(situation, None, (), (), (), book, notes)
-    later = takewhile(lambda header: header.session != lead.session, timeline.newest())
-    earlier = takewhile(lambda header: header.end > after, timeline.newest(before=lead))
-    newer, older = ([timeline.digest(h.session) for h in islice(hs, _SESSIONS_DIGESTED)] for hs in (later, earlier))
-    steps = (
-        Step(turn, back)
-        for back, header in enumerate([lead, *older[: SESSIONS_READ - 1]])
-        if not back or not header.trivial
-        for turn in islice(reversed(read(header.session).turns), 12 if back else None)
-        if turn.end > after
-    )
-    trail = list(islice(steps, _TURNS_READ))
-    return Work(situation, timeline.digest(lead.session), newer, older, trail, book, notes)

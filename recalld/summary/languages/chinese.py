@@ -29,7 +29,7 @@ CUES = {
     "decision": "决定 | 选择了 | 故意 | 有意 | 行不通 | 放弃 | 回滚",
     "contrast": "而不是 | 而非 | 不再 | 权衡",
     "cause": "因为 | 由于 | 原因 | 所以 | 导致 | 问题在于",
-    "constraint": "注意 | 默认 | 必须",
+    "constraint": "注意 | 默认 | 必须 | 规则 | 约定",
     "trouble": "失败 | 错误 | 报错 | 崩溃 | 超时",
     "lingering": "已知问题 | 仍然失败",
     "verification": "验证 | 测试",

@@ -9,7 +9,7 @@ CUES = {
         thank you | lgtm | looks good | sounds good | changes | please | next | go | done | where we left off
         where were we | pick up | great | nice | perfect | cool | everything | stage | fix it | rebase | main | branch
         create a pr | open a pr | make a pr | create pr | review comments | pr comments | conflicts | have a look
-        let's look | run the tests | run tests
+        let's look | run the tests | run tests | open a draft pr | create a draft pr
     """,
     "task": """
         ^add | ^implement | ^fix | ^write | ^create | ^build | ^refactor | ^make | ^set up | ^setup | ^migrate | ^remove
@@ -17,7 +17,7 @@ CUES = {
         ^change | ^document | ^review | ^speed up | ^optimize | ^optimise | ^switch to | ^move | ^find out | ^figure out
         ^help me | i want to | i'd like to | i would like to | we need to | i need | let's work on | let's start
         lets start | let's add | let's build | let's fix | let's write | let's implement | let's move | can you add
-        can you fix | can you implement | can you create | can we add | work on
+        can you fix | can you implement | can you create | can we add | work on | ^let's review | we are reviewing
     """,
     "standing": """
         ^always | ^never | we always | we never | should always | should never | must always | must never | don't ever
@@ -83,6 +83,7 @@ CUES = {
         ready for review | ready to commit | ^once you | is still open | waiting for | need your | ^please | ^try it
         should pass now | should now pass | in progress | must change | untested | not tested | didn't run | did not run
         couldn't run | could not run | yet$ | let me know which | ^then run | ^try again | ^try running | ^still open
+        exists yet | yet for
     """,
     "offer": "want me to | should i | shall i | would you like | do you want | want to | which | or should | ready to",
     "options": """
@@ -112,14 +113,17 @@ CUES = {
         because | root cause | the cause | caused by | the issue is | the issue was | the problem | the bug | the fix
         due to | since | so that | which means | key insight | turns out
     """,
-    "constraint": "requires | must | only | never | always | now | default* | note | important | should",
+    "constraint": """
+        requires | must | only | never | always | now | default* | note | important | should | rule | rules
+        convention* | policy | lesson*
+    """,
     "trouble": """
         fail* | broken | blocked | blocker* | flaky | crash* | error* | timeout* | bug | timed out | missing
         regression | still fail*
     """,
     "lingering": "pre-existing | preexisting | known issue* | still fail* | still broken",
     "verification": "verification | verify | testing | test plan | validation",
-    "manual": "manual* | visual* | in the browser",
+    "manual": "manual* | visual* | in the browser | ^open | ^click | ^navigate | ^visit | ^select | ^upload",
     "background": "context | goal* | problem | overview | summary | background | objective | purpose | why",
     "filler": """
         here's | here is | here are | summary | what changed | what was done | what i did | changes made | changes

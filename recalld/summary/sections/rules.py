@@ -1,54 +1,63 @@
 """Rules and decisions: pinned notes, and what the user laid down."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from recalld.summary.cues import without
+from recalld.summary.digest import Ask
 from recalld.summary.page import Line, Page, Section
-from recalld.summary.statements import Force, Statement
+from recalld.summary.statements import Statement
 from recalld.summary.terms import Terms, share, terms
 from recalld.summary.text import counted, day, quote
 from recalld.summary.work import Work
 
-W = dict(rules=1400, choices=600, back=3, asks=250, local=600)
-_LABELS: dict[Force, str] = {
-    "rule": "Rule",
-    "preference": "Said",
-    "choice": "Chose",
-    "answer": "Chose",
-    "remark": "Said",
-}
+_LABELS = {"rule": "Rule", "choice": "Chose", "answer": "Chose"}
+_PASSING_SESSIONS = 3  # How long an answer or a remark is shown.
 
 
 def write(work: Work, page: Page) -> None:
-    notes = (Line(f"- Note ({day(note.at)}): {quote(note.text, 600)}") for note in work.notes[:100])
-    if left_out := len(work.notes) - page.fill(Section.RULES, notes, 2500):
-        page.add(Section.RULES, f"- …and {counted(left_out, 'more note')}, for which there is no room")
+    notes = (Line(f"- Note ({day(note.at)}): {quote(note.text, 1200)}") for note in work.notes[:100])
+    _all_or_count(page, notes, len(work.notes), "note", budget=2500)
     # Rules that differ in one word are still two rules, so they are not checked for repeats.
-    page.fill(Section.RULES, (Line(_line(said).text) for said in work.book if said.force == "rule"), W["rules"])
-    page.fill(Section.RULES, _asked_again(work), W["asks"])
-    lasting = (said for said in work.book if said.force in ("preference", "choice"))
-    page.fill(Section.RULES, map(_line, lasting), W["choices"])
-    horizon = work.older[W["back"]].end if len(work.older) > W["back"] else 0
-    latest = work.turns[0].start if work.turns else 0
-    passing = (
-        s for s in work.book if s.at > horizon and (s.force == "answer" or (s.force == "remark" and s.at != latest))
-    )
-    page.fill(Section.RULES, map(_line, passing), W["local"])
+    rules = [Line(_line(said).text) for said in work.book if said.force == "rule"]
+    _all_or_count(page, rules, len(rules), "rule", budget=1600)
+    page.fill(Section.RULES, _asked_again(work), 250)
+    page.fill(Section.RULES, (_line(said) for said in work.book if said.force in ("preference", "choice")), 700)
+    page.fill(Section.RULES, map(_line, _passing(work)), 550)
+
+
+def _all_or_count(page: Page, lines: Iterable[Line], count: int, noun: str, budget: int) -> None:
+    if left_out := count - page.fill(Section.RULES, lines, budget):
+        page.add(Section.RULES, f"- …and {counted(left_out, f'more {noun}')}, for which there is no room")
 
 
 def _line(said: Statement) -> Line:
     about = f" — {said.about}" if said.about else ""
-    return Line(f"- {_LABELS[said.force]} ({day(said.at)}): {quote(said.words, 260)}{about}", terms(said.words + about))
+    text = f"- {_LABELS.get(said.force, 'Said')} ({day(said.at)}): {quote(said.words, 260)}{about}"
+    return Line(text, terms(said.words + about))
+
+
+def _passing(work: Work) -> Iterator[Statement]:
+    """A remark in the last request is left out: that is quoted whole."""
+    horizon = work.older[_PASSING_SESSIONS].end if work.older[_PASSING_SESSIONS:] else 0
+    latest = work.turns[0].start if work.turns else 0
+    for said in work.book:
+        if said.at > horizon and (said.force == "answer" or (said.force == "remark" and said.at != latest)):
+            yield said
 
 
 def _asked_again(work: Work) -> Iterator[Line]:
     """Short requests that the user had to make in several sessions."""
-    asks = [
-        (ask, terms(without(ask.text, "chore", "opener")), s.session) for s in work.sessions for ask in s.asks[::-1]
-    ]
+    asked: dict[Terms, dict[str, Ask]] = defaultdict(dict)
+    for session in work.sessions:
+        for ask in reversed(session.asks):
+            asked[ask.gist].setdefault(session.session, ask)
     shown: list[Terms] = []
-    for ask, gist, _ in asks:
-        sessions = {session for _, other, session in asks if len(gist & other) >= 0.6 * len(gist | other)}
-        if len(sessions) >= 2 and len(ask.text) > 6 and not any(share(known, gist) >= 0.6 for known in shown):
+    for gist, asks in asked.items():
+        alike = (
+            other for other in asked if not gist.isdisjoint(other) and len(gist & other) >= 0.6 * len(gist | other)
+        )
+        sessions = {session for other in alike for session in asked[other]}
+        if len(sessions) >= 2 and not any(share(known, gist) >= 0.6 for known in shown):
             shown.append(gist)
-            yield Line(f"- Asked in {len(sessions)} sessions: {quote(ask.text, 120)}", terms(ask.text))
+            words = next(iter(asks.values())).words
+            yield Line(f"- Asked in {len(sessions)} sessions: {quote(words, 120)}", terms(words))

@@ -9,13 +9,18 @@ from recalld.summary.digest import Digest
 from recalld.summary.excerpts import Excerpt, excerpts
 from recalld.summary.frame import Frame
 from recalld.summary.page import Page, Section
-from recalld.summary.sections.goal import described, on_branch
 from recalld.summary.selection import Offer, select
+from recalld.summary.terms import terms
 from recalld.summary.text import clip, day, quote, size
 from recalld.summary.turn import Turn
 from recalld.summary.work import SESSIONS_READ, Work
 
-W = dict(age=0.5, chore=0.3, session=1.0, recent=6, earlier=5, last=1.5, ask=140, goal=110, per=3, dec=2)
+_RECENT_TURNS = 12
+_ALWAYS_LISTED = 4  # Earlier sessions; the ones before those only when they have something to add.
+# Age is counted in turns.
+_CHORE_AGE = 0.3
+_SESSION_AGE = 1.6
+_LATEST = 1.5  # What the last working turn weighs, beside 1 / (1 + age / 2) for the others.
 
 
 def write(work: Work, page: Page) -> None:
@@ -23,6 +28,9 @@ def write(work: Work, page: Page) -> None:
         return
     story = _Story(work)
     required = [frame for frame in story.frames if not frame.optional]
+    for frame in required:
+        if frame.section is Section.EARLIER:
+            page.claim(terms(frame.head))
     headings = sum(size(section.heading) for section in {frame.section for frame in story.frames})
     select(list(story.offers()), page, page.room - headings - sum(size(frame.head) + 1 for frame in required))
     for frame in filter(None, story.frames):
@@ -33,76 +41,83 @@ def write(work: Work, page: Page) -> None:
 class _Story:
     def __init__(self, work: Work) -> None:
         self._work = work
-        last, *before = _recent(work.turns)
+        # The later half of the session is told turn by turn, back to a turn that did something; the rest is summed up.
+        working = next((number for number, turn in enumerate(work.turns) if not turn.is_chore), 0)
+        last, *before = work.turns[: min(_RECENT_TURNS, max(working + 1, (len(work.turns) + 1) // 2))]
         self._recent = [
-            Frame(Section.LEFT_OFF, f"Last request ({_ending(last)}): {_asked(last, work, 400)}", True, False),
-            *(Frame(Section.LEFT_OFF, f"Before that: {_asked(turn, work, W['ask'])}") for turn in before),
+            Frame(Section.LEFT_OFF, _last_request(last, work), as_list=True, optional=False),
+            *(Frame(Section.LEFT_OFF, _request_before(turn, work)) for turn in before),
         ]
-        self._decisions: dict[int, Frame] = {}
+        self._latest = self._recent[: max(2, working + 1)]
         self._summary = Frame(Section.SUMMARY, as_list=True, limit=work.situation.sentences)
-        self._earlier = {
-            back: Frame(Section.EARLIER, _dated(session, work), optional=back > W["earlier"], limit=W["per"])
-            for back, session in enumerate(work.older[:SESSIONS_READ], 1)
-            if session.main_goal and not session.trivial
+        ends = {back: turn.end for turn, back in reversed(work.trail)}
+        self._decisions = {
+            back: Frame(Section.RULES, f"- Claude ({day(ends[back])}):", limit=2) for back in sorted(ends)
         }
-        newer = [session for session in work.newer if session.goal and session not in work.parallel][:3]
-        self._newer = [
-            Frame(Section.EARLIER, _dated(session, work, "Since then, "), optional=False) for session in newer
-        ]
-        for turn, back in work.trail:
-            if back not in self._decisions:
-                self._decisions[back] = Frame(Section.RULES, f"- Claude ({day(turn.end)}):", limit=W["dec"])
-        self.frames = [*self._recent, *self._decisions.values(), self._summary, *self._newer, *self._earlier.values()]
+        self._earlier = {
+            back: Frame(Section.EARLIER, f"- {_dated(session, work)}", optional=back > _ALWAYS_LISTED, limit=4)
+            for back, session in enumerate(work.older[:SESSIONS_READ], 1)
+            if session.main_goal and (not session.trivial or (work.lead and work.lead.trivial))
+        }
+        newer = [session for session in work.newer if session.main_goal and session not in work.parallel][:3]
+        since = [Frame(Section.EARLIER, f"- Since then, {_dated(session, work)}", optional=False) for session in newer]
+        self.frames = [*self._recent, *self._decisions.values(), self._summary, *since, *self._earlier.values()]
 
     def offers(self) -> Iterator[Offer]:
-        """Newest first, each weighed down by its age in turns and sessions."""
+        """Newest first, each weighed down by its age."""
+        work = self._work
         age, characters, last_back = 0.0, 0, 0
-        for step, (turn, back) in enumerate(self._work.trail):
-            age += (back - last_back) * W["session"]
+        for step, (turn, back) in enumerate(work.trail):
+            age += (back - last_back) * _SESSION_AGE
             last_back = back
-            weight = (W["last"] if age < 1 else 1) / (1 + W["age"] * age)
+            weight = (_LATEST if age < 1 else 1) / (1 + age / 2)
             for position, excerpt in enumerate(excerpts(turn)):
                 characters += len(excerpt.passage.text)
-                if characters > self._work.situation.max_input_chars:
+                if characters > work.situation.max_input_chars:
                     return
                 frame = self._frame(excerpt, step, turn, back)
-                if frame is not None and not self._work.is_reversed(excerpt.passage.terms, turn.start):
+                if frame is not None and not work.is_reversed(excerpt.passage.terms, turn.start):
                     yield Offer(excerpt.passage, weight * excerpt.weight, frame, (-step, position))
-            age += W["chore"] if turn.is_chore else 1
+            age += _CHORE_AGE if turn.is_chore else 1
 
     def _frame(self, excerpt: Excerpt, step: int, turn: Turn, back: int) -> Frame | None:
-        is_outcome = excerpt.source in ("closing", "commit") or (excerpt.source == "plan" and turn.only_planned)
-        if excerpt.fleeting:
-            return self._recent[0] if not step and excerpt.source == "closing" else None
+        is_outcome = excerpt.source in ("closing", "commit", "away") or (excerpt.source == "plan" and turn.only_planned)
+        if excerpt.is_fleeting:
+            return self._latest[step] if excerpt.source == "closing" and step < len(self._latest) else None
         if step < len(self._recent) and is_outcome:
             return self._recent[step]
+        if excerpt.is_step:  # Away from its turn it would read as still open, unless a session ended on it.
+            ended_on_it = is_outcome and self._work.trail[step - 1].sessions_back < back
+            return self._earlier.get(back) if ended_on_it else None
         if excerpt.is_decision:
             return self._decisions[back]
-        return self._earlier.get(back) if back else self._summary
+        if back:
+            return None if excerpt.source == "finding" else self._earlier.get(back)
+        return self._summary
 
 
-def _recent(turns: list[Turn]) -> list[Turn]:
-    """The later half of a session, up to a few turns, but back to one that did something."""
-    working = next((number for number, turn in enumerate(turns) if not turn.is_chore), 0)
-    return turns[: min(W["recent"], max(working + 1, (len(turns) + 1) // 2))]
+def _last_request(turn: Turn, work: Work) -> str:
+    reason = f": {clip(turn.interrupt.text, 80)}" if turn.interrupt and turn.interrupt.text else ""
+    return f"Last request ({turn.ending}{reason}): {_asked(turn, work, 400)}"
 
 
-def _ending(turn: Turn) -> str:
-    reason = turn.interrupt.text if turn.interrupt else ""
-    return f"{turn.ending}: {clip(reason, 80)}" if reason else turn.ending
+def _request_before(turn: Turn, work: Work) -> str:
+    return f"Before that: {_asked(turn, work, 140)}" + ("" if turn.ending == "finished" else f" ({turn.ending})")
 
 
 def _asked(turn: Turn, work: Work, limit: int) -> str:
     words = work.current(turn.request.text, turn.start)
-    if work.lead and turn.start == work.lead.goal.at and len(words) <= len(work.lead.goal.words) and len(words) > 30:
+    if work.lead and len(words) > 80 and words == work.lead.goal.words:
         asked = "the goal above"
     elif turn.opening and turn.opening.kind == "plan":
         asked = "carry out the plan"
+    elif words:
+        asked = quote(words, limit)
     else:
-        asked = quote(words, limit) if words else clip(turn.request.pasted, 80) or "not recorded"
+        asked = "a choice since taken back" if turn.request.text else clip(turn.request.pasted, 80) or "not recorded"
     asides = [aside.text for aside in turn.asides if aside.kind == "aside" and len(aside.text) < 400][-2:]
-    return asked + "".join(f", then {quote(aside, W['ask'])}" for aside in asides)
+    return asked + "".join(f", then {quote(aside, 140)}" for aside in asides)
 
 
-def _dated(session: Digest, work: Work, prefix: str = "") -> str:
-    return f"- {prefix}{day(session.end)}{on_branch(session, work)}: {described(session.main_goal, work, W['goal'])}"
+def _dated(session: Digest, work: Work) -> str:
+    return f"{day(session.end)}{work.on_branch(session)}: {work.described(session.main_goal, 110)}"

@@ -26,7 +26,6 @@ def _quoted(text: str) -> Iterator[Line]:
     for line in text.split("\n", 200)[:200]:
         if line.startswith("#"):
             heading, shown = clip(line.strip("# "), 40), 0
-        elif shown < _LINES_OF_A_SECTION or not heading:
-            if words := clip(line, 200).lstrip("#>-* ").replace("```", ""):
-                yield Line(f"> [{heading}] {words}" if heading and not shown else f"> {words}")
-                shown += 1
+        elif (shown < _LINES_OF_A_SECTION or not heading) and (words := clip(line, 200).lstrip("#>-* ")):
+            yield Line(f"> [{heading}] {words}" if heading and not shown else f"> {words}")
+            shown += 1

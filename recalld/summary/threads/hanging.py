@@ -56,7 +56,8 @@ def _open_in(turn: Turn, work: Work, *, with_questions: bool) -> Iterator[Line]:
         prefix = "Unanswered" if passage in asked else passage.lead if passage.lead != lead else ""
         lead = passage.lead
         label = f"({passage.label}) " if passage.label else ""
-        yield Line(f"- {prefix}{': ' * bool(prefix)}{label}{passage.text.rstrip(':')}", passage.terms)
+        text = f"- {prefix}{': ' * bool(prefix)}{label}{passage.text.rstrip(':')}"
+        yield Line(text) if passage in asked and heft(passage.terms) < 4 else Line(text, passage.terms)
 
 
 def _waits(passage: Passage, reply: Sequence[Passage]) -> bool:
@@ -70,7 +71,7 @@ def _offered(reply: Sequence[Passage], question: Passage) -> list[Passage]:
     """What the question is about: the alternatives listed next to it, or the proposal that "shall I?" points to."""
     near = [p for p in reply if p.shape == "item" and not p.depth and abs(p.block - question.block) <= 2]
     if options := [p for p in near if "options" in p.under or p.block == question.block + 1]:
-        return options[:4]
+        return ([option for option in options if option.label] or options)[:4]
     if "pointer" not in question.cues and substance(question, "offer") >= 3:
         return []
     before = [p for p in reply[: reply.index(question)] if p.shape == "prose" and heft(p.terms) >= 4]
@@ -78,7 +79,7 @@ def _offered(reply: Sequence[Passage], question: Passage) -> list[Passage]:
 
 
 def _is_step(passage: Passage) -> bool:
-    if passage.shape == "heading" or passage.text.endswith((":", "：")) or passage.cues & {"question", "pleasantry"}:
+    if passage.shape == "heading" or passage.introduces or passage.cues & {"question", "pleasantry"}:
         return False
     if "step" in passage.under and "done" not in passage.cues:
         return passage.depth <= 1
@@ -89,12 +90,16 @@ def _manual_checks(work: Work) -> Iterator[Line]:
     """The checks in the plan that need a person, unless the user has spoken of trying the result since."""
     for turn in work.turns[:4]:
         if turn.plan and not turn.only_planned:
-            checks = [p for p in turn.passages(turn.plan) if "verification" in p.under | p.cues or "manual" in p.under]
-            by_hand = [
-                p.text for p in checks if "manual" in p.cues | p.under and p.shape == "item" and heft(p.terms) >= 4
-            ]
+            by_hand = [passage.text for passage in turn.passages(turn.plan) if _needs_a_person(passage)]
             if by_hand:
                 text = clip("; ".join(by_hand), 260)
                 yield Line(f"- From the plan, not seen done: {text}", terms(text))
         if turn.plan or turn.request.cues & {"green", "trouble"}:
             return
+
+
+def _needs_a_person(check: Passage) -> bool:
+    if check.shape != "item" or check.introduces or heft(check.terms) < 3:
+        return False
+    found = check.cues | check.under
+    return {"verification", "manual"} <= found or ("verification" in check.under and "→" in check.text)

@@ -17,7 +17,7 @@ def settled(step: Terms, at: int, work: Work, enough: float = 0.6) -> bool:
         for turn, _ in work.trail
         if turn.start > at
         for excerpt in excerpts(turn)
-        if excerpt.source != "plan" and "done" in excerpt.passage.cues | excerpt.passage.under
+        if excerpt.source != "plan" and ("done" in excerpt.passage.cues or "done" in excerpt.passage.under)
         if not excerpt.passage.cues & {"step", "question", "later", "lingering"}
     ]
     return any(share(step, report) >= enough for report in reports)

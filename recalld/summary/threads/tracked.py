@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from recalld.summary.digest import Digest
 from recalld.summary.page import Line
-from recalld.summary.sections.goal import on_branch
 from recalld.summary.terms import terms
 from recalld.summary.text import counted, day
 from recalld.summary.threads.settled import settled
 from recalld.summary.work import Work
 
 _TASKS_SHOWN = 7
-_MOVED_ON = 5  # Commits, after which an untouched task list was abandoned rather than left open.
+# After this many commits, or this much effort in sizeable sessions, an untouched task list was abandoned.
+_COMMITS = 5
+_EFFORT = 200
 
 
 def failures(work: Work) -> Iterator[Line]:
@@ -21,19 +22,19 @@ def failures(work: Work) -> Iterator[Line]:
             later = (command for other in work.sessions for command in other.working if command.at > failure.at)
             if failure.kind in shown or any(command.settles(failure) for command in later):
                 continue
-            if failure.is_check or _commits_since(failure.at, work) < 2:
+            if failure.at > work.after and (failure.is_check or _commits_since(failure.at, work) < 2):
                 shown.add(failure.kind)
                 error = f": {failure.error}" if failure.error else ""
-                yield Line(f"- Failing ({day(failure.at)}{on_branch(session, work)}): `{failure.text}`{error}")
+                yield Line(f"- Failing ({day(failure.at)}{work.on_branch(session)}): `{failure.text}`{error}")
 
 
 def tasks(work: Work) -> Iterator[Line]:
     found: dict[str, Line] = {}
     for session in _ours(work):
-        if session.tasks and _commits_since(max(task.at for task in session.tasks), work) < _MOVED_ON:
+        if session.tasks and not _moved_on(max(task.at for task in session.tasks), work):
             for task in session.tasks:
                 if task.text not in found and not _was_done(task.text, task.at, session, work):
-                    found[task.text] = Line(f"- Task ({day(task.at)}{on_branch(session, work)}): {task.text}")
+                    found[task.text] = Line(f"- Task ({day(task.at)}{work.on_branch(session)}): {task.text}")
     yield from list(found.values())[:_TASKS_SHOWN]
     if len(found) > _TASKS_SHOWN:
         yield Line(f"- …and {counted(len(found) - _TASKS_SHOWN, 'more open task')}")
@@ -46,7 +47,12 @@ def _was_done(task: str, at: int, session: Digest, work: Work) -> bool:
 
 def _ours(work: Work) -> list[Digest]:
     """What is open on another branch is no next step on this one."""
-    return [session for session in work.sessions if not on_branch(session, work) or session in work.parallel]
+    return [session for session in work.sessions if not work.on_branch(session) or session in work.parallel]
+
+
+def _moved_on(at: int, work: Work) -> bool:
+    effort = sum(session.effort for session in _ours(work) if session.start > at and session.effort > _EFFORT / 5)
+    return effort >= _EFFORT or _commits_since(at, work) >= _COMMITS
 
 
 def _commits_since(at: int, work: Work) -> int:
