@@ -1,0 +1,57 @@
+from tests.support.installations import succeeded
+
+
+def ask(project, name, arguments=""):
+    output = project.hook(
+        "UserPromptExpansion", project.session(), command_name=f"recall:{name}", command_args=arguments
+    )
+    assert output["decision"] == "block" and output["hookSpecificOutput"]["suppressOriginalPrompt"]
+    return output["reason"]
+
+
+def test_each_command_is_answered(sandbox):
+    project = sandbox.project()
+    assert "Nothing is remembered" in ask(project, "show")
+    project.work("Move the invoices to the archive table")
+    project.work("Index the archive by customer")
+    sandbox.project("other").work("Paint the other shop")
+    assert "2 sessions" in ask(project, "save")
+    assert "by customer" in ask(project, "show")
+    assert "by customer" in ask(project, "log") and "invoices" not in ask(project, "log")
+    assert "invoices" in ask(project, "log", "--last 2")
+    found = ask(project, "search", "what's with \"the invoices --kind prompt")
+    assert "archive table" in found and "/recall:log ID" in found
+    assert "invoices" in ask(project, "log", found.split()[0])
+    assert "Paused" in ask(project, "pause")
+    status = ask(project, "status")
+    assert "paused" in status and str(project.root) in status and "other" not in status
+    ask(project, "unpause")
+    assert not project.client.check()["paused"]
+
+
+def test_a_note_is_kept_as_typed(sandbox):
+    project, text = sandbox.project(), 'Don\'t pass --list or "C:\\tmp" to #deploy'
+    ask(project, "note", text)
+    [note] = project.client.notes()
+    assert note["text"] == text and text in ask(project, "note")
+    ask(project, "note", f"--remove {note['id']}")
+    assert "No note" in succeeded(sandbox.recall("note", "--list", cwd=project.root))
+
+
+def test_mistakes_and_help_are_answers_too(sandbox):
+    project = sandbox.project()
+    assert "/recall:search --help" in ask(project, "search")
+    assert "--kind" in ask(project, "search", "--help")
+    assert "no-such-id" in ask(project, "log", "no-such-id")
+    assert "no command" in ask(project, "forget", "--all --yes")
+
+
+def test_a_long_answer_fits_the_clients_limit_and_keeps_the_latest_turn(sandbox):
+    project = sandbox.project()
+    session = project.session()
+    for number in range(40):
+        session.turn(f"Step {number}: " + "🙂 word " * 60)
+    project.save(session)
+    answer = ask(project, "log")
+    assert len(answer.encode("utf-16-le")) <= 20_000
+    assert "Step 39" in answer and "`recall log`" in answer

@@ -1,0 +1,98 @@
+import json
+import os
+from pathlib import PurePosixPath
+
+import pytest
+
+from recall_client.install.docker import exposures
+from tests.support.installations import settings_path, succeeded, write_settings
+
+
+def failures(project):
+    done = project.sandbox.recall("doctor", cwd=project.root)
+    failed = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAIL")]
+    assert done.returncode == bool(failed), done.stdout + done.stderr
+    return failed, done.stdout
+
+
+def test_a_healthy_installation_passes_and_its_probe_starts_the_daemon(sandbox):
+    project = sandbox.project()
+    succeeded(sandbox.recall("install"))
+    project.work("Rename the billing module")
+    sandbox.stop()
+    failed, output = failures(project)
+    assert failed == [] and "the hook reaches the daemon" in output and "1 session" in output
+    assert "not a project" in succeeded(sandbox.recall("doctor", cwd=sandbox.home))
+
+
+def test_without_hooks_it_says_to_install(sandbox):
+    failed, output = failures(sandbox.project())
+    assert failed == ["hooks"] and "recall install" in output
+
+
+def test_a_hook_that_does_not_run_fails_the_probe_until_installed_again(sandbox):
+    project = sandbox.project()
+    succeeded(sandbox.recall("install"))
+    (sandbox.state / "hooks/recall_shim/installed.py").write_text("broken(")
+    assert failures(project)[0] == ["probe"]
+    succeeded(sandbox.recall("install"))
+    assert failures(project)[0] == []
+
+
+def test_each_fault_comes_with_its_remedy(sandbox):
+    project = sandbox.project()
+    succeeded(sandbox.recall("install"))
+    project.work("Rename the billing module")
+    values = json.loads(settings_path(sandbox).read_text())
+    write_settings(sandbox, values | {"disableAllHooks": True, "enabledPlugins": {"recall@recall": True}})
+    project.directory.chmod(0o755)
+    project.configure(on_start="always")
+    (project.root / "Dockerfile").write_text("FROM scratch\nCOPY . /app\n")
+    failed, output = failures(project)
+    assert failed == ["hooks", "plugin", "privacy", "config", "docker"]
+    for remedy in ("disableAllHooks", "/plugin uninstall recall@recall", "chmod 700", '"resume"', ".dockerignore"):
+        assert remedy in output
+
+
+def test_capture_that_has_stopped_is_a_failure(sandbox):
+    project = sandbox.project()
+    succeeded(sandbox.recall("install"))
+    project.directory.symlink_to(sandbox.home)
+    project.hook("Stop", project.session().turn("Rename the billing module"))
+    failed, output = failures(project)
+    assert "capture" in failed and "symlink" in output
+
+
+@pytest.mark.parametrize(
+    ("recipe", "ignore", "exposed"),
+    [
+        ("COPY . .", "", True),
+        ("copy --chown=app ./ /app", "node_modules\n.git", True),
+        ('ADD [".", "/app"]', "# .recall", True),
+        ("COPY --link \\\r\n  . /app", "", True),
+        ("COPY * /app/", "*.md", True),
+        ("COPY . .", ".recall\n!.recall/history.md", True),
+        ("COPY . .", ".recall/context.md", True),
+        ("COPY . .", "\ufeff.recall/\r\n", False),
+        ("COPY . .", "/.recall", False),
+        ("COPY . .", "**/.recall", False),
+        ("COPY . .", ".*", False),
+        ("COPY . .", "*\n!src", False),
+        ("COPY src .", "", False),
+        ("COPY --from=build . .", "", False),
+        ("# COPY . .", "", False),
+    ],
+)
+def test_docker_contexts(tmp_path, recipe, ignore, exposed):
+    (tmp_path / "Dockerfile").write_text(f"FROM scratch\n{recipe}\n")
+    (tmp_path / ".dockerignore").write_text(ignore)
+    assert bool(exposures(tmp_path, PurePosixPath(".recall/history.md"))) == exposed
+
+
+def test_a_dockerfiles_own_ignore_file_wins_and_a_fifo_is_not_opened(tmp_path):
+    (tmp_path / "Dockerfile").write_text("COPY . .")
+    (tmp_path / ".dockerignore").write_text(".recall")
+    (tmp_path / "Dockerfile.dockerignore").write_text(".git")
+    os.mkfifo(tmp_path / "Containerfile")
+    found = exposures(tmp_path, PurePosixPath(".recall/history.md"))
+    assert found == [(tmp_path / "Dockerfile", tmp_path / "Dockerfile.dockerignore")]

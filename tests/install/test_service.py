@@ -1,0 +1,154 @@
+import os
+import plistlib
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from recall_client.install.service import Launchd, Systemd
+from recall_shim import VERSION
+from tests.support.installations import Installation, fire, is_running, stand_in, succeeded
+from tests.support.sandbox import eventually
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
+
+# From launchd.plist(5).
+LAUNCHD_KEYS = {
+    "Label": str,
+    "ProgramArguments": list,
+    "EnvironmentVariables": dict,
+    "WorkingDirectory": str,
+    "RunAtLoad": bool,
+    "KeepAlive": dict,
+    "ProcessType": str,
+    "Umask": int,
+}
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def manager(sandbox, name="systemctl", refuses="nothing"):
+    """A service manager that agrees to all else. Returns the file that lists its calls."""
+    calls = sandbox.path / "calls"
+    stand_in(sandbox, name, f'echo "$*" >> {calls}\ncase "$*" in *{refuses}*) echo refused >&2; exit 1;; esac')
+    return calls
+
+
+def units(sandbox):
+    return sorted(sandbox.home.glob(".config/systemd/user/*.*"))
+
+
+def setting(unit, key):
+    return next(line.partition("=")[2] for line in unit.read_text().splitlines() if line.startswith(f"{key}="))
+
+
+@linux
+def test_the_service_is_enabled_once_and_removed(sandbox):
+    calls = manager(sandbox)
+    assert "started under systemd" in succeeded(sandbox.recall("install"))
+    assert "already under systemd" in succeeded(sandbox.recall("install", env={"LANG": "C", "LC_ALL": "C.UTF-8"}))
+    assert calls.read_text().count("--user enable --now recalld.socket") == 1
+    assert [unit.name for unit in units(sandbox)] == ["recalld.service", "recalld.socket"]
+    assert "active under systemd" in succeeded(sandbox.recall("doctor"))
+
+    manager(sandbox, refuses="is-active")
+    assert "FAIL  service" in sandbox.recall("doctor").stdout
+
+    succeeded(sandbox.recall("uninstall"))
+    assert "--user disable recalld.socket" in calls.read_text()
+    assert not units(sandbox) and not is_running(sandbox)
+
+
+@linux
+def test_no_service_removes_this_homes_units_only(sandbox):
+    manager(sandbox)
+    succeeded(sandbox.recall("install"))
+    elsewhere = {"RECALL_HOME": str(sandbox.path / "other"), "CLAUDE_CONFIG_DIR": str(sandbox.path / "claude")}
+    succeeded(sandbox.recall("uninstall", env=elsewhere))
+    assert units(sandbox)
+    assert "removed from systemd" in succeeded(sandbox.recall("install", "--no-service"))
+    assert not units(sandbox)
+
+
+@linux
+def test_a_service_that_does_not_start_is_taken_back(sandbox):
+    manager(sandbox, refuses="start")
+    output = succeeded(sandbox.recall("install"))
+    assert "refused" in output and "a hook starts the daemon" in output
+    assert not units(sandbox) and is_running(sandbox)
+
+
+@needs("systemd-analyze")
+def test_systemd_accepts_the_units_with_awkward_paths(sandbox, monkeypatch):
+    python = sandbox.path / "my 100% $venv/python"
+    python.parent.mkdir()
+    python.symlink_to(sys.executable)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", '/a "b" \\c %h')
+    for path, content in Systemd(f"{sandbox.path}/my 50% state", str(python)).files().items():
+        (sandbox.path / path.name).write_bytes(content)
+
+    def verify():
+        command = "systemd-analyze", "verify", "--user", "--recursive-errors=no", "recalld.socket", "recalld.service"
+        return sandbox.run(*command, env={"XDG_RUNTIME_DIR": str(sandbox.path)})
+
+    assert succeeded(done := verify()) + done.stderr == ""
+    python.unlink()
+    assert str(python) in verify().stderr
+
+
+@needs("systemd-socket-activate")
+def test_the_first_hook_activates_the_daemon_on_the_units_socket(sandbox):
+    """The unit names this installation, and a newer one has come since."""
+    project = sandbox.project()
+    manager(sandbox)
+    succeeded(sandbox.recall("install"))
+    succeeded(Installation(sandbox, "new").holding("99.0.0").recall("start"))
+    sandbox.stop()
+    service, socket = units(sandbox)
+    address = setting(socket, "ListenStream")
+    variables = [f"--setenv={pair}" for pair in shlex.split(setting(service, "Environment"))]
+    command = ["systemd-socket-activate", "--listen", address, *variables, *shlex.split(setting(service, "ExecStart"))]
+    with subprocess.Popen(command, cwd="/", env=sandbox.env, stderr=subprocess.DEVNULL) as activated:
+        try:
+            inode = eventually(lambda: os.path.exists(address) and os.stat(address).st_ino)
+            fire(project, "Stop", project.session().turn("Move the invoices to the archive table"))
+            eventually(lambda: "archive table" in project.history)
+            assert sandbox.status()["pid"] == activated.pid
+            assert sandbox.status()["version"] != VERSION
+        finally:
+            activated.terminate()
+    assert activated.returncode == 0
+    assert os.stat(address).st_ino == inode
+
+
+def test_the_launchd_agent_uses_documented_keys():
+    [(path, content)] = Launchd("/Users/a & b/state", "/Users/a & b/<venv>/python").files().items()
+    agent = plistlib.loads(content)
+    assert {key: type(value) for key, value in agent.items()} == LAUNCHD_KEYS
+    assert path == Path.home() / f"Library/LaunchAgents/{agent['Label']}.plist"
+    assert agent["ProgramArguments"] == ["/Users/a & b/<venv>/python", "-m", "recalld"]
+    assert agent["EnvironmentVariables"]["RECALL_HOME"] == "/Users/a & b/state"
+    assert (agent["KeepAlive"], agent["ProcessType"], agent["Umask"]) == (
+        {"SuccessfulExit": False},
+        "Interactive",
+        0o77,
+    )
+
+
+def test_the_launchd_agent_is_bootstrapped_and_booted_out(sandbox, monkeypatch):
+    calls = manager(sandbox, "launchctl")
+    for name in ("PATH", "HOME"):
+        monkeypatch.setenv(name, sandbox.env[name])
+    agent = Launchd(str(sandbox.state))
+    [path] = agent.files()
+    agent.enable()
+    assert agent.installed() and agent.current() and not Launchd("/elsewhere").installed()
+    agent.remove()
+    assert not path.exists()
+    domain = f"gui/{os.getuid()}"
+    assert calls.read_text().splitlines()[-2:] == [f"bootstrap {domain} {path}", f"bootout {domain}/{path.stem}"]

@@ -1,0 +1,79 @@
+"""The real Claude Code client, from npm, in a scratch home and against a loopback mock. It needs no account."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.installations import ROOT, download_settings, stand_in, succeeded
+from tests.support.mock_api import MockApi
+
+CLIENT = "@anthropic-ai/claude-code@2.1.358"
+
+
+@pytest.fixture(scope="session")
+def claude_binary(tmp_path_factory):
+    """Downloaded once into `.cache/`. A `claude` on the PATH is never used."""
+    folder = ROOT / ".cache" / CLIENT.partition("/")[2]
+    if not folder.exists():
+        if not (shutil.which("node") and shutil.which("npm")):
+            pytest.skip("node and npm are needed to download the Claude Code client")
+        scratch = tmp_path_factory.mktemp("npm")
+        command = "npm", "install", "--prefix", scratch / "client", "--ignore-scripts", "--no-audit", CLIENT
+        subprocess.run(command, env={"PATH": os.environ["PATH"], "HOME": scratch, **download_settings()}, check=True)
+        folder.parent.mkdir(exist_ok=True)
+        shutil.move(scratch / "client", folder)
+    return min(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude"), key=lambda path: len(str(path)))
+
+
+class Claude:
+    def __init__(self, binary, project, api):
+        self.binary, self.project, self.api = binary, project, api
+        self.env = {
+            "ANTHROPIC_BASE_URL": api.url,
+            "ANTHROPIC_API_KEY": "not-a-key",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_TMPDIR": str(project.sandbox.path),
+            "PIP_CACHE_DIR": str(ROOT / ".cache/pip"),
+            "SHELL": "/bin/bash",
+            **download_settings(),
+        }
+
+    def run(self, *arguments):
+        return succeeded(self.project.sandbox.run(self.binary, *arguments, cwd=self.project.root, env=self.env))
+
+    def session(self, prompt, *script):
+        """Returns the text of the conversation as the model last saw it."""
+        self.api.script[:] = script
+        self.run("--print", prompt, "--allowedTools", "Bash")
+        return self.api.last_text()
+
+    def command(self, text):
+        """Returns what the user is shown, having checked that the model was not asked."""
+        before = len(self.api.requests)
+        output = self.run("--print", text)
+        assert len(self.api.requests) == before
+        return output
+
+    def add_plugin(self, folder, source):
+        """From a marketplace in `folder` that lists the plugin as ours does, but at `source`."""
+        listing = json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())
+        listing["plugins"][0]["source"] = source
+        (folder / ".claude-plugin").mkdir(parents=True, exist_ok=True)
+        (folder / ".claude-plugin/marketplace.json").write_text(json.dumps(listing))
+        self.run("plugin", "marketplace", "add", folder)
+        self.run("plugin", "install", "recall@recalld")
+
+
+@pytest.fixture
+def claude(claude_binary, sandbox):
+    """With no `recall` on the PATH, and the default home."""
+    sandbox.env["PATH"] = f"{os.path.dirname(shutil.which('git'))}:/usr/bin:/bin"
+    stand_in(sandbox, "python3", f'exec {sys._base_executable} "$@"')
+    del sandbox.env["RECALL_HOME"]
+    sandbox.state = sandbox.home / ".local/state/recall"
+    with MockApi() as api:
+        yield Claude(claude_binary, sandbox.project(), api)
