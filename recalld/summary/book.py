@@ -25,7 +25,7 @@ def amended(book: Book, additions: Iterable[Statement]) -> Book:
 
 
 def _replacing(book: Book, rivals: list[Statement], new: Statement) -> Book:
-    if new.reverses:
+    if new.reverses or new.force == "choice":
         # A choice names its pick first: "Postgres" in "use Postgres for the queue".
         picks = {term for old in rivals if old.force == "choice" for term in topic(old.words)[:1]}
         picks |= {term for old in rivals for term in old.replaced}
@@ -74,7 +74,9 @@ def _obeys(new: Statement, old: Statement) -> bool:
 
 def _last_choice(book: Book, new: Statement) -> list[Statement]:
     """A bare "no, SQLite after all" names nothing that it replaces: it means the choice made last."""
-    if not new.reverses or new.force != "choice":
+    if not new.reverses or new.force != "choice" or new.replaced:
         return []
     last = [old for old in book if old.force == "choice" and old.at < new.at][-1:]
-    return [old for old in last if new.at - old.at < _JUST_NOW or heft(_subject(new)) <= 2]
+    if heft(_subject(new)) <= 1:
+        return last
+    return [old for old in last if new.at - old.at < _JUST_NOW and min(heft(_subject(old)), heft(_subject(new))) <= 2]

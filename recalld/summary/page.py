@@ -45,18 +45,21 @@ class Page:
 
     def add(self, section: Section, line: str) -> bool:
         """Adds the line if there is room for the whole of it."""
-        cost = size(line) + 1 + (0 if self._lines[section] else size(section.heading))
+        cost = size(line) + 1 + self.opening_cost(section)
         if cost > self.room:
             return False
         self.room -= cost
         self._lines[section].append(line)
         return True
 
-    def fill(self, section: Section, lines: Iterable[Line], budget: int) -> int:
-        """Adds each line that fits in `budget` bytes and whose terms are no repeat. Returns how many that was."""
+    def opening_cost(self, section: Section) -> int:
+        return 0 if self._lines[section] else size(section.heading)
+
+    def fill(self, section: Section, lines: Iterable[Line], budget: int, *, may_repeat: bool = False) -> int:
+        """Adds each line that fits in `budget` bytes and is no repeat. Returns how many that was."""
         floor, added = self.room - budget, 0
         for line, terms in lines:
-            if self.room - size(line) >= floor and not self.repeats(terms) and self.add(section, line):
+            if self.room - size(line) >= floor and (may_repeat or not self.repeats(terms)) and self.add(section, line):
                 self.claim(terms)
                 added += 1
         return added

@@ -21,6 +21,7 @@ _EDGE = 8000  # Characters read at each end of a long text.
 _ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[ xX]\] )?")
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{1,120})\*\*[:：]?$")
 _TABLE_RULE = re.compile(r"\|?[ :|]*+-[ :|-]*+$")
+_ROW_NUMBER = re.compile(r"^\| *\d{1,2} *(?=\|)")
 _MARKUP = re.compile(
     r"(`[^`]{1,200}+`)|\*\*|^> ?|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|(?:^|(?<= ))[✅✓✔🎉✨🚀📝📋📊🎯]\ufe0f? "
 )
@@ -165,9 +166,7 @@ def _lines(markdown: str) -> Iterator[_Line]:
 
 def _read(text: str, indent: int) -> _Line:
     if text[0] == "|":
-        cells = (
-            cell for cell in map(str.strip, text.split("|")) if cell.lstrip("#") and not cell.lstrip("#").isdigit()
-        )
+        cells = filter(None, map(str.strip, _ROW_NUMBER.sub("", text).split("|")))
         return _Line("item", _plain(" | ".join(cells)), indent)
     if item := _ITEM.match(text):
         return _Line("item", _plain(text[item.end() :]), indent, item[1] or "")

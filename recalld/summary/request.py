@@ -10,8 +10,9 @@ from recalld.summary.text import one_line
 
 _EDGE = 2000  # Characters read at each end of a long prompt.
 _ESSAY = 1500  # Unbroken prose longer than this was not typed at a prompt.
+_GAP = "\n$ \n"  # Stands where something was taken out, and reads as a line from a terminal.
 _ENCLOSED = re.compile(r'(?s)```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-zA-Z][\w-]{0,30})>.*?(?:</\1>|\Z)')
-_DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject|Dear)\b[: ]")
+_DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject): |Dear ")
 _MACHINE = re.compile(
     r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t"
     r"|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
@@ -41,7 +42,8 @@ class Request(NamedTuple):
 
 def read_request(prompt: str) -> Request:
     if len(prompt) > 2 * _EDGE:
-        prompt = f"{prompt[:_EDGE]}\n---\n{prompt[-_EDGE:]}"
+        head, tail = prompt[:_EDGE], prompt[-_EDGE:]
+        prompt = (head.rpartition("\n")[0] or head) + _GAP + tail.partition("\n")[2]
     typed, pasted = _split(
         _LINK.sub(r"\2", prompt.replace("\\\n", "\n")) if "\n" in prompt or "](" in prompt else prompt
     )
@@ -55,9 +57,9 @@ def read_request(prompt: str) -> Request:
 
 
 def _split(prompt: str) -> tuple[list[tuple[str, bool]], list[str]]:
-    """Lines that were typed, each with whether that is sure, and the first lines that were pasted."""
+    """Lines that were typed, each with whether that is sure, and the lines at both ends of what was pasted."""
     pasted = [line for block in _ENCLOSED.finditer(prompt) if "\n" in block[0] for line in block[0].split("\n")[1:-1]]
-    lines = _ENCLOSED.sub(lambda block: "\n$ \n" if "\n" in block[0] else block[0], prompt).strip("\n").split("\n")
+    lines = _ENCLOSED.sub(lambda block: _GAP if "\n" in block[0] else block[0], prompt).strip("\n").split("\n")
     typed: list[tuple[str, bool]] = []
     for number, line in enumerate(lines):
         own, rest = _before_paste(line, following=next(filter(str.strip, lines[number + 1 : number + 3]), ""))
@@ -73,7 +75,8 @@ def _split(prompt: str) -> tuple[list[tuple[str, bool]], list[str]]:
             pasted += [rest, *lines[number + 1 :]]
             typed += _postscript(lines[number + 1 :])
             break
-    return typed, [line.strip()[:300] for line in pasted if any(map(str.isalpha, line))][:12]
+    edges = pasted if len(pasted) <= 16 else pasted[:10] + pasted[-6:]
+    return typed, [line.strip()[:300] for line in edges if any(map(str.isalpha, line))]
 
 
 def _before_paste(line: str, following: str) -> tuple[str, str]:
@@ -83,7 +86,7 @@ def _before_paste(line: str, following: str) -> tuple[str, str]:
         return line, ""
     own, rest = line[: colon.start()], line[colon.end() :].strip()
     introduces = cues(own[-60:])
-    if following == "$ " and not rest:
+    if following == _GAP.strip("\n") and not rest:
         return own, ""  # The paste is fenced, so what comes after it is typed again.
     if "paste" in introduces and not introduces & {"standing", "forbid"}:
         return own, rest or " "
@@ -93,7 +96,9 @@ def _before_paste(line: str, following: str) -> tuple[str, str]:
 def _postscript(lines: list[str]) -> list[tuple[str, bool]]:
     """The user's words after a paste whose end nothing marks: a short last paragraph that asks for something."""
     body, _, last = "\n".join(lines).strip().rpartition("\n\n")
-    own = [line for line in last.split("\n") if not _MACHINE.search(line[:200]) and not _DOCUMENT.match(line)]
+    own = [line for line in last.split("\n") if not _MACHINE.search(line[:200])]
+    if any(map(_DOCUMENT.match, own)):
+        return []
     if not body or len(last) > 400 or not any(cues(line) & {"request", "question", "task", "chore"} for line in own):
         return []
     # Only a change of script shows beyond doubt that the paste has ended.

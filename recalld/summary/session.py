@@ -62,13 +62,14 @@ class Session:
         goal, main_goal = self._goals()
         effort = 2 * self._requests + 2 * self._edits + self._actions + self._said // 400
         one_shot = self._headless and self._requests <= 1
+        left_traces = self._edits or self._tasks or self._commands.failing
         return Digest(
             self.id,
             self._start,
             self._end,
             (*(branch for branch in self._branches if branch != self._branch), self._branch),
             effort,
-            trivial=one_shot or (not self._edits and not self._tasks and not self._commands.failing and effort < 6),
+            trivial=one_shot or not (left_traces or effort >= 6 or (goal.firm and self._requests > 1)),
             goal=goal,
             main_goal=main_goal,
             statements=self._book,

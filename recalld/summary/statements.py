@@ -79,7 +79,7 @@ def _force(sentence: Sentence, *, opens_session: bool) -> Force | None:
         return None
     if "standing" in found and "once" not in found:
         return "rule"
-    if "choice" in found or ("reversal" in found and _is_correction(text)):
+    if "once" not in found and ("choice" in found or ("reversal" in found and _is_correction(text))):
         return "choice"
     if "once" in found or ("chore" in found and heft(terms(without(text, "chore", *_FRAMING))) < 2):
         return None

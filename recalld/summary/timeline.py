@@ -12,7 +12,7 @@ from recalld.summary.digest import Digest, Header
 _HEADER = msgspec.msgpack.Decoder(Header)
 _DIGEST = msgspec.msgpack.Decoder(Digest)
 _WORKING_DAY = 12 * 3_600_000
-_SLIGHT = 8  # The effort of one request with an edit and a check.
+_SLIGHT = 5  # The effort of one request with one edit.
 
 
 class Timeline:
@@ -62,7 +62,10 @@ class Timeline:
         return map(self._order.__getitem__, range(stop - 1, -1, -1))
 
     def lead(self, branch: str) -> Header | None:
-        """The latest real work on this branch; failing that, on any; failing that, the latest session."""
+        """The latest real work on this branch; failing that, on any; failing that, the latest session.
+
+        A slight piece of work gives way to a much larger one of the same day.
+        """
         on_branch = (h for h in reversed(self._order) if branch in h.branches and not h.trivial) if branch else iter(())
         anywhere = (h for h in reversed(self._order) if not h.trivial)
         for candidates in (on_branch, anywhere, reversed(self._order)):

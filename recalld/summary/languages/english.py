@@ -49,7 +49,7 @@ CUES = {
         ^no | ^nope | ^actually | after all | instead | scratch that | forget that | changed my mind | change of plan*
         on second thought* | no longer | anymore | any more | can now | may now | is fine now | it's fine to
         it's ok to | it's okay to | forget the rule | ^forget what | ^switch to | let's switch | ^you can | ^you may
-        fine to
+        fine to | instead of
     """,
     "once": """
         for now | this time | yet | right now | today | just this | this once | for the moment | at the moment

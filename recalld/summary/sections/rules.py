@@ -17,16 +17,16 @@ _PASSING_SESSIONS = 3  # How long an answer or a remark is shown.
 def write(work: Work, page: Page) -> None:
     notes = (Line(f"- Note ({day(note.at)}): {quote(note.text, 1200)}") for note in work.notes[:100])
     _all_or_count(page, notes, len(work.notes), "note", budget=2500)
-    # Rules that differ in one word are still two rules, so they are not checked for repeats.
-    rules = [Line(_line(said).text) for said in work.book if said.force == "rule"]
+    rules = [_line(said) for said in work.book if said.force == "rule"]
     _all_or_count(page, rules, len(rules), "rule", budget=1600)
     page.fill(Section.RULES, _asked_again(work), 250)
-    page.fill(Section.RULES, (_line(said) for said in work.book if said.force in ("preference", "choice")), 700)
+    lasting = (_line(said) for said in work.book if said.force in ("preference", "choice"))
+    page.fill(Section.RULES, lasting, 700, may_repeat=True)
     page.fill(Section.RULES, map(_line, _passing(work)), 550)
 
 
 def _all_or_count(page: Page, lines: Iterable[Line], count: int, noun: str, budget: int) -> None:
-    if left_out := count - page.fill(Section.RULES, lines, budget):
+    if left_out := count - page.fill(Section.RULES, lines, budget, may_repeat=True):
         page.add(Section.RULES, f"- …and {counted(left_out, f'more {noun}')}, for which there is no room")
 
 

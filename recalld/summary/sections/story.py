@@ -9,9 +9,9 @@ from recalld.summary.digest import Digest
 from recalld.summary.excerpts import Excerpt, excerpts
 from recalld.summary.frame import Frame
 from recalld.summary.page import Page, Section
-from recalld.summary.selection import Offer, select
+from recalld.summary.selection import Offer, write_best
 from recalld.summary.terms import terms
-from recalld.summary.text import clip, day, quote, size
+from recalld.summary.text import clip, day, quote
 from recalld.summary.turn import Turn
 from recalld.summary.work import SESSIONS_READ, Work
 
@@ -27,15 +27,10 @@ def write(work: Work, page: Page) -> None:
     if not work.turns:
         return
     story = _Story(work)
-    required = [frame for frame in story.frames if not frame.optional]
-    for frame in required:
-        if frame.section is Section.EARLIER:
+    for frame in story.frames:
+        if frame.section is Section.EARLIER and not frame.optional:
             page.claim(terms(frame.head))
-    headings = sum(size(section.heading) for section in {frame.section for frame in story.frames})
-    select(list(story.offers()), page, page.room - headings - sum(size(frame.head) + 1 for frame in required))
-    for frame in filter(None, story.frames):
-        for line in frame.lines():
-            page.add(frame.section, line)
+    write_best(list(story.offers()), story.frames, page)
 
 
 class _Story:
