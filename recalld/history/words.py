@@ -7,6 +7,7 @@ import unicodedata
 _UNSPACED = "\u0e01-\u0e4e\u0e81-\u0ece々ぁ-ゖァ-ヺー\u3400-\u9fff가-힣\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not letters to `re`.
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])++)")
+_BEYOND_ENGLISH = re.compile("[^\0-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u2775]")  # Dashes, quotes, arrows, ticks.
 _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 
 _SPELLINGS = {
@@ -29,8 +30,8 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded runs of letters and digits, in order. A run of an unspaced script gives its overlapping pairs."""
-    if text.isascii():
-        return text.translate(_ASCII).split()
+    if text.isascii() or not _BEYOND_ENGLISH.search(text):
+        return text.encode("ascii", "replace").decode().translate(_ASCII).split()
     found: list[str] = []
     for run, word in _RUN.findall(fold(text)):
         if len(run) > 2:

@@ -16,16 +16,17 @@ _SOURCES: dict[Source, float] = {
     "closing": 1.0,
     "away": 1.0,
     "report": 0.6,
-    "commit": 0.5,
+    "commit": 0.7,
     "finding": 0.4,
     "plan": 0.3,
     "compact": 0.2,
 }
-_CUES: dict[Cue, float] = {"constraint": 1.8, "decision": 1.6, "cause": 1.3, "contrast": 1.3, "later": 1.3}
+_CUES: dict[Cue, float] = {"constraint": 2.2, "decision": 1.6, "cause": 1.3, "contrast": 1.3, "later": 1.3}
 _HEADINGS: dict[Cue, float] = {"decision": 2.0, "verification": 0.4}
 _PLAN_BACKGROUND = 3.0  # What a plan is for outlasts its steps.
+_LASTING: frozenset[Cue] = frozenset({"background", *_CUES})
 _OPENING = 1.2
-_SLIGHT = 0.6  # For a few words, or a snippet of code.
+_SLIGHT = 0.5  # For a few words, or a snippet of code.
 _REPORT_LENGTH = 400
 
 
@@ -52,7 +53,10 @@ def excerpts(turn: Turn) -> list[Excerpt]:
 def _excerpts(turn: Turn) -> Iterator[Excerpt]:
     if turn.summary:
         yield from _weighed(turn.passages(turn.summary), "away" if turn.summary.status == "away" else "compact")
-    yield from _weighed(turn.passages(turn.plan)[1:], "plan")
+    plan = turn.passages(turn.plan)[1:]
+    if not turn.only_planned and turn.ending == "finished":  # The closing reply tells what became of the steps.
+        plan = [passage for passage in plan if not _LASTING.isdisjoint(passage.cues | passage.under)]
+    yield from _weighed(plan, "plan")
     finished = turn.ending == "finished"
     closing = list(turn.replies)[-1 if finished else -3 :]
     for reply in turn.replies:
@@ -63,6 +67,9 @@ def _excerpts(turn: Turn) -> Iterator[Excerpt]:
             yield from _weighed(found, "report")
         else:
             yield from _weighed([passage for passage in found if passage.cues & {"cause", "decision"}], "finding")
+    if finished and not any("green" in passage.cues for passage in turn.last_reply):
+        earlier = (passage for reply in list(turn.replies)[-3:-1] for passage in turn.passages(reply))
+        yield from _weighed([p for p in earlier if "green" in p.cues and "trouble" not in p.cues][-1:], "closing")
     if not finished and not turn.plan:  # What it was about to do may be all that there is.
         for passage in filter(is_announcement, turn.last_reply[-1:]):
             yield Excerpt(passage, "closing", _SOURCES["closing"], is_fleeting=False, is_step=True, is_decision=False)

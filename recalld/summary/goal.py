@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from recalld.summary.passages import substance
-from recalld.summary.terms import heft, share, terms
+from recalld.summary.terms import Terms, heft, share, terms
 from recalld.summary.text import clip
 from recalld.summary.turn import Turn, is_announcement
 
@@ -89,15 +89,20 @@ def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
     """Most requests refine the work at hand. A new goal has new words, and says so or moves to other files."""
     request = turn.request
     opening = request.sentences[0].cues if request.sentences else frozenset()
-    recent = " ".join(f"{earlier.request.text} {earlier.closing_words[:1500]}" for earlier in before)
-    known = share(request.gist, terms(f"{goal.words} {goal.about} {recent}"))
     moved = bool(turn.edited) and not any(turn.edited & earlier.edited for earlier in before)
     if "shift" in opening and ("task" in request.cues or moved or "opener" not in opening):
-        return known < 0.6
+        return _known(request.gist, goal, before) < 0.6
     if opening & {"anaphor", "reversal", "standing", "forbid", "choice"} or (
         "pointer" in opening and heft(request.gist) < 6
     ):
         return False
     if "task" in request.cues:
-        return heft(request.gist) >= 3 and known < (0.5 if moved else 0.25)
-    return moved and known < 0.3 and heft(request.gist) >= _CLEAR and "question" not in request.cues
+        return heft(request.gist) >= 3 and _known(request.gist, goal, before) < (0.5 if moved else 0.25)
+    is_report = heft(request.gist) >= _CLEAR and "question" not in request.cues
+    return moved and is_report and _known(request.gist, goal, before) < 0.3
+
+
+def _known(gist: Terms, goal: Goal, before: Sequence[Turn]) -> float:
+    """How much of a request was already being talked about."""
+    known = [terms(f"{goal.words} {goal.about}"), *(earlier.vocabulary for earlier in before)]
+    return share(gist, Terms().union(*(gist & said for said in known)))

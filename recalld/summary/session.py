@@ -179,11 +179,14 @@ class Session:
         failing = self._commands.failing
         if not failing or not (words := self.turns[-1].closing_words[:3000]):
             return failing
-        opening, whole = cues(" ".join(sentences(words[:400])[:1])), cues(words)
-        if "lingering" not in whole and any("green" in said and "trouble" not in said for said in (opening, whole)):
-            failing = [failure for failure in failing if not failure.is_check]
-        if "trouble" not in whole and len(words) > _EXPLAINED:
-            failing = [failure for failure in failing if not is_attempt(failure, self.turns[-1].start)]
+        first = cues("".join(sentences(words[:400])[:1]))
+        if "green" in first or "green" in cues(words[-200:]):
+            whole = cues(words)
+            if "lingering" not in whole and "trouble" not in (first if "green" in first else whole):
+                failing = [failure for failure in failing if not failure.is_check]
+        attempts = [failure for failure in failing if is_attempt(failure, self.turns[-1].start)]
+        if attempts and len(words) > _EXPLAINED and "trouble" not in cues(words):
+            failing = [failure for failure in failing if failure not in attempts]
         return failing
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from recalld.capture.events import Event
+from recalld.history.words import words as split
 from recalld.summary.cues import Cue, cues, without
 from recalld.summary.request import Request, Sentence
 from recalld.summary.terms import heft, stems, terms
@@ -93,7 +94,8 @@ def _force(sentence: Sentence, *, opens_session: bool) -> Force | None:
 def _is_correction(text: str) -> bool:
     """Such as "no, SQLite after all": a reversal and hardly more than a name."""
     rest = without(text, "opener", "reversal")
-    return heft(terms(rest)) <= 1 and len(rest.replace(",", " ").split()) <= 2 and not re.match(r"(?i)no \w", text)
+    is_name = heft(terms(rest)) <= 1 and len(split(rest)) <= 2
+    return is_name and not re.match(r"(?i)no \w", text)  # "No verify" takes nothing back.
 
 
 def _named_option(words: str, previous: Turn) -> str:

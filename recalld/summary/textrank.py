@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 DAMPING = 0.4  # Low, because who said a sentence and when tells more than how central it is.
-_ROUNDS = 16  # Leaves an error below DAMPING ** _ROUNDS.
+_ROUNDS = 15  # Leaves an error below DAMPING ** _ROUNDS.
 
 
 def vector(stems: Iterable[str]) -> bytes:

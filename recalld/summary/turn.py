@@ -1,12 +1,13 @@
 """One request and what came of it."""
 
 from collections import deque
+from functools import cached_property
 from typing import Literal
 
 from recalld.capture.events import Event
 from recalld.summary.passages import Passage, passages
 from recalld.summary.request import Request, read_request
-from recalld.summary.terms import heft
+from recalld.summary.terms import Terms, heft, terms
 
 Ending = Literal["finished", "interrupted", "unfinished"]
 
@@ -85,6 +86,11 @@ class Turn:
     @property
     def closing_words(self) -> str:
         return self.replies[-1].text if self.has_last_word else ""
+
+    @cached_property
+    def vocabulary(self) -> Terms:
+        """Only for a turn that is over."""
+        return self.request.gist | terms(self.closing_words[:1000])
 
     @property
     def replied_at(self) -> int:

@@ -84,15 +84,15 @@ class Work:
         about = clip(goal.about, limit) if planned or len(words) < limit // 2 else ""
         return f"{quote(words, limit)} {about}".rstrip()
 
-    def is_reversed(self, said: Terms, at: int) -> bool:
-        """Whether words from that time name a choice that the user took back later."""
-        return bool(self._reversals) and any(at < r.at and not said.isdisjoint(r.replaced) for r in self._reversals)
+    def withdrawn(self, at: int) -> Terms:
+        """The terms for choices that the user took back after that time."""
+        return frozenset(term for reversal in self._reversals if at < reversal.at for term in reversal.replaced)
 
     def current(self, words: str, at: int) -> str:
         """The user's words from that time, without the choices that were taken back."""
-        if not self._reversals or not self.is_reversed(terms(words), at):
+        if not (withdrawn := self.withdrawn(at)):
             return words
-        return " ".join(s for s in sentences(words) if not (self.is_reversed(terms(s), at) and "choice" in cues(s)))
+        return " ".join(s for s in sentences(words) if withdrawn.isdisjoint(terms(s)) or "choice" not in cues(s))
 
     @cached_property
     def _reversals(self) -> Book:

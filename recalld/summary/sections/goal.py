@@ -1,6 +1,8 @@
 """Goal: what the leading session set out to do, and what else was going on."""
 
-from recalld.summary.page import Page, Section
+from itertools import islice
+
+from recalld.summary.page import Line, Page, Section
 from recalld.summary.terms import terms
 from recalld.summary.text import day
 from recalld.summary.work import Work
@@ -15,8 +17,19 @@ def write(work: Work, page: Page) -> None:
         carried_on = f" (carried on from {day(goal.at)})" if goal.at < work.lead.start else ""
         page.add(Section.GOAL, work.described(goal, 420) + carried_on)
         page.claim(terms(f"{goal.words} {goal.about}"))
+        page.fill(Section.GOAL, _purpose(work), 320)
     main = work.lead.main_goal
     if main and main.at != work.lead.goal.at and main.effort >= _SIZEABLE:
         page.add(Section.GOAL, f"Earlier in that session: {work.described(main, 240)}")
     for other in work.parallel[:2]:
-        page.add(Section.GOAL, f"In parallel{work.on_branch(other)}: {work.described(other.main_goal, 140)}")
+        if (other.main_goal.words, other.main_goal.about) == (main.words, main.about):
+            continue
+        page.add(Section.GOAL, f"In parallel{work.on_branch(other)}: {work.described(other.main_goal, 180)}")
+
+
+def _purpose(work: Work) -> list[Line]:
+    """A plan's title is terse, so the first sentence of its background goes with it."""
+    turn = next((turn for turn in work.turns if turn.plan and turn.end >= work.goal.at), None)
+    found = turn.passages(turn.plan) if turn else []
+    background = (p for p in found if p.shape == "prose" and "background" in p.under and not p.introduces)
+    return [Line(passage.text, passage.terms) for passage in islice(background, 1)]

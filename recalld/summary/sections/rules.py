@@ -1,9 +1,9 @@
 """Rules and decisions: pinned notes, and what the user laid down."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from recalld.summary.digest import Ask
 from recalld.summary.page import Line, Page, Section
 from recalld.summary.statements import Statement
 from recalld.summary.terms import Terms, share, terms
@@ -11,6 +11,7 @@ from recalld.summary.text import counted, day, quote
 from recalld.summary.work import Work
 
 _LABELS = {"rule": "Rule", "choice": "Chose", "answer": "Chose"}
+_ALIKE = 0.6
 _PASSING_SESSIONS = 3  # How long an answer or a remark is shown.
 
 
@@ -30,6 +31,7 @@ def _all_or_count(page: Page, lines: Iterable[Line], count: int, noun: str, budg
         page.add(Section.RULES, f"- …and {counted(left_out, f'more {noun}')}, for which there is no room")
 
 
+@lru_cache(maxsize=256)
 def _line(said: Statement) -> Line:
     about = f" — {said.about}" if said.about else ""
     text = f"- {_LABELS.get(said.force, 'Said')} ({day(said.at)}): {quote(said.words, 260)}{about}"
@@ -47,17 +49,16 @@ def _passing(work: Work) -> Iterator[Statement]:
 
 def _asked_again(work: Work) -> Iterator[Line]:
     """Short requests that the user had to make in several sessions."""
-    asked: dict[Terms, dict[str, Ask]] = defaultdict(dict)
-    for session in work.sessions:
-        for ask in reversed(session.asks):
-            asked[ask.gist].setdefault(session.session, ask)
+    asks = [(ask.gist, ask.words, session.session) for session in work.sessions for ask in reversed(session.asks)]
+    # Only a request that mostly has words of other sessions' requests can be a repeat.
+    spread = Counter(term for term, _ in {(term, session) for gist, _, session in asks for term in gist})
+    common = {term for term, sessions in spread.items() if sessions > 1}
+    asks = [ask for ask in asks if share(ask[0], common) >= _ALIKE]
     shown: list[Terms] = []
-    for gist, asks in asked.items():
-        alike = (
-            other for other in asked if not gist.isdisjoint(other) and len(gist & other) >= 0.6 * len(gist | other)
-        )
-        sessions = {session for other in alike for session in asked[other]}
-        if len(sessions) >= 2 and not any(share(known, gist) >= 0.6 for known in shown):
-            shown.append(gist)
-            words = next(iter(asks.values())).words
-            yield Line(f"- Asked in {len(sessions)} sessions: {quote(words, 120)}", terms(words))
+    for gist, words, _ in asks:
+        if not any(share(known, gist) >= _ALIKE for known in shown):
+            near = (ask for ask in asks if not gist.isdisjoint(ask[0]))
+            sessions = {session for other, _, session in near if len(gist & other) >= _ALIKE * len(gist | other)}
+            if len(sessions) > 1:
+                shown.append(gist)
+                yield Line(f"- Asked in {len(sessions)} sessions: {quote(words, 120)}", terms(words))

@@ -19,7 +19,7 @@ _RECENT_TURNS = 12
 _ALWAYS_LISTED = 4  # Earlier sessions; the ones before those only when they have something to add.
 # Age is counted in turns.
 _CHORE_AGE = 0.3
-_SESSION_AGE = 1.6
+_SESSION_AGE = 2.5
 _LATEST = 1.5  # What the last working turn weighs, beside 1 / (1 + age / 2) for the others.
 
 
@@ -66,12 +66,13 @@ class _Story:
             age += (back - last_back) * _SESSION_AGE
             last_back = back
             weight = (_LATEST if age < 1 else 1) / (1 + age / 2)
+            withdrawn = work.withdrawn(turn.start)
             for position, excerpt in enumerate(excerpts(turn)):
                 characters += len(excerpt.passage.text)
                 if characters > work.situation.max_input_chars:
                     return
                 frame = self._frame(excerpt, step, turn, back)
-                if frame is not None and not work.is_reversed(excerpt.passage.terms, turn.start):
+                if frame is not None and withdrawn.isdisjoint(excerpt.passage.terms):
                     yield Offer(excerpt.passage, weight * excerpt.weight, frame, (-step, position))
             age += _CHORE_AGE if turn.is_chore else 1
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from recalld.summary.excerpts import excerpts
 from recalld.summary.page import Line
 from recalld.summary.passages import Passage, leans_back
 from recalld.summary.terms import heft, terms
@@ -23,7 +22,9 @@ def lines(work: Work) -> Iterator[Line]:
                 said = terms(sentence.text)
                 if heft(said) >= 3 and not settled(said, turn.end, work):
                     yield Line(f"- Put off ({day(turn.start)}): {quote(sentence.text, 200)}", said)
-        closing = [excerpt.passage for excerpt in excerpts(turn) if excerpt.source == "closing"]
+        closing = [
+            passage for passage in turn.last_reply if not passage.cues.isdisjoint(("later", "lingering", "green"))
+        ]
         for passage in closing:
             lingers = {"lingering", "trouble"} <= passage.cues and not went_green
             deferred = "later" in passage.cues and "options" not in passage.under | passage.cues
@@ -34,4 +35,4 @@ def lines(work: Work) -> Iterator[Line]:
 
 
 def _stands_alone(passage: Passage) -> bool:
-    return heft(passage.terms) >= 5 and "question" not in passage.cues and not leans_back(passage.text)
+    return heft(passage.terms) >= 5 and not passage.cues & {"question", "announce"} and not leans_back(passage.text)
