@@ -28,9 +28,9 @@ def turn(store: Store, id: str) -> Log:
         at = int(time, 16)
         for session in (name for name in store.catalog.entries if start and name[:8] == start):
             events = store.events(session)
-            for hit in (i for i, event in enumerate(events) if event.at == at):
-                first = next((i for i in range(hit, 0, -1) if events[i].opens_turn), 0)
-                end = next((i for i in range(hit + 1, len(events)) if events[i].opens_turn), len(events))
+            if hits := [i for i, event in enumerate(events) if event.at == at]:
+                first = next((i for i in range(hits[0], 0, -1) if events[i].opens_turn), 0)
+                end = next((i for i in range(hits[-1] + 1, len(events)) if events[i].opens_turn), len(events))
                 return Log(text=readable(events[first:end]), sessions=1, omitted=0)
         if start:
             raise Fault(f"nothing has the id {id!r}; `recall search` gives ids", "not_found")

@@ -1,0 +1,119 @@
+import json
+
+import pytest
+
+from recalld.project.config import Config, Settings
+from tests.support.sandbox import context_of, eventually
+
+GOAL = "Add CSV export to the orders page"
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECALL_HOME", str(tmp_path))
+
+    def load(project, user=None):
+        (tmp_path / "shop").mkdir(exist_ok=True)
+        (tmp_path / "recall.config.json").write_text(json.dumps(user or {}))
+        (tmp_path / "shop/recall.config.json").write_bytes(
+            project if isinstance(project, bytes) else json.dumps(project).encode()
+        )
+        settings = Settings(tmp_path, tmp_path / "shop")
+        return settings.current(), settings.errors
+
+    return load
+
+
+def test_the_project_overrides_the_user(load):
+    given = load({"summary_sentences": 3, "_comment": "x"}, user={"summary_sentences": 5, "on_start": "resume"})
+    assert given == (Config(summary_sentences=3, on_start="resume"), [])
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "allowed"),
+    [
+        ("on_start", "yes", '"ask", "resume" or "off"'),
+        ("summary_sentences", 0, "above 0"),
+        ("max_input_chars", True, "above 0"),
+        ("include_git", "false", "true or false"),
+        ("exclude", "~/a", "a list"),
+        ("redcat", True, "redact"),
+    ],
+)
+def test_a_wrong_value_names_file_key_and_what_is_allowed(load, key, value, allowed):
+    config, [error] = load({key: value, "output_dir": "memory"})
+    assert config == Config(output_dir="memory")
+    assert all(part in error for part in ("shop/recall.config.json", key, allowed))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_windows_saves_them(load, encoding):
+    assert load('{\r\n"on_start": "off"\r\n}'.encode(encoding)) == (Config(on_start="off"), [])
+
+
+@pytest.mark.parametrize("data", [b'{"redact": true,}', b"[]", b"[" * 60_000, b" " * 70_000, b"\xff"])
+def test_a_broken_file_is_named(load, data):
+    config, [error] = load(data)
+    assert config == Config()
+    assert "recall.config.json is ignored" in error
+
+
+def test_a_project_can_tighten_but_not_loosen(load):
+    strict = {"capture_history": False, "include_git": False, "on_start": "off", "recall_on_prompt": False}
+    loose = {"redact": False, "capture_history": True, "include_git": True, "on_start": "ask", "exclude": []}
+    config, errors = load(loose, user=strict | {"exclude": ["~/a"]})
+    assert (config, len(errors)) == (Config(**strict, exclude=["~/a"]), 5)
+    assert load(strict | {"redact": True}, user={"redact": False}) == (Config(**strict), [])
+
+
+def test_capture_goes_on_and_the_user_is_told(sandbox):
+    project = sandbox.project()
+    project.configure(redact=False)
+    project.work(f"{GOAL} with DB_PASSWORD=Zk3vQ9xTw21")
+    assert "DB_PASSWORD=[redacted]" in project.history
+    assert '"redact": false is ignored' in project.start_session()["systemMessage"]
+    assert '"redact": false is ignored' in sandbox.recall("status").stdout
+
+
+def test_the_user_can_turn_redaction_off(sandbox):
+    sandbox.configure(redact=False)
+    project = sandbox.project()
+    project.work("DB_PASSWORD=Zk3vQ9xTw21")
+    assert "Zk3vQ9xTw21" in project.history
+
+
+@pytest.mark.parametrize("when", ["on_end", "off"])
+def test_auto_save_context(sandbox, when):
+    project = sandbox.project()
+    project.configure(auto_save_context=when)
+    session = project.session().turn(GOAL)
+    project.hook("Stop", session)
+    eventually(lambda: list(sandbox.state.glob("handoffs/*.json")))
+    assert project.context == ""
+    project.hook("SessionEnd", session)
+    eventually(lambda: list(sandbox.state.glob("ended/*")))
+    assert (GOAL in project.context) == (when == "on_end")
+    project.client.save()
+    assert GOAL in project.context
+
+
+def test_capture_history_off_keeps_those_turns_out(sandbox):
+    project = sandbox.project()
+    session = project.work("Before")
+    project.configure(capture_history=False)
+    project.work("Unrecorded", session=session)
+    project.configure(capture_history=True)
+    project.work("After", session=session)
+    assert [word in project.history for word in ("Before", "Unrecorded", "After")] == [True, False, True]
+
+
+def test_include_git_on_start_and_output_dir(sandbox):
+    project = sandbox.project()
+    project.work(GOAL)
+    assert "## Git" in project.handoff()
+    project.configure(include_git=False, output_dir="notes/memory")
+    assert GOAL in project.handoff()
+    assert "## Git" not in project.handoff()
+    assert GOAL in (project.root / "notes/memory/history.md").read_text()
+    project.configure(on_start="off")
+    assert context_of(project.start_session()) == ""

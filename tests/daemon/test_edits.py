@@ -1,0 +1,103 @@
+"""history.md as people and their editors save it."""
+
+import re
+
+import pytest
+
+from recall_client import RecallError
+from recalld.history.parse import parse
+from tests.support.sandbox import eventually
+
+SAVES = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "bom": lambda text: "\ufeff" + text,
+    "no final newline": str.rstrip,
+    "a remark": lambda text: text + "My own remark <!-- to self -->",
+    "blank lines": lambda text: text.replace("-->\n>", "-->\n\n>"),
+    "conflict marks": lambda text: text.replace("**Claude**", "<<<<<<< HEAD\n=======\n**Claude**") + ">>>>>>> theirs\n",
+}
+
+
+def save_over(path, data):
+    path.with_suffix(".tmp").write_bytes(data)
+    path.with_suffix(".tmp").replace(path)
+
+
+@pytest.mark.parametrize("how", SAVES)
+def test_an_edit_stays_and_capture_goes_on(sandbox, how):
+    project = sandbox.project()
+    session = project.work("Add CSV export", "Exported.")
+    edited = SAVES[how](project.history.replace("CSV", "TSV"))
+    save_over(project.directory / "history.md", edited.encode())
+    assert "Add TSV export" in project.handoff()
+    project.work("Next", "Ok", session=session)
+    assert project.history.startswith(edited)
+    assert [event.text for event in parse(project.history)] == ["Add TSV export", "Exported.", "Next", "Ok"]
+
+
+def test_a_deleted_session_leaves_every_file_and_never_returns(sandbox):
+    project = sandbox.project()
+    gone = project.session().user("Regrettable words").todos(pending=["Regrettable task"]).reply("Ok")
+    project.save(gone)
+    project.work("Keep this work")
+    assert project.client.search("regrettable")
+    sandbox.stop()
+    sandbox.start()
+    save_over(
+        project.directory / "history.md", re.sub(r"(?s)## Session.*?(?=## Session)", "", project.history).encode()
+    )
+    project.client.check()
+    eventually(lambda: not sandbox.files_holding("regrettable"))
+    project.save(gone.compact("Regrettable words again").user("Go on").todos(completed=["Regrettable task"]))
+    project.save(gone.fork(project.transcript_path()).compact("Regrettable words in a fork"))
+    project.client.import_()
+    project.git("clean", "-fdxq")
+    project.client.restore()
+    assert sandbox.files_holding("regrettable") == []
+    assert "Keep this work" in project.history
+
+
+def test_the_watcher_carries_an_edit_to_context_md(sandbox):
+    project = sandbox.project()
+    project.work("Add CSV export")
+    for old, new in (("CSV", "TSV"), ("TSV", "XML")):
+        save_over(project.directory / "history.md", project.history.replace(old, new).encode())
+        eventually(lambda new=new: f"Add {new} export" in project.context)
+
+
+def test_utf_16_is_named_and_left_untouched(sandbox):
+    project = sandbox.project()
+    session, path = project.work("One"), project.directory / "history.md"
+    text = project.history
+    save_over(path, text.encode("utf-16"))
+    with pytest.raises(RecallError, match="save it as UTF-8"):
+        project.work("Two", session=session)
+    assert path.read_text("utf-16") == text
+    save_over(path, text.encode())
+    project.client.save()
+    assert project.history.count("> Two") == 1
+
+
+def test_a_damaged_ledger_is_named_and_its_remedy_works(sandbox):
+    project = sandbox.project()
+    session, ledger = project.work("One"), project.directory / "ledger"
+    ledger.write_bytes(b"garbage\n" + ledger.read_bytes())
+    with pytest.raises(RecallError, match="ledger is damaged; delete it"):
+        project.work("Two", session=session)
+    ledger.unlink()
+    project.client.save()
+    assert (project.history.count("> One"), project.history.count("> Two")) == (1, 1)
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_damaged_caches_are_rebuilt(sandbox, running):
+    project = sandbox.project()
+    project.work("Drop Redis for the queue")
+    before = project.client.search("redis"), project.client.show()
+    sandbox.stop()
+    if running:
+        project.client.search("redis")
+    for path in sandbox.state.glob("projects/*/caches/**/*"):
+        if path.is_file() and not (running and path.name.endswith("-shm")):
+            path.write_bytes(b"garbage" * 999)
+    assert (project.client.search("redis"), project.client.show()) == before

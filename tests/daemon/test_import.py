@@ -1,0 +1,98 @@
+import json
+import re
+
+from recalld.history.parse import parse
+from tests.support import daemons
+
+HEADING = "\n\n## Session {} — 2026-01-02 10:00\n"
+
+
+def prompts(project):
+    return [event.text for event in parse(project.history) if event.kind == "prompt"]
+
+
+def test_past_sessions_come_oldest_first_and_once(sandbox):
+    project, sibling = sandbox.project("shop"), sandbox.project("shop-admin")
+    (project.root / "admin").mkdir()
+    project.session(start="2026-03-01").turn("Third")
+    parent = project.session(start="2026-01-01").turn("First")
+    parent.fork(project.transcript_path()).turn("Forked")
+    project.session(project.root / "admin", start="2026-02-01").turn("Second")
+    sibling.session(start="2026-01-01").turn("Another project's")
+    seen = []
+    result = project.client.import_(list(project.transcript_path().parent.glob("*")), lambda *done: seen.append(done))
+    assert (result["sessions"], result["errors"]) == (3, [])
+    assert all(0 <= done <= total for done, total in seen)
+    assert sandbox.recall("import", cwd=project.root).returncode == 0
+    assert prompts(project) == ["First", "Forked", "Third", "Second"]
+    assert parse(project.history)[0].session == parent.session
+    files = {path: path.read_bytes() for path in project.directory.iterdir()}
+    sandbox.stop()
+    assert sandbox.recall("import", cwd=project.root).returncode == 0
+    assert {path: path.read_bytes() for path in project.directory.iterdir()} == files
+
+
+def test_the_order_of_importing_does_not_change_the_handoff(sandbox):
+    one, two = sandbox.project("a/shop"), sandbox.project("b/shop")
+    paths = [one.session(start=f"2026-01-0{day}").turn(f"Build part {day} of the shop").path for day in (1, 2, 3)]
+    for project, order in ((one, paths), (two, paths[::-1])):
+        for path in order:
+            project.client.import_([path])
+    assert one.context == two.context != ""
+
+
+def test_each_unreadable_file_is_named_and_the_rest_is_taken(sandbox):
+    project = sandbox.project()
+    (sandbox.path / "photo.png").write_bytes(b"\x89PNG\n\0")
+    bad = [sandbox.path / "missing.jsonl", sandbox.home, sandbox.path / "photo.png"]
+    windows = project.session().turn("Good")
+    windows.path.write_bytes(b"\xef\xbb\xbf" + windows.path.read_bytes().replace(b"\n", b"\r\n"))
+    result = project.client.import_([*bad, windows.path])
+    assert [error.split()[0] for error in result["errors"]] == list(map(str, bad))
+    assert prompts(project) == ["Good"]
+
+
+def test_a_line_past_the_limit_is_counted_and_the_rest_is_taken(sandbox):
+    project = sandbox.project()
+    daemons.launch(sandbox, "import recalld.project.tail as tail; tail.MAX_LINE = 1 << 20")
+    session = project.session().user("Before").bash("cat big", "x" * (3 << 20)).turn("After")
+    assert project.client.import_([session.path])["skipped"] == {"oversized": 1}
+    assert prompts(project) == ["Before", "After"]
+
+
+def as_the_original_left_it(project, *, offsets=True):
+    session = project.session(start="2026-01-02").turn("Fix the cart totals. Always use Decimal for money.", "Fixed.")
+    text = "# Recall History — shop\n" + HEADING.format(session.session[:8])
+    text += "\n**You:** Fix the cart totals. Always use Decimal for money.\n  - `Edit: cart.py`\n\n**Claude:** Fixed.\n"
+    project.directory.mkdir()
+    (project.directory / "history.md").write_text(text)
+    (project.directory / "context.md").write_text("# Project Context — shop\n\n- An old generated line\n")
+    (project.directory / ".capture.json").write_text(
+        json.dumps({session.session: session.path.stat().st_size} if offsets else {})
+    )
+    return session, text
+
+
+def test_the_original_plugins_history_opens_and_is_continued(sandbox):
+    project = sandbox.project()
+    session, text = as_the_original_left_it(project)
+    assert re.search(r"(?s)Fix the cart totals.*cart\.py", project.handoff())
+    project.work("Forked", session=session.fork(project.transcript_path()))
+    project.work("Resumed", session=session)
+    assert project.client.import_()["events"] == 0
+    assert project.history.startswith(text)
+    assert prompts(project)[1:] == ["Forked", "Resumed"]
+    assert project.client.notes() == []
+    assert project.git("status", "--porcelain") == ""
+    assert "An old generated line" in next(project.directory.glob("context.edited-*")).read_text()
+    project.client.forget(session=session.session, yes=True)
+    assert prompts(project) == ["Forked"]
+
+
+def test_a_session_whose_offset_the_original_dropped_is_not_doubled(sandbox):
+    project = sandbox.project()
+    session, _ = as_the_original_left_it(project, offsets=False)
+    assert project.client.import_()["events"] == 0
+    session.clock = None
+    project.work("Resumed", session=session)
+    assert prompts(project)[1:] == ["Resumed"]

@@ -1,0 +1,121 @@
+import fcntl
+import os
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from recalld.__main__ import LOG_BYTES
+from tests.support import daemons
+from tests.support.sandbox import context_of, eventually
+
+GOAL = "Add CSV export to the orders page"
+EVENTS = ["UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd"]
+
+
+def daemons_of(sandbox):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            ours = f"RECALL_HOME={sandbox.state}\0".encode() in (process / "environ").read_bytes()
+            found += [int(process.name)] * (ours and b"recalld" in (process / "cmdline").read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_fifty_racing_shims_make_one_daemon(sandbox):
+    project = sandbox.project()
+    sessions = [project.session().turn(f"Race {number}.") for number in range(50)]
+    with ThreadPoolExecutor(50) as pool:
+        list(pool.map(lambda session: project.hook("Stop", session), sessions))
+    assert project.client.save()["sessions"] == 50
+    eventually(lambda: daemons_of(sandbox) == [sandbox.status()["pid"]])
+    assert (sandbox.state / "log").read_text().count("serves") == 1
+
+
+def test_sigterm_is_a_clean_stop(sandbox):
+    daemon = daemons.launch(sandbox, "")
+    project = sandbox.project()
+    session = project.work("First")
+    project.hook("Stop", session.turn(GOAL))
+    daemon.terminate()
+    assert daemon.wait(20) == 0
+    assert GOAL in project.context
+    assert not (sandbox.state / "daemon.sock").exists()
+
+
+@pytest.mark.parametrize("state", ["frozen", "crashed", "uninstalled"])
+def test_without_a_daemon_hooks_succeed_and_the_last_handoff_comes(sandbox, state):
+    project = sandbox.project()
+    session = project.work(GOAL)
+    pid = sandbox.status()["pid"]
+    os.kill(pid, signal.SIGSTOP if state == "frozen" else signal.SIGKILL)
+    python = "" if state == "uninstalled" else sys.executable
+    if not python:
+        (sandbox.state / "launcher.json").unlink()
+    output = project.hook("SessionStart", project.session(), source="startup", python=python)
+    assert GOAL in context_of(output)
+    session.turn("Typed while it was away")
+    for event in EVENTS:
+        assert (
+            project.hook(event, session, python=python, prompt="Spool me not", last_assistant_message="Spool me not")
+            == {}
+        )
+    assert sandbox.files_holding("Spool me not") == []
+    if state == "frozen":
+        os.kill(pid, signal.SIGCONT)
+    project.client.save()
+    assert project.history.count("Typed while it was away") == 1
+
+
+def test_no_network_socket_is_ever_made(sandbox):
+    record = sandbox.path / "sockets"
+    daemons.launch(sandbox, daemons.AUDIT, record)
+    project = sandbox.project()
+    project.work(GOAL)
+    project.handoff()
+    client = project.client
+    for result in (
+        client.import_(),
+        client.search("csv"),
+        client.report(),
+        client.share("A"),
+        client.forget("csv", yes=True),
+    ):
+        assert result
+    assert set(record.read_text().split()) == {str(int(socket.AF_UNIX))}
+
+
+def test_the_log_is_capped(sandbox):
+    flood = """
+import logging, threading, time
+def flood():
+    while not logging.getLogger().handlers: time.sleep(0.01)
+    for _ in range(60): logging.warning("x" * 100_000)
+    logging.warning("flooded")
+threading.Thread(target=flood).start()
+"""
+    daemons.launch(sandbox, flood)
+    eventually(lambda: sandbox.files_holding("flooded"))
+    assert sum(path.stat().st_size for path in sandbox.state.glob("log*")) <= 2 * LOG_BYTES
+
+
+def test_a_stuck_project_delays_no_other(sandbox):
+    stuck, other = sandbox.project("stuck"), sandbox.project("other")
+    session = stuck.work("Before it hung")
+    lock = os.open(stuck.directory, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        stuck.hook("Stop", session.turn("While it hung"))
+        other.work(GOAL)
+        assert GOAL in other.handoff()
+        assert "Before it hung" in context_of(stuck.hook("SessionStart", stuck.session(), source="startup"))
+        assert [shown["pending"] > 0 for shown in sandbox.status()["projects"]] == [False, True]
+    finally:
+        os.close(lock)
+    eventually(lambda: "While it hung" in stuck.history)

@@ -1,0 +1,155 @@
+import random
+import shutil
+import string
+
+import pytest
+
+from recall_client import RecallError
+from tests.support.sandbox import context_of
+
+CANARY = "Quixotic-Walrus-77"
+
+
+def everything_again(sandbox, project):
+    """All the ways in which a consumed record could be read a second time."""
+    sandbox.stop()
+    shutil.rmtree(sandbox.state)
+    project.client.import_()
+    project.git("clean", "-fdxq")
+    project.client.import_()
+    project.client.restore()
+    project.client.search("anything")
+
+
+def test_a_secret_reaches_no_file(sandbox):
+    secret = "".join(random.Random(5).choices(string.ascii_letters + string.digits, k=36))
+    token, project = f"ghp_{secret}", sandbox.project()
+    project.git("commit", "-q", "--allow-empty", "-m", f"Use {token}")
+    session = project.session().user(f"Deploy with {token}").bash(f"deploy {token}", f"error: bad {token}", 1)
+    project.hook("UserPromptSubmit", session.todos(pending=[f"Rotate {token}"]), prompt=token)
+    project.save(session.reply(f"I used {token}.").compact(f"Summary with {token}"))
+    client = project.client
+    client.note(f"Token {token}")
+    assert client.search("deploy") and client.report() and client.share("A")
+    sandbox.stop()
+    assert [path for path in sandbox.files_holding(secret[:12]) if ".git" not in path.parts] == []
+
+
+@pytest.mark.parametrize("start", [None, "2026-01-01"])
+@pytest.mark.parametrize("by", ["command", "marker"])
+def test_paused_turns_never_come(sandbox, by, start):
+    project = sandbox.project()
+    session, marker = (
+        project.work("Before", session=project.session(start=start)),
+        project.directory / ".capture-paused",
+    )
+    project.client.pause() if by == "command" else marker.touch()
+    assert "paused" in project.start_session()["systemMessage"]
+    project.hook("Stop", session.turn(CANARY, CANARY))
+    project.client.unpause() if by == "command" else marker.unlink()
+    project.client.save()
+    project.save(session.turn("After").compact(f"We spoke of {CANARY}"))
+    project.save(session.fork(project.transcript_path()).compact(CANARY))
+    everything_again(sandbox, project)
+    assert sandbox.files_holding(CANARY) == []
+    assert (project.history.count("> Before"), project.history.count("> After")) == (1, 1)
+
+
+def test_a_pause_covers_sessions_that_fired_no_hook_and_outlives_git_clean(sandbox):
+    project = sandbox.project()
+    project.work("Before")
+    project.client.pause()
+    project.session().turn(CANARY)
+    with pytest.raises(RecallError, match="recall unpause"):
+        project.client.import_()
+    project.git("clean", "-fdxq")
+    project.work(CANARY)
+    project.client.unpause()
+    project.client.import_()
+    assert sandbox.files_holding(CANARY) == []
+
+
+def test_a_marker_that_no_daemon_saw(sandbox):
+    project = sandbox.project()
+    session, marker = project.work("Before"), project.directory / ".capture-paused"
+    sandbox.stop()
+    (sandbox.state / "launcher.json").unlink()
+    marker.touch()
+    project.hook("Stop", session.turn(CANARY), python="")
+    marker.unlink()
+    project.work("After", session=session)
+    assert sandbox.files_holding(CANARY) == []
+    assert "> After" in project.history
+
+
+def test_private_text_stays_out_across_a_restart(sandbox):
+    project = sandbox.project()
+    session = project.work(f"Write to <private>{CANARY}</private> today", f"I wrote to {CANARY}.")
+    sandbox.stop()
+    project.save(session.turn("Again", f"Wrote to {CANARY} again.").compact("They wrote to a walrus"))
+    assert sandbox.files_holding("walrus") == []
+    assert "Write to [private] today" in project.history
+
+
+def test_forget_text_previews_then_erases_for_good(sandbox):
+    project = sandbox.project()
+    session = project.work(f"Name the release {CANARY} please", f"Named it {CANARY.upper()}.")
+    project.session().turn(f"A session not yet imported, about {CANARY}")
+    client = project.client
+    client.note(f"The name is {CANARY}")
+    (project.directory / "context.md").write_text(project.context + f"Also {CANARY}\n")
+    assert client.search(CANARY) and client.report()
+    copies = [client.share("A")["path"], client.report(sandbox.path / "report.html")["path"]]
+    sandbox.stop()
+    preview = project.client.forget(CANARY)
+    assert not preview["done"]
+    assert f"Name the release {CANARY} please" in preview["preview"]
+    assert CANARY in project.history
+
+    named = " ".join(client.forget(CANARY.lower(), yes=True)["copies"])
+    assert sorted(map(str, sandbox.files_holding("walrus"))) == sorted(copies)
+    assert all(name in named for name in (*copies, session.session))
+    for copy in copies:
+        sandbox.run("rm", copy)
+    project.save(session.turn("And now?", f"Still {CANARY}.").bash(f"recall forget {CANARY}"))
+    everything_again(sandbox, project)
+    assert sandbox.files_holding("walrus") == []
+    assert "Name the release [forgotten] please" in project.history
+
+
+def test_forget_session(sandbox):
+    project = sandbox.project()
+    kept, gone = project.work("Keep this work"), project.work(f"All about {CANARY}")
+    project.work("Keep this too", session=kept)
+    project.work(f"More {CANARY}", session=gone)
+    assert project.client.search(CANARY)
+    assert project.client.forget(session=gone.session[:8], yes=True)["sessions"] == [gone.session]
+    assert sandbox.files_holding("walrus") == []
+    project.save(gone.compact(CANARY))
+    everything_again(sandbox, project)
+    assert sandbox.files_holding("walrus") == []
+    assert project.history.count("Keep this") == 2
+
+
+@pytest.mark.parametrize("vanished", [False, True])
+def test_forget_all(sandbox, vanished):
+    project = sandbox.project()
+    project.work(f"All about {CANARY}")
+    assert project.client.search(CANARY)
+    if vanished:
+        project.git("clean", "-fdxq")
+    project.client.forget(all=True, yes=True)
+    project.client.import_()
+    assert sandbox.files_holding("walrus") == []
+    assert context_of(project.start_session()) == ""
+    assert project.directory.exists() != vanished
+
+
+@pytest.mark.parametrize("what", [{}, {"text": " > "}, {"text": "ab", "all": True}, {"session": "nope"}])
+def test_forget_refuses_what_is_unclear(sandbox, what):
+    project = sandbox.project()
+    project.work("Keep ab")
+    before = project.history
+    with pytest.raises(RecallError):
+        project.client.forget(**what, yes=True)
+    assert project.history == before

@@ -1,0 +1,74 @@
+import json
+import os
+import socket
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall_shim import socket_path
+from recalld.project.faults import Fault
+from recalld.server import protocol
+
+
+def replies(sandbox, *chunks):
+    with sandbox.connect() as connection, connection.makefile("rb") as file:
+        for chunk in chunks:
+            connection.sendall(chunk)
+        connection.shutdown(socket.SHUT_WR)
+        return [json.loads(line) for line in file]
+
+
+def test_each_bad_request_gets_its_error_and_the_connection_goes_on(sandbox):
+    pid = sandbox.start()
+    bad = {
+        b"{nope": "bad_request",
+        b"[]": "bad_request",
+        b'{"op":"status","x":' + b"[" * 100_000: "bad_request",
+        b'{"op":"dance"}': "unknown_op",
+        b'{"op":"save"}': "bad_request",
+        b'{"op":"status","protocol":2}': "bad_request",
+        b'{"op":"save","project":"relative"}': "missing",
+        b'{"op":"save","project":"/"}': "not_a_project",
+        b'{"op":"hook","payload":{"hook_event_name":"Stop"}}': "bad_request",
+        b"x" * (protocol.MAX_REQUEST + 1): "too_large",
+    }
+    *errors, status = replies(sandbox, *(line + b"\n" for line in bad), b'{"op":"status"}')
+    assert [reply["error"]["code"] for reply in errors] == list(bad.values())
+    assert status["result"]["pid"] == pid
+
+
+def test_a_request_may_come_a_byte_at_a_time(sandbox):
+    sandbox.start()
+    assert [reply["ok"] for reply in replies(sandbox, *(bytes([byte]) for byte in b'{"op":"status"}\r\n' * 2))] == [
+        True
+    ] * 2
+
+
+FIELDS = st.sampled_from(["project", "payload", "limit", "since", "text", "version", "transcripts", "other"])
+VALUES = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=5), st.lists, max_leaves=3)
+
+
+@given(
+    st.sampled_from(["hook", "search", "log", "import", "x"]), st.dictionaries(FIELDS, VALUES), st.binary(max_size=3)
+)
+def test_any_line_is_a_request_or_a_named_fault(op, fields, noise):
+    try:
+        request = protocol.request(json.dumps({"op": op, "project": "/p", **fields}).encode() + noise)
+    except Fault as fault:
+        assert json.loads(protocol.failure(fault))["error"]["code"] in ("bad_request", "unknown_op")
+    else:
+        assert type(request).__name__.lower() == op
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can act as another user")
+def test_another_user_is_refused_even_with_the_modes_loosened(sandbox):
+    sandbox.start()
+    path = socket_path(str(sandbox.state))
+    ask = "import os,socket,sys; os.setuid(65534); s=socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); print(s.recv(999))"
+    sandbox.path.chmod(0o755)
+    assert "PermissionError" in sandbox.run(sys.executable, "-c", ask, path).stderr
+    sandbox.state.chmod(0o755)
+    os.chmod(path, 0o666)
+    assert "forbidden" in sandbox.run(sys.executable, "-c", ask, path).stdout

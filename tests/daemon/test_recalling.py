@@ -1,0 +1,51 @@
+"""Search and first-prompt recall, as the daemon serves them."""
+
+import pytest
+
+from tests.support.sandbox import context_of
+
+ASK = "Why did the webhook retries overflow the Redis queue?"
+
+
+@pytest.fixture
+def project(sandbox):
+    project = sandbox.project()
+    project.session(start="2025-01-01").turn(
+        "The webhook retries overflow the Redis queue. Find out why.",
+        "The webhook retries overflow the Redis queue because the backoff resets on every deploy.",
+    )
+    for day in range(1, 29):
+        project.session(start=f"2026-02-{day:02}").turn(
+            f"Restyle page {day} of the catalogue", f"Page {day} has new fonts."
+        )
+    project.client.import_([*project.transcript_path().parent.iterdir()])
+    return project
+
+
+def prompt(project, session, text):
+    return context_of(project.hook("UserPromptSubmit", session, prompt=text))
+
+
+def test_only_the_first_real_prompt_brings_passages(project):
+    session = project.session()
+    project.start_session(session=session)
+    assert prompt(project, session, "hi") == ""
+    project.work("hi", session=session)
+    passages = prompt(project, session, ASK)
+    assert "2025-01-01" in passages
+    assert "backoff resets" in passages.partition("<recall-notes>")[2]
+    assert len(passages.encode()) <= 2000
+    assert prompt(project, session, ASK) == ""
+
+
+def test_it_is_silent_on_other_matters_and_when_turned_off(project):
+    assert prompt(project, project.session(), "Translate the onboarding emails into Portuguese") == ""
+    project.configure(recall_on_prompt=False)
+    assert prompt(project, project.session(), ASK) == ""
+
+
+def test_search_all_and_the_latest_turn(sandbox, project):
+    other = sandbox.project("other")
+    other.hook("Stop", other.session().turn("Move the Redis cache to another host"))
+    assert {hit["project"] for hit in other.client.search("redis")} == {str(other.root)}
+    assert {hit["project"] for hit in other.client.search("redis", all=True)} == {str(other.root), str(project.root)}
