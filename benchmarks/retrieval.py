@@ -1,28 +1,33 @@
 """Measures how often search finds what is sought. docs/search.md has the method and the current figures.
 
 python benchmarks/retrieval.py --locomo locomo10.zip
-python benchmarks/retrieval.py --corpus TRANSCRIPTS --labels LABELS
+python benchmarks/retrieval.py --corpus TRANSCRIPTS --labels LABELS [--speed MEGABYTES]
 """
 
 import argparse
 import json
 import lzma
+import math
 import re
 import sqlite3
 import tempfile
+import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
+
+import msgspec
 
 from recalld.capture.events import Event
 from recalld.capture.transcript import Reader
 from recalld.history.words import STOP_WORDS, words
 from recalld.search import Index, Query
+from recalld.search.passages import passages
 
 Json = dict[str, Any]
 Sessions = Sequence[Sequence[Event]]
@@ -70,11 +75,17 @@ def tells(passage: str, fact: Json) -> bool:
     return False
 
 
+def facts(labels: Path) -> list[Json]:
+    return [fact for moment in json.loads(labels.read_bytes()) for fact in moment["facts"]]
+
+
 def labelled_facts(corpus: Path, labels: Path) -> None:
     for path in sorted(labels.glob("*.json")):
-        facts = [fact for moment in json.loads(path.read_bytes()) for fact in moment["facts"]]
         with indexed(read_project(corpus / path.stem)) as index:
-            show(path.stem, [[tells(hit.text, f) for hit in index.search(Query(f["says"], limit=5))] for f in facts])
+            show(
+                path.stem,
+                [[tells(hit.text, f) for hit in index.search(Query(f["says"], limit=5))] for f in facts(path)],
+            )
 
 
 def dialogue(conversation: Json, *, replies: bool) -> Sessions:
@@ -102,14 +113,21 @@ def by_recall(sessions: Sessions, questions: Iterable[str]) -> list[list[str]]:
         return [list(dict.fromkeys(hit.session for hit in hits)) for hits in found]
 
 
+def keywords(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
+
+
+def any_of(text: str) -> str:
+    return " OR ".join(f'"{word}"' for word in keywords(text) or [""])
+
+
 def by_fts5(sessions: Sessions, questions: Iterable[str]) -> list[list[str]]:
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute("CREATE VIRTUAL TABLE sessions USING fts5(name UNINDEXED, text, tokenize = porter)")
         rows = [(events[0].session, "\n".join(event.text for event in events)) for events in sessions]
         db.executemany("INSERT INTO sessions VALUES (?, ?)", rows)
-        queries = (" OR ".join(f'"{word}"' for word in words(text) if word not in STOP_WORDS) for text in questions)
         select = "SELECT name FROM sessions WHERE text MATCH ? ORDER BY rank LIMIT 5"
-        return [[name for (name,) in db.execute(select, (query or '""',))] for query in queries]
+        return [[name for (name,) in db.execute(select, (any_of(question),))] for question in questions]
 
 
 def locomo(path: Path) -> None:
@@ -131,19 +149,58 @@ def locomo(path: Path) -> None:
         show(name, found)
 
 
+def milliseconds(action: Callable[[str], object], texts: Iterable[str]) -> float:
+    times = []
+    for text in texts:
+        start = time.perf_counter()
+        action(text)
+        times.append(time.perf_counter() - start)
+    return 1000 * median(times)
+
+
+def speed(corpus: Path, labels: Path, megabytes: int) -> None:
+    """Repeats the corpus until its text has the given size, and asks FTS5 the same over the same passages."""
+    originals = [events for path in sorted(labels.glob("*.json")) for events in read_project(corpus / path.stem)]
+    size = sum(len((event.text + event.detail).encode()) for events in originals for event in events)
+    sessions = [
+        [msgspec.structs.replace(event, session=f"{copy}-{event.session}") for event in events]
+        for copy in range(math.ceil(megabytes * 1e6 / size))
+        for events in originals
+    ]
+    questions = [fact["says"] for path in sorted(labels.glob("*.json")) for fact in facts(path)][::6]
+    with indexed(sessions) as index, closing(sqlite3.connect("")) as db:
+        db.execute("CREATE VIRTUAL TABLE passages USING fts5(text, tokenize = porter)")
+        rows = ((text,) for events in sessions for event in events for _, text in passages(event))
+        db.executemany("INSERT INTO passages VALUES (?)", rows)
+        db.commit()
+        select = "SELECT text FROM passages WHERE text MATCH ? ORDER BY rank LIMIT 10"
+        print(f"\n{f'median ms at {megabytes} MB':40}{'Recall':>8}{'FTS5':>8}{'ratio':>8}")
+        for name, texts in [
+            ("three keywords", [" ".join(keywords(q)[:3]) for q in questions]),
+            ("sentence", questions),
+        ]:
+            ours = milliseconds(lambda text: index.search(Query(text)), texts)
+            theirs = milliseconds(lambda text: db.execute(select, (any_of(text),)).fetchall(), texts)
+            print(f"{name:40}{ours:>8.1f}{theirs:>8.1f}{theirs / ours:>8.1f}")
+        print(f"{'first prompt':40}{milliseconds(lambda text: index.related(text, '', ''), questions):>8.1f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--locomo", type=Path, help="data/locomo10.zip of github.com/snap-research/locomo")
     parser.add_argument("--corpus", type=Path, help="PROJECT/SESSION.jsonl[.xz] transcripts, rooted at /project")
     parser.add_argument("--labels", type=Path, help='PROJECT.json: [{"facts": [{"says": TEXT, "match": [[PHRASE]]}]}]')
+    parser.add_argument("--speed", type=int, metavar="MEGABYTES", help="also time queries on the corpus at this size")
     args = parser.parse_args()
-    if bool(args.corpus) != bool(args.labels) or not (args.corpus or args.locomo):
+    if bool(args.corpus) != bool(args.labels) or not (args.corpus or (args.locomo and not args.speed)):
         parser.error("give --locomo, or --corpus with --labels")
     print(f"{'':40}{'queries':>8}{'hit@1':>8}{'hit@5':>8}")
     if args.corpus:
         labelled_facts(args.corpus, args.labels)
     if args.locomo:
         locomo(args.locomo)
+    if args.speed:
+        speed(args.corpus, args.labels, args.speed)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from datetime import date
 from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind, shortened
@@ -82,7 +83,7 @@ class Finder:
     def _filtered(self, numbers: Ints) -> Ints:
         table, query = self._table, self._query
         kinds = table.kind.take(numbers)
-        kept = kinds != Kind.DROPPED
+        kept: NDArray[np.bool_] = kinds != Kind.DROPPED
         edits = np.flatnonzero(kinds == Kind.EDIT)
         kept[edits] = np.isin(table.turn[numbers[edits]], [turn for turns in self._edited.values() for turn in turns])
         if query.kind:
@@ -96,12 +97,11 @@ class Finder:
         if query.file:
             turns = self._store.turns_touching(_encodable(query.file).removeprefix("./").rstrip("/"))
             kept &= np.isin(table.turn[numbers], turns)
-        return numbers[np.flatnonzero(kept)]
+        return numbers[kept]
 
     def _newest(self) -> Iterator[Hit]:
         """For a query with no terms. If it is made of stop words or punctuation, it is looked for as it stands."""
-        numbers = self._filtered(np.arange(len(self._table)))
-        numbers = numbers[np.argsort(-self._table.at[numbers], kind="stable")]
+        numbers = self._filtered(np.argsort(-self._table.at, kind="stable").astype(np.int32))
         for number, passage in self._store.scan(numbers, self._text):
             yield self._store.hit(number, passage, 0.0)
 

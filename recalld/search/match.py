@@ -72,7 +72,7 @@ class Match:
         turns = np.flatnonzero(by_turn > 0)
         counts = by_turn.take(turns).astype(np.float32)
         np.add.at(self.turns, turns, rarity * counts / (counts + self._turn_damping.take(turns)))
-        self._turn_counts.append((turns, counts))
+        self._turn_counts.append((turns.astype(np.int32), counts))
         return rarity
 
     def sessions(self) -> Floats:

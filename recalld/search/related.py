@@ -21,7 +21,7 @@ from recalld.search.terms import terms
 _READ = 2000  # Characters of the prompt that count.
 _TERMS = 12
 _SPECIFIC = 5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
-_ENOUGH = 3.1  # The evidence needed to say anything.
+_ENOUGH = 3.2  # The evidence needed to say anything.
 _SESSIONS, _PASSAGES = 4, 32
 _RIVAL = 0.6  # A session is drawn on if it matches this well beside the best.
 _MATCHING = by_kind(1, {Kind.COMMAND: 0.5, Kind.ERROR: 0.5, Kind.EDIT: 0.5, Kind.SUMMARY: 0.5})

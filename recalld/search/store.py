@@ -79,7 +79,8 @@ class Store:
             raise
 
     def _load(self) -> None:
-        self.table = Table()
+        (size,) = self._db.execute("SELECT total(length(rows)) FROM blocks").fetchone()
+        self.table = Table(int(size) // ROW.itemsize)
         self._segments: list[int] = []
         self._open_terms = bytearray()
         self._open_first = 0

@@ -39,13 +39,15 @@ def _grown(values: Ints, size: int) -> Ints:
 class Table:
     """Passages, turns and sessions are each numbered from 0 in the order that they were added."""
 
-    def __init__(self) -> None:
-        self.at: Ints = np.zeros(0, np.int64)
-        self.turn: Ints = np.zeros(0, np.int32)
-        self.branch: Ints = np.zeros(0, np.uint32)
-        self.text: Ints = np.zeros(0, np.uint32)
-        self.length: Ints = np.zeros(0, np.uint16)
-        self.kind: Ints = np.zeros(0, np.uint8)
+    def __init__(self, expected: int) -> None:
+        """Room is made for `expected` passages at once: growing in steps would leave holes in the heap."""
+        room = expected + expected // 4
+        self.at: Ints = np.zeros(room, np.int64)[:0]
+        self.turn: Ints = np.zeros(room, np.int32)[:0]
+        self.branch: Ints = np.zeros(room, np.uint32)[:0]
+        self.text: Ints = np.zeros(room, np.uint32)[:0]
+        self.length: Ints = np.zeros(room, np.uint16)[:0]
+        self.kind: Ints = np.zeros(room, np.uint8)[:0]
         self.turn_session: Ints = np.zeros(0, np.intp)
         self.turn_length: Ints = np.zeros(0, np.int64)
         self.turn_first: Ints = np.zeros(0, np.int64)
