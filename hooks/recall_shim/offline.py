@@ -35,7 +35,8 @@ def handle(payload: bytes, request: bytes, error: OSError, deadline: float, pyth
 
     if name in ("UserPromptExpansion", PROBE):
         answer = _retry(request, deadline + COMMAND_PATIENCE / 5) if starting else None
-        return printed(blocked(f"The command did not run. {trouble}")) if answer is None else answer
+        outcome = "may not have run" if hung or starting else "did not run"
+        return printed(blocked(f"The command {outcome}. {trouble}")) if answer is None else answer
     if name != "SessionStart":
         return b""
     output, current = _last_handoff(directory, project, event)

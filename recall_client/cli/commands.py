@@ -17,8 +17,8 @@ _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so 
 
 
 def run(argv: Sequence[str]) -> int:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         return _dispatch(argv)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
@@ -107,12 +107,12 @@ def do_search(client: Client, options: Namespace) -> None:
     if options.json:
         terminal.say_json(hits)
     else:
-        say(formats.hits(hits, projects=options.all))
+        say(formats.hits(hits, projects=options.all), wrap=True)
 
 
 def do_note(client: Client, options: Namespace) -> None:
     if options.list:
-        say(formats.notes(client.notes()))
+        say(formats.notes(client.notes()), wrap=True)
     elif options.remove:
         say(formats.unpinned(client.unnote(options.remove)))
     else:
@@ -225,4 +225,4 @@ def do_demo(client: Client, options: Namespace) -> None:
 
     with closing(demo.play()) as narration:
         for text in narration:
-            say(terminal.wrapped(text))
+            say(text, wrap=True)

@@ -1,6 +1,7 @@
 """Markdown on a terminal. It is rendered a piece at a time, so the first screen of a long history comes at once."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -26,17 +27,20 @@ class _Heading(Heading):
 
 
 class _Page(Markdown):
-    """Keeps what plain Markdown would swallow from a conversation: line breaks, <tags> and &entities;."""
+    """Keeps what plain Markdown would swallow from a conversation: line breaks, <tags>, &entities; and __names__."""
 
     elements = Markdown.elements | {"heading_open": _Heading}
 
     def __init__(self, text: str) -> None:
         super().__init__("", code_theme="ansi_dark", hyperlinks=False)
+        text = re.sub(r"(?m)^- .*\n(?=\w)", "\\g<0>\n", text)  # A line after a list is not part of its last item.
         self.parsed = MarkdownIt().enable("table").disable(["html_block", "html_inline", "entity"]).parse(text)
         for block in self.parsed:
             for token in block.children or ():
                 if token.type == "softbreak":
                     token.type = "hardbreak"
+                elif token.type.startswith(("em_", "strong_")) and token.markup.startswith("_"):
+                    token.type, token.tag, token.nesting, token.content = "text", "", 0, token.markup
 
 
 def page(text: str) -> None:

@@ -19,8 +19,11 @@ def interactive() -> bool:
     return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def say(text: str) -> None:
+def say(text: str, *, wrap: bool = False) -> None:
+    """`wrap` is for prose: paths and commands are left whole, to be copied."""
     text = printable(text)
+    if wrap and interactive():
+        text = _wrapped(text)
     if interactive() and not os.environ.get("NO_COLOR"):
         for pattern, colour in _COLOURS.items():
             text = re.sub(pattern, f"\x1b[{colour}m\\g<0>\x1b[0m", text, flags=re.MULTILINE)
@@ -28,10 +31,8 @@ def say(text: str) -> None:
         print(text, flush=True)
 
 
-def wrapped(text: str) -> str:
-    """On a terminal, long lines break between words and keep their indent."""
-    if not interactive():
-        return text
+def _wrapped(text: str) -> str:
+    """Long lines break between words and keep their indent."""
     import shutil
     import textwrap
 

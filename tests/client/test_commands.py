@@ -114,10 +114,14 @@ def test_a_browser_opens_only_from_a_terminal(project):
 
 
 def test_a_terminal_gets_rendered_text_with_nothing_swallowed(project):
-    project.work("Wrap <details> around &amp; and **bold** text\nsecond line")
+    project.work("Wrap <details> around &amp; in __init__.py as **bold** text\nsecond line")
     plain, rendered = recall(project, "log"), on_terminal(project, "log")
     assert "\x1b" not in plain and "**bold**" in plain
-    assert "\x1b[1mbold" in rendered and "<details> around &amp;" in rendered and "text second" not in rendered
+    assert (
+        "\x1b[1mbold" in rendered
+        and "<details> around &amp; in __init__.py" in rendered
+        and "text second" not in rendered
+    )
     assert "\x1b" not in on_terminal(project, "status", NO_COLOR="1")
     assert GOAL in on_terminal(project, "log", PAGER="no-such-pager")
     assert "Importing" in on_terminal(project, "import")
