@@ -14,9 +14,9 @@ Source = Literal["closing", "report", "finding", "plan", "commit", "away", "comp
 
 _SOURCES: dict[Source, float] = {
     "closing": 1.0,
-    "away": 1.0,
+    "away": 1.2,
     "report": 0.6,
-    "commit": 0.7,
+    "commit": 1.2,
     "finding": 0.4,
     "plan": 0.3,
     "compact": 0.2,
@@ -25,7 +25,7 @@ _CUES: dict[Cue, float] = {"constraint": 2.2, "decision": 1.6, "cause": 1.3, "co
 _HEADINGS: dict[Cue, float] = {"decision": 2.0, "verification": 0.4}
 _PLAN_BACKGROUND = 3.0  # What a plan is for outlasts its steps.
 _LASTING: frozenset[Cue] = frozenset({"background", *_CUES})
-_OPENING = 1.2
+_OPENING = 1.4
 _SLIGHT = 0.5  # For a few words, or a snippet of code.
 _REPORT_LENGTH = 400
 
@@ -74,8 +74,7 @@ def _excerpts(turn: Turn) -> Iterator[Excerpt]:
         for passage in filter(is_announcement, turn.last_reply[-1:]):
             yield Excerpt(passage, "closing", _SOURCES["closing"], is_fleeting=False, is_step=True, is_decision=False)
     for commit in turn.commits:
-        if commit.text not in turn.closing_words:
-            yield from _weighed(passages(f"Commit {commit.ref[:7]}: {commit.text[:200]}")[:1], "commit")
+        yield from _weighed(passages(f"{commit.text[:200]} ({commit.ref[:7]})")[:1], "commit")
 
 
 def _weighed(found: list[Passage], source: Source) -> Iterator[Excerpt]:

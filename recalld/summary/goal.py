@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from recalld.summary.cues import cues
 from recalld.summary.passages import substance
 from recalld.summary.terms import Terms, heft, share, terms
 from recalld.summary.text import clip
@@ -14,6 +15,7 @@ _LONGEST = 420
 _CLEAR = 4  # Content words that make a request clear by itself.
 PLAN = "Plan: "
 _GUESS = "Claude: "
+_NUMBERED = re.compile(r"(?:1|A)[.)] ")
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?[Pp]lan ?[:：—-] ")
 
 
@@ -32,7 +34,7 @@ class Goal(msgspec.Struct, frozen=True, array_like=True):
 
 def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
     """The session's goal once `turn` has followed the turns `before`."""
-    if _asks_for_work(turn) and (not goal or _is_clear(turn)) and (not goal.firm or _changes_topic(goal, turn, before)):
+    if _asks_for_work(turn) and (not goal or (_is_clear(turn) and _replaces(goal, turn, before))):
         goal = _requested(turn)
     if turn.plan:
         title = f"{PLAN}{plan_title(turn.plan.text)}"
@@ -40,7 +42,8 @@ def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
         goal = Goal(goal.at, goal.words, title, True, goal.effort) if same_work else Goal(turn.start, "", title, True)
     elif turn.commits and goal.about.startswith(_GUESS):
         goal = msgspec.structs.replace(goal, about=f"Led to: {clip(turn.commits[0].text, 160)}")
-    return msgspec.structs.replace(goal, effort=goal.effort + turn.effort)
+    worked_on = bool(goal.words and turn.edited) and not goal.words.startswith("/")
+    return msgspec.structs.replace(goal, effort=goal.effort + turn.effort, firm=goal.firm or worked_on)
 
 
 def plan_title(plan: str) -> str:
@@ -73,9 +76,10 @@ def _requested(turn: Turn) -> Goal:
     vague = (
         not _is_clear(turn) or request.text.startswith("@") or ("pointer" in request.cues and heft(request.gist) < 5)
     )
-    is_small_talk = "question" in request.cues and turn.effort < 6
     took_work = bool(turn.edited) or (turn.effort >= 12 and not request.text.startswith("/"))
-    return Goal(turn.start, words, as_understood(turn) if vague else "", took_work or not (vague or is_small_talk))
+    return Goal(
+        turn.start, words, as_understood(turn) if vague else "", took_work or not (vague or "question" in request.cues)
+    )
 
 
 def as_understood(turn: Turn) -> str:
@@ -85,9 +89,21 @@ def as_understood(turn: Turn) -> str:
     return f"{_GUESS}{clip(first.rstrip(':'), 200)}" if first else ""
 
 
+def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
+    """Until work starts, each clear request takes over from the last, unless it only answers the model's question."""
+    if turn.opening and _NUMBERED.match(turn.opening.text):
+        return False  # Point-by-point answers or feedback.
+    if goal.firm:
+        return _changes_topic(goal, turn, before)
+    asked = "question" in cues(before[-1].closing_words[-20:]) and heft(terms(goal.words)) >= _CLEAR
+    return not asked or "task" in turn.request.cues or turn.request.text.endswith(("?", "？", "؟"))
+
+
 def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
     """Most requests refine the work at hand. A new goal has new words, and says so or moves to other files."""
     request = turn.request
+    if goal.at == before[-1].start and not before[-1].replies and not before[-1].edited:
+        return True  # The user stopped the request in order to reword it.
     opening = request.sentences[0].cues if request.sentences else frozenset()
     moved = bool(turn.edited) and not any(turn.edited & earlier.edited for earlier in before)
     if "shift" in opening and ("task" in request.cues or moved or "opener" not in opening):

@@ -18,7 +18,7 @@ _LONGEST = 300  # Bytes of one passage.
 _LONGEST_LEAD = 70
 _INHERITED: frozenset[Cue] = frozenset({"manual", "decision", "options"})  # By an item from the item above it.
 _EDGE = 8000  # Characters read at each end of a long text.
-_ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[ xX]\] )?")
+_ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[xX]\] )?")
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{1,120})\*\*[:：]?$")
 _TABLE_RULE = re.compile(r"\|?[ :|]*+-[ :|-]*+$")
 _ROW_NUMBER = re.compile(r"^\| *\d{1,2} *(?=\|)")
@@ -42,6 +42,7 @@ class Passage(msgspec.Struct, frozen=True, gc=False):
     label: str  # Its number or letter in a list.
     block: int  # The same for the items of one list, and for the sentences of one paragraph.
     depth: int
+    opens_line: bool
     cues: frozenset[Cue]
     under: frozenset[Cue]  # The cues of its heading and its lead.
     terms: Terms
@@ -107,18 +108,30 @@ def leans_back(sentence: str) -> bool:
 
 
 def _passage(text: str, lead: str, line: _Line, number: int, block: int, depth: int, under: frozenset[Cue]) -> Passage:
-    found = cues(text)
+    found = cues(text) | {"step"} if text.startswith("[ ] ") else cues(text)
     text = clip(text, _LONGEST) if len(text) * 4 > _LONGEST else text
     words = stems(text)
     label = "" if number else line.label
     return Passage(
-        text, lead, line.shape, label, block, depth, found, under, frozenset(words), vector(words), size(text)
+        text,
+        lead,
+        line.shape,
+        label,
+        block,
+        depth,
+        not number,
+        found,
+        under,
+        frozenset(words),
+        vector(words),
+        size(text),
     )
 
 
 def _lead_text(text: str, found: frozenset[Cue]) -> str:
+    is_label = "done" in found and " " not in text  # "Done:" sets its list apart from the one under "Not done:".
     if "announce" in found or (
-        "filler" in found and heft(terms(without(_SPAN.sub("", text), "filler", "routine"))) < 3
+        not is_label and "filler" in found and heft(terms(without(_SPAN.sub("", text), "filler", "routine"))) < 3
     ):
         text = " ".join(_SPAN.findall(text)[:1])  # Of "here is what changed in `app.py`", only the name.
     text = _FOLDERS.sub("", _NUMBERED.sub("", text).rstrip(":： "))

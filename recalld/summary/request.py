@@ -14,10 +14,12 @@ _GAP = "\n$ \n"  # Stands where something was taken out, and reads as a line fro
 _ENCLOSED = re.compile(r'(?s)```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-zA-Z][\w-]{0,30})>.*?(?:</\1>|\Z)')
 _DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject): |Dear ")
 _MACHINE = re.compile(
-    r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}(?![\s\d*-])|\t"
+    r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}+(?![\d*-])|\t"
     r"|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
-    r"|^[\w.]{0,60}(?:Error|Exception|error|warning|fatal|panic)\b(?:\[\w+\])?:|^\S{1,80}:\d+|\d\d:\d\d:\d\d|[;{}]$"
+    r"|^[\w.]{0,60}(?:Error|Exception|error|warning|fatal|panic)\b(?:\[\w+\])?:"
+    r"|^\s*--\w|^\w+=\S|^exit (?:status|code)|^\S{1,80}:\d+|\d\d:\d\d:\d\d|[;{}]$"
 )
+_CONTINUATION = re.compile(r" {2,8}[a-z]+ [a-z]")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")
 _COLON = re.compile(r"[:：](?:\s|$)")
 _LINK = re.compile(r"\[?([^\s\[\]]{0,80})\]\(file://[^()\s]{0,300}?([^/()\s]{1,80})\)")
@@ -62,8 +64,10 @@ def _split(prompt: str) -> tuple[list[tuple[str, bool]], list[str]]:
     lines = _ENCLOSED.sub(lambda block: _GAP if "\n" in block[0] else block[0], prompt).strip("\n").split("\n")
     typed: list[tuple[str, bool]] = []
     for number, line in enumerate(lines):
-        own, rest = _before_paste(line, following=next(filter(str.strip, lines[number + 1 : number + 3]), ""))
-        if _MACHINE.search(line[:200]) and not (own and rest):
+        following = next(filter(str.strip, lines[number + 1 : number + 3]), "")
+        own, rest = _before_paste(line, following)
+        is_wrapped = len(line) > 60 and _CONTINUATION.match(following)  # People leave wrapping to the terminal.
+        if is_wrapped or (_MACHINE.search(line[:200]) and not (own and rest)):
             pasted += [line] if len(line) > 2 else []
             continue
         if _DOCUMENT.match(line):

@@ -1,6 +1,7 @@
 """Fills frames with the passages that tell most for their size."""
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from recalld.summary.terms import share
 from recalld.summary.text import size
 from recalld.summary.textrank import textrank
 
-_WORTH_SAYING = 0.03  # Room is left empty rather than spent on less. A plain sentence of the last reply is about 1.
+_WORTH_SAYING = 0.02  # Room is left empty rather than spent on less. A plain sentence of the last reply is about 1.
 _SEEN_WORDS = 0.87  # The part of its worth that a passage loses when all its words are on the page already.
+_WORDY = 4000  # Bytes taken from one turn that halve the worth of the rest of it.
 _SMALLEST = 40  # Bytes.
 _NEARLY_FULL = 400
 
@@ -32,13 +34,14 @@ def write_best(offers: Sequence[Offer], frames: Sequence[Frame], page: Page) -> 
     heapq.heapify(heap)
     room = _room(frames, page)
     measured = False
+    taken: Counter[int] = Counter()
     while heap and room > _SMALLEST:
         _, number, worth = heapq.heappop(heap)
         passage, _, frame, place = offers[number]
         cost = frame.cost(place, passage)
         if cost is None or cost > room:
             continue
-        value = worth * (1 - _SEEN_WORDS * share(passage.terms, page.said))
+        value = worth * (1 - _SEEN_WORDS * share(passage.terms, page.said)) / (1 + taken[place[0]] / _WORDY)
         if value < _WORTH_SAYING:
             continue
         if heap and -value > heap[0][0]:
@@ -47,6 +50,7 @@ def write_best(offers: Sequence[Offer], frames: Sequence[Frame], page: Page) -> 
             frame.take(place, passage)
             page.claim(passage.terms)
             room -= cost
+            taken[place[0]] += cost
             if room < _NEARLY_FULL and not measured:  # Costs err on the safe side, and that adds up.
                 room, measured = _room(frames, page), True
     for frame in filter(None, frames):

@@ -165,7 +165,7 @@ class Session:
             return self._goal, self._main_goal
         *before, turn = (self.turns[index] for index in range(-min(_TOPIC_TURNS, len(self.turns)), 0))
         goal, main = next_goal(self._goal, turn, before), self._main_goal
-        return goal, goal if goal.at == main.at or not main.firm or goal.effort > 3 * main.effort else main
+        return goal, goal if goal.at == main.at or not main.firm or 3 * main.effort < min(goal.effort, 36) else main
 
     def _reported(self) -> list[Dated]:
         """The opening of the last reply, if it says that something was done."""
@@ -184,8 +184,10 @@ class Session:
             whole = cues(words)
             if "lingering" not in whole and "trouble" not in (first if "green" in first else whole):
                 failing = [failure for failure in failing if not failure.is_check]
-        attempts = [failure for failure in failing if is_attempt(failure, self.turns[-1].start)]
-        if attempts and len(words) > _EXPLAINED and "trouble" not in cues(words):
+        turn = self.turns[-1]
+        committed = turn.commits[-1].at if turn.commits else 0
+        attempts = [old for old in failing if is_attempt(old, turn.start) or turn.start <= old.at < committed]
+        if attempts and (committed or len(words) > _EXPLAINED) and "trouble" not in cues(words):
             failing = [failure for failure in failing if failure not in attempts]
         return failing
 

@@ -101,7 +101,7 @@ def _is_correction(text: str) -> bool:
 def _named_option(words: str, previous: Turn) -> str:
     """What "B" was, for "let's do B"."""
     named = _OPTION.search(words)
-    if not named:
+    if not named or words.endswith("?"):
         return ""
     label = re.compile(rf"(?:\w+ )?{named[1]}[.):] ")
     options = [p for p in previous.last_reply if p.label == named[1] or label.match(p.text)]

@@ -32,12 +32,15 @@ class Turn:
         self.edits_since_plan = 0
         self.effort = 2  # Two for the request and for each edit, one for each other action.
         self.events = 0
+        self.pull_request = ""
+        self._merges = False
         self.has_last_word = False  # Nothing was done after the last reply.
         self._passages: dict[Event, list[Passage]] = {}
 
     def add(self, event: Event) -> None:
         self.end = max(self.end, event.at)
         self.events += 1
+        vars(self).pop("reports", None)
         match event.kind:
             case "reply":
                 self._reply(event)
@@ -52,12 +55,16 @@ class Turn:
                 self.summary = event
             case "commit":
                 self.commits.append(event)
+            case "pr":
+                self.pull_request = "" if self._merges else event.text
             case "interrupt":
                 self.interrupt = event
             case "edit" | "read" | "run":
                 if event.kind == "edit" and not is_clients_own(event.text):
                     self.edited.add(event.text)
                     self.edits_since_plan += 1
+                if event.kind == "run" and "gh pr merge" in event.text:
+                    self._merges, self.pull_request = True, ""
                 self.effort += 2 if event.kind == "edit" else 1
                 self.has_last_word = False
 
@@ -88,6 +95,13 @@ class Turn:
         return self.replies[-1].text if self.has_last_word else ""
 
     @cached_property
+    def reports(self) -> list[Terms]:
+        """The terms of each passage in which the model says that something is done."""
+        said = (passage for reply in self.replies for passage in self.passages(reply))
+        done = (passage for passage in said if "done" in passage.cues or "done" in passage.under)
+        return [passage.terms for passage in done if not passage.cues & {"step", "question", "later", "lingering"}]
+
+    @cached_property
     def vocabulary(self) -> Terms:
         """Only for a turn that is over."""
         return self.request.gist | terms(self.closing_words[:1000])
@@ -95,6 +109,12 @@ class Turn:
     @property
     def replied_at(self) -> int:
         return self.replies[-1].at if self.replies else 0
+
+    @property
+    def unheard(self) -> str:
+        """What the user added after the last reply."""
+        aside = self.asides[-1] if self.asides else None
+        return aside.text if aside and aside.at > self.replied_at else ""
 
     @property
     def is_chore(self) -> bool:
@@ -109,6 +129,8 @@ class Turn:
     def ending(self) -> Ending:
         if self.interrupt:
             return "interrupted"
+        if self.unheard:
+            return "unfinished"
         if self.opening and self.opening.text.startswith("!") and not self.replies:
             return "finished"
         last = self.last_reply[-1:]

@@ -63,6 +63,13 @@ class Work:
         return [s for s in overlapping if s.main_goal and not s.trivial and abs(lead.end - s.end) < _PARALLEL_WITHIN]
 
     @cached_property
+    def carried_on_elsewhere(self) -> bool:
+        """A later session that did not take the lead has changed files here, so the lead's last words may be stale."""
+        end = self.lead.end if self.lead else 0
+        edited = set(self.lead.edited if self.lead else ())
+        return any(later.start > end and not edited.isdisjoint(later.edited) for later in self.newer)
+
+    @cached_property
     def goal(self) -> Goal:
         """A session that only says "continue" has the goal of the one before it, on its branch if there is one."""
         if self.lead is None or self.lead.goal:

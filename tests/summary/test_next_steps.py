@@ -71,8 +71,7 @@ def test_a_question_stays_with_its_options_until_answered(project):
     session = project.session().user("Speed up the product search").read("search.py")
     session.reply("The query scans every row.\n\nOptions:\n1. Add a trigram index\n2. Cache hot queries\n\nWhich one?")
     steps = project.text()["Next steps"]
-    assert "Unanswered: Which one?" in steps
-    assert "(2) Cache hot queries" in steps
+    assert steps.strip() == "- Unanswered: Which one?\n  - (1) Add a trigram index\n  - (2) Cache hot queries"
     session.user("let's do 2").edit("search.py").reply("Hot queries now come from memory.")
     assert not project.text()["Next steps"]
     assert "«let's do 2» — Cache hot queries" in project.text()["Rules"]

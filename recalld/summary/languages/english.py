@@ -83,14 +83,22 @@ CUES = {
         ready for review | ready to commit | ^once you | is still open | waiting for | need your | ^please | ^try it
         should pass now | should now pass | in progress | must change | untested | not tested | didn't run | did not run
         couldn't run | could not run | yet$ | let me know which | ^then run | ^try again | ^try running | ^still open
-        exists yet | yet for
+        exists yet | yet for | not done | partially done | partial$ | outstanding | still open | ready to push
+        ready for commit | next logical step | before merge | before merging | worth running | worth a separate
+        not been run | re-run your | ^retry | ^rerun | to address | should fix | must fix | action items | you'll need
+        when you're ready | unpushed | not pushed | not committed | when ready | open items
     """,
-    "offer": "want me to | should i | shall i | would you like | do you want | want to | which | or should | ready to",
+    "offer": """
+        want me to | should i | shall i | would you like | do you want | want to | which | or should | ready to
+        your call
+    """,
     "options": """
         option* | possible fix* | alternative* | either | approaches | choices | suggest* | recommend* | propos*
+        whether you want | want to
     """,
     "proposal": """
         we could | we can | i could | i can | should | i'd | i would | the fix | simplest | suggest* | recommend*
+        seems right | right move | lean toward*
     """,
     "pleasantry": "anything else | let me know if | what would you like | how can i help | feel free | make sense$",
     "done": """
@@ -121,7 +129,7 @@ CUES = {
         fail* | broken | blocked | blocker* | flaky | crash* | error* | timeout* | bug | timed out | missing
         regression | still fail*
     """,
-    "lingering": "pre-existing | preexisting | known issue* | still fail* | still broken",
+    "lingering": "pre-existing | preexisting | known issue* | still fail* | still broken | known limitation*",
     "verification": "verification | verify | testing | test plan | validation",
     "manual": "manual* | visual* | in the browser | ^open | ^click | ^navigate | ^visit | ^select | ^upload",
     "background": "context | goal* | problem | overview | summary | background | objective | purpose | why",

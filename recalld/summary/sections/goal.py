@@ -1,6 +1,6 @@
 """Goal: what the leading session set out to do, and what else was going on."""
 
-from itertools import islice
+from itertools import takewhile
 
 from recalld.summary.page import Line, Page, Section
 from recalld.summary.terms import terms
@@ -28,8 +28,11 @@ def write(work: Work, page: Page) -> None:
 
 
 def _purpose(work: Work) -> list[Line]:
-    """A plan's title is terse, so the first sentence of its background goes with it."""
-    turn = next((turn for turn in work.turns if turn.plan and turn.end >= work.goal.at), None)
-    found = turn.passages(turn.plan) if turn else []
-    background = (p for p in found if p.shape == "prose" and "background" in p.under and not p.introduces)
-    return [Line(passage.text, passage.terms) for passage in islice(background, 1)]
+    """The opening of the client's recap, which names the goal, or of the plan's background, as a title is terse."""
+    for turn in takewhile(lambda turn: turn.end >= work.goal.at, work.turns):
+        if turn.summary and turn.summary.status == "away":
+            return [Line(f"Recap: {passage.text}", passage.terms) for passage in turn.passages(turn.summary)[:1]]
+        if turn.plan:
+            prose = (p for p in turn.passages(turn.plan) if p.shape == "prose" and not p.introduces)
+            return [Line(passage.text, passage.terms) for passage in prose if "background" in passage.under][:1]
+    return []

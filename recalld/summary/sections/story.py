@@ -19,6 +19,7 @@ _RECENT_TURNS = 12
 _ALWAYS_LISTED = 4  # Earlier sessions; the ones before those only when they have something to add.
 # Age is counted in turns.
 _CHORE_AGE = 0.3
+_TALK_AGE = 0.6
 _SESSION_AGE = 2.5
 _LATEST = 1.5  # What the last working turn weighs, beside 1 / (1 + age / 2) for the others.
 
@@ -44,6 +45,7 @@ class _Story:
             *(Frame(Section.LEFT_OFF, _request_before(turn, work)) for turn in before),
         ]
         self._latest = self._recent[: max(2, working + 1)]
+        self._commits = Frame(Section.LEFT_OFF, "Committed in that session:")
         self._summary = Frame(Section.SUMMARY, as_list=True, limit=work.situation.sentences)
         ends = {back: turn.end for turn, back in reversed(work.trail)}
         self._decisions = {
@@ -56,7 +58,14 @@ class _Story:
         }
         newer = [session for session in work.newer if session.main_goal and session not in work.parallel][:3]
         since = [Frame(Section.EARLIER, f"- Since then, {_dated(session, work)}", optional=False) for session in newer]
-        self.frames = [*self._recent, *self._decisions.values(), self._summary, *since, *self._earlier.values()]
+        self.frames = [
+            *self._recent,
+            self._commits,
+            *self._decisions.values(),
+            self._summary,
+            *since,
+            *self._earlier.values(),
+        ]
 
     def offers(self) -> Iterator[Offer]:
         """Newest first, each weighed down by its age."""
@@ -74,10 +83,12 @@ class _Story:
                 frame = self._frame(excerpt, step, turn, back)
                 if frame is not None and withdrawn.isdisjoint(excerpt.passage.terms):
                     yield Offer(excerpt.passage, weight * excerpt.weight, frame, (-step, position))
-            age += _CHORE_AGE if turn.is_chore else 1
+            age += _CHORE_AGE if turn.is_chore else 1 if turn.edited or turn.plan else _TALK_AGE
 
     def _frame(self, excerpt: Excerpt, step: int, turn: Turn, back: int) -> Frame | None:
-        is_outcome = excerpt.source in ("closing", "commit", "away") or (excerpt.source == "plan" and turn.only_planned)
+        is_outcome = excerpt.source in ("closing", "away") or (excerpt.source == "plan" and turn.only_planned)
+        if excerpt.source == "commit":
+            return self._earlier.get(back) if back else self._commits
         if excerpt.is_fleeting:
             return self._latest[step] if excerpt.source == "closing" and step < len(self._latest) else None
         if step < len(self._recent) and is_outcome:

@@ -1,99 +1,81 @@
-"""What the last turn asked, announced or did not get to."""
+"""What the latest turns planned, announced or did not get to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from recalld.summary.goal import plan_title
 from recalld.summary.page import Line
-from recalld.summary.passages import Passage, substance
+from recalld.summary.passages import Passage
 from recalld.summary.terms import heft, terms
-from recalld.summary.text import clip, quote
+from recalld.summary.text import clip, day, quote
 from recalld.summary.threads.settled import settled
 from recalld.summary.turn import Turn, is_announcement
 from recalld.summary.work import Work
 
+_TURNS_BACK = 3
+
 
 def lines(work: Work) -> Iterator[Line]:
-    if not work.turns:
+    if not work.turns or work.carried_on_elsewhere:
         return
     last = work.turns[0]
-    for question in last.questions:
-        options = " / ".join(question.detail.splitlines())
-        yield Line(f"- Unanswered: {clip(question.text, 200)}" + (f" ({clip(options, 160)})" if options else ""))
     if last.plan and last.only_planned:
         steps = [p.text for p in last.passages(last.plan)[1:] if p.shape == "heading" and p.text[:1].isdigit()]
         outline = f": {clip('; '.join(steps), 400)}" if steps else ""
         yield Line(f"- Planned, not carried out: {plan_title(last.plan.text)}{outline}", terms(outline))
     elif last.ending != "finished":
         yield from _cut_short(last)
-    if not any(session.start > last.end and session.edited for session in work.newer if session.branch == work.branch):
-        yield from _open_in(last, work, with_questions=not any(aside.at > last.replied_at for aside in last.asides))
-    # Committing or pushing settles little of what the turn before left to do.
-    for later, turn in zip(work.turns[:2], work.turns[1:], strict=False):
-        if later.edited or later.plan or (later.closing_words and not later.is_chore):
+    yield from _steps(last.last_reply, last, work)
+    if last.summary and last.summary.status == "away" and last.summary.at >= last.replied_at:
+        yield from _steps(last.passages(last.summary), last, work)
+    # Talking or committing settles little of what the turn before left to do.
+    acted = False
+    for later, turn in zip(work.turns[:_TURNS_BACK], work.turns[1:], strict=False):
+        if later.edited or later.plan or later.request.cues & {"done", "green"} or later.request.pasted:
             break
-        yield from _open_in(turn, work, with_questions=False)
+        acted |= later.effort > 2 and "chore" in later.request.cues
+        yield from _steps([p for p in turn.last_reply if not (acted and p.cues & {"chore", "routine"})], turn, work)
+    yield from _pull_request(work)
     yield from _manual_checks(work)
+    yield from _earlier_plans(work)
 
 
 def _cut_short(turn: Turn) -> Iterator[Line]:
-    if turn.request.text:
-        yield Line(f"- Not finished: {quote(turn.request.text, 120)}")
+    if words := turn.unheard or turn.request.text:
+        yield Line(f"- Not finished: {quote(words, 120)}")
     for passage in filter(is_announcement, turn.last_reply[-2:]):
         yield Line(f"- Was about to: {passage.text.rstrip(':')}", passage.terms)
 
 
-def _open_in(turn: Turn, work: Work, *, with_questions: bool) -> Iterator[Line]:
-    reply = turn.last_reply
-    asked = [passage for passage in reply if _waits(passage, reply)] if with_questions else []
-    offered = _offered(reply, asked[-1]) if asked else []
+def _steps(said: list[Passage], turn: Turn, work: Work) -> Iterator[Line]:
     lead = ""
-    for passage in reply:
-        is_open = passage in asked or passage in offered or _is_step(passage)
-        if not is_open or settled(passage.terms, turn.end, work):
-            continue
-        if turn is not work.turns[0] and passage.cues & {"chore", "routine"}:
-            continue
-        prefix = "Unanswered" if passage in asked else passage.lead if passage.lead != lead else ""
-        lead = passage.lead
-        label = f"({passage.label}) " if passage.label else ""
-        text = f"- {prefix}{': ' * bool(prefix)}{label}{passage.text.rstrip(':')}"
-        yield Line(text) if passage in asked and heft(passage.terms) < 4 else Line(text, passage.terms)
-
-
-def _waits(passage: Passage, reply: Sequence[Passage]) -> bool:
-    """Whether it is a question to the user, not a rhetorical one."""
-    if "question" not in passage.cues or "pleasantry" in passage.cues or passage.shape == "code":
-        return False
-    return "offer" in passage.cues or passage.block >= reply[-1].block - 1
-
-
-def _offered(reply: Sequence[Passage], question: Passage) -> list[Passage]:
-    """What the question is about: the alternatives listed next to it, or the proposal that "shall I?" points to."""
-    near = [p for p in reply if p.shape == "item" and not p.depth and abs(p.block - question.block) <= 2]
-    if options := [p for p in near if "options" in p.under or p.block == question.block + 1]:
-        return ([option for option in options if option.label] or options)[:4]
-    if "pointer" not in question.cues and substance(question, "offer") >= 3:
-        return []
-    before = [p for p in reply[: reply.index(question)] if p.shape == "prose" and heft(p.terms) >= 4]
-    return [p for p in before if "proposal" in p.cues and "done" not in p.cues][-1:]
+    for passage in filter(_is_step, said):
+        if not settled(passage.terms, turn.end, work):
+            prefix = f"{passage.lead}: " if passage.lead not in ("", lead) else ""
+            lead = passage.lead
+            yield Line(f"- {prefix}{passage.text.removeprefix('[ ] ')}", passage.terms)
 
 
 def _is_step(passage: Passage) -> bool:
     if passage.shape == "heading" or passage.introduces or passage.cues & {"question", "pleasantry"}:
         return False
-    if "step" in passage.under and "done" not in passage.cues:
+    if "step" in passage.under and passage.opens_line and (passage.shape != "prose" or "done" not in passage.cues):
         return passage.depth <= 1
     return "step" in passage.cues and passage.shape != "code" and not is_announcement(passage)
 
 
+def _pull_request(work: Work) -> Iterator[Line]:
+    last = work.turns[0]
+    if last.pull_request:
+        yield Line(f"- Pull request opened, not seen merged: {clip(last.pull_request, 200)}")
+
+
 def _manual_checks(work: Work) -> Iterator[Line]:
     """The checks in the plan that need a person, unless the user has spoken of trying the result since."""
-    for turn in work.turns[:4]:
-        if turn.plan and not turn.only_planned:
-            by_hand = [passage.text for passage in turn.passages(turn.plan) if _needs_a_person(passage)]
-            if by_hand:
-                text = clip("; ".join(by_hand), 260)
-                yield Line(f"- From the plan, not seen done: {text}", terms(text))
+    for turn in work.turns[: _TURNS_BACK + 1]:
+        by_hand = [passage for passage in turn.passages(turn.plan) if _needs_a_person(passage)]
+        if by_hand and not turn.only_planned:
+            text = clip("; ".join(passage.text for passage in by_hand), 300)
+            yield Line(f"- From the plan, not seen done: {text}", terms(text))
         if turn.plan or turn.request.cues & {"green", "trouble"}:
             return
 
@@ -103,3 +85,16 @@ def _needs_a_person(check: Passage) -> bool:
         return False
     found = check.cues | check.under
     return {"verification", "manual"} <= found or ("verification" in check.under and "→" in check.text)
+
+
+def _earlier_plans(work: Work) -> Iterator[Line]:
+    """A session that ended on a plan which no later one took up."""
+    taken_up: set[str] = set()
+    last_back = 0
+    for turn, back in work.trail:
+        title = plan_title(turn.plan.text) if turn.plan else ""
+        is_open = last_back < back <= 2 and turn.only_planned and title not in taken_up
+        if is_open and not settled(terms(title), turn.end, work, enough=0.5):
+            yield Line(f"- Planned ({day(turn.end)}), not seen carried out: {title}")
+        taken_up.add(title)
+        last_back = back

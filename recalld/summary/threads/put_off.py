@@ -10,6 +10,7 @@ from recalld.summary.threads.settled import settled
 from recalld.summary.work import Work
 
 _SESSIONS_BACK = 2
+_WATCHED = frozenset({"later", "lingering", "green"})
 
 
 def lines(work: Work) -> Iterator[Line]:
@@ -21,13 +22,12 @@ def lines(work: Work) -> Iterator[Line]:
             if sentence.sure and "later" in sentence.cues and not sentence.cues & {"question", "neutral"}:
                 said = terms(sentence.text)
                 if heft(said) >= 3 and not settled(said, turn.end, work):
-                    yield Line(f"- Put off ({day(turn.start)}): {quote(sentence.text, 200)}", said)
-        closing = [
-            passage for passage in turn.last_reply if not passage.cues.isdisjoint(("later", "lingering", "green"))
-        ]
+                    yield Line(f"- Put off ({day(turn.start)}): {quote(sentence.text, 200)}")
+        closing = [passage for passage in turn.last_reply if not _WATCHED.isdisjoint(passage.cues | passage.under)]
         for passage in closing:
             lingers = {"lingering", "trouble"} <= passage.cues and not went_green
-            deferred = "later" in passage.cues and "options" not in passage.under | passage.cues
+            set_aside = "later" in passage.cues or (not back and "lingering" in passage.under and passage.opens_line)
+            deferred = set_aside and "options" not in passage.under | passage.cues
             if (lingers or deferred) and _stands_alone(passage) and not settled(passage.terms, turn.end, work, 0.5):
                 yield Line(f"- Left open ({day(turn.end)}): {passage.text}", passage.terms)
                 went_green |= lingers  # Such a fault is mentioned turn after turn; the latest word is enough.

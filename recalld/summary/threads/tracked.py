@@ -22,7 +22,7 @@ def failures(work: Work) -> Iterator[Line]:
             later = (command for other in work.sessions for command in other.working if command.at > failure.at)
             if failure.kind in shown or any(command.settles(failure) for command in later):
                 continue
-            if failure.at > work.after and (failure.is_check or _commits_since(failure.at, work) < 2):
+            if failure.at > work.after and (failure.is_check or not _commits_since(failure.at, work)):
                 shown.add(failure.kind)
                 error = f": {failure.error}" if failure.error else ""
                 yield Line(f"- Failing ({day(failure.at)}{work.on_branch(session)}): `{failure.text}`{error}")
