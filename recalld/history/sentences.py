@@ -2,7 +2,7 @@
 
 import re
 
-_ABBREVIATIONS = ("e.g", "i.e", "vs", "cf", "Mr", "Ms", "Dr", "т.е", "т.к", "т.д", "напр")
+_ABBREVIATIONS = ("e.g", "i.e", "vs", "etc", "cf", "Mr", "Ms", "Dr", "т.е", "т.к", "т.д", "напр")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
 _CLOSERS = r"""["'”’»)*_]{0,3}+"""
 # Inline code is matched only to be stepped over: a full stop inside it ends nothing.

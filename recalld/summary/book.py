@@ -53,7 +53,7 @@ def _terms(words: str) -> Terms:
 def _clash(one: Statement, other: Statement) -> bool:
     """Whether both speak of one thing, so that only the later holds."""
     if one.at == other.at:
-        return (one.words, one.about) == (other.words, other.about)
+        return one.about == other.about and (one.words in other.words or other.words in one.words)
     earlier, later = (one, other) if one.at < other.at else (other, one)
     first, second = _subject(earlier), _subject(later)
     common, smaller = heft(first & second), min(heft(first), heft(second))

@@ -56,7 +56,7 @@ Cue = Literal[
 
 _UNSPACED = re.compile("[\u3040-\ud7a3]")
 _LETTER = "[0-9a-z_а-я\u0620-\u06d3]"
-_CODE = re.compile(r"`[^`]{0,200}+`|https?://\S++")
+_CODE = re.compile(r"`[^`]{0,200}+`|https?://\S++|\"[^\"]{1,60}+\"")
 _QUESTION = re.compile(r'[?？؟][^\w"”」]{0,4}$')
 _STOPS = tuple(";.!?。")
 _PAUSES = tuple(",:(—–-、،")
@@ -102,7 +102,7 @@ def _pattern(is_ascii: bool) -> re.Pattern[str]:
 
 
 def cues(sentence: str) -> frozenset[Cue]:
-    """The cues in a sentence. Inline code and links give none."""
+    """The cues in a sentence. Inline code, links and short quotations give none."""
     found = {cue for _, _, cue in _find(fold(_CODE.sub("_", sentence)))}
     if _QUESTION.search(sentence[-5:]):
         found.add("question")

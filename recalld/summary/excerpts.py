@@ -5,6 +5,7 @@ from math import prod
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
+from recalld.history.words import STOP_WORDS, words
 from recalld.summary.cues import Cue
 from recalld.summary.passages import Passage, leans_back, passages, substance
 from recalld.summary.turn import Turn, is_announcement
@@ -97,7 +98,9 @@ def _says_something(passage: Passage, source: Source) -> bool:
     if passage.shape == "heading":
         return source == "plan" and substance(passage) >= 5
     if passage.introduces:
-        return substance(passage) >= 4 and bool(passage.cues & {"done", "decision", "cause", "trouble", "constraint"})
+        dangles = not STOP_WORDS.isdisjoint(words(passage.text[-12:])[-1:]) and passage.text.isascii()
+        telling = bool(passage.cues & {"done", "decision", "cause", "trouble", "constraint"})
+        return telling and not dangles and substance(passage) >= 5
     if passage.shape == "code":
         return bool(passage.lead) and source == "closing"
     return substance(passage) >= 2

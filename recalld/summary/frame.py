@@ -44,7 +44,7 @@ class Frame:
         told = list(_told([self._chosen[place] for place in sorted(self._chosen)]))
         if self.as_list:
             return [*filter(None, [self.head]), *(f"- {line}" for line in told)]
-        prose = " ".join(line if line.endswith(_STOPS) else f"{line}." for line in told)
+        prose = " ".join(line if line.rstrip('")').endswith(_STOPS) else f"{line}." for line in told)
         return [f"{self.head} {prose}" if self.head.endswith(":") else " → ".join(filter(None, [self.head, prose]))]
 
 

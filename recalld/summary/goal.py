@@ -76,7 +76,7 @@ def _requested(turn: Turn) -> Goal:
     vague = (
         not _is_clear(turn) or request.text.startswith("@") or ("pointer" in request.cues and heft(request.gist) < 5)
     )
-    took_work = bool(turn.edited) or (turn.effort >= 12 and not request.text.startswith("/"))
+    took_work = bool(turn.edited) or (turn.effort >= 12 and "trouble" in request.cues)
     return Goal(
         turn.start, words, as_understood(turn) if vague else "", took_work or not (vague or "question" in request.cues)
     )
@@ -95,7 +95,11 @@ def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
         return False  # Point-by-point answers or feedback.
     if goal.firm:
         return _changes_topic(goal, turn, before)
-    asked = "question" in cues(before[-1].closing_words[-20:]) and heft(terms(goal.words)) >= _CLEAR
+    if heft(terms(goal.words)) < _CLEAR:
+        return True
+    if turn.request.sentences and turn.request.sentences[0].cues & {"reversal", "anaphor"}:
+        return False
+    asked = "question" in cues(before[-1].closing_words[-20:])
     return not asked or "task" in turn.request.cues or turn.request.text.endswith(("?", "？", "؟"))
 
 

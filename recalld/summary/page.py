@@ -55,10 +55,16 @@ class Page:
     def opening_cost(self, section: Section) -> int:
         return 0 if self._lines[section] else size(section.heading)
 
-    def fill(self, section: Section, lines: Iterable[Line], budget: int, *, may_repeat: bool = False) -> int:
-        """Adds each line that fits in `budget` bytes and is no repeat. Returns how many that was."""
+    def fill(
+        self, section: Section, lines: Iterable[Line], budget: int, *, may_repeat: bool = False, intro: str = ""
+    ) -> int:
+        """Adds each line that fits in `budget` bytes and is no repeat. Returns how many that was.
+
+        `intro` is put before the first.
+        """
         floor, added = self.room - budget, 0
-        for line, terms in lines:
+        for text, terms in lines:
+            line = f"{intro}\n{text}" if intro and not added else text
             if self.room - size(line) >= floor and (may_repeat or not self.repeats(terms)) and self.add(section, line):
                 self.claim(terms)
                 added += 1

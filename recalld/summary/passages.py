@@ -17,6 +17,7 @@ Shape = Literal["prose", "item", "heading", "code"]
 _LONGEST = 300  # Bytes of one passage.
 _LONGEST_LEAD = 70
 _INHERITED: frozenset[Cue] = frozenset({"manual", "decision", "options"})  # By an item from the item above it.
+_UNTICKED: frozenset[Cue] = frozenset({"step"})
 _EDGE = 8000  # Characters read at each end of a long text.
 _ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[xX]\] )?")
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{1,120})\*\*[:：]?$")
@@ -108,7 +109,7 @@ def leans_back(sentence: str) -> bool:
 
 
 def _passage(text: str, lead: str, line: _Line, number: int, block: int, depth: int, under: frozenset[Cue]) -> Passage:
-    found = cues(text) | {"step"} if text.startswith("[ ] ") else cues(text)
+    found = cues(text) | _UNTICKED if text.startswith("[ ] ") else cues(text)
     text = clip(text, _LONGEST) if len(text) * 4 > _LONGEST else text
     words = stems(text)
     label = "" if number else line.label

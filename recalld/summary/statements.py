@@ -35,13 +35,14 @@ class Statement(msgspec.Struct, frozen=True, array_like=True):
     about: str = ""  # What it takes to understand them: the question, the option, or the request before.
     forbids: bool = False
     reverses: bool = False
+    plain: bool = False  # A short command that needs no context, and so is more likely to be meant for good.
     replaced: tuple[str, ...] = ()  # A term for each choice that it took back.
 
 
 def statements(request: Request, event: Event, previous: Turn | None) -> Iterator[Statement]:
     """What a prompt, an aside or an answer lays down. `previous` is the turn that it responds to."""
     if event.kind == "answer" and not request.pasted and len(request.sentences) <= 2:
-        if heft(request.gist) >= 1:
+        if heft(request.gist) >= 1 and not ("opener" in request.cues and heft(request.gist) <= 2):  # "Yes, push it".
             yield Statement(event.at, "answer", clip(request.text, 160), clip(event.detail, 160))
     elif previous and len(event.text) < 200 and (option := _named_option(request.text, previous)):
         yield Statement(event.at, "answer", clip(request.text, 160), option)
@@ -69,8 +70,9 @@ def _stated(force: Force, request: Request, number: int, at: int, previous: Turn
             about = f'after "{clip(previous.request.text, 100)}"'
         elif force != "rule":
             force = "remark"
+    plain = weight <= 6 and "pointer" not in sentence.cues and ("," not in words or weight <= 4 or reverses)
     if topic(words) and (force != "remark" or weight >= 2):
-        yield Statement(at, force, clip(words, _LONGEST), about, "forbid" in sentence.cues, reverses)
+        yield Statement(at, force, clip(words, _LONGEST), about, "forbid" in sentence.cues, reverses, plain)
 
 
 def _force(sentence: Sentence, *, opens_session: bool) -> Force | None:

@@ -68,12 +68,15 @@ CUES = {
         seeing | showing | console
     """,
     "later": """
-        later$ | for later | deferred | postpone* | a follow-up | follow-up pr | follow-up issue | future work
-        separate task | separate pr | can wait | backlog | left for | another day | tomorrow | next session
-        open questions
+        later$ | for later | postpone* | follow-up pr | follow-up issue | future work | separate task | separate pr
+        can wait | backlog | left for | another day | tomorrow | next session | open questions | deferred to
+        is deferred | are deferred | as a follow-up | for a follow-up | in a follow-up | worth a follow-up
+        file a follow-up
     """,
     "announce": """
         ^let me | ^i'll | ^i will | ^let's | ^i'm going to | ^i need to | ^next i | ^i'm now | ^i also need | ^need to
+        ^now update | ^now add | ^now check | ^now also | ^now running | ^now run | ^now fix | ^now remove | ^now drop
+        ^now for | ^now to
     """,
     "step": """
         next step* | ^next | next up | what's next | ^remaining | remaining steps | remaining work | remaining tasks
@@ -114,7 +117,7 @@ CUES = {
         decided | decisions | decision$ | chose | chosen | intentional* | deliberate* | on purpose | won't work
         didn't work | did not work | won't help | didn't help | dead end | reverted | ruled out | gave up | abandoned
         in favor of | in favour of | rationale | backward compat* | backwards compat* | by design | can't be | cannot be
-        i went with | i tried | we tried | settled on | out of scope
+        i went with | i tried | we tried | settled on
     """,
     "contrast": "instead of | rather than | no longer | unchanged | workaround | trade-off | tradeoff | i recommend",
     "cause": """
@@ -139,7 +142,7 @@ CUES = {
         you're right | you're absolutely right | makes sense | sure | understood | exactly | files modified | overview
         files changed | modified | implementation | implemented | complete | everything | a quick | context | result*
         i have | picture | i see | key changes | details | what was | changed | made | good | looks good | i can
-        current state | interesting | successful* | includes | status
+        current state | interesting | successful* | includes | status | thorough | understanding | good news
     """,
     "routine": """
         tests pass | tests passed | checks pass | pass | passes | passed | passing | tests | lint | linter | linting
@@ -156,6 +159,6 @@ CUES = {
         don't get | don't have | don't remember | not sure | no problem | no idea | no worries | should be fine
         i never | i always | should work | should have | remember when | remember what | no errors | no failures
         0 fail* | next.js | error handling | nothing left to do | no longer fail* | must have | must be why
-        keep getting
+        keep getting | let's keep going | lets keep going
     """,
 }

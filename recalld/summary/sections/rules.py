@@ -12,7 +12,7 @@ from recalld.summary.work import Work
 
 _LABELS = {"rule": "Rule", "choice": "Chose", "answer": "Chose"}
 _ALIKE = 0.6
-_PASSING_SESSIONS = 3  # How long an answer or a remark is shown.
+_SESSIONS_SHOWN = {"preference": 14, "choice": 14, "answer": 6, "remark": 3}  # Unless it is plain, or a reversal.
 
 
 def write(work: Work, page: Page) -> None:
@@ -21,9 +21,12 @@ def write(work: Work, page: Page) -> None:
     rules = [_line(said) for said in work.book if said.force == "rule"]
     _all_or_count(page, rules, len(rules), "rule", budget=1600)
     page.fill(Section.RULES, _asked_again(work), 250)
-    lasting = (_line(said) for said in work.book if said.force in ("preference", "choice"))
-    page.fill(Section.RULES, lasting, 700, may_repeat=True)
-    page.fill(Section.RULES, map(_line, _passing(work)), 550)
+    leanings = [said for said in work.book if said.force in _SESSIONS_SHOWN]
+    lasting = [said for said in leanings if said.replaced or (said.plain and said.force in ("preference", "choice"))]
+    page.fill(Section.RULES, map(_line, lasting), 600, may_repeat=True)
+    passing = list(_passing([said for said in leanings if said not in lasting], work))
+    passing.sort(key=lambda said: said.force in ("answer", "remark"))
+    page.fill(Section.RULES, map(_line, passing), 800, intro="Perhaps only for the task at hand:")
 
 
 def _all_or_count(page: Page, lines: Iterable[Line], count: int, noun: str, budget: int) -> None:
@@ -38,12 +41,12 @@ def _line(said: Statement) -> Line:
     return Line(text, terms(said.words + about))
 
 
-def _passing(work: Work) -> Iterator[Statement]:
-    """A remark in the last request is left out: that is quoted whole."""
-    horizon = work.older[_PASSING_SESSIONS].end if work.older[_PASSING_SESSIONS:] else 0
+def _passing(statements: list[Statement], work: Work) -> Iterator[Statement]:
+    """Those of the last few sessions. A remark in the last request is left out, as that is quoted whole."""
     latest = work.turns[0].start if work.turns else 0
-    for said in work.book:
-        if said.at > horizon and (said.force == "answer" or (said.force == "remark" and said.at != latest)):
+    for said in statements:
+        older = work.older[_SESSIONS_SHOWN[said.force] :]
+        if (said.force, said.at) != ("remark", latest) and (not older or said.at > older[0].end):
             yield said
 
 

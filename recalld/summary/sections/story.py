@@ -49,7 +49,7 @@ class _Story:
         self._summary = Frame(Section.SUMMARY, as_list=True, limit=work.situation.sentences)
         ends = {back: turn.end for turn, back in reversed(work.trail)}
         self._decisions = {
-            back: Frame(Section.RULES, f"- Claude ({day(ends[back])}):", limit=2) for back in sorted(ends)
+            back: Frame(Section.RULES, f"From Claude ({day(ends[back])}):", limit=2) for back in sorted(ends)
         }
         self._earlier = {
             back: Frame(Section.EARLIER, f"- {_dated(session, work)}", optional=back > _ALWAYS_LISTED, limit=4)
@@ -89,6 +89,8 @@ class _Story:
         is_outcome = excerpt.source in ("closing", "away") or (excerpt.source == "plan" and turn.only_planned)
         if excerpt.source == "commit":
             return self._earlier.get(back) if back else self._commits
+        if (excerpt.source == "away" and excerpt.is_step and step) or (excerpt.source == "compact" and back):
+            return None
         if excerpt.is_fleeting:
             return self._latest[step] if excerpt.source == "closing" and step < len(self._latest) else None
         if step < len(self._recent) and is_outcome:

@@ -60,6 +60,8 @@ def _is_step(passage: Passage) -> bool:
         return False
     if "step" in passage.under and passage.opens_line and (passage.shape != "prose" or "done" not in passage.cues):
         return passage.depth <= 1
+    if {"cause", "trouble"} <= passage.cues:
+        return False  # "It failed because the table did not exist yet" explains.
     return "step" in passage.cues and passage.shape != "code" and not is_announcement(passage)
 
 

@@ -18,6 +18,8 @@ def lines(work: Work) -> Iterator[Line]:
     for turn, back in work.trail:
         if back > _SESSIONS_BACK:
             return
+        if back and work.on_branch(work.older[back - 1]) and work.branch not in work.older[back - 1].branches:
+            continue
         for sentence in turn.request.sentences:
             if sentence.sure and "later" in sentence.cues and not sentence.cues & {"question", "neutral"}:
                 said = terms(sentence.text)
