@@ -56,7 +56,8 @@ def _build(plugin_root: str, data: str) -> str:
         if _fault([python, "-I", "-m", "pip", "--version"], 30):
             _create(target)
         install = [python, "-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"]
-        if fault := _fault([*install, plugin_root], deadline - time.monotonic()):
+        source = os.path.abspath(plugin_root)  # pip would look a bare folder name up on PyPI.
+        if fault := _fault([*install, source], deadline - time.monotonic()):
             raise _Failure(f"pip could not install the daemon's packages, which it takes from PyPI:\n{fault}")
         if fault := _fault([python, "-m", "recall_client", "start"], 30):
             raise _Failure(f"The daemon is installed, but did not start:\n{fault}")
@@ -83,7 +84,7 @@ def _interpreters() -> list[str]:
 
 
 def _fault(command: list[str], seconds: float) -> str:
-    """Nothing if the command succeeds, else the end of what it printed."""
+    """Nothing if the command succeeds, else pip's own errors or the end of what it printed."""
     try:
         done = subprocess.run(command, cwd="/", input=b"", capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
@@ -93,7 +94,8 @@ def _fault(command: list[str], seconds: float) -> str:
     if done.returncode == 0:
         return ""
     lines = [line.strip() for line in (done.stdout + done.stderr).decode("utf-8", "replace").splitlines()]
-    shown = [line[:300] for line in lines if line and line.isprintable()][-10:]
+    lines = [line[:300] for line in lines if line and line.isprintable()]
+    shown = ([line for line in lines if line.startswith("ERROR:") or "Retrying" in line][-3:] or lines)[-10:]
     return "\n".join(f"  {line}" for line in shown or [f"exit status {done.returncode}"])
 
 

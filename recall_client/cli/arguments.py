@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 _DAY = 86_400
+_MAX_RESULTS = 1000
 _DATES = "2026-03-01, 2026-03-01T14:30, today, yesterday, 12h, 7d or 2w"
 
 
@@ -162,6 +163,8 @@ def _check(parser: _Parser, options: argparse.Namespace) -> None:
         parser.error("give one of a text, --session ID and --all")
     if options.command == "search" and not given("text", "file", "branch", "kind", "since", "until"):
         parser.error("give some words to search for")
+    if options.command == "search" and options.limit > _MAX_RESULTS:
+        parser.error(f"--limit can be {_MAX_RESULTS} at most")
     if options.command in ("search", "log") and options.since >= options.until > 0:
         parser.error("--since is later than --until")
 

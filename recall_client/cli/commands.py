@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from recall_client import formats
 from recall_client.api import Client
-from recall_client.cli import arguments, terminal
+from recall_client.cli import arguments, manual, terminal
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 
@@ -47,7 +47,7 @@ def _dispatch(argv: Sequence[str]) -> int:
     if project and not os.path.isdir(project):
         raise arguments.UsageError(f"--project takes a folder, and {project} is none.")
     try:
-        client = Client(project or ".")
+        client = Client(project or ("." if options.command in (*manual.MEMORY, "doctor") else "/"))
     except FileNotFoundError:
         raise arguments.UsageError("the working directory no longer exists: `cd` to another.") from None
     command: Callable[[Client, Namespace], int | None] = globals()[f"do_{options.command}"]
@@ -176,7 +176,7 @@ def do_share(client: Client, options: Namespace) -> None:
 
 
 def do_report(client: Client, options: Namespace) -> None:
-    path = client.report(options.output)["path"]
+    path = client.report(os.path.expanduser(options.output))["path"]
     say(f"Wrote {formats.one_line(path)}")
     if terminal.interactive() and not options.no_open:
         import webbrowser

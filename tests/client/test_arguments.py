@@ -50,6 +50,7 @@ def test_dates_are_utc_and_until_includes_its_day(monkeypatch, date, since, unti
         ("search", "give some words"),
         ("search x --kind note", "invalid choice"),
         ("search x --limit 0", "from 1 up"),
+        ("search x --limit 1001", "1000 at most"),
         ("search x --file", "expected one argument"),
         ("log --since 03/01/2026", "2026-03-01"),
         ("log --since 2026-03-02 --until 2026-03-01", "later than"),

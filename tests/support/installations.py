@@ -9,6 +9,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+from recall_client import RecallError
 from recall_shim import VERSION
 
 ROOT = Path(__file__).parents[2]
@@ -101,10 +102,9 @@ def fire(project, event, session, command=None, env=None, **fields):
 
 def is_running(sandbox):
     try:
-        sandbox.connect().close()
-    except OSError:
-        return False
-    return True
+        return bool(sandbox.status())
+    except RecallError as error:
+        return error.code != "not_running"
 
 
 def stand_in(sandbox, name, script):
