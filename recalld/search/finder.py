@@ -60,8 +60,6 @@ class Finder:
         if not len(self._table) or self._query.limit < 1:
             return []
         asked = terms(self._text)
-        if self._edited:  # An edit says "touched" by being one.
-            asked = [term for term in asked if term not in _TOUCHING] or asked
         distinct: dict[str, Hit] = {}
         for hit in self._ranked(asked) if asked else self._newest():
             distinct.setdefault(hit.text, hit)
@@ -107,11 +105,15 @@ class Finder:
 
     def _ranked(self, asked: list[int]) -> Iterator[Hit]:
         table = self._table
+        weights = _WEIGHTS.copy()
+        if self._edited and _TOUCHING.intersection(asked):  # "Who touched x.py" is answered by edits, not by the word.
+            asked = [term for term in asked if term not in _TOUCHING] or asked
+            weights[Kind.EDIT] = 1.5
         match = Match(self._store, asked, _TERMS, self._periods())
         numbers = self._filtered(np.flatnonzero(match.passages > 0))
         context = _TURN * match.turns + _SESSION * match.sessions()[table.turn_session]
         scores = match.passages.take(numbers) + context.take(table.turn.take(numbers))
-        scores *= _WEIGHTS.take(table.kind.take(numbers))
+        scores *= weights.take(table.kind.take(numbers))
         found = self._reread(match, numbers, scores)
         followed = False
         for rank, (score, number, passage) in enumerate(_varied(found)):
@@ -119,7 +121,7 @@ class Finder:
             yield self._store.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
             if (kind == Kind.ERROR and not followed) or (kind == Kind.PROMPT and rank == 0):
                 followed = kind == Kind.ERROR  # What came of it is part of the answer.
-                for outcome, told in self._store.scan(self._filtered(self._outcome(match, number))[:1]):
+                for outcome, told in self._store.scan(self._filtered(self._sequel(match, number))):
                     yield self._store.hit(outcome, told, score)
 
     def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
@@ -138,11 +140,14 @@ class Finder:
     def _is_named(self, path: str) -> bool:
         return any(f"/{name.strip('/')}/" in f"/{path}/" for name in self._edited)
 
-    def _outcome(self, match: Match, number: int) -> Ints:
-        """The passages of the reply that closed this one's turn, best match first."""
-        numbers = self._table.in_turns(self._table.turn[number : number + 1])
-        numbers = numbers[self._table.closing(numbers) & (numbers > number)]
-        return numbers[np.argsort(-match.passages[numbers], kind="stable")]
+    def _sequel(self, match: Match, number: int) -> Ints:
+        """The best part of the reply that closed the turn; for an error, first the reply that took it up."""
+        table = self._table
+        replies = table.in_turns(table.turn[number : number + 1])
+        replies = replies[(table.kind[replies] == Kind.REPLY) & (replies > number)]
+        closing = replies[table.closing(replies)]
+        closing = closing[np.argsort(-match.passages[closing], kind="stable")[:1]]
+        return np.append(replies[:1], closing) if table.kind[number] == Kind.ERROR else closing
 
     def _explained(self, number: int, edit: Passage) -> Passage:
         """An edit, with what had been asked for and what was said in the end."""

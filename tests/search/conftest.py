@@ -57,6 +57,7 @@ def shop(index, session):
             "deps",
             ("prompt", "run the tests"),
             ("run", "pytest -q", failed),
+            ("reply", "The driver is not installed."),
             ("run", "pip install -e .[db]", {"status": "ok"}),
             ("reply", "The database extra was missing from the lock file; adding it made everything pass."),
             ("prompt", "commit and push"),

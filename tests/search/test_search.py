@@ -22,13 +22,15 @@ def test_a_question_finds_its_reason(shop):
 
 
 def test_an_error_is_followed_by_what_fixed_it(shop):
-    error, fix = shop.search(Query("what fixed ModuleNotFoundError: No module named 'psycopg'"))[:2]
+    error, cause, fix = shop.search(Query("what fixed ModuleNotFoundError: No module named 'psycopg'"))[:3]
     assert error.kind == "error"
     assert "pytest -q" in error.text
+    assert cause.text == "The driver is not installed."
     assert "missing from the lock file" in fix.text
 
 
-def test_an_edit_comes_once_with_its_reason(shop):
+def test_an_edit_comes_once_with_its_reason(shop, session):
+    shop.add("talk", session("talk", ("prompt", "show auth.py"), ("reply", "auth.py is short")), "")
     hits = shop.search(Query("who touched auth.py and why?"))
     assert [hit.text for hit in hits if hit.kind == "edit"] == [hits[0].text]
     assert hits[0].text.splitlines() == [
