@@ -18,10 +18,17 @@ MAX_ADDED = 50  # Lines. More is a pasted document, which stays in the kept file
 _MAX_BYTES = 8 << 20
 _TRAILER = "<!-- Lines that you add to this file become pinned notes. recall/1 {} -->\n"
 _HASHES = re.compile(r"<!-- Lines that you add[^>]{0,99} recall/1 ([\w-]*) -->")
-_BULLET = re.compile(r"^(?:[-*+>]|\d+[.)])\s+")
+_BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+")
+
+
+def without_trailer(text: str) -> str:
+    return _HASHES.sub("", text)
 
 
 def text_of(markdown: str) -> str:
+    markdown = markdown.replace(
+        "<!-- Lines", "<!-\u2010 Lines"
+    )  # A forged last line would make quoted lines the user's.
     hashes = "".join(dict.fromkeys(map(_hash, filter(str.strip, markdown.split("\n")))))
     return f"{markdown.rstrip()}\n\n{_TRAILER.format(hashes)}"
 
@@ -35,7 +42,7 @@ class ContextFile:
         self._text = folder.read(CONTEXT, _MAX_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
         self._trailer = _HASHES.search(self._text)
         self._ours = ours or bool(self._trailer)
-        self._body = _HASHES.sub("", self._text)
+        self._body = without_trailer(self._text)
 
     @property
     def touched(self) -> bool:
@@ -43,13 +50,16 @@ class ContextFile:
         return bool(self._text.strip()) and text_of(self._body) != self._text
 
     def added(self, markdown: str) -> list[str]:
-        """What a person wrote. Without the last line, that is what the current hand-off `markdown` does not say."""
+        """What a person wrote, but for headings and quotes, which is how teammates' words stand.
+
+        If the last line is gone, that is whatever the current hand-off `markdown` does not say.
+        """
         if not (self._ours and self.touched):
             return []
         hashes = self._trailer[1] if self._trailer else "".join(map(_hash, markdown.split("\n")))
         known = {hashes[i : i + 4] for i in range(0, len(hashes), 4)}
         lines = [line.strip() for line in self._body.split("\n") if _hash(line) not in known]
-        lines = [_BULLET.sub("", line) for line in lines if re.search(r"\w", line) and not re.match(r"#+ ", line)]
+        lines = [_BULLET.sub("", line) for line in lines if re.search(r"\w", line) and not re.match(r"#+ |>", line)]
         return lines if len(lines) <= MAX_ADDED else []
 
     def replace(self, markdown: str, clean: Callable[[str], str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from recalld.history.parse import parse
-from recalld.project.context_file import CONTEXT
+from recalld.project.context_file import CONTEXT, without_trailer
 from recalld.project.faults import Fault
 from recalld.project.folder import Folder, Stamp
 from recalld.project.journal import HISTORY
@@ -61,5 +61,5 @@ class Team:
             if name == HISTORY:
                 said = [event.text for event in parse(text) if event.kind in ("prompt", "reply")]
                 text = "\n".join(said[-6:])
-            return self._clean(text)
+            return self._clean(without_trailer(text))
         return ""

@@ -52,7 +52,8 @@ def test_meta_sidechain_and_injected_records_are_left_out():
 def test_wrappers_go_and_the_prompt_stays():
     session = Transcript().user("<ide_selection>lines 1-2</ide_selection>\nRename this")
     session.user(
-        "<command-message>review</command-message><command-name>/review</command-name><command-args>the API</command-args>"
+        "<command-message>review</command-message>"
+        "<command-name>/review</command-name><command-args>the API</command-args>"
     )
     assert told(session) == [("prompt", "Rename this", ""), ("slash", "/review the API", "")]
 

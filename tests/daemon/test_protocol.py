@@ -66,7 +66,8 @@ def test_any_line_is_a_request_or_a_named_fault(op, fields, noise):
 def test_another_user_is_refused_even_with_the_modes_loosened(sandbox):
     sandbox.start()
     path = socket_path(str(sandbox.state))
-    ask = "import os,socket,sys; os.setuid(65534); s=socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); print(s.recv(999))"
+    ask = "import os,socket,sys; os.setuid(65534);"
+    ask += "s=socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); print(s.recv(999))"
     sandbox.path.chmod(0o755)
     assert "PermissionError" in sandbox.run(sys.executable, "-c", ask, path).stderr
     sandbox.state.chmod(0o755)

@@ -65,7 +65,7 @@ def test_subfolders_and_worktrees_share_one_memory(sandbox):
     project.commit({"src/a.py": ""})
     tree = sandbox.path / "tree"
     project.git("worktree", "add", "-q", "-b", "feature", tree)
-    project.work("Work done in a subfolder", session=project.session(project.root / "src"))
+    project.save(project.session(project.root / "src").user("Work done in a subfolder").edit("b.py").reply("Ok"))
     project.save(project.session(tree, branch="feature").user("Work done in a worktree").edit("src/a.py").reply("Ok"))
     assert list(sandbox.path.rglob(".recall")) == [project.directory]
     assert "Changed `src/a.py`" in project.history

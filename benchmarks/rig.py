@@ -1,0 +1,125 @@
+"""Recall as `recall install` sets it up, in a scratch home, and ways to time it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from recall_client import Client
+from recall_shim import socket_path
+
+Action = Callable[[], object]
+
+MB = 1_000_000
+
+
+def seconds(action: Action) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def medians(*actions: Action, runs: int) -> list[float]:
+    """The actions take turns, so that the machine's moods hit them alike."""
+    return [
+        median(times) for times in zip(*([seconds(action) for action in actions] for _ in range(runs)), strict=True)
+    ]
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    row(*["---"] * len(headings))
+
+
+class Rig:
+    def __init__(self, path: Path) -> None:
+        self.path, self.state = path, path / "state"
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(path / "home"), "RECALL_HOME": str(self.state)}
+        (path / "home").mkdir()
+        self.recall("install", "--no-service")
+        settings = json.loads((path / "home/.claude/settings.json").read_text())
+        hooks = {event: groups[0]["hooks"][0] for event, groups in settings["hooks"].items()}
+        self._hooks = {event: [hook["command"], *hook["args"]] for event, hook in hooks.items()}
+        self.python: str = hooks["Stop"]["command"]
+        self.recall("start")
+
+    def run(self, command: Sequence[str | Path], text: str = "", cwd: Path | None = None) -> str:
+        env = self.env | {"CLAUDE_PROJECT_DIR": str(cwd or "")}
+        return subprocess.run(command, input=text, cwd=cwd, env=env, capture_output=True, text=True, check=True).stdout
+
+    def recall(self, *arguments: str, cwd: Path | None = None) -> str:
+        return self.run([Path(sys.executable).with_name("recall"), *arguments], cwd=cwd)
+
+    def bare(self) -> None:
+        self.run([self.python, "-IS", "-c", "pass"], "{}")
+
+    def project(self, name: str) -> Path:
+        (root := self.path / name).mkdir()
+        self.run(["git", "init", "-q", "-b", "main"], cwd=root)
+        identity = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"
+        self.run(["git", *identity, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=root)
+        return root
+
+    def client(self, root: Path) -> Client:
+        return Client(root, home=self.state)
+
+    def payload(self, event: str, root: Path, transcript: Path, **fields: str) -> dict[str, str]:
+        given = {"hook_event_name": event, "session_id": transcript.stem, "transcript_path": str(transcript)}
+        return given | {"cwd": str(root), "source": "startup"} | fields
+
+    def hook(self, event: str, root: Path, transcript: Path, **fields: str) -> str:
+        return self.run(self._hooks[event], json.dumps(self.payload(event, root, transcript, **fields)), root)
+
+    def raw(self, **request: object) -> Any:
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
+            connection.connect(socket_path(str(self.state)))
+            connection.sendall(json.dumps(request).encode() + b"\n")
+            return json.loads(replies.readline())["result"]
+
+    def restart(self) -> None:
+        self.recall("stop")
+        self.recall("start")
+
+    def process(self, name: str) -> Path:
+        return Path(f"/proc/{self.raw(op='status')['pid']}/{name}")
+
+    def megabytes(self, field: str = "VmRSS") -> float:
+        return int(self.process("status").read_text().partition(f"{field}:")[2].split()[0]) * 1024 / MB
+
+    def cpu_share(self, duration: float) -> float:
+        tasks = self.process("task")
+
+        def used() -> int:
+            return sum(int(path.read_text().split()[0]) for path in tasks.glob("*/schedstat"))
+
+        before = used()
+        time.sleep(duration)
+        return abs(used() - before) / 1e9 / duration
+
+    def rest(self) -> None:
+        """Wait until the daemon has finished its background work."""
+        while self.cpu_share(0.6) > 0.01:
+            pass
+
+
+@contextmanager
+def installed() -> Iterator[Rig]:
+    with TemporaryDirectory(prefix="recall-", dir="/tmp") as path:
+        rig = Rig(Path(path).resolve())
+        try:
+            yield rig
+        finally:
+            rig.recall("stop")

@@ -1,0 +1,144 @@
+"""Each feature through each interface, on a small project, a real one, and ten times a heavy user's year."""
+
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.intake import sessions_in, unpacked
+from benchmarks.invented import Inventor
+from benchmarks.original import Original
+from benchmarks.rig import MB, Action, Rig, installed, medians, row, seconds, table
+
+Measure = Callable[[Rig, Path, Inventor], str]
+
+_IDLE_SECONDS = 160  # Until the daemon has let its warm state go.
+
+
+def run(options: Namespace, inventor: Inventor) -> None:
+    scale = options.scale
+    with installed() as rig:
+        fresh = rig.megabytes()
+        shapes = {"10 sessions": (10, MB), f"{100 * scale:.0f} MB": (int(1000 * scale), int(100 * MB * scale))}
+        shapes[f"{5000 * scale:,.0f} sessions, {400 * scale:.0f} MB"] = int(5000 * scale), int(400 * MB * scale)
+        roots = {name: rig.project(f"size-{number}") for number, name in enumerate(shapes)}
+        for name, shape in shapes.items():
+            inventor.history(roots[name], *shape)
+        if options.corpus:
+            roots["Real sessions"] = _imported(rig, options.corpus)
+        table("", *roots)
+        row("Building the hand-off with no cache", *(_time(rig.client(root).save, 1) for root in roots.values()))
+        row("Building the index with no cache", *(_time(_search(rig, root, "x"), 1) for root in roots.values()))
+        peak = rig.megabytes("VmHWM")
+        rig.restart()
+        row("First hand-off after a restart", *(_time(rig.client(root).show, 1) for root in roots.values()))
+        for name, measure in _MEASURES.items():
+            row(name, *(measure(rig, root, inventor) for root in roots.values()))
+        if options.original:
+            peer, transcript = Original(options.original, rig, "peer"), rig.path / "peer.jsonl"
+            inventor.transcript(transcript, peer.root, 2 * MB)
+            print(f"\nThe original's save of one 2 MB session: {_time(partial(peer.save, transcript), 5)}.")
+
+        for number in range(200 - len(roots)):
+            inventor.history(root := rig.project(f"small-{number}"), 2, 50_000)
+            rig.client(root).save()
+        rig.client(root).search("x", all=True)
+        everywhere = _time(partial(rig.client(root).search, inventor.phrase(3), all=True), 3)
+        rig.rest()
+        table("With all of these and 200 projects", "Target", "Recall")
+        row("`search --all`", "", everywhere)
+        row("Peak memory while building the caches", "≤ 150 MB", f"{peak:.0f} MB")
+        row("Peak memory in use", "≤ 150 MB", f"{rig.megabytes('VmHWM'):.0f} MB")
+        time.sleep(_IDLE_SECONDS)
+        row("Memory when idle again", "≤ 60 MB", f"{rig.megabytes():.0f} MB ({fresh:.0f} MB at the start)")
+        row("CPU when idle", "≤ 0.1%", f"{rig.cpu_share(60):.3%}")
+
+
+def _imported(rig: Rig, corpus: Path) -> Path:
+    root, paths = rig.project("real"), []
+    for source in sessions_in(corpus):
+        paths.append(rig.path / source.name.removesuffix(".xz"))
+        paths[-1].write_bytes(unpacked(source))
+    size, took = sum(path.stat().st_size for path in paths), seconds(partial(rig.client(root).import_, paths))
+    print(f"\n`recall import` of {len(paths)} real sessions, {size / MB:.0f} MB, with the hand-off: {took:.1f} s.")
+    rig.recall("stop")
+    rig.run(["rm", "-r", rig.state / "projects"])
+    rig.recall("start")
+    return root
+
+
+def _shown(time: float) -> str:
+    return f"{time:.1f} s" if time >= 1 else f"{time * 1000:.{1 if time < 0.02 else 0}f} ms"
+
+
+def _time(action: Action, runs: int) -> str:
+    return _shown(medians(action, runs=runs)[0])
+
+
+def _search(rig: Rig, root: Path, query: str) -> Action:
+    return partial(rig.raw, op="search", project=str(root), query=query)
+
+
+def _refresh(rig: Rig, root: Path, inventor: Inventor) -> str:
+    path, times = rig.path / f"{inventor.name()}.jsonl", []
+    inventor.at = int(time.time() * 1000) - 3_600_000
+    for _ in range(30):
+        with path.open("ab") as file:
+            file.write(inventor.records(path.stem, root))
+        rig.raw(op="hook", payload=rig.payload("Stop", root, path))
+        times.append(seconds(partial(rig.raw, op="save", project=str(root))))
+    return _shown(median(times))
+
+
+def _hook(event: str) -> Measure:
+    def measure(rig: Rig, root: Path, inventor: Inventor) -> str:
+        def fire() -> None:
+            rig.hook(event, root, rig.path / f"{inventor.name()}.jsonl", prompt=inventor.phrase(14))
+
+        rig.rest()
+        bare, ours = medians(rig.bare, fire, runs=40)
+        return f"{ours / bare:.2f}×"
+
+    return measure
+
+
+def _queries(words: int) -> Measure:
+    def measure(rig: Rig, root: Path, inventor: Inventor) -> str:
+        """The words are those of something said in this project."""
+        said = [line.split() for line in rig.client(root).log(last=10)["text"].split("\n") if line.startswith("> ")]
+        lines = inventor.chance.choices([line[1:] for line in said if len(line) > 12], k=60)
+        queries = [" ".join(line[:words] if words > 3 else sorted(line, key=len)[-words:]) for line in lines]
+        rig.rest()
+        return _shown(median(seconds(_search(rig, root, query)) for query in queries))
+
+    return measure
+
+
+def _interfaces(op: str, *arguments: str, **fields: object) -> Measure:
+    def measure(rig: Rig, root: Path, inventor: Inventor) -> str:
+        command = partial(rig.recall, op, *arguments, cwd=root)
+        method = partial(getattr(rig.client(root), op), **fields)
+        raw = partial(rig.raw, op=op, **fields, **({} if op == "status" else {"project": str(root)}))
+        return " / ".join(f"{time * 1000:.0f}" for time in medians(command, method, raw, runs=11))
+
+    return measure
+
+
+_MEASURES: dict[str, Measure] = {
+    "One turn into `history.md` and `context.md`": _refresh,
+    "Stop hook ÷ bare start": _hook("Stop"),
+    "SessionStart hook ÷ bare start": _hook("SessionStart"),
+    "First-prompt hook ÷ bare start": _hook("UserPromptSubmit"),
+    "Search, 3 keywords": _queries(3),
+    "Search, a question": _queries(12),
+    "`status` (CLI / API / socket, ms)": _interfaces("status"),
+    "`show`": _interfaces("show"),
+    "`save`": _interfaces("save"),
+    "`log --last 1`": _interfaces("log", "--last", "1", last=1),
+    "`search`": _interfaces("search", "test error", query="test error"),
+    "`note`": _interfaces("note", "Pinned", text="Pinned"),
+    "`forget`, the preview": lambda rig, root, _: _time(partial(rig.client(root).forget, "no such words"), 1),
+    "`report`": lambda rig, root, _: _time(rig.client(root).report, 1),
+}
