@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import msgspec
 
-from recalld.summary.statements import Force, Statement, topic
-from recalld.summary.terms import Terms, heft
+from recalld.summary.statements import Force, Statement, pick, topic
+from recalld.summary.terms import Terms, heft, terms
 
 Book = tuple[Statement, ...]
 
@@ -26,10 +26,11 @@ def amended(book: Book, additions: Iterable[Statement]) -> Book:
 
 def _replacing(book: Book, rivals: list[Statement], new: Statement) -> Book:
     if new.reverses or new.force == "choice":
-        # A choice names its pick first: "Postgres" in "use Postgres for the queue".
-        picks = {term for old in rivals if old.force == "choice" for term in topic(old.words)[:1]}
+        picks = {term for old in rivals if old.force == "choice" for term in pick(old.words)}
         picks |= {term for old in rivals for term in old.replaced}
-        new = msgspec.structs.replace(new, replaced=tuple(sorted({*new.replaced, *picks} - {*topic(new.words)[:1]})))
+        new = msgspec.structs.replace(
+            new, replaced=tuple(sorted({*new.replaced, *picks} - {*pick(new.words), *topic(new.words)[:1]}))
+        )
     if new.force == "retraction" and any(old.force in ("rule", "preference", "choice") for old in rivals):
         new = msgspec.structs.replace(new, force="preference")
     kept = [old for old in book if old not in rivals] if rivals else list(book)
@@ -47,7 +48,7 @@ def _subject(statement: Statement) -> Terms:
 
 @lru_cache(maxsize=1024)
 def _terms(words: str) -> Terms:
-    return frozenset(topic(words))
+    return frozenset(topic(words)) or terms(words)
 
 
 def _clash(one: Statement, other: Statement) -> bool:
@@ -67,6 +68,12 @@ def _clash(one: Statement, other: Statement) -> bool:
     return opposed and common >= 0.6 * smaller and common >= 0.3 * heft(first | second)
 
 
+def _is_bare(reversal: Statement) -> bool:
+    """Whether it gives a name and at most a reason, but does not say what the name is for."""
+    first = next(filter(None, map(topic, reversal.words.split(","))), ())
+    return len(first) == 1
+
+
 def _obeys(new: Statement, old: Statement) -> bool:
     """Asking for what a rule already demands does not replace the rule."""
     return old.force == "rule" and new.force != "rule" and old.forbids == new.forbids and not new.reverses
@@ -77,6 +84,6 @@ def _last_choice(book: Book, new: Statement) -> list[Statement]:
     if not new.reverses or new.force != "choice" or new.replaced:
         return []
     last = [old for old in book if old.force == "choice" and old.at < new.at][-1:]
-    if heft(_subject(new)) <= 1:
+    if heft(_subject(new)) <= 1 or _is_bare(new):
         return last
     return [old for old in last if new.at - old.at < _JUST_NOW and min(heft(_subject(old)), heft(_subject(new))) <= 2]

@@ -50,7 +50,7 @@ def _as_of(work: Work) -> str:
 
 def _headline(work: Work) -> str:
     if aim := work.goal:
-        words = work.current(aim.words, aim.at)
+        words = work.goal_words(aim)
         return clip(words if len(words) > 20 or not aim.about else aim.about, 90)
     if work.lead:
         return "earlier work"

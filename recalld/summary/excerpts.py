@@ -22,7 +22,7 @@ _SOURCES: dict[Source, float] = {
     "plan": 0.3,
     "compact": 0.2,
 }
-_CUES: dict[Cue, float] = {"constraint": 2.2, "decision": 1.6, "cause": 1.3, "contrast": 1.3, "later": 1.3}
+_CUES: dict[Cue, float] = {"constraint": 2.2, "decision": 1.6, "cause": 1.3, "contrast": 1.3, "later": 2.0}
 _HEADINGS: dict[Cue, float] = {"decision": 2.0, "verification": 0.4}
 _PLAN_BACKGROUND = 3.0  # What a plan is for outlasts its steps.
 _LASTING: frozenset[Cue] = frozenset({"background", *_CUES})

@@ -63,7 +63,7 @@ def _is_clear(turn: Turn) -> bool:
     gist = terms(request.text.partition(" ")[2]) if turn.opening and turn.opening.kind == "slash" else request.gist
     if request.sentences and all(s.cues & {"standing", "forbid"} and "task" not in s.cues for s in request.sentences):
         return False  # A rule is no goal.
-    if "chore" in request.cues and heft(gist) < _CLEAR:
+    if "chore" in request.cues and heft(gist) < (3 if "task" in request.cues else _CLEAR):
         return False
     return bool(request.pasted) or heft(gist) >= (2 if request.cues & {"task", "shift"} else 3)
 

@@ -25,6 +25,7 @@ _QUOTED = re.compile(r'"[^"]{25,}+"|“[^“”]{12,}+”|「[^「」]{8,}+」')
 _OPTION = re.compile(
     r"(?:^|(?:[Oo]ption|do|with|for|go|вариант|方案) )([1-9]|[A-E])(?:[.),!]|$| (?:please|then|and|for)\b)"
 )
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|`[^`]+`")
 _FRAMING: tuple[Cue, ...] = ("opener", "standing", "forbid", "preference", "wish", "choice", "reversal", "once")
 
 
@@ -55,7 +56,13 @@ def statements(request: Request, event: Event, previous: Turn | None) -> Iterato
 @lru_cache(maxsize=1024)
 def topic(words: str) -> tuple[str, ...]:
     """The terms that are left without the words that make it an instruction."""
-    return tuple(stems(without(words, *_FRAMING)))
+    return tuple(stems(without(words, *_FRAMING, "neutral")))
+
+
+def pick(choice: str) -> tuple[str, ...]:
+    """The term for what a choice settles on: its first name, as "Redis" in "keep them in Redis", or its first term."""
+    name = _NAME.search(choice)
+    return tuple(stems(name[0])[:1]) if name and stems(name[0]) else topic(choice)[:1]
 
 
 def _stated(force: Force, request: Request, number: int, at: int, previous: Turn | None) -> Iterator[Statement]:
@@ -71,7 +78,7 @@ def _stated(force: Force, request: Request, number: int, at: int, previous: Turn
         elif force != "rule":
             force = "remark"
     plain = weight <= 6 and "pointer" not in sentence.cues and ("," not in words or weight <= 4 or reverses)
-    if topic(words) and (force != "remark" or weight >= 2):
+    if force == "rule" or (topic(words) and (force != "remark" or weight >= 2)):
         yield Statement(at, force, clip(words, _LONGEST), about, "forbid" in sentence.cues, reverses, plain)
 
 
@@ -95,8 +102,9 @@ def _force(sentence: Sentence, *, opens_session: bool) -> Force | None:
 
 def _is_correction(text: str) -> bool:
     """Such as "no, SQLite after all": a reversal and hardly more than a name."""
-    rest = without(text, "opener", "reversal")
-    is_name = heft(terms(rest)) <= 1 and len(split(rest)) <= 2
+    clauses = (without(clause, "opener", "reversal") for clause in re.split(r"[,，、،]", text))
+    rest = next(filter(terms, clauses), "")  # A reason may follow.
+    is_name = 0 < heft(terms(rest)) <= 1 and len(split(rest)) <= 2
     return is_name and not re.match(r"(?i)no \w", text)  # "No verify" takes nothing back.
 
 

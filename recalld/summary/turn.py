@@ -29,7 +29,7 @@ class Turn:
         self.summary: Event | None = None
         self.interrupt: Event | None = None
         self.edited: set[str] = set()
-        self.edits_since_plan = 0
+        self._edited_since_plan, self._actions_since_plan = False, 0
         self.effort = 2  # Two for the request and for each edit, one for each other action.
         self.events = 0
         self.pull_request = ""
@@ -50,7 +50,7 @@ class Turn:
             case "question":
                 self.questions = [*self.questions[-3:], event]
             case "plan":
-                self.plan, self.edits_since_plan = event, 0
+                self.plan, self._edited_since_plan, self._actions_since_plan = event, False, 0
             case "summary":
                 self.summary = event
             case "commit":
@@ -60,13 +60,17 @@ class Turn:
             case "interrupt":
                 self.interrupt = event
             case "edit" | "read" | "run":
-                if event.kind == "edit" and not is_clients_own(event.text):
-                    self.edited.add(event.text)
-                    self.edits_since_plan += 1
-                if event.kind == "run" and "gh pr merge" in event.text:
-                    self._merges, self.pull_request = True, ""
-                self.effort += 2 if event.kind == "edit" else 1
-                self.has_last_word = False
+                self._act(event)
+
+    def _act(self, event: Event) -> None:
+        if event.kind == "edit" and not is_clients_own(event.text):
+            self.edited.add(event.text)
+            self._edited_since_plan = True
+        if event.kind == "run" and "gh pr merge" in event.text:
+            self._merges, self.pull_request = True, ""
+        self._actions_since_plan += 1
+        self.effort += 2 if event.kind == "edit" else 1
+        self.has_last_word = False
 
     def _reply(self, event: Event) -> None:
         if len(self.replies) == _KEPT:  # The shortest of the older ones goes: it is usually "let me look".
@@ -113,8 +117,8 @@ class Turn:
     @property
     def unheard(self) -> str:
         """What the user added after the last reply."""
-        aside = self.asides[-1] if self.asides else None
-        return aside.text if aside and aside.at > self.replied_at else ""
+        later = [aside.text for aside in self.asides if aside.kind == "aside" and aside.at > self.replied_at]
+        return later[-1] if later else ""
 
     @property
     def is_chore(self) -> bool:
@@ -123,7 +127,9 @@ class Turn:
 
     @property
     def only_planned(self) -> bool:
-        return self.plan is not None and not self.edits_since_plan and not self.commits
+        """Files can also be changed through the shell, so a run of actions with a closing word counts as work."""
+        worked = self._edited_since_plan or self.commits or (self._actions_since_plan > 3 and self.ending == "finished")
+        return self.plan is not None and not worked
 
     @property
     def ending(self) -> Ending:

@@ -84,12 +84,17 @@ class Work:
 
     def described(self, goal: Goal, limit: int) -> str:
         """Where room is short, a plan's title says more than the words that led to it."""
-        words = self.current(goal.words, goal.at)
+        words = self.goal_words(goal)
         planned = goal.about.startswith(PLAN)
         if not words or (planned and limit < 200):
             return clip(goal.about, limit)
         about = clip(goal.about, limit) if planned or len(words) < limit // 2 else ""
         return f"{quote(words, limit)} {about}".rstrip()
+
+    def goal_words(self, goal: Goal) -> str:
+        """When the goal was a choice since taken back, the words that replaced it stand for it."""
+        later = (reversal.words for reversal in reversed(self._reversals) if reversal.at > goal.at)
+        return goal.words and (self.current(goal.words, goal.at) or next(later, ""))
 
     def withdrawn(self, at: int) -> Terms:
         """The terms for choices that the user took back after that time."""

@@ -77,6 +77,17 @@ def test_a_question_stays_with_its_options_until_answered(project):
     assert "«let's do 2» — Cache hot queries" in project.text()["Rules"]
 
 
+def test_a_question_outlasts_other_work_until_a_session_takes_it_up(project):
+    session = project.session().user("Add retry logic to the uploader").edit("upload.py")
+    session.reply("Uploads are retried. Should the attempt limit be configurable?")
+    project.busywork(2)
+    assert (
+        project.text()["Next steps"].strip() == "- Unanswered (2026-03-01): Should the attempt limit be configurable?"
+    )
+    project.session().user("Make the attempt limit configurable").edit("settings.py").reply("Done.")
+    assert not project.text()["Next steps"]
+
+
 def test_a_question_from_the_tool_waits_too(project):
     question = {"question": "Which currency is the default?", "options": [{"label": "Euro"}, {"label": "Yen"}]}
     session = (
@@ -101,6 +112,14 @@ def test_a_plan_is_open_until_carried_out(project):
     project.session().user("The cart module is too large").call("ExitPlanMode", {"plan": plan}).interrupt()
     assert "not carried out: Split the cart module: 1. Move the totals" in project.text()["Next steps"]
     project.session().user(f"Implement the following plan:\n{plan}").edit("totals.py").reply("The cart is split.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_plan_carried_out_through_the_shell_is_not_open(project):
+    session = project.session().user("Implement the following plan:\n# Rename the tabs")
+    for number in range(4):
+        session.bash(f"sed -i s/old/new/ tab{number}.html")
+    session.reply("The tabs have their new names.")
     assert not project.text()["Next steps"]
 
 

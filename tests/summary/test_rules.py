@@ -15,6 +15,9 @@ def say(project, *prompts):
         "By the way, always run the linter before a commit.",
         "From now on write dates as ISO 8601.",
         "Don't edit anything under vendor/",
+        "Do not use lodash in this codebase.",
+        "Use tabs, not spaces",
+        "Never push.",
         "Никогда не трогай папку миграций.",
         "هرگز به پوشه مهاجرت‌ها دست نزن.",
         "永远不要修改迁移目录。",
@@ -75,6 +78,7 @@ def test_neither_the_model_nor_a_script_makes_rules(project):
         ("Let's use Postgres for the bookings.", "Actually, use SQLite for the bookings instead."),
         ("Use Postgres for the bookings.", "Use SQLite for the bookings."),
         ("Use Postgres.", "Use SQLite instead of Postgres."),
+        ("We'll store the bookings in Postgres.", "SQLite after all, it's simpler."),
         ("Используй Postgres", "Нет, всё-таки SQLite"),
         ("用Postgres", "不，还是用SQLite"),
     ],
@@ -86,6 +90,11 @@ def test_a_reversed_choice_leaves_only_the_new_one(project, choice, reversal, ap
     text = project.text()
     assert f"«{reversal}»" in text["Rules"]
     assert "Postgres" not in text.replace(reversal, "")
+
+
+def test_a_goal_that_was_taken_back_gives_way_to_its_replacement(project):
+    project.session().turn("Use Postgres for the job queue").turn("no, SQLite after all")
+    assert project.text()["Goal"].strip() == "«no, SQLite after all»"
 
 
 def test_unrelated_choices_both_stand(project):

@@ -5,11 +5,11 @@ CUES = {
     """,
     "chore": """
         commit | commits | push | pr | prs | pull request | draft | merge | continue | go on | go ahead | carry on
-        proceed | keep going | resume | retry | try again | do it | yes | yep | yeah | y | ok | okay | sure | thanks
-        thank you | lgtm | looks good | sounds good | changes | please | next | go | done | where we left off
-        where were we | pick up | great | nice | perfect | cool | everything | stage | fix it | rebase | main | branch
-        create a pr | open a pr | make a pr | create pr | review comments | pr comments | conflicts | have a look
-        let's look | run the tests | run tests | open a draft pr | create a draft pr
+        proceed | keep going | resume | try again | do it | yes | yep | yeah | y | ok | okay | sure | thanks | thank you
+        lgtm | looks good | sounds good | changes | please | next | go | done | where we left off | where were we
+        pick up | great | nice | perfect | cool | everything | stage | fix it | rebase | main | branch | create a pr
+        open a pr | make a pr | create pr | review comments | pr comments | conflicts | have a look | let's look
+        run the tests | run tests | open a draft pr | create a draft pr | retry$
     """,
     "task": """
         ^add | ^implement | ^fix | ^write | ^create | ^build | ^refactor | ^make | ^set up | ^setup | ^migrate | ^remove
@@ -26,6 +26,7 @@ CUES = {
         bear in mind | ^every time you | ^whenever you | as a rule | ^rule | house rule | ground rule*
         ^in this project | ^in this repo | at all times | under no circumstances | wherever we can | wherever possible
         whenever possible | by convention | our convention | directive | our policy | off limits | off-limits
+        ^in this codebase | ever$
     """,
     "forbid": """
         ^don't | ^dont | ^do not | ^avoid | ^stop using | ^stop adding | must not | mustn't | should not | shouldn't
@@ -35,7 +36,7 @@ CUES = {
     """,
     "preference": """
         i prefer | we prefer | ^prefer | i'd prefer | i'd rather | ^keep | ^only use | we use | we should be | must
-        needs to be | has to be | ^leave | test first | tests first
+        needs to be | has to be | ^leave
     """,
     "wish": """
         should | need to be | have to be | make sure | ^only | instead of | rather than | too much | too many | ^ensure
@@ -43,13 +44,13 @@ CUES = {
     "choice": """
         ^use | let's use | lets use | we'll use | we will use | go with | going with | stick with | stick to | stay with
         ^switch to | let's switch | let's keep | lets keep | let's stay | lets stay | we decided | i decided | i chose
-        let's try the
+        let's try the | we'll store | we'll stick | we'll go
     """,
     "reversal": """
         ^no | ^nope | ^actually | after all | instead | scratch that | forget that | changed my mind | change of plan*
         on second thought* | no longer | anymore | any more | can now | may now | is fine now | it's fine to
         it's ok to | it's okay to | forget the rule | ^forget what | ^switch to | let's switch | ^you can | ^you may
-        fine to | instead of
+        fine to | instead of | hmm, no | wait, no
     """,
     "once": """
         for now | this time | yet | right now | today | just this | this once | for the moment | at the moment
@@ -89,7 +90,7 @@ CUES = {
         exists yet | yet for | not done | partially done | partial$ | outstanding | still open | ready to push
         ready for commit | next logical step | before merge | before merging | worth running | worth a separate
         not been run | re-run your | ^retry | ^rerun | to address | should fix | must fix | action items | you'll need
-        when you're ready | unpushed | not pushed | not committed | when ready | open items
+        when you're ready | unpushed | not pushed | not committed | when ready | open items | merge it
     """,
     "offer": """
         want me to | should i | shall i | would you like | do you want | want to | which | or should | ready to
@@ -159,6 +160,7 @@ CUES = {
         don't get | don't have | don't remember | not sure | no problem | no idea | no worries | should be fine
         i never | i always | should work | should have | remember when | remember what | no errors | no failures
         0 fail* | next.js | error handling | nothing left to do | no longer fail* | must have | must be why
-        keep getting | let's keep going | lets keep going
+        keep getting | let's keep going | lets keep going | in this codebase | in this project | in this repo
+        in this repository
     """,
 }

@@ -24,7 +24,7 @@ def write(work: Work, page: Page) -> None:
     for other in work.parallel[:2]:
         if (other.main_goal.words, other.main_goal.about) == (main.words, main.about):
             continue
-        page.add(Section.GOAL, f"In parallel{work.on_branch(other)}: {work.described(other.main_goal, 180)}")
+        page.add(Section.GOAL, f"In parallel{work.on_branch(other)}: {work.described(other.main_goal, 300)}")
 
 
 def _purpose(work: Work) -> list[Line]:

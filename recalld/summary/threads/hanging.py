@@ -6,7 +6,7 @@ from recalld.summary.goal import plan_title
 from recalld.summary.page import Line
 from recalld.summary.passages import Passage
 from recalld.summary.terms import heft, terms
-from recalld.summary.text import clip, day, quote
+from recalld.summary.text import clip, quote
 from recalld.summary.threads.settled import settled
 from recalld.summary.turn import Turn, is_announcement
 from recalld.summary.work import Work
@@ -36,7 +36,6 @@ def lines(work: Work) -> Iterator[Line]:
         yield from _steps([p for p in turn.last_reply if not (acted and p.cues & {"chore", "routine"})], turn, work)
     yield from _pull_request(work)
     yield from _manual_checks(work)
-    yield from _earlier_plans(work)
 
 
 def _cut_short(turn: Turn) -> Iterator[Line]:
@@ -48,14 +47,14 @@ def _cut_short(turn: Turn) -> Iterator[Line]:
 
 def _steps(said: list[Passage], turn: Turn, work: Work) -> Iterator[Line]:
     lead = ""
-    for passage in filter(_is_step, said):
+    for passage in filter(is_step, said):
         if not settled(passage.terms, turn.end, work):
             prefix = f"{passage.lead}: " if passage.lead not in ("", lead) else ""
             lead = passage.lead
             yield Line(f"- {prefix}{passage.text.removeprefix('[ ] ')}", passage.terms)
 
 
-def _is_step(passage: Passage) -> bool:
+def is_step(passage: Passage) -> bool:
     if passage.shape == "heading" or passage.introduces or passage.cues & {"question", "pleasantry"}:
         return False
     if "step" in passage.under and passage.opens_line and (passage.shape != "prose" or "done" not in passage.cues):
@@ -87,16 +86,3 @@ def _needs_a_person(check: Passage) -> bool:
         return False
     found = check.cues | check.under
     return {"verification", "manual"} <= found or ("verification" in check.under and "→" in check.text)
-
-
-def _earlier_plans(work: Work) -> Iterator[Line]:
-    """A session that ended on a plan which no later one took up."""
-    taken_up: set[str] = set()
-    last_back = 0
-    for turn, back in work.trail:
-        title = plan_title(turn.plan.text) if turn.plan else ""
-        is_open = last_back < back <= 2 and turn.only_planned and title not in taken_up
-        if is_open and not settled(terms(title), turn.end, work, enough=0.5):
-            yield Line(f"- Planned ({day(turn.end)}), not seen carried out: {title}")
-        taken_up.add(title)
-        last_back = back
