@@ -103,9 +103,9 @@ class Client:
     def restore(self) -> results.Restored:
         return cast("results.Restored", self._call("restore"))
 
-    def share(self, author: str = "") -> results.Written:
+    def share(self, author: str = "") -> results.Shared:
         """`author` defaults to git's user.name."""
-        return cast("results.Written", self._call("share", author=author))
+        return cast("results.Shared", self._call("share", author=author))
 
     def report(self, output: StrPath = "") -> results.Written:
         return cast("results.Written", self._call("report", output=output and os.path.abspath(output)))

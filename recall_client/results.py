@@ -79,5 +79,10 @@ class Restored(TypedDict):
     path: str
 
 
+class Shared(TypedDict):
+    path: str
+    ignored: bool  # One of the repository's own ignore rules hides it from git.
+
+
 class Written(TypedDict):
     path: str

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from recall_shim import VERSION, home, launcher, release
+from recall_shim import VERSION, adopt_home, home, launcher, release, settings
 from recalld.server.seat import Seat
 
 LOG_BYTES = 1 << 20
@@ -21,6 +21,7 @@ def main() -> None:
     parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     os.umask(0o077)
+    adopt_home(settings.chosen_home())
     directory = home()
     python, version = launcher.registered(directory)
     if python != sys.executable and release(version) > release(VERSION):  # A service names one installation for good.
@@ -56,7 +57,7 @@ def _serve(seat: Seat) -> None:
         refresh_shim(str(seat.home))
     footprint.share_one_heap()
     gc.freeze()
-    sys.setswitchinterval(0.0005)  # A hook waits for the event loop, which waits for any busy worker thread.
+    sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
     anyio.run(daemon.serve, seat)
 
 

@@ -171,8 +171,11 @@ def do_restore(client: Client, options: Namespace) -> None:
 
 
 def do_share(client: Client, options: Namespace) -> None:
-    path = formats.one_line(client.share(options.author)["path"])
-    say(f"Wrote {path}\nRead it, then commit it: your teammates' sessions will start with it.")
+    shared = client.share(options.author)
+    say(f"Wrote {formats.one_line(shared['path'])}")
+    say("Read it, then commit it: your teammates' sessions will start with it.")
+    if shared["ignored"]:
+        say("One of your ignore rules hides it from git, so add it with `git add -f`.")
 
 
 def do_report(client: Client, options: Namespace) -> None:

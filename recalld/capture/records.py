@@ -18,6 +18,7 @@ IGNORED_TYPES = frozenset(
         "ai-title",
         "api-request",
         "api-request-blob",
+        "atis-latch",
         "bridge-session",
         "call-started",
         "custom-title",
@@ -26,6 +27,7 @@ IGNORED_TYPES = frozenset(
         "mode",
         "permission-mode",
         "summary",
+        "tools-used",
         "worktree-state",
     }
 )

@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import msgspec
@@ -22,6 +23,9 @@ from recalld.summary.memory import DIGEST_VERSION, Memory
 T = TypeVar("T")
 
 _STEP_SECONDS = 0.02
+_SLICE = 1000  # Events indexed at once.
+_NO_MARK = "0 0 "  # No session ever has it, so one that a crash left half indexed is redone.
+_MAX_DROPS = 3
 
 
 class Cache(ABC):
@@ -43,8 +47,8 @@ class Cache(ABC):
                 self._drop(session)
                 del self._marks[session]
             if entry:
-                self._add(session, self._store.events(session) if added is None else added, entry.mark)
                 self._marks[session] = entry.mark
+                self._add(session, self._store.events(session) if added is None else added, entry.mark)
         return bool(self.behind)
 
     def close(self) -> None:
@@ -71,7 +75,7 @@ class MemoryCache(Cache):
             self._digests = current if version == self._VERSION else {}
             if len(self._digests) < len(saved):
                 self._erase(store)
-        self.memory = Memory(store.events, (digest for _, digest in self._digests.values()))
+        self.memory = Memory(self._load, (digest for _, digest in self._digests.values()))
         super().__init__(store, {session: mark for session, (mark, _) in self._digests.items()})
         self.unsaved: set[str] = set()
 
@@ -83,6 +87,9 @@ class MemoryCache(Cache):
             state = self._store.state
             state.make(state.caches).replace(self._FILE, [data], sync=False)
             self.unsaved &= self.behind
+
+    def _load(self, session: str) -> list[Event]:
+        return self._store.events(session, self._marks[session]) if session in self._marks else []
 
     def _add(self, session: str, events: Sequence[Event], mark: str) -> None:
         if events:
@@ -105,7 +112,8 @@ class IndexCache(Cache):
 
     def __init__(self, store: Store) -> None:
         self._folder = store.state.make(store.state.caches / "search")
-        self._index = Index(self._folder.path / "index.db")
+        self._index = self._guarded(partial(Index, self._folder.path / "index.db"))
+        self._drops = 0
         super().__init__(store, self._guarded(self._index.marks))
 
     @property
@@ -120,15 +128,24 @@ class IndexCache(Cache):
         self._index.close()
 
     def _add(self, session: str, events: Sequence[Event], mark: str) -> None:
-        self._guarded(lambda: self._index.add(session, events, mark))
+        for start in range(0, len(events) or 1, _SLICE):
+            last = start + _SLICE >= len(events)
+            self._guarded(partial(self._index.add, session, events[start : start + _SLICE], mark if last else _NO_MARK))
 
     def _drop(self, session: str) -> None:
+        """Each drop copies the whole file, so past a few it is quicker to start afresh."""
+        self._drops += 1
+        if self._drops > _MAX_DROPS:
+            raise self._discard("too much has changed")
         self._guarded(lambda: self._index.drop(session))
 
     def _guarded(self, action: Callable[[], T]) -> T:
         try:
             return action()
         except sqlite3.DatabaseError as error:
-            for name in self._folder.names():
-                self._folder.remove(name)
-            raise Unsettled(f"the search index in {self._folder.path} cannot be built: {error}") from None
+            raise self._discard(str(error)) from None
+
+    def _discard(self, reason: str) -> Unsettled:
+        for name in self._folder.names():
+            self._folder.remove(name)
+        return Unsettled(f"the search index in {self._folder.path} cannot be built: {reason}")

@@ -16,6 +16,8 @@ _REMEDIES = {
 
 
 class Fault(Exception):
+    """Any code but "fault" and "internal" is a refusal, made before anything was changed."""
+
     def __init__(self, message: str, code: str = "fault") -> None:
         super().__init__(message)
         self.code = code

@@ -13,7 +13,7 @@ from recalld.history.catalog import Catalog
 from recalld.history.erase import Eraser
 from recalld.history.ledger import Forget
 from recalld.history.parse import COMMENT, parse
-from recalld.project import logbook
+from recalld.project import logbook, past
 from recalld.project.context_file import CONTEXT, KEPT
 from recalld.project.faults import Fault
 from recalld.project.folder import CHUNK, TEMPORARY, Folder
@@ -27,6 +27,7 @@ REPORT = "report.html"
 MAX_TEXT = 100_000
 
 _PREVIEW_LINES = 10
+_BESIDE = 60  # Characters shown on each side of a match.
 
 Edit = Callable[[str, str], str]  # A stretch of one session's Markdown, with the session's id, to what remains of it.
 
@@ -113,8 +114,10 @@ def _erase_text(text: str, found: _Findings) -> Edit:
 
 
 def _around(text: str, match: re.Match[str]) -> str:
-    before, after = text[max(match.start() - 60, 0) : match.start()], text[match.end() : match.end() + 60]
-    return (before.rpartition("\n")[2] + match[0] + after.partition("\n")[0]).lstrip("> ")
+    before = text[max(match.start() - _BESIDE, 0) : match.start()].rpartition("\n")[2]
+    after = text[match.end() : match.end() + _BESIDE].partition("\n")[0]
+    before = "…" + before.partition(" ")[2] if len(before) == _BESIDE else before.lstrip("> ")
+    return before + match[0] + (after.rpartition(" ")[0] + "…" if len(after) == _BESIDE else after)
 
 
 def _erase_sessions(sessions: set[str] | None, found: _Findings) -> Edit:
@@ -165,7 +168,9 @@ def _copies(project: Project, text: str, sessions: list[str]) -> list[str]:
         other for other in known(project.state.home) if other.project == facts.project and other.root != facts.root
     ]
     copies += [f"{other.root}: a copy of this project; forget there too" for other in twins if other.project]
+    claude, starts = past.default_claude_dir(), tuple(sessions)
+    transcripts = sorted(path for path in claude.glob("projects/*/*.jsonl") if path.name.startswith(starts))
+    copies += [f"{path}: Claude Code's transcript" for path in transcripts]
     if sessions:
-        names = ", ".join(f"{session}*.jsonl" for session in sessions[:3]) + (", …" if len(sessions) > 3 else "")
-        copies.append(f"~/.claude/projects/*/ ({names}) and ~/.claude/history.jsonl: Claude Code's own transcripts")
+        copies.append(f"{claude}: Claude Code's other records, such as history.jsonl and transcripts kept elsewhere")
     return copies

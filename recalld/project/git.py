@@ -79,6 +79,10 @@ def tracked(root: Path, folder: str) -> set[str] | None:
     return inside | {"." for path in paths if prefix.startswith(path + "/")}
 
 
+def ignores(root: Path, path: Path) -> bool:
+    return _run(root, "check-ignore", "-q", "--", str(path)) is not None
+
+
 def user_name(top: Path) -> str:
     return (_run(top, "config", "user.name") or "").strip()
 

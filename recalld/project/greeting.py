@@ -45,7 +45,7 @@ def at_start(handoff: Handoff | None, config: Config, *, asks: bool, now: int | 
 
 
 def notices(status: ProjectStatus, *, tell_loss: bool) -> list[str]:
-    lines = [f"capture has stopped (no turn is lost). {status['last_error']}."] if status["last_error"] else []
+    lines = [f"{status['last_error']}."] if status["last_error"] else []
     if tell_loss:
         lines.append("this project's history has vanished; `recall restore` brings it back.")
     if status["paused"]:

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+
+import anyio
 
 from recall_client.results import Imported
 from recalld.project import past
@@ -17,6 +20,7 @@ async def run(worker: Worker, paths: list[Path], claude_dir: Path, progress: Cal
     """Without `paths`, the project's own. If cancelled, what was taken stays, and the next import goes on."""
     errors: list[str] = []
     skipped: Counter[str] = Counter()
+    held: set[str] = set()  # The caches hear of these at the end, so that hooks meanwhile do not wait for them.
     await worker.catch_up()
     found = await worker.run(partial(_gather, paths, claude_dir, errors))
     done, total, sessions, events = 0, sum(item.size for item in found), 0, 0
@@ -26,11 +30,14 @@ async def run(worker: Worker, paths: list[Path], claude_dir: Path, progress: Cal
         _refuse_if_off(project)
         followed, before = worker.backlog.followed.get(source.path), project.intake.events
         top = followed.checkout.top if followed else project.main.root
+        project.store.held = held
         try:
             more = project.intake.step(followed.source if followed else source, top, capture=True, past=not followed)
         except Unreadable as error:
             errors.append(str(error))
             more = False
+        finally:
+            project.store.held = None
         events += project.intake.events - before
         progress(min(done + project.intake.tails[source.path].position, total), total)
         if not (more or followed):
@@ -41,9 +48,13 @@ async def run(worker: Worker, paths: list[Path], claude_dir: Path, progress: Cal
     try:
         for item in found:
             before = events
-            await worker.drain(partial(step, Source(str(item.path), item.path.stem, str(worker.root))))
+            while await worker.run(partial(step, Source(str(item.path), item.path.stem, str(worker.root)))):
+                while worker.awaited:
+                    await anyio.sleep(0.002)
             done, sessions = done + item.size, sessions + (events > before)
     finally:
+        with anyio.CancelScope(shield=True), suppress(Fault):
+            await worker.run(lambda project: project.store.tell(held))
         worker.importing -= 1
         worker.ring()
     return Imported(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from recall_client.results import Log
+from recalld.capture.events import NOTES
 from recalld.history.render import readable
 from recalld.project.faults import Fault
 from recalld.project.store import Store
@@ -39,7 +40,7 @@ def turn(store: Store, id: str) -> Log:
 
 def sessions(store: Store, session: str, since: int, until: int, last: int) -> Log:
     entries = store.catalog.entries
-    names = resolve(entries, session) if session else list(entries)
+    names = resolve(entries, session) if session else [name for name in entries if name != NOTES or not last]
     names = [name for name in names if entries[name].end >= since and (not until or entries[name].start < until)]
     names.sort(key=lambda name: (entries[name].end, name))
     names = names[-last:] if last else names

@@ -45,6 +45,10 @@ def describe(path: Path) -> Past:
     return Past(0, False, born, path, status.st_size, "")
 
 
+def default_claude_dir() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
 def find(claude_dir: Path, main: Checkout) -> list[Path]:
     """Folders are named after the directory in which their sessions started. Check each with `belongs`."""
     starts = tuple(_folder_name(path) for path in (main.root, *worktrees(main)))

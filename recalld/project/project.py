@@ -12,12 +12,13 @@ from recalld.project import git, notes, pausing
 from recalld.project.caches import IndexCache, MemoryCache
 from recalld.project.config import Settings
 from recalld.project.context_file import CONTEXT, ContextFile
+from recalld.project.faults import Fault
 from recalld.project.intake import Intake
 from recalld.project.journal import HISTORY, LEDGER
 from recalld.project.locate import Checkout
 from recalld.project.place import Placer
 from recalld.project.state import State
-from recalld.project.store import Store
+from recalld.project.store import Store, Unsettled
 from recalld.project.team import Team
 from recalld.summary.memory import Memory
 from recalld.summary.situation import Handoff, Situation
@@ -37,7 +38,7 @@ class Briefing(NamedTuple):
 
 
 class Project:
-    """For one thread at a time, through `run`. Dropping it loses nothing; `close` only saves the next one work."""
+    """For one thread at a time, through `run`. Dropping it loses nothing; `save_caches` only saves the next one work."""
 
     def __init__(self, main: Checkout, state: State, settings: Settings, changed_outside: Callable[[], None]) -> None:
         self._changed_outside = changed_outside
@@ -53,7 +54,7 @@ class Project:
         self._index: IndexCache | None = None
 
     def run(self, action: Callable[["Project"], T]) -> T:
-        """Look at what has changed outside, then act. After an error, the files are read again."""
+        """Look at what has changed outside, then act. After an error other than a refusal, drop this object."""
         try:
             self.config = self.settings.current()
             place = self._placer.place(self.config.output_dir)
@@ -64,7 +65,7 @@ class Project:
                 self._generation = self.store.generation
                 pausing.follow_marker(self.store)
                 return action(self)
-        except BaseException:
+        except Unsettled:
             self.store.detach()
             raise
 
@@ -112,7 +113,12 @@ class Project:
         handoff = self.memory().handoff(situation)
         own = self.store.place.own
         while self.store.exists:
-            file = ContextFile(own, ours=self.state.facts.wrote_context)
+            try:
+                file = ContextFile(own, ours=self.state.facts.wrote_context)
+            except (OSError, Fault):
+                if save:
+                    raise
+                break  # A session still gets its hand-off.
             if added := file.added(handoff.markdown if handoff else ""):
                 for line in added:
                     notes.pin(self.store, self.memory().notes(), self.clean_typed(line)[: notes.MAX_NOTE])

@@ -46,6 +46,7 @@ class Store:
         self._main, self.state, self.place = main, state, place
         self.ledger, self.catalog = Ledger(), Catalog()
         self.listeners: list[set[str]] = []
+        self.held: set[str] | None = None  # While it is a set, it receives them in the listeners' place.
         self.generation = 0
         self.exists = False
         self.moved_from = ""
@@ -61,14 +62,15 @@ class Store:
             before = set(self.catalog.entries)
             self._reconcile()
             self.generation += 1
-            self._tell(before | set(self.catalog.entries))
+            self.tell(before | set(self.catalog.entries))
             self._seen = self._look()
 
     def detach(self) -> None:
         self._seen = None
 
-    def events(self, session: str) -> list[Event]:
-        return parse(self.text(session).decode(errors="replace"))
+    def events(self, session: str, mark: str = "") -> list[Event]:
+        """With a `mark`, those that the session had then."""
+        return parse(self.text(session)[: int(mark.split()[0]) if mark else None].decode(errors="replace"))
 
     def text(self, session: str, skip: int = 0) -> bytes:
         """The session's Markdown, less its first `skip` bytes."""
@@ -104,7 +106,6 @@ class Store:
         before = self.place.own.stamp(HISTORY)
         self.journal.record(line, text)
         self.ledger.apply(line)
-        self._tell({event.session for event in events})
         after = self.place.own.stamp(HISTORY)
         if (after and after[:2]) != (before and (before[0], self.catalog.size)):
             raise Unsettled(f"{self.place.own.path / HISTORY} changed while it was written; try again")
@@ -154,8 +155,8 @@ class Store:
     def _look(self) -> object:
         return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror"))
 
-    def _tell(self, sessions: set[str]) -> None:
-        for listener in self.listeners:
+    def tell(self, sessions: set[str]) -> None:
+        for listener in self.listeners if self.held is None else [self.held]:
             listener |= sessions
 
     def _announce(self, take: Take, events: Sequence[Event]) -> bytes:
@@ -171,7 +172,7 @@ class Store:
         # The blank line before a new heading still belongs to the session above it.
         if catalog.session in self.ledger.seals and not self.edited(catalog.session):
             sessions.add(catalog.session)
-        self._tell({catalog.session} - {""})
+        self.tell(sessions | {catalog.session} - {""})
         catalog.feed(text)
         take.seals = {session: catalog.entries[session].crc for session in sessions if session in catalog.entries}
         return text

@@ -55,7 +55,8 @@ class Worker:
         self.project: Project | None = None
         self.checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self.importing = 0
-        self.error: str | None = None
+        self.awaited = 0  # Hooks that are waiting for an answer. An import stands back for them.
+        self._capture_error = self._other_error = ""
         self._snapshot = status_of(None, facts)
         self._owner = owner
         self._turn = anyio.CapacityLimiter(1)
@@ -102,9 +103,9 @@ class Worker:
         try:
             await self.drain(self.backlog.step)
         except Fault as fault:
-            self._fail(fault)
+            self._capture_error = self._logged(f"capture has stopped, but no turn is lost: {fault}")
             raise
-        self.error = None
+        self._capture_error = ""
 
     async def refresh(self, checkout: Checkout, *, save: bool | None = None) -> Briefing:
         """`save` None leaves it to the config whether context.md is written."""
@@ -112,7 +113,7 @@ class Worker:
         return await self.run(lambda project: self._refresh(project, checkout, save))
 
     async def brief(self, checkout: Checkout) -> Briefing | None:
-        """The hand-off for a session that starts now. A fault is left in `error`."""
+        """The hand-off for a session that starts now. A fault is left for `status` to tell."""
         if briefing := await to_thread.run_sync(self._current, checkout, abandon_on_cancel=True):
             return briefing
         with suppress(Fault):
@@ -120,7 +121,7 @@ class Worker:
         try:
             return await self.refresh(checkout, save=False)
         except Fault as fault:
-            self._fail(fault)
+            self._other_error = self._logged(str(fault))
             return None
 
     async def ask_index(self, question: Callable[[Index], list[Hit]], wanted: Callable[[Project], bool]) -> list[Hit]:
@@ -145,7 +146,7 @@ class Worker:
         await to_thread.run_sync(self._expire, limiter=self._turn)
 
     def status(self, pending: int = 0) -> ProjectStatus:
-        error = self.error or next(iter(self.backlog.errors.copy().values()), None)
+        error = self._capture_error or next(iter(self.backlog.errors.copy().values()), self._other_error or None)
         return self._snapshot | {"pending": pending, "last_error": error, "config_errors": self.settings.errors}
 
     async def _settle(self) -> None:
@@ -179,14 +180,15 @@ class Worker:
         try:
             await work()
         except Exception as error:
-            self._fail(reported(error))
+            self._other_error = self._logged(str(reported(error)))
             return False
+        self._other_error = ""
         return True
 
-    def _fail(self, fault: Fault) -> None:
-        if str(fault) != self.error:
-            log.warning("%s: %s", self.root, fault)
-        self.error = str(fault)
+    def _logged(self, error: str) -> str:
+        if error not in self._capture_error and error not in self._other_error:
+            log.warning("%s: %s", self.root, error)
+        return error
 
     # All below runs in the worker's thread, but for `_current`, which changes nothing.
 
@@ -200,8 +202,10 @@ class Worker:
                     raise
                 time.sleep(0.05)
             except Exception as error:
-                self._cool()  # What was warm may be ahead of the files.
-                raise reported(error) from None
+                fault = reported(error)
+                if fault.code in ("fault", "internal"):
+                    self._cool(save=False)  # What was warm may be ahead of the files.
+                raise fault from None
 
     def _opened(self) -> Project:
         if not self.root.is_dir():
@@ -228,7 +232,7 @@ class Worker:
         briefing = project.refresh(checkout, save=save or (save is None and self._wants_saving(when)))
         self._briefings = {top: old for top, old in self._briefings.items() if old.holds()} | {checkout: briefing}
         if save is not False:
-            self._saved, self._session_ended = briefing, False
+            self._saved, self._session_ended, self._other_error = briefing, False, ""
         with suppress(OSError):  # A full disk must not cost a session its hand-off.
             left = briefing._replace(stamps=briefing.stamps | self.backlog.stamps())
             greeting.leave_for_shim(self.home, checkout, left, project.config, project.state.facts)
@@ -239,16 +243,17 @@ class Worker:
 
     def _current(self, checkout: Checkout) -> Briefing | None:
         briefing = self._briefings.get(checkout)
-        if not briefing or self.error or self.backlog.waiting():
+        if not briefing or self._capture_error or self.backlog.waiting():
             return None
         return briefing if self.importing or (time.monotonic() - briefing.made < _FRESH and briefing.holds()) else None
 
-    def _cool(self) -> None:
+    def _cool(self, save: bool = True) -> None:
         if project := self.project:
             self.project = None
             self.backlog.skipped += project.intake.release_all()
             with suppress(Exception):
-                project.save_caches()
+                if save:
+                    project.save_caches()
             project.drop_caches()
 
     def _expire(self) -> None:

@@ -61,6 +61,8 @@ class Daemon:
     def _check_seat(self) -> None:
         if not self._seat.held():
             self._stop("the socket or the lock file was removed")
+        elif not (os.path.exists(sys.executable) and os.path.exists(__file__)):
+            self._stop("this installation was removed")
 
     async def _accept(self) -> None:
         async with await SocketListener.from_socket(self._seat.listener) as listener:

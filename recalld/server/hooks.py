@@ -43,11 +43,14 @@ class Hooks:
         async def respond() -> Output:
             place = await self._hub.route(source) if source else await self._find(directory)
             found.extend(filter(None, [place]))
-            if place and payload.hook_event_name == "SessionStart":
-                return await self._start(hook, *place)
-            if place and payload.hook_event_name == "UserPromptSubmit":
-                return await self._prompt(payload, place[0])
-            return {}
+            if not place or payload.hook_event_name not in ("SessionStart", "UserPromptSubmit"):
+                return {}
+            worker, starting = place[0], payload.hook_event_name == "SessionStart"
+            worker.awaited += 1
+            try:
+                return await (self._start(hook, *place) if starting else self._prompt(payload, worker))
+            finally:
+                worker.awaited -= 1
 
         output = await self._hub.within(_IN_TIME, respond)
         if payload.hook_event_name == "UserPromptExpansion":
@@ -84,7 +87,7 @@ class Hooks:
 
     async def _prompt(self, payload: protocol.Payload, worker: Worker) -> Output:
         session, given = payload.session_id, self._given.get(payload.session_id, "")
-        if given is None or not (query := _real(payload.prompt)):
+        if given is None or worker.importing or not (query := _real(payload.prompt)):
             return {}
         started_here = session in self._given
         self._remember(session, None)

@@ -10,7 +10,7 @@ from typing import Any
 from recall_client import results
 from recalld.capture.events import NOTES, Event
 from recalld.history.render import iso
-from recalld.project import forgetting, git, greeting, importing, logbook, notes, pausing, team
+from recalld.project import forgetting, git, greeting, importing, logbook, notes, past, pausing, team
 from recalld.project.context_file import CONTEXT
 from recalld.project.faults import Fault
 from recalld.project.folder import Folder
@@ -76,7 +76,7 @@ async def perform(hub: Hub, request: protocol.ForProject, progress: Callable[[in
 async def _change(worker: Worker, request: protocol.ForProject, progress: Callable[[int, int], None]) -> Any:
     match request:
         case protocol.Import():
-            claude_dir = Path(request.claude_dir or os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+            claude_dir = Path(request.claude_dir or past.default_claude_dir())
             paths = [Path(request.project, path) for path in request.transcripts]
             return await importing.run(worker, paths, claude_dir, progress)
         case protocol.Note():
@@ -156,13 +156,14 @@ async def _forget(worker: Worker, checkout: Checkout, request: protocol.Forget) 
     return result
 
 
-def _share(author: str, markdown: str, checkout: Checkout, project: Project) -> results.Written:
+def _share(author: str, markdown: str, checkout: Checkout, project: Project) -> results.Shared:
     if not markdown:
         raise Fault("there is no hand-off to share yet; work in a session or run `recall import` first", "not_found")
     place = project.store.place
     project.state.facts.author = team.share(place, author or git.user_name(checkout.top), markdown)
     project.state.save()
-    return results.Written(path=str(place.output.path / TEAM / project.state.facts.author))
+    path = place.output.path / TEAM / project.state.facts.author
+    return results.Shared(path=str(path), ignored=git.ignores(project.main.root, path))
 
 
 def _report(output: str, markdown: str, project: Project) -> results.Written:

@@ -128,7 +128,7 @@ def test_resume_gets_only_what_happened_elsewhere_and_compaction_only_what_still
     assert "invoice query" not in compacted
 
 
-def test_a_fork_is_told_what_happened_since_its_parent(sandbox):
+def test_a_fork_has_its_parents_context_and_gets_no_second_one(sandbox):
     project = sandbox.project()
     parent = project.work(GOAL)
     assert context_of(project.start_session("fork", parent.fork(project.transcript_path()))) == ""
@@ -174,6 +174,8 @@ def test_log_by_session_date_and_id(sandbox):
     assert "<!--" not in client.log()["text"]
     assert "New" not in client.log(session=old.session[:6])["text"]
     assert "Old" not in client.log(since=1_770_000_000)["text"]
+    client.note("A note is no session")
+    assert "New question" in client.log(last=1)["text"]
     around = client.log(client.search("redis")[0]["id"])["text"]
     assert "It lost jobs" in around
     assert "Old question" not in around

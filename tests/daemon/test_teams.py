@@ -18,7 +18,7 @@ def test_two_clones_share_merge_and_see_each_other(sandbox):
         one, two = clone(sandbox, origin, "author one"), clone(elsewhere, origin, "author two")
         for project, (name, goal) in zip((one, two), goals.items(), strict=True):
             project.work(goal)
-            project.client.share()
+            assert not project.client.share()["ignored"]
             assert project.git("status", "--porcelain", "-uall") == f"?? .recall/team/{name.replace(' ', '-')}.md\n"
             project.git("add", "-A")
             project.git("commit", "-qm", "Share")
@@ -29,6 +29,14 @@ def test_two_clones_share_merge_and_see_each_other(sandbox):
         assert "author-one" not in one.handoff()
         one.client.share()
         assert "invoice" not in (one.directory / "team/author-one.md").read_text()
+
+
+def test_share_says_when_the_repository_ignores_it(sandbox):
+    project = sandbox.project()
+    project.commit({".gitignore": ".recall/\n"})
+    project.work("Add CSV export to the orders page")
+    assert "git add -f" in sandbox.recall("share", "--author", "../A", cwd=project.root).stdout
+    assert (project.directory / "team/a.md").exists()
 
 
 def own_history(project):
