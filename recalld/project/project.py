@@ -54,7 +54,7 @@ class Project:
         self._index: IndexCache | None = None
 
     def run(self, action: Callable[["Project"], T]) -> T:
-        """Look at what has changed outside, then act. After an error other than a refusal, drop this object."""
+        """Look at what has changed outside, then act. After any error but a refusal, drop this object."""
         try:
             self.config = self.settings.current()
             place = self._placer.place(self.config.output_dir)
