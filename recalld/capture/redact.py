@@ -1,7 +1,7 @@
 """Remove secrets from text before it is stored.
 
-Ordinary text must be cheap, so no pattern is tried on all of it. Three fast scans (for long unbroken runs, for a few
-stems, and for whole words) say where a closer look can pay, and the `secret_*` modules look only there.
+Ordinary text must be cheap, so no pattern is tried on all of it. Fast scans (for long unbroken runs, for a few
+stems and signs, and for whole words) say where a closer look can pay, and the `secret_*` modules look only there.
 """
 
 import string
@@ -33,15 +33,8 @@ def _find(text: str) -> list[Span]:
     words = _WORDS.intersection(letters.split())
     spans = secret_tokens.find(text, narrow)
     spans += secret_names.find(text, letters, words)
-    if words:
-        spans += secret_rules.find(text, words)
-    if "@" in text:
-        spans += secret_rules.find_in_addresses(text)
-    if "$" in text:
-        spans += secret_rules.find_password_hashes(text)
-    if ":" in text:
-        spans += secret_rules.find_in_pgpass(text)
-    if "private" in words:
+    spans += secret_rules.find(text, words)
+    if "private" in words and ("PRIVATE KEY" in text or "Private-Lines" in text):
         spans += secret_keys.find(text)
     if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
         spans += secret_prose.find_translated(text, words)

@@ -19,16 +19,22 @@ from recalld.capture.secret_values import (
     wordset,
 )
 
-# A name is looked at if it contains a stem, or one of the words.
-_STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred")
+# A name is looked at if it contains one of the words, or a stem that does not go on as in "passed" or "author".
+_STEMS = {
+    "pass": "pass(?!e[sd]\\b|ing|ive|through)",
+    "pw": "pw",
+    "secret": "secret",
+    "token": "token(?!iz|usage|count)",
+    "key": "key(?!bind|board|word|frame)",
+    "auth": "auth(?!or(?!ization)|entic)",
+    "cred": "cred(?!it)",
+}
 _TOKEN_WORDS = wordset("bearer jwt pat sig salt pepper sid sessionid phpsessid jsessionid hmac totp appid cookie")
 _PASSWORD_WORDS = wordset("psk pin mnemonic")
 WORDS = _TOKEN_WORDS | _PASSWORD_WORDS
 
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort", "pwd")
-_PASS = wordset(
-    "pass passe pw dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw smtppass passwords"
-)
+_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort", "pwd", "pw")
+_PASS = wordset("pass passe dbpass sshpass storepass keypass requirepass masterauth smtppass passwords")
 _TOKEN_ENDINGS = ("token", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authkey", "authorization")
 _TOKENS = _TOKEN_WORDS | wordset("auth credential credentials cred creds secrets")
 # Words after the telling one that leave its meaning alone, and words that make the name one *about* a secret.
@@ -57,17 +63,19 @@ _PUBLIC = _PUBLIC_IN_PROSE | wordset("map next sync resume ssh storage s redis m
 _NAME_CHARS = string.ascii_letters + string.digits + "_-."
 _LONGEST_NAME = 80
 _QUOTE = r"""(?:\\*["'`])"""
+# What may stand between a name and its value. `_holds_secret` asks which of the named ways it was.
 _LINK = rf"""(?x)
-    (?P<close> {_QUOTE}?\]?\**`? )
+    (?P<close> (?:\]{_QUOTE}(?=\))|{_QUOTE}?\]?)\**`? )
     (?: (?P<pair> (?:,?\s{{1,40}}|,){_QUOTE}?(?:Parameter)?[vV]alue{_QUOTE}?\ ?[:=]\ ? | </key>\s{{0,40}}<string>
                 | \ \{{[^{{}}]{{0,200}}?\bdefault\ +=\  )
       | (?P<default> \)?\ (?:\|\||\?\?|or|[=!]==?)\ (?={_QUOTE}) | ,\ ?(?:default=)?(?={_QUOTE}) | \((?={_QUOTE})
                    | \)\.(?:fill|type|send_?[kK]eys)\((?={_QUOTE}) )
       | (?P<typed> (?:\??:\ ?|\ )[&A-Za-z][\w.\[\]|'\ ]{{1,30}}?\ =\ ?(?=[bruf@]?{_QUOTE}) | \[\d*\]\ ?=\ ? )
       | (?P<block> :\ [|>][+-]?\r?\n[\ \t]+ | (?:\ =|:)\ ?\(?\r?\n[\ \t]+(?=\S+(?:\r?\n|$)) )
+      | (?P<below> (?:\r?\n){{1,2}}(?=[\w+/.~-]{{20,200}}+={{0,2}}(?:\r?\n|$)) )
       | (?P<glued> =(?![=>~]) | %3[dD] | :-(?!\ ) )
-      | (?P<spaced> [\ \t\xa0]{{0,40}} (?: :=|=>|\?=|<-|=(?![=>~])|:(?!:)|：) (?:\*\*)? [\ \t\xa0]{{0,40}} )
-      | (?P<tag> (?:\ \w+="[^"<>]{{0,200}}"){{0,3}} > )
+      | (?P<spaced> [\ \t\xa0]{{0,40}} (?: :=|=>|\?=|<-|=(?![=>~])|:(?!:)|：|│|<<<) (?:\*\*)? [\ \t\xa0]{{0,40}} )
+      | (?P<tag> (?:\ \w+="[^"<>]{{0,200}}"){{0,3}} > (?P<cdata> <!\[CDATA\[ )? )
       | (?P<space> \ \\\n\ * | [\ \t]{{1,40}} )
     )
     (?: (?:String|SecretStr|Secret|\[\]byte|Some|Buffer\.from)\((?={_QUOTE}) | \[(?={_QUOTE}) )?
@@ -75,7 +83,13 @@ _LINK = rf"""(?x)
     (?P<scheme> (?i:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|negotiate|ntlm|[a-z]+-(?:key|token))[\ ]
               | base64: | pass: )?
 """
-_BARE = r"""(?:[^\s"'`\\&;<,\u3000-\ud7ff\uff00-\uffef]|[&;,](?![\w.-]{1,40}[=:]|[\s&"']|$)|<(?!/)|\\(?![nrt"'\s]))++"""
+_BARE = r"""(?x)
+    (?: [^\s"'`\\&;<,\u3000-\ud7ff\uff00-\uffef]++
+      | [&;,](?![\w.-]{1,40}[=:]|[\s&"']|$)  # Not where it parts two settings.
+      | <(?!/) | \\(?![nrt"'\s]) )++
+"""
+_PROSE = r" [a-z]{1,7} [a-z]{1,7}[ .,\n]"  # Two words too short to be a token: nothing is assigned here.
+_CDATA = r"(?:(?!\]\]>).)++"
 _CLOSERS = {"“": "”", "‘": "’", "«": "»"}
 _SETTERS = wordset("ENV ARG #define set setx setenv SetEnv add put")
 _DIRECTIVES = wordset("requirepass masterauth rootpw bindpw")
@@ -85,9 +99,12 @@ _SENTENCE = r"(?i)\b(?:pass\w*|secret|the|a|is|are|be|not|to|of|for|and|must|ple
 def find(text: str, letters: str, words: frozenset[str]) -> list[Span]:
     """`letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it."""
     hits: list[int] = []
-    for stem in (*_STEMS, *(words & WORDS)) if words else _STEMS:
+    for stem in _STEMS:
         if stem in letters:
-            hits += (hit.start() for hit in compiled(stem if stem in _STEMS else f"{stem}\\b").finditer(letters))
+            hits += map(re.Match.start, compiled(_STEMS[stem]).finditer(letters))
+    for word in words:
+        if word in WORDS:
+            hits += map(re.Match.start, compiled(rf"{word}\b").finditer(letters))
     return _find_at(text, sorted(hits)) if hits else []
 
 
@@ -98,8 +115,9 @@ def _find_at(text: str, hits: list[int]) -> list[Span]:
     for at in hits:
         if at < done:
             continue
-        head, tail = text[max(done, at - _LONGEST_NAME) : at], text[at : at + _LONGEST_NAME]
+        head = text[max(done, at - _LONGEST_NAME) : at]
         start = at - len(head) + len(head.rstrip(_NAME_CHARS))
+        tail = text[at : at + _LONGEST_NAME]
         name = text[start : at + len(tail) - len(tail.lstrip(_NAME_CHARS))].rstrip(".")
         done = start + len(name)
         cue = cue_of(name)
@@ -107,12 +125,13 @@ def _find_at(text: str, hits: list[int]) -> list[Span]:
             cue = _cue_after(text[max(0, start - 16) : start - 1], cue)
         if not cue:
             continue
-        if span := _assigned(text, start, name, cue):
+        in_prose = cue is not Cue.PASSWORD and name.islower() and compiled(_PROSE).match(text, done)
+        if not in_prose and (span := _assigned(text, start, name, cue)):
             spans.append(span)
             done = span[1]
-        else:
+        elif not text.endswith(("$", "${", "-e ", "--env "), 0, start):  # There the name is used, not explained.
             spans += secret_prose.find_near(text, start, done, cue)
-            if cue > Cue.HINT:
+            if cue > Cue.HINT and not in_prose:
                 headings.append((start, done, cue))
     return [*spans, *secret_tables.find_columns(text, headings)] if headings else spans
 
@@ -122,7 +141,7 @@ def _cue_after(before: str, cue: Cue) -> Cue:
     word = "".join(before.split()[-1:]).lstrip("*`\"'(|").lower()
     if word in _PUBLIC_IN_PROSE:
         return Cue.NONE
-    return Cue.TOKEN if word in _SECRET_KEYS else cue
+    return Cue.TOKEN if word in _SECRET_KEYS or word in ("my", "our") else cue
 
 
 @lru_cache(maxsize=4096)
@@ -158,11 +177,7 @@ def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
     if link["space"] and not link["scheme"] and not _takes_argument(text, start, name, link):
         return None
     quote, at = link["quote"], link.end()
-    if quote:
-        closer = re.escape(_CLOSERS.get(quote, quote[-1]))
-        pattern = rf"[^\n\\{closer}]++" if quote[0] == "\\" else rf"(?:[^\n\\{closer}]|\\.)++"
-    else:
-        pattern = _BARE
+    pattern = _quoted(quote) if quote else _CDATA if link["cdata"] else _BARE
     match = compiled(pattern).match(text, at, at + JUDGED)
     if not match:
         return None
@@ -174,6 +189,13 @@ def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
     return at, at + len(value)
 
 
+@lru_cache(maxsize=64)
+def _quoted(quote: str) -> str:
+    """The pattern for what stands inside this opening quote."""
+    plain = rf"[^\n\\{re.escape(_CLOSERS.get(quote, quote[-1]))}]++"
+    return plain if quote[0] == "\\" else rf"(?:{plain}|\\.)++"
+
+
 def _takes_argument(text: str, start: int, name: str, link: re.Match[str]) -> bool:
     """Whether a mere space links the name to a value: after a flag, in SQL, in `ENV NAME value` or a directive."""
     if link["close"]:
@@ -181,9 +203,9 @@ def _takes_argument(text: str, start: int, name: str, link: re.Match[str]) -> bo
     if name[0] == "-" or (name, link["quote"]) in (("PASSWORD", "'"), ("PASSWORD", '"'), ("password", "'")):
         return True
     before = text[max(0, start - 60) : start]
-    if before.rstrip(" \t")[-1:] in ("", "\n") and (name in _DIRECTIVES or "_" in name):
+    if (name in _DIRECTIVES or "_" in name) and before.rstrip(" \t")[-1:] in ("", "\n"):
         return bool(compiled(r"\S{1,200}+(?![^\r\n])").match(text, link.end()))
-    words = [word for word in before.split()[-3:] if word[0] != "-"]
+    words = [word for word in before.rsplit(None, 3)[-3:] if word[0] != "-"]
     return not _SETTERS.isdisjoint(words[-1:]) or words[-2:-1] == ["login"]
 
 
@@ -209,7 +231,10 @@ def _holds_secret(text: str, start: int, name: str, cue: Cue, link: re.Match[str
         cue = cue if is_mixed(value) else min(cue, Cue.HINT)
     if link["space"] and value[0] in "-|>":
         return cue < Cue.PASSWORD and is_secret(value, Cue.HINT)
-    if link["tag"] and not (before.endswith(("<", ":")) or link["close"]):
+    if link["below"]:  # As copied from a vendor's web page. 40 hexadecimal digits there are a commit.
+        is_label = cue > Cue.HINT and not before[-1:].strip() and not is_random(name, 10)
+        return is_label and is_secret(value, Cue.HINT) and not (is_hex(value) and len(value) == 40)
+    if link["tag"] and (value[0] in "@:/" or not (before.endswith(("<", ":")) or link["close"])):
         return False
     if cue is Cue.HINT and lowered in ("key", "keys") and is_hex(value) and not before.endswith(("?", "&")):
         return False  # The key of a cache, a map or a row.
@@ -241,7 +266,7 @@ def _is_literal(text: str, name: str, link: re.Match[str], value: str) -> bool:
     if value.isdigit():
         return len(value) >= 4
     if link["glued"] and name.isupper():
-        return not (is_code(value) and not value.replace("_", "").isalnum())
+        return not (is_code(value) and compiled(r"(?i)[(\[]|(?:env|config|settings|self)\.|\.\w*pass").search(value))
     if is_mixed(value) or is_random(value, 10):
         return not is_code(value)
     if is_code(value) or not value.isascii():

@@ -23,9 +23,14 @@ _KEY = (
 _REACH = 120
 _WORDS_BETWEEN = 7
 _LONGEST = 8192
-_WORD = r"[!#-&(-_a-~]+"  # Visible ASCII without quotes.
-_CANDIDATE = r"[!#-&(-_a-~]{6,}"
-_LONG_CANDIDATE = r"[!#-&(-_a-~]{16,}"
+_VISIBLE = r"!#-&(-_a-~"  # ASCII without spaces and quotes.
+_WORD = r"(?:[!#-&(-\[\]-_a-~]++|\\(?![nrt]))++"
+# From a telling word, past short and plain words, to the next one that may be a password, or a token.
+_TO_PASSWORD, _TO_TOKEN = (
+    rf"(?:[^{_VISIBLE}]*+(?:{dull})(?![{_VISIBLE}])){{0,{_WORDS_BETWEEN}}}+[^{_VISIBLE}]*+([{_VISIBLE}]{{6,}})"
+    for dull in (rf"[A-Za-z][a-z]{{0,18}}+[.,;:?)]*+|[{_VISIBLE}]{{1,5}}+", rf"[{_VISIBLE}]{{1,15}}+")
+)
+_PLAIN_PASSWORD = rf"""(?: is|[^\W\da-zA-Z]{{0,2}}:|s:) (["'`]?)([A-Za-z][a-z]{{5,18}})[.,;:?)]*+(?![{_VISIBLE}])"""
 _LINKED = (
     r"(?i)(?:[:=|：—–→是为為はが은는]|->|\s-|\b(?:is|was|to|be|now|ist|lautet|est|es|é|è|är|er|je|это|на|будет))"
     r"""[\s*`"'“«「]*\Z"""
@@ -38,64 +43,93 @@ _ABOUT = (
 _HASH = r"(?i)\b(?:commit|revision|sha\d*|hash|digest|checksum|fingerprint|коммит\w*) [\w ]*\Z"
 _PUBLIC = r"(?i)(?:публичн|открыт|公|공개|ffentlich|\bpubli)\w{0,5} ?\Z"
 _SENTENCE_END = r"""[.!?;]\s|[。！？]|["'][,}]|\n(?<![:：\s`]\n)|\r(?<![:：\s`]\r)"""
+_CARRIES_ON = r"""(?i)\.\s{1,4}(?:(?:the )?new one|it|here it)?(?: is|'s)?:?\s{0,4}[`"']?"""
 _AS = r" (?:as|is) (?:the |my |your |our |)(?:[\w-]+ ){0,2}\Z"
 
 
 def find_translated(text: str, words: frozenset[str]) -> Iterator[Span]:
     """Find secrets told in a language other than English; `words` are trigger words known to be in the text."""
-    patterns = [] if text.isascii() else [f"{_PASSWORD}|{_KEY}"]
+    patterns = [f"{_PASSWORD}|{_KEY}"] if _has_foreign_letter(text) else []
     if not words.isdisjoint(WORDS):
         patterns.append(rf"(?i)\b(?:{_LATIN_PASSWORD} {_LATIN_KEY})\b".replace(" ", "|"))
     for pattern in patterns:
-        for word in compiled(pattern).finditer(text):
-            start, end = word.span()
-            if word[0].lower() in _LATIN_PASSWORD or compiled(_PASSWORD).match(text, start):
-                yield from find_near(text, start, end, Cue.PASSWORD)
+        at = 0
+        while word := compiled(pattern).search(text, at):
+            start, at = word.span()
+            if not (value := compiled(f"[{_VISIBLE}]{{6}}").search(text, at)):
+                break
+            if value.start() > at + _REACH:
+                at = max(at, value.start() - _REACH - 20)  # No word before this has anything to tell.
+            elif word[0].lower() in _LATIN_PASSWORD or compiled(_PASSWORD).match(text, start):
+                yield from find_near(text, start, at, Cue.PASSWORD)
             elif not compiled(_PUBLIC).search(text[max(0, start - 20) : start]):
-                yield from find_near(text, start, end, Cue.TOKEN)
+                yield from find_near(text, start, at, Cue.TOKEN)
 
 
-def find_near(text: str, start: int, end: int, cue: Cue) -> Iterator[Span]:
+def _has_foreign_letter(text: str) -> bool:
+    """Most text that is not ASCII only has dashes, arrows and the like, which in UTF-8 are E2 and two more bytes."""
+    encoded = text.encode("utf-8", "replace")
+    return len(encoded) - len(text) > 2 * encoded.count(0xE2)
+
+
+def find_near(text: str, start: int, end: int, cue: Cue) -> list[Span]:
     """Find the secret that the word at `start:end` announces, later in its sentence or just before it."""
-    word = text[start:end].lower()
-    terse = cue is Cue.HINT or word in ("pass", "pin")  # Too common a word to reach far.
+    terse = cue is Cue.HINT or text[start:end].lower() in ("pass", "pin")  # Too common a word to reach far.
+    spans = _told_before(text, start, cue, terse=terse) + _told_after(text, start, end, cue, terse=terse)
+    return spans + _plain_password(text, end) if cue is Cue.PASSWORD and not terse else spans
+
+
+def _told_before(text: str, start: int, cue: Cue, *, terse: bool) -> list[Span]:
+    """As in "use ... as the password"."""
     before = text[max(0, start - 40) : start]
     if (" as " in before or " is " in before) and (link := compiled(_AS).search(text, start - len(before), start)):
-        subject = compiled(r"[^!-~]").split(text[max(0, start - _REACH) : link.start()])[-1]
+        subject = text[max(0, start - _REACH) : link.start()].rpartition(" ")[2]
+        subject = compiled(r"[^!-~]").split(subject)[-1]
         at, value = _unwrapped(link.start() - len(subject), subject)
         if _is_told(value, cue, linked=not terse and " as " in link[0]):
-            yield at, at + len(value)
-    candidates = _CANDIDATE if cue is Cue.PASSWORD else _LONG_CANDIDATE
-    for match in compiled(candidates).finditer(text, end, end + (_REACH // 2 if terse else _REACH)):
-        between = text[end : match.start()]
-        if len(between.split()) > _WORDS_BETWEEN or compiled(_SENTENCE_END).search(text, end, match.start()):
-            return
-        at, value = _unwrapped(match.start(), _rest_of_word(text, match.start(), JUDGED))
-        if word == "pin" and not value.isdigit():
-            return
-        if value.isalpha() and value[1:].islower() and len(value) < 20:
-            if cue is Cue.PASSWORD and not terse and _is_plain_password(between, value):
-                yield at, at + len(value)
+            return [(at, at + len(value))]
+    return []
+
+
+def _plain_password(text: str, end: int) -> list[Span]:
+    """A word of letters alone, right after "is" or a colon, that is quoted or is no word of any language."""
+    match = compiled(_PLAIN_PASSWORD).match(text, end)
+    if match and is_secret(match[2], Cue.PASSWORD) and (match[1] or roughness(match[2]) >= 0.3):
+        return [match.span(2)]
+    return []
+
+
+def _told_after(text: str, start: int, end: int, cue: Cue, *, terse: bool) -> list[Span]:
+    """As in "the password for staging is ..."."""
+    onward = compiled(_TO_PASSWORD if cue is Cue.PASSWORD else _TO_TOKEN)
+    done, limit = end, end + (_REACH // 2 if terse else _REACH)
+    if (again := text.find(text[max(0, start - 1) : end + 1], end, limit)) > 0:
+        limit = again + 1  # The same word comes again, and will look for itself.
+    while match := onward.match(text, done, limit):
+        at, done = match.span(1)
+        if at == end and text[end - 1].isascii() and text[end] not in ":=":
             continue
-        if match.start() == end and text[end - 1].isascii() and text[end] not in ":=":
+        between = text[end:at]
+        distance = len(between.split())
+        if distance > _WORDS_BETWEEN:
+            break
+        if compiled(_SENTENCE_END).search(text, end, at) and (terse or not compiled(_CARRIES_ON).fullmatch(between)):
+            break
+        at, value = _unwrapped(at, _rest_of_word(text, at, JUDGED))
+        if text[start:end].lower() == "pin" and not value.isdigit():
+            break
+        if not _is_told(value, cue, linked=True):
             continue
-        linked = bool(compiled(_LINKED).search(text[end:at])) or not between.strip()
-        if terse and not (linked and len(between.split()) <= (1 if cue is Cue.PASSWORD else 4)):
+        linked = not distance or bool(compiled(_LINKED).search(text[end:at]))
+        if terse and not (linked and distance <= (1 if cue is Cue.PASSWORD else 4)):
             continue
-        if _is_told(value, cue, linked=linked) and not compiled(_ABOUT).search(between):
+        if (linked or _is_told(value, cue, linked=False)) and not compiled(_ABOUT).search(between):
             if is_hex(value) and names_a_hash(text, start):
-                return
-            yield (
-                at,
-                at + len(value if len(value) < JUDGED // 2 else _unwrapped(at, _rest_of_word(text, at, _LONGEST))[1]),
-            )
-            return
-
-
-def _is_plain_password(between: str, word: str) -> bool:
-    """Whether a word of letters alone, right after "is", is quoted or is no word of any language."""
-    link = compiled(r"""(?: is|\w{0,2}:) (["'`]?)""").fullmatch(between)
-    return bool(link and is_secret(word, Cue.PASSWORD) and (link[1] or roughness(word) >= 0.3))
+                break
+            if len(value) >= JUDGED // 2:
+                value = _unwrapped(at, _rest_of_word(text, at, _LONGEST))[1]
+            return [(at, at + len(value))]
+    return []
 
 
 def names_a_hash(text: str, at: int) -> bool:
@@ -126,5 +160,7 @@ def _is_told(value: str, cue: Cue, *, linked: bool) -> bool:
     if not is_secret(value, Cue.HINT if cue is Cue.HINT else Cue.TOKEN) or len(value) < 16 or is_code(value):
         return False
     if is_hex(value):
-        return linked and len(value) >= 32 and (cue is Cue.TOKEN or "-" not in value)
+        if not linked:  # Commits and file hashes are longer.
+            return cue is Cue.TOKEN and len(value) == 32
+        return len(value) >= 32 and (cue is Cue.TOKEN or "-" not in value)
     return roughness(value) >= 0.4 and bool(compiled(r"[\w+/=.~:-]+$").match(value))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from recalld.capture.secret_values import Cue, Span, compiled, is_mixed, is_secret
 
 _LONGEST_HEADER = 300
+_HEADER = r"""[\w |,;\t"`*()/.:#-]+"""
 _ROWS = r"(?:\r?\n[^\r\n]*[{}][^\r\n]*)+"
 _VALUES = r"(?i)[^()\n]{0,300}\)\s+values\s*((?:\((?:[^()']|'[^']{0,300}'){0,300}+\),?\s*)+)"
 
@@ -39,8 +40,16 @@ def _rows(text: str, before: str, end: int, mark: str) -> Iterator[tuple[int, st
         column = before.rpartition("(")[2].count(",")
         for row in compiled(r"\(((?:[^()']|'[^']*')*+)\)").finditer(text, *values.span(1)):
             yield row.start(1), row[1], column
-    elif mark in "|\t" or f"{mark} " not in before + text[end : end + 2]:  # Prose has a space after each comma.
-        header = compiled(r"[^\r\n]{0,300}").match(text, end)
-        if header and (rows := compiled(_ROWS.format(mark)).match(text, header.end())):
-            for row in compiled(r"[^\r\n]+").finditer(text, *rows.span()):
+    else:
+        rest = compiled(r"[^\r\n]{0,300}").match(text, end)
+        if rest and _is_header(f"{before}name{rest[0]}", mark):
+            rows = compiled(_ROWS.format(mark)).match(text, rest.end())
+            for row in compiled(r"[^\r\n]+").finditer(text, *rows.span()) if rows else ():
                 yield row.start(), row[0], before.count(mark)
+
+
+def _is_header(line: str, mark: str) -> bool:
+    """Tell a row of headings from prose, which has a space after each comma, and from a list in source code."""
+    if mark in ",;" and f"{mark} " in line:
+        return False
+    return bool(compiled(_HEADER).fullmatch(line)) and (line[0] == "|" or mark in line.strip(f" \t{mark}"))

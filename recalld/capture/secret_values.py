@@ -2,13 +2,16 @@
 
 import re
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
+from string import ascii_lowercase
 
 MARK = "[redacted]"
 Span = tuple[int, int]
 
 # A value is judged by its start, so that the cost of a judgement is bounded.
 JUDGED = 120
+_SAMPLED = 64
 
 # Patterns are compiled on first use: most are never needed, and compiling them all would slow every start.
 compiled = cache(re.compile)
@@ -20,8 +23,9 @@ class Cue(IntEnum):
     NONE = 0
     HINT = 1  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
     TOKEN = 2  # `api_key`: made by a machine, so not words.
-    MIXED = 3  # Where a password may stand, but so may a word: only one that looks like a password counts.
-    PASSWORD = 4  # Chosen by a person, so almost anything.
+    RANDOM = 3  # An argument that may be a key or a password: only a random one counts, and no hash.
+    MIXED = 4  # Where a password may stand, but so may a word: only one that looks like a password counts.
+    PASSWORD = 5  # Chosen by a person, so almost anything.
 
 
 def wordset(words: str) -> frozenset[str]:
@@ -35,12 +39,9 @@ _FOLLOWERS = """
     paehiloprstuy qlu racdefgiklmnoprstuvy sacehiklopqstuy tacehiloprstuwy uabcdefgilmnprst vaeio waehinors xceipt
     yimnpst zaei
 """
-_COMMON_PAIRS = frozenset(
-    case(row[0] + follower)
-    for row in _FOLLOWERS.split()
-    for follower in row[1:]
-    for case in (str.lower, str.title, str.upper)
-)
+_PAIRS = [row[0] + follower for row in _FOLLOWERS.split() for follower in row[1:]]
+_PAIRS += map("".join, pairwise(ascii_lowercase))  # An alphabet is no noise either.
+_COMMON_PAIRS = frozenset(case(pair) for pair in _PAIRS for case in (str.lower, str.title, str.upper))
 
 _NOT_VALUES = wordset("""
     none null nil undefined true false yes no on off empty unset missing required optional string str text bytes
@@ -49,18 +50,20 @@ _NOT_VALUES = wordset("""
     example dummy value invalid incorrect wrong expired enabled disabled read write include omit inherit bearer basic
     password passwd pass pwd pw passphrase secret token key user username hashed encrypted plain plaintext bcrypt ok
     failed passed error correct valid changed updated reset same see the use from self this var env input function
-    passwort kennwort contraseña senha wachtwoord hasło пароль
+    options flag flags argument passwort kennwort contraseña senha wachtwoord hasło пароль
 """)
 _PLACEHOLDER = r"""(?x)
     \$ (?: [{(] | \d{1,2}$ | (?:env:)? (?: [A-Z_][A-Z0-9_]* | [a-z_]+\d? | [A-Za-z][a-z]+(?:[A-Z][a-z]+)* )
                            (?: $ | [-/:.\[\\\s] | \$[A-Z{] ) )
-  | \\\$ | [#%@]?\{[\w.\[\]'"()\ :,-]*\}$ | \.[*+] | required\|
+  | \\\$ | [#%@]?\{[\w.\[\]'"()\ :,-]*\}$ | required\|
+  | \.[*+] | \^?\(? (?: \?: | \[\^ | \\{1,2}[wdS][+*{] ) | .{0,12} \[[aA0]-[zZfF9]  # A regular expression.
   | \{\{ | <.*>$ | <[a-z_-]+$ | <[%<] | \[[A-Za-z _-]+\]?$ | %[a-z]$ | %\(?\w+[%)]s?$ | \+[\w.\ ]{1,30}\+$
+  | pk_(?:live|test)_ | .*EXAMPLE(?:KEY)?$
   | \W+$ | (?i: (?:your|insert|replace|enter|paste|change)[-_\ ] | [a-z_-]+[-_\ ]here$ | <?your[a-z]+$ )
   | .*? (?: \[redacted | REDACTED | SCRUBBED | \$\{ | \$\( | \*{3} | [xX]{5} | \.\.\.$ | …$ ) | [xX]+$
 """
 _LOCATION = r"""(?x)
-    [a-z][a-z0-9+]+:// | arn:aws | (?:~|\.\.?)/ | [A-Za-z]:\\ | /(?:Users|[a-z_.-]+)(?:/[\w.-]+)+/?$
+    [a-z][a-z0-9+]+:// | arn:aws | projects/[\w-]+/ | (?:~|\.\.?)/ | [A-Za-z]:\\ | /(?:Users|[a-z_.-]+)(?:/[\w.-]+)+/?$
   | 0x[0-9a-fA-F]{40}$ | /[a-z_-]+/?$ | [\w.-]+(?:/[\w.-]+)+\.[a-z]{2,4}$
   | [\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|txt|json|ya?ml|toml|env|pem|key|p12|pub|crt|sh|conf|ini|com|org|net|io)
     (?::\d+)*$
@@ -70,7 +73,7 @@ _TERM = r"""(?ix)
       | float|win|windows|macos|ubuntu|python|node|ec|fido|bip|chacha|secp|v|scram-sha|hmac-sha )
     -?\d+ (?:id|[a-z])? (?:[-_./][a-z]{0,10}\d*){0,4}\+?$
   | (?-i: \d{1,4}(?:[a-z]{1,5}|[KMGT]i?B)$ | \d[\d.,:TZ+-]*$ ) | [\^~]?\d+\.\d+[.-][\w.+-]*$ | \d+-[a-z]+$
-  | 1password$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
+  | 1password$ | utf8mb\d\w*$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
 """
 _HEX = r"(?:0x)?(?:[0-9a-f-]{16,}|[0-9A-F-]{16,})$"
 
@@ -89,9 +92,10 @@ def is_hex(value: str) -> bool:
     return bool(compiled(_HEX).match(value[:JUDGED])) and len(set(value[:JUDGED])) > 4
 
 
+@lru_cache(maxsize=4)  # Several judgements in a row ask about the same value.
 def roughness(value: str) -> float:
     """The share of neighbouring characters that do not flow as in a word: under 0.25 for names, 0.7 for noise."""
-    pairs = compiled(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))").findall(value, 0, JUDGED)
+    pairs = compiled(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))").findall(value, 0, _SAMPLED)
     return 1 - sum(map(_COMMON_PAIRS.__contains__, pairs)) / len(pairs) if pairs else 0.0
 
 
@@ -112,6 +116,7 @@ def _is_word(piece: str) -> bool:
     return len(piece) > 3 and piece.isalpha() and piece.islower() and roughness(piece) == 0
 
 
+@lru_cache(maxsize=4)
 def is_mixed(value: str) -> bool:
     """Whether a word could be a password by its look: letters with digits or symbols, and no term of the trade."""
     if len(value) < 6 or is_placeholder(value) or is_location(value) or compiled(_TERM).match(value[:JUDGED]):
@@ -140,6 +145,8 @@ def is_secret(value: str, cue: Cue) -> bool:
         fits = len(value) >= 3
     elif cue is Cue.MIXED:
         fits = is_mixed(value)
+    elif cue is Cue.RANDOM:
+        fits = is_random(value, 10) and is_mixed(value) and not is_hex(value)
     elif cue is Cue.TOKEN:
         fits = (len(value) >= 8 and " " not in value and _is_made_up(value)) or is_random(value, 12)
     else:

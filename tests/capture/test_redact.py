@@ -92,7 +92,9 @@ def test_any_text_only_loses_parts_and_settles(text):
     assert redact(output) == output
 
 
-@pytest.mark.parametrize("unit", ["a", "A1", " ", "-", "TOKEN", "eyJ-", "://a:", "curl ", "-b ", "$2b$", "\\"])
+@pytest.mark.parametrize(
+    "unit", ["a", "A1", " ", "-", "TOKEN", "eyJ-", "://a:", "curl ", "-b ", "$2b$", "\\", "키", "a!"]
+)
 def test_a_secret_is_found_after_a_long_near_miss(unit):
     """A pattern that took quadratic time would keep this from ending."""
     filler = "htpasswd @ " + unit * (200_000 // len(unit))

@@ -65,6 +65,7 @@ TOKENS = {
     "Adobe": ["p8e-‹mixed 32›"],
     "age": ["AGE-SECRET-KEY-1‹upper 58›"],
     "Airtable": ["pat‹mixed 14›.‹hex 64›"],
+    "Aiven": ["AVNS_‹url 19›"],
     "Alibaba Cloud, Tencent Cloud": ["LTAI‹mixed 20›", "AKID‹mixed 32›"],
     "Anthropic, OpenAI, OpenRouter, DeepSeek": ["sk-ant-api03-‹url 95›", "sk-svcacct-‹url 120›", "sk-‹hex 32›"],
     "Artifactory": ["AKCp‹mixed 69›"],
@@ -75,8 +76,9 @@ TOKENS = {
     "Azure client secret": ["‹mixed 3›8Q~‹url 34›"],
     "Azure services": ["‹mixed 52›JQQJ99‹mixed 26›"],
     "Brevo": ["xkeysib-‹hex 64›-‹mixed 16›"],
-    "Buildkite": ["bkua_‹hex 40›"],
-    "Cloudflare": ["v1.0-‹hex 24›-‹hex 146›"],
+    "Buildkite": ["bkua_‹hex 40›", "bkct_‹mixed 8›.‹mixed 64›", "bkua_‹hex 53›"],
+    "Cloudflare": ["cfut_‹mixed 48›", "v1.0-‹hex 24›-‹hex 146›"],
+    "crates.io": ["cio‹mixed 32›"],
     "Databricks": ["dapi‹hex 32›-2"],
     "DigitalOcean": ["doo_v1_‹hex 64›"],
     "Discord": ["M‹mixed 25›.‹mixed 6›.‹url 38›"],
@@ -88,14 +90,15 @@ TOKENS = {
     "Facebook, Square": ["EAA‹mixed 150›", "sq0csp-‹url 43›"],
     "Firebase messaging": ["AAAA‹~mixed 7›:APA91b‹url 134›"],
     "Firecrawl": ["fc-‹hex 32›"],
+    "Fireworks": ["fw_‹mixed 24›"],
     "Flutterwave": ["FLWSECK_TEST-‹hex 32›-X"],
     "Fly.io": ["fo1_‹url 43›"],
-    "GitHub": ["ghu_‹mixed 36›", "github_pat_‹mixed 22›_‹mixed 59›"],
-    "GitLab": ["gldt-‹url 20›", "glpat-‹url 27›.01.‹base36 9›"],
+    "GitHub": ["ghs_‹digits 8›_eyJ‹url 30›.‹url 300›.‹url 86›", "ghu_‹mixed 36›", "github_pat_‹mixed 22›_‹mixed 59›"],
+    "GitLab": ["glpat-‹url 40›.‹base36 9›", "gldt-‹url 20›", "glpat-‹url 27›.01.‹base36 9›"],
     "Google": ["AIza‹url 35›", "1//0‹url 100›"],
     "Grafana": ["glsa_‹mixed 32›_‹hex 8›", "glc_‹base64 80›"],
     "HashiCorp Terraform": ["‹mixed 14›.atlasv1.‹mixed 67›"],
-    "HashiCorp Vault": ["hvb.‹url 140›", "s.7‹mixed 23›"],
+    "HashiCorp Vault": ["b.AAAA‹url 120›", "hvb.‹url 140›", "s.7‹mixed 23›"],
     "Heroku": ["HRKU-‹url 60›"],
     "HubSpot": ["pat-eu1-‹uuid 36›"],
     "Hugging Face": ["hf_‹letters 34›"],
@@ -106,7 +109,7 @@ TOKENS = {
     "Mapbox": ["sk.eyJ‹url 60›.‹url 22›"],
     "New Relic": ["NRAK-‹upper 27›"],
     "Nostr, Bitcoin": ["nsec1‹base36 58›", "xprv‹mixed 107›"],
-    "npm": ["npm_‹mixed 36›"],
+    "npm": ["npms_‹mixed 48›", "npm_‹mixed 36›"],
     "NuGet": ["oy2‹base36 43›"],
     "Octopus Deploy": ["API-7‹upper 29›"],
     "OpenShift": ["sha256~‹url 43›"],
@@ -115,13 +118,13 @@ TOKENS = {
     "PlanetScale": ["pscale_pw_‹mixed 43›"],
     "Postman": ["PMAK-‹hex 24›-‹hex 34›"],
     "Pulumi": ["pul-‹hex 40›"],
-    "PyPI": ["pypi-Ag‹url 160›"],
+    "PyPI": ["pypi-‹url 85›", "pypi-Ag‹url 160›"],
     "ReadMe, RubyGems, Clojars": ["rdme_‹base36 70›", "CLOJARS_‹hex 60›"],
     "Replicate": ["r8_‹mixed 37›"],
     "Resend": ["re_‹mixed 8›_‹mixed 24›"],
     "Salesforce": ["5Aep861‹mixed 80›"],
     "SendGrid": ["SG.‹url 22›.‹url 43›"],
-    "Sentry": ["sntryu_‹hex 64›", "sntrys_eyJ‹base64 150›"],
+    "Sentry": ["sntrym_‹hex 64›", "sntryu_‹hex 64›", "sntrys_eyJ‹base64 150›"],
     "Shopify": ["shpss_‹hex 32›"],
     "Slack": ["xoxb-‹digits 12›-‹digits 13›-‹mixed 24›"],
     "SonarQube": ["sqp_‹hex 40›"],
@@ -133,7 +136,8 @@ TOKENS = {
     "Twilio": ["SK‹hex 32›"],
     "Twitch": ["live_‹digits 9›_‹mixed 30›"],
     "Twitter": ["AAAAAAAAAAAAAAAAAAAAAB‹mixed 90›"],
-    "Yandex": ["AQVN‹url 36›", "y0_‹url 55›"],
+    "Yandex": ["c1.‹url 90›.‹url 86›", "AQVN‹url 36›", "y0_‹url 55›"],
+    "Zhipu": ["‹hex 32›.‹mixed 16›"],
     "Zuplo": ["zpka_‹hex 32›_‹hex 8›"],
 }
 
@@ -419,6 +423,41 @@ sk_test_‹mixed 24›
 ory_pat_‹mixed 32›
 xaat-‹uuid 36›
 pul-‹hex 40›
+npg_‹mixed 12›
+acme_‹hex 48›
+try ‹base64 43›= instead
+try ‹base64 86›== instead
+try ‹url 40› instead
+Client Secret¶‹hex 32›
+kind: Secret¶metadata:¶  name: db¶data:¶  url: ‹base64 60›¶  host: ‹base64 12›
+htpasswd -bc users anna ‹lower 12›
+│ api_key │ ‹hex 32› │
+U: anna P: q7#Z‹mixed 10›x
+root / ‹password 14› on the new box
+signIn('anna@example.com', '‹password 14›')
+new UsernamePasswordCredentials("anna", "‹password 12›")
+app:‹password 14›@db.example.com:5432/shop
+I rotated the password. New one is ‹password 12›
+Here is the API key. ‹hex 32›
+api key for the weather ‹hex 32›
+my key: ‹uuid 36›
+cy.get('[data-cy=password]').type('‹password 12›')
+btoa('anna:‹password 12›')
+echo -n '‹password 16›' | base64
+printf '%s\n' '‹password 12›' | sudo -S ls
+sudo -S ls <<< '‹password 12›'
+gh auth login --with-token <<< ‹hex 40›
+poetry config http-basic.corp anna ‹password 12›
+bundle config gems.example.com anna:‹password 12›
+lftp -u anna,‹password 12› example.com
+useradd -p ‹password 12› anna
+"args": [¶  "--token",¶  "‹hex 32›"¶]
+<password><![CDATA[‹symbols 12›]]></password>
+DB_PASSWORD=john.‹lower 9›
+ADMINPW=‹password 9›
+MAIL_PASSWORD=‹lower 4› ‹lower 4› ‹lower 4› ‹lower 4›
+https://chat.example.com/hooks/‹base36 26›
+https://example.com/reset-password/‹url 43›
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
@@ -713,6 +752,20 @@ _ZN4core3fmt9Formatter9write_str17h‹hex 16›E
 токен истекает через 3600 секунд
 密钥长度为 2048 位
 トークン数は 128000 です
+docker run -e POSTGRES_PASSWORD postgres:16
+re.compile(r"token=([A-Za-z0-9]+)")
+HEX_PAT = "[0-9A-Fa-f]{1,4}"
+LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+names = [¶    "passwd",¶    "u8vector",¶]
+socks5://<user>:<password>@proxy-host
+Qm‹mixed 44› is pinned
+open 1‹url 43› in Drive
+"checksum": "‹base64 43›="
+Fix the token¶‹hex 40›
+kind: ConfigMap¶metadata:¶  name: db¶data:¶  host: db.internal
+secret = "projects/123456/secrets/db/versions/1"
+STRIPE_KEY=pk_test_‹mixed 24›
+date +%Y%m%dT%H%M%S2 and Next@15canary and My%20File%20v2B
 """.strip().splitlines()
 
 
