@@ -179,7 +179,7 @@ def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
     quote, at = link["quote"], link.end()
     pattern = _quoted(quote) if quote else _CDATA if link["cdata"] else _BARE
     match = compiled(pattern).match(text, at, at + JUDGED)
-    if not match:
+    if not match or match[0].endswith(("_...", "-...")):  # Only a token's prefix is shown.
         return None
     value = match[0] if quote else _trim(match[0])
     if not value or value[0].isspace() or not _holds_secret(text, start, name, cue, link, value):

@@ -61,6 +61,7 @@ RULES = (
     _option("lftp", r"-u [\w.@-]{1,60},"),
     _option("poetry", r"http-basic\.\S{1,60} \S{1,60} "),
     _option("doctl", "-t "),
+    _option("signtool", "/p "),
     _option("nuget", "-k "),
     _option("xfreerdp", "/p:"),
     _option("nmcli", "password "),
@@ -136,6 +137,7 @@ RULES = (
     # These are too short for the long run that `secret_tokens` looks for, or have slashes that break it.
     Rule("prefixed base64", "whsec sntrys glc fm", r"((?:whsec|sntrys|glc|fm[12][ar]?)_[\w+/=]{24,})", Cue.HINT),
     Rule("Neon password", "npg", r"(npg_[A-Za-z0-9]{12})\b"),
+    Rule("OpenVPN", "pass", r"<auth-user-pass>\s{1,9}\S{1,100}\s{1,9}([^\s<]\S{0,100})"),
     Rule("JSON Web Key", "kty", r"""\b(?:d|p|q|dp|dq|qi|k)\\?["']?: ?\\?["']([\w-]+)""", Cue.HINT),
     Rule("Slack webhook", "slack", r"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/){2,3}(\w+)", Cue.TOKEN),
     Rule("Discord webhook", "webhooks", r"/api/(?:v\d+/)?webhooks/\d+/([\w-]+)", Cue.TOKEN),

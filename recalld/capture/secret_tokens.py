@@ -37,6 +37,7 @@ VENDORS = {
     "Dynatrace": r"dt0[a-z]\d\d\.@{8,24}\.@{64}",
     "EasyPost": r"EZ[AT]K@{54}",
     "Facebook, Square": r"EAA@{60,}~*|EAAA~{60}|sq0(?:atp|csp)-~{22,}",
+    "fal": r"#{8}-#{4}-#{4}-#{4}-#{12}:#{32}\b",
     "Firebase messaging": r"(?<=:)APA91~{100,}",
     "Firecrawl": r"fc-#{32}\b",
     "Fireworks": r"fw_@{22,}",
@@ -53,6 +54,7 @@ VENDORS = {
     "Heroku": r"HRKU-~{30,}",
     "HubSpot": r"pat-(?:na|eu)\d-~{36}",
     "Hugging Face": r"(?:hf|api_org)_@{30,}",
+    "Infisical": r"st\.#{8}-~{27}\.#{32}(?:\.#{32})?",
     "JSON Web Token": r"eyJ~{8,600}+\.~*\.~*(?:\.~+){0,2}|eyJhbGci~{10,}(?:\.~+)?",
     "LangSmith": r"lsv2_(?:pt|sk)_\w{32,}",
     "Mailchimp": r"#{32}-us\d\d?\b",
@@ -77,7 +79,7 @@ VENDORS = {
     "SendGrid": r"SG\.~{16,32}\.~{30,}",
     "Sentry": r"sntry[uaim]_#{64}",
     "Shopify": r"shp(?:at|ca|pa|ss)_#{32}",
-    "Slack": r"(?:xoxe\.)?xox[a-z]-[\w%-]{16,}|xapp-\d-~{30,}",
+    "Slack": r"(?:xoxe\.)?(?:xox[a-z]|xwfp)-[\w%-]{16,}|xapp-\d-~{30,}",
     "SonarQube": r"sq[uap]_#{40}",
     "Sourcegraph": r"sgp_\w{40,}",
     "Stripe": r"[sr]k_(?:live|test|prod)_@{16,}",
@@ -93,7 +95,7 @@ VENDORS = {
 }
 
 # Words in a prefix that mark a credential, and those that mark something public.
-_SECRET_PREFIXES = wordset("sk rk ak key apikey api secret token tok tkn pat auth oauth access live test prod priv")
+_SECRET_PREFIXES = wordset("sk rk ak tk key apikey api secret token tok tkn pat auth oauth access live test prod priv")
 _PUBLIC_PREFIXES = wordset("""
     pk pub public publishable id uid uuid user usr org acct account cus customer order req request trace span msg
     message toolu srvtoolu call chatcmpl cmpl resp rs fc run step thread asst file batch msgbatch job task evt event

@@ -133,7 +133,7 @@ def is_code(value: str) -> bool:
         return value[0] in "([{" and roughness(value) < 0.36
     name, operator = match.groups()
     if operator:
-        if compiled(r"[a-z_]+\.[a-z_]+[(\[.]").match(value):
+        if compiled(r"[a-z_]+\.[a-z_]+[(\[.]|[a-z_]+\d{0,2}[a-z_]*\(.*\)$").match(value):
             return True
         return roughness(name) < 0.3 if len(name) > 3 and name.islower() else roughness(value) < 0.36
     return roughness(name) < 0.36 and bool(compiled(r"[A-Za-z]_[A-Za-z]|^_|^\D*[a-z][A-Z]\D*$").search(name))

@@ -88,6 +88,7 @@ TOKENS = {
     "Dynatrace": ["dt0c01.‹upper 24›.‹upper 64›"],
     "EasyPost": ["EZAK‹mixed 54›"],
     "Facebook, Square": ["EAA‹mixed 150›", "sq0csp-‹url 43›"],
+    "fal": ["‹uuid 36›:‹hex 32›"],
     "Firebase messaging": ["AAAA‹~mixed 7›:APA91b‹url 134›"],
     "Firecrawl": ["fc-‹hex 32›"],
     "Fireworks": ["fw_‹mixed 24›"],
@@ -102,6 +103,7 @@ TOKENS = {
     "Heroku": ["HRKU-‹url 60›"],
     "HubSpot": ["pat-eu1-‹uuid 36›"],
     "Hugging Face": ["hf_‹letters 34›"],
+    "Infisical": ["st.‹uuid 36›.‹hex 32›.‹hex 32›"],
     "JSON Web Token": ["eyJ‹url 33›.eyJ‹url 80›.‹url 43›"],
     "LangSmith": ["lsv2_pt_‹hex 32›_‹hex 10›"],
     "Mailchimp": ["‹hex 32›-us6"],
@@ -126,7 +128,7 @@ TOKENS = {
     "SendGrid": ["SG.‹url 22›.‹url 43›"],
     "Sentry": ["sntrym_‹hex 64›", "sntryu_‹hex 64›", "sntrys_eyJ‹base64 150›"],
     "Shopify": ["shpss_‹hex 32›"],
-    "Slack": ["xoxb-‹digits 12›-‹digits 13›-‹mixed 24›"],
+    "Slack": ["xwfp-‹digits 13›-‹digits 13›-‹hex 32›", "xoxb-‹digits 12›-‹digits 13›-‹mixed 24›"],
     "SonarQube": ["sqp_‹hex 40›"],
     "Sourcegraph": ["sgp_‹hex 16›_‹hex 40›"],
     "Stripe": ["rk_test_‹mixed 99›", "whsec_‹base64 32›"],
@@ -454,6 +456,9 @@ useradd -p ‹password 12› anna
 "args": [¶  "--token",¶  "‹hex 32›"¶]
 <password><![CDATA[‹symbols 12›]]></password>
 DB_PASSWORD=john.‹lower 9›
+tk_‹base36 29›
+signtool sign /f a.pfx /p ‹password 12› a.exe
+<auth-user-pass>¶anna¶‹password 12›¶</auth-user-pass>
 ADMINPW=‹password 9›
 MAIL_PASSWORD=‹lower 4› ‹lower 4› ‹lower 4› ‹lower 4›
 https://chat.example.com/hooks/‹base36 26›
@@ -764,6 +769,8 @@ open 1‹url 43› in Drive
 Fix the token¶‹hex 40›
 kind: ConfigMap¶metadata:¶  name: db¶data:¶  host: db.internal
 secret = "projects/123456/secrets/db/versions/1"
+$token = bin2hex(random_bytes(32));
+STRIPE_SECRET_KEY=sk_test_...
 STRIPE_KEY=pk_test_‹mixed 24›
 date +%Y%m%dT%H%M%S2 and Next@15canary and My%20File%20v2B
 """.strip().splitlines()
