@@ -44,7 +44,7 @@ def _dispatch(argv: Sequence[str]) -> int:
         say(str(text))
         return 0
     project = os.path.expanduser(getattr(options, "project", ""))
-    if project and not os.path.isdir(project):
+    if project and options.command != "forget" and not os.path.isdir(project):  # A deleted one can be forgotten.
         raise arguments.UsageError(f"--project takes a folder, and {project} is none.")
     try:
         client = Client(project or ("." if options.command in (*manual.MEMORY, "doctor") else "/"))

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 MARK = "[forgotten]"
 
+Codes = NDArray[np.uint32]
+
+_SPACE = np.uint32(32)
 _BASE = 0x9E3779B1  # Odd, so it has an inverse modulo 2**32.
 
 
@@ -23,21 +26,22 @@ class Fingerprint(msgspec.Struct, frozen=True):
 
 
 def fingerprint(text: str, salt: bytes) -> Fingerprint:
-    folded = _fold(text)
-    return Fingerprint(len(folded), int(_hints(_sums(folded), len(folded))[0]), salt, _digest(folded, salt))
+    codes, _ = _folded(text.strip())
+    return Fingerprint(len(codes), int(_hints(_sums(codes), len(codes))[0]), salt, _digest(codes.tobytes(), salt))
 
 
 def remove(text: str, forgotten: Sequence[Fingerprint]) -> str:
-    """Replace each forgotten text, in any case, with MARK."""
-    if not (forgotten := [known for known in forgotten if 0 < known.length <= len(text)]):
+    """Replace each forgotten text, in any case and with any spacing, with MARK."""
+    if not any(0 < known.length <= len(text) for known in forgotten):
         return text
-    folded = _fold(text)
-    sums = _sums(folded)
+    codes, places = _folded(text)
+    sums = _sums(codes)
     spans = sorted(
-        (start, start + known.length)
+        (int(places[start]), int(places[start + known.length - 1]) + 1)
         for known in forgotten
+        if 0 < known.length <= len(codes)
         for start in np.flatnonzero(_hints(sums, known.length) == known.hint).tolist()
-        if _digest(folded[start : start + known.length], known.salt) == known.digest
+        if _digest(codes[start : start + known.length].tobytes(), known.salt) == known.digest
     )
     kept, position = [], 0
     for start, end in spans:
@@ -47,23 +51,25 @@ def remove(text: str, forgotten: Sequence[Fingerprint]) -> str:
     return MARK.join([*kept, text[position:]])
 
 
-def _fold(text: str) -> str:
-    """Lower case, character for character."""
-    return text.replace("İ", "I").lower().replace("ς", "σ")
+def _folded(text: str) -> tuple[Codes, NDArray[np.intp]]:
+    """The code points in lower case, with each run of white space as one space, and where in `text` each stands."""
+    lower = text.replace("İ", "I").lower().replace("ς", "σ")  # As long as `text`.
+    codes = np.maximum(np.frombuffer(lower.encode("utf-32-le", "surrogatepass"), "<u4"), _SPACE)
+    places = np.flatnonzero((codes != _SPACE) | (np.roll(codes, 1) != _SPACE))
+    return codes[places], places
 
 
-def _sums(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def _sums(codes: Codes) -> tuple[Codes, Codes]:
     """Running sums of code point × BASE**position, and the powers that shift a stretch back to the start."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     up, down = (np.full(len(codes), b, np.uint32).cumprod(dtype=np.uint32) for b in (_BASE, pow(_BASE, -1, 2**32)))
-    return np.concatenate((np.zeros(1, np.uint32), (codes * up * up.dtype.type(_BASE)).cumsum(dtype=np.uint32))), down
+    return np.concatenate((np.zeros(1, np.uint32), (codes * up * np.uint32(_BASE)).cumsum(dtype=np.uint32))), down
 
 
-def _hints(sums: tuple[NDArray[np.uint32], NDArray[np.uint32]], length: int) -> NDArray[np.uint32]:
+def _hints(sums: tuple[Codes, Codes], length: int) -> Codes:
     running, down = sums
     return ((running[length:] - running[:-length]) * down[: len(running) - length]) >> np.uint32(16)
 
 
 @lru_cache(maxsize=64)
-def _digest(text: str, salt: bytes) -> bytes:
-    return pbkdf2_hmac("sha256", text.encode("utf-8", "surrogatepass"), salt, 5000, 16)
+def _digest(codes: bytes, salt: bytes) -> bytes:
+    return pbkdf2_hmac("sha256", codes, salt, 5000, 16)

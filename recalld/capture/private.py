@@ -25,8 +25,14 @@ class Private:
     def next_turn(self) -> None:
         self._turn = set(self._session)
 
-    def strip(self, text: str) -> str:
-        """Replace each span with MARK. Spans nest, and one that is never closed runs to the end."""
+    def strip(self, text: str, *, typed: bool = True) -> str:
+        """Replace each span with MARK. Spans nest.
+
+        One that is never closed runs to the end if the user `typed` it, and is else no span: macOS logs print the tag.
+        """
+        if not typed:
+            last = max((tag.end() for tag in _TAG.finditer(text) if tag[1] or tag[2]), default=0) if "<" in text else 0
+            return self.strip(text[:last]) + self._hidden(text[last:]) if last else self._hidden(text)
         public: list[str] = []
         hidden: list[str] = []
         position = depth = 0
@@ -42,6 +48,9 @@ class Private:
             hidden.append(text[position:] if depth else "")
             self._learn(" ".join(hidden), " ".join(public))
             text = MARK.join(public)
+        return self._hidden(text)
+
+    def _hidden(self, text: str) -> str:
         return _WORD.sub(self._hide, text) if self._turn else text
 
     def _learn(self, hidden: str, public: str) -> None:

@@ -81,7 +81,7 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
 
     @property
     def blocks(self) -> list[Block]:
-        return as_blocks(self.message.content if isinstance(self.message, Message) else "")
+        return as_blocks(self.message.content if isinstance(self.message, Message) else self.message or "")
 
 
 class Attachment(msgspec.Struct, rename="camel"):

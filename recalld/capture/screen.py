@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from recalld.capture.events import Event
+from recalld.capture.events import USER_KINDS, Event
 from recalld.capture.private import MARK, Private
 
 MAX_TEXT = 1_000_000
@@ -31,25 +31,26 @@ class Screen:
         return self._has_hidden or self._private.used
 
     def clean(self, text: str) -> str:
-        return self._clean(self._private.strip(text))
+        return self._clean(self._private.strip(text, typed=False))
 
     def admit(self, event: Event) -> Event | None:
         if event.opens_turn:
             self._hiding = False
             self._private.next_turn()
-        text = self._cut(event.text, MAX_COMMAND if event.kind == "run" else MAX_TEXT)
+        text = self._private.strip(event.text, typed=event.kind in USER_KINDS)
+        text = self._cut(text, MAX_COMMAND if event.kind == "run" else MAX_TEXT)
         # A turn stays hidden to its end: the reply to a paused prompt is as private as the prompt.
-        if self._paused(event.at) or (event.opens_turn and text == MARK):
+        if self._paused(event.at) or (event.opens_turn and MARK in text and not text.replace(MARK, "").strip()):
             self._hiding = self._has_hidden = True
         if event.kind == "task" and (self._hiding or event.ref in self._hidden_tasks):
             self._hidden_tasks.add(event.ref)
             return None
         if self._hiding or (event.kind == "summary" and self.withheld):
             return None
-        return replace(event, text=text, detail=event.detail and self._cut(event.detail, MAX_TEXT))
+        detail = event.detail and self._cut(self._private.strip(event.detail, typed=False), MAX_TEXT)
+        return replace(event, text=text, detail=detail)
 
     def _cut(self, text: str, limit: int) -> str:
-        text = self._private.strip(text)
         window = text[: limit + _MARGIN]
         halved = len(window) < len(text)
         if halved:

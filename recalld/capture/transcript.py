@@ -8,6 +8,8 @@ from datetime import datetime
 from hashlib import blake2b
 from typing import NamedTuple
 
+import msgspec
+
 from recalld.capture import tools
 from recalld.capture.events import Event
 from recalld.capture.queued import Queue, Queued
@@ -30,7 +32,7 @@ from recalld.capture.typed import typed
 
 Taken = tuple[str, Event | None]
 
-_WORKTREE = re.compile(r"\.(?:claude/)?worktrees/[^/]+/")
+_WORKTREE = re.compile(r"\.(?:claude/)?worktrees/")
 _SUBAGENT_EDIT = re.compile(rb'"name": ?"(?:Edit|Write)"')
 _LAST_MOMENT = 253_402_300_799_000  # The end of the year 9999.
 
@@ -56,10 +58,11 @@ class Reader:
         clean: Callable[[str], str] = redact,
         paused: Callable[[int], bool] = lambda at: False,
         entrypoint: str = "",
-        started: int = 0,
     ) -> None:
         self.skipped: Counter[str] = Counter()
-        self.at = started  # Of the latest record; one without a time takes it from the one before.
+        self.at = self._dated = 0  # Of the latest record; one without a time takes it from the one before.
+        self.now = 0  # The caller may set this, for a transcript that has no times at all.
+        self._repeats: Counter[str] = Counter()
         self.screen = Screen(clean, paused)
         self._session = session
         self._roots = [root.rstrip("/") + "/"]
@@ -97,7 +100,7 @@ class Reader:
                 self.skipped["unknown"] += 1
         elif not record.is_sidechain and (record.type != "progress" or _SUBAGENT_EDIT.search(record.data)):
             self._follow(record)
-            handler(record, record.uuid or blake2b(line.strip(), digest_size=16).hexdigest())
+            handler(record, self._key(record, line))
         return self._drain()
 
     def finish(self) -> list[Taken]:
@@ -106,9 +109,20 @@ class Reader:
         self._tell_unfinished()
         return self._drain()
 
+    def _key(self, record: Record, line: bytes) -> str:
+        """Only a whole UUID is taken to be unique by itself."""
+        if record.uuid and len(record.uuid) >= 32:
+            return record.uuid
+        if record.uuid:
+            return f"{record.uuid}.{record.timestamp}.{_digest(msgspec.json.encode(record.message))}"
+        key = f"{self._session}.{_digest(line.strip())}"
+        if not record.timestamp:
+            self._repeats[key] += 1
+        return f"{key}.{self._repeats[key]}"
+
     def _follow(self, record: Record) -> None:
-        if record.timestamp:
-            self.at = milliseconds(record.timestamp) or self.at
+        self._dated = milliseconds(record.timestamp or "") or self._dated
+        self.at = self._dated or self.now
         self._session = (record.forked_from and record.forked_from.session_id) or record.session_id or self._session
         if record.git_branch is not None and record.git_branch != self._named_branch:
             self._named_branch = record.git_branch
@@ -236,13 +250,19 @@ class Reader:
     def _relative(self, path: str) -> str:
         for root in self._roots:
             if path.startswith(root):
-                worktree = _WORKTREE.match(path, len(root))
-                return path[worktree.end() if worktree else len(root) :]
+                if not (worktree := _WORKTREE.match(path, len(root))):
+                    return path[len(root) :]
+                inside, named = path[worktree.end() :], f"{self._named_branch}/"
+                return inside.removeprefix(named) if inside.startswith(named) else inside.partition("/")[2] or inside
         return path
 
     def _drain(self) -> list[Taken]:
         taken, self._taken = self._taken, []
         return taken
+
+
+def _digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
 
 
 def milliseconds(timestamp: str) -> int:

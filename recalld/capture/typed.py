@@ -20,9 +20,8 @@ _HARNESS = (
     "Stop hook feedback",
     "This session is being continued from a previous conversation",
     "Tool loaded.",
-    "Unknown skill:",
-    "Unknown slash command:",
 )
+_UNKNOWN_COMMAND = re.compile(r"Unknown (?:skill|slash command): \S+")
 _WRAPPER = re.compile(
     r"<(system[-_]reminder|system[-_]instruction|ide_opened_file|ide_selection|ide_diagnostics|context(?= ref=))[ >]"
 )
@@ -37,7 +36,7 @@ _HOUSEKEEPING = re.compile(
 def typed(text: str) -> Event | None:
     """What a `user` text block amounts to, without time or session; None when it is not the user's doing."""
     text = _unwrapped(text).strip()
-    if not text or text.startswith(_HARNESS):
+    if not text or text.startswith(_HARNESS) or _UNKNOWN_COMMAND.fullmatch(text):
         return None
     if text.startswith("[Request interrupted by user"):
         return Event("interrupt", 0)

@@ -35,6 +35,7 @@ class Catalog(msgspec.Struct):
     entries: dict[str, Entry] = {}
     size: int = 0
     session: str = ""  # Owner of the end of the file; the title has none.
+    headed: int = 0  # When the last session of the original plugin began.
     ending: bytes = b"\n\n"
 
     @property
@@ -59,7 +60,10 @@ class Catalog(msgspec.Struct):
             position, self.session = start, session
             entry = self.entries.setdefault(session, Entry())
             entry.marker = marker
-            self._date(entry, time + b"Z")
+            if time and not entry.start:  # The original plugin gave only the minute, so place breaks a tie.
+                minute = milliseconds(f"{time.decode()}Z")
+                self.headed = self.headed + 1000 if 0 <= self.headed - minute < 59_000 else minute
+                entry.start = entry.end = self.headed
         self._extend(lines[position:])
         self.ending = (self.ending + lines[-4:].replace(b"\r", b""))[-2:]
 
@@ -74,10 +78,5 @@ class Catalog(msgspec.Struct):
         entry.length += len(piece)
         entry.crc = crc32(piece, entry.crc)
         if times := _TIME.findall(piece):
-            self._date(entry, min(times))
-            self._date(entry, max(times))
-
-    @staticmethod
-    def _date(entry: Entry, time: bytes) -> None:
-        if len(time) > 1 and (at := milliseconds(time.decode())):
-            entry.start, entry.end = min(entry.start or at, at), max(entry.end, at)
+            for at in filter(None, (milliseconds(min(times).decode()), milliseconds(max(times).decode()))):
+                entry.start, entry.end = min(entry.start or at, at), max(entry.end, at)

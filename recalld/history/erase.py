@@ -3,10 +3,12 @@
 import re
 
 from recalld.capture.forgotten import MARK
+from recalld.history import original
 from recalld.history.escape import NEWLINE, escape
 from recalld.history.parse import COMMENT
 
 _GAP = rf"(?:\s|{NEWLINE}|(?<=\s)>)++"  # Between words: also a line break, with the next line's quote mark.
+_MARKUP = re.compile(f"{COMMENT.pattern}|{original.HEADING}|{original.ENTRY}")
 
 
 class Eraser:
@@ -24,12 +26,14 @@ class Eraser:
     def erase(self, markdown: str) -> str:
         if not self.pattern.search(markdown):
             return markdown
+        markdown = "\n" + markdown  # The original plugin's markup is known by the line break before it.
         parts, position = [], 0
-        for comment in COMMENT.finditer(markdown):
-            fixed, name, branch = comment[0].removesuffix(" -->").partition(" branch=")
-            parts += [self._sub(markdown[position : comment.start()]), fixed, name, self._sub(branch), " -->"]
+        for comment in _MARKUP.finditer(markdown):
+            fixed, name, branch = comment[0].partition(" branch=")
+            branch = branch and self._sub(branch.removesuffix(" -->")) + " -->"
+            parts += [self._sub(markdown[position : comment.start()]), fixed, name, branch]
             position = comment.end()
-        return "".join([*parts, self._sub(markdown[position:])])
+        return "".join([*parts, self._sub(markdown[position:])])[1:]
 
     def _sub(self, text: str) -> str:
         text, count = self.pattern.subn(MARK, text)

@@ -108,6 +108,13 @@ class Ledger:
         yield from self.pauses.values()
         yield from map(Forget, self.forgotten)
 
+    def secrets_missing(self, other: "Ledger") -> list[Line]:
+        """The pauses, ends of pauses and forgotten texts that only `other` knows."""
+        pauses = [
+            pause for start, pause in other.pauses.items() if pause.end > self.pauses.get(start, Pause(0, -1)).end
+        ]
+        return [*pauses, *(Forget(text) for text in other.forgotten if text not in self.forgotten)]
+
     def taken(self, keys: list[bytes]) -> list[bool]:
         if len(self._recent) > 8 * 4096:
             self._merge()

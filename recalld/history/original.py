@@ -6,16 +6,20 @@ It knew sessions by their first eight characters, gave a time only to the headin
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from recalld.capture.events import Event, Kind
 from recalld.capture.redact import redact
 from recalld.capture.transcript import milliseconds
 from recalld.capture.typed import typed
 
 HEADING = r"\n## Session ([\w-]{1,8}) — (\d{4}-\d\d-\d\d \d\d:\d\d)"
+ENTRY = r"\n(?:\*\*(You|Claude):\*\* |  - `(\w{1,100})(?:: |(?=`)))"
+CONTEXT_TITLE = "# Project Context — "
 UNHEADED = "original"  # The session of entries that stand before any heading.
 
 _HEADING = re.compile(HEADING, re.ASCII)
-_ENTRY = re.compile(r"\n(?:\*\*(You|Claude):\*\* |  - `(\w{1,100})(?:: |(?=`)))")
+_ENTRY = re.compile(ENTRY)
 _TOOLS: dict[str, Kind] = {"Read": "read", "Bash": "run"}
 _TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
 
@@ -25,6 +29,18 @@ def sections(text: str) -> Iterator[tuple[tuple[str, str], str]]:
     pieces = [UNHEADED, "", *_HEADING.split("\n" + text)]
     for i in range(0, len(pieces), 3):
         yield (pieces[i], pieces[i + 1]), pieces[i + 2]
+
+
+def placed(events: list[Event], start: int, root: str, title: str) -> list[Event]:
+    """One session's events from `start` on, with paths relative to the root, whose old name the file's `title` has."""
+    folder, later = f"/{title.partition(' — ')[2].strip()}/", max(start - events[0].at, 0)
+
+    def text(event: Event) -> str:
+        if event.kind not in ("read", "edit"):
+            return event.text
+        return event.text.partition(f"{root}/" if event.text.startswith(f"{root}/") else folder)[2] or event.text
+
+    return [replace(event, at=event.at + later, text=text(event)) for event in events]
 
 
 def parse(heading: tuple[str, str], text: str) -> list[Event]:

@@ -1,11 +1,12 @@
 """The transcripts that a project is following, and how far each has been read."""
 
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
-from recall_shim.offline import stamp
+from recall_shim.offline import PAUSE_MARKER, stamp
 from recalld.project import clock
-from recalld.project.locate import Checkout
+from recalld.project.locate import Checkout, excluded
 from recalld.project.project import Project
 from recalld.project.tail import Source, Unreadable
 
@@ -42,9 +43,12 @@ class Backlog:
     def step(self, project: Project) -> bool:
         """Take one batch, and say whether more is waiting."""
         for source, checkout in self.waiting():
-            seen = stamp(source.path)
+            project.settings.check_usable()
+            seen, config = stamp(source.path), project.config
+            wanted = not any(excluded(path, config.exclude) for path in (checkout.root, Path(source.directory)))
+            marked = checkout.top != checkout.root and stamp(f"{checkout.top}/{config.output_dir}/{PAUSE_MARKER}")
             try:
-                if project.intake.step(source, checkout.top, capture=project.config.capture_history):
+                if project.intake.step(source, checkout.top, capture=config.capture_history and wanted and not marked):
                     return True
             except Unreadable as error:
                 self.errors[source.path] = str(error)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -27,7 +28,7 @@ class Config(msgspec.Struct, frozen=True):
     redact: bool = True
     include_git: bool = True
     max_input_chars: _Positive = 200_000
-    on_start: Literal["ask", "resume", "off"] = "ask"
+    on_start: Literal["ask", "resume", "off", None] = None  # Not chosen, which works as "ask".
     recall_on_prompt: bool = True
     exclude: list[_Absolute] = []
 
@@ -43,6 +44,10 @@ _ALLOWED = {
 }
 # A project may come from a stranger. Its config can choose these values, but cannot leave them.
 _SAFE = {"redact": True, "capture_history": False, "include_git": False, "recall_on_prompt": False, "on_start": "off"}
+
+
+_KEEPS_OUT = re.compile(rb'"exclude"|"capture_history"\s*:\s*false')
+_WAITS = "what it keeps out is unknown; capture goes on when it is mended"
 
 
 def user_path(home: Path) -> Path:
@@ -66,6 +71,12 @@ class Settings:
                 config = _overlay(config, path, errors, user=self.paths[0])
             self._loaded = stamps, config, errors
         return self._loaded[1]
+
+    def check_usable(self) -> None:
+        """Raises Fault while a file that keeps sessions out cannot be read."""
+        for error in self.errors:
+            if error.endswith(_WAITS):
+                raise Fault(error)
 
     @property
     def last(self) -> Config:
@@ -92,12 +103,20 @@ def _overlay(config: Config, path: Path, errors: list[str], user: Path | None) -
             problems.append(f"{_shown(key)} is not a key; the keys are {', '.join(_TYPES)}")
         elif not _valid(key, value):
             problems.append(f'"{key}" must be {_ALLOWED.get(key, "true or false")}, not {_shown(value)}')
-        elif user and (key == "exclude" or (getattr(config, key) == _SAFE.get(key) != value)):
+            if key == "exclude" and not user:  # One slip must not let the other folders in.
+                entries = value if isinstance(value, list) else [value]
+                config = replace(config, exclude=[entry for entry in entries if _valid(key, [entry])])
+        elif user and (key == "exclude" or _loosens(key, value, config)):
             problems.append(f'"{key}": {_shown(value)} is ignored in a project; only {user} can set that')
         else:
             config = replace(config, **{key: value})
     errors += [f"{path}: {problem}" for problem in problems[: len(_TYPES)]]
     return config
+
+
+def _loosens(key: str, value: Any, config: Config) -> bool:
+    insisted = key == "on_start" and value == "resume" and config.on_start == "ask"
+    return insisted or getattr(config, key) == _SAFE.get(key) != value
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -107,6 +126,8 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         given = json.loads(data) if data.strip() else {}
     except (ValueError, RecursionError) as error:
+        if _KEEPS_OUT.search(data):
+            raise Fault(f"{path} is not valid JSON ({error}), so {_WAITS}") from None
         raise Fault(f"{path} is ignored: it is not valid JSON ({error})") from None
     if not isinstance(given, dict):
         raise Fault(f"{path} is ignored: it must hold one JSON object")
@@ -119,7 +140,7 @@ def _valid(key: str, value: Any) -> bool:
     except ValueError:
         return False
     if key != "output_dir":
-        return True
+        return value is not None
     parts = {part.casefold() for part in PurePosixPath(value).parts}
     return value.isprintable() and value[:1] not in "/~" and bool(parts) and not parts & {"..", ".git", ".claude"}
 

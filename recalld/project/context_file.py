@@ -9,12 +9,14 @@ from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from zlib import crc32
 
+from recalld.history import original
 from recalld.project.folder import Folder
 
 CONTEXT = "context.md"
 KEPT = "context.edited-"
 MAX_ADDED = 50  # Lines. More is a pasted document, which stays in the kept file.
 
+_REMEMBERED = 1000  # Lines.
 _MAX_BYTES = 8 << 20
 _TRAILER = "<!-- Lines that you add to this file become pinned notes. recall/1 {} -->\n"
 _HASHES = re.compile(r"<!-- Lines that you add[^>]{0,99} recall/1 ([\w-]*) -->")
@@ -34,14 +36,14 @@ def text_of(markdown: str) -> str:
 
 
 class ContextFile:
-    """The file as it is at one moment. `ours` is whether Recall has written one in this folder."""
+    """The file as it is at one moment. `written` holds the hashes of the lines that Recall has lately put in it."""
 
-    def __init__(self, folder: Folder, *, ours: bool) -> None:
+    def __init__(self, folder: Folder, *, written: str) -> None:
         self._folder = folder
         self.stamp = folder.stamp(CONTEXT)
         self._text = folder.read(CONTEXT, _MAX_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
         self._trailer = _HASHES.search(self._text)
-        self._ours = ours or bool(self._trailer)
+        self.written = written
         self._body = without_trailer(self._text)
 
     @property
@@ -49,15 +51,14 @@ class ContextFile:
         """Whether it holds anything that Recall did not write."""
         return bool(self._text.strip()) and text_of(self._body) != self._text
 
-    def added(self, markdown: str) -> list[str]:
+    def added(self) -> list[str]:
         """What a person wrote, but for headings and quotes, which is how teammates' words stand.
 
-        If the last line is gone, that is whatever the current hand-off `markdown` does not say.
+        If the last line is gone, that is whatever Recall has not lately written.
         """
-        if not (self._ours and self.touched):
+        known = set(_split(self._trailer[1] if self._trailer else self.written))
+        if not (known and self.touched) or self._text.startswith(original.CONTEXT_TITLE):
             return []
-        hashes = self._trailer[1] if self._trailer else "".join(map(_hash, markdown.split("\n")))
-        known = {hashes[i : i + 4] for i in range(0, len(hashes), 4)}
         lines = [line.strip() for line in self._body.split("\n") if _hash(line) not in known]
         lines = [_BULLET.sub("", line) for line in lines if re.search(r"\w", line) and not re.match(r"#+ |>", line)]
         return lines if len(lines) <= MAX_ADDED else []
@@ -70,11 +71,17 @@ class ContextFile:
         if self.touched:
             kept = clean(self._text).encode()
             self._folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
+        lines = dict.fromkeys([*map(_hash, markdown.split("\n")), *_split(self.written)])
+        self.written = "".join(list(lines)[:_REMEMBERED])
         if not text:
             self._folder.remove(CONTEXT)
         elif text != self._text:
             self._folder.replace(CONTEXT, [text.encode(errors="replace")], sync=False)
         return True
+
+
+def _split(hashes: str) -> list[str]:
+    return [hashes[i : i + 4] for i in range(0, len(hashes), 4)]
 
 
 def _hash(line: str) -> str:

@@ -18,12 +18,11 @@ from recalld.project.context_file import CONTEXT, KEPT
 from recalld.project.faults import Fault
 from recalld.project.folder import CHUNK, TEMPORARY, Folder
 from recalld.project.journal import HISTORY
-from recalld.project.place import TEAM
+from recalld.project.place import REPORT, TEAM
 from recalld.project.project import Project
 from recalld.project.state import discard, known
 from recalld.project.team import shared_names
 
-REPORT = "report.html"
 MAX_TEXT = 100_000
 
 _PREVIEW_LINES = 10

@@ -33,6 +33,8 @@ class Repository:
         self._checkout = checkout
         self._seen: list[list[int]] = []
         self._branch = self._log = ""
+        self._config_files: dict[str, list[int]] = {}
+        self._filters: set[str] | None = None
 
     def branch(self) -> str:
         seen = [stamp(path) for path in witnesses(self._checkout)]
@@ -41,7 +43,7 @@ class Repository:
             self._branch = (_run(top, "symbolic-ref", "-q", "--short", "HEAD") or "").strip()
             options = "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", "--format=%h %ct %<(300,trunc)%s"
             self._log = _run(top, "log", *options) or ""
-            self._seen = seen
+            self._seen, self._filters = seen, None
         return self._branch
 
     def state(self, clean: Callable[[str], str]) -> Git | None:
@@ -57,12 +59,16 @@ class Repository:
     def _status(self) -> list[str]:
         """`status` passes files through their filters, so each one that any config file defines is blanked."""
         top = self._checkout.top
-        keys = _run(top, "config", "-z", "--name-only", "--list", errors="surrogateescape")
-        if keys is None:
-            return []
-        filters = {key.rpartition(".")[0] for key in keys.split("\0") if key.startswith("filter.")}
+        if self._filters is None or any(stamp(path) != seen for path, seen in self._config_files.items()):
+            listed = _run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
+            if listed is None:
+                return []
+            origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
+            files = {str(top / origin[5:]) for origin in origins if origin.startswith("file:")}
+            self._config_files = {path: stamp(path) for path in (*files, f"{self._checkout.git_dir}/config.worktree")}
+            self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
-        config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
+        config = {f"{name}.{key}": value for name in self._filters for key, value in blank.items()}
         options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
         return (_run(top, "status", *options, config=config) or "").split("\0", _MAX_CHANGED)
 

@@ -36,7 +36,8 @@ def at_start(handoff: Handoff | None, config: Config, *, asks: bool, now: int | 
     output: Output = {}
     lines = [f"Recall: {notice}" for notice in notices]
     if handoff and config.on_start != "off":
-        lead: Literal["ask", "resume", "plain"] = config.on_start if asks else "plain"
+        resumes = config.on_start == "resume" and handoff.sessions  # Never from a teammate's words alone.
+        lead: Literal["ask", "resume", "plain"] = "plain" if not asks else "resume" if resumes else "ask"
         output = _context("SessionStart", inject(handoff, now=now, lead=lead, search_hint=_SEARCH_HINT))
         lines.append(announce(handoff, now))
     if lines:
@@ -50,11 +51,12 @@ def notices(status: ProjectStatus, *, tell_loss: bool) -> list[str]:
         lines.append("this project's history has vanished; `recall restore` brings it back.")
     if status["paused"]:
         lines.append("capture is paused; `recall unpause` ends that.")
-    return lines + [f"{error}." for error in status["config_errors"][:1]]
+    return lines + [f"{error}." for error in status["config_errors"][:1] if error not in (status["last_error"] or "")]
 
 
 def at_first_prompt(hits: Sequence[Hit]) -> Output:
     passages = recalled(hits, MAX_PASSAGES - len((_EARLIER + fence("")).encode()) - 100) if hits else ""
+    passages = passages.replace("«", '"').replace("»", '"')  # They mark the user's own words.
     return _context("UserPromptSubmit", _EARLIER + fence(passages)) if passages else {}
 
 

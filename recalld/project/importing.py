@@ -82,6 +82,7 @@ def _gather(paths: list[Path], claude_dir: Path, errors: list[str], project: Pro
 
 def _refuse_if_off(project: Project) -> None:
     """Importing then would consume the sessions and keep nothing."""
+    project.settings.check_usable()
     if project.store.ledger.open_pause:
         raise Fault("capture is paused; run `recall unpause` first", "paused")
     if not project.config.capture_history:

@@ -7,11 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeGuard
 
+from recall_shim.offline import stamp
 from recalld.capture.events import Event
 from recalld.history.ledger import Cursor, Pause, Take, digest
 from recalld.project import clock
 from recalld.project.store import Store
 from recalld.project.tail import Batch, Source, Tail
+
+_CLOCK_TICK = 10  # Milliseconds by which a file's time may lag.
 
 
 class Intake:
@@ -35,7 +38,9 @@ class Intake:
             self.tails[source.path] = Tail(source, str(top), store.ledger, self._clean)
         tail = self.tails[source.path]
         finish_before = sys.maxsize if source.ended else clock.now() - clock.HOUR if past else 0
-        batch = tail.read(source, not capture or bool(store.ledger.open_pause), finish_before)
+        pause, file = store.ledger.open_pause, stamp(source.path)
+        grew_in_pause = pause and file and file[2] // 1_000_000 >= pause.start - _CLOCK_TICK
+        batch = tail.read(source, 0 if not capture else source.shown_to if grew_in_pause else None, finish_before)
         if batch and tail.fresh:
             self._learn_original_keys(source, top)
         if batch:
@@ -101,7 +106,7 @@ class Intake:
             if path.stem in unread and os.access(path, os.R_OK):
                 parent = Source(str(path), path.stem, source.directory)
                 tail = Tail(parent, str(top), ledger, str)
-                while (batch := tail.read(parent, False, 0)) and not batch.cursor:
+                while (batch := tail.read(parent, None, 0)) and not batch.cursor:
                     self._commit(parent, tail, batch)
                 self._store.record(Take({path.stem: tail.known}))
 

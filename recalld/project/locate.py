@@ -31,11 +31,26 @@ def locate(directory: str, exclude: list[str]) -> Checkout:
             break
     if checkout.root in (home, checkout.root.parent):
         raise Fault(f"{start} is not a project; go to a project's folder or pass --project", "not_a_project")
-    for pattern in exclude:
-        forms = {os.path.normpath(os.path.expanduser(pattern)), os.path.realpath(os.path.expanduser(pattern))}
-        paths = {start, *start.parents, checkout.root, *checkout.root.parents}
-        if any(str(path) == form or fnmatchcase(str(path), form) for path in paths for form in forms):
-            raise Fault(f'{start} matches "{pattern}" in the exclude list of your Recall config', "not_a_project")
+    return _unless_excluded(checkout, start, exclude)
+
+
+def relocate(root: Path, top: Path, directory: str, exclude: list[str]) -> Checkout:
+    """For a session whose project is settled, though its folder or worktree may be gone or `git init` run above it."""
+    found = _checkout(top)
+    return _unless_excluded(found if found and found.root == root else main_checkout(root), Path(directory), exclude)
+
+
+def excluded(directory: Path, exclude: list[str]) -> bool:
+    forms = {form(os.path.expanduser(pattern)) for pattern in exclude for form in (os.path.normpath, os.path.realpath)}
+    paths = (
+        {str(path) for start in (directory, directory.resolve()) for path in (start, *start.parents)} if forms else ()
+    )
+    return any(path == form or fnmatchcase(path, form) for path in paths for form in forms)
+
+
+def _unless_excluded(checkout: Checkout, start: Path, exclude: list[str]) -> Checkout:
+    if excluded(start, exclude) or excluded(checkout.root, exclude):
+        raise Fault(f'{start} is under "exclude" in your Recall config', "not_a_project")
     return checkout
 
 

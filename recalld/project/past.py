@@ -9,7 +9,8 @@ from typing import NamedTuple
 from recalld.capture.records import RECORD, decode
 from recalld.capture.transcript import milliseconds
 from recalld.project.faults import Fault
-from recalld.project.locate import Checkout, locate, worktrees
+from recalld.project.journal import LEDGER
+from recalld.project.locate import Checkout, excluded, locate, worktrees
 
 _HEAD = 8 << 20  # Bytes searched for the first record that has a time and a directory.
 _NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
@@ -58,11 +59,17 @@ def find(claude_dir: Path, main: Checkout) -> list[Path]:
 
 def belongs(past: Past, main: Checkout, exclude: list[str]) -> bool:
     """Names collide: `/a/b-c` and `/a/b/c` share a folder, and both begin like that of `/a/b`."""
-    folder = past.path.parent.name[:_NAME]
-    if not past.cwd or not _folder_name(Path(past.cwd)).startswith(folder):
+    folder, cwd = past.path.parent.name[:_NAME], Path(past.cwd)
+    between = [path for path in (cwd, *cwd.parents) if main.root in path.parents]
+    # A folder that was a project before `git init` was run above it has its own record of what to keep out.
+    if (past.cwd and excluded(cwd, exclude)) or any(
+        (path / ".recall" / LEDGER).exists() and not (path / ".git").exists() for path in between
+    ):
+        return False
+    if not past.cwd or not _folder_name(cwd).startswith(folder):
         return folder == _folder_name(main.root)  # Moved here by the user, or it does not say.
     if not os.path.isdir(past.cwd):
-        return Path(past.cwd).is_relative_to(main.root)
+        return cwd.is_relative_to(main.root)
     with suppress(Fault):
         return locate(past.cwd, exclude).root == main.root
     return False

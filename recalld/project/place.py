@@ -13,8 +13,10 @@ from recalld.project.journal import HISTORY, LEDGER
 from recalld.project.locate import Checkout
 
 TEAM = "team"
+REPORT = "report.html"
 
 _IGNORE = f"# Private. `recall share` writes the one kind of file that git sees here.\n*\n!/{TEAM}/\n!/{TEAM}/*.md\n"
+_IGNORE_OURS = f"/.*\n/{HISTORY}*\n/{LEDGER}\n/context.*\n/{REPORT}\n"  # In a folder that may have other uses.
 
 
 class Place(NamedTuple):
@@ -22,11 +24,16 @@ class Place(NamedTuple):
     own: Folder
     tracked: frozenset[str]  # In `output`, relative to it.
 
+    @property
+    def ready(self) -> bool:
+        return bool(self.own.stamp(".gitignore"))
+
     def prepare(self) -> None:
-        """Make the folder, private and unseen by git, before anything is written to it."""
-        self.own.make()
-        if not self.own.stamp(".gitignore"):
-            self.own.replace(".gitignore", [_IGNORE.encode()])
+        """Make the folder, unseen by git, before anything is written to it."""
+        if not self.ready:
+            in_use = self.own is self.output and self.own.parts != (".recall",) and self.own.names()
+            self.own.make()
+            self.own.replace(".gitignore", [(_IGNORE_OURS if in_use else _IGNORE).encode()])
 
 
 class Placer:

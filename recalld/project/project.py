@@ -38,7 +38,7 @@ class Briefing(NamedTuple):
 
 
 class Project:
-    """For one thread at a time, through `run`. Dropping it loses nothing; `save_caches` only saves the next one work."""
+    """For one thread at a time, through `run`. Dropping it loses nothing but time."""
 
     def __init__(self, main: Checkout, state: State, settings: Settings, changed_outside: Callable[[], None]) -> None:
         self._changed_outside = changed_outside
@@ -60,7 +60,7 @@ class Project:
             place = self._placer.place(self.config.output_dir)
             with place.own.locked():
                 self.store.attach(place)
-                if self._generation not in (0, self.store.generation):
+                if self._generation != self.store.generation and (self._generation or self.store.differed):
                     self._changed_outside()
                 self._generation = self.store.generation
                 pausing.follow_marker(self.store)
@@ -114,19 +114,19 @@ class Project:
         own = self.store.place.own
         while self.store.exists:
             try:
-                file = ContextFile(own, ours=self.state.facts.wrote_context)
+                file = ContextFile(own, written=self.state.facts.context_lines)
             except (OSError, Fault):
                 if save:
                     raise
                 break  # A session still gets its hand-off.
-            if added := file.added(handoff.markdown if handoff else ""):
+            if added := file.added():
                 for line in added:
                     notes.pin(self.store, self.memory().notes(), self.clean_typed(line)[: notes.MAX_NOTE])
                 handoff = self.memory().handoff(situation)
             if not (save or added):
                 break
             if file.replace(handoff.markdown if handoff else "", self.clean_typed):
-                self.state.facts.wrote_context = True
+                self.state.facts.context_lines = file.written
                 self.state.save()
                 break
         files = [own.path / HISTORY, own.path / CONTEXT, self.store.place.output.path / PAUSE_MARKER]

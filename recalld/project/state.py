@@ -31,7 +31,7 @@ class Facts(msgspec.Struct):
     paused: bool = False
     lost_at: int = 0  # When the directory was found missing.
     loss_told: bool = False
-    wrote_context: bool = False
+    context_lines: str = ""  # Hashes of the lines that context.md has lately had.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
 
@@ -93,7 +93,7 @@ class State:
             self.make(self.lost.folder)
             self.lost.write_history(joined(self.lost.folder, self.mirror.folder))
             self.facts.lost_at, self.facts.loss_told = clock.now(), False
-        self.facts.project, self.facts.sessions, self.facts.wrote_context = "", 0, False
+        self.facts.project, self.facts.sessions, self.facts.context_lines = "", 0, ""
         self.save()
         discard(self.mirror.folder)
         discard(self.caches)
@@ -120,14 +120,14 @@ class State:
                 return other.root
         return ""
 
-    def expire(self) -> None:
-        """Drop the text of a project that has been gone for longer than KEEP."""
+    def expire(self, keep: int) -> None:
+        """Drop the text of a project that has been gone for `keep` milliseconds."""
         facts = self.facts
         if facts.project and not _present(facts):
             facts.lost_at = facts.lost_at or clock.now()
         elif not self.restorable:
             facts.lost_at = 0
-        if facts.lost_at and clock.now() - facts.lost_at > KEEP:
+        if facts.lost_at and clock.now() - facts.lost_at >= keep:
             if not _present(facts):
                 self.set_aside()
             self.drop_lost()

@@ -6,22 +6,24 @@ import secrets
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from zlib import crc32
 
 import msgspec
 
 from recall_shim.offline import stamp
 from recalld.capture.events import Event
-from recalld.history import render
+from recalld.history import original, render
 from recalld.history.catalog import Catalog
 from recalld.history.ledger import FORMAT, Append, Cursor, Header, Ledger, Line, Take
 from recalld.history.parse import parse
-from recalld.project import clock
+from recalld.project import clock, git
+from recalld.project.context_file import CONTEXT, KEPT
 from recalld.project.faults import Fault
 from recalld.project.folder import CHUNK, Folder, Stamp
 from recalld.project.journal import HISTORY, LEDGER, Journal
 from recalld.project.locate import Checkout
-from recalld.project.place import Place
+from recalld.project.place import REPORT, Place
 from recalld.project.state import State, joined, merged
 
 MAX_HISTORY = 4 << 30
@@ -49,6 +51,7 @@ class Store:
         self.held: set[str] | None = None  # While it is a set, it receives them in the listeners' place.
         self.generation = 0
         self.exists = False
+        self.differed = False  # At the last reading, the history was not what the mirror held.
         self.moved_from = ""
         self._seen: object = None
 
@@ -70,7 +73,11 @@ class Store:
 
     def events(self, session: str, mark: str = "") -> list[Event]:
         """With a `mark`, those that the session had then."""
-        return parse(self.text(session)[: int(mark.split()[0]) if mark else None].decode(errors="replace"))
+        events = parse(self.text(session)[: int(mark.split()[0]) if mark else None].decode(errors="replace"))
+        if not events or self.catalog.entries[session].marker:
+            return events
+        title = self.place.own.read(HISTORY, 300).partition(b"\n")[0].decode(errors="replace")
+        return original.placed(events, self.catalog.entries[session].start, str(self._main.root), title)
 
     def text(self, session: str, skip: int = 0) -> bytes:
         """The session's Markdown, less its first `skip` bytes."""
@@ -96,8 +103,11 @@ class Store:
         return parse(f"{marker}\n{text.decode(errors='replace')}")
 
     def edited(self, session: str) -> bool:
-        entry = self.catalog.entries.get(session)
-        return session in self.ledger.seals and self.ledger.seals[session] != (entry and entry.crc)
+        """The original plugin's part of a session goes by its first eight characters."""
+        seals, entries = self.ledger.seals, self.catalog.entries
+        return any(
+            seals[name] != (name in entries and entries[name].crc) for name in seals.keys() & {session, session[:8]}
+        )
 
     def record(self, line: Line, events: Sequence[Event] = ()) -> None:
         """Add a line to the ledger and, with a Take, its events to the history."""
@@ -153,7 +163,7 @@ class Store:
             self.state.save()
 
     def _look(self) -> object:
-        return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror"))
+        return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror")), self.place.ready
 
     def tell(self, sessions: set[str]) -> None:
         for listener in self.listeners if self.held is None else [self.held]:
@@ -195,14 +205,15 @@ class Store:
             self.moved_from = project and state.adopt(project)
             if history and project and project == state.lost.project() and self._holds_lost():  # A stash, popped.
                 state.drop_lost()
+        elif ledger and (mirrored := state.mirror.stamps()[1]) and mirrored[1:] != ledger[1:]:
+            self._keep_secrets()
         self.catalog = self._scan()
         if not self.exists:
             self.ledger = state.lost.load()
             if history:
                 self._start_ledger()
         if self.exists:
-            if not self.place.own.stamp(".gitignore"):
-                self.place.prepare()
+            self.place.prepare()
             self._mirror()
 
     def _await_others(self) -> None:
@@ -210,9 +221,9 @@ class Store:
             time.sleep(_SAVE_SECONDS)
         lock = stamp(f"{self._main.git_dir}/index.lock")
         ours, theirs = self.state.mirror.stamps()[0], self.journal.stamps()[0]
-        changed = (ours and ours[1:]) != (theirs and theirs[1:])
+        self.differed = (ours and ours[1:]) != (theirs and theirs[1:])
         if (
-            changed and lock and time.time_ns() - lock[2] < 5e9
+            self.differed and lock and time.time_ns() - lock[2] < 5e9
         ):  # Until the index is written, git's file looks like ours.
             raise Unsettled("git is changing the project's files; try again in a moment")
 
@@ -228,7 +239,31 @@ class Store:
             if mirror.folder.stamp(HISTORY):
                 self.journal.write_history(mirror.folder.chunks(HISTORY))
             self.journal.write_ledger(ledger)
-            facts.copies = sorted({*facts.copies, f"{facts.directory}/{HISTORY}"} - {str(own.path / HISTORY)})
+            self._vacate(Path(facts.directory))
+            left = {*facts.copies, f"{facts.directory}/{HISTORY}", f"{facts.directory}/{CONTEXT}"}
+            facts.copies = sorted(path for path in left if os.path.lexists(path) and Path(path).parent != own.path)
+
+    def _vacate(self, directory: Path) -> None:
+        """Leave no second copy for `forget` to miss, unless git tracks it or it differs from the one that moved."""
+        root = self._main.root
+        old = Folder(root, *directory.relative_to(root).parts) if directory.is_relative_to(root) else None
+        tracked = git.tracked(root, "/".join(old.parts)) if old and self._main.git_dir else set()
+        if not old or tracked is None or Journal(old, sync=False).project() != self.state.facts.project:
+            return
+        ours, theirs = self.state.mirror.stamps()[0], old.stamp(HISTORY)
+        same = {HISTORY, LEDGER} if ours and theirs and ours[1:] == theirs[1:] else set()
+        for name in set(old.names()) - tracked:
+            if name == CONTEXT or name.startswith(KEPT):
+                self.place.own.replace(name, old.chunks(name))
+            if name in (*same, CONTEXT, REPORT) or name.startswith(KEPT):
+                old.remove(name)
+
+    def _keep_secrets(self) -> None:
+        """An older copy of the folder may have been put back. What was paused or forgotten since stays so."""
+        with suppress(Fault):
+            for line in self.ledger.secrets_missing(self.state.mirror.load()):
+                self.journal.record(line)
+                self.ledger.apply(line)
 
     def _holds_lost(self) -> bool:
         """Whether the history begins with all that was set aside."""
@@ -266,6 +301,9 @@ class Store:
         for session in entries.keys() - ledger.seals.keys() - {name[:8] for name in ledger.cursors}:
             # The original plugin dated a session by its start, and dropped the offsets of old ones.
             ledger.floors[session] = entries[session].end if entries[session].marker else clock.now()
+        for session in entries.keys() - ledger.seals.keys():
+            ledger.seals[session] = entries[session].crc
+            ledger.guarded |= {session} if entries[session].marker else set()  # Its pauses went with its ledger.
         self.journal.write_ledger(ledger)
         self.exists = True
 

@@ -19,7 +19,7 @@ from recalld.project.faults import Fault, explain
 MAX_LINE = 128 << 20
 
 _READ = 256 << 10
-_STEP = 4 << 20  # Bytes between two commits, at which other work on the project can go first.
+_STEP = 3 << 20  # Bytes between two commits, at which other work on the project can go first.
 
 
 class Unreadable(Fault):
@@ -36,6 +36,9 @@ class Source(msgspec.Struct, frozen=True):
     since: int = 0  # When it was first heard of.
     answered: bool = False  # A turn has ended, so the file should exist.
     ended: int = 0
+    root: str = ""  # Its project and checkout, once found.
+    top: str = ""
+    shown_to: int = 0  # Its size when the session was resumed. What was there is judged by its times alone.
     hidden_to: int = 0  # Its size when a hook last fired during a pause.
     pauses: tuple[tuple[int, int], ...] = ()  # Seen by the shim while no daemon ran.
 
@@ -68,22 +71,25 @@ class Tail:
         stump = Counter({"unfinished": 1} if self._lines.unfinished else {})
         return self.reader.skipped + stump if self.reader else Counter()
 
-    def read(self, source: Source, paused: bool, finish_before: int) -> Batch | None:
-        """The next step; None if there is nothing new. A session with no record since `finish_before` is over."""
+    def read(self, source: Source, hide_from: int | None, finish_before: int) -> Batch | None:
+        """The next step; None if there is nothing new. A session with no record since `finish_before` is over.
+
+        Bytes from `hide_from` on were written during a pause, whatever times they carry.
+        """
         self._source = source
         try:
             with open(source.path, "rb", buffering=0, opener=_without_waiting) as file:
                 status = os.fstat(file.fileno())
                 if not stat.S_ISREG(status.st_mode):
                     raise Unreadable(f"{source.path} is not a transcript file")
-                return self._read(file.fileno(), status.st_size, paused, finish_before)
+                return self._read(file.fileno(), status.st_size, hide_from, finish_before)
         except FileNotFoundError:  # The client makes it with the first prompt, or never.
             return None
         except OSError as error:
             self.reader, error.filename = None, source.path
             raise Unreadable(str(explain(error))) from None
 
-    def _read(self, descriptor: int, size: int, paused: bool, finish_before: int) -> Batch | None:
+    def _read(self, descriptor: int, size: int, hide_from: int | None, finish_before: int) -> Batch | None:
         if not self.reader or size < self.position or _anchor(descriptor, self.position) != self._anchor:
             cursor = self._ledger.cursors.get(self._source.session, Cursor())
             valid = cursor.offset <= size and cursor.anchor in (None, _anchor(descriptor, cursor.offset))
@@ -93,8 +99,10 @@ class Tail:
             self.known = Cursor(cursor.offset, _anchor(descriptor, cursor.offset)) if valid else Cursor(0, 0)
             self.reader = self._start()
         reader, old = self.reader, self.position < self.known.offset
-        self._hiding = not old and (paused or self.position < self._source.hidden_to)
-        bounds = (self.known.offset, self._source.hidden_to, size, self.position + _STEP)
+        source, reader.now = self._source, clock.now()
+        paused = hide_from is not None and self.position >= hide_from
+        self._hiding = not old and (paused or source.shown_to <= self.position < source.hidden_to)
+        bounds = (self.known.offset, source.shown_to, source.hidden_to, size, self.position + _STEP)
         start, end = self.position, min(bound for bound in bounds if bound > self.position)
         taken = self._feed(reader, descriptor, min(end, size))
         self._anchor = _anchor(descriptor, self.position)
@@ -112,9 +120,7 @@ class Tail:
         self.position, self.fresh = 0, not self.known.offset
         self._lines, self._finished = Lines(MAX_LINE), False
         session, entrypoint = self._source.session, self._source.entrypoint
-        return Reader(
-            session, self._top, clean=self._clean, paused=self._paused, entrypoint=entrypoint, started=clock.now()
-        )
+        return Reader(session, self._top, clean=self._clean, paused=self._paused, entrypoint=entrypoint)
 
     def _paused(self, at: int) -> bool:
         return self._hiding or self._ledger.paused_at(at)

@@ -19,7 +19,7 @@ from recalld.project.config import Settings
 from recalld.project.faults import Fault, explain
 from recalld.project.locate import Checkout, main_checkout
 from recalld.project.project import Briefing, Project
-from recalld.project.state import Facts, State
+from recalld.project.state import KEEP, Facts, State
 from recalld.project.status import status_of
 from recalld.project.store import Unsettled
 from recalld.project.tail import Source
@@ -142,8 +142,12 @@ class Worker:
             await self._attempt(self._write)
         await to_thread.run_sync(self._cool, limiter=self._turn)
 
-    async def expire(self) -> None:
-        await to_thread.run_sync(self._expire, limiter=self._turn)
+    async def lighten(self) -> None:
+        """Let the caches go, and keep the readers."""
+        await to_thread.run_sync(self._lighten, limiter=self._turn)
+
+    async def expire(self, keep: int = KEEP) -> None:
+        await to_thread.run_sync(self._expire, keep, limiter=self._turn)
 
     def status(self, pending: int = 0) -> ProjectStatus:
         error = self._capture_error or next(iter(self.backlog.errors.copy().values()), self._other_error or None)
@@ -229,6 +233,7 @@ class Worker:
 
     def _refresh(self, project: Project, checkout: Checkout, save: bool | None) -> Briefing:
         when = project.config.auto_save_context
+        checkout = checkout if checkout.top.is_dir() else project.main  # A worktree may have been removed.
         briefing = project.refresh(checkout, save=save or (save is None and self._wants_saving(when)))
         self._briefings = {top: old for top, old in self._briefings.items() if old.holds()} | {checkout: briefing}
         if save is not False:
@@ -249,18 +254,23 @@ class Worker:
 
     def _cool(self, save: bool = True) -> None:
         if project := self.project:
+            self._lighten(save)
             self.project = None
             self.backlog.skipped += project.intake.release_all()
-            with suppress(Exception):
-                if save:
-                    project.save_caches()
-            project.drop_caches()
 
-    def _expire(self) -> None:
+    def _lighten(self, save: bool = True) -> None:
+        if self.project and save:
+            with suppress(OSError, Fault):
+                self.project.save_caches()
+        if self.project:
+            self.project.drop_caches()
+
+    def _expire(self, keep: int) -> None:
         with suppress(OSError, Fault):
             state = self.project.state if self.project else State(self.home, self.root)
             project = state.facts.project
-            state.expire()
+            state.expire(keep)
+            self.facts, self._snapshot = state.facts, self._snapshot if self.project else status_of(None, state.facts)
             if project and not state.facts.project:
                 greeting.withdraw_from_shim(self.home, self.root, project)
 

@@ -39,8 +39,8 @@ class Following:
             return None
         new = Source(path, payload.session_id or Path(path).stem, directory, hook.entrypoint, clock.now())
         source = self.sources.get(path) or self._earlier(path) or new
-        if source.directory != directory and not os.path.isdir(source.directory):  # The project has moved.
-            source = replace(source, directory=directory)
+        if source.directory != directory and not os.path.isdir(source.root or source.directory):  # It has moved.
+            source = replace(source, directory=directory, root="", top="")
         ended = clock.now() if event == "SessionEnd" else source.ended if hook.paused or event == "Stop" else 0
         pauses = dict([*source.pauses, *filter(None, [hook.paused])])
         answered = source.answered or event == "Stop"
@@ -85,7 +85,7 @@ class Following:
     def _earlier(self, path: str) -> Source | None:
         with suppress(OSError, ValueError):
             earlier = msgspec.json.decode((self._ended / _name(path)).read_bytes(), type=Source)
-            return replace(earlier, since=clock.now(), ended=0, hidden_to=0)
+            return replace(earlier, since=clock.now(), ended=0)
         return None
 
 

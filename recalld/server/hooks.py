@@ -41,11 +41,12 @@ class Hooks:
         found: list[tuple[Worker, Checkout]] = []
 
         async def respond() -> Output:
-            place = await self._hub.route(source) if source else await self._find(directory)
+            starting = payload.hook_event_name == "SessionStart"
+            place = await self._hub.route(source, starting=starting) if source else await self._find(directory)
             found.extend(filter(None, [place]))
             if not place or payload.hook_event_name not in ("SessionStart", "UserPromptSubmit"):
                 return {}
-            worker, starting = place[0], payload.hook_event_name == "SessionStart"
+            worker = place[0]
             worker.awaited += 1
             try:
                 return await (self._start(hook, *place) if starting else self._prompt(payload, worker))

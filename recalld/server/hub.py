@@ -4,9 +4,10 @@ import logging
 import os
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 from anyio import to_thread
@@ -17,7 +18,7 @@ from recall_shim.offline import PAUSE_MARKER, stamp
 from recalld.project import clock, state
 from recalld.project.config import Settings
 from recalld.project.faults import Fault
-from recalld.project.locate import Checkout, locate
+from recalld.project.locate import Checkout, excluded, locate, relocate
 from recalld.project.tail import Source
 from recalld.project.worker import Worker, reported
 from recalld.server.following import Following
@@ -26,6 +27,7 @@ T = TypeVar("T")
 
 _WARM = 16  # Projects.
 _IDLE_SECONDS = 120
+_OPEN_SECONDS = 3600  # For the readers of open sessions, which would have to start again from the top.
 _ROUTE_SECONDS = 0.4
 
 log = logging.getLogger(__name__)
@@ -64,15 +66,20 @@ class Hub:
         checkout = await self.blocking(lambda: self._locate(directory))
         return self._worker(checkout), checkout
 
-    async def route(self, source: Source) -> tuple[Worker, Checkout] | None:
+    def former(self, directory: str) -> Worker | None:
+        """The worker of what was a project, though it may be deleted or excluded by now."""
+        path = Path(os.path.realpath(directory))
+        return next((self.workers[folder] for folder in (path, *path.parents) if folder in self.workers), None)
+
+    async def route(self, source: Source, *, starting: bool = False) -> tuple[Worker, Checkout] | None:
         try:
-            checkout, hidden_to = await self.blocking(lambda: self._inspect(source))
+            checkout, notes = await self.blocking(lambda: self._inspect(source, starting))
         except Fault as fault:
             if fault.code != "missing" or clock.now() - source.since > state.KEEP:  # Else it may turn up, moved.
-                self.following.retire(replace(source, answered=False))
+                self.following.retire(source)
             return None
         source = self.following.sources.get(source.path, source)
-        source = self.following.put(replace(source, hidden_to=max(hidden_to, source.hidden_to)))
+        source = self.following.put(replace(source, **notes))
         for other in self.workers.values():
             if other.root != checkout.root:
                 other.backlog.followed.pop(source.path, None)
@@ -114,8 +121,10 @@ class Hub:
             old.backlog.followed.clear()
             self._spawn(old.cool, [])
         for source in list(self.following.sources.values()):
-            if Path(source.directory).is_relative_to(old_root) and worker.project:
-                worker.follow(self.following.put(replace(source, directory=str(worker.root))), worker.project.main)
+            if Path(source.root or source.directory).is_relative_to(old_root) and worker.project:
+                here = str(worker.root)
+                moved = replace(source, directory=here, root=here, top=here)
+                worker.follow(self.following.put(moved), worker.project.main)
 
     def used(self, worker: Worker) -> None:
         self._warm.pop(worker, None)
@@ -127,7 +136,10 @@ class Hub:
     def cool_idle(self) -> bool:
         idle = [worker for worker, used in self._warm.items() if time.monotonic() - used > _IDLE_SECONDS]
         for worker in idle:
-            self._cool(worker)
+            if worker.backlog.followed and time.monotonic() - self._warm[worker] < _OPEN_SECONDS:
+                self._spawn(worker.lighten, [])
+            else:
+                self._cool(worker)
         return bool(idle)
 
     def _cool(self, worker: Worker) -> None:
@@ -162,12 +174,36 @@ class Hub:
         return worker
 
     def _locate(self, directory: str) -> Checkout:
-        return locate(directory, self.settings.current().exclude)
+        """Outside git, a command in a subfolder means the project above, unless the subfolder is one itself."""
+        exclude = self.settings.current().exclude
+        checkout = locate(directory, exclude)
+        for folder in () if checkout.git_dir else (checkout.root, *checkout.root.parents):
+            if (worker := self.workers.get(folder)) and (worker.facts.project or worker.backlog.followed):
+                return locate(str(folder), exclude)
+        return checkout
 
-    def _inspect(self, source: Source) -> tuple[Checkout, int]:
-        """Also the transcript's size if a pause marker is there now; it may be gone when the worker looks."""
-        checkout = self._locate(source.directory)
+    def _checkout_of(self, source: Source) -> Checkout:
+        exclude = self.settings.current().exclude
+        if os.path.isdir(source.root):
+            return relocate(Path(source.root), Path(source.top), source.directory, exclude)
+        start = Path(source.directory)
+        there = next((folder for folder in (start, *start.parents) if folder.is_dir() or folder in self.workers), start)
+        if there != start and not source.root and there.is_dir() and not excluded(start, exclude):
+            with suppress(Fault):  # Its subfolder or worktree was removed before any daemon heard of the session.
+                if (checkout := locate(str(there), exclude)).git_dir:
+                    return checkout
+        return locate(source.directory, exclude)
+
+    def _inspect(self, source: Source, starting: bool) -> tuple[Checkout, dict[str, Any]]:
+        """Also what to note of the session now, since a pause may be over when the worker looks."""
+        checkout = self._checkout_of(source)
         worker = self.workers.get(checkout.root)
-        settings = worker.settings if worker else Settings(self.home, checkout.root)
-        paused = os.path.lexists(checkout.root / settings.current().output_dir / PAUSE_MARKER)
-        return checkout, (stamp(source.path) or [0, 0])[1] if paused else 0
+        config = (worker.settings if worker else Settings(self.home, checkout.root)).current()
+        notes: dict[str, Any] = {"root": str(checkout.root), "top": str(checkout.top)}
+        if file := stamp(source.path):
+            marker = stamp(f"{checkout.root}/{config.output_dir}/{PAUSE_MARKER}")
+            if not config.capture_history or (marker and marker[2] <= file[2] and not starting):
+                notes["hidden_to"] = file[1]
+            elif starting and not source.hidden_to:
+                notes["shown_to"] = file[1]
+        return checkout, notes

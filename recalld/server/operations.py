@@ -15,8 +15,8 @@ from recalld.project.context_file import CONTEXT
 from recalld.project.faults import Fault
 from recalld.project.folder import Folder
 from recalld.project.journal import HISTORY
-from recalld.project.locate import Checkout
-from recalld.project.place import TEAM
+from recalld.project.locate import Checkout, main_checkout
+from recalld.project.place import REPORT, TEAM
 from recalld.project.project import Project
 from recalld.project.worker import Worker
 from recalld.report import page
@@ -30,7 +30,15 @@ async def perform(hub: Hub, request: protocol.ForProject, progress: Callable[[in
     await hub.settled()
     if isinstance(request, protocol.Search) and request.all:
         return await _search_all(hub, request)
-    worker, checkout = await hub.find(request.project)
+    try:
+        worker, checkout = await hub.find(request.project)
+    except Fault:
+        former = hub.former(request.project)
+        if not (former and isinstance(request, protocol.Forget)):
+            raise
+        if not await hub.blocking(former.root.is_dir):
+            return await _forget_deleted(former, request)
+        worker, checkout = former, await hub.blocking(partial(main_checkout, former.root))
     try:
         await worker.catch_up()
     except Fault:
@@ -156,6 +164,16 @@ async def _forget(worker: Worker, checkout: Checkout, request: protocol.Forget) 
     return result
 
 
+async def _forget_deleted(worker: Worker, request: protocol.Forget) -> results.Forgotten:
+    if not request.all:
+        raise Fault(f"{worker.root} is gone; `recall forget --all --project` drops Recall's copy of it", "missing")
+    sessions = worker.facts.sessions
+    if request.yes:
+        await worker.expire(keep=0)
+    preview = [f"Recall's copy of {worker.root}, which is gone"]
+    return results.Forgotten(done=request.yes, matches=sessions or 1, sessions=[], preview=preview, copies=[])
+
+
 def _share(author: str, markdown: str, checkout: Checkout, project: Project) -> results.Shared:
     if not markdown:
         raise Fault("there is no hand-off to share yet; work in a session or run `recall import` first", "not_found")
@@ -173,7 +191,7 @@ def _report(output: str, markdown: str, project: Project) -> results.Written:
         raise Fault("there is no session to report yet; work in one or run `recall import` first", "not_found")
     newest = sorted(entries.keys() - {NOTES}, key=lambda session: (entries[session].end, session), reverse=True)
     chunks = page(project.main.root.name, markdown, filter(None, map(store.events, newest)))
-    path = project.main.root / output if output else store.place.own.path / forgetting.REPORT
+    path = project.main.root / output if output else store.place.own.path / REPORT
     if not path.parent.is_dir() or path.is_dir():
         raise Fault(f"cannot write {path}: name a file in a folder that exists", "bad_request")
     folder = Folder(path.parent) if output else store.place.own

@@ -37,7 +37,9 @@ def test_what_the_model_repeats_from_a_private_span_stays_out():
 
 
 def test_a_wholly_private_prompt_hides_its_turn():
-    session = Transcript().turn("<private>Am I ill?</private>", "A paraphrase").turn("Back to work", "Yes")
+    session = (
+        Transcript().turn("<private>Am I</private> <private>ill?</private>", "A paraphrase").turn("Back to work", "Yes")
+    )
     assert [event.text for event in session.events()] == ["Back to work", "Yes"]
 
 
@@ -53,3 +55,10 @@ def test_a_forgotten_text_is_recognised_by_its_fingerprint(before, secret, after
     known = [forgotten.fingerprint("q" + secret, b"salt")]
     assert forgotten.remove(f"{before}Q{secret.upper()}{after}", known) == before + forgotten.MARK + after
     assert forgotten.remove(before + after, known) == before + after
+
+
+def test_an_open_tag_that_the_user_did_not_type_hides_nothing():
+    session = Transcript().user("Why?").bash("./run", "error: user <private> failed keychain lookup", 1)
+    events = session.reply("Wrap it in <private> tags, then check the keychain.").events()
+    assert events[1].detail.endswith("keychain lookup")
+    assert events[2].text.endswith("check the keychain.")

@@ -164,3 +164,19 @@ def test_lines_in_any_chunks(size):
     data, lines = b"one\n\n" + b"x" * 11 + b"\ntwo\r\nrest", Lines(limit=10)
     found = [line for start in range(0, len(data), size) for line in lines.feed(data[start : start + size])]
     assert (found, lines.rest) == ([b"one", b"", None, b"two\r"], b"rest")
+
+
+@pytest.mark.parametrize("ids", [{}, {"uuid": "u1"}])
+def test_short_or_missing_ids_hide_no_turn(ids):
+    def keys(session, *texts):
+        reader = Reader(session, "/project")
+        lines = [json.dumps({"type": "user", "message": {"content": text}, **ids}).encode() for text in texts]
+        return {key for line in lines for key, _ in reader.feed(line)}
+
+    assert keys("a", "Fix the parser").isdisjoint(keys("b", "Add an exporter"))
+    assert len(keys("a", "continue", "continue")) == (1 if ids else 2)
+
+
+@pytest.mark.parametrize("folder", [".claude/worktrees/wt", ".worktrees/team/topic"])
+def test_paths_in_a_nested_worktree(folder):
+    assert told(Transcript(branch="team/topic").edit(f"{folder}/src/a.py")) == [("edit", "src/a.py", "")]

@@ -64,6 +64,8 @@ def test_a_project_can_tighten_but_not_loosen(load):
     config, errors = load(loose, user=strict | {"exclude": ["~/a"]})
     assert (config, len(errors)) == (Config(**strict, exclude=["~/a"]), 5)
     assert load(strict | {"redact": True}, user={"redact": False}) == (Config(**strict), [])
+    assert load({"on_start": "resume"}, user={"on_start": "ask"})[0].on_start == "ask"
+    assert load({"on_start": "resume"})[0].on_start == "resume"
 
 
 def test_capture_goes_on_and_the_user_is_told(sandbox):

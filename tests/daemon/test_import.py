@@ -63,7 +63,8 @@ def test_a_line_past_the_limit_is_counted_and_the_rest_is_taken(sandbox):
 def as_the_original_left_it(project, *, offsets=True):
     session = project.session(start="2026-01-02").turn("Fix the cart totals. Always use Decimal for money.", "Fixed.")
     text = "# Recall History — shop\n" + HEADING.format(session.session[:8])
-    text += "\n**You:** Fix the cart totals. Always use Decimal for money.\n  - `Edit: cart.py`\n\n**Claude:** Fixed.\n"
+    text += "\n**You:** Fix the cart totals. Always use Decimal for money.\n"
+    text += "  - `Edit: /old/shop/cart.py`\n\n**Claude:** Fixed.\n"
     project.directory.mkdir()
     (project.directory / "history.md").write_text(text)
     (project.directory / "context.md").write_text("# Project Context — shop\n\n- An old generated line\n")
@@ -76,7 +77,7 @@ def as_the_original_left_it(project, *, offsets=True):
 def test_the_original_plugins_history_opens_and_is_continued(sandbox):
     project = sandbox.project()
     session, text = as_the_original_left_it(project)
-    assert re.search(r"(?s)Fix the cart totals.*cart\.py", project.handoff())
+    assert re.search(r"(?s)Fix the cart totals.*Changed: cart\.py", project.handoff())
     project.work("Forked", session=session.fork(project.transcript_path()))
     project.work("Resumed", session=session)
     assert project.client.import_()["events"] == 0
@@ -96,3 +97,20 @@ def test_a_session_whose_offset_the_original_dropped_is_not_doubled(sandbox):
     session.clock = None
     project.work("Resumed", session=session)
     assert prompts(project)[1:] == ["Resumed"]
+
+
+def test_what_is_forgotten_of_the_originals_history_stays_out_and_its_markup_stays_whole(sandbox):
+    project = sandbox.project()
+    session, text = as_the_original_left_it(project)
+    later = "\n**You:** Translate the session cookie banner\n  - `Edit: /old/shop/banner.py`\n"
+    (project.directory / "history.md").write_text(text + HEADING.format("00000000") + later)
+    assert "Translate" in project.start_session()["systemMessage"]  # In the same minute, the later one leads.
+    project.client.forget("session", yes=True)
+    assert prompts(project)[1:] == ["Translate the [forgotten] cookie banner"]
+    assert project.client.check()["sessions"] == 2
+    project.client.forget(session=session.session[:8], yes=True)
+    project.save(session.compact("The cart totals were wrong"))
+    assert sandbox.files_holding("cart totals") == []
+    (project.directory / "context.md").write_text("# Project Context — shop\n\n- The original ran again\n")
+    project.client.save()
+    assert project.client.notes() == []

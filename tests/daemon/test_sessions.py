@@ -142,7 +142,10 @@ def test_a_commit_after_the_last_turn_is_noticed_at_once(sandbox):
     assert "has moved" in project.handoff()
 
 
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: ""])
+@pytest.mark.parametrize(
+    "saved",
+    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: "", lambda text: text.partition("<!--")[0]],
+)
 def test_lines_added_to_context_md_become_notes(sandbox, saved):
     project = sandbox.project()
     project.work(GOAL)

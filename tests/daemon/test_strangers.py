@@ -45,9 +45,10 @@ def test_its_output_dir_cannot_leave_or_hit_git(sandbox, output_dir):
     assert '"output_dir" must be' in project.client.check()["config_errors"][0]
 
 
-def test_an_output_dir_with_other_content_is_left_as_it_is(sandbox):
+@pytest.mark.parametrize("name", ["history.md", "team/a.md"])
+def test_an_output_dir_with_other_content_is_left_as_it_is(sandbox, name):
     project = sandbox.project()
-    project.commit({"docs/history.md": "Our story\n", "recall.config.json": '{"output_dir": "docs"}'})
+    project.commit({f"docs/{name}": "Our story\n", "recall.config.json": '{"output_dir": "docs"}'})
     project.work(GOAL)
     (project.root / "docs/new.md").touch()
     assert project.git("status", "--porcelain") == "?? docs/new.md\n"

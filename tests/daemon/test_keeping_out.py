@@ -1,0 +1,153 @@
+"""Pauses, exclusions and `forget` hold when projects, folders and configs change around them."""
+
+import shutil
+
+import pytest
+
+from recall_client import Client, RecallError
+from tests.support.sandbox import eventually
+
+CANARY = "Quixotic Walrus"
+
+
+def worktree(sandbox, project):
+    project.commit({"a": ""})
+    project.git("worktree", "add", "-q", "-b", "feature", sandbox.path / "tree")
+    return project.session(sandbox.path / "tree", branch="feature")
+
+
+def test_git_init_above_a_project_does_not_take_its_sessions_again(sandbox):
+    inner = sandbox.project("app/web", git=False)
+    session = inner.work("Before")
+    inner.client.pause()
+    inner.work(CANARY, session=session)
+    inner.client.unpause()
+    outer = sandbox.project("app")
+    outer.work("After", session=session)
+    outer.client.import_()
+    assert sandbox.files_holding(CANARY) == []
+    assert "> After" in inner.history
+
+
+def test_exclude_holds_for_a_running_session_beside_a_wrong_entry_and_in_an_import(sandbox):
+    project, other = sandbox.project(), sandbox.project("other")
+    session = project.work("Before")
+    other.session(other.root / "deleted").turn(CANARY)
+    sandbox.configure(exclude=[str(project.root), "relative", str(other.root / "deleted")])
+    session.turn(CANARY)
+    eventually(lambda: sandbox.status()["projects"][0]["pending"] == 0)
+    project.hook("Stop", session)
+    other.client.import_()
+    assert sandbox.files_holding(CANARY) == []
+    project.client.forget(all=True, yes=True)
+    assert sandbox.files_holding("> Before") == []
+
+
+def test_capture_waits_while_a_config_that_keeps_things_out_is_broken(sandbox):
+    project = sandbox.project()
+    sandbox.configure()
+    (sandbox.state / "recall.config.json").write_text('{"exclude": ["~/clients"],}')
+    with pytest.raises(RecallError, match="not valid JSON"):
+        project.work("Waiting")
+    assert not project.directory.exists()
+    sandbox.configure(exclude=["~/clients"])
+    assert project.client.save()["sessions"] == 1
+
+
+def test_capture_history_off_from_the_first_turn(sandbox):
+    project = sandbox.project()
+    project.configure(capture_history=False)
+    session = project.work(CANARY)
+    project.configure(capture_history=True)
+    project.work("After", session=session)
+    assert sandbox.files_holding(CANARY) == []
+    assert "> After" in project.history
+
+
+def test_a_pause_spares_what_was_said_before_it(sandbox):
+    project = sandbox.project()
+    session = project.session(start="2026-01-01").turn("Said long before")
+    project.client.pause()
+    project.start_session("resume", session)
+    project.work(CANARY, session=session)
+    project.client.unpause()
+    assert "Said long before" in project.history
+    assert sandbox.files_holding(CANARY) == []
+
+
+def test_a_pause_from_a_subfolder_or_by_a_worktrees_marker(sandbox):
+    plain, project = sandbox.project("plain", git=False), sandbox.project()
+    session = plain.work("Before")
+    (plain.root / "sub").mkdir()
+    Client(plain.root / "sub", home=sandbox.state).pause()
+    plain.work(CANARY, session=session)
+    project.work("Before")
+    session = worktree(sandbox, project)
+    (sandbox.path / "tree/.recall").mkdir()
+    (sandbox.path / "tree/.recall/.capture-paused").touch()
+    project.work(CANARY, session=session)
+    assert sandbox.files_holding(CANARY) == []
+
+
+def test_an_older_copy_of_the_folder_revives_no_paused_turn(sandbox):
+    project = sandbox.project()
+    session, backup = project.work("Before"), sandbox.home / ".claude/backup"
+    shutil.copytree(project.directory, backup)
+    project.client.pause()
+    project.work(CANARY, session=session)
+    project.client.unpause()
+    sandbox.stop()
+    shutil.rmtree(project.directory)
+    shutil.copytree(backup, project.directory)
+    project.work("After", session=session)
+    assert sandbox.files_holding(CANARY) == []
+
+
+def test_forget_reaches_a_history_that_moved_to_local(sandbox):
+    project = sandbox.project()
+    session = project.work(f"Plan the launch of {CANARY}")
+    project.git("add", "-f", ".recall/.gitignore")
+    project.work("More", session=session)
+    project.client.forget(CANARY, yes=True)
+    project.work(CANARY.replace(" ", " \n"), session=session)
+    assert sandbox.files_holding("walrus") == []
+
+
+def test_forget_all_of_a_deleted_project(sandbox):
+    project = sandbox.project()
+    project.work(f"Plan the launch of {CANARY}")
+    shutil.rmtree(project.root)
+    assert sandbox.recall("forget", "--all", "--yes", "--project", project.root).returncode == 0
+    assert sandbox.files_holding(CANARY) == []
+
+
+def test_a_deletion_while_the_daemon_is_away_reaches_every_checkouts_handoff(sandbox):
+    project = sandbox.project()
+    session = project.work(f"Plan the launch of {CANARY}", session=worktree(sandbox, project))
+    project.hook("SessionEnd", session)
+    eventually(lambda: list(sandbox.state.glob("ended/*")))
+    sandbox.stop()
+    (project.directory / "history.md").write_text(project.history.partition("## Session")[0])
+    project.client.save()
+    eventually(lambda: not sandbox.files_holding(CANARY))
+
+
+@pytest.mark.parametrize("heard", [False, True])
+def test_a_session_whose_folder_is_gone_loses_no_turn(sandbox, heard):
+    project = sandbox.project()
+    session = worktree(sandbox, project) if heard else project.session(project.root / "renamed")
+    if heard:
+        project.work("Before", session=session)
+        sandbox.stop()
+        project.git("worktree", "remove", session.cwd)
+    project.work("The last turn", session=session)
+    assert "The last turn" in project.history
+    assert "On main" in project.context
+
+
+def test_a_deleted_gitignore_comes_back(sandbox):
+    project = sandbox.project()
+    session = project.work("Before")
+    (project.directory / ".gitignore").unlink()
+    project.work("After", session=session)
+    assert project.git("status", "--porcelain") == ""
