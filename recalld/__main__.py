@@ -58,7 +58,9 @@ def _serve(seat: Seat) -> None:
     footprint.share_one_heap()
     gc.freeze()
     sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
-    anyio.run(daemon.serve, seat)
+    if anyio.run(daemon.serve, seat):
+        signal.alarm(0)
+        seat.renew()
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ from recall_client.results import ProjectStatus
 from recalld.project import greeting
 from recalld.project.backlog import LINGER, Backlog, Followed
 from recalld.project.config import Settings
+from recalld.project.context_file import CONTEXT
 from recalld.project.faults import Fault, explain
+from recalld.project.journal import HISTORY
 from recalld.project.locate import Checkout, main_checkout
 from recalld.project.project import Briefing, Project
 from recalld.project.state import KEEP, Facts, State
@@ -63,15 +65,21 @@ class Worker:
         self._bell = anyio.Event()
         self._briefings: dict[Checkout, Briefing] = {}
         self._saved: Briefing | None = None
-        self._session_ended = False
+        self._session_ended = self._news = False
 
-    def follow(self, source: Source, checkout: Checkout) -> None:
+    def follow(self, source: Source, checkout: Checkout, *, news: bool = True) -> None:
         self.backlog.followed[source.path] = Followed(source, checkout)
         self.checkout = checkout
         self._session_ended |= bool(source.ended)
-        self.ring()
+        self.ring(news=news)
 
-    def ring(self) -> None:
+    @property
+    def busy(self) -> bool:
+        return self._turn.borrowed_tokens > 0
+
+    def ring(self, *, news: bool = True) -> None:
+        """Without `news` it is only a look, which loads no cache unless something has changed."""
+        self._news |= news
         self._bell.set()
 
     async def serve(self) -> None:
@@ -164,13 +172,12 @@ class Worker:
             if (current := self.backlog.followed.get(source.path)) and current.source == source:
                 del self.backlog.followed[source.path]
                 self._owner.retire(source)
-        while not self._bell.is_set() and not self.importing and await self.run(_index_step):
+        while self._news and not (self._bell.is_set() or self.importing) and await self.run(_index_step):
             pass
 
     async def _write(self) -> None:
         await self.catch_up()
-        due = await self.run(lambda project: self._session_ended or not (self._saved and self._saved.holds()))
-        if due and self.project:
+        if await self.run(self._due) and self.project:
             await self.refresh(self.checkout or self.project.main)
 
     async def _rung(self, seconds: float) -> bool:
@@ -229,7 +236,12 @@ class Worker:
     def _changed_outside(self) -> None:
         """Other checkouts' hand-offs may hold what has just been deleted."""
         greeting.withdraw_from_shim(self.home, self.root, self.facts.project)
-        self.backlog.read, self._briefings, self._saved = {}, {}, None
+        self.backlog.read, self._briefings, self._saved, self._news = {}, {}, None, True
+
+    def _due(self, project: Project) -> bool:
+        history, context = (project.store.place.own.stamp(name) for name in (HISTORY, CONTEXT))
+        self._news |= bool(history and not (context and context[2] > history[2]))
+        return self._news and (self._session_ended or not (self._saved and self._saved.holds()))
 
     def _refresh(self, project: Project, checkout: Checkout, save: bool | None) -> Briefing:
         when = project.config.auto_save_context

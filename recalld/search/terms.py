@@ -21,6 +21,8 @@ _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")  # One is often 
 class _Remembered(dict[AnyStr, bytes]):
     """A bounded cache whose hits never leave C: most of a history is the same few thousand words."""
 
+    cache_clear = dict.clear
+
     def __init__(self, compute: Callable[[AnyStr], bytes]) -> None:
         self._compute: Callable[[AnyStr], bytes] = compute
 

@@ -26,6 +26,8 @@ from recalld.server.watcher import Watcher
 
 _ROUND_SECONDS = 30
 _ROUNDS_A_DAY = 24 * 3600 // _ROUND_SECONDS
+_IDLE_BYTES = 60_000_000
+_SWELLING = 1.15
 _CLOSING_SECONDS = 3
 
 log = logging.getLogger(__name__)
@@ -36,7 +38,9 @@ class Daemon:
 
     def __init__(self, seat: Seat, tasks: TaskGroup) -> None:
         self._seat, self._tasks = seat, tasks
-        self._started = time.monotonic()
+        self.renewing = False
+        self._fresh_size = footprint.resident()
+        self._asked = 0.0  # When the last request about a project came.
         self._stopping = anyio.Event()
         self._hub = Hub(seat.home, tasks)
         self._hooks = Hooks(self._hub, self._call)
@@ -48,14 +52,16 @@ class Daemon:
             self._tasks.start_soon(self._housekeeping)
             self._tasks.start_soon(Watcher(self._hub, self._check_seat).serve)
             await self._stopping.wait()
-            self._seat.withdraw()
+            if not self.renewing:
+                self._seat.withdraw()
             serving.cancel_scope.cancel()
         signal.alarm(2 * _CLOSING_SECONDS + 2)  # A thread stuck on a dead mount cannot be cancelled.
         with anyio.move_on_after(_CLOSING_SECONDS if self._seat.held() else 0):
             await self._hub.close()
 
-    def _stop(self, reason: str) -> None:
-        log.info("stopping: %s", reason)
+    def _stop(self, reason: str, *, renew: bool = False) -> None:
+        log.info("%s: %s", "starting afresh" if renew else "stopping", reason)
+        self.renewing = renew
         self._stopping.set()
 
     def _check_seat(self) -> None:
@@ -65,7 +71,7 @@ class Daemon:
             self._stop("this installation was removed")
 
     async def _accept(self) -> None:
-        async with await SocketListener.from_socket(self._seat.listener) as listener:
+        async with await SocketListener.from_socket(self._seat.listener.dup()) as listener:
             while True:
                 try:
                     stream = await listener.accept()
@@ -91,6 +97,14 @@ class Daemon:
             if self._hub.cool_idle():
                 await anyio.sleep(1)
                 footprint.shrink()
+                self._renew_if_swollen()
+
+    def _renew_if_swollen(self) -> None:
+        """After heavy work, Python's heap is too scattered to give back. All that matters is on disk."""
+        size = footprint.resident()
+        idle = self._hub.idle and 0 < self._asked < time.monotonic() - _ROUND_SECONDS and not self._stopping.is_set()
+        if idle and size > max(_IDLE_BYTES, _SWELLING * self._fresh_size):
+            self._stop(f"idle with {size >> 20} MB", renew=True)
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
         if release(version := protocol.version_of(line)) > release(VERSION):
@@ -98,6 +112,8 @@ class Daemon:
             connection.after_reply = partial(self._stop, f"version {version} has come")
             raise Fault(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
         request = protocol.request(line)
+        if not isinstance(request, protocol.Status):
+            self._asked = time.monotonic()
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self._stop, "asked to")
             return None
@@ -137,7 +153,7 @@ class Daemon:
             protocol=protocol.PROTOCOL,
             python=sys.executable,
             home=str(hub.home),
-            uptime=round(time.monotonic() - self._started, 3),
+            uptime=round((time.time_ns() - self._seat.since) / 1e9, 3),
             memory=footprint.resident(),
             spooled=hub.following.spooled(),
             config_errors=hub.settings.errors,
@@ -145,8 +161,11 @@ class Daemon:
         )
 
 
-async def serve(seat: Seat) -> None:
+async def serve(seat: Seat) -> bool:
+    """Returns whether the daemon wants to start afresh."""
     log.info("version %s serves %s", VERSION, seat.path)
     async with anyio.create_task_group() as tasks:
-        await Daemon(seat, tasks).run()
+        daemon = Daemon(seat, tasks)
+        await daemon.run()
         tasks.cancel_scope.cancel()
+    return daemon.renewing

@@ -24,6 +24,11 @@ def share_one_heap() -> None:
 
 
 def shrink() -> None:
+    """Memoised words are small, but lie scattered through memory that could otherwise be returned."""
+    for module in [module for name, module in sys.modules.items() if name.startswith("recalld.")]:
+        for value in vars(module).values():
+            if hasattr(value, "cache_clear") and not isinstance(value, type):
+                value.cache_clear()
     gc.collect()
     _glibc("malloc_trim", 0)
 

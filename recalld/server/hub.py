@@ -25,7 +25,7 @@ from recalld.server.following import Following
 
 T = TypeVar("T")
 
-_WARM = 16  # Projects.
+_WARM = 8  # Projects.
 _IDLE_SECONDS = 120
 _OPEN_SECONDS = 3600  # For the readers of open sessions, which would have to start again from the top.
 _ROUTE_SECONDS = 0.4
@@ -48,7 +48,7 @@ class Hub:
         for facts in state.known(home):
             if facts.project or facts.lost_at:
                 self._add(facts)
-        self._dispatch(list(self.following.sources.values()))
+        self._dispatch(list(self.following.sources.values()), news=False)
         self.unspool()
 
     def unspool(self) -> None:
@@ -71,7 +71,9 @@ class Hub:
         path = Path(os.path.realpath(directory))
         return next((self.workers[folder] for folder in (path, *path.parents) if folder in self.workers), None)
 
-    async def route(self, source: Source, *, starting: bool = False) -> tuple[Worker, Checkout] | None:
+    async def route(
+        self, source: Source, *, starting: bool = False, news: bool = True
+    ) -> tuple[Worker, Checkout] | None:
         try:
             checkout, notes = await self.blocking(lambda: self._inspect(source, starting))
         except Fault as fault:
@@ -84,7 +86,7 @@ class Hub:
             if other.root != checkout.root:
                 other.backlog.followed.pop(source.path, None)
         worker = self._worker(checkout)
-        worker.follow(source, checkout)
+        worker.follow(source, checkout, news=news)
         return worker, checkout
 
     async def within(self, seconds: float, work: Callable[[], Awaitable[T]]) -> T | None:
@@ -104,7 +106,7 @@ class Hub:
         for worker in list(self.workers.values()):
             await self.within(1, worker.expire)
             if worker.backlog.followed:  # One of them may have been silent for a day.
-                worker.ring()
+                worker.ring(news=False)
 
     async def close(self) -> None:
         async with anyio.create_task_group() as closing:
@@ -133,6 +135,11 @@ class Hub:
             self._cool(next(iter(self._warm)))
         self.changed.set()
 
+    @property
+    def idle(self) -> bool:
+        quiet = all(time.monotonic() - used > _IDLE_SECONDS for used in self._warm.values())
+        return quiet and not any(worker.busy for worker in self.workers.values())
+
     def cool_idle(self) -> bool:
         idle = [worker for worker, used in self._warm.items() if time.monotonic() - used > _IDLE_SECONDS]
         for worker in idle:
@@ -146,9 +153,9 @@ class Hub:
         del self._warm[worker]
         self._spawn(worker.cool, [])
 
-    def _dispatch(self, sources: list[Source]) -> None:
+    def _dispatch(self, sources: list[Source], *, news: bool = True) -> None:
         for source in sources:
-            self._routes.add(self._spawn(partial(self.route, source), []))
+            self._routes.add(self._spawn(partial(self.route, source, news=news), []))
 
     def _spawn(self, work: Callable[[], Awaitable[T]], results: list[T]) -> anyio.Event:
         done = anyio.Event()

@@ -3,13 +3,16 @@
 import fcntl
 import os
 import socket
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from recall_shim import socket_path
 
 _WAIT_SECONDS = 12  # For a daemon that is stopping.
+_KEPT = "RECALLD_KEPT"  # What `renew` hands to the fresh start.
 _PASSED_SOCKET = 3  # The descriptor that systemd passes.
 
 
@@ -21,8 +24,12 @@ class Seat:
         home.chmod(0o700)
         self.home, self.path = home, socket_path(str(home))
         self._activated = os.environ.get("LISTEN_PID") == str(os.getpid()) and "LISTEN_FDS" in os.environ
-        self._lock = os.open(home / "daemon.lock", os.O_RDWR | os.O_CREAT, 0o600)
         self._withdrawn = False
+        if kept := os.environ.pop(_KEPT, ""):
+            self._lock, self._passed, self.since = map(int, kept.split())
+        else:
+            self._lock = os.open(home / "daemon.lock", os.O_RDWR | os.O_CREAT, 0o600)
+            self._passed, self.since = _PASSED_SOCKET if self._activated else -1, time.time_ns()
 
     def take(self) -> bool:
         """False if another daemon serves. From now on clients can connect, and wait in line."""
@@ -33,8 +40,8 @@ class Seat:
             time.sleep(0.02)
         with suppress(OSError):  # On a full disk, the daemon is still needed to say so.
             os.pwrite(self._lock, b"%-10d\n" % os.getpid(), 0)
-        if self._activated:
-            self.listener = socket.socket(fileno=_PASSED_SOCKET)
+        if self._passed >= 0:
+            self.listener = socket.socket(fileno=self._passed)
         else:
             self.listener = socket.socket(socket.AF_UNIX)
             Path(self.path).unlink(missing_ok=True)
@@ -42,7 +49,16 @@ class Seat:
             os.chmod(self.path, 0o600)
             self.listener.listen(1024)
         self._socket = _identity(self.path)
+        for descriptor in (self._lock, self.listener.fileno()):
+            os.set_inheritable(descriptor, False)
         return True
+
+    def renew(self) -> NoReturn:
+        """Start afresh in this process, keeping the lock and the socket, on which clients wait meanwhile."""
+        for descriptor in (self._lock, self.listener.fileno()):
+            os.set_inheritable(descriptor, True)
+        os.environ[_KEPT] = f"{self._lock} {self.listener.fileno()} {self.since}"
+        os.execv(sys.executable, [sys.executable, "-m", "recalld"])
 
     def held(self) -> bool:
         """False once the state directory is deleted or the socket replaced: clients can then start another daemon."""

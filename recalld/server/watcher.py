@@ -79,7 +79,7 @@ class Watcher:
         self._hub.unspool()
         for worker in list(self._hub.workers.values()):
             if worker.backlog.followed or worker.project:
-                worker.ring()
+                worker.ring(news=False)
 
     def _tell(self, paths: set[str]) -> None:
         hub = self._hub

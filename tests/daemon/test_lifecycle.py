@@ -119,3 +119,17 @@ def test_a_stuck_project_delays_no_other(sandbox):
     finally:
         os.close(lock)
     eventually(lambda: "While it hung" in stuck.history)
+
+
+def test_a_swollen_idle_daemon_starts_afresh_in_place(sandbox):
+    impatient = "import recalld.server.daemon as d, recalld.server.hub as h\n"
+    impatient += "h._IDLE_SECONDS = d._ROUND_SECONDS = 0.5; d._IDLE_BYTES = d._SWELLING = 0"
+    daemon = daemons.launch(sandbox, impatient)
+    project = sandbox.project()
+    session = project.work("First")
+    eventually(lambda: (sandbox.state / "log").read_text().count("serves") == 2)
+    session.turn(GOAL)  # With no hook.
+    eventually(lambda: GOAL in project.context)
+    assert sandbox.status()["pid"] == daemon.pid
+    assert sandbox.stop()
+    assert daemon.wait(20) == 0
