@@ -1,6 +1,8 @@
 """What a shell command does, whether it failed, and the lines that say why."""
 
 import re
+from collections.abc import Iterable
+from itertools import filterfalse, islice
 
 _CHECKS = {
     "test": "test tests pytest jest vitest rspec phpunit unittest tox nox mocha ctest nextest bats e2e",
@@ -38,7 +40,14 @@ _COMPLAINS = re.compile(
 _ALL_CLEAR = re.compile(
     r"(?m)(?<![\w.])(?:0 (?:fail|failed|failures|errors|issues)|\d{1,6} pass(?:ed|ing)?)\b|^ok\b|^PASS|\(pass\)"
 )
-_HINTS = re.compile(r"(?i)error|fail|cannot|not found|denied|no such")
+# Every match holds one of these, and a plain search for them is far quicker than the pattern.
+_SIGNS = {
+    _NAMES_THE_FAULT: ("FAIL", "(fail)", "not ok ", "✗", "✕", "●", "error[E", "panic:", ": error", "- error TS"),
+    _GIVES_A_VERDICT: ("FAIL", "npm ", "***", " fail", "failed", " error", " issues", "Fail", "Errors:", "exit"),
+    _COMPLAINS: ("rror:", "Exception:", "ERROR:", "fatal:", "E   ", "CONFLICT ", "command not found"),
+}
+_POSITION = re.compile(r":\d+:\d")
+_HINTS = re.compile(r"error|fail|cannot|not found|denied|no such")
 _NOISE = re.compile(r"^Exit code \d+$|\(pass\)|(?<!\d)0 fail|^\d+ [|│]|^\$ |^\W*$")
 
 
@@ -71,6 +80,8 @@ def check_kind(step: str) -> str:
 
 def failed(command: str, output: str, is_error: bool) -> bool:
     """`output` is what the command printed; on `is_error` it begins with "Exit code N"."""
+    if not is_error and not _SEPARATOR.search(command):
+        return False
     parts = _steps(command)
     if is_error:
         status, _, output = output.partition("\n")
@@ -82,22 +93,38 @@ def failed(command: str, output: str, is_error: bool) -> bool:
     # Only a check whose exit status was swallowed is judged by what it printed: passing tests log errors too.
     if not any(check_kind(step) and after != "&&" for step, after in parts[:-1]):
         return False
-    if _NAMES_THE_FAULT.search(output) or _GIVES_A_VERDICT.search(output):
+    if _shows(_NAMES_THE_FAULT, output) or _shows(_GIVES_A_VERDICT, output):
         return True
-    return not _ALL_CLEAR.search(output) and bool(_COMPLAINS.search(output) or _POINTS_AT_A_LINE.search(output))
+    return (_shows(_COMPLAINS, output) or _shows(_POINTS_AT_A_LINE, output)) and not _ALL_CLEAR.search(output)
 
 
 def key_lines(output: str) -> str:
     """At most three lines of a failed command's output, which is already redacted; the most telling first."""
-    lines = dict.fromkeys(line.strip()[:240] for line in output.splitlines())
-    said = [line for line in lines if not _NOISE.search(line)]
-    text = "\n".join(said)
+    lines = list(dict.fromkeys(line.strip()[:240] for line in output.splitlines()))
     found: dict[str, None] = {}
     for pattern in (_NAMES_THE_FAULT, _POINTS_AT_A_LINE, _COMPLAINS, _GIVES_A_VERDICT):
-        if len(found) < 3 and pattern.search(text):
-            hits = list(filter(pattern.search, said))
-            found |= dict.fromkeys(hits[-1:] if pattern is _COMPLAINS and found else hits[:2])
-    return "\n".join(list(found)[:3] or list(filter(_HINTS.search, said))[:2] or said[-2:] or list(lines)[:1])
+        if len(found) < 3:
+            last_only = pattern is _COMPLAINS and bool(found)
+            hits = filter(pattern.search, _suspects(pattern, lines[::-1] if last_only else lines, output))
+            found |= dict.fromkeys(_first(1 if last_only else 2, hits))
+    telling = list(found)[:3] or _first(2, (line for line in lines if _HINTS.search(line.lower())))
+    return "\n".join(telling or _first(2, reversed(lines))[::-1] or lines[:1])
+
+
+def _first(count: int, lines: Iterable[str]) -> list[str]:
+    return list(islice(filterfalse(_NOISE.search, lines), count))
+
+
+def _shows(pattern: re.Pattern[str], output: str) -> bool:
+    return any(map(pattern.search, _suspects(pattern, output.splitlines(), output)))
+
+
+def _suspects(pattern: re.Pattern[str], lines: Iterable[str], output: str) -> Iterable[str]:
+    """The lines of the output that the pattern could match."""
+    if pattern is _POINTS_AT_A_LINE:
+        return filter(_POSITION.search, lines) if _POSITION.search(output) else ()
+    signs = [sign for sign in _SIGNS[pattern] if sign in output]
+    return (line for line in lines if any(map(line.__contains__, signs))) if signs else ()
 
 
 def _steps(command: str) -> list[tuple[str, str]]:

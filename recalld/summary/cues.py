@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from recalld.history.words import fold
 from recalld.summary.languages import LANGUAGES
@@ -14,6 +14,7 @@ Cue = Literal[
     # In the user's words.
     "opener",  # Says nothing, and the clause starts after it: "okay", "please".
     "chore",  # Keeps things moving without being a goal: "continue", "commit".
+    "assent",  # Answers the model: "yes".
     "task",  # Sets work going: "add", "we need to".
     "standing",  # Holds from now on: "always", "remember".
     "forbid",  # "Don't".
@@ -21,14 +22,19 @@ Cue = Literal[
     "wish",  # How this one thing should be: "should", "make sure".
     "choice",  # "Let's use".
     "reversal",  # Takes something back: "after all".
+    "general",  # Speaks of every case: "any", "in this project".
+    "hedge",  # Makes an instruction a passing thought: "maybe", "no need to".
     "once",  # Holds only for the moment: "for now".
     "shift",  # Changes the subject: "moving on".
     "request",  # "Can you".
     "paste",  # Before a colon, introduces someone else's text: "here is".
     # In anyone's.
+    "upkeep",  # Goes with any work, and gets done without a word: "commit", "rebase", "review comments".
     "later",  # Puts work off: "follow-up".
     "question",  # Set by the question mark, not by words.
-    "anaphor",  # Leans on the sentence before: "this", "they".
+    "anaphor",  # Stands for something said before: "this", "they".
+    "link",  # Carries on from something said before: "so", "however".
+    "leans",  # Set when the sentence starts with one of those two.
     "pointer",  # Means something only in its place: "it", "here".
     "green",  # "The tests pass".
     "trouble",  # "Fails", "blocked".
@@ -42,10 +48,12 @@ Cue = Literal[
     "pleasantry",  # "Anything else".
     "done",  # "Fixed".
     "decision",  # A choice or a dead end: "decided", "didn't work".
+    "decisions",  # The heading over a list of them.
     "contrast",  # "Rather than".
     "cause",  # "Because".
     "constraint",  # "Only", "requires".
     "lingering",  # A fault that is left as it is: "pre-existing".
+    "passing",  # True only for the moment: "currently", "so far".
     "filler",  # "Here's a summary".
     "routine",  # Said at the end of most turns: "lint is clean".
     # In plans.
@@ -55,10 +63,11 @@ Cue = Literal[
 ]
 
 _UNSPACED = re.compile("[\u3040-\ud7a3]")
-_LETTER = "[0-9a-z_а-я\u0620-\u06d3]"
+_ASCII_LETTERS = "0-9a-z_"
+_LETTERS = f"{_ASCII_LETTERS}à-ÿа-я\u0620-\u06d3"
 _CODE = re.compile(r"`[^`]{0,200}+`|https?://\S++|\"[^\"]{1,60}+\"")
-_QUESTION = re.compile(r'[?？؟][^\w"”」]{0,4}$')
-_STOPS = tuple(";.!?。")
+_QUESTION = re.compile(r'[?？؟][^\w"”」)）]{0,4}$')
+_STOPS = tuple(";.!?。¿¡")
 _PAUSES = tuple(",:(—–-、،")
 _SHORT_CLAUSE = 50  # After a longer one, a comma more likely continues a description than starts a command.
 _TRAILING = " .!?:)\"'。؟…"
@@ -83,56 +92,76 @@ def _trie(phrases: Iterable[str], end: str) -> str:
     return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
 
 
+class _Meaning(NamedTuple):
+    anywhere: frozenset[Cue]
+    at_start: frozenset[Cue]  # Of a clause.
+    at_end: frozenset[Cue]  # Of the sentence.
+    alone: frozenset[Cue]  # At both.
+
+
 @cache
-def _meanings() -> dict[str, list[tuple[Cue, bool, bool]]]:
-    """Each phrase's cues, and whether they need it at the start of a clause or at the end of the sentence."""
-    meanings = defaultdict(list)
+def _meanings() -> dict[str, _Meaning]:
+    places: dict[str, list[set[Cue]]] = defaultdict(lambda: [set() for _ in _Meaning._fields])
     for phrase, cue in _phrases():
-        meanings[phrase.strip("^$*")].append((cue, phrase.startswith("^"), phrase.endswith("$")))
-    return dict(meanings)
+        places[phrase.strip("^$*")][phrase.startswith("^") + 2 * phrase.endswith("$")].add(cue)
+    return {phrase: _Meaning(*(_shared(frozenset(some)) for some in found)) for phrase, found in places.items()}
 
 
 @cache
 def _pattern(is_ascii: bool) -> re.Pattern[str]:
+    """A phrase of a spaced script is matched with the character before it, which `re` can scan for quickly."""
     phrases = {phrase.strip("^$") for phrase, _ in _phrases() if phrase.isascii() or not is_ascii}
     unspaced = set(filter(_UNSPACED.search, phrases))
-    stems = _trie(phrases - unspaced, rf"(?![/'-]?{_LETTER})" if unspaced else r"(?![/'-]?\w)")
-    spaced = rf"(?<!{_LETTER})(?<![/'-])({stems}){_LETTER}*+"
-    return re.compile(f"{spaced}|{_trie(unspaced, '')}" if unspaced else spaced)
+    letters = _ASCII_LETTERS if is_ascii else _LETTERS
+    stems = _trie(phrases - unspaced, rf"(?![/'-]?[{letters}])")
+    if is_ascii:
+        return re.compile(rf"[^{letters}/'-]({stems})[{letters}]*+")
+    return re.compile(rf"(?<![{letters}/'-])({stems})[{letters}]*+|({_trie(unspaced, '')})")
 
 
 def cues(sentence: str) -> frozenset[Cue]:
     """The cues in a sentence. Inline code, links and short quotations give none."""
-    found = {cue for _, _, cue in _find(fold(_CODE.sub("_", sentence)))}
+    has_code = "`" in sentence or '"' in sentence or "://" in sentence
+    found: set[Cue] = set()
+    for start, _, meant in _find(fold(_CODE.sub("_", sentence) if has_code else sentence)):
+        found |= meant
+        if not start and ("anaphor" in meant or "link" in meant):
+            found.add("leans")
     if _QUESTION.search(sentence[-5:]):
         found.add("question")
-    return frozenset(found)
+    return _shared(frozenset(found))
 
 
 def without(sentence: str, *unwanted: Cue) -> str:
     """The folded sentence, with the phrases of these cues taken out."""
     text = fold(sentence)
     kept, position = [], 0
-    for start, end, cue in _find(text):
-        if cue in unwanted and start >= position:
+    for start, end, meant in _find(text):
+        if not meant.isdisjoint(unwanted):
             kept.append(text[position:start])
             position = end
     return " ".join([*kept, text[position:]])
 
 
-def _find(text: str) -> Iterator[tuple[int, int, Cue]]:
-    last = len(text.rstrip(_TRAILING))
+@lru_cache(maxsize=256)
+def _shared(found: frozenset[Cue]) -> frozenset[Cue]:
+    """Most sentences have one of a few combinations, which need not be kept once for each."""
+    return found
+
+
+def _find(text: str) -> Iterator[tuple[int, int, frozenset[Cue]]]:
     meanings = _meanings()
     after_opener = 0
-    for match in _pattern(text.isascii()).finditer(text):
-        start, end = match.span()
-        for cue, at_start, at_end in meanings[match[1] or match[0]]:
-            if at_end and end < last:
-                continue
-            if at_start:
-                before = text[max(after_opener, start - 4) : start].rstrip() if after_opener <= start else ""
-                if before and not (before.endswith(_STOPS) or (before.endswith(_PAUSES) and start < _SHORT_CLAUSE)):
-                    continue
-                if cue == "opener":
-                    after_opener = end
-            yield start, end, cue
+    for match in _pattern(text.isascii()).finditer(f" {text}"):
+        group = match.lastindex or 0
+        start, end = match.start(group) - 1, match.end() - 1
+        meant, at_start, at_end, alone = meanings[match[group]]
+        ends = (at_end or alone) and not text[end : end + 8].strip(_TRAILING)
+        if ends:
+            meant |= at_end
+        if at_start or alone:
+            before = text[max(after_opener, start - 4) : start].rstrip()
+            if not before or before.endswith(_STOPS) or (before.endswith(_PAUSES) and start < _SHORT_CLAUSE):
+                meant |= at_start | alone if ends else at_start
+                after_opener = end if "opener" in at_start else after_opener
+        yield start, end, meant

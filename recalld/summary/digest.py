@@ -5,7 +5,6 @@ import msgspec
 from recalld.summary.commands import Command
 from recalld.summary.goal import Goal
 from recalld.summary.statements import Statement
-from recalld.summary.terms import Terms
 
 _NO_GOAL = Goal()
 
@@ -19,11 +18,7 @@ class Ask(msgspec.Struct, frozen=True, array_like=True):
     """A short request, kept to notice those that keep coming back."""
 
     words: str
-    stems: str  # Sorted, and joined by spaces.
-
-    @property
-    def gist(self) -> Terms:
-        return frozenset(self.stems.split())
+    gist: tuple[str, ...]
 
 
 class Header(msgspec.Struct, frozen=True, array_like=True):

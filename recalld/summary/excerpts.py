@@ -1,17 +1,24 @@
-"""Weighs the passages of a turn by where they were said, and with which cues."""
+"""Weighs the passages of a turn by where they were said and with which cues, and tells how long each stays true."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
-from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Literal
 
-from recalld.history.words import STOP_WORDS, words
+import msgspec
+
 from recalld.summary.cues import Cue
-from recalld.summary.passages import Passage, leans_back, passages, substance
+from recalld.summary.passages import Passage, context, single, substance
+from recalld.summary.terms import Terms, share, stems
+from recalld.summary.text import one_line
 from recalld.summary.turn import Turn, is_announcement
 
 # A turn's last reply closes it. Of the replies before, a long one is a report, and a short one may hold a finding.
 Source = Literal["closing", "report", "finding", "plan", "commit", "away", "compact"]
+
+# A fact stays true. An aside, such as a question or "lint is clean", matters only in the latest turns. A status holds
+# until the next change or commit, and a symptom or proposal until the next change, when a diagnosis becomes history.
+# A step holds until it is done.
+Nature = Literal["fact", "decision", "aside", "status", "symptom", "proposal", "diagnosis", "step"]
 
 _SOURCES: dict[Source, float] = {
     "closing": 1.0,
@@ -22,106 +29,179 @@ _SOURCES: dict[Source, float] = {
     "plan": 0.3,
     "compact": 0.2,
 }
-_CUES: dict[Cue, float] = {"constraint": 2.2, "decision": 1.6, "cause": 1.3, "contrast": 1.3, "later": 2.0}
-_HEADINGS: dict[Cue, float] = {"decision": 2.0, "verification": 0.4}
+_CUES: dict[Cue, float] = {
+    "constraint": 1.6,
+    "decision": 1.5,
+    "cause": 1.3,
+    "contrast": 1.3,
+    "later": 2.0,
+    "trouble": 1.3,
+}
+_HEADINGS: dict[Cue, float] = {"decisions": 2.0, "cause": 1.5, "verification": 0.4}
 _PLAN_BACKGROUND = 3.0  # What a plan is for outlasts its steps.
-_LASTING: frozenset[Cue] = frozenset({"background", *_CUES})
-_OPENING = 1.4
-_SLIGHT = 0.5  # For a few words, or a snippet of code.
+_LASTING: frozenset[Cue] = frozenset(
+    {"background", "decisions", "constraint", "decision", "cause", "contrast", "later"}
+)
+_BEFORE = "Before the change"
+_FOUND_OUT: frozenset[Cue] = frozenset({"cause", "decision", "done"})
+_EDGE = 1.5  # For the start and the end of a text.
+_ON_TOPIC = 2.0  # Added for a passage that has only the words of its request.
+_STEP = 1.5
+_MANY = 0.3
+_SLIGHT = 0.35  # For a few words, or a snippet of code.
 _REPORT_LENGTH = 400
+_LONGEST_CONTEXT = 2  # Passages.
+TEXTS_APART = 10_000  # Between the positions of two texts of one turn.
 
 
-class Excerpt(NamedTuple):
+class Excerpt(msgspec.Struct, frozen=True, gc=False):
     passage: Passage
+    position: int
+    context: tuple[tuple[int, Passage], ...]  # What must be shown with it, and where.
     source: Source
+    at: int
     weight: float
-    is_fleeting: bool  # A question, routine news or a fragment: worth showing only from the latest turns.
-    is_step: bool
-    is_decision: bool
-
-
-_known: WeakKeyDictionary[Turn, tuple[int, list[Excerpt]]] = WeakKeyDictionary()
+    nature: Nature
 
 
 def excerpts(turn: Turn) -> list[Excerpt]:
     """In the order in which they were said."""
-    known = _known.get(turn)
-    if known is None or known[0] != turn.events:
-        known = _known[turn] = turn.events, list(_excerpts(turn))
-    return known[1]
+    found: list[Excerpt] = []
+    for number, (source, at, said, wanted) in enumerate(_texts(turn)):
+        if at < turn.edited_at and source in ("closing", "report", "finding"):
+            wanted = _outlasts_the_work
+        found += _weighed(said, wanted, source, at, number * TEXTS_APART, turn.request.gist)
+    if turn.ending != "finished" and not turn.plan:  # What it was about to do may be all that there is.
+        for passage in filter(is_announcement, turn.last_reply[-1:]):
+            found.append(Excerpt(passage, TEXTS_APART**2, (), "closing", turn.end, _SOURCES["closing"], "aside"))
+    return found
 
 
-def _excerpts(turn: Turn) -> Iterator[Excerpt]:
-    if turn.summary:
-        yield from _weighed(turn.passages(turn.summary), "away" if turn.summary.status == "away" else "compact")
-    plan = turn.passages(turn.plan)[1:]
-    if not turn.only_planned and turn.ending == "finished":  # The closing reply tells what became of the steps.
-        plan = [passage for passage in plan if not _LASTING.isdisjoint(passage.cues | passage.under)]
-    yield from _weighed(plan, "plan")
+def _texts(turn: Turn) -> Iterator[tuple[Source, int, list[Passage], Callable[[Passage], object]]]:
+    """Each text of the turn, with a test for the passages that are wanted from it."""
     finished = turn.ending == "finished"
+    if turn.summary:
+        yield "away" if turn.summary.status == "away" else "compact", turn.summary.at, turn.passages(turn.summary), bool
+    if turn.plan:  # Once it is carried out, the closing reply tells what became of the steps.
+        plan = turn.passages(turn.plan)[1:]
+        if finished and not turn.only_planned:
+            yield "plan", turn.plan.at, list(map(_as_history, plan)), _outlasts_its_plan
+        else:
+            yield "plan", turn.plan.at, plan, bool
     closing = list(turn.replies)[-1 if finished else -3 :]
     for reply in turn.replies:
-        found = turn.passages(reply)
         if reply in closing:
-            yield from _weighed(found, "closing")
+            yield "closing", reply.at, turn.passages(reply), bool
         elif len(reply.text) > _REPORT_LENGTH:
-            yield from _weighed(found, "report")
+            yield "report", reply.at, turn.passages(reply), bool
         else:
-            yield from _weighed([passage for passage in found if passage.cues & {"cause", "decision"}], "finding")
+            yield "finding", reply.at, turn.passages(reply), lambda passage: passage.cues & {"cause", "decision"}
     if finished and not any("green" in passage.cues for passage in turn.last_reply):
         earlier = (passage for reply in list(turn.replies)[-3:-1] for passage in turn.passages(reply))
-        yield from _weighed([p for p in earlier if "green" in p.cues and "trouble" not in p.cues][-1:], "closing")
-    if not finished and not turn.plan:  # What it was about to do may be all that there is.
-        for passage in filter(is_announcement, turn.last_reply[-1:]):
-            yield Excerpt(passage, "closing", _SOURCES["closing"], is_fleeting=False, is_step=True, is_decision=False)
+        yield "closing", turn.end, [p for p in earlier if "green" in p.cues and "trouble" not in p.cues][-1:], bool
     for commit in turn.commits:
-        yield from _weighed(passages(f"{commit.text[:200]} ({commit.ref[:7]})")[:1], "commit")
+        yield "commit", commit.at, [single(one_line(f"{commit.text[:200]} ({commit.ref[:7]})"))], bool
 
 
-def _weighed(found: list[Passage], source: Source) -> Iterator[Excerpt]:
-    usable = [passage for passage in found if _says_something(passage, source)]
-    weight = _SOURCES[source] * (4 / max(len(usable), 4)) ** 0.2  # Each of many passages matters a little less.
-    opening = _OPENING
-    for passage in usable:
-        fleeting = _is_fleeting(passage)
-        is_step = "step" in passage.cues or "step" in passage.under
-        weighed = weight * opening * _factor(passage, source)
-        yield Excerpt(passage, source, weighed, fleeting, is_step, _is_decision(passage, source))
-        opening = opening if fleeting else 1
+def _as_history(passage: Passage) -> Passage:
+    """A plan's background describes, in the present tense, what the plan went on to change."""
+    if "background" not in passage.under:
+        return passage
+    is_titled = passage.lead and passage.shape != "prose" and len(passage.lead) > 20
+    return msgspec.structs.replace(passage, lead=f"{_BEFORE}: {passage.lead}" if is_titled else _BEFORE)
+
+
+def _outlasts_the_work(passage: Passage) -> bool:
+    """Of what the model says before it has finished editing, most is thinking aloud."""
+    return not _FOUND_OUT.isdisjoint(passage.cues | passage.under)
+
+
+def _outlasts_its_plan(passage: Passage) -> bool:
+    return not _LASTING.isdisjoint(passage.cues | passage.under)
+
+
+def _weighed(
+    said: list[Passage], wanted: Callable[[Passage], object], source: Source, at: int, offset: int, asked: Terms
+) -> Iterator[Excerpt]:
+    usable = [number for number, passage in enumerate(said) if wanted(passage) and _says_something(passage, source)]
+    weight = _SOURCES[source] * (4 / max(len(usable), 4)) ** _MANY  # Each of many passages matters a little less.
+    opening = _EDGE
+    for number in usable:
+        passage, needed = said[number], context(said, number)
+        if len(needed) > _LONGEST_CONTEXT or not all(_can_be_context(said[other]) for other in needed):
+            continue
+        if number + 1 < len(said) and said[number + 1].depth > passage.depth and substance(passage) < 7:
+            continue  # It only heads a list.
+        nature = _nature(passage, source)
+        if said[needed[0] if needed else number].leans:  # It answers the user, and is understood only beside that.
+            nature = "aside"
+        elif needed and nature == "fact" and (inherited := _nature(said[needed[0]], source)) != "aside":
+            is_explained = inherited == "symptom" and "cause" in passage.cues
+            nature = "diagnosis" if is_explained else "fact" if inherited == "decision" else inherited
+        before = tuple((offset + other, said[other]) for other in needed)
+        place = max(opening, _EDGE if number in usable[-2:] else 1) * (1 + _ON_TOPIC * share(passage.terms, asked))
+        place *= _STEP if nature == "step" else 1
+        yield Excerpt(passage, offset + number, before, source, at, weight * place * _factor(passage, source), nature)
+        opening = opening if nature == "aside" else 1
+
+
+def _can_be_context(passage: Passage) -> bool:
+    return passage.shape in ("prose", "item") and not (passage.introduces or is_announcement(passage))
 
 
 def _says_something(passage: Passage, source: Source) -> bool:
+    if source == "commit":
+        return True
     if "pleasantry" in passage.cues or is_announcement(passage):
         return False
     if source in ("report", "finding") and passage.shape == "prose" and {"opener", "task"} <= passage.cues:
         return False  # "Now update the caller" narrates, as "let me" does.
     if passage.shape == "heading":
-        return source == "plan" and substance(passage) >= 5
+        is_sentence = passage.text.endswith((".", "。")) or "`" in passage.text
+        return (is_sentence or (source == "plan" and passage.text[0].isdigit())) and substance(passage) >= 5
     if passage.introduces:
-        dangles = not STOP_WORDS.isdisjoint(words(passage.text[-12:])[-1:]) and passage.text.isascii()
-        telling = bool(passage.cues & {"done", "decision", "cause", "trouble", "constraint"})
+        dangles = passage.text.isascii() and not stems(passage.text.rpartition(" ")[2])
+        telling = bool(passage.cues & {"done", "decision", "cause", "trouble"})
         return telling and not dangles and substance(passage) >= 5
     if passage.shape == "code":
         return bool(passage.lead) and source == "closing"
     return substance(passage) >= 2
 
 
-def _is_fleeting(passage: Passage) -> bool:
-    if "question" in passage.cues or ("anaphor" in passage.cues and not passage.lead and leans_back(passage.text)):
+def _nature(passage: Passage, source: Source) -> Nature:
+    found, under = passage.cues, passage.under
+    if source == "commit":
+        return "fact"
+    if "question" in found or substance(passage, "routine") < (3 if passage.lead else 4):
+        return "aside"
+    if "passing" in found or ("step" in found and ("upkeep" in found or source in ("away", "compact"))):
+        return "status"
+    if "step" in found or "step" in under:
+        return "step"
+    if "options" in under:
+        return "proposal"
+    if source != "compact" and _is_decision(passage):
+        return "decision"
+    if "trouble" in found and found.isdisjoint(("done", "lingering")) and "done" not in under and source != "plan":
+        return "diagnosis" if "cause" in found else "symptom"
+    return "fact"
+
+
+def _is_decision(passage: Passage) -> bool:
+    """Said in so many words, or listed under a heading for decisions."""
+    if passage.introduces or passage.shape not in ("prose", "item"):
+        return False
+    if "decisions" in passage.under and len(passage.lead) < 30 and not passage.depth:
         return True
-    return substance(passage, "routine") < (3 if passage.lead else 4)
-
-
-def _is_decision(passage: Passage, source: Source) -> bool:
-    decided = "decision" in passage.cues or "decision" in passage.under or {"contrast", "cause"} <= passage.cues
-    return decided and "options" not in passage.under and source not in ("compact", "commit")
+    is_about_checks = {"routine", "trouble"} <= passage.cues or "lingering" in passage.cues
+    return "decision" in passage.cues and not (passage.leans or passage.depth or is_about_checks)
 
 
 def _factor(passage: Passage, source: Source) -> float:
-    factor = prod(weight for cue, weight in _CUES.items() if cue in passage.cues)
+    factor = prod(_CUES.get(cue, 1) for cue in sorted(passage.cues))
     factor *= prod(weight for cue, weight in _HEADINGS.items() if cue in passage.under)
     if passage.shape == "code" or len(passage.terms) < 5:
         factor *= _SLIGHT
     if source == "plan":
-        factor *= _SLIGHT * (_PLAN_BACKGROUND if "background" in passage.under else 1)
+        factor *= 0.5 * (_PLAN_BACKGROUND if "background" in passage.under else 1)
     return factor

@@ -2,71 +2,85 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 
+from recalld.summary.excerpts import TEXTS_APART
 from recalld.summary.page import Section
 from recalld.summary.passages import Passage
 from recalld.summary.text import size
 
 _STOPS = (".", "!", "?", "。", "？", "！", "؟", "…")
-_COLONS = (":", "：")
+_WIDTH = 240  # Characters. A list that is longer takes a line for each item.
 
 Place = tuple[int, int]  # Orders passages as they were said: minus the turn's age, then the position in the turn.
+Placed = tuple[Place, Passage]
 
 
 @dataclass(eq=False)
 class Frame:
-    """Passages follow `head` on its line, or as a list. An optional frame is left out while it has none."""
+    """Passages are listed under `head`, each after `mark`. An optional frame is left out while it has none."""
 
     section: Section
     head: str = ""
-    as_list: bool = False
+    mark: str = "- "
     optional: bool = True
-    limit: int = 1000  # Sentences; the items of a list count as one.
+    limit: int = 1000  # Entries: a paragraph or a list counts as one.
     _chosen: dict[Place, Passage] = field(default_factory=dict)
-    _sentences: set[tuple[int, str]] = field(default_factory=set)
+    _entries: set[tuple[int, object]] = field(default_factory=set)
 
     def __bool__(self) -> bool:
         return bool(self._chosen) or not self.optional
 
+    def __contains__(self, place: Place) -> bool:
+        return place in self._chosen
+
     def cost(self, place: Place, passage: Passage) -> int | None:
         """The most that the passage would add, in bytes; None when the frame is full."""
-        if _sentence(place, passage) in self._sentences:
-            return passage.size + 2
-        if len(self._sentences) >= self.limit:
+        cost = passage.size + len(self.mark) + 4
+        if _entry((place, passage)) in self._entries:
+            return cost + 3
+        if len(self._entries) >= self.limit:
             return None
-        return passage.size + size(passage.lead) + 6 + (0 if self else size(self.head) + 4)
+        return cost + size(passage.lead) + (0 if self else size(self.head) + 1)
 
     def take(self, place: Place, passage: Passage) -> None:
         self._chosen[place] = passage
-        self._sentences.add(_sentence(place, passage))
+        self._entries.add(_entry((place, passage)))
 
     def lines(self) -> list[str]:
-        told = list(_told([self._chosen[place] for place in sorted(self._chosen)]))
-        if self.as_list:
-            return [*filter(None, [self.head]), *(f"- {line}" for line in told)]
-        prose = " ".join(line if line.rstrip('")').endswith(_STOPS) else f"{line}." for line in told)
-        return [f"{self.head} {prose}" if self.head.endswith(":") else " → ".join(filter(None, [self.head, prose]))]
+        entries = ([passage for _, passage in entry] for _, entry in groupby(sorted(self._chosen.items()), _entry))
+        return [
+            *filter(None, [self.head]),
+            *(line for entry in _without_leads(list(entries)) for line in self._told(entry)),
+        ]
 
-
-def _sentence(place: Place, passage: Passage) -> tuple[int, str]:
-    return place[0], passage.lead if passage.lead and passage.shape != "prose" else passage.text
-
-
-def _told(found: Sequence[Passage]) -> Iterator[str]:
-    """One line for each run of passages that belong together."""
-    line, previous = "", None
-    for passage in found:
-        text = passage.text.rstrip("".join(_COLONS))
-        if previous and passage.lead and passage.lead == previous.lead:
-            line += f" {text}" if line.endswith(_STOPS) else f"; {text}"
-        elif previous and passage.lead and _stands_over(previous, passage):
-            line += f" {text}" if line.endswith(_STOPS) else f": {text}"
+    def _told(self, entry: Sequence[Passage]) -> Iterator[str]:
+        lead = entry[0].lead
+        items = [_paragraph(list(line)) for _, line in groupby(entry, attrgetter("line"))]
+        if not lead:
+            yield from (self.mark + item for item in items)
+        elif len(items) == 1 or len(lead) + sum(map(len, items)) <= _WIDTH:
+            yield f"{self.mark}{lead}: " + "; ".join([*(item.rstrip(".") for item in items[:-1]), items[-1]])
         else:
-            yield from filter(None, [line])
-            line = f"{passage.lead}: {text}" if passage.lead else text
-        previous = passage
-    yield from filter(None, [line])
+            yield f"{self.mark}{lead}:"
+            yield from (f"{' ' * self.mark.index('-')}  - {item}" for item in items)
 
 
-def _stands_over(passage: Passage, item: Passage) -> bool:
-    return item.block - passage.block in (0, 1) and item.lead.strip("`…")[-16:] in passage.text
+def _entry(placed: Placed) -> tuple[int, object]:
+    (turn, position), passage = placed
+    return turn, passage.lead or (position // TEXTS_APART, passage.block)
+
+
+def _paragraph(sentences: Sequence[Passage]) -> str:
+    texts = [passage.text.rstrip(":：") for passage in sentences]
+    return " ".join([*(text if text.rstrip('")').endswith(_STOPS) else f"{text}." for text in texts[:-1]), texts[-1]])
+
+
+def _without_leads(entries: list[list[Passage]]) -> Iterator[list[Passage]]:
+    """A passage is not shown by itself when the next entry starts with the very same words, as its lead."""
+    for entry, following in zip(entries, [*entries[1:], []], strict=False):
+        lead = following[0].lead if following else ""
+        is_lead = lead and entry[-1].text.rstrip(":：.。").endswith(lead) and entry[-1].size - size(lead) < 8
+        if kept := entry[:-1] if is_lead else entry:
+            yield kept

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 
 import msgspec
 
-from recalld.summary.cues import cues
+from recalld.summary.cues import Cue, cues
 from recalld.summary.passages import substance
+from recalld.summary.request import Request, clauses, gist
 from recalld.summary.terms import Terms, heft, share, terms
 from recalld.summary.text import clip
-from recalld.summary.turn import Turn, is_announcement
+from recalld.summary.turn import Turn
 
 _LONGEST = 420
 _CLEAR = 4  # Content words that make a request clear by itself.
+_WORKED_ON = 8  # Effort.
 PLAN = "Plan: "
 _GUESS = "Claude: "
-_NUMBERED = re.compile(r"(?:1|A)[.)] ")
+_RESPONDING = frozenset({"assent", "anaphor", "reversal", "standing", "forbid", "choice"})
+_NUMBERED = re.compile(r"(?:\d|[Aa])[.)] |#\d{1,2} |[^.]{0,12} [A-D]\)")
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?[Pp]lan ?[:：—-] ")
 
 
@@ -35,7 +38,8 @@ class Goal(msgspec.Struct, frozen=True, array_like=True):
 def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
     """The session's goal once `turn` has followed the turns `before`."""
     if _asks_for_work(turn) and (not goal or (_is_clear(turn) and _replaces(goal, turn, before))):
-        goal = _requested(turn)
+        requested = _requested(turn)
+        goal = msgspec.structs.replace(requested, firm=requested.firm or goal.firm)
     if turn.plan:
         title = f"{PLAN}{plan_title(turn.plan.text)}"
         same_work = goal.at == turn.start or share(terms(title), terms(f"{goal.words} {goal.about}")) > 0.3
@@ -43,7 +47,9 @@ def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
     elif turn.commits and goal.about.startswith(_GUESS):
         goal = msgspec.structs.replace(goal, about=f"Led to: {clip(turn.commits[0].text, 160)}")
     worked_on = bool(goal.words and turn.edited) and not goal.words.startswith("/")
-    return msgspec.structs.replace(goal, effort=goal.effort + turn.effort, firm=goal.firm or worked_on)
+    is_upkeep = goal.at == turn.start and not turn.plan and _is_upkeep(turn.request)
+    firm = not is_upkeep and (goal.firm or worked_on)
+    return msgspec.structs.replace(goal, effort=goal.effort + turn.effort, firm=firm)
 
 
 def plan_title(plan: str) -> str:
@@ -60,12 +66,26 @@ def _asks_for_work(turn: Turn) -> bool:
 
 def _is_clear(turn: Turn) -> bool:
     request = turn.request
-    gist = terms(request.text.partition(" ")[2]) if turn.opening and turn.opening.kind == "slash" else request.gist
+    about = terms(request.text.partition(" ")[2]) if turn.opening and turn.opening.kind == "slash" else request.gist
     if request.sentences and all(s.cues & {"standing", "forbid"} and "task" not in s.cues for s in request.sentences):
         return False  # A rule is no goal.
-    if "chore" in request.cues and heft(gist) < (3 if "task" in request.cues else _CLEAR):
+    if "chore" in request.cues and heft(about) < (3 if "task" in request.cues else _CLEAR):
         return False
-    return bool(request.pasted) or heft(gist) >= (2 if request.cues & {"task", "shift"} else 3)
+    return bool(request.pasted) or heft(about) >= (2 if request.cues & {"task", "shift"} else 3)
+
+
+def _is_upkeep(request: Request) -> bool:
+    opening = _opening(request)
+    return "upkeep" in opening and "shift" not in opening and heft(request.gist) < 2 * _CLEAR
+
+
+def _opening(request: Request) -> frozenset[Cue]:
+    """The cues where the request proper starts: after "Thanks." or "Commit that, then"."""
+    for sentence in request.sentences[:3]:
+        if "shift" in sentence.cues or gist(sentence.text):
+            first, *rest = clauses(sentence.text, most=2)
+            return cues(rest[0]) if rest and "upkeep" in cues(first) and not gist(first) else sentence.cues
+    return request.cues
 
 
 def _requested(turn: Turn) -> Goal:
@@ -84,23 +104,32 @@ def _requested(turn: Turn) -> Goal:
 
 def as_understood(turn: Turn) -> str:
     """For a bare command, or "fix this": what the model took the job to be."""
-    told = (p for p in turn.last_reply if p.shape == "prose" and not is_announcement(p) and "question" not in p.cues)
-    first = next((passage.text for passage in told if substance(passage, "routine") >= _CLEAR), "")
+    told = (p for p in turn.last_reply if p.shape == "prose" and p.cues.isdisjoint(("announce", "question", "step")))
+    telling = [passage for passage in told if not passage.leans and substance(passage, "routine") >= _CLEAR]
+    first = next((passage.text for passage in [*(p for p in telling[:3] if "done" in p.cues), *telling]), "")
     return f"{_GUESS}{clip(first.rstrip(':'), 200)}" if first else ""
 
 
 def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
-    """Until work starts, each clear request takes over from the last, unless it only answers the model's question."""
+    """Until work starts, a request for work takes over from a question, and so does a question on another subject."""
+    request = turn.request
+    if heft(terms(goal.words)) < _CLEAR and not goal.firm and (goal.words or request.gist):
+        return not (turn.opening and _NUMBERED.match(turn.opening.text)) or "task" in request.cues
     if turn.opening and _NUMBERED.match(turn.opening.text):
         return False  # Point-by-point answers or feedback.
+    if request.pasted and not request.cues & {"task", "request", "question"}:
+        return False  # Output of the work at hand.
     if goal.firm:
         return _changes_topic(goal, turn, before)
-    if heft(terms(goal.words)) < _CLEAR:
-        return True
-    if turn.request.sentences and turn.request.sentences[0].cues & {"reversal", "anaphor"}:
+    if not request.sentences or request.sentences[0].cues & {"reversal", "anaphor"}:
         return False
-    asked = "question" in cues(before[-1].closing_words[-20:])
-    return not asked or "task" in turn.request.cues or turn.request.text.endswith(("?", "？", "؟"))
+    if "assent" in _opening(request) and heft(request.gist) < 2 * _CLEAR:
+        return False
+    if "shift" in request.cues or "task" in request.cues:
+        return "pointer" not in request.cues or heft(request.gist) >= _CLEAR
+    if "question" in cues(before[-1].closing_words[-20:]) and "question" not in request.sentences[-1].cues:
+        return False  # It answers the model.
+    return _known(request.gist, goal, before) < (0.75 if turn.edited or "upkeep" in cues(goal.words) else 0.5)
 
 
 def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
@@ -108,21 +137,32 @@ def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
     request = turn.request
     if goal.at == before[-1].start and not before[-1].replies and not before[-1].edited:
         return True  # The user stopped the request in order to reword it.
-    opening = request.sentences[0].cues if request.sentences else frozenset()
+    opening = _opening(request)
     moved = bool(turn.edited) and not any(turn.edited & earlier.edited for earlier in before)
-    if "shift" in opening and ("task" in request.cues or moved or "opener" not in opening):
+    if "shift" in opening and ("task" in request.cues or moved or not opening & {"opener", "upkeep"}):
         return _known(request.gist, goal, before) < 0.6
-    if opening & {"anaphor", "reversal", "standing", "forbid", "choice"} or (
-        "pointer" in opening and heft(request.gist) < 6
-    ):
+    if opening & _RESPONDING or ("pointer" in opening and heft(request.gist) < 6):
         return False
+    if _is_upkeep(request):
+        return False
+    if _is_left_behind(goal, turn, before):
+        asks = bool(request.cues & {"task", "request"}) and heft(request.gist) >= _CLEAR
+        if asks and "pointer" not in opening and turn.effort >= _WORKED_ON:
+            return True
     if "task" in request.cues:
         return heft(request.gist) >= 3 and _known(request.gist, goal, before) < (0.5 if moved else 0.25)
     is_report = heft(request.gist) >= _CLEAR and "question" not in request.cues
     return moved and is_report and _known(request.gist, goal, before) < 0.3
 
 
-def _known(gist: Terms, goal: Goal, before: Sequence[Turn]) -> float:
+def _is_left_behind(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
+    """The goal was set some turns ago, and since then the talk has lost its words."""
+    aim = terms(f"{goal.words} {goal.about}")
+    spoken = Terms().union(turn.request.gist, *(aim & earlier.vocabulary for earlier in before))
+    return goal.at < before[0].start and share(aim, spoken) < 0.4
+
+
+def _known(asked: Terms, goal: Goal, before: Sequence[Turn]) -> float:
     """How much of a request was already being talked about."""
     known = [terms(f"{goal.words} {goal.about}"), *(earlier.vocabulary for earlier in before)]
-    return share(gist, Terms().union(*(gist & said for said in known)))
+    return share(asked, Terms().union(*(asked & said for said in known)))

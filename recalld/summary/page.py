@@ -7,6 +7,8 @@ from typing import NamedTuple
 from recalld.summary.terms import Terms, share
 from recalld.summary.text import size
 
+_SAME = 0.75  # The share of its terms that makes a statement a repeat of another.
+
 
 class Section(Enum):
     """In the order in which they are shown."""
@@ -76,7 +78,7 @@ class Page:
         self._claims.append(terms)
 
     def repeats(self, terms: Terms) -> bool:
-        return share(terms, self.said) > 0.75 and any(share(terms, claim) > 0.75 for claim in self._claims)
+        return share(terms, self.said) > _SAME and any(share(terms, claim) > _SAME for claim in self._claims)
 
     def markdown(self, without: Section | None = None) -> str:
         sections = ((section, lines) for section, lines in self._lines.items() if lines and section is not without)

@@ -1,8 +1,8 @@
 """Cuts the model's Markdown into passages that can be quoted alone."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import msgspec
 
@@ -12,25 +12,27 @@ from recalld.summary.terms import Terms, heft, stems, terms
 from recalld.summary.text import clip, one_line, size
 from recalld.summary.textrank import vector
 
-Shape = Literal["prose", "item", "heading", "code"]
+Shape = Literal["prose", "item", "row", "heading", "code"]
 
-_LONGEST = 300  # Bytes of one passage.
-_LONGEST_LEAD = 70
-_INHERITED: frozenset[Cue] = frozenset({"manual", "decision", "options"})  # By an item from the item above it.
+_LONGEST = 380  # Bytes of one passage.
+_LONGEST_LEAD = 160
+_SHORT_LEAD = 35
+_COLONS = (":", "：")
+_INHERITED: frozenset[Cue] = frozenset({"manual", "options"})  # By an item from the item above it.
 _UNTICKED: frozenset[Cue] = frozenset({"step"})
 _EDGE = 8000  # Characters read at each end of a long text.
 _ITEM = re.compile(r"(?:[-*+•]|\*{0,2}(\d{1,2}|[A-E])[.)]) +(?:\[[xX]\] )?")
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{1,120})\*\*[:：]?$")
 _TABLE_RULE = re.compile(r"\|?[ :|]*+-[ :|-]*+$")
-_ROW_NUMBER = re.compile(r"^\| *\d{1,2} *(?=\|)")
 _MARKUP = re.compile(
     r"(`[^`]{1,200}+`)|\*\*|^> ?|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|(?:^|(?<= ))[✅✓✔🎉✨🚀📝📋📊🎯]\ufe0f? "
 )
 _LABEL = re.compile(r"(.{3,80}?)(?:[:：] | [—–-] )")
 _FOLDERS = re.compile(r"(?<![\w./:@-])(?:[\w.@-]{1,60}+/)++(?=[\w-]{1,60}+\.\w)")
 _SPAN = re.compile(r"`[^`]++`")
+_CONTINUATION = re.compile(r"\(|(?:[a-z]{2,4}|[а-я]{1,4}) (?![A-Z`-])")  # As after a block of code.
 _NUMBERS = re.compile(r"\b(?=[a-f]*+\d)[0-9a-f]++\b")
-_NUMBERED = re.compile(r"^\d[\d.]{0,4}[a-z]?[.)]? ")
+_NUMBERED = re.compile(r"^\d{1,2}(?:\.\d{1,2}|[a-z]?[.)]) ")
 _LINE_NUMBERS = re.compile(r" \((?:around )?~?lines? ~?\d[\d, ~–-]{0,30}\)")
 
 
@@ -38,32 +40,41 @@ class Passage(msgspec.Struct, frozen=True, gc=False):
     """A sentence, a list item or a table row. `lead` is what it stands under, and is shown before it."""
 
     text: str
-    lead: str
-    shape: Shape
-    label: str  # Its number or letter in a list.
-    block: int  # The same for the items of one list, and for the sentences of one paragraph.
-    depth: int
-    opens_line: bool
     cues: frozenset[Cue]
-    under: frozenset[Cue]  # The cues of its heading and its lead.
     terms: Terms
     vector: bytes
     size: int
+    lead: str = ""
+    under: frozenset[Cue] = frozenset()  # The cues of its heading and its lead.
+    shape: Shape = "prose"
+    label: str = ""  # Its number or letter in a list.
+    block: int = 0  # The same for the items of one list, and for the sentences of one paragraph.
+    line: int = 0
+    depth: int = 0
+    opens_line: bool = True
 
     @property
     def introduces(self) -> bool:
-        return self.text.endswith((":", "："))
+        return self.text.endswith(_COLONS)
+
+    @property
+    def leans(self) -> bool:
+        """Whether it cannot be understood without the passage before, which for an item may be its lead."""
+        if self.lead and self.opens_line:
+            return False
+        return "leans" in self.cues or (self.shape == "prose" and bool(_CONTINUATION.match(self.text)))
 
 
-class _Line(NamedTuple):
+class _Line(msgspec.Struct, gc=False):
     shape: Shape
     text: str
     indent: int = 0
     label: str = ""
     strong: bool = False  # A heading made with `#`, which holds until the next one.
+    columns: str = ""  # What the cells of a row are.
 
 
-class _Lead(NamedTuple):
+class _Lead(msgspec.Struct, gc=False):
     text: str = ""
     cues: frozenset[Cue] = frozenset()
     indent: int = -1
@@ -73,27 +84,34 @@ def passages(markdown: str) -> list[Passage]:
     found = []
     heading, leads = _Lead(), [_Lead()]
     block, previous = 0, "heading"
-    for line in _lines(markdown):
+    for number, line in enumerate(_lines(markdown)):
+        listed = line.shape in ("item", "row")
         if line.shape == "heading" or (line.shape == "prose" and previous != "heading"):
             leads = [_Lead()]
-        while line.shape == "item" and leads[-1].indent >= line.indent:
+        while listed and leads[-1].indent >= line.indent:
             leads.pop()
         block += line.shape in ("heading", "prose") or previous in ("heading", "prose")
-        parts = [line.text] if line.shape in ("heading", "code") else _standalone(line.text)
         lead = leads[-1]
-        for number, text in enumerate(parts):
-            under = lead.cues | (heading.cues if line.shape != "heading" else frozenset())
-            found.append(_passage(text, lead.text, line, number, block, len(leads) - 1, under))
-            if number == 0 and len(parts) > 1 and (label := _LABEL.match(text)):
-                lead = lead._replace(text=_lead_text(label[1], cues(label[1]))) if line.shape == "item" else lead
+        under = _joined(lead.cues, heading.cues) if line.shape != "heading" else lead.cues
+        shown = f"{lead.text} [{line.columns}]".lstrip() if line.columns else lead.text
+        parts = _standalone(line.text) if line.shape in ("prose", "item") else [(line.text, cues(line.text))]
+        for part, (text, its_cues) in enumerate(parts):
+            label, depth = "" if part else line.label, len(leads) - 1
+            content = _content(text, its_cues)
+            found.append(Passage(*content, shown, under, line.shape, label, block, number, depth, not part))
         last = found[-1]
-        if line.shape == "item":
-            leads.append(_Lead(_lead_text(parts[0], last.cues), last.under | (last.cues & _INHERITED), line.indent))
-        elif line.shape == "heading" or line.text.endswith((":", "：")):
+        if listed:
+            leads.append(_Lead(_lead_text(*parts[0]), _joined(under, last.cues & _INHERITED), line.indent))
+        elif line.shape == "heading" or last.introduces:
             leads = [_Lead(_lead_text(last.text, last.cues), last.cues)]
             heading = leads[0] if line.strong else heading
         previous = line.shape
     return found
+
+
+def single(text: str) -> Passage:
+    """The whole text as one passage."""
+    return Passage(*_content(text, cues(text)))
 
 
 def substance(passage: Passage, *stock: Cue) -> float:
@@ -103,30 +121,43 @@ def substance(passage: Passage, *stock: Cue) -> float:
     return heft(terms(_NUMBERS.sub("", without(passage.text, "filler", *stock))))
 
 
-def leans_back(sentence: str) -> bool:
-    """Whether it starts with a word such as "this", and so needs the sentence before."""
-    return "anaphor" in cues(sentence[:12].partition(",")[0])
+def context(found: Sequence[Passage], number: int) -> list[int]:
+    """The passages to read before this one: those that it leans on, and the start of its paragraph."""
+    needed: list[int] = []
+    while number and (found[number].leans or not found[number].opens_line):
+        if found[number].leans:
+            number -= 1
+        else:
+            line = [other for other in range(number) if found[other].line == found[number].line]
+            telling = (other for other in line if _sets_the_subject(found[other]))
+            if (start := next(telling, None)) is None:
+                break
+            number = start
+        needed.insert(0, number)
+    return needed
 
 
-def _passage(text: str, lead: str, line: _Line, number: int, block: int, depth: int, under: frozenset[Cue]) -> Passage:
-    found = cues(text) | _UNTICKED if text.startswith("[ ] ") else cues(text)
-    text = clip(text, _LONGEST) if len(text) * 4 > _LONGEST else text
+def in_context(found: Sequence[Passage], number: int) -> str:
+    """The passage's text, after that of its context if it says too little alone."""
+    passage = found[number]
+    is_vague = passage.leans or "pointer" in passage.cues or heft(passage.terms) < 6
+    before = [found[other].text for other in context(found, number)[-2:]] if is_vague else []
+    return " ".join([*before, passage.text])
+
+
+def _sets_the_subject(passage: Passage) -> bool:
+    return passage.shape == "item" or ("announce" not in passage.cues and substance(passage, "routine") >= 2)
+
+
+def _content(text: str, found: frozenset[Cue]) -> tuple[str, frozenset[Cue], Terms, bytes, int]:
+    found = found | _UNTICKED if text.startswith("[ ] ") else found
+    text = clip(text, _LONGEST) if size(text) > _LONGEST else text
     words = stems(text)
-    label = "" if number else line.label
-    return Passage(
-        text,
-        lead,
-        line.shape,
-        label,
-        block,
-        depth,
-        not number,
-        found,
-        under,
-        frozenset(words),
-        vector(words),
-        size(text),
-    )
+    return text, found, frozenset(words), vector(words), size(text)
+
+
+def _joined(some: frozenset[Cue], more: frozenset[Cue]) -> frozenset[Cue]:
+    return some if more <= some else some | more
 
 
 def _lead_text(text: str, found: frozenset[Cue]) -> str:
@@ -135,21 +166,24 @@ def _lead_text(text: str, found: frozenset[Cue]) -> str:
         not is_label and "filler" in found and heft(terms(without(_SPAN.sub("", text), "filler", "routine"))) < 3
     ):
         text = " ".join(_SPAN.findall(text)[:1])  # Of "here is what changed in `app.py`", only the name.
-    text = _FOLDERS.sub("", _NUMBERED.sub("", text).rstrip(":： "))
-    label = _LABEL.match(text) if len(text) > _LONGEST_LEAD // 2 else None
-    return clip(label[1] if label and len(label[1]) > 8 else text, _LONGEST_LEAD)
+    text = _NUMBERED.sub("", text).rstrip(":：.。 ")
+    text = _FOLDERS.sub("", text) if "/" in text else text
+    label = _LABEL.match(text) if len(text) > _SHORT_LEAD else None
+    text = label[1] if label and len(label[1]) > 8 and not _is_open(label[1]) else text
+    return clip(text, _LONGEST_LEAD) if size(text) > _LONGEST_LEAD else text
 
 
-def _standalone(line: str) -> list[str]:
-    """The line's sentences, each joined to the one before if it leans on it."""
-    joined: list[str] = []
+def _standalone(line: str) -> list[tuple[str, frozenset[Cue]]]:
+    """The line's sentences with their cues, each joined to the one before if it is about that one."""
+    joined: list[tuple[str, frozenset[Cue]]] = []
     for sentence in sentences(line):
-        fits = joined and size(joined[-1]) + size(sentence) < _LONGEST
-        leans = fits and (leans_back(sentence) or _is_open(joined[-1]))
-        if leans and not sentence.endswith(("?", "？", ":")):
-            joined[-1] += " " + sentence
-        else:
-            joined.append(sentence)
+        found = cues(sentence)
+        if joined and size(joined[-1][0]) + size(sentence) < _LONGEST and not sentence.endswith(("?", "？", ":")):
+            before, its_cues = joined[-1]
+            if {"leans", "anaphor"} <= found or _is_open(before):
+                joined[-1] = f"{before} {sentence}", (its_cues - {"question"}) | (found - {"leans"})
+                continue
+        joined.append((sentence, found))
     return joined
 
 
@@ -164,6 +198,7 @@ def _lines(markdown: str) -> Iterator[_Line]:
         markdown = (head or markdown[:_EDGE]) + closed + tail
     raw = markdown.splitlines()
     code: list[str] | None = None
+    columns: list[str] = []
     for line, following in zip(raw, [*raw[1:], ""], strict=False):
         text = line.strip()
         if text.startswith("```"):
@@ -172,16 +207,28 @@ def _lines(markdown: str) -> Iterator[_Line]:
             code = [] if code is None else None
         elif code is not None:
             code += [text] if text and not text.startswith(("#", "//")) else []
-        elif text and not _TABLE_RULE.match(text) and not (text[0] == "|" and _TABLE_RULE.match(following.strip())):
-            read = _read(text, len(line) - len(line.lstrip()))
+        elif text.startswith("|") and _TABLE_RULE.match(following.strip()):
+            columns = _cells(text)
+        elif text and not _TABLE_RULE.match(text):
+            read = _row(_cells(text), columns) if text[0] == "|" else _read(text, len(line) - len(line.lstrip()))
             if read.text:
                 yield read
 
 
+def _cells(row: str) -> list[str]:
+    return [_plain(cell) for cell in row.strip("|").split("|")[:12]]
+
+
+def _row(cells: list[str], columns: list[str]) -> _Line:
+    """Numbers and other terse cells mean nothing without the names of their columns."""
+    if cells[0].isdigit():
+        cells, columns = cells[1:], columns[1:]
+    is_plain = len(cells) <= 2 and all(len(cell) > 8 for cell in cells[1:])
+    named = "" if is_plain else clip(" | ".join(filter(None, columns)), _LONGEST_LEAD)
+    return _Line("row", (": " if is_plain else " | ").join(filter(None, cells)), columns=named)
+
+
 def _read(text: str, indent: int) -> _Line:
-    if text[0] == "|":
-        cells = filter(None, map(str.strip, _ROW_NUMBER.sub("", text).split("|")))
-        return _Line("item", _plain(" | ".join(cells)), indent)
     if item := _ITEM.match(text):
         return _Line("item", _plain(text[item.end() :]), indent, item[1] or "")
     if heading := _HEADING.match(text):
@@ -190,4 +237,6 @@ def _read(text: str, indent: int) -> _Line:
 
 
 def _plain(text: str) -> str:
-    return one_line(_LINE_NUMBERS.sub("", _MARKUP.sub(r"\1\2", text)))
+    if "**" in text or "](" in text or text.startswith(">") or not text.isascii():
+        text = _MARKUP.sub(lambda found: found[1] or found[2] or "", text)
+    return one_line(_LINE_NUMBERS.sub("", text) if "line" in text else text)

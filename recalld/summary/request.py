@@ -10,17 +10,20 @@ from recalld.summary.text import one_line
 
 _EDGE = 2000  # Characters read at each end of a long prompt.
 _ESSAY = 1500  # Unbroken prose longer than this was not typed at a prompt.
+_INLINE = 160  # Characters after a colon, on the last line, that may still be the user's own.
 _GAP = "\n$ \n"  # Stands where something was taken out, and reads as a line from a terminal.
 _ENCLOSED = re.compile(r'(?s)```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([a-zA-Z][\w-]{0,30})>.*?(?:</\1>|\Z)')
 _DOCUMENT = re.compile(r"#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject): |Dear ")
 _MACHINE = re.compile(
     r"^(?:[>$❯⎿│|}▐▝●•]\W|[{\[<]|\s{2,}+(?![\d*-])|\t"
-    r"|at \S+ \(|Traceback |File \"|E {3}|[A-Z]{4,}\b[: ]|[-+]{3} |npm \w+!?)"
+    r"|at \S+ \(|Traceback |File \"|E {3}|(?:ERROR|WARN|INFO|DEBUG|TRACE|FATAL|FAIL|PASS)(?:ING|ED)?[: ]"
+    r"|[-+]{3} |npm \w+!?)"
     r"|^[\w.]{0,60}(?:Error|Exception|error|warning|fatal|panic)\b(?:\[\w+\])?:"
     r"|^\s*--\w|^\w+=\S|^exit (?:status|code)|^\S{1,80}:\d+|\d\d:\d\d:\d\d|[;{}]$"
 )
 _CONTINUATION = re.compile(r" {2,8}[a-z]+ [a-z]")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")
+_CLAUSE = re.compile(r"[,;:] |[，、،；] ?| [-—–] | \(| because ")
 _COLON = re.compile(r"[:：](?:\s|$)")
 _LINK = re.compile(r"\[?([^\s\[\]]{0,80})\]\(file://[^()\s]{0,300}?([^/()\s]{1,80})\)")
 
@@ -50,12 +53,19 @@ def read_request(prompt: str) -> Request:
         _LINK.sub(r"\2", prompt.replace("\\\n", "\n")) if "\n" in prompt or "](" in prompt else prompt
     )
     found = [Sentence(text, cues(text), sure) for line, sure in typed for text in sentences(one_line(line))][:24]
-    gist = terms(
-        " ".join(without(s.text, "chore", "opener") if s.cues & {"chore", "opener"} else s.text for s in found)
-    )
+    about = Terms().union(*(gist(s.text) if s.cues & {"chore", "opener"} else terms(s.text) for s in found))
     telling = next((line for line in pasted if "trouble" in cues(line) or "Error" in line), "".join(pasted[:1]))
     title = pasted[0].lstrip("# ") if pasted and pasted[0].startswith("#") else telling
-    return Request(found, one_line(title), gist, frozenset().union(*(sentence.cues for sentence in found)))
+    return Request(found, one_line(title), about, frozenset().union(*(sentence.cues for sentence in found)))
+
+
+def clauses(sentence: str, most: int = 8) -> list[str]:
+    return _CLAUSE.split(sentence, maxsplit=most - 1)
+
+
+def gist(words: str) -> Terms:
+    """What they are about, chores aside."""
+    return terms(without(words, "chore", "opener"))
 
 
 def _split(prompt: str) -> tuple[list[tuple[str, bool]], list[str]]:
@@ -86,14 +96,17 @@ def _split(prompt: str) -> tuple[list[tuple[str, bool]], list[str]]:
 def _before_paste(line: str, following: str) -> tuple[str, str]:
     """Splits "here is the log: …" at its colon. The second part is empty when no paste is announced."""
     colon = _COLON.search(line, 8, 400)
-    if not colon or _MACHINE.search(line[: colon.end()]):
+    if not colon or _MACHINE.search(head := line[: colon.end()]) or head.count("(") > head.count(")"):
         return line, ""
     own, rest = line[: colon.start()], line[colon.end() :].strip()
     introduces = cues(own[-60:])
     if following == _GAP.strip("\n") and not rest:
         return own, ""  # The paste is fenced, so what comes after it is typed again.
-    if "paste" in introduces and not introduces & {"standing", "forbid"}:
+    is_set_off = not rest or following or len(rest) > _INLINE or rest[0] in "\"'`“" or _MACHINE.search(rest)
+    if "paste" in introduces and is_set_off and not introduces & {"standing", "forbid"}:
         return own, rest or " "
+    if "paste" in introduces and not introduces & {"standing", "forbid", "task"} and "standing" in cues(rest):
+        return own, rest  # Someone else's rule.
     return line, ""
 
 

@@ -13,11 +13,10 @@ from recalld.summary.digest import Ask, Dated, Digest
 from recalld.summary.goal import Goal, next_goal
 from recalld.summary.request import Request, read_request
 from recalld.summary.statements import statements
-from recalld.summary.terms import heft
 from recalld.summary.text import clip
 from recalld.summary.turn import Turn, is_clients_own
 
-TURNS_KEPT = 40
+TURNS_KEPT = 36
 _REWINDABLE = 200  # Turns.
 _TOPIC_TURNS = 5  # How far back the words and files of the work at hand are taken from.
 _EXPLAINED = 150  # Characters of a reply that would have mentioned a failure that matters.
@@ -147,9 +146,9 @@ class Session:
         if event.headless:
             return  # A script or another agent wrote it.
         self._book = amended(self._book, statements(request, event, previous))
-        is_short = event.kind != "answer" and 6 < len(event.text) < 100 and heft(request.gist) >= 1
-        if previous and is_short and not request.cues & {"question", "trouble"}:
-            self._asks.append(Ask(request.text, " ".join(sorted(request.gist))))
+        is_short = event.kind != "answer" and 6 < len(event.text) < 100 and any(len(term) > 1 for term in request.gist)
+        if previous and is_short and not request.cues & {"question", "trouble", "assent"}:
+            self._asks.append(Ask(request.text, tuple(sorted(request.gist))))
 
     def _task(self, event: Event) -> None:
         task = Dated(event.at, clip(event.text, 160))

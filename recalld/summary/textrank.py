@@ -1,7 +1,6 @@
 """TextRank over TF-IDF cosine similarity, in time and memory linear in the number of words."""
 
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
@@ -10,14 +9,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-DAMPING = 0.4  # Low, because who said a sentence and when tells more than how central it is.
-_ROUNDS = 15  # Leaves an error below DAMPING ** _ROUNDS.
+DAMPING = 0.25  # Low, because who said a sentence and when tells more than how central it is.
+_ROUNDS = 10  # Leaves an error below DAMPING ** _ROUNDS.
 
 
 def vector(stems: Iterable[str]) -> bytes:
-    """A sentence's (term, count) pairs. Terms are numbered by checksum, so no vocabulary grows with the history."""
-    pairs = ((crc32(stem.encode()), count) for stem, count in Counter(stems).items())
-    return array("I", [number for pair in pairs for number in pair]).tobytes()
+    """A sentence's terms. They are numbered by checksum, so no vocabulary grows with the history."""
+    return array("I", map(crc32, map(str.encode, stems))).tobytes()
 
 
 def textrank(vectors: Sequence[bytes], restart: Floats) -> Floats:
@@ -26,10 +24,13 @@ def textrank(vectors: Sequence[bytes], restart: Floats) -> Floats:
     With unit rows X, the similarities are S = XXᵀ - I, so S·y is X(Xᵀy) - y and S is never built.
     """
     count = len(vectors)
-    pairs = np.frombuffer(b"".join(vectors), dtype=np.uint32).reshape(-1, 2)
-    rows = np.repeat(np.arange(count), [len(packed) // 8 for packed in vectors])
-    _, columns, frequency = np.unique(pairs[:, 0], return_inverse=True, return_counts=True)
-    values = pairs[:, 1] * (np.log((1 + count) / (1 + frequency)) + 1)[columns]
+    terms = np.frombuffer(b"".join(vectors), dtype=np.uint32).astype(np.int64)
+    owners = np.repeat(np.arange(count), [len(packed) // 4 for packed in vectors])
+    pairs, repeats = np.unique(terms * count + owners, return_counts=True)
+    terms, rows = np.divmod(pairs, count)
+    columns = np.cumsum(np.diff(terms, prepend=terms[:1]) > 0)
+    frequency = np.bincount(columns)
+    values = repeats * (np.log((1 + count) / (1 + frequency)) + 1)[columns]
     values /= np.sqrt(np.bincount(rows, values**2, count))[rows]
 
     # A term that only one sentence has links it to nothing.

@@ -10,7 +10,9 @@ from recalld.summary.book import Book, amended
 from recalld.summary.digest import Digest, Header
 
 _HEADER = msgspec.msgpack.Decoder(Header)
-_DIGEST = msgspec.msgpack.Decoder(Digest)
+decode = msgspec.msgpack.Decoder(Digest).decode
+_BOOKS_APART = 64  # Sessions. A change to an old one starts again from the last book before it.
+_LATEST_BOOKS = 8
 _WORKING_DAY = 12 * 3_600_000
 _SLIGHT = 5  # The effort of one request with one edit.
 
@@ -25,7 +27,7 @@ class Timeline:
         decoded = ((_HEADER.decode(digest), digest) for digest in digests)
         self._known = {header.session: (header, digest) for header, digest in decoded if header.branches}
         self._order = sorted((header for header, _ in self._known.values()), key=_position)
-        self._books: list[Book] = [()]  # What held after none, one, two… of the sessions.
+        self._books: list[tuple[int, Book]] = [(0, ())]  # What held after so many sessions.
 
     def __len__(self) -> int:
         return len(self._order)
@@ -35,9 +37,6 @@ class Timeline:
 
     def encoded(self, session: str) -> bytes:
         return self._known[session][1]
-
-    def digest(self, session: str) -> Digest:
-        return _DIGEST.decode(self.encoded(session))
 
     def put(self, digest: Digest) -> None:
         self.remove(digest.session)
@@ -52,9 +51,13 @@ class Timeline:
 
     def book(self) -> Book:
         """The statements of all sessions that still hold."""
-        for header in self._order[len(self._books) - 1 :]:
-            self._books.append(amended(self._books[-1], self.digest(header.session).statements))
-        return self._books[-1]
+        done, book = self._books[-1]
+        for count, header in enumerate(self._order[done:], done + 1):
+            lasting = (said for said in decode(self.encoded(header.session)).statements if said.force != "remark")
+            book = amended(book, lasting)
+            if count % _BOOKS_APART == 0 or count > len(self._order) - _LATEST_BOOKS:
+                self._books.append((count, book))
+        return book
 
     def newest(self, before: Header | None = None) -> Iterator[Header]:
         """Sessions from the newest back, or from the one that ended before this one."""
@@ -78,9 +81,11 @@ class Timeline:
     def _changing(self, header: Header) -> int:
         """The session's place in the order. What was worked out from there on is dropped."""
         index = bisect_left(self._order, _position(header), key=_position)
-        del self._books[index + 1 :]
+        while self._books[-1][0] > index:
+            self._books.pop()
         return index
 
 
-def _position(header: Header) -> tuple[int, str]:
-    return header.end, header.session
+def _position(header: Header) -> tuple[int, int, int, str]:
+    """Of two that ended together, the later to start is the newer, and then the larger."""
+    return header.end, header.start, header.effort, header.session

@@ -29,6 +29,7 @@ class Turn:
         self.summary: Event | None = None
         self.interrupt: Event | None = None
         self.edited: set[str] = set()
+        self.edited_at = 0
         self._edited_since_plan, self._actions_since_plan = False, 0
         self.effort = 2  # Two for the request and for each edit, one for each other action.
         self.events = 0
@@ -40,7 +41,6 @@ class Turn:
     def add(self, event: Event) -> None:
         self.end = max(self.end, event.at)
         self.events += 1
-        vars(self).pop("reports", None)
         match event.kind:
             case "reply":
                 self._reply(event)
@@ -65,7 +65,7 @@ class Turn:
     def _act(self, event: Event) -> None:
         if event.kind == "edit" and not is_clients_own(event.text):
             self.edited.add(event.text)
-            self._edited_since_plan = True
+            self.edited_at, self._edited_since_plan = event.at, True
         if event.kind == "run" and "gh pr merge" in event.text:
             self._merges, self.pull_request = True, ""
         self._actions_since_plan += 1
@@ -76,6 +76,7 @@ class Turn:
         if len(self.replies) == _KEPT:  # The shortest of the older ones goes: it is usually "let me look".
             self.replies.remove(min(list(self.replies)[:-2], key=lambda reply: len(reply.text)))
         self.replies.append(event)
+        vars(self).pop("reports", None)
         self.has_last_word = True
         self.interrupt = None
         self.questions = []
@@ -89,6 +90,16 @@ class Turn:
             self._passages = {known: found for known, found in self._passages.items() if known in kept}
             self._passages[event] = passages(event.text)
         return self._passages[event]
+
+    def release(self) -> None:
+        """Drops what can be worked out again."""
+        self._passages = {}
+        vars(self).pop("reports", None)
+
+    def trim(self) -> None:
+        """Keeps only the passages of the last reply, which are the ones read again and again."""
+        if len(self._passages) > 1:
+            self._passages = {self.replies[-1]: self.last_reply} if self.replies else {}
 
     @property
     def last_reply(self) -> list[Passage]:
@@ -124,6 +135,10 @@ class Turn:
     def is_chore(self) -> bool:
         """Such as "commit this": it neither asked for nor changed anything of substance."""
         return heft(self.request.gist) < 2 and not self.edited and not self.plan and len(self.closing_words) < 600
+
+    @property
+    def ended_on_a_commit(self) -> bool:
+        return bool(self.commits) and self.commits[-1].at >= max(self.edited_at, self.replied_at)
 
     @property
     def only_planned(self) -> bool:

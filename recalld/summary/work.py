@@ -11,8 +11,9 @@ from recalld.summary.book import Book
 from recalld.summary.cues import cues
 from recalld.summary.digest import Digest
 from recalld.summary.goal import PLAN, Goal, as_understood
+from recalld.summary.memo import Memo
 from recalld.summary.situation import Situation
-from recalld.summary.terms import Terms, terms
+from recalld.summary.terms import Terms, heft, terms
 from recalld.summary.text import clip, quote
 from recalld.summary.turn import Turn
 
@@ -32,6 +33,7 @@ class Work:
     """Every sequence has the newest first. `lead` is None when there are only notes, commits or teammates."""
 
     situation: Situation
+    memo: Memo
     count: int  # Of all the project's sessions.
     after: int  # What happened up to this time is left out.
     book: Book
@@ -72,15 +74,27 @@ class Work:
     @cached_property
     def goal(self) -> Goal:
         """A session that only says "continue" has the goal of the one before it, on its branch if there is one."""
-        if self.lead is None or self.lead.goal:
+        if self.lead is None or (self.lead.goal and not self._carries_on(self.lead)):
             return self.lead.goal if self.lead else Goal()
         before = sorted(self.older[:SESSIONS_READ], key=lambda other: (other.trivial, bool(self.on_branch(other))))
         understood = (Goal(turn.start, about=as_understood(turn)) for turn in reversed(self.turns))
         return next(filter(None, (other.goal for other in before)), None) or next(filter(None, understood), Goal())
 
+    def _carries_on(self, lead: Digest) -> bool:
+        """In any language: a word or two that ask for nothing known, and more work on the files left last time."""
+        words = lead.goal.words
+        is_bare = 0 < len(words.split()) <= 2 and heft(terms(words)) <= 2 and not cues(words) and words[0].isalpha()
+        return is_bare and any(not set(lead.edited).isdisjoint(other.edited) for other in self.older[:1])
+
     def on_branch(self, session: Digest) -> str:
         """Names the session's branch, unless it is the lead's."""
         return "" if session.branch in ("", self.branch) else f" on {clip(session.branch, 60)}"
+
+    def named_above(self, session: Digest) -> str:
+        """How to refer to a session whose goal the page has already given."""
+        if (session.main_goal.words, session.main_goal.about) == (self.goal.words, self.goal.about):
+            return "the same goal"
+        return "the parallel work above" if self.parallel[:1] == [session] and len(self.parallel) == 1 else ""
 
     def described(self, goal: Goal, limit: int) -> str:
         """Where room is short, a plan's title says more than the words that led to it."""

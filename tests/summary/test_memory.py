@@ -144,4 +144,4 @@ def test_any_events_make_a_printable_page(events):
 
 @pytest.mark.parametrize("language", LANGUAGES, ids=range(len(LANGUAGES)))
 def test_each_language_has_words_for_every_cue(language):
-    assert {*language, "question"} == set(get_args(Cue))
+    assert {*language, "question", "leans"} == set(get_args(Cue))

@@ -56,7 +56,7 @@ def test_every_script_gets_real_sentences(project, language):
     )
     text = project.text()
     assert text["Goal"].strip() == f"«{goal}»"
-    assert text["Summary"].strip() == f"- {cause}\n- {result}"
+    assert text["Summary"].strip() == f"- {cause} {result}"
     assert text["Next steps"].strip() == f"- {step}"
 
 
@@ -71,7 +71,7 @@ def test_the_summary_is_in_order_without_repeats_or_narration(project):
         session.reply("Let me look at the tariff tables first.").read("rates.py").reply(f"Great! {fact}").user("next")
     for _ in range(3):
         session.edit("rates.py").reply("Done.").user("next")
-    assert project.text()["Summary"].strip() == "\n".join(f"- {fact}" for fact in [*facts[1:], facts[0]])
+    assert project.text()["Summary"].strip() == "\n".join(f"- {fact}" for fact in facts)
     assert project.text(sentences=2)["Summary"].count("- ") == 2
     assert not project.text(max_input_chars=10)["Summary"]
 
@@ -86,7 +86,7 @@ def test_passages_keep_what_they_need_to_stand_alone():
         ("`cart.py`", "Globs such as `**/*.py` are ignored"),
         ("", "The lock moved. It guards the totals now."),
         ("", "Retries stay."),
-        ("", "Letter | 1"),
+        ("[Rate | Price]", "Letter | 1"),
     ]
 
 

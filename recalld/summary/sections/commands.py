@@ -22,7 +22,9 @@ def write(work: Work, page: Page) -> None:
     uses = Counter(command.text for command in working)
     best: dict[str, str] = {}
     for command in sorted(working, key=lambda c: (not c.is_check, -uses[c.text], len(c.targets))):
-        if command.is_check or len(best) < _SHOWN - 1:
+        is_current = uses[command.text] > 1 or (work.lead and command.at >= work.lead.start)
+        is_whole = (" " in command.text or "/" in command.text) and not command.text.endswith("&")
+        if command.is_check or (is_current and is_whole and len(best) < _SHOWN - 1):
             best.setdefault(command.kind, f"`{command.text}`")
     if best:
         page.add(Section.COMMANDS, ", ".join(list(best.values())[:_SHOWN]))

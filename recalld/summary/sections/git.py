@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from recalld.summary.page import Page, Section
 from recalld.summary.situation import Commit
+from recalld.summary.terms import terms
 from recalld.summary.text import clip, counted, day
 from recalld.summary.work import Work
 
@@ -35,3 +36,4 @@ def _write_commits(commits: Iterable[Commit], work: Work, page: Page) -> None:
     for commit in commits:
         since = ", since that session" if work.lead and commit.at > work.lead.end else ""
         page.add(Section.GIT, f"- {clip(commit.sha[:7], 28)} {clip(commit.subject, 90)} ({day(commit.at)}{since})")
+        page.claim(terms(f"{commit.subject[:200]} {commit.sha[:7]}"))

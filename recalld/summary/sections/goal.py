@@ -5,9 +5,10 @@ from itertools import takewhile
 from recalld.summary.page import Line, Page, Section
 from recalld.summary.terms import terms
 from recalld.summary.text import day
+from recalld.summary.turn import Turn
 from recalld.summary.work import Work
 
-_SIZEABLE = 30  # The effort of a piece of work that is still worth naming once the subject has changed.
+_SIZEABLE = 12  # The effort of a piece of work that is still worth naming once the subject has changed.
 
 
 def write(work: Work, page: Page) -> None:
@@ -30,9 +31,13 @@ def write(work: Work, page: Page) -> None:
 def _purpose(work: Work) -> list[Line]:
     """The opening of the client's recap, which names the goal, or of the plan's background, as a title is terse."""
     for turn in takewhile(lambda turn: turn.end >= work.goal.at, work.turns):
-        if turn.summary and turn.summary.status == "away":
-            return [Line(f"Recap: {passage.text}", passage.terms) for passage in turn.passages(turn.summary)[:1]]
-        if turn.plan:
-            prose = (p for p in turn.passages(turn.plan) if p.shape == "prose" and not p.introduces)
-            return [Line(passage.text, passage.terms) for passage in prose if "background" in passage.under][:1]
+        if turn.plan or (turn.summary and turn.summary.status == "away"):
+            return work.memo(_stated_purpose, turn, version=turn.events)
     return []
+
+
+def _stated_purpose(turn: Turn) -> list[Line]:
+    if turn.summary and turn.summary.status == "away":
+        return [Line(f"Recap: {passage.text}", passage.terms) for passage in turn.passages(turn.summary)[:1]]
+    prose = (p for p in turn.passages(turn.plan) if p.shape == "prose" and not p.introduces)
+    return [Line(f"Why: {passage.text}", passage.terms) for passage in prose if "background" in passage.under][:1]

@@ -1,32 +1,32 @@
 """Rules and decisions: pinned notes, and what the user laid down."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
+from recalld.summary.digest import Ask
 from recalld.summary.page import Line, Page, Section
 from recalld.summary.statements import Statement
-from recalld.summary.terms import Terms, share, terms
+from recalld.summary.terms import Terms, heft, share, terms
 from recalld.summary.text import counted, day, quote
 from recalld.summary.work import Work
 
-_LABELS = {"rule": "Rule", "choice": "Chose", "answer": "Chose"}
+_LABELS = {"rule": "Rule", "preference": "Said", "choice": "Chose", "answer": "Chose"}
+_ANSWERS = 4
 _ALIKE = 0.6
-_SESSIONS_SHOWN = {"preference": 14, "choice": 14, "answer": 6, "remark": 3}  # Unless it is plain, or a reversal.
+_LASTING = ("preference", "choice")
 
 
 def write(work: Work, page: Page) -> None:
     notes = (Line(f"- Note ({day(note.at)}): {quote(note.text, 1200)}") for note in work.notes[:100])
     _all_or_count(page, notes, len(work.notes), "note", budget=2500)
-    rules = [_line(said) for said in work.book if said.force == "rule"]
+    rules = [work.memo(_line, said) for said in work.book if said.force == "rule"]
     _all_or_count(page, rules, len(rules), "rule", budget=1600)
+    page.fill(
+        Section.RULES, (work.memo(_line, said) for said in work.book if said.force in _LASTING), 900, may_repeat=True
+    )
     page.fill(Section.RULES, _asked_again(work), 250)
-    leanings = [said for said in work.book if said.force in _SESSIONS_SHOWN]
-    lasting = [said for said in leanings if said.replaced or (said.plain and said.force in ("preference", "choice"))]
-    page.fill(Section.RULES, map(_line, lasting), 600, may_repeat=True)
-    passing = list(_passing([said for said in leanings if said not in lasting], work))
-    passing.sort(key=lambda said: said.force in ("answer", "remark"))
-    page.fill(Section.RULES, map(_line, passing), 800, intro="Perhaps only for the task at hand:")
+    page.fill(Section.RULES, (work.memo(_line, said) for said in _answers(work)), 600)
 
 
 def _all_or_count(page: Page, lines: Iterable[Line], count: int, noun: str, budget: int) -> None:
@@ -34,34 +34,38 @@ def _all_or_count(page: Page, lines: Iterable[Line], count: int, noun: str, budg
         page.add(Section.RULES, f"- …and {counted(left_out, f'more {noun}')}, for which there is no room")
 
 
-@lru_cache(maxsize=256)
 def _line(said: Statement) -> Line:
-    about = f" — {said.about}" if said.about else ""
-    text = f"- {_LABELS.get(said.force, 'Said')} ({day(said.at)}): {quote(said.words, 260)}{about}"
-    return Line(text, terms(said.words + about))
+    return Line(f"- {_LABELS[said.force]} ({day(said.at)}): {said.told}", terms(said.told))
 
 
-def _passing(statements: list[Statement], work: Work) -> Iterator[Statement]:
-    """Those of the last few sessions. A remark in the last request is left out, as that is quoted whole."""
-    latest = work.turns[0].start if work.turns else 0
-    for said in statements:
-        older = work.older[_SESSIONS_SHOWN[said.force] :]
-        if (said.force, said.at) != ("remark", latest) and (not older or said.at > older[0].end):
-            yield said
+def _answers(work: Work) -> list[Statement]:
+    """Those that shaped the leading work. Older ones are told with their sessions."""
+    own = {said.at for said in work.lead.statements} if work.lead else set()
+    return [said for said in work.book if said.force == "answer" and said.at in own][:_ANSWERS]
 
 
 def _asked_again(work: Work) -> Iterator[Line]:
     """Short requests that the user had to make in several sessions."""
-    asks = [(ask.gist, ask.words, session.session) for session in work.sessions for ask in reversed(session.asks)]
+    asks = tuple(session.asks for session in work.sessions if session.asks)
+    for sessions, words in work.memo(_recurring, asks):
+        yield Line(f"- Asked in {sessions} sessions: {quote(words, 120)}", terms(words))
+
+
+def _recurring(by_session: Sequence[Sequence[Ask]]) -> list[tuple[int, str]]:
     # Only a request that mostly has words of other sessions' requests can be a repeat.
-    spread = Counter(term for term, _ in {(term, session) for gist, _, session in asks for term in gist})
+    spread = Counter(chain.from_iterable({term for ask in asks for term in ask.gist} for asks in by_session))
     common = {term for term, sessions in spread.items() if sessions > 1}
-    asks = [ask for ask in asks if share(ask[0], common) >= _ALIKE]
-    shown: list[Terms] = []
-    for gist, words, _ in asks:
-        if not any(share(known, gist) >= _ALIKE for known in shown):
-            near = (ask for ask in asks if not gist.isdisjoint(ask[0]))
-            sessions = {session for other, _, session in near if len(gist & other) >= _ALIKE * len(gist | other)}
-            if len(sessions) > 1:
-                shown.append(gist)
-                yield Line(f"- Asked in {len(sessions)} sessions: {quote(words, 120)}", terms(words))
+    candidates = [
+        (Terms(ask.gist), ask.words, session)
+        for session, asks in enumerate(by_session)
+        for ask in reversed(asks)
+        if len(common.intersection(ask.gist)) >= _ALIKE * len(ask.gist)
+    ]
+    found: dict[Terms, tuple[int, str]] = {}
+    for gist, words, _ in candidates:
+        near = (ask for ask in candidates if not gist.isdisjoint(ask[0]))
+        sessions = {session for other, _, session in near if len(gist & other) >= _ALIKE * len(gist | other)}
+        enough = 2 if heft(gist) >= 2 and "/" not in words else 3
+        if len(sessions) >= enough and not any(share(known, gist) >= _ALIKE for known in found):
+            found[gist] = len(sessions), words
+    return list(found.values())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from recalld.summary.goal import PLAN, plan_title
 from recalld.summary.page import Line
-from recalld.summary.passages import Passage, substance
+from recalld.summary.passages import Passage, in_context, substance
 from recalld.summary.terms import Terms, share, terms
 from recalld.summary.text import day
 from recalld.summary.threads.hanging import is_step
@@ -22,7 +22,7 @@ def lines(work: Work) -> Iterator[Line]:
     for turn, back in work.trail:
         if back > _SESSIONS_BACK:
             return
-        title = plan_title(turn.plan.text) if turn.plan else ""
+        title = work.memo(plan_title, turn.plan.text) if turn.plan else ""
         if back > last_back:
             if turn.only_planned:
                 taken_up = title in plans or _was_carried_out(title, back, work)
@@ -31,7 +31,7 @@ def lines(work: Work) -> Iterator[Line]:
             elif _was_left_alone(back, work):
                 yield from _last_words(turn, spoken_of, work)
         plans.add(title)
-        spoken_of |= turn.request.gist | terms(title)
+        spoken_of |= turn.request.gist | work.memo(terms, title)
         last_back = back
 
 
@@ -53,19 +53,21 @@ def _was_left_alone(back: int, work: Work) -> bool:
 
 
 def _last_words(turn: Turn, spoken_of: set[str], work: Work) -> Iterator[Line]:
-    reply = turn.last_reply if turn.ending == "finished" else []
-    for passage in reply[-3:]:
+    reply = turn.last_reply if turn.has_last_word and not turn.interrupt else []
+    for number, passage in list(enumerate(reply))[-3:]:
         is_asked = passage is reply[-1] and "question" in passage.cues
-        if not (is_asked or is_step(passage)) or not _stands_alone(passage) or share(passage.terms, spoken_of) >= 0.4:
+        is_left = is_step(passage) or {"step", "announce"} <= passage.cues
+        if not (is_asked or is_left) or not _stands_alone(passage) or share(passage.terms, spoken_of) >= 0.4:
             continue
         if not settled(passage.terms, turn.end, work, enough=0.4):
-            yield Line(
-                f"- {'Unanswered' if is_asked else 'Left open'} ({day(turn.end)}): {passage.text}", passage.terms
-            )
+            label, text = ("Unanswered", passage.text) if is_asked else ("Left open", in_context(reply, number))
+            yield Line(f"- {label} ({day(turn.end)}): {text}", passage.terms)
 
 
 def _stands_alone(passage: Passage) -> bool:
     """Committing, pushing and merging get done without a word, so those are not carried."""
-    if " | " in passage.text:
-        return False  # A row of a table.
-    return not passage.cues & {"pointer", "chore", "pleasantry", "done"} and substance(passage, "offer", "step") >= 2
+    if passage.shape == "row" or passage.leans or passage.cues & {"upkeep", "pleasantry", "passing"}:
+        return False
+    if "question" in passage.cues:
+        return "pointer" not in passage.cues and substance(passage, "offer") >= 2
+    return substance(passage, "step") >= 1 and not (passage.opens_line and "pointer" in passage.cues)

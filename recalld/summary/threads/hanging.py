@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from recalld.summary.cues import Cue
 from recalld.summary.goal import plan_title
 from recalld.summary.page import Line
-from recalld.summary.passages import Passage
+from recalld.summary.passages import Passage, in_context
 from recalld.summary.terms import heft, terms
 from recalld.summary.text import clip, quote
 from recalld.summary.threads.settled import settled
@@ -33,25 +34,28 @@ def lines(work: Work) -> Iterator[Line]:
         if later.edited or later.plan or later.request.cues & {"done", "green"} or later.request.pasted:
             break
         acted |= later.effort > 2 and "chore" in later.request.cues
-        yield from _steps([p for p in turn.last_reply if not (acted and p.cues & {"chore", "routine"})], turn, work)
+        yield from _steps(turn.last_reply, turn, work, frozenset({"upkeep", "routine"} if acted else ()))
     yield from _pull_request(work)
     yield from _manual_checks(work)
 
 
 def _cut_short(turn: Turn) -> Iterator[Line]:
+    if turn.ending == "unfinished" and turn.ended_on_a_commit and not turn.unheard:
+        return  # Only the closing words are missing.
     if words := turn.unheard or turn.request.text:
         yield Line(f"- Not finished: {quote(words, 120)}")
     for passage in filter(is_announcement, turn.last_reply[-2:]):
         yield Line(f"- Was about to: {passage.text.rstrip(':')}", passage.terms)
 
 
-def _steps(said: list[Passage], turn: Turn, work: Work) -> Iterator[Line]:
+def _steps(said: list[Passage], turn: Turn, work: Work, taken: frozenset[Cue] = frozenset()) -> Iterator[Line]:
+    """Steps with one of the cues in `taken` are left out."""
     lead = ""
-    for passage in filter(is_step, said):
-        if not settled(passage.terms, turn.end, work):
+    for number, passage in enumerate(said):
+        if is_step(passage) and taken.isdisjoint(passage.cues) and not settled(passage.terms, turn.end, work):
             prefix = f"{passage.lead}: " if passage.lead not in ("", lead) else ""
             lead = passage.lead
-            yield Line(f"- {prefix}{passage.text.removeprefix('[ ] ')}", passage.terms)
+            yield Line(f"- {prefix}{in_context(said, number).removeprefix('[ ] ')}", passage.terms)
 
 
 def is_step(passage: Passage) -> bool:
@@ -59,6 +63,8 @@ def is_step(passage: Passage) -> bool:
         return False
     if "step" in passage.under and passage.opens_line and (passage.shape != "prose" or "done" not in passage.cues):
         return passage.depth <= 1
+    if passage.under & {"options", "hedge"} and "step" not in passage.under:
+        return False
     if {"cause", "trouble"} <= passage.cues:
         return False  # "It failed because the table did not exist yet" explains.
     return "step" in passage.cues and passage.shape != "code" and not is_announcement(passage)
@@ -85,4 +91,4 @@ def _needs_a_person(check: Passage) -> bool:
     if check.shape != "item" or check.introduces or heft(check.terms) < 3:
         return False
     found = check.cues | check.under
-    return {"verification", "manual"} <= found or ("verification" in check.under and "→" in check.text)
+    return {"verification", "manual"} <= found

@@ -33,7 +33,7 @@ def lines(work: Work) -> Iterator[Line]:
 
 def _waits(passage: Passage, reply: Sequence[Passage]) -> bool:
     """Whether it is a question to the user, not a rhetorical one."""
-    if "question" not in passage.cues or "pleasantry" in passage.cues or passage.shape in ("code", "heading"):
+    if "question" not in passage.cues or "pleasantry" in passage.cues or passage.shape not in ("prose", "item"):
         return False
     return "offer" in passage.cues or passage.block >= reply[-1].block - 1
 
@@ -52,4 +52,5 @@ def _proposal(reply: Sequence[Passage], question: Passage) -> list[Passage]:
     if "pointer" not in question.cues and substance(question, "offer") >= 3:
         return []
     before = [p for p in reply[: reply.index(question)] if p.shape == "prose" and heft(p.terms) >= 4]
-    return [p for p in before if "proposal" in p.cues and "done" not in p.cues][-1:]
+    proposed = [p for p in before if "proposal" in p.cues and "done" not in p.cues]
+    return proposed[-1:] or [p for p in before if p.line == question.line and substance(question, "offer") < 1][-1:]

@@ -16,14 +16,14 @@ _EFFORT = 200
 
 
 def failures(work: Work) -> Iterator[Line]:
-    shown = set()
+    shown: set[str] = set()
     for session in _ours(work):
         for failure in reversed(session.failing):
             later = (command for other in work.sessions for command in other.working if command.at > failure.at)
-            if failure.kind in shown or any(command.settles(failure) for command in later):
+            if failure.kind in shown or failure.error in shown or any(command.settles(failure) for command in later):
                 continue
             if failure.at > work.after and (failure.is_check or not _commits_since(failure.at, work)):
-                shown.add(failure.kind)
+                shown |= {failure.kind, failure.error or failure.kind}
                 error = f": {failure.error}" if failure.error else ""
                 yield Line(f"- Failing ({day(failure.at)}{work.on_branch(session)}): `{failure.text}`{error}")
 
