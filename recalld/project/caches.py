@@ -15,8 +15,9 @@ import msgspec
 
 from recall_shim import VERSION
 from recalld.capture.events import Event
-from recalld.project.folder import CHUNK
-from recalld.project.store import Store, Unsettled
+from recalld.project.faults import Unsettled
+from recalld.project.files.folder import CHUNK
+from recalld.project.files.store import Store
 from recalld.search import Index
 from recalld.summary.memory import DIGEST_VERSION, Memory
 

@@ -11,7 +11,7 @@ from msgspec.structs import fields, replace
 
 from recall_shim.offline import stamp
 from recalld.project.faults import Fault, explain
-from recalld.project.folder import Folder
+from recalld.project.files.folder import Folder
 
 NAME = "recall.config.json"
 MAX_BYTES = 64 * 1024

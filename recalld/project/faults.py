@@ -1,7 +1,11 @@
 """Errors that a user is told about, each with its remedy."""
 
 import errno
+import logging
 import sys
+import traceback
+
+log = logging.getLogger(__name__)
 
 _REMEDIES = {
     errno.ENOSPC: "free some disk space",
@@ -21,6 +25,18 @@ class Fault(Exception):
     def __init__(self, message: str, code: str = "fault") -> None:
         super().__init__(message)
         self.code = code
+
+
+class Unsettled(Fault):
+    """Worth trying again in a moment."""
+
+
+def reported(error: Exception) -> Fault:
+    """Logs where an unexpected error came from, but not its message, which could quote a conversation."""
+    fault = explain(error)
+    if fault.code == "internal" and fault is not error:
+        log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return fault
 
 
 def explain(error: Exception) -> Fault:

@@ -13,10 +13,10 @@ from recall_client.formats import printable
 from recall_client.results import ProjectStatus
 from recall_shim import launcher, name_for
 from recalld.project.config import Config
-from recalld.project.journal import LEDGER
+from recalld.project.files.journal import LEDGER
+from recalld.project.files.state import Facts
 from recalld.project.locate import Checkout
 from recalld.project.project import Briefing
-from recalld.project.state import Facts
 from recalld.search import Hit, recalled
 from recalld.summary.injection import announce, fence, inject
 from recalld.summary.situation import Handoff

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recalld.project.faults import Fault
-from recalld.project.folder import Folder
+from recalld.project.files.folder import Folder
 
 
 class Checkout(NamedTuple):

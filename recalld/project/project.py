@@ -8,18 +8,20 @@ from recall_shim.offline import PAUSE_MARKER, stamp
 from recalld.capture import forgotten
 from recalld.capture.private import Private
 from recalld.capture.redact import redact
-from recalld.project import git, notes, pausing
+from recalld.project import git
 from recalld.project.caches import IndexCache, MemoryCache
+from recalld.project.commands import notes
 from recalld.project.config import Settings
-from recalld.project.context_file import CONTEXT, ContextFile
-from recalld.project.faults import Fault
-from recalld.project.intake import Intake
-from recalld.project.journal import HISTORY, LEDGER
+from recalld.project.faults import Fault, Unsettled
+from recalld.project.files.context_file import CONTEXT, ContextFile
+from recalld.project.files.journal import HISTORY, LEDGER
+from recalld.project.files.place import Placer
+from recalld.project.files.state import State
+from recalld.project.files.store import Store
+from recalld.project.files.team import Team
+from recalld.project.intake import pausing
+from recalld.project.intake.intake import Intake
 from recalld.project.locate import Checkout
-from recalld.project.place import Placer
-from recalld.project.state import State
-from recalld.project.store import Store, Unsettled
-from recalld.project.team import Team
 from recalld.summary.memory import Memory
 from recalld.summary.situation import Handoff, Situation
 

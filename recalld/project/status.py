@@ -2,9 +2,9 @@
 
 from recall_client.results import ProjectStatus
 from recalld.history.render import iso
-from recalld.project.journal import HISTORY
+from recalld.project.files.journal import HISTORY
+from recalld.project.files.state import Facts
 from recalld.project.project import Project
-from recalld.project.state import Facts
 
 
 def status_of(project: Project | None, facts: Facts) -> ProjectStatus:

@@ -12,8 +12,7 @@ import anyio
 from anyio.abc import SocketAttribute, SocketStream
 
 from recalld.capture.lines import Lines
-from recalld.project.faults import Fault
-from recalld.project.worker import reported
+from recalld.project.faults import Fault, reported
 from recalld.server import protocol
 
 _IDLE_SECONDS = 600

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from recall_shim import launcher, name_for
 from recalld.project import clock
-from recalld.project.state import KEEP
-from recalld.project.tail import Source
+from recalld.project.files.state import KEEP
+from recalld.project.intake.tail import Source
 from recalld.server.protocol import Hook
 
 T = TypeVar("T")

@@ -75,7 +75,7 @@ class Hooks:
         fresh = payload.source in ("startup", "clear")
         if handoff and not fresh:
             handoff = await worker.run(partial(_complement, payload, checkout))
-        tell_loss = attended and worker.status()["restorable"] and not worker.facts.loss_told
+        tell_loss = attended and worker.status()["restorable"] and not worker.desk.facts.loss_told
         if tell_loss:
             await worker.run(_loss_told)
         config = worker.settings.last

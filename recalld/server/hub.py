@@ -15,12 +15,13 @@ from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
 from recall_shim.offline import PAUSE_MARKER, stamp
-from recalld.project import clock, state
+from recalld.project import clock
 from recalld.project.config import Settings
-from recalld.project.faults import Fault
+from recalld.project.faults import Fault, reported
+from recalld.project.files import state
+from recalld.project.intake.tail import Source
 from recalld.project.locate import Checkout, excluded, locate, relocate
-from recalld.project.tail import Source
-from recalld.project.worker import Worker, reported
+from recalld.project.worker import Worker
 from recalld.server.following import Following
 
 T = TypeVar("T")
@@ -123,10 +124,10 @@ class Hub:
             old.backlog.followed.clear()
             self._spawn(old.cool, [])
         for source in list(self.following.sources.values()):
-            if Path(source.root or source.directory).is_relative_to(old_root) and worker.project:
+            if Path(source.root or source.directory).is_relative_to(old_root) and worker.desk.project:
                 here = str(worker.root)
                 moved = replace(source, directory=here, root=here, top=here)
-                worker.follow(self.following.put(moved), worker.project.main)
+                worker.follow(self.following.put(moved), worker.desk.project.main)
 
     def used(self, worker: Worker) -> None:
         self._warm.pop(worker, None)
@@ -185,7 +186,7 @@ class Hub:
         exclude = self.settings.current().exclude
         checkout = locate(directory, exclude)
         for folder in () if checkout.git_dir else (checkout.root, *checkout.root.parents):
-            if (worker := self.workers.get(folder)) and (worker.facts.project or worker.backlog.followed):
+            if (worker := self.workers.get(folder)) and (worker.desk.facts.project or worker.backlog.followed):
                 return locate(str(folder), exclude)
         return checkout
 

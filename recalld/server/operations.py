@@ -10,13 +10,16 @@ from typing import Any
 from recall_client import results
 from recalld.capture.events import NOTES, Event
 from recalld.history.render import iso
-from recalld.project import forgetting, git, greeting, importing, logbook, notes, past, pausing, team
-from recalld.project.context_file import CONTEXT
+from recalld.project import git, greeting
+from recalld.project.commands import forgetting, importing, logbook, notes
 from recalld.project.faults import Fault
-from recalld.project.folder import Folder
-from recalld.project.journal import HISTORY
+from recalld.project.files import team
+from recalld.project.files.context_file import CONTEXT
+from recalld.project.files.folder import Folder
+from recalld.project.files.journal import HISTORY
+from recalld.project.files.place import REPORT, TEAM
+from recalld.project.intake import past, pausing
 from recalld.project.locate import Checkout, main_checkout
-from recalld.project.place import REPORT, TEAM
 from recalld.project.project import Project
 from recalld.project.worker import Worker
 from recalld.report import page
@@ -167,7 +170,7 @@ async def _forget(worker: Worker, checkout: Checkout, request: protocol.Forget) 
 async def _forget_deleted(worker: Worker, request: protocol.Forget) -> results.Forgotten:
     if not request.all:
         raise Fault(f"{worker.root} is gone; `recall forget --all --project` drops Recall's copy of it", "missing")
-    sessions = worker.facts.sessions
+    sessions = worker.desk.facts.sessions
     if request.yes:
         await worker.expire(keep=0)
     preview = [f"Recall's copy of {worker.root}, which is gone"]

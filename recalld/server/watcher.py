@@ -8,8 +8,8 @@ import anyio
 from watchfiles import Change, awatch
 
 from recall_shim.offline import PAUSE_MARKER
-from recalld.project.context_file import CONTEXT
-from recalld.project.journal import HISTORY
+from recalld.project.files.context_file import CONTEXT
+from recalld.project.files.journal import HISTORY
 from recalld.server.hub import Hub
 
 _STEP_MS = 400
@@ -41,7 +41,7 @@ class Watcher:
     async def _wanted(self) -> set[str]:
         hub = self._hub
         folders = {str(hub.home), str(hub.following.spool), *map(os.path.dirname, hub.following.sources)}
-        folders |= {worker.facts.directory for worker in hub.workers.values() if worker.facts.project}
+        folders |= {worker.desk.facts.directory for worker in hub.workers.values() if worker.desk.facts.project}
         found: set[str] = set()
         with anyio.move_on_after(2):
             await hub.blocking(lambda: found.update(filter(os.path.isdir, folders - self._folders)))
@@ -78,7 +78,7 @@ class Watcher:
         await anyio.sleep(_STEP_MS / 2000)
         self._hub.unspool()
         for worker in list(self._hub.workers.values()):
-            if worker.backlog.followed or worker.project:
+            if worker.backlog.followed or worker.desk.project:
                 worker.ring(news=False)
 
     def _tell(self, paths: set[str]) -> None:
@@ -90,5 +90,7 @@ class Watcher:
             self._home_changed()
         edited = paths | {folder for folder, name in map(os.path.split, paths) if name in _EDITABLE}
         for worker in hub.workers.values():
-            if paths & worker.backlog.followed.keys() or (worker.facts.directory in edited and not worker.importing):
+            if paths & worker.backlog.followed.keys() or (
+                worker.desk.facts.directory in edited and not worker.importing
+            ):
                 worker.ring()

@@ -51,7 +51,7 @@ def test_a_deleted_session_leaves_every_file_and_never_returns(sandbox):
     project.save(gone.compact("Regrettable words again").user("Go on").todos(completed=["Regrettable task"]))
     project.save(gone.fork(project.transcript_path()).compact("Regrettable words in a fork"))
     project.client.import_()
-    project.git("clean", "-fdxq")
+    project.clean()
     project.client.restore()
     assert sandbox.files_holding("regrettable") == []
     assert "Keep this work" in project.history

@@ -190,7 +190,7 @@ def test_an_unreadable_transcript_delays_no_other(sandbox):
 def test_git_clean_then_restore(sandbox, goes_on):
     project = sandbox.project()
     session = project.work("Before")
-    project.git("clean", "-fdxq")
+    project.clean()
     assert "recall restore" in project.start_session()["systemMessage"]
     assert project.start_session() == {}
     assert not project.directory.exists()
@@ -236,7 +236,7 @@ def test_a_moved_project_is_itself_and_a_new_clone_is_not(sandbox):
 def test_the_mirror_of_a_vanished_project_expires(sandbox):
     project = sandbox.project()
     project.work("Mirrored words")
-    project.git("clean", "-fdxq")
+    project.clean()
     assert project.client.check()["restorable"]
     assert sandbox.files_holding("Mirrored words")
     sandbox.stop()

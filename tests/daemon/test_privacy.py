@@ -15,7 +15,7 @@ def everything_again(sandbox, project):
     sandbox.stop()
     shutil.rmtree(sandbox.state)
     project.client.import_()
-    project.git("clean", "-fdxq")
+    project.clean()
     project.client.import_()
     project.client.restore()
     project.client.search("anything")
@@ -62,7 +62,7 @@ def test_a_pause_covers_sessions_that_fired_no_hook_and_outlives_git_clean(sandb
     project.session().turn(CANARY)
     with pytest.raises(RecallError, match="recall unpause"):
         project.client.import_()
-    project.git("clean", "-fdxq")
+    project.clean()
     project.work(CANARY)
     project.client.unpause()
     project.client.import_()
@@ -137,7 +137,7 @@ def test_forget_all(sandbox, vanished):
     project.work(f"All about {CANARY}")
     assert project.client.search(CANARY)
     if vanished:
-        project.git("clean", "-fdxq")
+        project.clean()
     project.client.forget(all=True, yes=True)
     project.client.import_()
     assert sandbox.files_holding("walrus") == []

@@ -7,7 +7,9 @@ import anyio
 import pytest
 
 from recalld.history.parse import parse
-from recalld.project import importing, journal, tail
+from recalld.project.commands import importing
+from recalld.project.files import journal
+from recalld.project.intake import tail
 from recalld.server.hub import Hub
 from tests.support.transcripts import Transcript
 

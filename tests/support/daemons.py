@@ -9,7 +9,7 @@ from tests.support.sandbox import eventually
 # Dies at the Nth append to a file, with the given share of its bytes written.
 CRASH = """
 import os, sys
-from recalld.project.folder import Folder
+from recalld.project.files.folder import Folder
 left, share, append = int(sys.argv.pop(1)), float(sys.argv.pop(1)), Folder.append
 def dying(self, name, data, *, sync):
     global left

@@ -115,6 +115,10 @@ class Project:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def clean(self):
+        """`git clean -fdx`, again if the daemon wrote a file in the midst of it."""
+        eventually(lambda: self.sandbox.run("git", "clean", "-fdxq", cwd=self.root).returncode == 0)
+
     def commit(self, files):
         for name, text in files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)

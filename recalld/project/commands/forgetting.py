@@ -13,15 +13,16 @@ from recalld.history.catalog import Catalog
 from recalld.history.erase import Eraser
 from recalld.history.ledger import Forget
 from recalld.history.parse import COMMENT, parse
-from recalld.project import logbook, past
-from recalld.project.context_file import CONTEXT, KEPT
+from recalld.project.commands import logbook
 from recalld.project.faults import Fault
-from recalld.project.folder import CHUNK, TEMPORARY, Folder
-from recalld.project.journal import HISTORY
-from recalld.project.place import REPORT, TEAM
+from recalld.project.files.context_file import CONTEXT, KEPT
+from recalld.project.files.folder import CHUNK, TEMPORARY, Folder
+from recalld.project.files.journal import HISTORY
+from recalld.project.files.place import REPORT, TEAM
+from recalld.project.files.state import discard, known
+from recalld.project.files.team import shared_names
+from recalld.project.intake import past
 from recalld.project.project import Project
-from recalld.project.state import discard, known
-from recalld.project.team import shared_names
 
 MAX_TEXT = 100_000
 

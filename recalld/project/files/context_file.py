@@ -10,7 +10,7 @@ from collections.abc import Callable
 from zlib import crc32
 
 from recalld.history import original
-from recalld.project.folder import Folder
+from recalld.project.files.folder import Folder
 
 CONTEXT = "context.md"
 KEPT = "context.edited-"

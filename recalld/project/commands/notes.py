@@ -9,7 +9,7 @@ from recalld.capture.events import NOTES, Event
 from recalld.history.ledger import Take
 from recalld.project import clock
 from recalld.project.faults import Fault
-from recalld.project.store import Store
+from recalld.project.files.store import Store
 
 MAX_NOTE = 1000
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from recalld.capture.records import RECORD, decode
 from recalld.capture.transcript import milliseconds
 from recalld.project.faults import Fault
-from recalld.project.journal import LEDGER
+from recalld.project.files.journal import LEDGER
 from recalld.project.locate import Checkout, excluded, locate, worktrees
 
 _HEAD = 8 << 20  # Bytes searched for the first record that has a time and a directory.

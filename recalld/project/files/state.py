@@ -13,8 +13,8 @@ from recall_shim import name_for
 from recalld.history.ledger import Ledger, Pause
 from recalld.project import clock
 from recalld.project.faults import Fault
-from recalld.project.folder import CHUNK, Folder
-from recalld.project.journal import HISTORY, LEDGER, Journal
+from recalld.project.files.folder import CHUNK, Folder, alike
+from recalld.project.files.journal import HISTORY, LEDGER, Journal
 
 KEEP = 30 * clock.DAY  # How long the mirror outlives what it mirrors.
 
@@ -68,7 +68,7 @@ class State:
         stale = [
             name
             for name, ours, theirs in zip((HISTORY, LEDGER), self.mirror.stamps(), original.stamps(), strict=True)
-            if theirs and (not ours or ours[1:] != theirs[1:])
+            if theirs and not alike(ours, theirs)
         ]
         for name in stale:
             self.make(self.mirror.folder).replace(name, original.folder.chunks(name), sync=False)

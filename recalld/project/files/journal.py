@@ -10,7 +10,7 @@ from zlib import crc32
 
 from recalld.history.ledger import DECODER, FORMAT, Append, Header, Ledger, Line, Take, Written, encode
 from recalld.project.faults import Fault
-from recalld.project.folder import CHUNK, Folder, Stamp
+from recalld.project.files.folder import CHUNK, Folder, Stamp
 
 HISTORY = "history.md"
 LEDGER = "ledger"

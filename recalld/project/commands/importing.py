@@ -9,10 +9,10 @@ from pathlib import Path
 import anyio
 
 from recall_client.results import Imported
-from recalld.project import past
 from recalld.project.faults import Fault, explain
+from recalld.project.intake import past
+from recalld.project.intake.tail import Source, Unreadable
 from recalld.project.project import Project
-from recalld.project.tail import Source, Unreadable
 from recalld.project.worker import Worker
 
 

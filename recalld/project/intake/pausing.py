@@ -5,7 +5,7 @@ import os
 from recall_shim.offline import PAUSE_MARKER
 from recalld.history.ledger import Pause
 from recalld.project import clock
-from recalld.project.store import Store
+from recalld.project.files.store import Store
 
 
 def follow_marker(store: Store) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from recalld.history.parse import parse
-from recalld.project.context_file import CONTEXT, without_trailer
 from recalld.project.faults import Fault
-from recalld.project.folder import Folder, Stamp
-from recalld.project.journal import HISTORY
-from recalld.project.place import TEAM, Place
+from recalld.project.files.context_file import CONTEXT, without_trailer
+from recalld.project.files.folder import Folder, Stamp
+from recalld.project.files.journal import HISTORY
+from recalld.project.files.place import TEAM, Place
 from recalld.summary.situation import Teammate
 
 _MAX_BYTES = 64 << 10

@@ -18,6 +18,11 @@ TEMPORARY = ".new"
 _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
 
 
+def alike(one: Stamp | None, other: Stamp | None) -> bool:
+    """A copy in the mirror has its original's size and time."""
+    return (one and one[1:]) == (other and other[1:])
+
+
 class Folder:
     """`parts` below the trusted `root`. It holds no descriptor between calls, and never creates `root`."""
 

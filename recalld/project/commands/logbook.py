@@ -7,7 +7,7 @@ from recall_client.results import Log
 from recalld.capture.events import NOTES
 from recalld.history.render import readable
 from recalld.project.faults import Fault
-from recalld.project.store import Store
+from recalld.project.files.store import Store
 
 MAX_BYTES = 16 << 20  # Of history in one answer.
 

@@ -11,8 +11,8 @@ from recall_shim.offline import stamp
 from recalld.capture.events import Event
 from recalld.history.ledger import Cursor, Pause, Take, digest
 from recalld.project import clock
-from recalld.project.store import Store
-from recalld.project.tail import Batch, Source, Tail
+from recalld.project.files.store import Store
+from recalld.project.intake.tail import Batch, Source, Tail
 
 _CLOCK_TICK = 10  # Milliseconds by which a file's time may lag.
 

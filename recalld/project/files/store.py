@@ -1,40 +1,32 @@
-"""A project's history and ledger as they are on disk now, whatever people and git have done to them."""
+"""A project's history and ledger: reading sessions, and appending to both and to their mirror."""
 
 import json
 import os
 import secrets
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from zlib import crc32
 
 import msgspec
 
-from recall_shim.offline import stamp
 from recalld.capture.events import Event
 from recalld.history import original, render
 from recalld.history.catalog import Catalog
 from recalld.history.ledger import FORMAT, Append, Cursor, Header, Ledger, Line, Take
 from recalld.history.parse import parse
-from recalld.project import clock, git
-from recalld.project.context_file import CONTEXT, KEPT
-from recalld.project.faults import Fault
-from recalld.project.folder import CHUNK, Folder, Stamp
-from recalld.project.journal import HISTORY, LEDGER, Journal
+from recalld.project import clock
+from recalld.project.faults import Fault, Unsettled
+from recalld.project.files.folder import CHUNK, Folder, Stamp
+from recalld.project.files.journal import HISTORY, LEDGER, Journal
+from recalld.project.files.place import Place
+from recalld.project.files.reconcile import begins_with, clone_stamps, reconcile
+from recalld.project.files.state import State, joined, merged
 from recalld.project.locate import Checkout
-from recalld.project.place import REPORT, Place
-from recalld.project.state import State, joined, merged
 
 MAX_HISTORY = 4 << 30
 
 _CATALOG = "catalog"
 _ORIGINAL_OFFSETS = ".capture.json"
-_SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one.
-
-
-class Unsettled(Fault):
-    """Worth trying again in a moment."""
 
 
 class Store:
@@ -63,7 +55,7 @@ class Store:
         self.place = place
         if self._look() != self._seen:
             before = set(self.catalog.entries)
-            self._reconcile()
+            self._read_again()
             self.generation += 1
             self.tell(before | set(self.catalog.entries))
             self._seen = self._look()
@@ -138,10 +130,6 @@ class Store:
         self._mirror()
         self._seen = self._look()
 
-    def rewrite(self, chunks: Iterable[bytes]) -> None:
-        self.journal.write_history(chunks)
-        self.attach(self.place)
-
     def restore(self) -> None:
         """Put the vanished history back, before whatever has been written since."""
         lost = self.state.lost
@@ -149,8 +137,7 @@ class Store:
             raise Fault("there is nothing to restore: this project's history has not vanished", "not_found")
         self.create()
         self.journal.write_ledger(merged(self.ledger, lost.load()))
-        start = lost.folder.read(HISTORY, CHUNK)
-        if self.place.own.read(HISTORY, len(start)) != start or len(start) < 200:  # Else a crash came after this step.
+        if not begins_with(self.place.own, lost.folder):  # Else a crash came after this step.
             self.journal.write_history(joined(lost.folder, self.place.own))
         self.state.drop_lost()
         self.attach(self.place)
@@ -162,12 +149,12 @@ class Store:
             self.state.facts.sessions = self.catalog.sessions
             self.state.save()
 
-    def _look(self) -> object:
-        return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror")), self.place.ready
-
     def tell(self, sessions: set[str]) -> None:
         for listener in self.listeners if self.held is None else [self.held]:
             listener |= sessions
+
+    def _look(self) -> object:
+        return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror")), self.place.ready
 
     def _announce(self, take: Take, events: Sequence[Event]) -> bytes:
         catalog, sessions = self.catalog, {event.session for event in events}
@@ -187,92 +174,16 @@ class Store:
         take.seals = {session: catalog.entries[session].crc for session in sessions if session in catalog.entries}
         return text
 
-    def _reconcile(self) -> None:
-        state, journal = self.state, self.journal
-        self._await_others()
-        if str(self.place.own.path) != state.facts.directory:
-            self._relocate()
-        history, ledger = journal.stamps()
-        project = journal.project()
-        if history and not ledger and state.mirror.project() and self._scan().marker:  # Only the ledger was deleted.
-            self.place.prepare()
-            journal.folder.replace(LEDGER, state.mirror.folder.chunks(LEDGER))
-            project = journal.project()
-        self.ledger = journal.load()
-        self.exists = bool(project)
-        if project != state.facts.project or (not history and state.mirror.stamps()[0]):
-            state.set_aside()
-            self.moved_from = project and state.adopt(project)
-            if history and project and project == state.lost.project() and self._holds_lost():  # A stash, popped.
-                state.drop_lost()
-        elif ledger and (mirrored := state.mirror.stamps()[1]) and mirrored[1:] != ledger[1:]:
-            self._keep_secrets()
-        self.catalog = self._scan()
+    def _read_again(self) -> None:
+        self.ledger, self.differed, self.moved_from = reconcile(self._main, self.state, self.place)
+        self.exists, self.catalog = bool(self.ledger.header.project), self._scan()
         if not self.exists:
-            self.ledger = state.lost.load()
-            if history:
+            self.ledger = self.state.lost.load()
+            if self.place.own.stamp(HISTORY):
                 self._start_ledger()
         if self.exists:
             self.place.prepare()
             self._mirror()
-
-    def _await_others(self) -> None:
-        if self.state.mirror.stamps()[0] and not all(self.journal.stamps()):
-            time.sleep(_SAVE_SECONDS)
-        lock = stamp(f"{self._main.git_dir}/index.lock")
-        ours, theirs = self.state.mirror.stamps()[0], self.journal.stamps()[0]
-        self.differed = (ours and ours[1:]) != (theirs and theirs[1:])
-        if (
-            self.differed and lock and time.time_ns() - lock[2] < 5e9
-        ):  # Until the index is written, git's file looks like ours.
-            raise Unsettled("git is changing the project's files; try again in a moment")
-
-    def _relocate(self) -> None:
-        """Git has begun to track the usual folder, or `output_dir` has changed: the history follows from the mirror."""
-        facts, mirror, own = self.state.facts, self.state.mirror, self.place.own
-        same_clone = any(now and now == then for now, then in zip(self._repository(), facts.repository, strict=False))
-        if not facts.project or not (same_clone or os.path.lexists(f"{facts.directory}/{LEDGER}")):
-            return
-        if self.journal.project() == facts.project or not any(self.journal.stamps()):
-            ledger = mirror.load()
-            self.place.prepare()
-            if mirror.folder.stamp(HISTORY):
-                self.journal.write_history(mirror.folder.chunks(HISTORY))
-            self.journal.write_ledger(ledger)
-            self._vacate(Path(facts.directory))
-            left = {*facts.copies, f"{facts.directory}/{HISTORY}", f"{facts.directory}/{CONTEXT}"}
-            facts.copies = sorted(path for path in left if os.path.lexists(path) and Path(path).parent != own.path)
-
-    def _vacate(self, directory: Path) -> None:
-        """Leave no second copy for `forget` to miss, unless git tracks it or it differs from the one that moved."""
-        root = self._main.root
-        old = Folder(root, *directory.relative_to(root).parts) if directory.is_relative_to(root) else None
-        tracked = git.tracked(root, "/".join(old.parts)) if old and self._main.git_dir else set()
-        if not old or tracked is None or Journal(old, sync=False).project() != self.state.facts.project:
-            return
-        ours, theirs = self.state.mirror.stamps()[0], old.stamp(HISTORY)
-        same = {HISTORY, LEDGER} if ours and theirs and ours[1:] == theirs[1:] else set()
-        for name in set(old.names()) - tracked:
-            if name == CONTEXT or name.startswith(KEPT):
-                self.place.own.replace(name, old.chunks(name))
-            if name in (*same, CONTEXT, REPORT) or name.startswith(KEPT):
-                old.remove(name)
-
-    def _keep_secrets(self) -> None:
-        """An older copy of the folder may have been put back. What was paused or forgotten since stays so."""
-        with suppress(Fault):
-            for line in self.ledger.secrets_missing(self.state.mirror.load()):
-                self.journal.record(line)
-                self.ledger.apply(line)
-
-    def _holds_lost(self) -> bool:
-        """Whether the history begins with all that was set aside."""
-        offset = 0
-        for chunk in self.state.lost.folder.chunks(HISTORY):
-            if self.place.own.read(HISTORY, len(chunk), offset) != chunk:
-                return False
-            offset += len(chunk)
-        return True
 
     def _scan(self) -> Catalog:
         own = self.place.own
@@ -310,13 +221,9 @@ class Store:
     def _mirror(self) -> None:
         facts = self.state.facts
         facts.project, facts.directory = self.ledger.header.project, str(self.place.own.path)
-        facts.repository, facts.sessions = self._repository(), self.catalog.sessions
+        facts.repository, facts.sessions = clone_stamps(self._main), self.catalog.sessions
         self.state.save()
         self.state.copy_from(self.journal)
-
-    def _repository(self) -> list[list[int]]:
-        """Git makes these once, with the clone."""
-        return [stamp(f"{self._main.git_dir}/{name}") for name in ("description", "objects/info")]
 
 
 def _original_cursors(folder: Folder) -> dict[str, Cursor]:

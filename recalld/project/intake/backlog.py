@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from recall_shim.offline import PAUSE_MARKER, stamp
 from recalld.project import clock
+from recalld.project.intake.tail import Source, Unreadable
 from recalld.project.locate import Checkout, excluded
 from recalld.project.project import Project
-from recalld.project.tail import Source, Unreadable
 
 LINGER = 3000  # Milliseconds that an ended session is still followed: its last reply can be late.
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from recall_shim.offline import stamp
 from recalld.project import git
 from recalld.project.faults import Fault
-from recalld.project.folder import Folder
-from recalld.project.journal import HISTORY, LEDGER
+from recalld.project.files.folder import Folder
+from recalld.project.files.journal import HISTORY, LEDGER
 from recalld.project.locate import Checkout
 
 TEAM = "team"

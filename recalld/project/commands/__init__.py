@@ -1,0 +1,1 @@
+"""The work behind `recall import`, `forget`, `log` and `note`."""
