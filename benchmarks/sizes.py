@@ -29,8 +29,9 @@ def run(options: Namespace, inventor: Inventor) -> None:
         if options.corpus:
             roots["Real sessions"] = _imported(rig, options.corpus)
         table("", *roots)
-        row("Building the hand-off with no cache", *(_time(rig.client(root).save, 1) for root in roots.values()))
-        row("Building the index with no cache", *(_time(_search(rig, root, "x"), 1) for root in roots.values()))
+        cold = [(_time(rig.client(root).save, 1), _time(_search(rig, root, "x"), 1)) for root in roots.values()]
+        row("Building the hand-off with no cache", *(times[0] for times in cold))
+        row("Building the index with no cache", *(times[1] for times in cold))
         peak = rig.megabytes("VmHWM")
         rig.restart()
         row("First hand-off after a restart", *(_time(rig.client(root).show, 1) for root in roots.values()))
@@ -38,8 +39,9 @@ def run(options: Namespace, inventor: Inventor) -> None:
             row(name, *(measure(rig, root, inventor) for root in roots.values()))
         if options.original:
             peer, transcript = Original(options.original, rig, "peer"), rig.path / "peer.jsonl"
-            inventor.transcript(transcript, peer.root, 2 * MB)
-            print(f"\nThe original's save of one 2 MB session: {_time(partial(peer.save, transcript), 5)}.")
+            for size in (2, 20):
+                inventor.transcript(transcript, peer.root, size * MB)
+                print(f"\nThe original's save of one {size} MB session: {_time(partial(peer.save, transcript), 5)}.")
 
         for number in range(200 - len(roots)):
             inventor.history(root := rig.project(f"small-{number}"), 2, 50_000)

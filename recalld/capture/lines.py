@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+Line = bytes | bytearray
+
 
 class Lines:
     """Splits on `\\n` alone. A line longer than `limit` is dropped as it arrives, and comes out as None."""
@@ -11,12 +13,14 @@ class Lines:
         self.rest = bytearray()  # What has come of the unfinished line.
         self.unfinished = 0  # Bytes fed since the last newline.
 
-    def feed(self, chunk: bytes) -> Iterator[bytes | None]:
+    def feed(self, chunk: bytes) -> Iterator[Line | None]:
         """The caller must exhaust the result before feeding again."""
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             too_long = self.unfinished + len(end) > self._limit
-            line = None if too_long else b"".join((self.rest, end)) if self.rest else end
+            if self.rest and not too_long:
+                self.rest += end  # In place: a copy would double the memory that a huge line takes.
+            line = None if too_long else self.rest or end
             self.rest, self.unfinished = bytearray(), 0
             yield line
         self.unfinished += len(rest)

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from recalld.capture.lines import Line
+
 T = TypeVar("T")
 
 _NULL = msgspec.Raw(b"null")
@@ -100,7 +102,7 @@ RECORD = msgspec.json.Decoder(Record)
 _TEXT = msgspec.json.Decoder(str)
 
 
-def decode(decoder: msgspec.json.Decoder[T], line: bytes | msgspec.Raw) -> T:
+def decode(decoder: msgspec.json.Decoder[T], line: Line | msgspec.Raw) -> T:
     """Decode JSON that JavaScript wrote, where half an emoji becomes U+FFFD. Raises ValueError, and nothing else."""
     try:
         try:

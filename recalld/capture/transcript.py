@@ -12,6 +12,7 @@ import msgspec
 
 from recalld.capture import tools
 from recalld.capture.events import Event
+from recalld.capture.lines import Line
 from recalld.capture.queued import Queue, Queued
 from recalld.capture.records import (
     IGNORED_TYPES,
@@ -84,7 +85,7 @@ class Reader:
             "user": self._user,
         }
 
-    def feed(self, line: bytes) -> list[Taken]:
+    def feed(self, line: Line) -> list[Taken]:
         """Never raises: a line that cannot be read is counted in `skipped`."""
         try:
             record = decode(RECORD, line)
@@ -109,7 +110,7 @@ class Reader:
         self._tell_unfinished()
         return self._drain()
 
-    def _key(self, record: Record, line: bytes) -> str:
+    def _key(self, record: Record, line: Line) -> str:
         """Only a whole UUID is taken to be unique by itself."""
         if record.uuid and len(record.uuid) >= 32:
             return record.uuid
@@ -261,7 +262,7 @@ class Reader:
         return taken
 
 
-def _digest(data: bytes) -> str:
+def _digest(data: Line) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 

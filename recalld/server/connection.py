@@ -80,7 +80,7 @@ class Connection:
                 if line is None and not refused:
                     await self._refuse(too_large)
                 elif line and line.strip():
-                    await self._reply(line)
+                    await self._reply(bytes(line))
                 refused = False
             if lines.unfinished > protocol.MAX_REQUEST and not refused:
                 refused = True

@@ -7,6 +7,7 @@ older version open or the daemon's state is gone.
 import re
 from base64 import urlsafe_b64encode
 from collections.abc import Callable
+from functools import cached_property
 from zlib import crc32
 
 from recalld.history import original
@@ -46,7 +47,7 @@ class ContextFile:
         self.written = written
         self._body = without_trailer(self._text)
 
-    @property
+    @cached_property
     def touched(self) -> bool:
         """Whether it holds anything that Recall did not write."""
         return bool(self._text.strip()) and text_of(self._body) != self._text
@@ -86,5 +87,5 @@ def _split(hashes: str) -> list[str]:
 
 def _hash(line: str) -> str:
     """Of the words alone, so that a formatter's changes to bullets, emphasis and spacing add nothing."""
-    words = re.sub(r"[\s*_\\+-]+", "", line)
-    return urlsafe_b64encode(crc32(words.encode(errors="replace")).to_bytes(4)[:3]).decode()
+    words = line.encode(errors="replace").translate(None, b" \t\r*_\\+-")
+    return urlsafe_b64encode(crc32(words).to_bytes(4)[:3]).decode()

@@ -109,7 +109,7 @@ class Tail:
         if old or start < self.position < size:
             return Batch(taken, None if old else self._cursor(descriptor), self.position > start)
         self._finished &= self.position == start
-        if self._lines.rest.endswith(b"}") and _whole(bytes(self._lines.rest)):  # Only its newline is missing.
+        if self._lines.rest.endswith(b"}") and _whole(self._lines.rest):  # Only its newline is missing.
             taken += [item for line in self._lines.feed(b"\n") if line for item in reader.feed(line)]
         if reader.at < finish_before and not self._finished:
             taken += reader.finish()
@@ -151,7 +151,7 @@ def _anchor(descriptor: int, offset: int) -> int:
     return crc32(os.pread(descriptor, size, offset - size), crc32(os.pread(descriptor, size, 0)))
 
 
-def _whole(line: bytes) -> bool:
+def _whole(line: bytearray) -> bool:
     try:
         decode(RECORD, line)
     except ValueError:
