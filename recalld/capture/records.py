@@ -9,6 +9,7 @@ from recalld.capture.lines import Line
 
 T = TypeVar("T")
 
+_END = 1 << 18
 _NULL = msgspec.Raw(b"null")
 # Escaped backslashes and whole pairs are matched too, so that the group holds only a lone half.
 _SURROGATE = re.compile(rb"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
@@ -124,6 +125,15 @@ def part(raw: msgspec.Raw, shape: type[T]) -> T | None:
 
 def as_blocks(content: str | list[Block]) -> list[Block]:
     return [Block("text", content)] if isinstance(content, str) else content
+
+
+def ends_of(content: msgspec.Raw) -> str:
+    """As `text_of`, but of a huge string only some whole lines at each end are decoded."""
+    raw = memoryview(content)
+    if len(raw) > 4 * _END and raw[0] == ord('"'):
+        head = bytes(raw[1:_END]).rpartition(b"\\n")[0].rstrip(b"\\")
+        return decode(_TEXT, b'"' + head + b"\\n" + (bytes(raw[-_END:]).partition(b"\\n")[2] or b'"'))
+    return text_of(content)
 
 
 def text_of(content: msgspec.Raw) -> str:

@@ -8,7 +8,7 @@ import msgspec
 
 from recalld.capture import outcome
 from recalld.capture.events import Event
-from recalld.capture.records import Block, part, text_of
+from recalld.capture.records import Block, ends_of, part
 
 EDITORS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 KNOWN = EDITORS | {"AskUserQuestion", "Bash", "ExitPlanMode", "Read", "TaskCreate", "TaskUpdate", "TodoWrite"}
@@ -73,7 +73,7 @@ def asked(name: str, given: Input) -> list[Event]:
 
 def feedback(result: Block) -> str:
     """What the user said on refusing a call."""
-    text = text_of(result.content) if result.is_error else ""
+    text = ends_of(result.content) if result.is_error else ""
     said = text.partition("the user said:\n")[2].strip() if text.startswith(_REJECTED) else ""
     return "" if said.startswith("The user wants to clarify") else said
 
@@ -109,7 +109,7 @@ class Tools:
         ]
 
     def _ran(self, command: str, result: Block) -> list[Event]:
-        output = _edges(text_of(result.content))
+        output = _edges(ends_of(result.content))
         if result.is_error and output.startswith((_REJECTED, "[Request interrupted", "Interrupted by user")):
             return []
         if result.is_error and output.startswith(("<tool_use_error>", "Permission to use", "PreToolUse:")):

@@ -129,6 +129,12 @@ def test_a_secret_across_the_cut_is_redacted_first():
     assert len(event.text) <= MAX_COMMAND + 1
 
 
+@pytest.mark.parametrize("filler", ["ok\n", "C:\\new ü😀\n", "x"])
+def test_a_huge_output_is_judged_by_its_ends(filler):
+    [event] = Transcript().bash("pytest | cat", filler * 1_100_000 + "\nFAILED test_a.py::test_b\n1 failed").events()
+    assert (event.status, event.detail.split("\n")[0]) == ("failed", "FAILED test_a.py::test_b")
+
+
 def test_bad_lines_are_counted_and_the_record_after_a_stump_is_kept():
     good = Transcript().user("Kept").lines[0]
     reader = Reader("s", "/project")
