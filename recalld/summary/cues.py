@@ -29,7 +29,10 @@ Cue = Literal[
     "request",  # "Can you".
     "paste",  # Before a colon, introduces someone else's text: "here is".
     # In anyone's.
+    "errand",  # Asks for a small routine thing: "run", "reply".
+    "workflow",  # Names a part of how work is done, rather than of the product: "branch", "ticket".
     "upkeep",  # Goes with any work, and gets done without a word: "commit", "rebase", "review comments".
+    "sharing",  # The upkeep that comes after committing: "push", "pull request".
     "later",  # Puts work off: "follow-up".
     "question",  # Set by the question mark, not by words.
     "anaphor",  # Stands for something said before: "this", "they".

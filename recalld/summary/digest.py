@@ -4,6 +4,7 @@ import msgspec
 
 from recalld.summary.commands import Command
 from recalld.summary.goal import Goal
+from recalld.summary.habits import Ask
 from recalld.summary.statements import Statement
 
 _NO_GOAL = Goal()
@@ -12,13 +13,6 @@ _NO_GOAL = Goal()
 class Dated(msgspec.Struct, frozen=True, array_like=True):
     at: int
     text: str
-
-
-class Ask(msgspec.Struct, frozen=True, array_like=True):
-    """A short request, kept to notice those that keep coming back."""
-
-    words: str
-    gist: tuple[str, ...]
 
 
 class Header(msgspec.Struct, frozen=True, array_like=True):
@@ -36,11 +30,16 @@ class Header(msgspec.Struct, frozen=True, array_like=True):
         return self.branches[-1] if self.branches else ""
 
 
-class Digest(Header, frozen=True, array_like=True):
+class Asked(Header, frozen=True, array_like=True):
+    """The part that is read further back than the rest."""
+
+    asks: tuple[Ask, ...] = ()
+
+
+class Digest(Asked, frozen=True, array_like=True):
     goal: Goal = _NO_GOAL  # The latest.
     main_goal: Goal = _NO_GOAL  # The one that took most effort.
     statements: tuple[Statement, ...] = ()
-    asks: tuple[Ask, ...] = ()
     tasks: tuple[Dated, ...] = ()  # Still open.
     finished: tuple[Dated, ...] = ()  # Closed tasks, commits and reports of work done.
     commits: tuple[int, ...] = ()  # When the last few were made.

@@ -5,10 +5,11 @@ from math import prod
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from recalld.summary.cues import Cue
 from recalld.summary.passages import Passage, context, single, substance
-from recalld.summary.terms import Terms, share, stems
+from recalld.summary.terms import Terms, heft, share, stems
 from recalld.summary.text import one_line
 from recalld.summary.turn import Turn, is_announcement
 
@@ -24,8 +25,8 @@ _SOURCES: dict[Source, float] = {
     "closing": 1.0,
     "away": 1.2,
     "report": 0.6,
-    "commit": 1.2,
-    "finding": 0.4,
+    "commit": 1.5,
+    "finding": 0.3,
     "plan": 0.3,
     "compact": 0.2,
 }
@@ -44,13 +45,14 @@ _LASTING: frozenset[Cue] = frozenset(
 )
 _BEFORE = "Before the change"
 _FOUND_OUT: frozenset[Cue] = frozenset({"cause", "decision", "done"})
-_EDGE = 1.5  # For the start and the end of a text.
-_ON_TOPIC = 2.0  # Added for a passage that has only the words of its request.
+_EDGE = 1.25  # For the start and the end of a text.
+_ON_TOPIC = 1.0  # Added for a passage that has only the words of its request.
 _STEP = 1.5
 _MANY = 0.3
 _SLIGHT = 0.35  # For a few words, or a snippet of code.
+_FULL_SENTENCE = 8  # Content words.
 _REPORT_LENGTH = 400
-_LONGEST_CONTEXT = 2  # Passages.
+_LONGEST_CONTEXT = 3  # Passages.
 TEXTS_APART = 10_000  # Between the positions of two texts of one turn.
 
 
@@ -67,11 +69,12 @@ class Excerpt(msgspec.Struct, frozen=True, gc=False):
 def excerpts(turn: Turn) -> list[Excerpt]:
     """In the order in which they were said."""
     found: list[Excerpt] = []
+    is_over = turn.ending == "finished"
     for number, (source, at, said, wanted) in enumerate(_texts(turn)):
-        if at < turn.edited_at and source in ("closing", "report", "finding"):
+        if at < turn.edited_at and is_over and source in ("closing", "report", "finding"):
             wanted = _outlasts_the_work
         found += _weighed(said, wanted, source, at, number * TEXTS_APART, turn.request.gist)
-    if turn.ending != "finished" and not turn.plan:  # What it was about to do may be all that there is.
+    if not is_over and not turn.plan:  # What it was about to do may be all that there is.
         for passage in filter(is_announcement, turn.last_reply[-1:]):
             found.append(Excerpt(passage, TEXTS_APART**2, (), "closing", turn.end, _SOURCES["closing"], "aside"))
     return found
@@ -95,12 +98,19 @@ def _texts(turn: Turn) -> Iterator[tuple[Source, int, list[Passage], Callable[[P
         elif len(reply.text) > _REPORT_LENGTH:
             yield "report", reply.at, turn.passages(reply), bool
         else:
-            yield "finding", reply.at, turn.passages(reply), lambda passage: passage.cues & {"cause", "decision"}
+            yield "finding", reply.at, turn.passages(reply), _is_finding
     if finished and not any("green" in passage.cues for passage in turn.last_reply):
         earlier = (passage for reply in list(turn.replies)[-3:-1] for passage in turn.passages(reply))
         yield "closing", turn.end, [p for p in earlier if "green" in p.cues and "trouble" not in p.cues][-1:], bool
+    if not finished and turn.tasks_done:
+        done = (replace(single(one_line(task)), lead="Tasks done", line=n) for n, task in enumerate(turn.tasks_done))
+        yield "closing", turn.end, list(done), bool
     for commit in turn.commits:
         yield "commit", commit.at, [single(one_line(f"{commit.text[:200]} ({commit.ref[:7]})"))], bool
+
+
+def _is_finding(passage: Passage) -> bool:
+    return not passage.cues.isdisjoint(("cause", "decision")) or heft(passage.terms) >= _FULL_SENTENCE
 
 
 def _as_history(passage: Passage) -> Passage:
@@ -108,7 +118,7 @@ def _as_history(passage: Passage) -> Passage:
     if "background" not in passage.under:
         return passage
     is_titled = passage.lead and passage.shape != "prose" and len(passage.lead) > 20
-    return msgspec.structs.replace(passage, lead=f"{_BEFORE}: {passage.lead}" if is_titled else _BEFORE)
+    return replace(passage, lead=f"{_BEFORE}: {passage.lead}" if is_titled else _BEFORE)
 
 
 def _outlasts_the_work(passage: Passage) -> bool:
@@ -130,7 +140,11 @@ def _weighed(
         passage, needed = said[number], context(said, number)
         if len(needed) > _LONGEST_CONTEXT or not all(_can_be_context(said[other]) for other in needed):
             continue
-        if number + 1 < len(said) and said[number + 1].depth > passage.depth and substance(passage) < 7:
+        if (
+            number + 1 < len(said)
+            and said[number + 1].depth > passage.depth
+            and (passage.introduces or substance(passage) < 7)
+        ):
             continue  # It only heads a list.
         nature = _nature(passage, source)
         if said[needed[0] if needed else number].leans:  # It answers the user, and is understood only beside that.
@@ -174,7 +188,7 @@ def _nature(passage: Passage, source: Source) -> Nature:
         return "fact"
     if "question" in found or substance(passage, "routine") < (3 if passage.lead else 4):
         return "aside"
-    if "passing" in found or ("step" in found and ("upkeep" in found or source in ("away", "compact"))):
+    if "passing" in found or ("step" in found and ("upkeep" in found or source == "compact")):
         return "status"
     if "step" in found or "step" in under:
         return "step"

@@ -1,5 +1,6 @@
 """A place on the page that ranked passages compete for, and how they read there."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -26,8 +27,9 @@ class Frame:
     mark: str = "- "
     optional: bool = True
     limit: int = 1000  # Entries: a paragraph or a list counts as one.
+    longest: int = 1000  # Passages of one entry.
     _chosen: dict[Place, Passage] = field(default_factory=dict)
-    _entries: set[tuple[int, object]] = field(default_factory=set)
+    _entries: Counter[tuple[int, object]] = field(default_factory=Counter)
 
     def __bool__(self) -> bool:
         return bool(self._chosen) or not self.optional
@@ -38,15 +40,15 @@ class Frame:
     def cost(self, place: Place, passage: Passage) -> int | None:
         """The most that the passage would add, in bytes; None when the frame is full."""
         cost = passage.size + len(self.mark) + 4
-        if _entry((place, passage)) in self._entries:
-            return cost + 3
+        if taken := self._entries[_entry((place, passage))]:
+            return cost + 3 if taken < self.longest else None
         if len(self._entries) >= self.limit:
             return None
         return cost + size(passage.lead) + (0 if self else size(self.head) + 1)
 
     def take(self, place: Place, passage: Passage) -> None:
         self._chosen[place] = passage
-        self._entries.add(_entry((place, passage)))
+        self._entries[_entry((place, passage))] += 1
 
     def lines(self) -> list[str]:
         entries = ([passage for _, passage in entry] for _, entry in groupby(sorted(self._chosen.items()), _entry))

@@ -123,7 +123,7 @@ def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
         return _changes_topic(goal, turn, before)
     if not request.sentences or request.sentences[0].cues & {"reversal", "anaphor"}:
         return False
-    if "assent" in _opening(request) and heft(request.gist) < 2 * _CLEAR:
+    if "assent" in _opening(request):
         return False
     if "shift" in request.cues or "task" in request.cues:
         return "pointer" not in request.cues or heft(request.gist) >= _CLEAR

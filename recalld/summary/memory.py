@@ -11,7 +11,7 @@ from recalld.summary.digest import Digest, Header
 from recalld.summary.memo import Memo
 from recalld.summary.session import TURNS_KEPT, Session
 from recalld.summary.situation import Handoff, Situation
-from recalld.summary.timeline import Timeline, decode
+from recalld.summary.timeline import Timeline, decode, decode_asked
 from recalld.summary.turn import Turn
 from recalld.summary.work import SESSIONS_READ, Step, Work
 
@@ -19,8 +19,9 @@ DIGEST_VERSION = 8  # Raise it with any change to what a digest holds, cue words
 
 _WARM_SESSIONS = SESSIONS_READ + 4
 _SESSIONS_DIGESTED = 24  # On each side of the lead: where files, tasks and failing commands come from.
+_SESSIONS_ASKED = 80  # Those in which a recurring request is looked for.
 _TURNS_IN_FULL = 4
-_EARLIER_TURNS = 12  # Of each session before the lead.
+_EARLIER_TURNS = 8  # Of each session before the lead.
 
 
 class Memory:
@@ -102,8 +103,10 @@ class Memory:
         timeline = self._timeline
         notes = [note for note in reversed(self.notes()) if note.at > after]
         book = tuple(statement for statement in reversed(timeline.book()) if statement.at > after)
+        recent = islice(takewhile(lambda other: other.end > after, timeline.newest()), _SESSIONS_ASKED)
+        asks = tuple(filter(None, (self._memo(decode_asked, timeline.encoded(h.session)).asks for h in recent)))
         if lead is None:
-            return Work(situation, self._memo, len(timeline), after, book, notes)
+            return Work(situation, self._memo, len(timeline), after, book, notes, asks)
         newer = self._digests(takewhile(lambda other: other is not lead, timeline.newest()))
         older = self._digests(takewhile(lambda other: other.end > after, timeline.newest(before=lead)))
         steps = (
@@ -114,9 +117,8 @@ class Memory:
             if turn.end > after
         )
         trail = list(islice(steps, TURNS_KEPT))
-        return Work(
-            situation, self._memo, len(timeline), after, book, notes, self._digests([lead])[0], newer, older, trail
-        )
+        digest = self._digests([lead])[0]
+        return Work(situation, self._memo, len(timeline), after, book, notes, asks, digest, newer, older, trail)
 
     def _compose(self, work: Work, layout: Layout) -> Handoff | None:
         handoff = compose(work, layout)

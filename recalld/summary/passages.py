@@ -103,7 +103,8 @@ def passages(markdown: str) -> list[Passage]:
         if listed:
             leads.append(_Lead(_lead_text(*parts[0]), _joined(under, last.cues & _INHERITED), line.indent))
         elif line.shape == "heading" or last.introduces:
-            leads = [_Lead(_lead_text(last.text, last.cues), last.cues)]
+            is_cut = line.shape == "prose" and _CONTINUATION.match(last.text)
+            leads = [_Lead("" if is_cut else _lead_text(last.text, last.cues), last.cues)]
             heading = leads[0] if line.strong else heading
         previous = line.shape
     return found
@@ -138,11 +139,12 @@ def context(found: Sequence[Passage], number: int) -> list[int]:
 
 
 def in_context(found: Sequence[Passage], number: int) -> str:
-    """The passage's text, after that of its context if it says too little alone."""
+    """The passage's text, with that of its neighbours if it says too little alone."""
     passage = found[number]
     is_vague = passage.leans or "pointer" in passage.cues or heft(passage.terms) < 6
     before = [found[other].text for other in context(found, number)[-2:]] if is_vague else []
-    return " ".join([*before, passage.text])
+    after = [p.text for p in found[number + 1 : number + 2] if is_vague and not before and p.line == passage.line]
+    return " ".join([*before, passage.text, *(text for text in after if not text.endswith(("?", "？", *_COLONS)))])
 
 
 def _sets_the_subject(passage: Passage) -> bool:
@@ -180,7 +182,7 @@ def _standalone(line: str) -> list[tuple[str, frozenset[Cue]]]:
         found = cues(sentence)
         if joined and size(joined[-1][0]) + size(sentence) < _LONGEST and not sentence.endswith(("?", "？", ":")):
             before, its_cues = joined[-1]
-            if {"leans", "anaphor"} <= found or _is_open(before):
+            if ({"leans", "anaphor"} <= found and "question" not in its_cues) or _is_open(before):
                 joined[-1] = f"{before} {sentence}", (its_cues - {"question"}) | (found - {"leans"})
                 continue
         joined.append((sentence, found))

@@ -9,8 +9,9 @@ from recalld.history.sentences import sentences
 from recalld.summary.book import Book, amended
 from recalld.summary.commands import Command, Commands, is_attempt
 from recalld.summary.cues import cues
-from recalld.summary.digest import Ask, Dated, Digest
+from recalld.summary.digest import Dated, Digest
 from recalld.summary.goal import Goal, next_goal
+from recalld.summary.habits import Ask, asks
 from recalld.summary.request import Request, read_request
 from recalld.summary.statements import statements
 from recalld.summary.text import clip
@@ -146,9 +147,8 @@ class Session:
         if event.headless:
             return  # A script or another agent wrote it.
         self._book = amended(self._book, statements(request, event, previous))
-        is_short = event.kind != "answer" and 6 < len(event.text) < 100 and any(len(term) > 1 for term in request.gist)
-        if previous and is_short and not request.cues & {"question", "trouble", "assent"}:
-            self._asks.append(Ask(request.text, tuple(sorted(request.gist))))
+        if event.kind != "answer":
+            self._asks.extend([ask for ask in asks(request, follows_up=bool(previous)) if ask not in self._asks])
 
     def _task(self, event: Event) -> None:
         task = Dated(event.at, clip(event.text, 160))
@@ -184,6 +184,8 @@ class Session:
             if "lingering" not in whole and "trouble" not in (first if "green" in first else whole):
                 failing = [failure for failure in failing if not failure.is_check]
         turn = self.turns[-1]
+        if turn.edited:  # Conflicts are resolved by editing, and no command says so.
+            failing = [old for old in failing if not (old.error.startswith("CONFLICT") and old.at < turn.edited_at)]
         committed = turn.commits[-1].at if turn.commits else 0
         attempts = [old for old in failing if is_attempt(old, turn.start) or turn.start <= old.at < committed]
         if attempts and (committed or len(words) > _EXPLAINED) and "trouble" not in cues(words):

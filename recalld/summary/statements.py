@@ -94,7 +94,7 @@ def _stated(force: Force, request: Request, number: int, at: int, previous: Turn
             about = f'after "{clip(previous.request.text, 100)}"'
         elif force != "rule":
             return
-    elif force == "remark" and (weight < 2 or ("pointer" in sentence.cues and weight < 8) or len(words) > _LONGEST):
+    elif force == "remark" and (weight < 3 or ("pointer" in sentence.cues and weight < 8) or len(words) > _LONGEST):
         return
     if force == "rule" or weight or points:
         pick = _pick(words) if force == "choice" else ""

@@ -7,10 +7,11 @@ from itertools import islice
 import msgspec
 
 from recalld.summary.book import Book, amended
-from recalld.summary.digest import Digest, Header
+from recalld.summary.digest import Asked, Digest, Header
 
 _HEADER = msgspec.msgpack.Decoder(Header)
 decode = msgspec.msgpack.Decoder(Digest).decode
+decode_asked = msgspec.msgpack.Decoder(Asked).decode
 _BOOKS_APART = 64  # Sessions. A change to an old one starts again from the last book before it.
 _LATEST_BOOKS = 8
 _WORKING_DAY = 12 * 3_600_000

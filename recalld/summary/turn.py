@@ -24,12 +24,13 @@ class Turn:
         self.replies: deque[Event] = deque(maxlen=_KEPT)
         self.asides: deque[Event] = deque(maxlen=_KEPT)
         self.commits: deque[Event] = deque(maxlen=_KEPT)
+        self.tasks_done: list[str] = []
         self.questions: list[Event] = []  # Asked with the question tool and not answered.
         self.plan = opening if opening and opening.kind == "plan" else None
         self.summary: Event | None = None
         self.interrupt: Event | None = None
         self.edited: set[str] = set()
-        self.edited_at = 0
+        self.edited_at = self.shared_at = 0
         self._edited_since_plan, self._actions_since_plan = False, 0
         self.effort = 2  # Two for the request and for each edit, one for each other action.
         self.events = 0
@@ -55,6 +56,8 @@ class Turn:
                 self.summary = event
             case "commit":
                 self.commits.append(event)
+            case "task" if event.status == "completed":
+                self.tasks_done = [*self.tasks_done[1 - _KEPT :], event.text[:200]]
             case "pr":
                 self.pull_request = "" if self._merges else event.text
             case "interrupt":
@@ -66,6 +69,8 @@ class Turn:
         if event.kind == "edit" and not is_clients_own(event.text):
             self.edited.add(event.text)
             self.edited_at, self._edited_since_plan = event.at, True
+        if event.kind == "run" and ("git push" in event.text or "gh pr " in event.text):
+            self.shared_at = event.at
         if event.kind == "run" and "gh pr merge" in event.text:
             self._merges, self.pull_request = True, ""
         self._actions_since_plan += 1

@@ -11,6 +11,7 @@ from recalld.summary.book import Book
 from recalld.summary.cues import cues
 from recalld.summary.digest import Digest
 from recalld.summary.goal import PLAN, Goal, as_understood
+from recalld.summary.habits import Ask
 from recalld.summary.memo import Memo
 from recalld.summary.situation import Situation
 from recalld.summary.terms import Terms, heft, terms
@@ -38,6 +39,7 @@ class Work:
     after: int  # What happened up to this time is left out.
     book: Book
     notes: Sequence[Event]
+    asks: tuple[tuple[Ask, ...], ...]  # By session.
     lead: Digest | None = None
     newer: Sequence[Digest] = ()  # Sessions that ended after the lead and did not displace it.
     older: Sequence[Digest] = ()

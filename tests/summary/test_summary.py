@@ -71,7 +71,7 @@ def test_the_summary_is_in_order_without_repeats_or_narration(project):
         session.reply("Let me look at the tariff tables first.").read("rates.py").reply(f"Great! {fact}").user("next")
     for _ in range(3):
         session.edit("rates.py").reply("Done.").user("next")
-    assert project.text()["Summary"].strip() == "\n".join(f"- {fact}" for fact in facts)
+    assert project.text()["Summary"].strip() == "\n".join(f"- {fact}" for fact in [*facts[1:], facts[0]])
     assert project.text(sentences=2)["Summary"].count("- ") == 2
     assert not project.text(max_input_chars=10)["Summary"]
 

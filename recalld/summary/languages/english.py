@@ -14,7 +14,10 @@ CUES = {
         from last time | last time | yesterday | from before | keep working | get back to | back to it | with that
         the work | good morning | hi | hello | hey | left off | where we stopped | what's next | what now | what next
     """,
-    "assent": "^yes | ^yeah | ^yep | ^yup | ^sure | ^agreed | ^sounds good | ^nah | ^thank you",
+    "assent": """
+        ^yes | ^yeah | ^yep | ^yup | ^sure | ^agreed | ^sounds good | ^nah | ^thank you | ^you are | ^you're | ^you were
+        ^wrong
+    """,
     "task": """
         ^add | ^implement | ^fix | ^write | ^create | ^build | ^refactor | ^make | ^set up | ^setup | ^migrate | ^remove
         ^rename | ^investigate | ^debug | ^design | ^port | ^upgrade | ^convert | ^rewrite | ^replace | ^update
@@ -51,9 +54,9 @@ CUES = {
     """,
     "wish": """
         should | need to be | have to be | needs to be | has to be | ^must | i want | i don't want | i dont want
-        i'm fine | i'd like | should not | shouldn't | make sure | ^only | instead of | rather than | too much
-        too many | ^ensure | ^use a | ^use an | ^use some | make it | is enough | is fine | will do | i'd rather
-        i'd prefer
+        i'm fine | i'd like | should not | shouldn't | make sure | ^only | too much | too many | ^ensure | ^use a
+        ^use an | ^use some | make it | is enough | is fine | will do | i'd rather | i'd prefer | we want to
+        we also need to
     """,
     "choice": """
         ^use | let's use | lets use | we'll use | we will use | go with | going with | stick with | stick to | stay with
@@ -73,7 +76,7 @@ CUES = {
     "general": """
         any | anything | anywhere | all | every | everywhere | each | in this codebase | in this project | in this repo
         in this repository | should always | we use | must not | i prefer | we prefer | in general | generally | we only
-        we don't use | we do not use
+        we don't use | we do not use | before every | after every
     """,
     "hedge": """
         maybe | perhaps | i think | i guess | i wonder | ^if | if you | let's say | let's not | let's skip | no need to
@@ -102,12 +105,23 @@ CUES = {
         error* | feedback | comment* | review | email | message | readme | issue | ticket | doc | docs | from | paste*
         seeing | showing | console
     """,
+    "errand": """
+        ^run | ^do | ^open | ^reply | ^respond | ^delete | ^log | ^mark | ^commit | ^push | ^give | ^squash | ^bump
+        ^use | ^sign | ^tag
+    """,
+    "workflow": """
+        commits | commit message* | issue | ticket | test | tests | changeset | changelog | docs | documentation
+        readme | plan | branch | worktree | release | version | description | verify | formatter | linter
+    """,
     "upkeep": """
         commit | committing | push | pushing | rebase | merge | merging | merge conflict* | pr | pull request
         create a pr | open a pr | make a pr | create pr | open a draft pr | create a draft pr | review comments
         pr comments | review feedback | lint | ci | changelog | parent branch | proceed | ready to merge
         ready for merge | ready to commit | ready for commit | ready to push | merge it | not pushed | not committed
         unpushed
+    """,
+    "sharing": """
+        push | pushed | pushing | unpushed | not pushed | ready to push | pr | pull request | open a pr | create a pr
     """,
     "later": """
         for later | do that later | do it later | handle later | to it later | until later | postpone* | follow-up pr
@@ -132,9 +146,12 @@ CUES = {
         outstanding | still open | ready to push | ready for commit | next logical step | before merge | before merging
         worth running | worth a separate | not been run | re-run your | ^retry | ^rerun | to address | should fix
         must fix | action items | you'll need | when you're ready | unpushed | not pushed | not committed | when ready
-        open items | merge it | still left | ^left to | we need to | needs to be done | yet to be | i did not | i didn't
-        not implemented | not wired | ^after that | ^pending | is pending | are pending | ^open item* | ^follow-up*
-        still missing | remains$ | remain$ | i haven't | we haven't | haven't been | i have not | have not been
+        open items | merge it | still left | ^left to | we need to | needs to be done | yet to be | not implemented
+        not wired | ^after that | ^pending | is pending | are pending | ^open item* | ^follow-up* | still missing
+        i haven't | we haven't | haven't been | i have not | have not been | still remain* | worth a look
+        i didn't get to | i did not get to | ^restart the | ^restart your | ^re-run the | just run the | when run
+        worth checking | worth testing | needs testing | need to be verified | to be confirmed | unverified
+        not verified | i couldn't test | i couldn't verify | wasn't able to | was not able to
     """,
     "offer": """
         want me to | should i | shall i | would you like | do you want | want to | which | or should | ready to
@@ -182,7 +199,7 @@ CUES = {
     """,
     "trouble": """
         fail* | broken | blocked | blocker* | flaky | crash* | error* | timeout* | bug | timed out | missing
-        regression | still fail*
+        regression | still fail* | merge conflict*
     """,
     "lingering": "pre-existing | preexisting | known issue* | still fail* | still broken | known limitation*",
     "verification": "verification | verify | testing | test plan | validation",

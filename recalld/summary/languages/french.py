@@ -31,7 +31,10 @@ CUES = {
     "shift": "^maintenant | autre chose | autre sujet | nouvelle tâche | passons à",
     "request": "s'il te plaît | s'il vous plaît | peux-tu | pourrais-tu | ^pourquoi",
     "paste": "voici | suivant* | sortie | erreur* | ci-dessous",
+    "errand": "^lance | ^mets à jour | ^ouvre | ^réponds",
+    "workflow": "branche | journal des modifications",
     "upkeep": "commite* | pousse | fusionne*",
+    "sharing": "pousse | poussé",
     "later": "plus tard | demain | prochaine fois",
     "announce": "^laisse-moi | ^laissez-moi | ^je vais",
     "step": """

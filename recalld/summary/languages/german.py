@@ -28,7 +28,10 @@ CUES = {
     "shift": "^jetzt | ^als nächstes | anderes thema | neue aufgabe | etwas anderes",
     "request": "bitte | kannst du | könntest du | ^warum",
     "paste": "hier ist | folgende* | ausgabe | fehler* | nachricht",
+    "errand": "^führe | ^aktualisiere | ^öffne | ^lösche",
+    "workflow": "doku* | testfälle",
     "upkeep": "committe* | pushe* | mergen",
+    "sharing": "pushe* | gepusht",
     "later": "später | verschoben | morgen | nächstes mal",
     "announce": "^lass mich | ^ich werde | ^ich schaue | ^ich prüfe | ^ich sehe mir",
     "step": """

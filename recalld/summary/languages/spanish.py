@@ -30,7 +30,10 @@ CUES = {
     "shift": "^ahora | otra cosa | otro tema | nueva tarea | pasemos a",
     "request": "por favor | puedes | podrías | ^por qué",
     "paste": "aquí está | siguiente | salida | mensaje | correo",
+    "errand": "^ejecuta | ^actualiza | ^abre | ^responde",
+    "workflow": "pruebas | rama | documentación",
     "upkeep": "commitea* | fusiona*",
+    "sharing": "hacer push",
     "later": "más tarde | más adelante | para después | mañana | pospuest*",
     "announce": "^déjame | ^voy a",
     "step": """

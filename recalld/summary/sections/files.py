@@ -6,7 +6,7 @@ from recalld.summary.page import Page, Section
 from recalld.summary.text import clip, size
 from recalld.summary.work import Work
 
-_BUDGET = 900
+_BUDGET = 820
 _SHOWN = 24
 _DECAY = 0.8  # For each session back.
 _OTHER_BRANCH = 0.5

@@ -1,19 +1,17 @@
 """Rules and decisions: pinned notes, and what the user laid down."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator
 
-from recalld.summary.digest import Ask
+from recalld.summary.habits import recurring
 from recalld.summary.page import Line, Page, Section
 from recalld.summary.statements import Statement
-from recalld.summary.terms import Terms, heft, share, terms
+from recalld.summary.terms import terms
 from recalld.summary.text import counted, day, quote
 from recalld.summary.work import Work
 
 _LABELS = {"rule": "Rule", "preference": "Said", "choice": "Chose", "answer": "Chose"}
 _ANSWERS = 4
-_ALIKE = 0.6
+_HABITS = 5
 _LASTING = ("preference", "choice")
 
 
@@ -25,7 +23,7 @@ def write(work: Work, page: Page) -> None:
     page.fill(
         Section.RULES, (work.memo(_line, said) for said in work.book if said.force in _LASTING), 900, may_repeat=True
     )
-    page.fill(Section.RULES, _asked_again(work), 250)
+    page.fill(Section.RULES, _asked_again(work), 450)
     page.fill(Section.RULES, (work.memo(_line, said) for said in _answers(work)), 600)
 
 
@@ -45,27 +43,5 @@ def _answers(work: Work) -> list[Statement]:
 
 
 def _asked_again(work: Work) -> Iterator[Line]:
-    """Short requests that the user had to make in several sessions."""
-    asks = tuple(session.asks for session in work.sessions if session.asks)
-    for sessions, words in work.memo(_recurring, asks):
-        yield Line(f"- Asked in {sessions} sessions: {quote(words, 120)}", terms(words))
-
-
-def _recurring(by_session: Sequence[Sequence[Ask]]) -> list[tuple[int, str]]:
-    # Only a request that mostly has words of other sessions' requests can be a repeat.
-    spread = Counter(chain.from_iterable({term for ask in asks for term in ask.gist} for asks in by_session))
-    common = {term for term, sessions in spread.items() if sessions > 1}
-    candidates = [
-        (Terms(ask.gist), ask.words, session)
-        for session, asks in enumerate(by_session)
-        for ask in reversed(asks)
-        if len(common.intersection(ask.gist)) >= _ALIKE * len(ask.gist)
-    ]
-    found: dict[Terms, tuple[int, str]] = {}
-    for gist, words, _ in candidates:
-        near = (ask for ask in candidates if not gist.isdisjoint(ask[0]))
-        sessions = {session for other, _, session in near if len(gist & other) >= _ALIKE * len(gist | other)}
-        enough = 2 if heft(gist) >= 2 and "/" not in words else 3
-        if len(sessions) >= enough and not any(share(known, gist) >= _ALIKE for known in found):
-            found[gist] = len(sessions), words
-    return list(found.values())
+    for sessions, words in work.memo(recurring, work.asks)[:_HABITS]:
+        yield Line(f"- Asked in {sessions} sessions: {quote(words, 200)}", work.memo(terms, words))

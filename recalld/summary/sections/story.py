@@ -16,24 +16,27 @@ from recalld.summary.page import Page, Section
 from recalld.summary.passages import Passage, single
 from recalld.summary.selection import WORTH_SAYING, Offer, write_best
 from recalld.summary.statements import Statement
-from recalld.summary.terms import Terms, terms
+from recalld.summary.terms import Terms, share, terms
 from recalld.summary.text import clip, day, quote
 from recalld.summary.threads.settled import settled
 from recalld.summary.turn import Turn
 from recalld.summary.work import SESSIONS_READ, Work
 
 _RECENT_TURNS = 12
-_ALWAYS_LISTED = 4  # Earlier sessions; the ones before those only when they have something to add.
+_FAR_ENTRIES = 4
+_ITEMS = 3
+_REWORKED = 0.4  # The share of a passage's terms.
+_NEAR = 3  # Earlier sessions; the ones before those only when they have something to add.
 # Age is counted in turns.
 _CHORE_AGE = 0.3
 _TALK_AGE = 0.6
 _SESSION_AGE = 2.5
 _LATEST = 1.5  # What the last working turn weighs, beside 1 / (1 + age / 2) for the others.
-_REMARK = 0.6  # What the user's correction weighs, beside 1 / (1 + sessions since).
+_REMARK = 1.1  # What the user's correction weighs, beside 1 / (1 + sessions since).
 _ANSWER = 1.5
 _ELSEWHERE = 0.6  # For a session on another branch.
 _LAST_WORD = 1.6  # For the turn that ended an earlier session.
-_ENTRIES = 6
+_ENTRIES = 7
 _REMARKS = 3
 
 
@@ -53,9 +56,13 @@ class _Since:
 
     edited_at: int = 0
     committed_at: int = 0
+    shared_at: int = 0
+    reworked: Terms = frozenset()  # The words in which the next change of the same session was reported.
     agreed: bool = False  # The very next turn did what was proposed.
 
     def overtook(self, excerpt: Excerpt) -> bool:
+        if excerpt.nature == "status" and "sharing" in excerpt.passage.cues and "commit" not in excerpt.passage.terms:
+            return self.shared_at > excerpt.at
         if excerpt.nature == "status":
             return max(self.edited_at, self.committed_at) > excerpt.at
         return self.edited_at > excerpt.at
@@ -74,15 +81,17 @@ class _Story:
         self._latest = working + 1
         self._commits = Frame(Section.LEFT_OFF, "Committed in that session:")
         self._summary = Frame(Section.SUMMARY, limit=work.situation.sentences)
-        ends = {back: turn.end for turn, back in reversed(work.trail)}
-        self._decisions = {
-            back: Frame(Section.RULES, f"- From Claude ({day(ends[back])}):", "  - ", limit=2) for back in sorted(ends)
+        days = {back: day(turn.end) for turn, back in reversed(work.trail)}
+        by_day = {
+            when: Frame(Section.RULES, f"- From Claude ({when}):", "  - ", limit=3)
+            for when in sorted({*days.values()}, reverse=True)
         }
+        self._decisions = {back: by_day[when] for back, when in days.items()}
         self._earlier = _earlier_frames(work)
         newer = [session for session in work.newer if session.main_goal and session not in work.parallel][:3]
         since = [Frame(Section.EARLIER, f"- Since then, {_dated(session, work)}", optional=False) for session in newer]
         earlier = dict.fromkeys(self._earlier.values())
-        self.frames = [*self._recent, self._commits, *self._decisions.values(), self._summary, *since, *earlier]
+        self.frames = [*self._recent, self._commits, *by_day.values(), self._summary, *since, *earlier]
 
     def offers(self) -> Iterator[Offer]:
         """Newest first, each weighed down by its age."""
@@ -90,6 +99,7 @@ class _Story:
         age, characters, last_back = 0.0, 0, 0
         for step, (turn, back) in enumerate(work.trail):
             age += (back - last_back) * _SESSION_AGE
+            since.reworked = since.reworked if back == last_back else frozenset()
             last_back = back
             weight = (_LATEST if age < 1 else 1) / (1 + age / 2)
             if back:
@@ -98,6 +108,7 @@ class _Story:
             withdrawn = work.withdrawn(turn.start)
             since.edited_at = max(since.edited_at, turn.edited_at)
             since.committed_at = max(since.committed_at, turn.commits[-1].at if turn.commits else 0)
+            since.shared_at = max(since.shared_at, turn.shared_at)
             for excerpt in work.memo(excerpts, turn, version=turn.events):
                 characters += excerpt.passage.size
                 if characters > work.situation.max_input_chars:
@@ -106,6 +117,7 @@ class _Story:
                     continue
                 if (frame := self._frame(excerpt, step, back, since)) is not None:
                     yield Offer(excerpt.passage, worth, frame, (-step, excerpt.position), excerpt.context)
+            since.reworked = work.memo(terms, turn.closing_words[:2000]) if turn.edited else since.reworked
             since.agreed = bool(turn.edited) and len(turn.request.gist) < 3
             age += _CHORE_AGE if turn.is_chore else 1 if turn.edited or turn.plan else _TALK_AGE
 
@@ -146,11 +158,15 @@ class _Story:
             return None
         if own is not None:
             return own
-        if nature == "decision" and source != "finding":
+        if source == "finding" or (excerpt.at < turn.edited_at and nature != "diagnosis" and source != "plan"):
+            return None  # Said in the middle of the work, it needs its request beside it.
+        if nature == "decision":
             return self._decisions[back]
+        if not turn.edited and share(excerpt.passage.terms, since.reworked) >= _REWORKED:
+            return None  # It tells how things were before they were changed.
         if back:  # A step or a status reads as still so, unless the session ended on it.
             ended_on_it = is_outcome and self._work.trail[step - 1].sessions_back < back
-            is_told = source != "finding" and (ended_on_it or nature not in ("step", "status", "proposal"))
+            is_told = ended_on_it or nature not in ("step", "status", "proposal")
             return self._earlier.get(back) if is_told else None
         return None if nature == "diagnosis" and since.overtook(excerpt) else self._summary
 
@@ -174,7 +190,10 @@ def _earlier_frames(work: Work) -> dict[int, Frame]:
             goal = work.described(session.main_goal, 110)
             named = work.named_above(session)
             head = f"- {day(session.end)}{work.on_branch(session)}: {named or goal}"
-            frame = Frame(Section.EARLIER, head, "  - ", optional=bool(named) or back > _ALWAYS_LISTED, limit=_ENTRIES)
+            is_near = back <= _NEAR
+            frame = Frame(
+                Section.EARLIER, head, "  - ", bool(named) or not is_near, _ENTRIES if is_near else _FAR_ENTRIES, _ITEMS
+            )
             frames[back] = by_goal.setdefault(goal, frame)
     return frames
 
@@ -185,7 +204,7 @@ def _last_request(turn: Turn, work: Work) -> str:
 
 
 def _request_before(turn: Turn, work: Work) -> str:
-    return f"Before that: {_asked(turn, work, 140)}" + ("" if turn.ending == "finished" else f" ({turn.ending})")
+    return f"Before that: {_asked(turn, work, 160)}" + ("" if turn.ending == "finished" else f" ({turn.ending})")
 
 
 def _asked(turn: Turn, work: Work, limit: int) -> str:

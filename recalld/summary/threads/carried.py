@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from recalld.summary.cues import cues
+from recalld.summary.digest import Digest
 from recalld.summary.goal import PLAN, plan_title
 from recalld.summary.page import Line
 from recalld.summary.passages import Passage, in_context, substance
@@ -49,7 +51,13 @@ def _was_left_alone(back: int, work: Work) -> bool:
     session = work.older[back - 1]
     later = [other for other in work.sessions if other.end > session.end and not other.trivial]
     edited = Terms(session.edited)
-    return not work.on_branch(session) and all(other.goal.firm and edited.isdisjoint(other.edited) for other in later)
+    return not work.on_branch(session) and all(
+        _has_own_goal(other) and edited.isdisjoint(other.edited) for other in later
+    )
+
+
+def _has_own_goal(session: Digest) -> bool:
+    return session.goal.firm or "upkeep" in cues(session.goal.words)
 
 
 def _last_words(turn: Turn, spoken_of: set[str], work: Work) -> Iterator[Line]:

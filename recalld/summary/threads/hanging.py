@@ -33,7 +33,9 @@ def lines(work: Work) -> Iterator[Line]:
     for later, turn in zip(work.turns[:_TURNS_BACK], work.turns[1:], strict=False):
         if later.edited or later.plan or later.request.cues & {"done", "green"} or later.request.pasted:
             break
-        acted |= later.effort > 2 and "chore" in later.request.cues
+        acted |= later.effort > 2 and (
+            later.is_chore or bool(later.commits or later.request.cues & {"upkeep", "assent"})
+        )
         yield from _steps(turn.last_reply, turn, work, frozenset({"upkeep", "routine"} if acted else ()))
     yield from _pull_request(work)
     yield from _manual_checks(work)
@@ -43,7 +45,7 @@ def _cut_short(turn: Turn) -> Iterator[Line]:
     if turn.ending == "unfinished" and turn.ended_on_a_commit and not turn.unheard:
         return  # Only the closing words are missing.
     if words := turn.unheard or turn.request.text:
-        yield Line(f"- Not finished: {quote(words, 120)}")
+        yield Line(f"- Not finished: {quote(words, 200)}")
     for passage in filter(is_announcement, turn.last_reply[-2:]):
         yield Line(f"- Was about to: {passage.text.rstrip(':')}", passage.terms)
 

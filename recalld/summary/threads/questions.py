@@ -53,4 +53,11 @@ def _proposal(reply: Sequence[Passage], question: Passage) -> list[Passage]:
         return []
     before = [p for p in reply[: reply.index(question)] if p.shape == "prose" and heft(p.terms) >= 4]
     proposed = [p for p in before if "proposal" in p.cues and "done" not in p.cues]
-    return proposed[-1:] or [p for p in before if p.line == question.line and substance(question, "offer") < 1][-1:]
+    return (
+        proposed[-1:]
+        or [
+            p
+            for p in before
+            if question.block - p.block <= 1 and "pointer" not in p.cues and substance(question, "offer", "chore") < 1
+        ][-1:]
+    )
