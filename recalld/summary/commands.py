@@ -70,7 +70,7 @@ class Commands:
         self.working.pop(command.text, None)
         self.working[command.text] = command
         if len(self.working) > _KEPT:
-            minor = (text for text, old in self.working.items() if old.targets or not (old.is_check or old.is_git))
+            minor = (text for text, old in self.working.items() if not (old.is_check or old.is_git) or old.targets)
             del self.working[next(minor, next(iter(self.working)))]
 
 

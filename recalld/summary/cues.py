@@ -65,9 +65,11 @@ Cue = Literal[
     "manual",  # A check that a person must make.
 ]
 
+Script = Literal["ascii", "spaced", "unspaced"]
+
+_BEYOND_ASCII = re.compile("[à-ÿа-я\u0620-\u06d3\u3040-\ud7a3]")
 _UNSPACED = re.compile("[\u3040-\ud7a3]")
-_ASCII_LETTERS = "0-9a-z_"
-_LETTERS = f"{_ASCII_LETTERS}à-ÿа-я\u0620-\u06d3"
+_LETTERS = "0-9a-z_à-ÿа-я\u0620-\u06d3"
 _CODE = re.compile(r"`[^`]{0,200}+`|https?://\S++|\"[^\"]{1,60}+\"")
 _QUESTION = re.compile(r'[?？؟][^\w"”」)）]{0,4}$')
 _STOPS = tuple(";.!?。¿¡")
@@ -111,15 +113,24 @@ def _meanings() -> dict[str, _Meaning]:
 
 
 @cache
-def _pattern(is_ascii: bool) -> re.Pattern[str]:
-    """A phrase of a spaced script is matched with the character before it, which `re` can scan for quickly."""
-    phrases = {phrase.strip("^$") for phrase, _ in _phrases() if phrase.isascii() or not is_ascii}
+def _pattern(script: Script) -> re.Pattern[str]:
+    """The phrases that such a text can hold.
+
+    Where words are spaced, a phrase is matched with the character before it, which `re` can scan for quickly.
+    """
+    phrases = {phrase.strip("^$") for phrase, _ in _phrases() if _script(phrase) in ("ascii", script)}
     unspaced = set(filter(_UNSPACED.search, phrases))
-    letters = _ASCII_LETTERS if is_ascii else _LETTERS
-    stems = _trie(phrases - unspaced, rf"(?![/'-]?[{letters}])")
-    if is_ascii:
-        return re.compile(rf"[^{letters}/'-]({stems})[{letters}]*+")
-    return re.compile(rf"(?<![{letters}/'-])({stems})[{letters}]*+|({_trie(unspaced, '')})")
+    stems = _trie(phrases - unspaced, r"(?![/'-]?[0-9a-z_])" if unspaced else r"(?![/'-]?\w)")
+    if unspaced:
+        return re.compile(rf"(?<![{_LETTERS}/'-])({stems})[{_LETTERS}]*+|({_trie(unspaced, '')})")
+    return re.compile(rf"[^{_LETTERS}/'-]({stems})[{_LETTERS}]*+")
+
+
+def _script(text: str) -> Script:
+    """Dashes, arrows and the like leave a text as good as ASCII."""
+    if text.isascii() or not _BEYOND_ASCII.search(text):
+        return "ascii"
+    return "unspaced" if _UNSPACED.search(text) else "spaced"
 
 
 def cues(sentence: str) -> frozenset[Cue]:
@@ -155,7 +166,7 @@ def _shared(found: frozenset[Cue]) -> frozenset[Cue]:
 def _find(text: str) -> Iterator[tuple[int, int, frozenset[Cue]]]:
     meanings = _meanings()
     after_opener = 0
-    for match in _pattern(text.isascii()).finditer(f" {text}"):
+    for match in _pattern(_script(text)).finditer(f" {text}"):
         group = match.lastindex or 0
         start, end = match.start(group) - 1, match.end() - 1
         meant, at_start, at_end, alone = meanings[match[group]]

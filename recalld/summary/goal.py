@@ -75,14 +75,16 @@ def _is_clear(turn: Turn) -> bool:
 
 
 def _is_upkeep(request: Request) -> bool:
-    opening = _opening(request)
+    opening = _opening(request) if "upkeep" in request.cues else frozenset()
     return "upkeep" in opening and "shift" not in opening and heft(request.gist) < 2 * _CLEAR
 
 
 def _opening(request: Request) -> frozenset[Cue]:
     """The cues where the request proper starts: after "Thanks." or "Commit that, then"."""
     for sentence in request.sentences[:3]:
-        if "shift" in sentence.cues or gist(sentence.text):
+        if "shift" in sentence.cues or len(request.sentences) == 1 or gist(sentence.text):
+            if "upkeep" not in sentence.cues:
+                return sentence.cues
             first, *rest = clauses(sentence.text, most=2)
             return cues(rest[0]) if rest and "upkeep" in cues(first) and not gist(first) else sentence.cues
     return request.cues
@@ -145,10 +147,9 @@ def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
         return False
     if _is_upkeep(request):
         return False
-    if _is_left_behind(goal, turn, before):
-        asks = bool(request.cues & {"task", "request"}) and heft(request.gist) >= _CLEAR
-        if asks and "pointer" not in opening and turn.effort >= _WORKED_ON:
-            return True
+    asks = bool(request.cues & {"task", "request"}) and heft(request.gist) >= _CLEAR and "pointer" not in opening
+    if asks and turn.effort >= _WORKED_ON and _is_left_behind(goal, turn, before):
+        return True
     if "task" in request.cues:
         return heft(request.gist) >= 3 and _known(request.gist, goal, before) < (0.5 if moved else 0.25)
     is_report = heft(request.gist) >= _CLEAR and "question" not in request.cues

@@ -18,7 +18,7 @@ from recalld.summary.textrank import textrank
 WORTH_SAYING = 0.05  # Room is left empty rather than spent on less. A plain sentence of the last reply is about 1.
 _SEEN_WORDS = 0.72  # The part of its worth that a passage loses when all its words are on the page already.
 _WORDY = 3000  # Bytes taken from one turn that halve the worth of the rest of it.
-_SMALLEST = 40  # Bytes.
+_SMALLEST = 60  # Bytes.
 _NEARLY_FULL = 400
 
 

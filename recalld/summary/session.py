@@ -99,7 +99,10 @@ class Session:
         return kept
 
     def _add(self, event: Event) -> None:
-        self._start, self._end = min(self._start or event.at, event.at), max(self._end, event.at)
+        if event.at > self._end:
+            self._end = event.at
+        if event.at < self._start or not self._start:
+            self._start = event.at
         self._branch = event.branch or self._branch
         if event.kind == "edit" or self._branch in _TRUNKS:
             _refresh(self._branches, self._branch, limit=8)
@@ -178,8 +181,9 @@ class Session:
         failing = self._commands.failing
         if not failing or not (words := self.turns[-1].closing_words[:3000]):
             return failing
-        first = cues("".join(sentences(words[:400])[:1]))
-        if "green" in first or "green" in cues(words[-200:]):
+        checks = any(failure.is_check for failure in failing)
+        first = cues("".join(sentences(words[:400])[:1])) if checks else frozenset()
+        if "green" in first or (checks and "green" in cues(words[-200:])):
             whole = cues(words)
             if "lingering" not in whole and "trouble" not in (first if "green" in first else whole):
                 failing = [failure for failure in failing if not failure.is_check]

@@ -55,7 +55,7 @@ def moment(at: int) -> str:
 
 
 def day(at: int) -> str:
-    return moment(at)[:10]
+    return (_EPOCH.date() + timedelta(min(max(at, 0), _LAST_MOMENT) // 86_400_000)).isoformat()
 
 
 def counted(number: int, noun: str) -> str:

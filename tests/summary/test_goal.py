@@ -17,6 +17,12 @@ def test_continue_alone_carries_the_goal_on(project):
     assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (carried on from 2026-03-01)"
 
 
+def test_so_does_a_bare_word_in_a_language_without_cues(project):
+    project.session().user("Add gift wrapping to the checkout").edit("checkout.py").interrupt()
+    project.session().user("devam et").edit("checkout.py").reply("Paketleme eklendi.")
+    assert "gift wrapping" in project.text()["Goal"]
+
+
 def test_a_slash_command_is_a_goal_by_its_arguments_or_its_result(project):
     command = "<command-name>/fix</command-name><command-args>{}</command-args>"
     project.session().user(command.format("the flaky cart badge")).edit("badge.js").reply("Done.")
@@ -54,6 +60,9 @@ def test_a_pasted_log_is_set_apart_from_the_request(project, prompt):
     [
         ("Now let's switch to the newsletter: add an unsubscribe link", None),
         ("Implement a CSV export for the monthly sales report", None),
+        ("Yes, good. Now add rate limiting to the public API", "api.py"),
+        ("Commit that, then add rate limiting to the public API", "api.py"),
+        ("Sistema l'esportazione dei rapporti mensili", "export.py"),
         ("The login page hangs on Safari after a password reset", "login.js"),
     ],
 )
@@ -66,7 +75,14 @@ def test_a_new_topic_is_the_goal(project, request_, path):
 
 @pytest.mark.parametrize(
     "follow_up",
-    ["make it cheaper for members", "add a test for the gift wrapping", "how long does the build take?", "commit this"],
+    [
+        "make it cheaper for members",
+        "add a test for the gift wrapping",
+        "how long does the build take?",
+        "commit this",
+        "Fix the failing CI jobs, logs attached",
+        "yes, add a fallback for older receipt printers",
+    ],
 )
 def test_a_follow_up_is_not(project, follow_up):
     session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")

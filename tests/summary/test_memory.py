@@ -92,6 +92,16 @@ def test_a_dropped_session_leaves_nothing():
     assert "walrus" in memory.handoff(HERE).markdown
     memory.drop("new")
     assert all_kinds(memory) == before
+    assert Memory(history.__getitem__, [memory.digest("new")]).handoff(HERE) is None
+
+
+def test_of_sessions_that_ended_together_the_later_to_start_leads():
+    def session(start, goal):
+        return [Event("prompt", start, goal), Event("edit", 50, "a.py"), Event("reply", 90, "It is drawn.")]
+
+    late, early = session(20, "Add the weekly sales chart"), session(10, "Translate the receipt footer")
+    for history in ({"a": late, "b": early}, {"a": early, "b": late}):
+        assert remembering(history).handoff(HERE).headline == "Add the weekly sales chart"
 
 
 def chart_session(number):

@@ -132,3 +132,16 @@ def test_an_interrupted_turn_says_so(project):
     session.user("carry on").edit("fixtures.py").reply("The states are renamed everywhere.")
     assert "Last request (finished)" in project.text()
     assert not project.text()["Next steps"]
+
+
+def test_resolved_conflicts_are_no_failure(project):
+    session = project.session().user("Bring in the changes from the release branch")
+    session.bash("git merge release", "CONFLICT (content): Merge conflict in cart.py", 1)
+    assert "git merge" in project.text()["Next steps"]
+    session.edit("cart.py").reply("Both sides are kept.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_question_is_still_one_when_a_remark_follows_it(project):
+    project.session().user("Speed up the search").read("a.py").reply("Want me to add a trigram index? It is quick.")
+    assert "Unanswered: Want me to add a trigram index?" in project.text()["Next steps"]

@@ -18,6 +18,15 @@ def say(project, *prompts):
         "Do not use lodash in this codebase.",
         "Use tabs, not spaces",
         "Never push.",
+        "NEVER run migrations against production!",
+        "You must not push to main.",
+        "Commit messages must be in English.",
+        "Always wait for CI before merging.",
+        "Пожалуйста, больше не используй lodash.",
+        "Fass niemals den Migrationsordner an.",
+        "Nunca toques la carpeta de migraciones.",
+        "Ne touche jamais au dossier des migrations.",
+        "Nunca mexa na pasta de migrações.",
         "Никогда не трогай папку миграций.",
         "هرگز به پوشه مهاجرت‌ها دست نزن.",
         "永远不要修改迁移目录。",
@@ -45,6 +54,17 @@ def test_a_rule_is_picked_out_of_the_opening_request(project):
         "Don't run the slow tests this time",
         "Don't commit yet",
         "Never mind the footer",
+        "Use a bigger font on the login button",
+        "Use grep to find the callers",
+        "Remember to push when you're done",
+        "The build must be broken again",
+        "Add paging to the room list. Don't change the sort order.",
+        "I think we should not show the price here",
+        "can you check the retries? if they are missing we should add them",
+        "No, revert",
+        "Нет, спасибо",
+        "این تست همیشه خطا می‌دهد",
+        "Ça ne marche jamais",
         "The worker always crashes and never logs why",
         "Should we always validate the dates?",
         "I don't understand the retry logic",
@@ -58,6 +78,7 @@ def test_a_rule_is_picked_out_of_the_opening_request(project):
 )
 def test_a_one_off_or_a_paste_is_no_rule(project, prompt):
     say(project, prompt)
+    assert not project.text()["Rules"]
     project.busywork(1)
     assert not project.text()["Rules"]
 
@@ -80,6 +101,10 @@ def test_neither_the_model_nor_a_script_makes_rules(project):
         ("Use Postgres.", "Use SQLite instead of Postgres."),
         ("We'll store the bookings in Postgres.", "SQLite after all, it's simpler."),
         ("Используй Postgres", "Нет, всё-таки SQLite"),
+        ("Use Postgres", "Forget Postgres, we're going with SQLite"),
+        ("We'll use Postgres as the database.", "Change of plan: SQLite, not Postgres."),
+        ("از Postgres استفاده کن", "نه، از SQLite استفاده کن"),
+        ("Verwende Postgres", "Nein, doch SQLite"),
         ("用Postgres", "不，还是用SQLite"),
     ],
 )
@@ -118,6 +143,19 @@ def test_a_request_that_keeps_coming_back_is_noticed(project):
     for _ in range(3):
         say(project, "commit and update the changelog", "push")
     assert project.text()["Rules"].strip() == "- Asked in 3 sessions: «commit and update the changelog»"
+
+
+def test_a_habit_is_noticed_inside_longer_requests_and_a_subject_is_not(project):
+    for thing in ("rooms", "guests", "invoices"):
+        say(project, f"Cache the {thing} in the booking calendar, open a ticket in Harbour")
+    project.busywork(40)
+    assert project.text()["Rules"].strip() == "- Asked in 3 sessions: «open a ticket in Harbour»"
+
+
+def test_a_remark_is_told_with_its_session(project):
+    say(project, "The calendar should start the week on Monday")
+    project.busywork(1)
+    assert "  - Asked: «The calendar should start the week on Monday»" in project.text()["Earlier sessions"]
 
 
 def test_a_dead_end_keeps_its_reason(project):

@@ -113,3 +113,33 @@ def test_textrank_equals_the_dense_one(seed):
     dense = np.linalg.solve(np.eye(len(sentences)) - DAMPING * walk.T, (1 - DAMPING) * start)
 
     assert textrank([vector(sentence) for sentence in sentences], restart) == pytest.approx(dense, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        "The lock file for the courier client just needs to be committed.",
+        "The courier quote crashes on parcels without a declared weight.",
+        "The courier client currently polls the depot every second.",
+    ],
+)
+def test_a_passing_state_goes_once_overtaken(project, state):
+    session = project.session().user("Add the courier client").edit("courier.py").reply(state)
+    assert state in project.text()
+    session.user("carry on").edit("depot.py").bash("git commit -m x", "[main 1a2b3c4] Add couriers").reply("All in.")
+    assert state not in project.text()
+
+
+def test_a_sentence_never_comes_without_what_it_leans_on(project):
+    session = project.session().user("Rework the shipping rates").edit("rates.py")
+    session.reply("Rates:\n\n```\n" + "rate()\n" * 9 + "```\n\nThat is why heavy pallets travel by night freight.")
+    project.busywork(1)
+    assert "heavy pallets" not in project.text()
+
+
+def test_a_long_list_takes_a_line_for_each_item(project):
+    items = [f"Zone z{n} is priced by p{n} pallet space, q{n} ferry dues and r{n} winter tolls" for n in range(12)]
+    session = project.session().user("Rework the shipping rates").edit("rates.py")
+    session.reply("The new tariff zones:\n" + "\n".join(f"- {item}" for item in items))
+    session.user("Round the prices up").edit("prices.py").reply("Prices are rounded up to whole euros.")
+    assert "- The new tariff zones:\n" + "".join(f"  - {item}\n" for item in items) in project.text()

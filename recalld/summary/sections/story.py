@@ -113,7 +113,7 @@ class _Story:
                 characters += excerpt.passage.size
                 if characters > work.situation.max_input_chars:
                     return
-                if (worth := weight * excerpt.weight) < WORTH_SAYING or _mentions(excerpt, withdrawn):
+                if (worth := weight * excerpt.weight) < WORTH_SAYING or (withdrawn and _mentions(excerpt, withdrawn)):
                     continue
                 if (frame := self._frame(excerpt, step, back, since)) is not None:
                     yield Offer(excerpt.passage, worth, frame, (-step, excerpt.position), excerpt.context)
@@ -178,7 +178,7 @@ def _quoted(said: Statement) -> Passage:
 
 
 def _mentions(excerpt: Excerpt, unwanted: Terms) -> bool:
-    return bool(unwanted) and any(unwanted & passage.terms for _, passage in [(0, excerpt.passage), *excerpt.context])
+    return any(unwanted & passage.terms for _, passage in [(0, excerpt.passage), *excerpt.context])
 
 
 def _earlier_frames(work: Work) -> dict[int, Frame]:

@@ -7,6 +7,7 @@ from recalld.summary.passages import Passage, context
 from recalld.summary.terms import heft, terms
 from recalld.summary.text import day, quote
 from recalld.summary.threads.settled import settled
+from recalld.summary.turn import Turn
 from recalld.summary.work import Work
 
 _SESSIONS_BACK = 2
@@ -26,9 +27,7 @@ def lines(work: Work) -> Iterator[Line]:
                 if heft(said) >= 3 and not settled(said, turn.end, work):
                     yield Line(f"- Put off ({day(turn.start)}): {quote(sentence.text, 200)}")
         reply = turn.last_reply
-        closing = {
-            n: p for n, p in enumerate(reply) if not (_WATCHED.isdisjoint(p.cues) and _WATCHED.isdisjoint(p.under))
-        }
+        closing = work.memo(_watched, turn, version=turn.events)
         # In a reply that changed nothing and ends by asking, putting something off is only proposed.
         proposes = not turn.edited and any("question" in passage.cues for passage in reply[-2:])
         for number, passage in closing.items():
@@ -39,6 +38,10 @@ def lines(work: Work) -> Iterator[Line]:
                 yield Line(f"- Left open ({day(turn.end)}): {_told(reply, number)}", passage.terms)
                 went_green |= lingers  # Such a fault is mentioned turn after turn; the latest word is enough.
         went_green |= any("green" in passage.cues and "trouble" not in passage.cues for passage in closing.values())
+
+
+def _watched(turn: Turn) -> dict[int, Passage]:
+    return {n: passage for n, passage in enumerate(turn.last_reply) if _WATCHED & (passage.cues | passage.under)}
 
 
 def _told(reply: list[Passage], number: int) -> str:
