@@ -44,6 +44,10 @@ async def run(worker: Worker, paths: list[Path], claude_dir: Path, progress: Cal
             skipped.update(project.intake.release(source.path))
         return more
 
+    def release(project: Project) -> None:
+        project.store.tell(held)
+        held.clear()
+
     worker.importing += 1
     try:
         for item in found:
@@ -52,9 +56,11 @@ async def run(worker: Worker, paths: list[Path], claude_dir: Path, progress: Cal
                 while worker.awaited:
                     await anyio.sleep(0.002)
             done, sessions = done + item.size, sessions + (events > before)
+        await worker.run(release)
+        await worker.refresh(await worker.run(lambda project: worker.checkout or project.main), save=False)
     finally:
         with anyio.CancelScope(shield=True), suppress(Fault):
-            await worker.run(lambda project: project.store.tell(held))
+            await worker.run(release)
         worker.importing -= 1
         worker.ring()
     return Imported(
