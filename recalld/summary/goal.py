@@ -44,7 +44,9 @@ def next_goal(goal: Goal, turn: Turn, before: Sequence[Turn]) -> Goal:
         title = f"{PLAN}{plan_title(turn.plan.text)}"
         same_work = goal.at == turn.start or share(terms(title), terms(f"{goal.words} {goal.about}")) > 0.3
         goal = Goal(goal.at, goal.words, title, True, goal.effort) if same_work else Goal(turn.start, "", title, True)
-    elif turn.commits and goal.about.startswith(_GUESS):
+    elif turn.commits and (
+        goal.about.startswith(_GUESS) or (goal.words.endswith("?") and not goal.about and not goal.firm)
+    ):
         goal = msgspec.structs.replace(goal, about=f"Led to: {clip(turn.commits[0].text, 160)}")
     worked_on = bool(goal.words and turn.edited) and not goal.words.startswith("/")
     is_upkeep = goal.at == turn.start and not turn.plan and _is_upkeep(turn.request)
@@ -75,6 +77,8 @@ def _is_clear(turn: Turn) -> bool:
 
 
 def _is_upkeep(request: Request) -> bool:
+    if "errand" in request.cues and not request.cues & {"task", "choice"} and heft(request.gist) < _CLEAR:
+        return True
     opening = _opening(request) if "upkeep" in request.cues else frozenset()
     return "upkeep" in opening and "shift" not in opening and heft(request.gist) < 2 * _CLEAR
 
@@ -107,7 +111,11 @@ def _requested(turn: Turn) -> Goal:
 def as_understood(turn: Turn) -> str:
     """For a bare command, or "fix this": what the model took the job to be."""
     told = (p for p in turn.last_reply if p.shape == "prose" and p.cues.isdisjoint(("announce", "question", "step")))
-    telling = [passage for passage in told if not passage.leans and substance(passage, "routine") >= _CLEAR]
+    telling = [
+        passage
+        for passage in told
+        if (passage is turn.last_reply[0] or not passage.leans) and substance(passage, "routine") >= _CLEAR
+    ]
     first = next((passage.text for passage in [*(p for p in telling[:3] if "done" in p.cues), *telling]), "")
     return f"{_GUESS}{clip(first.rstrip(':'), 200)}" if first else ""
 
@@ -123,7 +131,7 @@ def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
         return False  # Output of the work at hand.
     if goal.firm:
         return _changes_topic(goal, turn, before)
-    if not request.sentences or request.sentences[0].cues & {"reversal", "anaphor"}:
+    if not request.sentences or (request.sentences[0].cues & {"reversal", "anaphor"} and "task" not in request.cues):
         return False
     if "assent" in _opening(request):
         return False

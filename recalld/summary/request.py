@@ -55,7 +55,8 @@ def read_request(prompt: str) -> Request:
     found = [Sentence(text, cues(text), sure) for line, sure in typed for text in sentences(one_line(line))][:24]
     about = Terms().union(*(gist(s.text) if s.cues & {"chore", "opener"} else terms(s.text) for s in found))
     telling = next((line for line in pasted if "trouble" in cues(line) or "Error" in line), "".join(pasted[:1]))
-    title = pasted[0].lstrip("# ") if pasted and pasted[0].startswith("#") else telling
+    first = prompt[:300].partition("\n")[0] if prompt.startswith("# ") else "".join(pasted[:1])
+    title = first.lstrip("# ") if first.startswith("#") else telling
     return Request(found, one_line(title), about, frozenset().union(*(sentence.cues for sentence in found)))
 
 

@@ -78,6 +78,8 @@ class Work:
         """A session that only says "continue" has the goal of the one before it, on its branch if there is one."""
         if self.lead is None or (self.lead.goal and not self._carries_on(self.lead)):
             return self.lead.goal if self.lead else Goal()
+        if self.lead.edited and not any(turn.request.text for turn in self.turns):
+            return self.lead.goal  # The request was an attachment, so nothing says that it carries on.
         before = sorted(self.older[:SESSIONS_READ], key=lambda other: (other.trivial, bool(self.on_branch(other))))
         understood = (Goal(turn.start, about=as_understood(turn)) for turn in reversed(self.turns))
         return next(filter(None, (other.goal for other in before)), None) or next(filter(None, understood), Goal())

@@ -16,7 +16,7 @@ from recalld.summary.page import Page, Section
 from recalld.summary.passages import Passage, single
 from recalld.summary.selection import WORTH_SAYING, Offer, write_best
 from recalld.summary.statements import Statement
-from recalld.summary.terms import Terms, share, terms
+from recalld.summary.terms import Terms, heft, share, terms
 from recalld.summary.text import clip, day, quote
 from recalld.summary.threads.settled import settled
 from recalld.summary.turn import Turn
@@ -24,6 +24,7 @@ from recalld.summary.work import SESSIONS_READ, Work
 
 _RECENT_TURNS = 12
 _FAR_ENTRIES = 4
+_FRAGMENT = 5  # Content words. A shorter item of a list means little away from its request.
 _ITEMS = 3
 _REWORKED = 0.4  # The share of a passage's terms.
 _NEAR = 3  # Earlier sessions; the ones before those only when they have something to add.
@@ -58,6 +59,7 @@ class _Since:
     committed_at: int = 0
     shared_at: int = 0
     reworked: Terms = frozenset()  # The words in which the next change of the same session was reported.
+    edited: frozenset[str] = frozenset()  # By the later turns of the same session.
     agreed: bool = False  # The very next turn did what was proposed.
 
     def overtook(self, excerpt: Excerpt) -> bool:
@@ -99,7 +101,8 @@ class _Story:
         age, characters, last_back = 0.0, 0, 0
         for step, (turn, back) in enumerate(work.trail):
             age += (back - last_back) * _SESSION_AGE
-            since.reworked = since.reworked if back == last_back else frozenset()
+            if back != last_back:
+                since.reworked, since.edited = frozenset(), frozenset()
             last_back = back
             weight = (_LATEST if age < 1 else 1) / (1 + age / 2)
             if back:
@@ -118,6 +121,7 @@ class _Story:
                 if (frame := self._frame(excerpt, step, back, since)) is not None:
                     yield Offer(excerpt.passage, worth, frame, (-step, excerpt.position), excerpt.context)
             since.reworked = work.memo(terms, turn.closing_words[:2000]) if turn.edited else since.reworked
+            since.edited |= turn.edited
             since.agreed = bool(turn.edited) and len(turn.request.gist) < 3
             age += _CHORE_AGE if turn.is_chore else 1 if turn.edited or turn.plan else _TALK_AGE
 
@@ -162,10 +166,12 @@ class _Story:
             return None  # Said in the middle of the work, it needs its request beside it.
         if nature == "decision":
             return self._decisions[back]
-        if not turn.edited and share(excerpt.passage.terms, since.reworked) >= _REWORKED:
+        if turn.edited <= since.edited and share(excerpt.passage.terms, since.reworked) >= _REWORKED:
             return None  # It tells how things were before they were changed.
+        if excerpt.passage.shape != "prose" and heft(excerpt.passage.terms) < _FRAGMENT:
+            return None
         if back:  # A step or a status reads as still so, unless the session ended on it.
-            ended_on_it = is_outcome and self._work.trail[step - 1].sessions_back < back
+            ended_on_it = is_outcome and back <= _NEAR and self._work.trail[step - 1].sessions_back < back
             is_told = ended_on_it or nature not in ("step", "status", "proposal")
             return self._earlier.get(back) if is_told else None
         return None if nature == "diagnosis" and since.overtook(excerpt) else self._summary
