@@ -1,5 +1,6 @@
 """Weighs the passages of a turn by where they were said and with which cues, and tells how long each stays true."""
 
+import re
 from collections.abc import Callable, Iterator
 from math import prod
 from typing import Literal
@@ -7,9 +8,9 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from recalld.summary.cues import Cue
+from recalld.summary.cues import Cue, cues
 from recalld.summary.passages import Passage, context, single, substance
-from recalld.summary.terms import Terms, heft, share, stems
+from recalld.summary.terms import Terms, heft, share, stems, terms
 from recalld.summary.text import one_line
 from recalld.summary.turn import Turn, is_announcement
 
@@ -43,6 +44,7 @@ _PLAN_BACKGROUND = 3.0  # What a plan is for outlasts its steps.
 _LASTING: frozenset[Cue] = frozenset(
     {"background", "decisions", "constraint", "decision", "cause", "contrast", "later"}
 )
+_BARE = re.compile(r"(?:\w{1,12}: )?`?[!-~]++")  # Only a path or a link.
 _BEFORE = "Before the change"
 _FOUND_OUT: frozenset[Cue] = frozenset({"cause", "decision", "done"})
 _EDGE = 1.25  # For the start and the end of a text.
@@ -50,7 +52,9 @@ _ON_TOPIC = 1.0  # Added for a passage that has only the words of its request.
 _STEP = 1.5
 _MANY = 0.3
 _SLIGHT = 0.35  # For a few words, or a snippet of code.
-_FULL_SENTENCE = 8  # Content words.
+_FULL_SENTENCE = 6  # Content words.
+_FRAGMENT = 5
+_NAMING_LEAD = 12  # Characters.
 _REPORT_LENGTH = 400
 _LONGEST_CONTEXT = 3  # Passages.
 TEXTS_APART = 10_000  # Between the positions of two texts of one turn.
@@ -64,6 +68,7 @@ class Excerpt(msgspec.Struct, frozen=True, gc=False):
     at: int
     weight: float
     nature: Nature
+    travels: bool = True  # It can be understood away from its request.
 
 
 def excerpts(turn: Turn) -> list[Excerpt]:
@@ -98,7 +103,7 @@ def _texts(turn: Turn) -> Iterator[tuple[Source, int, list[Passage], Callable[[P
         elif len(reply.text) > _REPORT_LENGTH:
             yield "report", reply.at, turn.passages(reply), bool
         else:
-            yield "finding", reply.at, turn.passages(reply), _is_finding
+            yield "finding", reply.at, turn.passages(reply), _is_finding if finished else _is_full
     if finished and not any("green" in passage.cues for passage in turn.last_reply):
         earlier = (passage for reply in list(turn.replies)[-3:-1] for passage in turn.passages(reply))
         yield "closing", turn.end, [p for p in earlier if "green" in p.cues and "trouble" not in p.cues][-1:], bool
@@ -109,13 +114,18 @@ def _texts(turn: Turn) -> Iterator[tuple[Source, int, list[Passage], Callable[[P
         yield "commit", commit.at, [single(one_line(f"{commit.text[:200]} ({commit.ref[:7]})"))], bool
 
 
+def _is_full(passage: Passage) -> bool:
+    """A sentence that carries on a paragraph is shown with its start, so it may be short."""
+    return heft(passage.terms) >= _FULL_SENTENCE or not passage.opens_line
+
+
 def _is_finding(passage: Passage) -> bool:
-    return not passage.cues.isdisjoint(("cause", "decision")) or heft(passage.terms) >= _FULL_SENTENCE
+    return not passage.cues.isdisjoint(("cause", "decision", "lingering")) and _is_full(passage)
 
 
 def _as_history(passage: Passage) -> Passage:
     """A plan's background describes, in the present tense, what the plan went on to change."""
-    if "background" not in passage.under:
+    if "background" not in passage.under or "decisions" in passage.under:
         return passage
     is_titled = passage.lead and passage.shape != "prose" and len(passage.lead) > 20
     return replace(passage, lead=f"{_BEFORE}: {passage.lead}" if is_titled else _BEFORE)
@@ -123,7 +133,7 @@ def _as_history(passage: Passage) -> Passage:
 
 def _outlasts_the_work(passage: Passage) -> bool:
     """Of what the model says before it has finished editing, most is thinking aloud."""
-    return not _FOUND_OUT.isdisjoint(passage.cues | passage.under)
+    return not _FOUND_OUT.isdisjoint(passage.cues | passage.under) and _is_full(passage)
 
 
 def _outlasts_its_plan(passage: Passage) -> bool:
@@ -146,17 +156,34 @@ def _weighed(
             and (passage.introduces or substance(passage) < 7)
         ):
             continue  # It only heads a list.
+        if (passage.introduces or passage.shape == "heading") and _leads(passage, said[number + 1 : number + 2]):
+            continue  # It is shown with its items.
         nature = _nature(passage, source)
         if said[needed[0] if needed else number].leans:  # It answers the user, and is understood only beside that.
             nature = "aside"
         elif needed and nature == "fact" and (inherited := _nature(said[needed[0]], source)) != "aside":
             is_explained = inherited == "symptom" and "cause" in passage.cues
             nature = "diagnosis" if is_explained else "fact" if inherited == "decision" else inherited
+        travels = _travels(said[needed[0] if needed else number]) and not passage.introduces
         before = tuple((offset + other, said[other]) for other in needed)
         place = max(opening, _EDGE if number in usable[-2:] else 1) * (1 + _ON_TOPIC * share(passage.terms, asked))
         place *= _STEP if nature == "step" else 1
-        yield Excerpt(passage, offset + number, before, source, at, weight * place * _factor(passage, source), nature)
+        yield Excerpt(
+            passage, offset + number, before, source, at, weight * place * _factor(passage, source), nature, travels
+        )
         opening = opening if nature == "aside" else 1
+
+
+def _travels(start: Passage) -> bool:
+    """Whether what starts so names its subject, and says more than that the checks pass."""
+    if start.leans or (start.lead and "leans" in cues(start.lead)):
+        return False
+    needed = _FULL_SENTENCE if "pointer" in start.cues or "routine" in start.cues else _FRAGMENT
+    return substance(start, "routine") + (len(start.lead) > _NAMING_LEAD) >= needed
+
+
+def _leads(passage: Passage, following: list[Passage]) -> bool:
+    return any(item.shape != "code" and share(terms(item.lead), passage.terms) > 0.7 for item in following)
 
 
 def _can_be_context(passage: Passage) -> bool:
@@ -170,6 +197,8 @@ def _says_something(passage: Passage, source: Source) -> bool:
         return False
     if source in ("report", "finding") and passage.shape == "prose" and {"opener", "task"} <= passage.cues:
         return False  # "Now update the caller" narrates, as "let me" does.
+    if passage.shape != "code" and not passage.lead and _BARE.fullmatch(passage.text):
+        return False
     if passage.shape == "heading":
         is_sentence = passage.text.endswith((".", "。")) or "`" in passage.text
         return (is_sentence or (source == "plan" and passage.text[0].isdigit())) and substance(passage) >= 5

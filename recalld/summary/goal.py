@@ -18,7 +18,7 @@ _WORKED_ON = 8  # Effort.
 PLAN = "Plan: "
 _GUESS = "Claude: "
 _RESPONDING = frozenset({"assent", "anaphor", "reversal", "standing", "forbid", "choice"})
-_NUMBERED = re.compile(r"(?:\d|[Aa])[.)] |#\d{1,2} |[^.]{0,12} [A-D]\)")
+_NUMBERED = re.compile(r"(?:\d|[Aa])[.)] |#\d{1,2} |\w{2,4} \d(?:,|$)|[^.]{0,12} [A-D]\)")
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?[Pp]lan ?[:：—-] ")
 
 
@@ -77,7 +77,7 @@ def _is_clear(turn: Turn) -> bool:
 
 
 def _is_upkeep(request: Request) -> bool:
-    if "errand" in request.cues and not request.cues & {"task", "choice"} and heft(request.gist) < _CLEAR:
+    if "errand" in request.cues and not request.cues & {"task", "choice"} and heft(request.gist) <= _CLEAR:
         return True
     opening = _opening(request) if "upkeep" in request.cues else frozenset()
     return "upkeep" in opening and "shift" not in opening and heft(request.gist) < 2 * _CLEAR
@@ -127,7 +127,8 @@ def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
         return not (turn.opening and _NUMBERED.match(turn.opening.text)) or "task" in request.cues
     if turn.opening and _NUMBERED.match(turn.opening.text):
         return False  # Point-by-point answers or feedback.
-    if request.pasted and not request.cues & {"task", "request", "question"}:
+    was_upkeep = not goal.firm and not cues(goal.words).isdisjoint(("upkeep", "errand"))
+    if request.pasted and not request.cues & {"task", "request", "question"} and not was_upkeep:
         return False  # Output of the work at hand.
     if goal.firm:
         return _changes_topic(goal, turn, before)
@@ -139,7 +140,9 @@ def _replaces(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:
         return "pointer" not in request.cues or heft(request.gist) >= _CLEAR
     if "question" in cues(before[-1].closing_words[-20:]) and "question" not in request.sentences[-1].cues:
         return False  # It answers the model.
-    return _known(request.gist, goal, before) < (0.75 if turn.edited or "upkeep" in cues(goal.words) else 0.5)
+    if not turn.edited and not request.cues & {"question", "request", "trouble"}:
+        return False  # A mere comment.
+    return _known(request.gist, goal, before) < (0.75 if turn.edited or was_upkeep else 0.5)
 
 
 def _changes_topic(goal: Goal, turn: Turn, before: Sequence[Turn]) -> bool:

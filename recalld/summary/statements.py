@@ -88,7 +88,7 @@ def _stated(force: Force, request: Request, number: int, at: int, previous: Turn
     weight = heft(frozenset(topic(words)))
     points = "pointer" in sentence.cues and not (reverses and force != "remark")
     if points and weight < (4 if force in ("rule", "remark") else 2):  # "Keep it that way" needs what "it" is.
-        if number:
+        if number and "anaphor" not in request.sentences[number - 1].cues:
             words = f"{clip(request.sentences[number - 1].text, 140)} {words}"
         elif previous and force == "rule" and heft(previous.request.gist) >= 3:
             about = f'after "{clip(previous.request.text, 100)}"'

@@ -118,7 +118,7 @@ CUES = {
         create a pr | open a pr | make a pr | create pr | open a draft pr | create a draft pr | review comments
         pr comments | review feedback | lint | ci | changelog | parent branch | proceed | ready to merge
         ready for merge | ready to commit | ready for commit | ready to push | merge it | not pushed | not committed
-        unpushed
+        unpushed | linting
     """,
     "sharing": """
         push | pushed | pushing | unpushed | not pushed | ready to push | pr | pull request | open a pr | create a pr
@@ -226,12 +226,13 @@ CUES = {
     """,
     "anaphor": """
         ^this | ^that | ^it | ^these | ^those | ^they | ^both | ^otherwise | ^it's | ^that's | ^they're | ^same | ^or
-        ^it'll | ^which | ^either | ^its | ^their | ^there it | ^up to you | ^anyway
+        ^it'll | ^which | ^either | ^its | ^their | ^there it | ^up to you | ^anyway | ^each has | ^each is
     """,
     "link": """
         ^so | ^but | ^and | ^then | ^however | ^instead | ^if so | ^if not | ^if it | ^if that | ^if they
         ^in that case | ^therefore | ^thus | ^because | ^the other | ^with that | ^after that | ^the latter
-        ^the former | ^not that
+        ^the former | ^not that | ^good | ^got it | ^looking at | ^maybe | ^since | ^instead of | ^confirmed | ^yes
+        ^right
     """,
     "pointer": "it | this | that | these | those | them | here | there | current | the same",
     "neutral": """

@@ -32,12 +32,13 @@ def _purpose(work: Work) -> list[Line]:
     """The opening of the client's recap, which names the goal, or of the plan's background, as a title is terse."""
     for turn in takewhile(lambda turn: turn.end >= work.goal.at, work.turns):
         if turn.plan or (turn.summary and turn.summary.status == "away"):
-            return work.memo(_stated_purpose, turn, version=turn.events)
+            return work.memo(_stated_purpose, turn, turn is work.turns[0], version=turn.events)
     return []
 
 
-def _stated_purpose(turn: Turn) -> list[Line]:
+def _stated_purpose(turn: Turn, is_last: bool) -> list[Line]:
     if turn.summary and turn.summary.status == "away":
-        return [Line(f"Recap: {passage.text}", passage.terms) for passage in turn.passages(turn.summary)[:1]]
+        holds = (p for p in turn.passages(turn.summary)[:1] if is_last or p.cues.isdisjoint(("passing", "step")))
+        return [Line(f"Recap: {passage.text}", passage.terms) for passage in holds]
     prose = (p for p in turn.passages(turn.plan) if p.shape == "prose" and not p.introduces)
     return [Line(f"Why: {passage.text}", passage.terms) for passage in prose if "background" in passage.under][:1]

@@ -4,7 +4,6 @@ They share the room that the other sections leave. Each passage is offered to th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from zlib import crc32
 
 import msgspec
@@ -12,33 +11,35 @@ import msgspec
 from recalld.summary.digest import Digest
 from recalld.summary.excerpts import Excerpt, excerpts
 from recalld.summary.frame import Frame
+from recalld.summary.hindsight import Hindsight
 from recalld.summary.page import Page, Section
 from recalld.summary.passages import Passage, single
 from recalld.summary.selection import WORTH_SAYING, Offer, write_best
 from recalld.summary.statements import Statement
-from recalld.summary.terms import Terms, heft, share, terms
+from recalld.summary.terms import Terms, terms
 from recalld.summary.text import clip, day, quote
 from recalld.summary.threads.settled import settled
 from recalld.summary.turn import Turn
 from recalld.summary.work import SESSIONS_READ, Work
 
 _RECENT_TURNS = 12
+_NEAR = 3  # Earlier sessions that are always listed; the ones before those only when they have something to add.
+# The most that is told of an earlier session.
+_ENTRIES = 8
 _FAR_ENTRIES = 4
-_FRAGMENT = 5  # Content words. A shorter item of a list means little away from its request.
-_ITEMS = 3
-_REWORKED = 0.4  # The share of a passage's terms.
-_NEAR = 3  # Earlier sessions; the ones before those only when they have something to add.
+_ITEMS = 3  # Of one list.
+_REMARKS = 3
 # Age is counted in turns.
 _CHORE_AGE = 0.3
 _TALK_AGE = 0.6
 _SESSION_AGE = 2.5
-_LATEST = 1.5  # What the last working turn weighs, beside 1 / (1 + age / 2) for the others.
-_REMARK = 1.1  # What the user's correction weighs, beside 1 / (1 + sessions since).
+# A turn weighs 1 / (1 + age / 2), times these.
+_LATEST = 1.5  # The last one that did work.
+_ELSEWHERE = 0.6  # On another branch.
+_LAST_WORD = 1.6  # The one that ended an earlier session.
+# The user's words weigh 1 / (1 + sessions since), times these.
+_REMARK = 1.1
 _ANSWER = 1.5
-_ELSEWHERE = 0.6  # For a session on another branch.
-_LAST_WORD = 1.6  # For the turn that ended an earlier session.
-_ENTRIES = 7
-_REMARKS = 3
 
 
 def write(work: Work, page: Page) -> None:
@@ -49,25 +50,6 @@ def write(work: Work, page: Page) -> None:
         if not frame.optional:
             page.claim(work.memo(terms, frame.head))
     write_best([*story.offers(), *story.remarks()], story.frames, page)
-
-
-@dataclass
-class _Since:
-    """What has happened after the turn being looked at."""
-
-    edited_at: int = 0
-    committed_at: int = 0
-    shared_at: int = 0
-    reworked: Terms = frozenset()  # The words in which the next change of the same session was reported.
-    edited: frozenset[str] = frozenset()  # By the later turns of the same session.
-    agreed: bool = False  # The very next turn did what was proposed.
-
-    def overtook(self, excerpt: Excerpt) -> bool:
-        if excerpt.nature == "status" and "sharing" in excerpt.passage.cues and "commit" not in excerpt.passage.terms:
-            return self.shared_at > excerpt.at
-        if excerpt.nature == "status":
-            return max(self.edited_at, self.committed_at) > excerpt.at
-        return self.edited_at > excerpt.at
 
 
 class _Story:
@@ -97,21 +79,17 @@ class _Story:
 
     def offers(self) -> Iterator[Offer]:
         """Newest first, each weighed down by its age."""
-        work, since = self._work, _Since()
+        work, since = self._work, Hindsight()
         age, characters, last_back = 0.0, 0, 0
         for step, (turn, back) in enumerate(work.trail):
             age += (back - last_back) * _SESSION_AGE
-            if back != last_back:
-                since.reworked, since.edited = frozenset(), frozenset()
+            since.reach(turn, ends_session=back != last_back)
             last_back = back
             weight = (_LATEST if age < 1 else 1) / (1 + age / 2)
             if back:
                 weight *= _ELSEWHERE if work.on_branch(work.older[back - 1]) else 1
                 weight *= _LAST_WORD if work.trail[step - 1].sessions_back < back else 1
             withdrawn = work.withdrawn(turn.start)
-            since.edited_at = max(since.edited_at, turn.edited_at)
-            since.committed_at = max(since.committed_at, turn.commits[-1].at if turn.commits else 0)
-            since.shared_at = max(since.shared_at, turn.shared_at)
             for excerpt in work.memo(excerpts, turn, version=turn.events):
                 characters += excerpt.passage.size
                 if characters > work.situation.max_input_chars:
@@ -120,9 +98,7 @@ class _Story:
                     continue
                 if (frame := self._frame(excerpt, step, back, since)) is not None:
                     yield Offer(excerpt.passage, worth, frame, (-step, excerpt.position), excerpt.context)
-            since.reworked = work.memo(terms, turn.closing_words[:2000]) if turn.edited else since.reworked
-            since.edited |= turn.edited
-            since.agreed = bool(turn.edited) and len(turn.request.gist) < 3
+            since.leave(turn, work.memo(terms, turn.closing_words[:2000] if turn.edited else ""))
             age += _CHORE_AGE if turn.is_chore else 1 if turn.edited or turn.plan else _TALK_AGE
 
     def remarks(self) -> Iterator[Offer]:
@@ -135,14 +111,15 @@ class _Story:
             passing = [s for s in session.statements if s.force in ("remark", "answer") and s.at > work.after]
             for number, said in enumerate(passing[-_REMARKS:] if back else passing):
                 step = next((n for n, (turn, _) in enumerate(work.trail) if turn.start <= said.at), len(work.trail))
-                if not back and step < len(self._recent) and said.words[-20:] in self._recent[step].head:
+                head = self._recent[step].head if not back and step < len(self._recent) else frame.head
+                if said.words[-20:] in head:
                     continue
                 passage = work.memo(_quoted, said)
                 if work.withdrawn(said.at).isdisjoint(passage.terms):
                     weight = _ANSWER if said.force == "answer" else _REMARK
                     yield Offer(passage, weight / (1 + back), frame, (-step, number - len(passing)))
 
-    def _frame(self, excerpt: Excerpt, step: int, back: int, since: _Since) -> Frame | None:
+    def _frame(self, excerpt: Excerpt, step: int, back: int, since: Hindsight) -> Frame | None:
         nature, source = excerpt.nature, excerpt.source
         turn = self._work.trail[step].turn
         is_outcome = source in ("closing", "away") or (source == "plan" and turn.only_planned)
@@ -156,19 +133,22 @@ class _Story:
         if nature == "aside":
             is_answered = step and "question" in excerpt.passage.cues and since.overtook(excerpt)
             return own if step < self._latest and is_outcome and not is_answered else None
-        if nature in ("status", "symptom", "proposal") and since.overtook(excerpt):
+        passes = nature in ("status", "symptom", "proposal") or (nature == "step" and source == "away")
+        if passes and since.overtook(excerpt):
             return None
         if nature == "step" and step and (since.agreed or settled(excerpt.passage.terms, turn.end, self._work, 0.5)):
             return None
-        if own is not None:
-            return own
+        return own if own is not None else self._away_from_its_turn(excerpt, step, since, is_outcome=is_outcome)
+
+    def _away_from_its_turn(self, excerpt: Excerpt, step: int, since: Hindsight, *, is_outcome: bool) -> Frame | None:
+        nature, source = excerpt.nature, excerpt.source
+        turn, back = self._work.trail[step]
         if source == "finding" or (excerpt.at < turn.edited_at and nature != "diagnosis" and source != "plan"):
             return None  # Said in the middle of the work, it needs its request beside it.
-        if nature == "decision":
+        if nature == "decision" and excerpt.travels and (turn.edited or turn.plan):
             return self._decisions[back]
-        if turn.edited <= since.edited and share(excerpt.passage.terms, since.reworked) >= _REWORKED:
-            return None  # It tells how things were before they were changed.
-        if excerpt.passage.shape != "prose" and heft(excerpt.passage.terms) < _FRAGMENT:
+        is_history = back and "cause" in excerpt.passage.cues
+        if not excerpt.travels or (since.reworked(excerpt, turn) and not is_history):
             return None
         if back:  # A step or a status reads as still so, unless the session ended on it.
             ended_on_it = is_outcome and back <= _NEAR and self._work.trail[step - 1].sessions_back < back
@@ -180,7 +160,7 @@ class _Story:
 def _quoted(said: Statement) -> Passage:
     """As an entry of its own."""
     text = f"{'Chose' if said.force == 'answer' else 'Asked'}: {said.told}"
-    return msgspec.structs.replace(single(text), block=crc32(text.encode()))
+    return msgspec.structs.replace(single(text), terms=terms(said.told), block=crc32(text.encode()))
 
 
 def _mentions(excerpt: Excerpt, unwanted: Terms) -> bool:
