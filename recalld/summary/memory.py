@@ -15,7 +15,7 @@ from recalld.summary.timeline import Timeline, decode, decode_asked
 from recalld.summary.turn import Turn
 from recalld.summary.work import SESSIONS_READ, Step, Work
 
-DIGEST_VERSION = 9  # Raise it with any change to what a digest holds, cue words included.
+DIGEST_VERSION = 10  # Raise it with any change to what a digest holds, cue words included.
 
 _WARM_SESSIONS = SESSIONS_READ + 4
 _SESSIONS_DIGESTED = 24  # On each side of the lead: where files, tasks and failing commands come from.

@@ -68,5 +68,5 @@ CUES = {
 
 GRAMMAR = """
 ai au aux avec c ce cela ces cette dans de des du elle en est et il j je l la le les leur maintenant mais n ne nous ou
-oui par pas peux pour qu que qui sa se ses sont sur te tu un une vous à ça été être
+oui par pas peux pour qu que qui sa se sont sur te tu un une vous à ça été être
 """
