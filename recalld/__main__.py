@@ -23,6 +23,9 @@ def main() -> None:
     os.umask(0o077)
     adopt_home(settings.chosen_home())
     directory = home()
+    if os.environ.get("RECALL_HOME"):
+        os.environ["RECALL_HOME"] = directory
+    os.chdir("/")  # `python -m` imports from the working directory, which could be a stranger's project.
     python, version = launcher.registered(directory)
     if python != sys.executable and release(version) > release(VERSION):  # A service names one installation for good.
         os.execv(python, [python, "-m", "recalld"])

@@ -37,6 +37,8 @@ def handle(payload: bytes, request: bytes, error: OSError, deadline: float, pyth
         answer = _retry(request, deadline + COMMAND_PATIENCE / 5) if starting else None
         outcome = "may not have run" if hung or starting else "did not run"
         return printed(blocked(f"The command {outcome}. {trouble}")) if answer is None else answer
+    if name == "UserPromptSubmit" and starting and os.path.exists(f"{directory}/spool/{_start_entry(event)}"):
+        return _retry(request, deadline) or b""  # A first prompt, while the daemon for its session is starting.
     if name != "SessionStart":
         return b""
     output, current = _last_handoff(directory, project, event)
@@ -103,11 +105,15 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[
         if not ours or source in ("resume", "compact", "fork") or (folder != project and not saved["shared"]):
             break
         asks = source == "startup" and not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk")
-        own = name_for(f"{event.get('transcript_path')} SessionStart 0") + ".json"
-        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {own}
+        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_start_entry(event)}
         current = not waiting and all(stamp(path) == seen for path, seen in saved["stamps"].items())
         return saved["attended" if asks else "unattended"], current
     return {}, False
+
+
+def _start_entry(event: dict[str, Any]) -> str:
+    """The name under which this session's SessionStart is spooled."""
+    return name_for(f"{event.get('transcript_path')} SessionStart 0") + ".json"
 
 
 def _upwards(path: str) -> list[str]:

@@ -17,12 +17,14 @@ from recall_client.install import docker, plugins, service, shim
 from recall_client.install.claude_settings import Settings
 from recall_shim import VERSION, offline, settings
 
+Verdict = Literal["ok", "warn", "FAIL"]
+
 _INSTALL = "run `recall install`"
 _CATCH_UP_SECONDS = 2.0
 
 
 class Finding(NamedTuple):
-    verdict: Literal["ok", "warn", "FAIL"]
+    verdict: Verdict
     subject: str
     text: str
     remedy: str = ""  # The daemon's own messages carry theirs.
@@ -53,7 +55,8 @@ def examine(client: Client) -> Iterator[Finding]:
         yield Finding("warn", "capture", "this folder is not a project", "run `recall doctor` in one to check it too")
     for other in daemon["projects"]:
         if other["last_error"] and not (project and project["root"] == other["root"]):
-            yield Finding("FAIL", "capture", f"in {other['root']}: {other['last_error']}")
+            verdict: Verdict = "FAIL" if os.path.isdir(other["root"]) else "warn"
+            yield Finding(verdict, "capture", f"in {other['root']}: {other['last_error']}")
 
 
 def _hooks(client: Client, claude: Settings) -> Iterator[Finding]:
@@ -78,8 +81,10 @@ def _hooks(client: Client, claude: Settings) -> Iterator[Finding]:
 
 
 def _project_settings(folder: str) -> dict[str, dict[str, Any]]:
+    """Of this folder, and of the top of its repository."""
     layers = {}
-    for path in (f"{folder}/.claude/settings.json", f"{folder}/.claude/settings.local.json"):
+    tops = [path for path in Path(folder).parents if (path / ".git").exists() and path != Path.home()]
+    for path in (f"{top}/.claude/settings{kind}.json" for top in (folder, *tops[:1]) for kind in ("", ".local")):
         if os.path.isfile(path):
             with suppress(RecallError, OSError):
                 layers[path] = Settings(path).values

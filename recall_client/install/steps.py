@@ -16,7 +16,8 @@ from recall_client.install.claude_settings import Settings
 from recall_shim import VERSION, default_home, launcher, read, release, settings, socket_path
 
 _RECORD = "settings-files.json"  # One home can serve several CLAUDE_CONFIG_DIRs.
-_FILES = ("daemon.sock", "launcher.json", _RECORD, "log", "log.1", "daemon.lock")
+_FORMER = "former-homes.json"
+_FILES = ("daemon.sock", "launcher.json", _RECORD, _FORMER, "log", "log.1", "daemon.lock")
 _FOLDERS = ("ended", "following", "handoffs", "hooks", "projects", "spool")
 _ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim")  # What Recall keeps in those folders.
 
@@ -29,8 +30,13 @@ def install(client: Client, *, with_service: bool) -> Iterator[str]:
     if release(launcher.registered(home)[1]) <= release(VERSION) or not shim.copy_in(home).exists():
         shim.copy_shim(home)
     launcher.write_private(f"{home}/{_RECORD}", json.dumps(sorted({claude.path, *_recorded(home)})))
+    former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1]]
     claude.add(shim.hook(home))
     yield f"Hooks:    {'written to' if claude.save() else 'already in'} {claude.path}"
+    for old in (path for path in former if os.path.realpath(path) != os.path.realpath(home) and os.path.isdir(path)):
+        Client(home=old).stop()
+        launcher.write_private(f"{home}/{_FORMER}", json.dumps(sorted({old, *_recorded(home, _FORMER)})))
+        yield f"note: the hooks used the state in {old}. Its daemon is stopped, and `recall uninstall` removes it too."
     yield f"Service:  {_set_up_service(client, with_service)}"
     status = client.start()
     yield f"Daemon:   {status['version']} is running, with its state in {home}"
@@ -73,7 +79,10 @@ def uninstall(client: Client) -> Iterator[str]:
         yield f"Service:  removed from {unit.name}"
     Path(home, "launcher.json").unlink(missing_ok=True)  # The plugin's hooks start what it names.
     yield f"Daemon:   {'stopped' if client.stop() else 'was not running'}"
-    yield f"State:    {'removed from' if _remove_state(Path(home)) else 'none in'} {home}"
+    former = [old for old in _recorded(home, _FORMER) if not set(_recorded(old)) - {claude.path for claude in files}]
+    for folder in (*former, home):  # A former home that another CLAUDE_CONFIG_DIR still uses stays.
+        Client(home=folder).stop()
+        yield f"State:    {'removed from' if _remove_state(Path(folder)) else 'none in'} {folder}"
     if any(plugins.ours(claude.values) for claude in files):
         yield f"note: Recall's plugin is still enabled: {plugins.removal(plugins.OURS)}"
     yield "\nEach project's .recall/ folder was kept, and so was any recall.config.json."
@@ -86,9 +95,9 @@ def only_in_mirror(client: Client) -> list[str]:
     return []
 
 
-def _recorded(home: str) -> list[str]:
+def _recorded(home: str, name: str = _RECORD) -> list[str]:
     with suppress(ValueError, TypeError):
-        return [str(path) for path in json.loads(read(f"{home}/{_RECORD}"))]
+        return [str(path) for path in json.loads(read(f"{home}/{name}"))]
     return []
 
 

@@ -114,7 +114,8 @@ class Desk:
 
     def _opened(self) -> Project:
         if not self._root.is_dir():
-            raise Fault(f"{self._root} is gone; if it has moved, start a session or run `recall save` there", "missing")
+            remedy = "if it moved, run `recall save` there; if not, `recall forget --all --project` drops Recall's copy"
+            raise Fault(f"{self._root} is gone: {remedy}", "missing")
         main = main_checkout(self._root)
         if not self.project or self.project.main != main:
             self.cool()

@@ -1,7 +1,8 @@
 """Finds passages of a project's history: on request, and for a session's first prompt."""
 
+from recalld.search.everyday import names_a_subject
 from recalld.search.index import Index
 from recalld.search.query import Hit, Query
 from recalld.search.recalled import recalled
 
-__all__ = ["Hit", "Index", "Query", "recalled"]
+__all__ = ["Hit", "Index", "Query", "names_a_subject", "recalled"]

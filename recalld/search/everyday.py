@@ -22,3 +22,15 @@ _OTHER_LANGUAGES = """
 """
 
 EVERYDAY = frozenset(terms(_ASKING + _CHORES + _OTHER_LANGUAGES))
+
+# Greetings, and answers to "shall we resume?".
+_SMALL_TALK = """
+hi hello hey good morning afternoon evening thanks thank yes yeah yep sure ok okay no nope please resume continue carry
+proceed go ahead pick left off last time session fresh start again today lets привет здравствуй да нет давай продолжай
+продолжим пожалуйста سلام بله ادامه بده 你好 继续 好的 こんにちは はい 続けて お願いします 안녕하세요 계속 계속해줘
+"""
+_NO_SUBJECT = frozenset(terms(_SMALL_TALK))
+
+
+def names_a_subject(prompt: str) -> bool:
+    return not _NO_SUBJECT.issuperset(terms(prompt[:2000]))

@@ -44,6 +44,8 @@ def _token_terms(raw: bytes) -> bytes:
     token = raw.decode()
     found = words(_HUMP.sub(" ", token))
     found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or _HUMP.search(name)]
+    if "\u200c" in token:  # Persian is typed with and without the half-space.
+        found += words(token.replace("\u200c", ""))
     if _COMMIT.fullmatch(token):
         found.append(token[:7])
     return b"".join(map(_WORDS.__getitem__, found + _IDEOGRAPH.findall(token)))

@@ -13,6 +13,7 @@ from recalld.project.greeting import Output
 from recalld.project.locate import Checkout
 from recalld.project.project import Project
 from recalld.project.worker import Worker
+from recalld.search import names_a_subject
 from recalld.server import protocol, slash
 from recalld.server.hub import Hub
 from recalld.summary.situation import Handoff
@@ -21,6 +22,7 @@ Call = Callable[[dict[str, Any]], Awaitable[Any]]
 
 _IN_TIME = PATIENCE - 0.12  # Seconds. Later, the shim would have stopped listening.
 _REMEMBERED = 256  # Sessions.
+_SMALL_TALK_BYTES = 20_000  # A session with more history has had a real prompt.
 _BUSY = "still reading this project's history, so the latest turns may be missing from the hand-off."
 
 
@@ -49,7 +51,7 @@ class Hooks:
             worker = place[0]
             worker.awaited += 1
             try:
-                return await (self._start(hook, *place) if starting else self._prompt(payload, worker))
+                return await (self._start(hook, *place) if starting else self._prompt(payload, *place))
             finally:
                 worker.awaited -= 1
 
@@ -86,18 +88,27 @@ class Hooks:
         asks = attended and payload.source == "startup"
         return greeting.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)
 
-    async def _prompt(self, payload: protocol.Payload, worker: Worker) -> Output:
+    async def _prompt(self, payload: protocol.Payload, worker: Worker, checkout: Checkout) -> Output:
         session, given = payload.session_id, self._given.get(payload.session_id, "")
         if given is None or worker.importing or not (query := _real(payload.prompt)):
             return {}
         started_here = session in self._given
+        if not started_here:  # The shim may have answered its start, with what was left for it.
+            given = (
+                greeting.left_for_shim(self._hub.home, checkout)
+                .get("hookSpecificOutput", {})
+                .get("additionalContext", "")
+            )
         self._remember(session, None)
 
         def wanted(project: Project) -> bool:
-            first = started_here or session not in project.store.catalog.entries
+            entry = project.store.catalog.entries.get(session)
+            first = (
+                started_here or not entry or (entry.length < _SMALL_TALK_BYTES and _only_small_talk(project, payload))
+            )
             return first and project.store.exists and project.config.recall_on_prompt
 
-        hits = await worker.ask_index(lambda index: index.related(query, given, session), wanted)
+        hits = await worker.ask_index(lambda index: index.related(query, given or "", session), wanted)
         return greeting.at_first_prompt(hits)
 
     async def _command(self, payload: protocol.Payload, directory: str) -> Output | None:
@@ -125,6 +136,11 @@ def _complement(payload: protocol.Payload, checkout: Checkout, project: Project)
     return memory.since(payload.session_id, situation)
 
 
+def _only_small_talk(project: Project, payload: protocol.Payload) -> bool:
+    turns = [event for event in project.store.events(payload.session_id) if event.opens_turn]
+    return not any(_real(event.text) for event in turns if event.text != payload.prompt.strip())
+
+
 def _loss_told(project: Project) -> None:
     project.state.facts.loss_told = True
     project.state.save()
@@ -135,4 +151,4 @@ def _real(prompt: str) -> str:
     event = typed(prompt[:20_000])
     text = event.text if event and not event.text.startswith("/recall:") else ""
     text = text.partition(" ")[2] if text.startswith("/") else text
-    return text if len(text.encode()) >= 12 else ""
+    return text if names_a_subject(text) else ""

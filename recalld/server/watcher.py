@@ -13,6 +13,7 @@ from recalld.project.files.journal import HISTORY
 from recalld.server.hub import Hub
 
 _STEP_MS = 400
+_LOOKS = 50  # For a missing folder, after each hook.
 _EDITABLE = (HISTORY, CONTEXT, PAUSE_MARKER)
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ class Watcher:
     def __init__(self, hub: Hub, home_changed: Callable[[], None]) -> None:
         self._hub, self._home_changed = hub, home_changed
         self._folders: set[str] = set()
+        self._missing = False  # The client makes a project's folder only after its first prompt's hook.
 
     async def serve(self) -> None:
         """Runs until cancelled. The list of folders is fixed, so each change to it starts a new watch."""
@@ -32,9 +34,12 @@ class Watcher:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch, tasks.cancel_scope)
                 tasks.start_soon(self._look)
+                looks = 0
                 while await self._wanted() <= self._folders:
-                    await self._hub.changed.wait()
+                    if not (looks and self._missing):
+                        await self._hub.changed.wait()
                     await anyio.sleep(_STEP_MS / 2000)
+                    looks = _LOOKS if self._hub.changed.is_set() else looks - 1
                     self._hub.changed = anyio.Event()
                 tasks.cancel_scope.cancel()
 
@@ -45,7 +50,9 @@ class Watcher:
         found: set[str] = set()
         with anyio.move_on_after(2):
             await hub.blocking(lambda: found.update(filter(os.path.isdir, folders - self._folders)))
-        return (folders & self._folders) | found.copy()
+        wanted = (folders & self._folders) | found.copy()
+        self._missing = not wanted.issuperset(map(os.path.dirname, hub.following.sources))
+        return wanted
 
     async def _watch(self, scope: anyio.CancelScope) -> None:
         try:

@@ -1,6 +1,7 @@
 """Pauses, exclusions and `forget` hold when projects, folders and configs change around them."""
 
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -151,3 +152,15 @@ def test_a_deleted_gitignore_comes_back(sandbox):
     (project.directory / ".gitignore").unlink()
     project.work("After", session=session)
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_turn_that_was_still_unread_when_the_pause_began_is_kept(sandbox):
+    project = sandbox.project()
+    minute_ago = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()
+    session = project.work("Before", session=project.session(start=minute_ago))
+    sandbox.stop()
+    session.turn("Unread").clock = None
+    (project.directory / ".capture-paused").touch()
+    project.work(CANARY, session=session)
+    assert "> Unread" in project.history
+    assert sandbox.files_holding(CANARY) == []

@@ -133,3 +133,9 @@ def test_a_swollen_idle_daemon_starts_afresh_in_place(sandbox):
     assert sandbox.status()["pid"] == daemon.pid
     assert sandbox.stop()
     assert daemon.wait(20) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_daemon_leaves_the_folder_that_it_was_started_in(sandbox):
+    daemon = daemons.launch(sandbox, f"import os; os.chdir({str(sandbox.project().root)!r})")
+    assert os.readlink(f"/proc/{daemon.pid}/cwd") == "/"

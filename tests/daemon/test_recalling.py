@@ -26,11 +26,18 @@ def prompt(project, session, text):
     return context_of(project.hook("UserPromptSubmit", session, prompt=text))
 
 
-def test_only_the_first_real_prompt_brings_passages(project):
+@pytest.mark.parametrize(("greeting", "cold"), [("hi", False), ("yes, please resume", False), ("hi", True), ("", True)])
+def test_only_the_first_real_prompt_brings_passages(sandbox, project, greeting, cold):
     session = project.session()
-    project.start_session(session=session)
-    assert prompt(project, session, "hi") == ""
-    project.work("hi", session=session)
+    project.client.search("indexed")
+    if cold:
+        sandbox.stop()
+    project.hook("SessionStart", session, source="startup")
+    if greeting:
+        assert prompt(project, session, greeting) == ""
+        project.work(greeting, session=session)
+    else:
+        sandbox.start()
     passages = prompt(project, session, ASK)
     assert "2025-01-01" in passages
     assert "backoff resets" in passages.partition("<recall-notes>")[2]
@@ -42,6 +49,12 @@ def test_it_is_silent_on_other_matters_and_when_turned_off(project):
     assert prompt(project, project.session(), "Translate the onboarding emails into Portuguese") == ""
     project.configure(recall_on_prompt=False)
     assert prompt(project, project.session(), ASK) == ""
+
+
+def test_persian_is_found_without_its_half_space(sandbox):
+    project = sandbox.project()
+    project.work("فهرست کتاب\u200cها را مرتب کن")
+    assert project.client.search("کتابها")
 
 
 def test_search_all_and_the_latest_turn(sandbox, project):

@@ -2,6 +2,7 @@
 
 import json
 import stat
+import time
 
 import pytest
 
@@ -196,3 +197,15 @@ def test_status(sandbox):
     assert shown["skipped"] == {"malformed": 1, "unknown": 1, "unfinished": 1, "missing": 1}
     project.save(session.raw(half[50:]))
     assert "> Whole" in project.history
+
+
+def test_a_first_turn_with_no_stop_in_a_folder_that_the_client_makes_late(sandbox):
+    project = sandbox.project()
+    session = project.session()
+    session.path.parent.rmdir()
+    project.start_session(session=session)
+    project.hook("UserPromptSubmit", session, prompt=GOAL)
+    time.sleep(1)  # Until the work that the hooks set off has ended.
+    session.path.parent.mkdir()
+    session.user(GOAL).interrupt()
+    eventually(lambda: GOAL in project.context)

@@ -1,11 +1,13 @@
 import json
 import os
+import shutil
 from pathlib import PurePosixPath
 
 import pytest
 
 from recall_client.install.docker import exposures
 from tests.support.installations import settings_path, succeeded, write_settings
+from tests.support.sandbox import eventually
 
 
 def failures(project):
@@ -96,3 +98,15 @@ def test_a_dockerfiles_own_ignore_file_wins_and_a_fifo_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "Containerfile")
     found = exposures(tmp_path, PurePosixPath(".recall/history.md"))
     assert found == [(tmp_path / "Dockerfile", tmp_path / "Dockerfile.dockerignore")]
+
+
+def test_a_deleted_project_is_a_warning_and_the_repositorys_settings_count_in_a_subfolder(sandbox):
+    succeeded(sandbox.recall("install", "--no-service"))
+    project, deleted = sandbox.project(), sandbox.project("deleted")
+    session = deleted.work("Some work")
+    shutil.rmtree(deleted.root)
+    session.turn("Its last turn")
+    eventually(lambda: any(shown["last_error"] for shown in sandbox.status()["projects"]))
+    assert "forget --all" in succeeded(sandbox.recall("doctor", cwd=project.root))
+    project.commit({".claude/settings.json": '{"enabledPlugins": {"recall@recall": true}}', "sub/a": ""})
+    assert "FAIL  plugin" in sandbox.recall("doctor", cwd=project.root / "sub").stdout

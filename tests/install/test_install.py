@@ -164,3 +164,12 @@ def test_the_daemon_gets_neither_keys_nor_an_activated_environment(monkeypatch, 
     assert (variables["PATH"], variables["RECALL_HOME"]) == ("/usr/bin", "/state")
     assert "secret" not in variables.values()
     assert "/usr/bin" in launcher.environment("/state", "/usr/bin/" + Path(sys.executable).name)["PATH"]
+
+
+def test_uninstall_also_clears_the_home_of_an_earlier_install(sandbox):
+    earlier = {"RECALL_HOME": str(sandbox.path / "earlier")}
+    succeeded(sandbox.recall("install", "--no-service", env=earlier))
+    assert "Its daemon is stopped" in succeeded(sandbox.recall("install", "--no-service"))
+    assert not Client(home=sandbox.path / "earlier").stop()
+    succeeded(sandbox.recall("uninstall", "--yes"))
+    assert not (sandbox.path / "earlier").exists()

@@ -1,6 +1,7 @@
 """Follows one transcript file as it grows, shrinks or is replaced."""
 
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Callable
@@ -11,13 +12,14 @@ import msgspec
 
 from recalld.capture.lines import Lines
 from recalld.capture.records import RECORD, decode
-from recalld.capture.transcript import Reader, Taken
+from recalld.capture.transcript import Reader, Taken, milliseconds
 from recalld.history.ledger import Cursor, Ledger
 from recalld.project import clock
 from recalld.project.faults import Fault, explain
 
 MAX_LINE = 128 << 20
 
+_TIME = re.compile(rb'"timestamp": ?"([\w:.+-]{19,35})"')
 _READ = 256 << 10
 _STEP = 3 << 20  # Bytes between two commits, at which other work on the project can go first.
 
@@ -63,7 +65,7 @@ class Tail:
         self.known = Cursor()  # How far the ledger had got when the reader started.
         self.tasks: set[str] = set()  # Ids of those that have been in the history.
         self._lines = Lines(MAX_LINE)
-        self._anchor = 0
+        self._anchor = self._spared = 0
         self._hiding = self._finished = False
 
     @property
@@ -74,7 +76,7 @@ class Tail:
     def read(self, source: Source, hide_from: int | None, finish_before: int) -> Batch | None:
         """The next step; None if there is nothing new. A session with no record since `finish_before` is over.
 
-        Bytes from `hide_from` on were written during a pause, whatever times they carry.
+        Bytes from `hide_from` on may be from a pause, and are hidden unless their times show otherwise.
         """
         self._source = source
         try:
@@ -102,6 +104,7 @@ class Tail:
         source, reader.now = self._source, clock.now()
         paused = hide_from is not None and self.position >= hide_from
         self._hiding = not old and (paused or source.shown_to <= self.position < source.hidden_to)
+        self._spared = self._began(descriptor, size if paused else source.hidden_to) if self._hiding else 0
         bounds = (self.known.offset, source.shown_to, source.hidden_to, size, self.position + _STEP)
         start, end = self.position, min(bound for bound in bounds if bound > self.position)
         taken = self._feed(reader, descriptor, min(end, size))
@@ -122,8 +125,15 @@ class Tail:
         session, entrypoint = self._source.session, self._source.entrypoint
         return Reader(session, self._top, clean=self._clean, paused=self._paused, entrypoint=entrypoint)
 
+    def _began(self, descriptor: int, end: int) -> int:
+        """If the last record before `end` is dated within a pause, the times can be trusted: when that pause began."""
+        times = _TIME.findall(os.pread(descriptor, min(end, _READ), max(end - _READ, 0)))
+        last = milliseconds(times[-1].decode()) if times else 0
+        starts = [pause.start for pause in self._ledger.pauses.values() if pause.start <= last <= (pause.end or last)]
+        return min(starts) - 1000 if starts else 0  # A time may be rounded down to the second.
+
     def _paused(self, at: int) -> bool:
-        return self._hiding or self._ledger.paused_at(at)
+        return (self._hiding and at >= self._spared) or self._ledger.paused_at(at)
 
     def _feed(self, reader: Reader, descriptor: int, end: int) -> list[Taken]:
         taken = []
