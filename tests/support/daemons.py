@@ -8,14 +8,13 @@ from tests.support.sandbox import eventually
 
 # Dies at the Nth append to a file, with the given share of its bytes written.
 CRASH = """
-import os, sys
+import itertools, os, sys
 from recalld.project.files.folder import Folder
-left, share, append = int(sys.argv.pop(1)), float(sys.argv.pop(1)), Folder.append
+left, share, append = itertools.count(int(sys.argv.pop(1)) - 1, -1), float(sys.argv.pop(1)), Folder.append
 def dying(self, name, data, *, sync):
-    global left
-    left -= 1
-    append(self, name, data if left else data[: int(len(data) * share)], sync=sync)
-    if not left:
+    fatal = next(left) == 0  # Once for each call, since other projects' threads count too.
+    append(self, name, data[: int(len(data) * share)] if fatal else data, sync=sync)
+    if fatal:
         os.kill(os.getpid(), 9)
 Folder.append = dying
 """
