@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import hooks, intake, sizes
+from benchmarks import hooks, intake, sizes, spread
 from benchmarks.invented import Inventor
 
-PARTS = {"hooks": hooks.run, "intake": intake.run, "sizes": sizes.run}
+PARTS = {"hooks": hooks.run, "intake": intake.run, "sizes": sizes.run, "spread": spread.run}
 
 
 def main() -> None:

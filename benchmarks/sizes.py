@@ -1,4 +1,4 @@
-"""Each feature through each interface, on a small project, a real one, and ten times a heavy user's year."""
+"""Each feature through each interface, on a small project, a real one and two huge ones."""
 
 import time
 from argparse import Namespace
@@ -14,13 +14,10 @@ from benchmarks.rig import MB, Action, Rig, installed, medians, row, seconds, ta
 
 Measure = Callable[[Rig, Path, Inventor], str]
 
-_IDLE_SECONDS = 160  # Until the daemon has let its warm state go.
-
 
 def run(options: Namespace, inventor: Inventor) -> None:
     scale = options.scale
     with installed() as rig:
-        fresh = rig.megabytes()
         shapes = {"10 sessions": (10, MB), f"{100 * scale:.0f} MB": (int(1000 * scale), int(100 * MB * scale))}
         shapes[f"{5000 * scale:,.0f} sessions, {400 * scale:.0f} MB"] = int(5000 * scale), int(400 * MB * scale)
         roots = {name: rig.project(f"size-{number}") for number, name in enumerate(shapes)}
@@ -43,19 +40,7 @@ def run(options: Namespace, inventor: Inventor) -> None:
                 inventor.transcript(transcript, peer.root, size * MB)
                 print(f"\nThe original's save of one {size} MB session: {_time(partial(peer.save, transcript), 5)}.")
 
-        for number in range(200 - len(roots)):
-            inventor.history(root := rig.project(f"small-{number}"), 2, 50_000)
-            rig.client(root).save()
-        rig.client(root).search("x", all=True)
-        everywhere = _time(partial(rig.client(root).search, inventor.phrase(3), all=True), 3)
-        rig.rest()
-        table("With all of these and 200 projects", "Target", "Recall")
-        row("`search --all`", "", everywhere)
-        row("Peak memory while building the caches", "≤ 150 MB", f"{peak:.0f} MB")
-        row("Peak memory in use", "≤ 150 MB", f"{rig.megabytes('VmHWM'):.0f} MB")
-        time.sleep(_IDLE_SECONDS)
-        row("Memory when idle again", "≤ 60 MB", f"{rig.megabytes():.0f} MB ({fresh:.0f} MB at the start)")
-        row("CPU when idle", "≤ 0.1%", f"{rig.cpu_share(60):.3%}")
+        print(f"\nPeak memory: {peak:.0f} MB while building the caches, {rig.megabytes('VmHWM'):.0f} MB in use.")
 
 
 def _imported(rig: Rig, corpus: Path) -> Path:

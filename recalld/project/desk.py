@@ -36,6 +36,16 @@ class Desk:
         self._briefings: dict[Checkout, Briefing] = {}
         self._saved: Briefing | None = None
 
+    @property
+    def size(self) -> int:
+        """Of the history, while it is warm."""
+        return project.store.catalog.size if (project := self.project) else 0
+
+    @property
+    def reading(self) -> bool:
+        """Whether it holds the reader of an open session."""
+        return any(tail.reader for tail in list(project.intake.tails.values())) if (project := self.project) else False
+
     def run(self, action: Callable[[Project], T]) -> T:
         """Only Fault escapes."""
         deadline = time.monotonic() + _RETRY_SECONDS

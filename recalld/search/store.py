@@ -22,7 +22,7 @@ from recalld.search.terms import packed
 
 # Raise the number with any change to the schema, to passages or to terms.
 VERSION = zlib.crc32(f"1 {sorted(STOP_WORDS)}".encode()) >> 1
-SEGMENT = 1 << 18
+SEGMENT = 1 << 19
 DAMAGE = (ValueError, IndexError, TypeError)  # What numpy raises for blobs that were changed on disk.
 
 _SETTINGS = """

@@ -27,6 +27,7 @@ from recalld.server.following import Following
 T = TypeVar("T")
 
 _WARM = 8  # Projects.
+_WARM_BYTES = 256 << 20  # Of their histories together, with which their memory grows.
 _IDLE_SECONDS = 120
 _OPEN_SECONDS = 3600  # For the readers of open sessions, which would have to start again from the top.
 _ROUTE_SECONDS = 0.4
@@ -132,8 +133,8 @@ class Hub:
     def used(self, worker: Worker) -> None:
         self._warm.pop(worker, None)
         self._warm[worker] = time.monotonic()
-        if len(self._warm) > _WARM:
-            self._cool(next(iter(self._warm)))
+        while len(self._warm) > _WARM or (len(self._warm) > 1 and sum(w.desk.size for w in self._warm) > _WARM_BYTES):
+            self._cool(max(list(self._warm)[:-1], key=lambda old: old.desk.size > _WARM_BYTES // _WARM))
         self.changed.set()
 
     @property
@@ -144,7 +145,7 @@ class Hub:
     def cool_idle(self) -> bool:
         idle = [worker for worker, used in self._warm.items() if time.monotonic() - used > _IDLE_SECONDS]
         for worker in idle:
-            if worker.backlog.followed and time.monotonic() - self._warm[worker] < _OPEN_SECONDS:
+            if worker.desk.reading and time.monotonic() - self._warm[worker] < _OPEN_SECONDS:
                 self._spawn(worker.lighten, [])
             else:
                 self._cool(worker)

@@ -45,7 +45,9 @@ def _watched(turn: Turn) -> dict[int, Passage]:
 
 
 def _told(reply: list[Passage], number: int) -> str:
-    before = [reply[other].text for other in context(reply, number)[-2:]]
+    passage = reply[number]
+    names_its_fault = {"lingering", "trouble"} <= passage.cues and not passage.leans and heft(passage.terms) >= 6
+    before = [] if names_its_fault else [reply[other].text for other in context(reply, number)[-2:]]
     return " ".join([*before, reply[number].text])
 
 
