@@ -115,7 +115,7 @@ def _interfaces(op: str, *arguments: str, **fields: object) -> Measure:
 
 _MEASURES: dict[str, Measure] = {
     "One turn into `history.md` and `context.md`": _refresh,
-    "Stop hook ÷ bare start": _hook("Stop"),
+    "First Stop of a session ÷ bare start": _hook("Stop"),
     "SessionStart hook ÷ bare start": _hook("SessionStart"),
     "First-prompt hook ÷ bare start": _hook("UserPromptSubmit"),
     "Search, 3 keywords": _queries(3),
