@@ -89,6 +89,10 @@ class MemoryCache(Cache):
             state.make(state.caches).replace(self._FILE, [data], sync=False)
             self.unsaved &= self.behind
 
+    def close(self) -> None:
+        super().close()
+        del self.memory  # It refers back to this object, so it would wait for a full collection.
+
     def _load(self, session: str) -> list[Event]:
         return self._store.events(session, self._marks[session]) if session in self._marks else []
 

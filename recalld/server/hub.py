@@ -26,7 +26,8 @@ from recalld.server.following import Following
 
 T = TypeVar("T")
 
-_WARM = 8  # Projects.
+_WARM = 16  # Projects that are open.
+_CACHED = 4  # Of those, the latest keep their caches in memory, which take up to 15 MB each.
 _WARM_BYTES = 256 << 20  # Of their histories together, with which their memory grows.
 _IDLE_SECONDS = 120
 _OPEN_SECONDS = 3600  # For the readers of open sessions, which would have to start again from the top.
@@ -131,6 +132,9 @@ class Hub:
                 worker.follow(self.following.put(moved), worker.desk.project.main)
 
     def used(self, worker: Worker) -> None:
+        cached = list(self._warm)[-_CACHED:]
+        if worker not in cached and len(cached) == _CACHED:
+            self._spawn(cached[0].lighten, [])
         self._warm.pop(worker, None)
         self._warm[worker] = time.monotonic()
         while len(self._warm) > _WARM or (len(self._warm) > 1 and sum(w.desk.size for w in self._warm) > _WARM_BYTES):
