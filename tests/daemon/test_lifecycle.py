@@ -139,3 +139,13 @@ def test_a_swollen_idle_daemon_starts_afresh_in_place(sandbox):
 def test_the_daemon_leaves_the_folder_that_it_was_started_in(sandbox):
     daemon = daemons.launch(sandbox, f"import os; os.chdir({str(sandbox.project().root)!r})")
     assert os.readlink(f"/proc/{daemon.pid}/cwd") == "/"
+
+
+def test_more_projects_than_stay_warm_take_turns(sandbox):
+    sessions = {(project := sandbox.project(f"p{number}", git=False)): project.session() for number in range(18)}
+    for goal in ("Start the importer", GOAL):
+        for project, session in sessions.items():
+            project.work(f"{goal} of {project.root.name}", session=session)
+    for project in sessions:
+        assert project.history.count("**You**") == 2
+        assert f"{GOAL} of {project.root.name}" in project.handoff()
