@@ -72,7 +72,7 @@ class Project:
             raise
 
     def clean(self, text: str) -> str:
-        text = forgotten.remove(text, self.store.ledger.forgotten) if self.store.ledger.forgotten else text
+        text = forgotten.remove(text, self.store.ledger.forgotten)
         return redact(text) if self.config.redact else text
 
     def clean_typed(self, text: str) -> str:

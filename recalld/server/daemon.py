@@ -107,11 +107,12 @@ class Daemon:
             self._stop(f"idle with {size >> 20} MB", renew=True)
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
-        if release(version := protocol.version_of(line)) > release(VERSION):
+        head = protocol.envelope(line)
+        if release(version := head.version) > release(VERSION):
             self._seat.withdraw()
             connection.after_reply = partial(self._stop, f"version {version} has come")
             raise Fault(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
-        request = protocol.request(line)
+        request = protocol.request(line, head)
         if not isinstance(request, protocol.Status):
             self._asked = time.monotonic()
         if isinstance(request, protocol.Stop):

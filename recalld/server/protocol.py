@@ -1,11 +1,13 @@
 """The requests of the socket protocol, and its lines. `docs/protocol.md` is the manual."""
 
-from typing import Annotated, Any, Final, Literal, get_args
+from typing import Annotated, Any, Final, Literal, TypeVar, get_args
 
 import msgspec
 
 from recalld.capture.records import decode
 from recalld.project.faults import Fault
+
+T = TypeVar("T")
 
 PROTOCOL: Final = 1
 MAX_REQUEST = 32 << 20
@@ -125,7 +127,7 @@ Request = (
 )  # fmt: skip
 
 
-class _Envelope(msgspec.Struct):
+class Envelope(msgspec.Struct):
     """Read first, so that a newer client is recognised whatever else it sends."""
 
     op: _Name
@@ -133,25 +135,27 @@ class _Envelope(msgspec.Struct):
 
 
 _OPS = [kind.__name__.lower() for kind in get_args(Request)]
-_ENVELOPE = msgspec.json.Decoder(_Envelope)
+_ENVELOPE = msgspec.json.Decoder(Envelope)
 _REQUEST = msgspec.json.Decoder(Request)
 
 
-def version_of(line: bytes) -> str:
-    try:
-        return decode(_ENVELOPE, line).version
-    except ValueError:
-        return ""
+def envelope(line: bytes) -> Envelope:
+    return _decoded(_ENVELOPE, line)
 
 
-def request(line: bytes) -> Request:
+def request(line: bytes, head: Envelope | None = None) -> Request:
+    """`head` is the line's envelope, if the caller has read it already."""
+    if (op := (head or envelope(line)).op) not in _OPS:
+        raise Fault(f"unknown op {op!r}; the ops are {', '.join(_OPS)}", "unknown_op")
+    parsed: Request = _decoded(_REQUEST, line)
+    return parsed
+
+
+def _decoded(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
     try:
-        if (op := decode(_ENVELOPE, line).op) not in _OPS:
-            raise Fault(f"unknown op {op!r}; the ops are {', '.join(_OPS)}", "unknown_op")
-        parsed: Request = decode(_REQUEST, line)
+        return decode(decoder, line)
     except ValueError as error:
         raise Fault(f"bad request: {str(error)[:200]}", "bad_request") from None
-    return parsed
 
 
 def success(result: Any) -> bytes:
