@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from recalld.capture.events import Event
+from recalld.events import Event
 from recalld.history.ledger import FORMAT, Header, Take, encode
 from recalld.history.render import iso, render, title
 

@@ -23,11 +23,11 @@ from typing import Any
 
 import msgspec
 
-from recalld.capture.events import Event
-from recalld.capture.transcript import Reader
-from recalld.history.words import STOP_WORDS, words
+from recalld.clients.claude.transcript import Reader
+from recalld.events import Event
 from recalld.search import Index, Query
 from recalld.search.passages import passages
+from recalld.text.words import STOP_WORDS, words
 
 Json = dict[str, Any]
 Sessions = Sequence[Sequence[Event]]

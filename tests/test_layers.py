@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+BASE = {"clock", "errors", "events", "text"}
+RECORDS = BASE | {"clients", "history", "privacy"}
 MAY_IMPORT = {
-    "recalld/capture": set(),
-    "recalld/history": {"capture"},
-    "recalld/summary": {"capture", "history"},
-    "recalld/search": {"capture", "history"},
-    "recalld/report": {"capture", "history"},
-    "recalld/project": {"capture", "history", "summary", "search", "report"},
+    "recalld/text": BASE,
+    "recalld/privacy": BASE,
+    "recalld/history": RECORDS,
+    "recalld/summary": RECORDS,
+    "recalld/search": RECORDS,
+    "recalld/report": RECORDS,
     "recall_client": set(),
     "hooks": set(),
 }
@@ -35,6 +37,6 @@ def test_imports_point_one_way(package):
     assert used - {package.removeprefix("recalld/")} <= MAY_IMPORT[package]
 
 
-@pytest.mark.parametrize("package", ["recalld/capture", "recalld/history", "recalld/summary"])
+@pytest.mark.parametrize("package", ["recalld/text", "recalld/privacy", "recalld/history", "recalld/summary"])
 def test_pure_packages_have_no_way_out(package):
     assert {name[0] for name in imports(package)} & IMPURE == set()

@@ -5,13 +5,13 @@ from zlib import crc32
 
 import msgspec
 
-from recalld.capture.events import NOTES
-from recalld.capture.transcript import milliseconds
-from recalld.history import original
+from recalld.clients.claude.transcript import milliseconds
+from recalld.events import NOTES
+from recalld.history import legacy
 from recalld.history.parse import values
 
 _MARKER = re.compile(rb"<!-- recall/1((?: [^\s>]{1,4096}){0,8}) -->")
-_ORIGINAL = re.compile(original.HEADING.encode())
+_ORIGINAL = re.compile(legacy.HEADING.encode())
 _TIME = re.compile(rb"<!-- [a-z]{2,9} (\d{4}-[\d:.T-]{18}Z)")
 
 
@@ -50,10 +50,10 @@ class Catalog(msgspec.Struct):
         """Take the file's next whole lines."""
         starts = {found.start(): (found[1].decode(), "", found[2]) for found in _ORIGINAL.finditer(b"\n" + lines)}
         for found in _MARKER.finditer(lines):
-            session = values(found[1].decode(errors="replace")).get("session") or original.UNHEADED
+            session = values(found[1].decode(errors="replace")).get("session") or legacy.UNHEADED
             starts[lines.rfind(b"\n", 0, found.start()) + 1] = (session, found[0].decode(errors="replace"), b"")
         if not self.session and b"\n**You:** " in lines[: min(starts, default=len(lines))]:
-            starts[0] = (original.UNHEADED, "", b"")
+            starts[0] = (legacy.UNHEADED, "", b"")
         position = 0
         for start, (session, marker, time) in sorted(starts.items()):
             self._extend(lines[position:start])

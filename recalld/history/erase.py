@@ -2,13 +2,13 @@
 
 import re
 
-from recalld.capture.forgotten import MARK
-from recalld.history import original
+from recalld.history import legacy
 from recalld.history.escape import NEWLINE, escape
 from recalld.history.parse import COMMENT
+from recalld.privacy.forgotten import MARK
 
 _GAP = rf"(?:\s|{NEWLINE}|(?<=\s)>)++"  # Between words: also a line break, with the next line's quote mark.
-_MARKUP = re.compile(f"{COMMENT.pattern}|{original.HEADING}|{original.ENTRY}")
+_MARKUP = re.compile(f"{COMMENT.pattern}|{legacy.HEADING}|{legacy.ENTRY}")
 
 
 class Eraser:

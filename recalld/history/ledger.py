@@ -6,7 +6,7 @@ from hashlib import blake2b
 import msgspec
 import numpy as np
 
-from recalld.capture.forgotten import Fingerprint
+from recalld.privacy.forgotten import Fingerprint
 
 FORMAT = 1
 

@@ -5,9 +5,9 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from recalld.capture.events import Event, Kind
-from recalld.capture.transcript import milliseconds
-from recalld.history import original
+from recalld.clients.claude.transcript import milliseconds
+from recalld.events import Event, Kind
+from recalld.history import legacy
 from recalld.history.escape import NEWLINE, unescape
 from recalld.history.render import ITEMS
 
@@ -20,10 +20,10 @@ def parse(text: str) -> list[Event]:
     """Never raises. Parts that the original Recall plugin wrote are read too."""
     text = text.replace("\r\n", "\n").removeprefix("\ufeff")
     events = []
-    for heading, body in original.sections(text):
+    for heading, body in legacy.sections(text):
         first = COMMENT.search(body)
         own = body.rfind("\n", 0, first.start()) + 1 if first else len(body)
-        events += original.parse(heading, body[:own])
+        events += legacy.parse(heading, body[:own])
         events += _blocks(body[own:])
     return events
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from recalld.capture.events import NOTES, Event
+from recalld.events import NOTES, Event
 from recalld.history.escape import NEWLINE, escape, escape_value
 
 BLOCK = "<!-- recall/1 "
@@ -25,6 +25,8 @@ _SPEAKERS = {
     "aside": "You, meanwhile",
     "answer": "You answered",
     "note": "Note",
+    "message": "Message",
+    "paste": "Pasted",
     "reply": "Claude",
     "plan": "Plan",
     "question": "Claude asked",

@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import fields, replace
 
 from recall_shim.offline import stamp
-from recalld.project.faults import Fault, explain
-from recalld.project.files.folder import Folder
+from recalld.errors import DaemonError, explain
+from recalld.storage.folder import Folder
 
 NAME = "recall.config.json"
 MAX_BYTES = 64 * 1024
@@ -73,10 +73,10 @@ class Settings:
         return self._loaded[1]
 
     def check_usable(self) -> None:
-        """Raises Fault while a file that keeps sessions out cannot be read."""
+        """Raises DaemonError while a file that keeps sessions out cannot be read."""
         for error in self.errors:
             if error.endswith(_WAITS):
-                raise Fault(error)
+                raise DaemonError(error)
 
     @property
     def last(self) -> Config:
@@ -93,7 +93,7 @@ def _overlay(config: Config, path: Path, errors: list[str], user: Path | None) -
     problems = []
     try:
         given = _read(path)
-    except (OSError, Fault) as error:
+    except (OSError, DaemonError) as error:
         errors.append(str(explain(error)))
         return config
     for key, value in given.items():
@@ -122,15 +122,15 @@ def _loosens(key: str, value: Any, config: Config) -> bool:
 def _read(path: Path) -> dict[str, Any]:
     data = Folder(path.parent).read(path.name, MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise Fault(f"{path} is ignored: it is larger than {MAX_BYTES // 1024} KB")
+        raise DaemonError(f"{path} is ignored: it is larger than {MAX_BYTES // 1024} KB")
     try:
         given = json.loads(data) if data.strip() else {}
     except (ValueError, RecursionError) as error:
         if _KEEPS_OUT.search(data):
-            raise Fault(f"{path} is not valid JSON ({error}), so {_WAITS}") from None
-        raise Fault(f"{path} is ignored: it is not valid JSON ({error})") from None
+            raise DaemonError(f"{path} is not valid JSON ({error}), so {_WAITS}") from None
+        raise DaemonError(f"{path} is ignored: it is not valid JSON ({error})") from None
     if not isinstance(given, dict):
-        raise Fault(f"{path} is ignored: it must hold one JSON object")
+        raise DaemonError(f"{path} is ignored: it must hold one JSON object")
     return given
 
 

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from recalld.project.faults import Fault
-from recalld.project.files.folder import Folder
+from recalld.errors import DaemonError
+from recalld.storage.folder import Folder
 
 
 class Checkout(NamedTuple):
@@ -18,9 +18,9 @@ class Checkout(NamedTuple):
 
 
 def locate(directory: str, exclude: list[str]) -> Checkout:
-    """Raises Fault if the directory is missing or no project. Runs no git command."""
+    """Raises DaemonError if the directory is missing or no project. Runs no git command."""
     if not os.path.isabs(directory) or not os.path.isdir(directory):
-        raise Fault(f"{directory} is not the absolute path of a directory; check --project", "missing")
+        raise DaemonError(f"{directory} is not the absolute path of a directory; check --project", "missing")
     start, home = Path(directory).resolve(), Path.home().resolve()
     checkout = Checkout(start, start, None)
     for folder in (start, *start.parents):
@@ -30,7 +30,7 @@ def locate(directory: str, exclude: list[str]) -> Checkout:
             checkout = found
             break
     if checkout.root in (home, checkout.root.parent):
-        raise Fault(f"{start} is not a project; go to a project's folder or pass --project", "not_a_project")
+        raise DaemonError(f"{start} is not a project; go to a project's folder or pass --project", "not_a_project")
     return _unless_excluded(checkout, start, exclude)
 
 
@@ -50,7 +50,7 @@ def excluded(directory: Path, exclude: list[str]) -> bool:
 
 def _unless_excluded(checkout: Checkout, start: Path, exclude: list[str]) -> Checkout:
     if excluded(start, exclude) or excluded(checkout.root, exclude):
-        raise Fault(f'{start} is under "exclude" in your Recall config', "not_a_project")
+        raise DaemonError(f'{start} is under "exclude" in your Recall config', "not_a_project")
     return checkout
 
 
@@ -81,5 +81,5 @@ def _pointer(folder: Path, name: str) -> Path:
     try:
         text = os.fsdecode(Folder(folder).read(name, 4096)).removeprefix("gitdir:").strip()
         return (folder / (text or name)).resolve()
-    except (OSError, ValueError, Fault):
+    except (OSError, ValueError, DaemonError):
         return folder / name

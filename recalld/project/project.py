@@ -5,30 +5,31 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from recall_shim.offline import PAUSE_MARKER, stamp
-from recalld.capture import forgotten
-from recalld.capture.private import Private
-from recalld.capture.redact import redact
-from recalld.project import git
-from recalld.project.caches import IndexCache, MemoryCache
-from recalld.project.commands import notes
+from recalld.commands import notes
+from recalld.errors import DaemonError, RetryLater
+from recalld.intake import pausing
+from recalld.intake.intake import Intake
+from recalld.privacy import forgotten
+from recalld.privacy.private import Private
+from recalld.privacy.redact import redact
 from recalld.project.config import Settings
-from recalld.project.faults import Fault, Unsettled
-from recalld.project.files.context_file import CONTEXT, ContextFile
-from recalld.project.files.journal import HISTORY, LEDGER
-from recalld.project.files.place import Placer
-from recalld.project.files.state import State
-from recalld.project.files.store import Store
-from recalld.project.files.team import Team
-from recalld.project.intake import pausing
-from recalld.project.intake.intake import Intake
 from recalld.project.locate import Checkout
+from recalld.storage import git
+from recalld.storage.context_file import CONTEXT, ContextFile
+from recalld.storage.handoff_cache import MemoryCache
+from recalld.storage.history_store import HistoryStore
+from recalld.storage.index_cache import IndexCache
+from recalld.storage.journal import HISTORY, LEDGER
+from recalld.storage.output_dirs import Placer
+from recalld.storage.state_dir import StateDir
+from recalld.storage.team import Team
 from recalld.summary.memory import Memory
 from recalld.summary.situation import Handoff, Situation
 
 T = TypeVar("T")
 
 
-class Briefing(NamedTuple):
+class CachedHandoff(NamedTuple):
     """A hand-off, with the stamps of the files that it was made from."""
 
     handoff: Handoff | None
@@ -42,12 +43,14 @@ class Briefing(NamedTuple):
 class Project:
     """For one thread at a time, through `run`. Dropping it loses nothing but time."""
 
-    def __init__(self, main: Checkout, state: State, settings: Settings, changed_outside: Callable[[], None]) -> None:
+    def __init__(
+        self, main: Checkout, state: StateDir, settings: Settings, changed_outside: Callable[[], None]
+    ) -> None:
         self._changed_outside = changed_outside
         self.main, self.state, self.settings = main, state, settings
         self.config = settings.current()
         self._placer = Placer(main)
-        self.store = Store(main, state, self._placer.place(self.config.output_dir))
+        self.store = HistoryStore(main, state, self._placer.place(self.config.output_dir))
         self.intake = Intake(self.store, self.clean)
         self._generation = 0
         self._team = Team(self.clean)
@@ -67,7 +70,7 @@ class Project:
                 self._generation = self.store.generation
                 pausing.follow_marker(self.store)
                 return action(self)
-        except Unsettled:
+        except RetryLater:
             self.store.detach()
             raise
 
@@ -108,7 +111,7 @@ class Project:
             config.max_input_chars,
         )
 
-    def refresh(self, checkout: Checkout, *, save: bool) -> Briefing:
+    def refresh(self, checkout: Checkout, *, save: bool) -> CachedHandoff:
         """Make the hand-off, and with `save` write it. Lines added to the file are pinned either way."""
         stamps = _stamps([*git.witnesses(checkout), *map(str, self.settings.paths)])
         situation = self.situation(checkout)
@@ -117,7 +120,7 @@ class Project:
         while self.store.exists:
             try:
                 file = ContextFile(own, written=self.state.facts.context_lines)
-            except (OSError, Fault):
+            except (OSError, DaemonError):
                 if save:
                     raise
                 break  # A session still gets its hand-off.
@@ -135,7 +138,7 @@ class Project:
         stamps |= _stamps(
             [*map(str, files), *self._team.paths, *([] if self.store.exists else [f"{own.path}/{LEDGER}"])]
         )
-        return Briefing(handoff, stamps, time.monotonic())
+        return CachedHandoff(handoff, stamps, time.monotonic())
 
     def save_caches(self) -> None:
         self.store.save_catalog()

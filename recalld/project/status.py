@@ -2,12 +2,12 @@
 
 from recall_client.results import ProjectStatus
 from recalld.history.render import iso
-from recalld.project.files.journal import HISTORY
-from recalld.project.files.state import Facts
 from recalld.project.project import Project
+from recalld.storage.journal import HISTORY
+from recalld.storage.state_dir import ProjectRecord
 
 
-def status_of(project: Project | None, facts: Facts) -> ProjectStatus:
+def status_of(project: Project | None, facts: ProjectRecord) -> ProjectStatus:
     """Without a `project`, it is what the daemon last knew. The worker adds what only it knows."""
     if project:
         store = project.store

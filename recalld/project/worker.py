@@ -13,15 +13,15 @@ import anyio
 from anyio import to_thread
 
 from recall_client.results import ProjectStatus
+from recalld.errors import DaemonError, reported
+from recalld.intake.backlog import LINGER, Backlog, Followed
+from recalld.intake.jsonl_reader import SessionRef
 from recalld.project.config import Settings
 from recalld.project.desk import Desk
-from recalld.project.faults import Fault, reported
-from recalld.project.files.state import KEEP, Facts
-from recalld.project.intake.backlog import LINGER, Backlog, Followed
-from recalld.project.intake.tail import Source
 from recalld.project.locate import Checkout
-from recalld.project.project import Briefing, Project
+from recalld.project.project import CachedHandoff, Project
 from recalld.search import Hit, Index
+from recalld.storage.state_dir import KEEP, ProjectRecord
 
 T = TypeVar("T")
 
@@ -33,18 +33,18 @@ log = logging.getLogger(__name__)
 
 
 class Owner(Protocol):
-    def retire(self, source: Source) -> None: ...
-    def moved(self, old_root: Path, worker: "Worker") -> None: ...
-    def used(self, worker: "Worker") -> None: ...
+    def retire(self, source: SessionRef) -> None: ...
+    def moved(self, old_root: Path, worker: "ProjectWorker") -> None: ...
+    def used(self, worker: "ProjectWorker") -> None: ...
 
 
-class Worker:
+class ProjectWorker:
     """All blocking work goes through `run`, one short step at a time, in a thread that no other project waits for.
 
-    Cancellation takes effect between steps, each of which leaves the files whole. Only Fault escapes.
+    Cancellation takes effect between steps, each of which leaves the files whole. Only DaemonError escapes.
     """
 
-    def __init__(self, home: Path, facts: Facts, owner: Owner) -> None:
+    def __init__(self, home: Path, facts: ProjectRecord, owner: Owner) -> None:
         self.home, self.root = home, Path(facts.root)
         self.settings = Settings(home, self.root)
         self.backlog = Backlog()
@@ -57,7 +57,7 @@ class Worker:
         self._turn = anyio.CapacityLimiter(1)
         self._bell = anyio.Event()
 
-    def follow(self, source: Source, checkout: Checkout, *, news: bool = True) -> None:
+    def follow(self, source: SessionRef, checkout: Checkout, *, news: bool = True) -> None:
         self.backlog.followed[source.path] = Followed(source, checkout)
         self.checkout = checkout
         self.desk.session_ended |= bool(source.ended)
@@ -100,12 +100,12 @@ class Worker:
         """Return once every known turn is in the history."""
         try:
             await self.drain(self.desk.take)
-        except Fault as fault:
+        except DaemonError as fault:
             self._capture_error = self._logged(f"capture has stopped, but no turn is lost: {fault}")
             raise
         self._capture_error = ""
 
-    async def refresh(self, checkout: Checkout, *, save: bool | None = None) -> Briefing:
+    async def refresh(self, checkout: Checkout, *, save: bool | None = None) -> CachedHandoff:
         """`save` None leaves it to the config whether context.md is written."""
         await self.drain(lambda project: project.memory_cache.step())
         briefing = await self.run(partial(self.desk.refresh, checkout, save))
@@ -113,16 +113,16 @@ class Worker:
             self._other_error = ""
         return briefing
 
-    async def brief(self, checkout: Checkout) -> Briefing | None:
+    async def brief(self, checkout: Checkout) -> CachedHandoff | None:
         """The hand-off for a session that starts now. A fault is left for `status` to tell."""
         briefing = await to_thread.run_sync(self.desk.current, checkout, self.importing > 0, abandon_on_cancel=True)
         if briefing and not self._capture_error:
             return briefing
-        with suppress(Fault):
+        with suppress(DaemonError):
             await self.catch_up()
         try:
             return await self.refresh(checkout, save=False)
-        except Fault as fault:
+        except DaemonError as fault:
             self._other_error = self._logged(str(fault))
             return None
 

@@ -10,7 +10,7 @@ from string import Template
 
 import msgspec
 
-from recalld.capture.events import NOTES, Event
+from recalld.events import NOTES, Event
 
 _SCRIPTS = ("text.js", "conversation.js", "charts.js", "report.js")
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from recalld.history.sentences import sentences
 from recalld.search.passages import shortened
 from recalld.search.query import PASSAGE, Hit
 from recalld.search.recalled import heading, line, sitting
 from recalld.search.terms import terms
+from recalld.text.sentences import sentences
 
 BUDGET = 1750  # Bytes of `recalled` text that the excerpts are chosen to fill.
 

@@ -9,11 +9,11 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
+from recalld.search.index_file import IndexFile, PassageRow, checksum
 from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind, shortened
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE, Hit, Query
-from recalld.search.store import Passage, Store, checksum
 from recalld.search.table import Floats, Ints
 from recalld.search.terms import terms
 
@@ -27,7 +27,7 @@ _WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, 
 _CLOSING = 1.1
 _SAME_SESSION = 0.95  # For each better hit from the same session, up to three: the next may be news.
 
-_Scored = tuple[float, int, Passage]
+_Scored = tuple[float, int, PassageRow]
 
 _PATH = re.compile(r"[\w./@-]++")
 _TOUCHING = frozenset(terms("touched edited changed modified"))
@@ -51,7 +51,7 @@ def _varied(found: Iterable[_Scored]) -> list[_Scored]:
 class Finder:
     """One search."""
 
-    def __init__(self, store: Store, query: Query) -> None:
+    def __init__(self, store: IndexFile, query: Query) -> None:
         self._store, self._table, self._query = store, store.table, query
         self._text = _encodable(query.text[:_READ].strip())
         self._edited = self._edited_files()
@@ -149,7 +149,7 @@ class Finder:
         closing = closing[np.argsort(-match.passages[closing], kind="stable")[:1]]
         return np.append(replies[:1], closing) if table.kind[number] == Kind.ERROR else closing
 
-    def _explained(self, number: int, edit: Passage) -> Passage:
+    def _explained(self, number: int, edit: PassageRow) -> PassageRow:
         """An edit, with what had been asked for and what was said in the end."""
         numbers = self._table.in_turns(self._table.turn[number : number + 1])
         asked = numbers[np.isin(self._table.kind[numbers], (Kind.PROMPT, Kind.PLAN))]

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from recalld.capture.events import Event
+from recalld.events import Event
 from recalld.search.finder import Finder
+from recalld.search.index_file import DAMAGE, IndexFile
 from recalld.search.query import Hit, Query
 from recalld.search.related import related
-from recalld.search.store import DAMAGE, Store
 
 
 @contextmanager
@@ -28,7 +28,7 @@ class Index:
     """
 
     def __init__(self, path: Path) -> None:
-        self._store = Store(path)
+        self._store = IndexFile(path)
 
     def close(self) -> None:
         self._store.close()

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from recalld.search.store import Store
+from recalld.search.index_file import IndexFile
 from recalld.search.table import Floats, Ints
 
 _PASSAGE = (0.8, 0.5)  # BM25's k1 and b. In a short text, having a word matters more than repeating it.
@@ -33,7 +33,7 @@ class Match:
 
     def __init__(
         self,
-        store: Store,
+        store: IndexFile,
         query: Sequence[int],
         most: int,
         periods: Sequence[Ints] = (),

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from recalld.capture.events import USER_KINDS, Event
-from recalld.history.sentences import sentences
+from recalld.events import USER_KINDS, Event
 from recalld.search.query import PASSAGE
+from recalld.text.sentences import sentences
 
 
 class Kind(enum.IntEnum):

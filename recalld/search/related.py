@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from recalld.capture.events import NOTES
+from recalld.events import NOTES
 from recalld.search.everyday import EVERYDAY
 from recalld.search.excerpts import excerpts
+from recalld.search.index_file import IndexFile
 from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind
 from recalld.search.query import Hit
-from recalld.search.store import Store
 from recalld.search.table import Floats, Ints
 from recalld.search.terms import terms
 
@@ -33,7 +33,7 @@ _OUTCOME = _TYPED = 1.0
 _EARLIER_TURN, _LONG_SESSION, _DEEP_IN_TEXT = -0.6, -0.6, -0.5
 
 
-def related(store: Store, prompt: str, known: str, session: str) -> list[Hit]:
+def related(store: IndexFile, prompt: str, known: str, session: str) -> list[Hit]:
     table, asked = store.table, terms(prompt[:_READ])
     if not len(table) or not asked:
         return []
@@ -49,7 +49,7 @@ def related(store: Store, prompt: str, known: str, session: str) -> list[Hit]:
     return excerpts(sources, asked, known)
 
 
-def _evidence(store: Store, match: Match, leaders: Ints) -> float:
+def _evidence(store: IndexFile, match: Match, leaders: Ints) -> float:
     """High when the prompt names a subject and most of it stands in one place, in the same word order.
 
     Words that the history lacks count as the rarest, so a new subject scores low. So does a chore ("commit and push"),
@@ -61,7 +61,7 @@ def _evidence(store: Store, match: Match, leaders: Ints) -> float:
     return (together + match.share(phrased)) * math.sqrt(min(match.specificity, _SPECIFIC))
 
 
-def _turn_worth(store: Store, match: Match, matching: Ints) -> Floats:
+def _turn_worth(store: IndexFile, match: Match, matching: Ints) -> Floats:
     """Every turn of the best sessions has some worth. Others have minus infinity."""
     table = store.table
     scores = np.zeros(len(match.turns))
@@ -80,7 +80,7 @@ def _turn_worth(store: Store, match: Match, matching: Ints) -> Floats:
     return worth
 
 
-def _passage_worth(store: Store, match: Match, turn_worth: Floats) -> dict[int, float]:
+def _passage_worth(store: IndexFile, match: Match, turn_worth: Floats) -> dict[int, float]:
     table = store.table
     numbers = table.in_turns(np.flatnonzero(np.isfinite(turn_worth)))
     at, kinds = table.at[numbers], table.kind[numbers]

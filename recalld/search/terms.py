@@ -7,8 +7,8 @@ from array import array
 from collections.abc import Callable
 from typing import AnyStr
 
-from recalld.history.words import STOP_WORDS, words
-from recalld.search.stems import stem
+from recalld.text.stems import stem
+from recalld.text.words import STOP_WORDS, words
 
 # Turns ASCII punctuation into spaces, which leaves names such as `parse_url` whole.
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))

@@ -11,9 +11,9 @@ from typing import Any
 import anyio
 from anyio.abc import SocketAttribute, SocketStream
 
-from recalld.capture.lines import Lines
-from recalld.project.faults import Fault, reported
+from recalld.errors import DaemonError, reported
 from recalld.server import protocol
+from recalld.text.lines import Lines
 
 _IDLE_SECONDS = 600
 _TICK_SECONDS = 0.1
@@ -32,7 +32,7 @@ class Connection:
         with suppress(*_GONE):
             async with self._stream:
                 if peer_uid(self._stream.extra(SocketAttribute.raw_socket)) != os.getuid():
-                    await self._refuse(Fault("this daemon serves another user", "forbidden"))
+                    await self._refuse(DaemonError("this daemon serves another user", "forbidden"))
                     return
                 await self._read()
 
@@ -46,7 +46,7 @@ class Connection:
     async def with_progress(self, work: Callable[[], Awaitable[Any]]) -> Any:
         """Sends a line when progress changes, and each second anyway. The work is cancelled if the client has left."""
         self._progress = 0, 0
-        outcome: Any = Fault("the client left")
+        outcome: Any = DaemonError("the client left")
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._tick, tasks.cancel_scope)
             try:
@@ -54,7 +54,7 @@ class Connection:
             except Exception as error:
                 outcome = reported(error)
             tasks.cancel_scope.cancel()
-        if isinstance(outcome, Fault):
+        if isinstance(outcome, DaemonError):
             raise outcome
         return outcome
 
@@ -71,7 +71,7 @@ class Connection:
 
     async def _read(self) -> None:
         lines, refused = Lines(protocol.MAX_REQUEST), False
-        too_large = Fault(f"a request may have at most {protocol.MAX_REQUEST >> 20} MB", "too_large")
+        too_large = DaemonError(f"a request may have at most {protocol.MAX_REQUEST >> 20} MB", "too_large")
         while True:
             chunk = b""
             with anyio.move_on_after(_IDLE_SECONDS), suppress(anyio.EndOfStream):
@@ -99,7 +99,7 @@ class Connection:
             if self.after_reply:
                 self.after_reply()
 
-    async def _refuse(self, fault: Fault) -> None:
+    async def _refuse(self, fault: DaemonError) -> None:
         await self._stream.send(protocol.failure(fault))
 
 

@@ -15,12 +15,12 @@ from anyio.abc import SocketListener, TaskGroup
 
 from recall_client import results
 from recall_shim import VERSION, release
-from recalld.project.faults import Fault
-from recalld.project.worker import Worker
+from recalld.errors import DaemonError
+from recalld.project.worker import ProjectWorker
 from recalld.server import footprint, operations, protocol
 from recalld.server.connection import Connection
 from recalld.server.hooks import Hooks
-from recalld.server.hub import Hub
+from recalld.server.registry import ProjectRegistry
 from recalld.server.seat import Seat
 from recalld.server.watcher import Watcher
 
@@ -42,7 +42,7 @@ class Daemon:
         self._fresh_size = footprint.resident()
         self._asked = 0.0  # When the last request about a project came.
         self._stopping = anyio.Event()
-        self._hub = Hub(seat.home, tasks)
+        self._hub = ProjectRegistry(seat.home, tasks)
         self._hooks = Hooks(self._hub, self._call)
 
     async def run(self) -> None:
@@ -111,7 +111,7 @@ class Daemon:
         if release(version := head.version) > release(VERSION):
             self._seat.withdraw()
             connection.after_reply = partial(self._stop, f"version {version} has come")
-            raise Fault(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
+            raise DaemonError(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
         request = protocol.request(line, head)
         if not isinstance(request, protocol.Status):
             self._asked = time.monotonic()
@@ -137,7 +137,7 @@ class Daemon:
         hub = self._hub
         await hub.settled()
         workers = sorted(hub.workers.values(), key=lambda worker: worker.root)
-        pending: dict[Worker, int] = {}
+        pending: dict[ProjectWorker, int] = {}
 
         def look() -> None:
             hub.settings.current()

@@ -6,16 +6,17 @@ from typing import Any
 
 from recall_shim import PATIENCE
 from recall_shim.offline import blocked
-from recalld.capture.typed import typed
-from recalld.project import clock, greeting
-from recalld.project.faults import Fault
-from recalld.project.greeting import Output
+from recalld import clock
+from recalld.clients.claude.typed import typed
+from recalld.errors import DaemonError
+from recalld.project import hook_output
+from recalld.project.hook_output import Output
 from recalld.project.locate import Checkout
 from recalld.project.project import Project
-from recalld.project.worker import Worker
+from recalld.project.worker import ProjectWorker
 from recalld.search import names_a_subject
 from recalld.server import protocol, slash
-from recalld.server.hub import Hub
+from recalld.server.registry import ProjectRegistry
 from recalld.summary.situation import Handoff
 
 Call = Callable[[dict[str, Any]], Awaitable[Any]]
@@ -27,7 +28,7 @@ _BUSY = "still reading this project's history, so the latest turns may be missin
 
 
 class Hooks:
-    def __init__(self, hub: Hub, call: Call) -> None:
+    def __init__(self, hub: ProjectRegistry, call: Call) -> None:
         self._hub, self._call = hub, call
         # For each session, what it was given at its start; None once its first real prompt has come.
         self._given: dict[str, str | None] = {}
@@ -38,9 +39,9 @@ class Hooks:
         if payload.hook_event_name == "RecallProbe":
             return {"probe": payload.session_id}
         if not directory:
-            raise Fault("the hook names no directory: it needs cwd, or CLAUDE_PROJECT_DIR", "bad_request")
+            raise DaemonError("the hook names no directory: it needs cwd, or CLAUDE_PROJECT_DIR", "bad_request")
         source = self._hub.following.hear(hook)
-        found: list[tuple[Worker, Checkout]] = []
+        found: list[tuple[ProjectWorker, Checkout]] = []
 
         async def respond() -> Output:
             starting = payload.hook_event_name == "SessionStart"
@@ -59,17 +60,19 @@ class Hooks:
         if payload.hook_event_name == "UserPromptExpansion":
             return await self._command(payload, source.directory if source else directory)
         if output is None and found and payload.hook_event_name == "SessionStart":
-            left = greeting.left_for_shim(self._hub.home, found[0][1]) if payload.source in ("startup", "clear") else {}
+            left = (
+                hook_output.left_for_shim(self._hub.home, found[0][1]) if payload.source in ("startup", "clear") else {}
+            )
             return left | {"systemMessage": f"Recall: {_BUSY}"}
         return output or None
 
-    async def _find(self, directory: str) -> tuple[Worker, Checkout] | None:
+    async def _find(self, directory: str) -> tuple[ProjectWorker, Checkout] | None:
         try:
             return await self._hub.find(directory)
-        except Fault:
+        except DaemonError:
             return None
 
-    async def _start(self, hook: protocol.Hook, worker: Worker, checkout: Checkout) -> Output:
+    async def _start(self, hook: protocol.Hook, worker: ProjectWorker, checkout: Checkout) -> Output:
         payload, attended = hook.payload, not hook.entrypoint.startswith("sdk")
         await self._hub.settled()
         briefing = await worker.brief(checkout)
@@ -84,18 +87,18 @@ class Hooks:
         self._remember(
             payload.session_id, (handoff.markdown if handoff and config.on_start != "off" else "") if fresh else None
         )
-        notices = greeting.notices(worker.status(), tell_loss=tell_loss)
+        notices = hook_output.notices(worker.status(), tell_loss=tell_loss)
         asks = attended and payload.source == "startup"
-        return greeting.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)
+        return hook_output.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)
 
-    async def _prompt(self, payload: protocol.Payload, worker: Worker, checkout: Checkout) -> Output:
+    async def _prompt(self, payload: protocol.Payload, worker: ProjectWorker, checkout: Checkout) -> Output:
         session, given = payload.session_id, self._given.get(payload.session_id, "")
         if given is None or worker.importing or not (query := _real(payload.prompt)):
             return {}
         started_here = session in self._given
         if not started_here:  # The shim may have answered its start, with what was left for it.
             given = (
-                greeting.left_for_shim(self._hub.home, checkout)
+                hook_output.left_for_shim(self._hub.home, checkout)
                 .get("hookSpecificOutput", {})
                 .get("additionalContext", "")
             )
@@ -109,7 +112,7 @@ class Hooks:
             return first and project.store.exists and project.config.recall_on_prompt
 
         hits = await worker.ask_index(lambda index: index.related(query, given or "", session), wanted)
-        return greeting.at_first_prompt(hits)
+        return hook_output.at_first_prompt(hits)
 
     async def _command(self, payload: protocol.Payload, directory: str) -> Output | None:
         plugin, _, name = payload.command_name.partition(":")

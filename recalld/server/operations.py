@@ -8,34 +8,35 @@ from pathlib import Path
 from typing import Any
 
 from recall_client import results
-from recalld.capture.events import NOTES, Event
+from recalld.clients.claude import past
+from recalld.commands import forgetting, importing, logbook, notes
+from recalld.errors import DaemonError
+from recalld.events import NOTES, Event
 from recalld.history.render import iso
-from recalld.project import git, greeting
-from recalld.project.commands import forgetting, importing, logbook, notes
-from recalld.project.faults import Fault
-from recalld.project.files import team
-from recalld.project.files.context_file import CONTEXT
-from recalld.project.files.folder import Folder
-from recalld.project.files.journal import HISTORY
-from recalld.project.files.place import REPORT, TEAM
-from recalld.project.intake import past, pausing
+from recalld.intake import pausing
+from recalld.project import hook_output
 from recalld.project.locate import Checkout, main_checkout
 from recalld.project.project import Project
-from recalld.project.worker import Worker
+from recalld.project.worker import ProjectWorker
 from recalld.report import page
 from recalld.search import Query
 from recalld.server import protocol
-from recalld.server.hub import Hub
+from recalld.server.registry import ProjectRegistry
+from recalld.storage import git, team
+from recalld.storage.context_file import CONTEXT
+from recalld.storage.folder import Folder
+from recalld.storage.journal import HISTORY
+from recalld.storage.output_dirs import REPORT, TEAM
 
 
-async def perform(hub: Hub, request: protocol.ForProject, progress: Callable[[int, int], None]) -> Any:
-    """Raises Fault. Each operation sees every turn that a hook had announced before it."""
+async def perform(hub: ProjectRegistry, request: protocol.ForProject, progress: Callable[[int, int], None]) -> Any:
+    """Raises DaemonError. Each operation sees every turn that a hook had announced before it."""
     await hub.settled()
     if isinstance(request, protocol.Search) and request.all:
         return await _search_all(hub, request)
     try:
         worker, checkout = await hub.find(request.project)
-    except Fault:
+    except DaemonError:
         former = hub.former(request.project)
         if not (former and isinstance(request, protocol.Forget)):
             raise
@@ -44,7 +45,7 @@ async def perform(hub: Hub, request: protocol.ForProject, progress: Callable[[in
         worker, checkout = former, await hub.blocking(partial(main_checkout, former.root))
     try:
         await worker.catch_up()
-    except Fault:
+    except DaemonError:
         if isinstance(request, protocol.Save | protocol.Unpause):  # The others are of use on a full disk too.
             raise
 
@@ -54,7 +55,7 @@ async def perform(hub: Hub, request: protocol.ForProject, progress: Callable[[in
         case protocol.Save():
             await worker.refresh(checkout, save=True)
             if error := worker.status()["last_error"]:
-                raise Fault(error)
+                raise DaemonError(error)
             return worker.status()
         case protocol.Show():
             handoff = (await worker.refresh(checkout, save=False)).handoff
@@ -84,7 +85,7 @@ async def perform(hub: Hub, request: protocol.ForProject, progress: Callable[[in
     return worker.status() if result is None else result
 
 
-async def _change(worker: Worker, request: protocol.ForProject, progress: Callable[[int, int], None]) -> Any:
+async def _change(worker: ProjectWorker, request: protocol.ForProject, progress: Callable[[int, int], None]) -> Any:
     match request:
         case protocol.Import():
             claude_dir = Path(request.claude_dir or past.default_claude_dir())
@@ -105,7 +106,7 @@ async def _change(worker: Worker, request: protocol.ForProject, progress: Callab
             return results.Restored(sessions=status["sessions"], path=f"{status['directory']}/{HISTORY}")
 
 
-async def _check(hub: Hub, worker: Worker) -> results.ProjectStatus:
+async def _check(hub: ProjectRegistry, worker: ProjectWorker) -> results.ProjectStatus:
     def probe(project: Project) -> None:
         """macOS may let a daemon look a folder up, yet deny it a listing or a read."""
         os.listdir(project.main.root)
@@ -113,12 +114,12 @@ async def _check(hub: Hub, worker: Worker) -> results.ProjectStatus:
 
     try:
         await worker.run(probe)
-    except Fault as fault:
+    except DaemonError as fault:
         return worker.status() | {"last_error": str(fault)}
     return worker.status(await hub.blocking(worker.backlog.pending))
 
 
-async def _search(worker: Worker, request: protocol.Search) -> list[results.Hit]:
+async def _search(worker: ProjectWorker, request: protocol.Search) -> list[results.Hit]:
     file = request.file.removeprefix(f"{worker.root}/")
     times = int(request.since * 1000), int(request.until * 1000)
     query = Query(request.query, file, request.branch, *times, request.kind, request.limit)
@@ -138,13 +139,13 @@ async def _search(worker: Worker, request: protocol.Search) -> list[results.Hit]
     ]
 
 
-async def _search_all(hub: Hub, request: protocol.Search) -> list[results.Hit]:
+async def _search_all(hub: ProjectRegistry, request: protocol.Search) -> list[results.Hit]:
     """Projects that are gone, broken or excluded by now are passed over."""
-    with suppress(Fault):
+    with suppress(DaemonError):
         await hub.find(request.project)
     hits = []
     for root in list(hub.workers):
-        with suppress(Fault):
+        with suppress(DaemonError):
             worker, _ = await hub.find(str(root))
             if worker.root == root:
                 await worker.catch_up()
@@ -152,11 +153,11 @@ async def _search_all(hub: Hub, request: protocol.Search) -> list[results.Hit]:
     return sorted(hits, key=lambda hit: (hit["score"], hit["date"]), reverse=True)[: request.limit]
 
 
-async def _forget(worker: Worker, checkout: Checkout, request: protocol.Forget) -> results.Forgotten:
+async def _forget(worker: ProjectWorker, checkout: Checkout, request: protocol.Forget) -> results.Forgotten:
     def forget(project: Project) -> results.Forgotten:
         result = forgetting.forget(project, request.text, request.session, request.all, request.yes)
         if request.yes:
-            greeting.withdraw_from_shim(worker.home, project.main.root, project.state.facts.project)
+            hook_output.withdraw_from_shim(worker.home, project.main.root, project.state.facts.project)
         return result
 
     await worker.refresh(checkout, save=False)  # Pins what was added to context.md, so that it is searched too.
@@ -167,9 +168,11 @@ async def _forget(worker: Worker, checkout: Checkout, request: protocol.Forget) 
     return result
 
 
-async def _forget_deleted(worker: Worker, request: protocol.Forget) -> results.Forgotten:
+async def _forget_deleted(worker: ProjectWorker, request: protocol.Forget) -> results.Forgotten:
     if not request.all:
-        raise Fault(f"{worker.root} is gone; `recall forget --all --project` drops Recall's copy of it", "missing")
+        raise DaemonError(
+            f"{worker.root} is gone; `recall forget --all --project` drops Recall's copy of it", "missing"
+        )
     sessions = worker.desk.facts.sessions
     if request.yes:
         await worker.expire(keep=0)
@@ -179,7 +182,9 @@ async def _forget_deleted(worker: Worker, request: protocol.Forget) -> results.F
 
 def _share(author: str, markdown: str, checkout: Checkout, project: Project) -> results.Shared:
     if not markdown:
-        raise Fault("there is no hand-off to share yet; work in a session or run `recall import` first", "not_found")
+        raise DaemonError(
+            "there is no hand-off to share yet; work in a session or run `recall import` first", "not_found"
+        )
     place = project.store.place
     project.state.facts.author = team.share(place, author or git.user_name(checkout.top), markdown)
     project.state.save()
@@ -191,12 +196,12 @@ def _report(output: str, markdown: str, project: Project) -> results.Written:
     store, facts = project.store, project.state.facts
     entries = store.catalog.entries
     if not store.catalog.sessions:
-        raise Fault("there is no session to report yet; work in one or run `recall import` first", "not_found")
+        raise DaemonError("there is no session to report yet; work in one or run `recall import` first", "not_found")
     newest = sorted(entries.keys() - {NOTES}, key=lambda session: (entries[session].end, session), reverse=True)
     chunks = page(project.main.root.name, markdown, filter(None, map(store.events, newest)))
     path = project.main.root / output if output else store.place.own.path / REPORT
     if not path.parent.is_dir() or path.is_dir():
-        raise Fault(f"cannot write {path}: name a file in a folder that exists", "bad_request")
+        raise DaemonError(f"cannot write {path}: name a file in a folder that exists", "bad_request")
     folder = Folder(path.parent) if output else store.place.own
     folder.replace(path.name, (chunk.encode(errors="replace") for chunk in chunks), sync=False)
     if output:

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Final, Literal, TypeVar, get_args
 
 import msgspec
 
-from recalld.capture.records import decode
-from recalld.project.faults import Fault
+from recalld.clients.claude.records import decode
+from recalld.errors import DaemonError
 
 T = TypeVar("T")
 
@@ -146,7 +146,7 @@ def envelope(line: bytes) -> Envelope:
 def request(line: bytes, head: Envelope | None = None) -> Request:
     """`head` is the line's envelope, if the caller has read it already."""
     if (op := (head or envelope(line)).op) not in _OPS:
-        raise Fault(f"unknown op {op!r}; the ops are {', '.join(_OPS)}", "unknown_op")
+        raise DaemonError(f"unknown op {op!r}; the ops are {', '.join(_OPS)}", "unknown_op")
     parsed: Request = _decoded(_REQUEST, line)
     return parsed
 
@@ -155,14 +155,14 @@ def _decoded(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
     try:
         return decode(decoder, line)
     except ValueError as error:
-        raise Fault(f"bad request: {str(error)[:200]}", "bad_request") from None
+        raise DaemonError(f"bad request: {str(error)[:200]}", "bad_request") from None
 
 
 def success(result: Any) -> bytes:
     return b'{"ok":true,"result":' + msgspec.json.encode(result) + b"}\n"
 
 
-def failure(fault: Fault) -> bytes:
+def failure(fault: DaemonError) -> bytes:
     message = str(fault).encode(errors="replace").decode()
     return msgspec.json.encode({"ok": False, "error": {"code": fault.code, "message": message}}) + b"\n"
 

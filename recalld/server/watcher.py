@@ -8,9 +8,9 @@ import anyio
 from watchfiles import Change, awatch
 
 from recall_shim.offline import PAUSE_MARKER
-from recalld.project.files.context_file import CONTEXT
-from recalld.project.files.journal import HISTORY
-from recalld.server.hub import Hub
+from recalld.server.registry import ProjectRegistry
+from recalld.storage.context_file import CONTEXT
+from recalld.storage.journal import HISTORY
 
 _STEP_MS = 400
 _LOOKS = 50  # For a missing folder, after each hook.
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 class Watcher:
     """An event is only a hint to look, so a lost or repeated one costs nothing."""
 
-    def __init__(self, hub: Hub, home_changed: Callable[[], None]) -> None:
+    def __init__(self, hub: ProjectRegistry, home_changed: Callable[[], None]) -> None:
         self._hub, self._home_changed = hub, home_changed
         self._folders: set[str] = set()
         self._missing = False  # The client makes a project's folder only after its first prompt's hook.

@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
-from recalld.capture.events import Event
-from recalld.capture.outcome import check_kind, is_plumbing, steps
+from recalld.events import Event
 from recalld.summary.text import clip
+from recalld.text.shell import check_kind, is_plumbing, steps
 
 _KEPT = 12
 _GIT_ACTION = re.compile(r"(?:\w+ )?git (?:-C \S+ )?(commit|push|merge|rebase|pull|cherry-pick)(?: |$)")

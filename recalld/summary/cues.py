@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple, cast
 
-from recalld.history.words import fold
 from recalld.summary.languages import LANGUAGES
+from recalld.text.words import fold
 
 Cue = Literal[
     # In the user's words.

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 import msgspec
 
-from recalld.capture.events import NOTES, Event
+from recalld.events import NOTES, Event
 from recalld.summary.compose import AFTER_COMPACTION, FULL, MEANWHILE, Layout, compose
 from recalld.summary.digest import Digest, Header
 from recalld.summary.memo import Memo

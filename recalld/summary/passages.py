@@ -6,11 +6,11 @@ from typing import Literal
 
 import msgspec
 
-from recalld.history.sentences import sentences
 from recalld.summary.cues import Cue, cues, without
 from recalld.summary.terms import Terms, heft, stems, terms
 from recalld.summary.text import clip, one_line, size
 from recalld.summary.textrank import vector
+from recalld.text.sentences import sentences
 
 Shape = Literal["prose", "item", "row", "heading", "code"]
 

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from recalld.history.sentences import sentences
 from recalld.summary.cues import Cue, cues, without
 from recalld.summary.terms import Terms, terms
 from recalld.summary.text import one_line
+from recalld.text.sentences import sentences
 
 _EDGE = 2000  # Characters read at each end of a long prompt.
 _ESSAY = 1500  # Unbroken prose longer than this was not typed at a prompt.

@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from recalld.capture.events import Event
-from recalld.history.sentences import sentences
+from recalld.events import Event
 from recalld.summary.book import Book, amended
 from recalld.summary.commands import Command, Commands, is_attempt
 from recalld.summary.cues import cues
@@ -16,6 +15,7 @@ from recalld.summary.request import Request, read_request
 from recalld.summary.statements import statements
 from recalld.summary.text import clip
 from recalld.summary.turn import Turn, is_clients_own
+from recalld.text.sentences import sentences
 
 TURNS_KEPT = 36
 _REWINDABLE = 200  # Turns.

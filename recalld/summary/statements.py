@@ -6,13 +6,13 @@ from typing import Literal
 
 import msgspec
 
-from recalld.capture.events import Event
-from recalld.history.words import words as split
+from recalld.events import Event
 from recalld.summary.cues import Cue, cues, without
 from recalld.summary.request import Request, Sentence, clauses
 from recalld.summary.terms import heft, stems, terms
 from recalld.summary.text import clip
 from recalld.summary.turn import Turn
+from recalld.text.words import words as split
 
 # A rule is said to last, and a preference is a plain command that names no occasion. A choice names what to use, and an
 # answer picks among options that the model offered. A remark steers the work at hand, and is never shown as a rule.

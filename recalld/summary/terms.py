@@ -2,8 +2,8 @@
 
 import re
 
-from recalld.history.words import STOP_WORDS, fold, words
 from recalld.summary.languages import GRAMMAR_WORDS
+from recalld.text.words import STOP_WORDS, fold, words
 
 Terms = frozenset[str]
 

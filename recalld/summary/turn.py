@@ -4,7 +4,7 @@ from collections import deque
 from functools import cached_property
 from typing import Literal
 
-from recalld.capture.events import Event
+from recalld.events import Event
 from recalld.summary.passages import Passage, passages
 from recalld.summary.request import Request, read_request
 from recalld.summary.terms import Terms, heft, terms

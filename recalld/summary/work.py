@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from recalld.capture.events import Event
-from recalld.history.sentences import sentences
+from recalld.events import Event
 from recalld.summary.book import Book
 from recalld.summary.cues import cues
 from recalld.summary.digest import Digest
@@ -17,6 +16,7 @@ from recalld.summary.situation import Situation
 from recalld.summary.terms import Terms, heft, terms
 from recalld.summary.text import clip, quote
 from recalld.summary.turn import Turn
+from recalld.text.sentences import sentences
 
 SESSIONS_READ = 8  # Those whose turns are read: the lead and the ones before it.
 _PARALLEL_WITHIN = 6 * 3_600_000

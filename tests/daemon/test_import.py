@@ -54,7 +54,7 @@ def test_each_unreadable_file_is_named_and_the_rest_is_taken(sandbox):
 
 def test_a_line_past_the_limit_is_counted_and_the_rest_is_taken(sandbox):
     project = sandbox.project()
-    daemons.launch(sandbox, "import recalld.project.intake.tail as tail; tail.MAX_LINE = 1 << 20")
+    daemons.launch(sandbox, "import recalld.intake.jsonl_reader as tail; tail.MAX_LINE = 1 << 20")
     session = project.session().user("Before").bash("cat big", "x" * (3 << 20)).turn("After")
     assert project.client.import_([session.path])["skipped"] == {"oversized": 1}
     assert prompts(project) == ["Before", "After"]

@@ -122,7 +122,7 @@ def test_a_stuck_project_delays_no_other(sandbox):
 
 
 def test_a_swollen_idle_daemon_starts_afresh_in_place(sandbox):
-    impatient = "import recalld.server.daemon as d, recalld.server.hub as h\n"
+    impatient = "import recalld.server.daemon as d, recalld.server.registry as h\n"
     impatient += "h._IDLE_SECONDS = d._ROUND_SECONDS = 0.5; d._IDLE_BYTES = d._SWELLING = 0"
     daemon = daemons.launch(sandbox, impatient)
     project = sandbox.project()

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recall_shim import socket_path
-from recalld.project.faults import Fault
+from recalld.errors import DaemonError
 from recalld.server import protocol
 
 
@@ -56,7 +56,7 @@ VALUES = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size
 def test_any_line_is_a_request_or_a_named_fault(op, fields, noise):
     try:
         request = protocol.request(json.dumps({"op": op, "project": "/p", **fields}).encode() + noise)
-    except Fault as fault:
+    except DaemonError as fault:
         assert json.loads(protocol.failure(fault))["error"]["code"] in ("bad_request", "unknown_op")
     else:
         assert type(request).__name__.lower() == op

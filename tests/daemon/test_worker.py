@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 
+from recalld.commands import importing
 from recalld.history.parse import parse
-from recalld.project.commands import importing
-from recalld.project.files import journal
-from recalld.project.intake import tail
-from recalld.server.hub import Hub
+from recalld.intake import jsonl_reader
+from recalld.server.registry import ProjectRegistry
+from recalld.storage import journal
 from tests.support.transcripts import Transcript
 
 
@@ -18,7 +18,7 @@ from tests.support.transcripts import Transcript
 async def worker_for(tmp_path):
     (tmp_path / "shop").mkdir(exist_ok=True)
     async with anyio.create_task_group() as tasks:
-        worker, _ = await Hub(tmp_path / "state", tasks).find(str(tmp_path / "shop"))
+        worker, _ = await ProjectRegistry(tmp_path / "state", tasks).find(str(tmp_path / "shop"))
         yield worker
         await worker.cool()
         tasks.cancel_scope.cancel()
@@ -26,7 +26,7 @@ async def worker_for(tmp_path):
 
 @pytest.mark.asyncio
 async def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(tmp_path, monkeypatch):
-    monkeypatch.setattr(tail, "_STEP", 1000)
+    monkeypatch.setattr(jsonl_reader, "_STEP", 1000)
     monkeypatch.setattr(journal, "_COMPACT_AFTER", 20)
     session, files = Transcript(tmp_path / "s.jsonl", start="2026-01-01"), tmp_path / "shop/.recall"
     for number in range(60):

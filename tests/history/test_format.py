@@ -3,7 +3,7 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recalld.capture.events import Event, Kind
+from recalld.events import Event, Kind
 from recalld.history.catalog import Catalog
 from recalld.history.erase import Eraser
 from recalld.history.parse import parse

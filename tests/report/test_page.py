@@ -1,6 +1,6 @@
 import pytest
 
-from recalld.capture.events import NOTES, Event
+from recalld.events import NOTES, Event
 from recalld.report import page
 
 NOON, DAY = 1_767_268_800_000, 86_400_000  # 2026-01-01 12:00 UTC

@@ -1,6 +1,6 @@
 import pytest
 
-from recalld.capture.events import Event
+from recalld.events import Event
 from recalld.search import Index
 
 START = 1_767_268_800_000  # 2026-01-01 12:00 UTC

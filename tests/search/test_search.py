@@ -8,7 +8,7 @@ from recalld.search import Query
 from recalld.search.passages import pieces
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE
-from recalld.search.stems import stem
+from recalld.text.stems import stem
 
 
 def texts(index, text="", **filters):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from recalld.search import Index, Query, store
+from recalld.search import Index, Query, index_file
 from recalld.search.table import ROW
 from recalld.search.terms import packed, terms
 
@@ -15,7 +15,7 @@ QUERIES = [Query(f"word{n} word{n + 1}", limit=30) for n in range(0, 40, 5)] + [
 
 @pytest.fixture(autouse=True)
 def small_segments(monkeypatch):
-    monkeypatch.setattr(store, "SEGMENT", 300)
+    monkeypatch.setattr(index_file, "SEGMENT", 300)
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_answers_do_not_depend_on_segments_or_on_how_events_arrive(index, sessio
     for number in range(60):
         for name, events in sessions.items():
             index.add(name, events[number : number + 1], "")
-    monkeypatch.setattr(store, "SEGMENT", 10**6)
+    monkeypatch.setattr(index_file, "SEGMENT", 10**6)
     with closing(Index(tmp_path / "whole")) as whole:
         fill(whole, sessions)
         assert answers(index) == answers(whole)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from recalld.capture.events import NOTES, Event
+from recalld.events import NOTES, Event
 from recalld.summary.memory import Memory
 from recalld.summary.situation import Situation
 from tests.support.transcripts import Transcript

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recalld.capture.events import NOTES, Event, Kind
+from recalld.events import NOTES, Event, Kind
 from recalld.summary.cues import Cue
 from recalld.summary.languages import LANGUAGES
 from recalld.summary.memory import Memory

@@ -1,7 +1,7 @@
 import pytest
 
-from recalld.history.sentences import sentences
-from recalld.history.words import words
+from recalld.text.sentences import sentences
+from recalld.text.words import words
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tests.support.sandbox import eventually
 # Dies at the Nth append to a file, with the given share of its bytes written.
 CRASH = """
 import itertools, os, sys
-from recalld.project.files.folder import Folder
+from recalld.storage.folder import Folder
 left, share, append = itertools.count(int(sys.argv.pop(1)) - 1, -1), float(sys.argv.pop(1)), Folder.append
 def dying(self, name, data, *, sync):
     fatal = next(left) == 0  # Once for each call, since other projects' threads count too.

@@ -5,7 +5,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from recalld.capture.transcript import Reader
+from recalld.clients.claude.transcript import Reader
 
 
 class Transcript:

@@ -5,7 +5,7 @@ the end of the sentence, and a final `*` lets the word go on. The longest phrase
 look-alike: "never mind" is no rule. `recalld.summary.cues.Cue` says what each cue means.
 
 All languages are looked for at once, so a phrase must not be an everyday word of another. `GRAMMAR` lists a language's
-function words, where `recalld.history.words` does not.
+function words, where `recalld.text.words` does not.
 """
 
 from recalld.summary.languages import (

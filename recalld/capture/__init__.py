@@ -1,1 +1,0 @@
-"""Transcripts to events, and redaction. Pure: no files, clock, subprocess or event loop."""

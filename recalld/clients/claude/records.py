@@ -1,0 +1,143 @@
+"""The parts of Claude Code's transcript records that Recall reads. msgspec skips the rest without building it."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from recalld.text.lines import Line
+
+T = TypeVar("T")
+
+_END = 1 << 18
+_NULL = msgspec.Raw(b"null")
+# Escaped backslashes and whole pairs are matched too, so that the group holds only a lone half.
+_SURROGATE = re.compile(rb"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
+
+# Record types that hold nothing to remember. Any other type without a handler is counted as unknown.
+IGNORED_TYPES = frozenset(
+    {
+        "agent-name",
+        "ai-title",
+        "api-request",
+        "api-request-blob",
+        "atis-latch",
+        "bridge-session",
+        "call-started",
+        "custom-title",
+        "file-history-snapshot",
+        "last-prompt",
+        "mode",
+        "permission-mode",
+        "summary",
+        "tools-used",
+        "worktree-state",
+    }
+)
+
+
+class Block(msgspec.Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: msgspec.Raw = _NULL
+    tool_use_id: str = ""
+    content: msgspec.Raw = _NULL
+    is_error: bool | None = None
+
+
+class Message(msgspec.Struct, gc=False):
+    content: str | list[Block] = ""
+    model: str | None = None
+
+
+class Fork(msgspec.Struct, gc=False, rename="camel"):
+    session_id: str = ""
+
+
+class Record(msgspec.Struct, gc=False, rename="camel"):
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    forked_from: Fork | None = None
+    timestamp: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    entrypoint: str | None = None
+    agent_name: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    message: Message | str | None = None
+    tool_use_result: msgspec.Raw = _NULL
+    plan_content: str | None = None
+    origin: Any = None
+    content: msgspec.Raw = _NULL
+    operation: str | None = None
+    attachment: msgspec.Raw = _NULL
+    data: msgspec.Raw = _NULL
+    pr_url: str | None = None
+
+    @property
+    def blocks(self) -> list[Block]:
+        return as_blocks(self.message.content if isinstance(self.message, Message) else self.message or "")
+
+
+class Attachment(msgspec.Struct, rename="camel"):
+    type: str = ""
+    prompt: str | list[Block] = ""
+    command_mode: str = ""
+
+
+class Progress(msgspec.Struct):
+    """A subagent's progress wraps one of its own records."""
+
+    message: Record
+
+
+RECORD = msgspec.json.Decoder(Record)
+_TEXT = msgspec.json.Decoder(str)
+
+
+def decode(decoder: msgspec.json.Decoder[T], line: Line | msgspec.Raw) -> T:
+    """Decode JSON that JavaScript wrote, where half an emoji becomes U+FFFD. Raises ValueError, and nothing else."""
+    try:
+        try:
+            return decoder.decode(line)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            whole = _SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], line)
+            return decoder.decode(whole.decode("utf-8-sig", "replace"))
+    except RecursionError:
+        raise ValueError("JSON is nested too deeply") from None
+
+
+def part(raw: msgspec.Raw, shape: type[T]) -> T | None:
+    """A part of a record in the given shape, or None when it has another."""
+    try:
+        return msgspec.json.decode(raw, type=shape)
+    except (ValueError, RecursionError):
+        return None
+
+
+def as_blocks(content: str | list[Block]) -> list[Block]:
+    return [Block("text", content)] if isinstance(content, str) else content
+
+
+def ends_of(content: msgspec.Raw) -> str:
+    """As `text_of`, but of a huge string only some whole lines at each end are decoded."""
+    raw = memoryview(content)
+    if len(raw) > 4 * _END and raw[0] == ord('"'):
+        head = bytes(raw[1:_END]).rpartition(b"\\n")[0].rstrip(b"\\")
+        return decode(_TEXT, b'"' + head + b"\\n" + (bytes(raw[-_END:]).partition(b"\\n")[2] or b'"'))
+    return text_of(content)
+
+
+def text_of(content: msgspec.Raw) -> str:
+    """The text of a `content` field, which is a string or a list of blocks."""
+    if memoryview(content)[0] == ord('"'):
+        return decode(_TEXT, content)
+    return "\n".join(block.text for block in part(content, list[Block]) or () if block.text)

@@ -1,0 +1,1 @@
+"""One function for each operation that a client can request."""

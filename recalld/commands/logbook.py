@@ -1,0 +1,54 @@
+"""`recall log`: parts of the history, as Markdown without its comments."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from recall_client.results import Log
+from recalld.errors import DaemonError
+from recalld.events import NOTES
+from recalld.history.render import readable
+from recalld.storage.history_store import HistoryStore
+
+MAX_BYTES = 16 << 20  # Of history in one answer.
+
+
+def resolve(sessions: Iterable[str], start: str) -> list[str]:
+    """The session whose id starts so. The original plugin's part of it goes by its first eight characters."""
+    found = sorted({name for name in sessions if name.startswith(start) or name == start[:8]})
+    if not found:
+        raise DaemonError(f"no session's id starts with {start!r}; `recall log` shows them", "not_found")
+    if start not in found and len([name for name in found if name != found[-1][:8]]) > 1:
+        raise DaemonError(f"{start!r} starts several session ids: {', '.join(found[:5])}", "bad_request")
+    return [name for name in found if start not in found or name[:8] == start or name in (start, start[:8])]
+
+
+def turn(store: HistoryStore, id: str) -> Log:
+    """`id` is an event's, or else a session's."""
+    start, _, time = id.rpartition(".")
+    with suppress(ValueError):
+        at = int(time, 16)
+        for session in (name for name in store.catalog.entries if start and name[:8] == start):
+            events = store.events(session)
+            if hits := [i for i, event in enumerate(events) if event.at == at]:
+                first = next((i for i in range(hits[0], 0, -1) if events[i].opens_turn), 0)
+                end = next((i for i in range(hits[-1] + 1, len(events)) if events[i].opens_turn), len(events))
+                return Log(text=readable(events[first:end]), sessions=1, omitted=0)
+        if start:
+            raise DaemonError(f"nothing has the id {id!r}; `recall search` gives ids", "not_found")
+    return sessions(store, id, 0, 0, 0)
+
+
+def sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> Log:
+    entries = store.catalog.entries
+    names = resolve(entries, session) if session else [name for name in entries if name != NOTES or not last]
+    names = [name for name in names if entries[name].end >= since and (not until or entries[name].start < until)]
+    names.sort(key=lambda name: (entries[name].end, name))
+    names = names[-last:] if last else names
+    texts, size = [], 0
+    while names and size < MAX_BYTES:
+        name = names.pop()
+        size += entries[name].length
+        events = [event for event in store.events(name) if since <= event.at and (not until or event.at < until)]
+        if events:
+            texts.append(readable(events).rstrip() + "\n")
+    return Log(text="\n".join(reversed(texts)), sessions=len(texts), omitted=len(names))

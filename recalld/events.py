@@ -1,0 +1,59 @@
+"""The one value that flows through Recall: something that happened in a session."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal[
+    # The user's words.
+    "prompt",  # Opens a turn. `ref` names its parent record: a later event with the same `ref` rewinds it.
+    "slash",  # Opens a turn, `ref` as above. `text` is "/name arguments", or "!command" for the user's own shell.
+    "aside",  # Typed while the model worked. `status` is "rejected" when it was the reason for refusing a tool call.
+    "answer",  # The reply to a "question", which `detail` repeats.
+    "note",  # Pinned by the user, in the session `NOTES`. `ref` is its id; `status` "removed" retracts that id.
+    # Words of neither the user nor the model. They never become a goal or a standing instruction.
+    "message",  # Opens a turn. `status` is "agent", "scheduled", "sdk", "channel" or "unknown".
+    "paste",  # What the user pasted into the prompt before it.
+    # The model's words.
+    "reply",  # Text between tool calls, or the last word of a turn.
+    "plan",  # `status` is "proposed", or "approved" for a plan that opens a turn in place of a prompt.
+    "question",  # Asked with the question tool; `detail` lists the options.
+    "summary",  # The client's own. `status` is "compact" or "away".
+    # What was done.
+    "read",  # `text` is a path, relative to the project root when it lies inside.
+    "edit",  # Likewise; only edits that succeeded.
+    "run",  # A shell command. `status` is "ok", "failed" (key lines in `detail`), "background" or "unfinished".
+    "task",  # `text` is its subject, `ref` its id, `status` "pending", "in_progress", "completed" or "deleted".
+    "commit",  # `text` is the subject, `ref` the short hash.
+    "pr",  # `text` is the URL.
+    "interrupt",  # The user stopped the turn, or (`status` "error", reason in `text`) the client did.
+]
+
+NOTES = "notes"
+USER_KINDS = frozenset({"prompt", "slash", "aside", "answer", "note"})
+
+
+class Event(msgspec.Struct, frozen=True, gc=False):
+    """`at` is in milliseconds since the epoch. Within a session, events keep the order in which they were taken."""
+
+    kind: Kind
+    at: int
+    text: str = ""
+    status: str = ""
+    ref: str = ""
+    detail: str = ""
+    session: str = ""
+    branch: str = ""
+    headless: bool = False  # No person drives the session: a script, a schedule or another agent does.
+    client: str = "claude"  # The coding agent that ran the session.
+    redated: bool = False  # Its own date lay in the future, so `at` is when it was taken in.
+    foreign: bool = False  # It came with a copied `.recall/` that the user has not adopted. Never written down.
+
+    @property
+    def id(self) -> str:
+        """What search shows and `recall log` opens: the start of the session id, then the time."""
+        return f"{self.session[:8]}.{self.at:x}"
+
+    @property
+    def opens_turn(self) -> bool:
+        return self.kind in ("prompt", "slash", "message") or (self.kind == "plan" and self.status == "approved")

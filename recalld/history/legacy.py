@@ -1,0 +1,63 @@
+"""Reads what the original Recall plugin wrote into `history.md`.
+
+It knew sessions by their first eight characters, gave a time only to the heading, and kept no outcomes.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from recalld.clients.claude.transcript import milliseconds
+from recalld.clients.claude.typed import typed
+from recalld.events import Event, Kind
+from recalld.privacy.redact import redact
+
+HEADING = r"\n## Session ([\w-]{1,8}) — (\d{4}-\d\d-\d\d \d\d:\d\d)"
+ENTRY = r"\n(?:\*\*(You|Claude):\*\* |  - `(\w{1,100})(?:: |(?=`)))"
+CONTEXT_TITLE = "# Project Context — "
+UNHEADED = "original"  # The session of entries that stand before any heading.
+
+_HEADING = re.compile(HEADING, re.ASCII)
+_ENTRY = re.compile(ENTRY)
+_TOOLS: dict[str, Kind] = {"Read": "read", "Bash": "run"}
+_TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
+
+
+def sections(text: str) -> Iterator[tuple[tuple[str, str], str]]:
+    """Split at the plugin's headings, into (session, time) and the text under it."""
+    pieces = [UNHEADED, "", *_HEADING.split("\n" + text)]
+    for i in range(0, len(pieces), 3):
+        yield (pieces[i], pieces[i + 1]), pieces[i + 2]
+
+
+def placed(events: list[Event], start: int, root: str, title: str) -> list[Event]:
+    """One session's events from `start` on, with paths relative to the root, whose old name the file's `title` has."""
+    folder, later = f"/{title.partition(' — ')[2].strip()}/", max(start - events[0].at, 0)
+
+    def text(event: Event) -> str:
+        if event.kind not in ("read", "edit"):
+            return event.text
+        return event.text.partition(f"{root}/" if event.text.startswith(f"{root}/") else folder)[2] or event.text
+
+    return [replace(event, at=event.at + later, text=text(event)) for event in events]
+
+
+def parse(heading: tuple[str, str], text: str) -> list[Event]:
+    """The file stays as it is, so what the plugin's weaker redaction let through is removed on reading."""
+    session, start = heading[0], milliseconds(heading[1] + "Z")
+    events: list[Event] = []
+    pieces = _ENTRY.split(text)
+    for i in range(1, len(pieces), 3):
+        speaker, tool, said = pieces[i], pieces[i + 1], pieces[i + 2].strip()
+        if speaker == "You":
+            draft = typed(said)
+        elif speaker:
+            draft = Event("reply", 0, said)
+        else:
+            draft = Event(_TOOLS[tool], 0, said.removesuffix("`")) if tool in _TOOLS else None
+        if draft:
+            at = start + len(events)
+            ref = f"{at:x}" if draft.opens_turn else ""
+            events.append(Event(draft.kind, at, redact(draft.text), draft.status, ref, session=session))
+    return events

@@ -1,0 +1,31 @@
+"""Pauses, by command or by the original plugin's marker file."""
+
+import os
+
+from recall_shim.offline import PAUSE_MARKER
+from recalld import clock
+from recalld.history.ledger import Pause
+from recalld.storage.history_store import HistoryStore
+
+
+def follow_marker(store: HistoryStore) -> None:
+    """The file's own times say when it came and went, however late that is noticed."""
+    output, pause = store.place.output, store.ledger.open_pause
+    marker = output.stamp(PAUSE_MARKER)
+    if marker and not pause:
+        store.record(Pause(min(marker[2] // 1_000_000, clock.now()), marker=True))
+    elif pause and pause.marker and not marker and store.exists:
+        removed = os.stat(output.path).st_mtime_ns // 1_000_000
+        store.record(Pause(pause.start, max(min(removed, clock.now()), pause.start), marker=True))
+
+
+def pause(store: HistoryStore) -> None:
+    current = store.ledger.open_pause
+    if not current or current.marker:
+        store.record(Pause(current.start if current else clock.now()))
+
+
+def unpause(store: HistoryStore) -> None:
+    store.place.output.remove(PAUSE_MARKER)
+    while current := store.ledger.open_pause:
+        store.record(Pause(current.start, max(clock.now(), current.start), current.marker))

@@ -1,0 +1,51 @@
+"""Remove secrets from text before it is stored.
+
+Ordinary text must be cheap, so no pattern is tried on all of it. Fast scans (for long unbroken runs, for a few
+stems and signs, and for whole words) say where a closer look can pay, and the `secret_*` modules look only there.
+"""
+
+import string
+
+from recalld.privacy import secret_keys, secret_names, secret_prose, secret_rules, secret_tokens
+from recalld.privacy.secret_values import MARK, Span
+
+# A removal brings words closer together, which can expose one more secret to the next pass.
+_MAX_PASSES = 5
+_LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
+_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS | {"private"}
+
+
+def redact(text: str) -> str:
+    """Return the text with each secret value replaced by `[redacted]`, and all else unchanged."""
+    for _ in range(_MAX_PASSES):
+        spans = _find(text)
+        if not spans:
+            break
+        text = _replace(text, spans)
+    return text
+
+
+def _find(text: str) -> list[Span]:
+    narrow = text.encode("ascii", "replace")  # One byte for each character, so offsets carry over.
+    if "\\" in text:
+        narrow = narrow.replace(b"\\n", b"  ")  # An escaped line end parts words like a real one.
+    letters = narrow.translate(_LETTERS).decode()
+    words = _WORDS.intersection(letters.split())
+    spans = secret_tokens.find(text, narrow)
+    spans += secret_names.find(text, letters, words)
+    spans += secret_rules.find(text, words)
+    if "private" in words and ("PRIVATE KEY" in text or "Private-Lines" in text):
+        spans += secret_keys.find(text)
+    if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
+        spans += secret_prose.find_translated(text, words)
+    return spans
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += text[done:start], MARK
+        done = max(done, end)
+    return "".join(parts) + text[done:]

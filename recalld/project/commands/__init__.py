@@ -1,1 +1,0 @@
-"""The work behind `recall import`, `forget`, `log` and `note`."""

@@ -1,1 +1,0 @@
-"""The files of a project and their mirror: confined, crash-safe, and watched for what others do to them."""

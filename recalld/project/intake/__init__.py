@@ -1,1 +1,0 @@
-"""From transcripts on disk to the history, each turn once."""

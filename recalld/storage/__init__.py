@@ -1,0 +1,1 @@
+"""A project's files, its state folder and git."""

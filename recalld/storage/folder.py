@@ -1,0 +1,155 @@
+"""Files inside a directory that may be a stranger's: no symlink is followed, and only regular files are opened."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from recalld.errors import DaemonError
+
+Stamp = tuple[int, int, int]  # Inode, size, modification time.
+
+CHUNK = 1 << 20
+TEMPORARY = ".new"
+
+_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
+
+
+def alike(one: Stamp | None, other: Stamp | None) -> bool:
+    """A copy in the mirror has its original's size and time."""
+    return (one and one[1:]) == (other and other[1:])
+
+
+class Folder:
+    """`parts` below the trusted `root`. It holds no descriptor between calls, and never creates `root`."""
+
+    def __init__(self, root: Path, *parts: str) -> None:
+        self.root, self.parts = root, parts
+        self.path = root.joinpath(*parts)
+
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(self.root, *self.parts, name)
+
+    def make(self) -> None:
+        with self._opened(create=True):
+            pass
+
+    def make_private(self, *names: str) -> None:
+        with self._opened() as directory:
+            os.fchmod(directory, 0o700)
+        for name in filter(self.stamp, names):
+            with self.reading(name) as file:
+                os.fchmod(file.fileno(), 0o600)
+
+    def names(self) -> list[str]:
+        with suppress(FileNotFoundError), self._opened() as directory:
+            return sorted(os.listdir(directory))
+        return []
+
+    def stamp(self, name: str) -> Stamp | None:
+        with suppress(FileNotFoundError), self._opened(name) as directory:
+            status = os.stat(name, dir_fd=directory, follow_symlinks=False)
+            return status.st_ino, status.st_size, status.st_mtime_ns
+        return None
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[BinaryIO]:
+        with self._file(name, os.O_RDONLY) as descriptor, open(descriptor, "rb", closefd=False) as file:
+            yield file
+
+    def read(self, name: str, limit: int, offset: int = 0) -> bytes:
+        """Up to `limit` bytes; none if the file is missing."""
+        with suppress(FileNotFoundError), self._file(name, os.O_RDONLY) as descriptor:
+            return os.pread(descriptor, limit, offset)
+        return b""
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        """The file in runs of whole lines; none if it is missing."""
+        with suppress(FileNotFoundError), self.reading(name) as file:
+            while chunk := file.read(CHUNK):
+                yield chunk + file.readline(16 * CHUNK)
+
+    def append(self, name: str, data: bytes, *, sync: bool) -> None:
+        """All of `data`, or on an error none of it. The file must exist."""
+        with self._file(name, os.O_WRONLY | os.O_APPEND) as descriptor:
+            size = os.fstat(descriptor).st_size
+            try:
+                _write(descriptor, [data], sync)
+            except OSError:
+                os.ftruncate(descriptor, size)
+                raise
+
+    def replace(self, name: str, chunks: Iterable[bytes], *, sync: bool = True) -> None:
+        """A crash leaves the old file or the new one."""
+        temporary = f".{name}{TEMPORARY}"
+        self.remove(temporary)
+        try:
+            with self._file(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor:
+                _write(descriptor, chunks, sync)
+            with self._opened(name) as directory:
+                os.replace(temporary, name, src_dir_fd=directory, dst_dir_fd=directory)
+                if sync:
+                    os.fsync(directory)
+        except BaseException:
+            with suppress(OSError):
+                self.remove(temporary)
+            raise
+
+    def truncate(self, name: str, size: int) -> None:
+        with self._file(name, os.O_WRONLY) as descriptor:
+            os.ftruncate(descriptor, size)
+
+    def remove(self, name: str) -> None:
+        with suppress(FileNotFoundError), self._opened(name) as directory:
+            os.unlink(name, dir_fd=directory)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps out a second daemon: one whose state was deleted under it, or one with another RECALL_HOME."""
+        with ExitStack() as stack:
+            with suppress(OSError):  # It may not exist yet, and NFS cannot lock a directory.
+                fcntl.flock(stack.enter_context(self._opened()), fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def _file(self, name: str, flags: int) -> Iterator[int]:
+        with self._opened(name) as directory:
+            descriptor = os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=directory)
+            try:
+                if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                    raise DaemonError(f"{self.path / name} is not a regular file; remove it")
+                yield descriptor
+            finally:
+                os.close(descriptor)
+
+    @contextmanager
+    def _opened(self, name: str = "", create: bool = False) -> Iterator[int]:
+        """An OSError that passes through gets the full path: of the directory, or once that is open, of `name`."""
+        directory, concerned = os.open(self.root, _DIRECTORY), ""
+        try:
+            for part in self.parts:
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(part, 0o700, dir_fd=directory)
+                parent, directory = directory, os.open(part, _DIRECTORY | os.O_NOFOLLOW, dir_fd=directory)
+                os.close(parent)
+            concerned = name
+            yield directory
+        except OSError as error:
+            if not os.path.isabs(str(error.filename)):
+                error.filename = str(self.path / concerned)
+            raise
+        finally:
+            os.close(directory)
+
+
+def _write(descriptor: int, chunks: Iterable[bytes], sync: bool) -> None:
+    for chunk in chunks:
+        rest = memoryview(chunk)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+    if sync:
+        os.fsync(descriptor)

@@ -1,0 +1,65 @@
+"""Hand-offs that travel through git: writing this user's, reading everyone else's."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from recalld.errors import DaemonError
+from recalld.history.parse import parse
+from recalld.storage.context_file import CONTEXT, without_trailer
+from recalld.storage.folder import Folder, Stamp
+from recalld.storage.journal import HISTORY
+from recalld.storage.output_dirs import TEAM, OutputDirs
+from recalld.summary.situation import Teammate
+
+_MAX_BYTES = 64 << 10
+_MAX_FILES = 8
+
+
+def share(place: OutputDirs, author: str, markdown: str) -> str:
+    """Returns the file's name."""
+    name = re.sub(r"\W+", "-", author.casefold()).strip("-")[:60]
+    if not name:
+        raise DaemonError("no author's name: set git's user.name, or pass --author", "bad_request")
+    folder = place.output / TEAM
+    folder.make()
+    folder.replace(f"{name}.md", [markdown.encode(errors="replace")])
+    return f"{name}.md"
+
+
+def shared_names(place: OutputDirs) -> list[str]:
+    with suppress(OSError):
+        return [name for name in (place.output / TEAM).names() if name.endswith(".md") and not name.startswith(".")]
+    return []
+
+
+class Team:
+    """All of it is a stranger's: what is not a plain file is passed over, and the rest is bounded and redacted."""
+
+    def __init__(self, clean: Callable[[str], str]) -> None:
+        self._clean = clean
+        self._read: dict[tuple[str, Stamp], Teammate] = {}
+        self.paths: list[str] = []
+
+    def mates(self, place: OutputDirs, own_file: str) -> tuple[Teammate, ...]:
+        files = [(place.output / TEAM, name, name[:-3]) for name in shared_names(place)[:200] if name != own_file]
+        committed = [name for name in (CONTEXT, HISTORY) if name in place.tracked]
+        files += [(place.output, name, f"whoever committed {name}") for name in committed[:1]]
+        found = [(stamp, *file) for file in files if (stamp := file[0].stamp(file[1]))]
+        newest = sorted(found, key=lambda file: -file[0][2])[:_MAX_FILES]
+        self.paths = [str(place.output.path / TEAM), *(str(folder.path / name) for _, folder, name, _ in newest)]
+        self._read = {
+            (author, stamp): self._read.get((author, stamp)) or Teammate(author, self._text(folder, name, stamp[1]))
+            for stamp, folder, name, author in newest
+        }
+        return tuple(sorted((mate for mate in self._read.values() if mate.text), key=lambda mate: mate.name))
+
+    def _text(self, folder: Folder, name: str, size: int) -> str:
+        with suppress(OSError, DaemonError):
+            start = max(size - _MAX_BYTES, 0) if name == HISTORY else 0
+            text = folder.read(name, _MAX_BYTES, start).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            if name == HISTORY:
+                said = [event.text for event in parse(text) if event.kind in ("prompt", "reply")]
+                text = "\n".join(said[-6:])
+            return self._clean(without_trailer(text))
+        return ""

@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recalld.privacy import forgotten
+from recalld.privacy.private import Private
+from tests.support.transcripts import Transcript
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("a <private>x</private> b", "a [private] b"),
+        ("a <PRIVATE>x\ny</Private> b <private>z</private>", "a [private] b [private]"),
+        ("a <private>x <private>y</private> z</private> b", "a [private] b"),
+        ("a <private>never closed", "a [private]"),
+        ("the `<private>` tag", "the `<private>` tag"),
+        ("a </private> b", "a </private> b"),
+    ],
+)
+def test_private_spans(typed, kept):
+    assert Private().strip(typed) == kept
+
+
+def test_what_the_model_repeats_from_a_private_span_stays_out():
+    session = Transcript().turn(
+        "Draft the letter <private>to Zorblat about the gout, room 4471</private>", "Noted the gout."
+    )
+    session.bash("echo 4471").turn("Send the letter", "Sent to zorblat, about noon.").compact("All of it")
+    assert [event.text for event in session.events()] == [
+        "Draft the letter [private]",
+        "Noted the [private].",
+        "echo [private]",
+        "Send the letter",
+        "Sent to [private], about noon.",
+    ]
+
+
+def test_a_wholly_private_prompt_hides_its_turn():
+    session = (
+        Transcript().turn("<private>Am I</private> <private>ill?</private>", "A paraphrase").turn("Back to work", "Yes")
+    )
+    assert [event.text for event in session.events()] == ["Back to work", "Yes"]
+
+
+def test_a_turn_begun_in_a_pause_stays_hidden_with_its_tasks():
+    session = Transcript(start="2026-01-01").user("Hidden")
+    end = session.events()[0].at
+    session.todos(pending=["Hidden task"]).reply("Late").user("Shown").todos(completed=["Hidden task"]).compact("All")
+    assert [event.text for event in session.events(paused=lambda at: at <= end)] == ["Shown"]
+
+
+@given(st.text("ab İΣ😀\n", max_size=30), st.text("xyzЖİ秘", min_size=2, max_size=9), st.text("ab ", max_size=9))
+def test_a_forgotten_text_is_recognised_by_its_fingerprint(before, secret, after):
+    known = [forgotten.fingerprint("q" + secret, b"salt")]
+    assert forgotten.remove(f"{before}Q{secret.upper()}{after}", known) == before + forgotten.MARK + after
+    assert forgotten.remove(before + after, known) == before + after
+
+
+def test_an_open_tag_that_the_user_did_not_type_hides_nothing():
+    session = Transcript().user("Why?").bash("./run", "error: user <private> failed keychain lookup", 1)
+    events = session.reply("Wrap it in <private> tags, then check the keychain.").events()
+    assert events[1].detail.endswith("keychain lookup")
+    assert events[2].text.endswith("check the keychain.")
