@@ -3,10 +3,9 @@
 import re
 import unicodedata
 
-# Scripts written without spaces, and Korean, whose particles stick to the noun: Thai, Lao, kana, Han, Hangul.
-_UNSPACED = "\u0e01-\u0e4e\u0e81-\u0ece々ぁ-ゖァ-ヺー\u3400-\u9fff가-힣\U00020000-\U0003134f"
-_INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not letters to `re`.
-_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])++)")
+from recalld.text.scripts import INDIC, UNSPACED
+
+_RUN = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[{INDIC}])++)")
 _BEYOND_ENGLISH = re.compile("[^\0-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u2775]")  # Dashes, quotes, arrows, ticks.
 _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 
