@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from recall_shim.shared import printable as printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,16 +13,6 @@ NO_SESSION = "No session matches. `recall import` brings in past sessions."
 PAUSED = "Paused: nothing said in this project is kept until you unpause."
 UNPAUSED = "Recording again. What was said during the pause stays out."
 RESTORABLE = "this project's memory was deleted: `recall restore` brings it back"
-
-# Controls but tab and line feed, the marks that reorder text, and halves of surrogate pairs.
-_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-
-
-def printable(text: str) -> str:
-    """Spells out what a terminal would obey, in a form that is also valid inside a JSON string."""
-    if text.replace("\n", "").isprintable():
-        return text
-    return re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:

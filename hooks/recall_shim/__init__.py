@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 PATIENCE = 0.8  # Seconds. With the fallback after it, a hook ends within one.
 COMMAND_PATIENCE = 25.0  # Once the daemon has said that it is working on a slash command.
 

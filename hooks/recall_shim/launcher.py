@@ -7,19 +7,10 @@ import json
 import os
 
 from recall_shim import VERSION, default_home, release, socket_path
+from recall_shim.shared import write_private as write_private
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
 _PASSED_ON = ("CLAUDE_CONFIG_DIR", "HOME", "LANG", "LC_ALL", "PATH", "TZ", "XDG_CONFIG_HOME")
-
-
-def write_private(path: str, text: str) -> None:
-    """Replace a file in the state directory, so that a reader sees all of it or none."""
-    directory, name = os.path.split(path)
-    os.makedirs(directory, 0o700, exist_ok=True)
-    temporary = f"{directory}/.{name}.{os.urandom(4).hex()}"
-    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-    os.replace(temporary, path)
 
 
 def registered(directory: str) -> tuple[str, str]:

@@ -9,9 +9,8 @@ import time
 from typing import Any
 
 from recall_shim import COMMAND_PATIENCE, env, exchange, home, launcher, name_for
-
-PAUSE_MARKER = ".capture-paused"
-PROBE = "RecallProbe"  # The event that `recall doctor` sends.
+from recall_shim.shared import PAUSE_MARKER as PAUSE_MARKER
+from recall_shim.shared import PROBE as PROBE
 
 _SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
 _NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall install` in a terminal. No turn is lost."
