@@ -1,0 +1,135 @@
+"""Splits Markdown into blocks that can be quoted whole: a paragraph, list or table, with its lead-in and heading."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from recalld.text.display import CUT, clip, size, unattributed
+
+Shape = Literal["prose", "list", "table", "code", "heading"]
+
+CODE, LOG = "[code]", "[log]"  # Stand for what was left out.
+
+_SHORT_CODE = 240  # Bytes. Longer code is left out.
+_SHORTEST_ITEM = 70  # Bytes. A list's items are never cut shorter, whatever the limit.
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
+_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
+_HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{1,100})\*\*$")
+_DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?(?:★ Insight )?─{5}")
+_BOLD_OR_CODE = re.compile(r"(`[^`\n]{1,500}+`)|(?<![/*])\*\*(?![/*])")
+_LOG_LINE = re.compile(
+    r"\s*(?:\W?\d{2,4}[-:/]\d\d[-:/]\d\d|at \S+[ :]|File \"|Traceback \(|\w{0,40}(?:Error|Exception)\b:"
+    r"|\W?(?:DEBUG|INFO|WARN|ERROR|npm (?:ERR|error|warn))|[\w@./:-]{1,200}:\d+|[$❯➜⏺⎿│┌└├╭╰{}])"
+)
+_NOT_PROSE = re.compile(r"[\d/\\=_{}\[\]<>|;()\"]")
+
+
+class Block(NamedTuple):
+    """`heading` is the nearest one above. `text` has no bold marks, control characters or guillemets."""
+
+    heading: str
+    text: str
+    shape: Shape
+
+
+def blocks(markdown: str) -> list[Block]:
+    """The blocks in order. A line that ends in a colon goes with what follows it, and code with what precedes it."""
+    found: list[Block] = []
+    heading, joins = "", False
+    for shape, lines in _chunks(unattributed(markdown)):
+        text = "\n".join(lines)
+        if shape == "code":
+            text = "\n".join(f"    {line}" for line in lines if line.strip()) if size(text) <= _SHORT_CODE else CODE
+        elif "**" in text:
+            text = _BOLD_OR_CODE.sub(r"\1", text)
+        if shape == "heading":
+            heading, joins = text.rstrip(":： "), False
+        elif found and (joins or (shape == "code" and found[-1].heading == heading)):
+            last = found[-1]
+            found[-1] = Block(heading, f"{last.text}\n{text}", last.shape if shape in ("code", "prose") else shape)
+        elif text:
+            found.append(Block(heading, text, shape))
+        joins = shape != "heading" and text.endswith((":", "："))
+    return found or ([Block("", heading, "prose")] if heading else [])
+
+
+def shortened(block: Block, limit: int) -> str:
+    """The block's text in about `limit` bytes. A list or table keeps the start of every item, where that can fit."""
+    if size(block.text) <= limit or block.shape not in ("list", "table"):
+        return clip(block.text, limit)
+    items = re.split(rf"\n(?={_ITEM.pattern}|\|)", block.text)
+    room, share = limit, _SHORTEST_ITEM
+    for done, length in enumerate(sorted(map(size, items))):
+        share = max(room // (len(items) - done), _SHORTEST_ITEM)
+        if length > share:
+            break
+        room -= length + 1
+    return clip("\n".join(clip(item, share) for item in items), limit * 3 // 2)
+
+
+def without_logs(text: str) -> str:
+    """The text with each run of three or more lines of a program's output replaced by a mark."""
+    if text.count("\n") < 2:
+        return text
+    kept: list[str] = []
+    for is_log, group in groupby(text.split("\n"), _is_log_line):
+        lines = list(group)
+        if is_log and len(lines) > 2:
+            kept += [] if kept[-1:] == [LOG] or kept[-2:] == [LOG, ""] else [LOG]
+        else:
+            kept += lines
+    return "\n".join(kept)
+
+
+def labelled(block: Block, text: str, before: Block | None = None) -> str:
+    """`text`, which is the block's, under its heading. A heading that `before` has shown is not repeated."""
+    if not block.heading or (before and before.heading == block.heading):
+        return text
+    return f"{clip(block.heading, 120).removesuffix(CUT)}:" + (" " if block.shape == "prose" else "\n") + text
+
+
+def _is_log_line(line: str) -> bool:
+    if _ITEM.match(line.lstrip()) or line.startswith(("```", "|")):
+        return False
+    return (
+        bool(_LOG_LINE.match(line)) or line.startswith(("    ", "\t")) or 5 * len(_NOT_PROSE.findall(line)) > len(line)
+    )
+
+
+def _chunks(markdown: str) -> Iterator[tuple[Shape, list[str]]]:
+    """Runs of lines of one shape. A list goes on over blank lines, and holds what is indented under its items."""
+    shape: Shape = "prose"
+    lines: list[str] = []
+    gap = False
+    source = iter(markdown.split("\n"))
+    for line in map(str.rstrip, source):
+        bare = line.lstrip()
+        if not bare or _DIVIDER.match(bare):
+            gap = gap or not bare.startswith("|")
+            continue
+        nested = shape == "list" and line != bare
+        new: Shape = "list" if _ITEM.match(bare) else "table" if bare.startswith("|") else "prose"
+        own = [" ".join(bare.split()) if new == "table" else line]
+        if fence := _FENCE.match(bare):
+            new, own = "code", list(_until(fence[0], source))
+            if nested:
+                own = [f"    {code}" for code in own] if size("".join(own)) <= _SHORT_CODE else [f"    {CODE}"]
+        elif not nested and (heading := _HEADING.match(bare)):
+            new, own = "heading", [heading[1] or heading[2] or ""]
+        if nested or (new == shape == "list") or (new == shape and new in ("prose", "table") and not gap):
+            lines += own
+        else:
+            if lines:
+                yield shape, lines
+            shape, lines = new, own
+        gap = False
+    if lines:
+        yield shape, lines
+
+
+def _until(fence: str, lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        if line.strip().startswith(fence):
+            return
+        yield line.rstrip()

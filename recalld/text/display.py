@@ -1,0 +1,68 @@
+"""Makes text safe to show and short enough, and writes dates for people."""
+
+import re
+from datetime import datetime
+
+from recalld.text.scripts import HIRAGANA
+
+CUT = "[…]"  # Stands wherever text was left out.
+
+# Terminal colour codes; controls but for tab and newline; and what reorders or hides text. Persian needs U+200C.
+_UNSEEN = re.compile(
+    "\x1b\\[[0-9;]{0,32}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\ud800-\udfff\U000e0000-\U000e007f]"
+)
+_PLACES_TO_CUT = (  # The best first, each with the share of the room that it must fill.
+    (re.compile(r"(?<=[^\d\s][.!?؟।])\s|(?<=[。！？])|\n"), 0.4),
+    (re.compile(r"[;,:](?= )| [—–] |[；，、،؛]"), 0.7),
+    (re.compile(rf" |(?<=[{HIRAGANA}的了])(?![{HIRAGANA}]|$)"), 0.4),  # Without spaces, a particle ends a word.
+)
+_LAST_SECOND = 253_402_100_000  # Two days before the year 10000, so that it has a date in every time zone.
+
+
+def size(text: str) -> int:
+    """The text's length in bytes of UTF-8."""
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def visible(text: str) -> str:
+    """The text without control characters, and without those that hide or reorder other text."""
+    return _UNSEEN.sub("", text)
+
+
+def unattributed(text: str) -> str:
+    """Visible text without «guillemets», which mark the user's own words."""
+    return visible(text).replace("«", '"').replace("»", '"')
+
+
+def one_line(text: str, limit: int) -> str:
+    """Unattributed text on one line of at most `limit` bytes."""
+    line = " ".join(unattributed(" ".join(text[: limit * 8].split())).split())
+    return clip(line + f" {CUT}" * (len(text) > limit * 8), limit)
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` bytes. A cut is marked, and falls after a sentence, else a clause, else a word."""
+    if size(text) <= limit:
+        return text
+    head = text[:limit].encode(errors="replace")[: max(limit - size(CUT) - 1, 0)].decode(errors="ignore")
+    for place, share in _PLACES_TO_CUT:
+        found = place.finditer(head, int(len(head) * share))
+        if ends := [end.start() for end in found if head.count("`", 0, end.start()) % 2 == 0]:
+            return f"{head[: ends[-1]].rstrip()} {CUT}"
+    return f"{head.rpartition(' ')[0] or head} {CUT}"
+
+
+def local_time(at: int) -> datetime:
+    """An event's time in the machine's time zone."""
+    return datetime.fromtimestamp(min(max(at // 1000, 0), _LAST_SECOND))
+
+
+def day(at: int, beside: int = 0) -> str:
+    """The local date, as "Mon 9 Mar 2026". The year is left out if it is that of the time `beside`."""
+    date = local_time(at)
+    return f"{date:%a} {date.day} {date:%b}" + ("" if date.year == local_time(beside).year else f" {date.year}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
