@@ -9,7 +9,7 @@ _RUN = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[{INDIC}])++)")
 _BEYOND_ENGLISH = re.compile("[^\0-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u2775]")  # Dashes, quotes, arrows, ticks.
 _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 
-_SPELLINGS = {
+SPELLINGS = {
     **dict(zip("يىكةۀأإё", "ییکههااе", strict=True)),  # Arabic keyboards' forms of Persian letters; Russian ё.
     **dict(zip("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "0123456789" * 2, strict=True)),
     **dict.fromkeys(map(chr, range(0x064B, 0x0653)), ""),  # Optional vowel marks.
@@ -17,14 +17,14 @@ _SPELLINGS = {
     "\u200c": " ",  # The Persian half-space is typed as a space just as often.
     "’": "'",
 }
-_SPELLING = re.compile(f"[{''.join(_SPELLINGS)}]")
+_SPELLING = re.compile(f"[{''.join(SPELLINGS)}]")
 
 
 def fold(text: str) -> str:
     """The text in lower case, with one spelling for each letter and digit."""
     if text.isascii():
         return text.lower()
-    return _SPELLING.sub(lambda found: _SPELLINGS[found[0]], unicodedata.normalize("NFKC", text).casefold())
+    return _SPELLING.sub(lambda found: SPELLINGS[found[0]], unicodedata.normalize("NFKC", text).casefold())
 
 
 def words(text: str) -> list[str]:
