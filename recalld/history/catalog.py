@@ -30,6 +30,10 @@ class Entry(msgspec.Struct, array_like=True):
         """Tells a cache's owner later whether the session is the same, has grown, or was edited."""
         return f"{self.length} {self.crc} {self.marker}"
 
+    @property
+    def revision(self) -> str:
+        return self.mark
+
 
 class Catalog(msgspec.Struct):
     entries: dict[str, Entry] = {}

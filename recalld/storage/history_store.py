@@ -3,7 +3,7 @@
 import json
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from zlib import crc32
 
@@ -16,7 +16,7 @@ from recalld.history import legacy, render
 from recalld.history.catalog import Catalog
 from recalld.history.ledger import FORMAT, Append, Cursor, Header, Ledger, Line, Take
 from recalld.history.parse import parse
-from recalld.project.locate import Checkout
+from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK, Folder, Stamp
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 from recalld.storage.output_dirs import OutputDirs
@@ -36,7 +36,10 @@ class HistoryStore:
     from outside and read again.
     """
 
-    def __init__(self, main: Checkout, state: StateDir, place: OutputDirs) -> None:
+    def __init__(
+        self, main: Checkout, state: StateDir, place: OutputDirs, local_sessions: Callable[[], set[str]] = set
+    ) -> None:
+        self._changed: set[str] = set()
         self._main, self.state, self.place = main, state, place
         self.ledger, self.catalog = Ledger(), Catalog()
         self.listeners: list[set[str]] = []
@@ -51,14 +54,26 @@ class HistoryStore:
     def journal(self) -> Journal:
         return Journal(self.place.own, sync=True)
 
-    def attach(self, place: OutputDirs) -> None:
+    @property
+    def dirs(self) -> OutputDirs:
+        return self.place
+
+    def take_changed(self) -> set[str]:
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def adopt(self) -> int:
+        return 0
+
+    def attach(self, place: OutputDirs) -> bool:
         self.place = place
-        if self._look() != self._seen:
+        if reread := self._look() != self._seen:
             before = set(self.catalog.entries)
             self._read_again()
             self.generation += 1
             self.tell(before | set(self.catalog.entries))
             self._seen = self._look()
+        return reread
 
     def detach(self) -> None:
         self._seen = None
@@ -150,6 +165,7 @@ class HistoryStore:
             self.state.save()
 
     def tell(self, sessions: set[str]) -> None:
+        self._changed |= sessions
         for listener in self.listeners if self.held is None else [self.held]:
             listener |= sessions
 

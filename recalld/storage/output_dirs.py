@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from recall_shim.offline import stamp
 from recalld.errors import DaemonError
-from recalld.project.locate import Checkout
 from recalld.storage import git
+from recalld.storage.checkout import Checkout
 from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY, LEDGER
 
@@ -57,6 +57,10 @@ class Placer:
         local = next(name for n in count(1) if (name := "local" if n == 1 else f"local-{n}") not in tops)
         moved = bool(tops) or os.path.lexists(output.path / local / LEDGER)
         return OutputDirs(output, output / local if moved else output, self._tracked)
+
+
+def resolve_output_dirs(main: Checkout, output_dir: str) -> OutputDirs:
+    return Placer(main).place(output_dir)
 
 
 def _assumed(output: Path) -> set[str]:

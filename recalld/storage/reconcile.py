@@ -13,8 +13,8 @@ from recall_shim.offline import stamp
 from recalld.errors import DaemonError, RetryLater
 from recalld.history.ledger import Ledger
 from recalld.history.render import BLOCK
-from recalld.project.locate import Checkout
 from recalld.storage import git
+from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.folder import Folder, alike
 from recalld.storage.journal import HISTORY, LEDGER, Journal

@@ -53,6 +53,10 @@ class StateDir:
         with suppress(OSError, ValueError):
             self.facts = msgspec.json.decode(self.folder.read(_FACTS, CHUNK), type=ProjectRecord)
 
+    @property
+    def record(self) -> ProjectRecord:
+        return self.facts
+
     def save(self) -> None:
         data = msgspec.json.encode(self.facts)
         if data != self.folder.read(_FACTS, CHUNK):
