@@ -1,5 +1,6 @@
 """The one value that flows through Recall: something that happened in a session."""
 
+from datetime import datetime
 from typing import Literal
 
 import msgspec
@@ -12,7 +13,8 @@ Kind = Literal[
     "answer",  # The reply to a "question", which `detail` repeats.
     "note",  # Pinned by the user, in the session `NOTES`. `ref` is its id; `status` "removed" retracts that id.
     # Words of neither the user nor the model. They never become a goal or a standing instruction.
-    "message",  # Opens a turn. `status` is "agent", "scheduled", "sdk", "channel" or "unknown".
+    "message",  # Opens a turn. `status` is "agent", "scheduled", "sdk", "channel" or "unknown". No `ref` in mid-turn.
+    # With `status` "hook" (a Stop hook's feedback) or "task" (a background task has ended), a message has no text.
     "paste",  # What the user pasted into the prompt before it.
     # The model's words.
     "reply",  # Text between tool calls, or the last word of a turn.
@@ -24,13 +26,15 @@ Kind = Literal[
     "edit",  # Likewise; only edits that succeeded.
     "run",  # A shell command. `status` is "ok", "failed" (key lines in `detail`), "background" or "unfinished".
     "task",  # `text` is its subject, `ref` its id, `status` "pending", "in_progress", "completed" or "deleted".
-    "commit",  # `text` is the subject, `ref` the short hash.
+    "commit",  # `text` is the subject, `ref` the short hash if it is known.
     "pr",  # `text` is the URL.
     "interrupt",  # The user stopped the turn, or (`status` "error", reason in `text`) the client did.
 ]
 
 NOTES = "notes"
 USER_KINDS = frozenset({"prompt", "slash", "aside", "answer", "note"})
+
+_LAST_MOMENT = 253_402_300_799_000  # The end of the year 9999.
 
 
 class Event(msgspec.Struct, frozen=True, gc=False):
@@ -57,3 +61,12 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     @property
     def opens_turn(self) -> bool:
         return self.kind in ("prompt", "slash", "message") or (self.kind == "plan" and self.status == "approved")
+
+
+def milliseconds(timestamp: str) -> int:
+    """Convert an ISO 8601 time to milliseconds since the epoch; return 0 if it is not one."""
+    try:
+        at = round(datetime.fromisoformat(timestamp).timestamp() * 1000)
+    except (ValueError, OverflowError):
+        return 0
+    return at if 0 < at < _LAST_MOMENT else 0

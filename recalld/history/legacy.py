@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from recalld.clients.claude.transcript import milliseconds
-from recalld.clients.claude.typed import typed
-from recalld.events import Event, Kind
+from recalld.clients.claude.speakers import Words, attribute
+from recalld.events import Event, Kind, milliseconds
 from recalld.privacy.redact import redact
 
 HEADING = r"\n## Session ([\w-]{1,8}) — (\d{4}-\d\d-\d\d \d\d:\d\d)"
@@ -22,6 +21,11 @@ _HEADING = re.compile(HEADING, re.ASCII)
 _ENTRY = re.compile(ENTRY)
 _TOOLS: dict[str, Kind] = {"Read": "read", "Bash": "run"}
 _TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
+
+
+def names_of(session: str) -> set[str]:
+    """Return the names under which the history may hold a session: its id, and the plugin's short form of it."""
+    return {session, session[:8]}
 
 
 def sections(text: str) -> Iterator[tuple[tuple[str, str], str]]:
@@ -51,13 +55,13 @@ def parse(heading: tuple[str, str], text: str) -> list[Event]:
     for i in range(1, len(pieces), 3):
         speaker, tool, said = pieces[i], pieces[i + 1], pieces[i + 2].strip()
         if speaker == "You":
-            draft = typed(said)
+            drafts = attribute(said)
         elif speaker:
-            draft = Event("reply", 0, said)
+            drafts = [Words("reply", said)]
         else:
-            draft = Event(_TOOLS[tool], 0, said.removesuffix("`")) if tool in _TOOLS else None
-        if draft:
+            drafts = [Words(_TOOLS[tool], said.removesuffix("`"))] if tool in _TOOLS else []
+        for kind, words, status in drafts:
             at = start + len(events)
-            ref = f"{at:x}" if draft.opens_turn else ""
-            events.append(Event(draft.kind, at, redact(draft.text), draft.status, ref, session=session))
+            event = Event(kind, at, redact(words), status, session=session)
+            events.append(replace(event, ref=f"{at:x}") if event.opens_turn else event)
     return events

@@ -5,8 +5,7 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from recalld.clients.claude.transcript import milliseconds
-from recalld.events import Event, Kind
+from recalld.events import Event, Kind, milliseconds
 from recalld.history import legacy
 from recalld.history.escape import NEWLINE, unescape
 from recalld.history.render import ITEMS
@@ -34,13 +33,14 @@ def values(words: str) -> dict[str, str]:
 
 def _blocks(text: str) -> list[Event]:
     events: list[Event] = []
-    session, branch, headless = "", "", False
+    block = "", "", False, "claude", False  # Session, branch, headless, client and redated.
     pieces = COMMENT.split(text)
     for i in range(1, len(pieces), 3):
         before, kind, words, after = pieces[i - 1 : i + 3]
         if kind == "recall/1":
             given = values(words)
-            session, branch, headless = given.get("session", ""), given.get("branch", ""), "headless" in given
+            session, branch, client = given.get("session", ""), given.get("branch", ""), given.get("client", "claude")
+            block = session, branch, "headless" in given, client, "redated" in given
             continue
         quote = unescape("\n".join(_QUOTED.findall(after)))
         if kind == "detail":
@@ -50,7 +50,7 @@ def _blocks(text: str) -> list[Event]:
         given = values(words) if words else {}
         said, detail = (_code(before[before.rfind("\n") + 1 :]), quote) if kind in ITEMS else (quote, "")
         status, ref = given.get("status", ""), given.get("ref", "")
-        events.append(Event(cast(Kind, kind), milliseconds(time), said, status, ref, detail, session, branch, headless))
+        events.append(Event(cast(Kind, kind), milliseconds(time), said, status, ref, detail, *block))
     return events
 
 

@@ -27,11 +27,12 @@ _SPEAKERS = {
     "note": "Note",
     "message": "Message",
     "paste": "Pasted",
-    "reply": "Claude",
+    "reply": "{agent}",
     "plan": "Plan",
-    "question": "Claude asked",
+    "question": "{agent} asked",
     "summary": "Summary",
 }
+_AGENTS = {"opencode": "OpenCode"}  # Names that are not simply capitalised.
 _DETAILS = {"answer": "To the question", "question": "Options"}
 _TICKS = re.compile("`+")
 _COMMENT = re.compile(r" ?<!-- [^\n]*? -->")
@@ -40,6 +41,11 @@ _EPOCH = datetime(1970, 1, 1)
 
 def title(project: str) -> str:
     return f"# Recall history: {escape(project).replace(chr(10), ' ')}\n\n"
+
+
+def agent_name(client: str) -> str:
+    """Return the name under which a client's replies are shown."""
+    return _AGENTS.get(client) or escape_value(client.capitalize())
 
 
 def iso(at: int) -> str:
@@ -53,8 +59,9 @@ def render(events: Iterable[Event], marker: str = "", blank: bool = True) -> str
     """
     parts, where, wanted = [], None, ""
     for event in events:
-        if where != (event.session, event.branch, event.headless):
-            where, wanted = (event.session, event.branch, event.headless), _marker(event)
+        block = event.session, event.branch, event.headless, event.client, event.redated
+        if block != where:
+            where, wanted = block, _marker(event)
         item = event.kind in ITEMS
         opens_block = wanted != marker or event.opens_turn
         if not blank and (opens_block or not item):
@@ -81,8 +88,10 @@ def comment(event: Event) -> str:
 
 def _marker(event: Event) -> str:
     headless = " headless=1" if event.headless else ""
+    client = f" client={escape_value(event.client)}" if event.client != "claude" else ""
+    redated = " redated=1" if event.redated else ""
     branch = f" branch={escape_value(event.branch)}" if event.branch else ""
-    return f"{BLOCK}session={escape_value(event.session)}{headless}{branch} -->"
+    return f"{BLOCK}session={escape_value(event.session)}{headless}{client}{redated}{branch} -->"
 
 
 def _heading(event: Event) -> str:
@@ -97,7 +106,8 @@ def _minute(at: int) -> str:
 def _speech(event: Event) -> str:
     status = f" ({escape_value(event.status)})" if event.status else ""
     time = f" · {_minute(event.at)}" if event.opens_turn else ""
-    text = f"**{_SPEAKERS[event.kind]}**{status}{time} {comment(event)}\n{_quote(event.text)}\n"
+    speaker = _SPEAKERS[event.kind].format(agent=agent_name(event.client))
+    text = f"**{speaker}**{status}{time} {comment(event)}\n{_quote(event.text)}\n"
     if event.detail:
         text += f"{_DETAILS.get(event.kind, 'Detail')}: <!-- detail -->\n{_quote(event.detail)}\n"
     return text

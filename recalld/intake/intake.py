@@ -4,10 +4,11 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 from typing import TypeGuard
 
-from recall_shim.offline import stamp
+from recall_shim.shared import stamp
 from recalld import clock
 from recalld.events import Event
 from recalld.history.ledger import Cursor, Pause, Take, digest
@@ -57,16 +58,19 @@ class Intake:
 
     def _commit(self, source: SessionRef, tail: JsonlReader, batch: Batch) -> None:
         ledger, name = self._store.ledger, source.session
-        keys = [digest(key) for key, _ in batch.taken]
-        known = ledger.taken(keys)
+        digests = [[digest(key) for key in keys] for keys, _ in batch.taken]
+        keys = [key for each in digests for key in each]
+        old = set(compress(keys, ledger.taken(keys)))
+        known = [not old.isdisjoint(each) for each in digests]
         new: dict[bytes, Event | None] = {}
-        for key, taken, (_, event) in zip(keys, known, batch.taken, strict=True):
-            if not taken:
-                new.setdefault(key, event if batch.cursor else None)
+        for each, taken, (_, event) in zip(digests, known, batch.taken, strict=True):
+            for key in each:
+                if key not in old:
+                    new.setdefault(key, event if batch.cursor and not taken and key is each[0] else None)
         # A fork has seen all that its parent saw, including what was later taken out of the parent's history.
         forked = tail.fresh and any(known[:1])
         tail.fresh &= not keys
-        guard = name not in ledger.guarded and (forked or bool(tail.reader and tail.reader.screen.withheld))
+        guard = name not in ledger.guarded and (forked or tail.screen.withheld)
         tail.tasks |= {event.ref for (_, event), old in zip(batch.taken, known, strict=True) if old and _task(event)}
         events = self._allowed([event for event in new.values() if event], tail, guard or name in ledger.guarded)
         tail.tasks |= {event.ref for event in events if event.kind == "task"}

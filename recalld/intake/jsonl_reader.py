@@ -9,13 +9,18 @@ from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
+from msgspec.structs import replace
 
 from recalld import clock
 from recalld.clients.claude.records import RECORD, decode
-from recalld.clients.claude.transcript import Reader, Taken, milliseconds
+from recalld.clients.claude.transcript import Keyed, Keys, Reader
 from recalld.errors import DaemonError, explain
+from recalld.events import Event, milliseconds
 from recalld.history.ledger import Cursor, Ledger
+from recalld.privacy.filter import PrivacyFilter
 from recalld.text.lines import Lines
+
+Taken = tuple[Keys, Event | None]
 
 MAX_LINE = 128 << 20
 
@@ -65,7 +70,9 @@ class JsonlReader:
         self.known = Cursor()  # How far the ledger had got when the reader started.
         self.tasks: set[str] = set()  # Ids of those that have been in the history.
         self._lines = Lines(MAX_LINE)
-        self._anchor = self._spared = 0
+        self._anchor = self._spared = self._redated = 0
+        self._read_at = source.since
+        self.screen = PrivacyFilter(clean)
         self._hiding = self._finished = False
 
     @property
@@ -101,7 +108,7 @@ class JsonlReader:
             self.known = Cursor(cursor.offset, _anchor(descriptor, cursor.offset)) if valid else Cursor(0, 0)
             self.reader = self._start()
         reader, old = self.reader, self.position < self.known.offset
-        source, reader.now = self._source, clock.now()
+        source = self._source
         paused = hide_from is not None and self.position >= hide_from
         self._hiding = not old and (paused or source.shown_to <= self.position < source.hidden_to)
         self._spared = self._began(descriptor, size if paused else source.hidden_to) if self._hiding else 0
@@ -110,20 +117,33 @@ class JsonlReader:
         taken = self._feed(reader, descriptor, min(end, size))
         self._anchor = _anchor(descriptor, self.position)
         if old or start < self.position < size:
-            return Batch(taken, None if old else self._cursor(descriptor), self.position > start)
+            return Batch(self._admit(taken), None if old else self._cursor(descriptor), self.position > start)
         self._finished &= self.position == start
         if self._lines.rest.endswith(b"}") and _whole(self._lines.rest):  # Only its newline is missing.
             taken += [item for line in self._lines.feed(b"\n") if line for item in reader.feed(line)]
         if reader.at < finish_before and not self._finished:
             taken += reader.finish()
             self._finished = True
-        return Batch(taken, self._cursor(descriptor), False)
+        batch, self._read_at = Batch(self._admit(taken), self._cursor(descriptor), False), clock.now()
+        return batch
 
     def _start(self) -> Reader:
         self.position, self.fresh = 0, not self.known.offset
         self._lines, self._finished = Lines(MAX_LINE), False
         session, entrypoint = self._source.session, self._source.entrypoint
-        return Reader(session, self._top, clean=self._clean, paused=self._paused, entrypoint=entrypoint)
+        self.screen = PrivacyFilter(self._clean)
+        return Reader(session, self._top, entrypoint)
+
+    def _admit(self, keyed: list[Keyed]) -> list[Taken]:
+        now, taken = clock.now(), []
+        for keys, event in keyed:
+            paused = False
+            if not 0 < event.at <= now + 300_000:
+                self._redated = max(self._redated + 1, now)
+                event = replace(event, at=self._redated, redated=bool(event.at))
+                paused = event.redated and any(start > self._read_at for start in self._ledger.pauses)
+            taken.append((keys, self.screen.admit(event, paused=paused or self._paused(event.at))))
+        return taken
 
     def _began(self, descriptor: int, end: int) -> int:
         """If the last record before `end` is dated within a pause, the times can be trusted: when that pause began."""
@@ -135,7 +155,7 @@ class JsonlReader:
     def _paused(self, at: int) -> bool:
         return (self._hiding and at >= self._spared) or self._ledger.paused_at(at)
 
-    def _feed(self, reader: Reader, descriptor: int, end: int) -> list[Taken]:
+    def _feed(self, reader: Reader, descriptor: int, end: int) -> list[Keyed]:
         taken = []
         while self.position < end and (chunk := os.pread(descriptor, min(_READ, end - self.position), self.position)):
             self.position += len(chunk)

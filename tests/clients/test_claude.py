@@ -31,8 +31,7 @@ def test_a_turn():
     "text",
     [
         "<local-command-stdout>ok</local-command-stdout>",
-        "<task-notification>done</task-notification>",
-        '<teammate-message teammate_id="a">hi</teammate-message>',
+        '<teammate-message teammate_id="a">{"type":"idle_notification"}</teammate-message>',
         "<command-name>/clear</command-name><command-args></command-args>",
         "<command-name>/recall:note</command-name><command-args>x</command-args>",
         "<system-reminder>Be brief</system-reminder>",

@@ -34,6 +34,8 @@ EVENTS = st.lists(
         session=st.sampled_from(["one", "two"]) | TEXT.filter(bool),
         branch=st.just("main") | TEXT,
         headless=st.booleans(),
+        client=st.sampled_from(["claude", "opencode"]) | TEXT,
+        redated=st.booleans(),
     ),
     max_size=5,
 )
@@ -92,3 +94,12 @@ def test_erasing_spares_the_markers():
         ("run", "[forgotten]"),
     ]
     assert parse(Eraser("<!-- x").erase(text))[0].text == "The Prompt\nsession [forgotten]"
+
+
+def test_replies_carry_their_agents_name():
+    text = render([Event("reply", 1, "Hi", session="s", client=name) for name in ("claude", "codex", "opencode")])
+    assert [line.split()[0] for line in text.splitlines() if line.startswith("**")] == [
+        "**Claude**",
+        "**Codex**",
+        "**OpenCode**",
+    ]

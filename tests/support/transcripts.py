@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from recalld.clients.claude.transcript import Reader
+from recalld.privacy.filter import PrivacyFilter
+from recalld.privacy.redact import redact
 
 
 class Transcript:
@@ -99,11 +101,10 @@ class Transcript:
             fork.raw(line.replace(self.session.encode(), fork.session.encode()))
         return fork
 
-    def events(self, **options):
-        """What the real reader makes of the finished session."""
-        reader = Reader(self.session, self.cwd, **options)
-        taken = [item for line in self.lines for item in reader.feed(line)] + reader.finish()
+    def events(self, paused=lambda at: False):
+        """What the real reader and privacy filter make of the finished session."""
+        reader, privacy = Reader(self.session, self.cwd), PrivacyFilter(redact)
         first = {}
-        for key, event in taken:
-            first.setdefault(key, event)
+        for keys, event in [item for line in self.lines for item in reader.feed(line)] + reader.finish():
+            first.setdefault(keys, privacy.admit(event, paused=paused(event.at)))
         return [event for event in first.values() if event]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recalld.clients.claude.records import RECORD, decode
-from recalld.clients.claude.transcript import milliseconds
 from recalld.errors import DaemonError
+from recalld.events import milliseconds
 from recalld.project.locate import Checkout, excluded, locate, worktrees
 from recalld.storage.journal import LEDGER
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Queued(NamedTuple):
-    stamp: str
+    key: str
     at: int
     text: str
 
@@ -28,12 +28,13 @@ class Queue:
             self._sent.append((item.at, sent))
 
     def recorded(self, text: str) -> None:
-        """The transcript holds `text` as the user's, so the queue need not tell it."""
+        """Drop the queued copy of `text`, which has a record of its own."""
         for entry in [entry for entry in self._sent if entry[1].text in text]:
             self._sent.remove(entry)
         self._waiting = deque((w._replace(text="") if w.text == text.strip() else w for w in self._waiting), 100)
 
     def unrecorded(self, before: int) -> list[Queued]:
+        """Remove and return what was sent up to a time and never got a record."""
         items = []
         while self._sent and self._sent[0][0] <= before:
             items.append(self._sent.popleft()[1])

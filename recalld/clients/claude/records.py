@@ -1,7 +1,8 @@
 """The parts of Claude Code's transcript records that Recall reads. msgspec skips the rest without building it."""
 
 import re
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -54,13 +55,14 @@ class Message(msgspec.Struct, gc=False):
 
 class Fork(msgspec.Struct, gc=False, rename="camel"):
     session_id: str = ""
+    message_uuid: str = ""
 
 
 class Record(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
-    parent_uuid: str | None = None
+    parent_uuid: str | None = ""  # None if the record says that it has no parent.
     session_id: str | None = None
     forked_from: Fork | None = None
     timestamp: str | None = None
@@ -74,8 +76,9 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     is_api_error_message: bool | None = None
     message: Message | str | None = None
     tool_use_result: msgspec.Raw = _NULL
-    plan_content: str | None = None
     origin: Any = None
+    prompt_source: Any = None
+    scheduled_task_id: Any = None
     content: msgspec.Raw = _NULL
     operation: str | None = None
     attachment: msgspec.Raw = _NULL
@@ -91,6 +94,8 @@ class Attachment(msgspec.Struct, rename="camel"):
     type: str = ""
     prompt: str | list[Block] = ""
     command_mode: str = ""
+    origin: Any = None
+    is_meta: bool | None = None
 
 
 class Progress(msgspec.Struct):
@@ -116,11 +121,16 @@ def decode(decoder: msgspec.json.Decoder[T], line: Line | msgspec.Raw) -> T:
 
 
 def part(raw: msgspec.Raw, shape: type[T]) -> T | None:
-    """A part of a record in the given shape, or None when it has another."""
+    """Decode a part of a record in the given shape; return None if it has another."""
     try:
-        return msgspec.json.decode(raw, type=shape)
+        return cast(T, _decoder(shape).decode(raw))
     except (ValueError, RecursionError):
         return None
+
+
+@cache
+def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)
 
 
 def as_blocks(content: str | list[Block]) -> list[Block]:

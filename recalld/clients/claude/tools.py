@@ -1,32 +1,34 @@
 """Tool calls and their results to events. The events carry no time or session yet."""
 
-import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
 
+from recalld.clients.claude import questions
+from recalld.clients.claude.questions import Question
 from recalld.clients.claude.records import Block, ends_of, part
+from recalld.clients.commands import command_events, output_edges
 from recalld.events import Event
-from recalld.text import shell
 
 EDITORS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
-KNOWN = EDITORS | {"AskUserQuestion", "Bash", "ExitPlanMode", "Read", "TaskCreate", "TaskUpdate", "TodoWrite"}
 
-_OUTPUT_EDGE = 8000  # Characters read at each end of a command's output.
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
-_COMMIT = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
-_PULL_REQUEST = re.compile(r"https://[\w./-]{1,200}/pull/\d+")
+_KNOWN = EDITORS | {"Bash", "ExitPlanMode", "Read", "TaskCreate", "TaskUpdate", "TodoWrite"}
 _REJECTED = "The user doesn't want"
-
-
-class _Option(msgspec.Struct):
-    label: str = ""
-
-
-class _Question(msgspec.Struct):
-    question: str = ""
-    options: list[_Option] = []
+_NEVER_RAN = (
+    _REJECTED,
+    "[Request interrupted",
+    "Interrupted by user",
+    "<tool_use_error>",
+    "Permission to use",
+    "PreToolUse:",
+)
+_IN_BACKGROUND = (
+    "Command running in background",
+    "Command was manually backgrounded",
+    "Command was moved to the background",
+    "Command did not complete within",
+)
+_CUT_SHORT = ("Command timed out after", "[Request interrupted by user")
 
 
 class _Todo(msgspec.Struct):
@@ -43,20 +45,36 @@ class Input(msgspec.Struct):
     status: str = ""
     task_id: str | int = msgspec.field(default="", name="taskId")
     todos: list[_Todo] = []
-    questions: list[_Question] = []
+    questions: list[Question] = []
+    question: str = ""
+
+    @property
+    def all_questions(self) -> list[Question]:
+        return self.questions or ([Question(self.question)] if self.question else [])
 
 
 class _Task(msgspec.Struct):
     id: str | int
 
 
-class _Details(msgspec.Struct):
-    """From a record's `toolUseResult`."""
+class _Commit(msgspec.Struct):
+    sha: str = ""
 
-    answers: dict[str, str | list[str]] = {}
+
+class _GitOperation(msgspec.Struct):
+    commit: _Commit | None = None
+
+
+class _Details(msgspec.Struct, rename="camel"):
+    """A record's `toolUseResult`."""
+
     task: _Task | None = None
     success: bool = True
     plan: str | None = None
+    interrupted: bool | None = None
+    background_task_id: str | None = None
+    timed_out_after_ms: float | None = None
+    git_operation: _GitOperation | None = None
 
 
 class Result(NamedTuple):
@@ -64,33 +82,43 @@ class Result(NamedTuple):
     details: msgspec.Raw
 
 
+def is_known(name: str) -> bool:
+    """Whether calls of this tool go into the history."""
+    return name in _KNOWN or questions.is_question_tool(name)
+
+
 def asked(name: str, given: Input) -> list[Event]:
-    """What a call says by itself, before any result."""
+    """Return what a call says by itself, before any result."""
     if name == "ExitPlanMode" and given.plan:
         return [Event("plan", 0, given.plan, "proposed")]
-    return [Event("question", 0, q.question, detail="\n".join(o.label for o in q.options)) for q in given.questions]
+    return questions.asked(given.all_questions)
 
 
-def feedback(result: Block) -> str:
-    """What the user said on refusing a call."""
+def feedback(result: Block) -> list[Event]:
+    """Return what the user said on refusing a call."""
     text = ends_of(result.content) if result.is_error else ""
     said = text.partition("the user said:\n")[2].strip() if text.startswith(_REJECTED) else ""
-    return "" if said.startswith("The user wants to clarify") else said
+    if said.startswith(questions.CLARIFY):
+        return questions.answered_before_leaving(said)
+    return [Event("aside", 0, said, "rejected")] if said else []
 
 
 class Tools:
     """Reads one session's finished calls. It keeps the task list, since an update names a task only by its id."""
 
-    def __init__(self, clean: Callable[[str], str]) -> None:
-        self._clean = clean
+    def __init__(self) -> None:
         self._tasks: dict[str, Event] = {}
         self._todo_ids: dict[str, str] = {}
 
     def finished(self, name: str, given: Input, result: Result) -> list[Event]:
         if name == "Bash":
-            return self._ran(given.command, result.block)
+            return _ran(given.command, result)
         if result.block.is_error:
             return []
+        if name == "AskUserQuestion":
+            return questions.answered(given.questions, result.details)
+        if name not in _KNOWN:
+            return questions.answered_in_text(given.all_questions, ends_of(result.block.content))
         if path := given.file_path or given.notebook_path:
             return [Event("read" if name == "Read" else "edit", 0, path)]
         if name == "TodoWrite":
@@ -103,28 +131,7 @@ class Tools:
             return self._task(str(given.task_id), given.subject, given.status)
         if name == "ExitPlanMode" and details.plan and not given.plan:
             return [Event("plan", 0, details.plan, "proposed")]
-        return [
-            Event("answer", 0, answer if isinstance(answer, str) else ", ".join(answer), detail=question)
-            for question, answer in details.answers.items()
-        ]
-
-    def _ran(self, command: str, result: Block) -> list[Event]:
-        output = _edges(ends_of(result.content))
-        if result.is_error and output.startswith((_REJECTED, "[Request interrupted", "Interrupted by user")):
-            return []
-        if result.is_error and output.startswith(("<tool_use_error>", "Permission to use", "PreToolUse:")):
-            return []  # It never ran.
-        if output.startswith(("Command running in background", "Command was manually backgrounded")):
-            return [Event("run", 0, command, "background")]
-        if shell.failed(command, output, bool(result.is_error)):
-            events = [Event("run", 0, command, "failed", detail=shell.key_lines(self._clean(output)))]
-        else:
-            events = [Event("run", 0, command, "ok")]
-        if "git " in command and "commit" in command:
-            events += [Event("commit", 0, subject, ref=sha) for sha, subject in _COMMIT.findall(output)]
-        if "gh pr create" in command:
-            events += [Event("pr", 0, url) for url in _PULL_REQUEST.findall(output)[-1:]]
-        return events
+        return []
 
     def _task(self, ref: str, subject: str, status: str) -> list[Event]:
         known = self._tasks.get(ref, Event("task", 0, status="pending"))
@@ -145,8 +152,16 @@ class Tools:
         return events
 
 
-def _edges(output: str) -> str:
-    """The whole lines at both ends of a long output, so that no secret is halved."""
-    if len(output) > 2 * _OUTPUT_EDGE:
-        output = output[:_OUTPUT_EDGE].rpartition("\n")[0] + "\n" + output[-_OUTPUT_EDGE:].partition("\n")[2]
-    return _ESCAPE.sub("", output) if "\x1b" in output else output
+def _ran(command: str, result: Result) -> list[Event]:
+    output, is_error = output_edges(ends_of(result.block.content)), bool(result.block.is_error)
+    if is_error and output.startswith(_NEVER_RAN):
+        return []
+    details = (not is_error and part(result.details, _Details)) or _Details()
+    if details.background_task_id or output.startswith(_IN_BACKGROUND):
+        return [Event("run", 0, command, "background")]
+    commit = details.git_operation and details.git_operation.commit
+    run, *made = command_events(command, output, is_error, commit.sha if commit else "")
+    notice = output.partition("\n")[2] if output.startswith("Exit code") else output
+    if details.interrupted or details.timed_out_after_ms or notice.startswith(_CUT_SHORT):
+        return [Event("run", 0, command, "unfinished"), *(event for event in made if event.ref)]
+    return [run, *made]

@@ -1,10 +1,9 @@
-"""A Claude Code transcript, line by line, to events."""
+"""Turns a Claude Code transcript into events, line by line."""
 
 import re
 import sys
 from collections import Counter, deque
 from collections.abc import Callable
-from datetime import datetime
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -25,17 +24,18 @@ from recalld.clients.claude.records import (
     part,
     text_of,
 )
-from recalld.clients.claude.typed import typed
+from recalld.clients.claude.speakers import HUMAN, Words, attribute, from_an_editor, sender_of
 from recalld.events import Event
-from recalld.privacy.filter import PrivacyFilter
-from recalld.privacy.redact import redact
+from recalld.events import milliseconds as milliseconds
 from recalld.text.lines import Line
 
-Taken = tuple[str, Event | None]
+Keys = tuple[str, ...]
+Keyed = tuple[Keys, Event]
 
 _WORKTREE = re.compile(r"\.(?:claude/)?worktrees/")
 _SUBAGENT_EDIT = re.compile(rb'"name": ?"(?:Edit|Write)"')
-_LAST_MOMENT = 253_402_300_799_000  # The end of the year 9999.
+_SCRIPTED = ("sdk", "claude-code-github-action")  # How the entrypoints begin at which a program gives the prompts.
+_LOCAL_ANSWER = ("<local-command-stdout>", "<local-command-stderr>")
 
 
 class _Call(NamedTuple):
@@ -44,37 +44,40 @@ class _Call(NamedTuple):
     given: tools.Input
 
 
-class Reader:
-    """Reads one transcript from its first line.
+class _Command(NamedTuple):
+    """A slash command. Only the records after it show whether it went to the model or was answered by the client."""
 
-    Each event comes with a key that is the same wherever its record is copied (a fork, a resumed session), so the
-    caller can take it once. A key with None is something that must never be stored.
+    key: str
+    event: Event
+    local: bool
+
+
+class Reader:
+    """Parses one transcript from its first line. It does no I/O and removes nothing private.
+
+    Each event comes with keys, of which one is the same wherever its record is copied (a fork, a resumed session).
+    `entrypoint` is the hook's, for transcripts whose records name none.
     """
 
-    def __init__(
-        self,
-        session: str,
-        root: str,
-        *,
-        clean: Callable[[str], str] = redact,
-        paused: Callable[[int], bool] = lambda at: False,
-        entrypoint: str = "",
-    ) -> None:
+    def __init__(self, session: str, root: str, entrypoint: str = "") -> None:
         self.skipped: Counter[str] = Counter()
-        self.at = self._dated = 0  # Of the latest record; one without a time takes it from the one before.
-        self.now = 0  # The caller may set this, for a transcript that has no times at all.
+        self.at = 0  # The time of the latest record that has one.
         self._repeats: Counter[str] = Counter()
-        self.screen = PrivacyFilter(clean, paused)
-        self._session = session
+        self._session, self._branch = session, ""
         self._roots = [root.rstrip("/") + "/"]
-        self._headless = entrypoint == "sdk-cli"
-        self._named_branch = self._branch = ""
-        self._tools = tools.Tools(self.screen.clean)
+        self._entrypoint = entrypoint
+        self._in_an_app = False  # A person types into an app that runs the client through the SDK.
+        self._teammate = False
+        self._opened_by = ""  # The sender of the first turn, until a person types.
+        self._linked = True  # Records name their parents, so a prompt without one starts the conversation over.
+        self._originals: dict[str, str] = {}  # For records that a fork copied under a new uuid, the old one.
+        self._command: _Command | None = None
+        self._tools = tools.Tools()
         self._queue = Queue()
         self._calls: dict[str, deque[_Call]] = {}
         self._early: deque[tools.Result] = deque(maxlen=32)  # A result can be written before its call.
         self._task_calls: set[str] = set()
-        self._taken: list[Taken] = []
+        self._taken: list[Keyed] = []
         self._handlers: dict[str, Callable[[Record, str], None]] = {
             "assistant": self._assistant,
             "attachment": self._attachment,
@@ -85,8 +88,8 @@ class Reader:
             "user": self._user,
         }
 
-    def feed(self, line: Line) -> list[Taken]:
-        """Never raises: a line that cannot be read is counted in `skipped`."""
+    def feed(self, line: Line) -> list[Keyed]:
+        """Parse one line and return the events it completes. A line that cannot be read is counted in `skipped`."""
         try:
             record = decode(RECORD, line)
         except ValueError:
@@ -104,15 +107,22 @@ class Reader:
             handler(record, self._key(record, line))
         return self._drain()
 
-    def finish(self) -> list[Taken]:
-        """The session has ended, so what waits for a later record is told as it is. Feeding may go on."""
+    def finish(self) -> list[Keyed]:
+        """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
+        self._settle_command()
         self._tell_queued(sys.maxsize)
         self._tell_unfinished()
         return self._drain()
 
+    @property
+    def _scripted(self) -> bool:
+        return self._entrypoint.startswith(_SCRIPTED) and not self._in_an_app
+
     def _key(self, record: Record, line: Line) -> str:
-        """Only a whole UUID is taken to be unique by itself."""
+        """Return a record's key. Only a whole UUID is taken to be unique by itself."""
         if record.uuid and len(record.uuid) >= 32:
+            if record.forked_from and record.forked_from.message_uuid not in ("", record.uuid):
+                self._originals[record.uuid] = record.forked_from.message_uuid
             return record.uuid
         if record.uuid:
             return f"{record.uuid}.{record.timestamp}.{_digest(msgspec.json.encode(record.message))}"
@@ -122,14 +132,15 @@ class Reader:
         return f"{key}.{self._repeats[key]}"
 
     def _follow(self, record: Record) -> None:
-        self._dated = milliseconds(record.timestamp or "") or self._dated
-        self.at = self._dated or self.now
+        """Take over the time, session, branch and other circumstances that a record states."""
+        self.at = milliseconds(record.timestamp or "") or self.at
         self._session = (record.forked_from and record.forked_from.session_id) or record.session_id or self._session
-        if record.git_branch is not None and record.git_branch != self._named_branch:
-            self._named_branch = record.git_branch
-            self._branch = "" if record.git_branch == "HEAD" else self.screen.clean(record.git_branch[:1000])
+        if record.git_branch is not None:
+            self._branch = "" if record.git_branch == "HEAD" else record.git_branch[:1000]
+        if record.entrypoint and record.entrypoint != self._entrypoint:
+            self._entrypoint, self._in_an_app = record.entrypoint, False
         if record.entrypoint or record.agent_name:
-            self._headless = record.entrypoint == "sdk-cli" or bool(record.agent_name)
+            self._teammate = record.agent_name not in (None, "", "team-lead")
         if record.cwd and len(self._roots) == 1:
             self._roots.append(record.cwd.rstrip("/") + "/")  # The root when it was written, if the project has moved.
 
@@ -138,38 +149,74 @@ class Reader:
         results = [block for block in blocks if block.type == "tool_result"]
         for number, block in enumerate(results):
             self._result(tools.Result(block, record.tool_use_result))
-            if said := tools.feedback(block):
-                self._emit(f"{key}.said{number}", Event("aside", 0, said, "rejected"))
+            for position, event in enumerate(tools.feedback(block)):
+                self._emit(f"{key}.said{number}" + f".{position}" * (event.kind == "answer"), event)
+        if not (texts := [block.text for block in blocks if block.type == "text"]):
+            return
         if record.is_compact_summary:
-            text = "\n".join(block.text for block in blocks)
+            text = "\n".join(texts)
             self._emit(key, Event("summary", 0, text.partition("\nSummary:\n")[2] or text, "compact"))
-        elif not record.is_meta and (not isinstance(record.origin, dict) or record.origin.get("kind") == "human"):
-            self._words(blocks, key, parent=None if results else record.parent_uuid or "")
-
-    def _words(self, blocks: list[Block], key: str, parent: str | None) -> None:
-        """`parent` is None for words that open no turn."""
-        texts = [block.text for block in blocks if block.type == "text"]
-        if not texts:
-            return
-        self._queue.recorded("\n".join(texts))
-        said = [event for text in texts if (event := typed(text))]
-        if any(event.kind == "interrupt" for event in said):
-            self._tell_unfinished()
-            self._emit(f"{key}.interrupt", Event("interrupt", 0))
-        if not (said := [event for event in said if event.kind != "interrupt"]):
-            return
-        text = "\n\n".join(event.text for event in said)
-        if parent is None:
-            self._emit(key, Event("aside", 0, text))
+        elif texts[0].startswith(_LOCAL_ANSWER):
+            self._answered_locally()
         else:
+            said = self._attribute(texts, _sender(record), bool(record.is_meta), record.cwd or "")
+            self._say(said, key, "" if results else self._ref(record, key))
+
+    def _ref(self, record: Record, key: str) -> str:
+        """Name the place in the conversation that a prompt continues from. Prompts that share it replace each other."""
+        place = "start" if record.parent_uuid is None and self._linked else record.parent_uuid or f"before {key}"
+        return blake2b(place.encode(), digest_size=4).hexdigest()
+
+    def _attribute(self, texts: list[str], sender: str, is_meta: bool, cwd: str = "") -> list[Words]:
+        """Split a record's texts by speaker. Of a record that the client marks as its own, only messages are kept."""
+        self._queue.recorded("\n".join(texts))
+        said = [words for text in texts for words in attribute(text, sender)]
+        if is_meta:
+            return [words for words in said if words.kind == "message" and words.status != "unknown"]
+        if self._scripted and (sender == HUMAN or "/conductor/workspaces/" in cwd or any(map(from_an_editor, texts))):
+            self._in_an_app = True
+        return said
+
+    def _say(self, said: list[Words], key: str, ref: str, at: int = 0) -> None:
+        """Emit one record's words. Without a `ref` they came in the middle of a turn."""
+        if any(words.kind == "interrupt" for words in said):
+            self._tell_unfinished()
+            self._emit(f"{key}.interrupt", Event("interrupt", at))
+        own = [words for words in said if words.kind in ("prompt", "slash", "plan")]
+        main = own or [words for words in said if words.kind == "message"]
+        if not main:
+            return
+        kind, text, status = main[0].kind, "\n\n".join(words.text for words in main), main[0].status
+        if own and self._scripted:
+            kind, status = "message", "sdk"
+        elif own and not ref:
+            kind, status = "aside", ""
+        if ref:
             self._tell_unfinished()
             self._calls.clear()
-            ref = parent and blake2b(parent.encode(), digest_size=4).hexdigest()
-            self._emit(key, Event(said[0].kind, 0, text, said[0].status, ref))
+        if kind == "slash" and text.startswith("/"):
+            self._settle_command()
+            self._command = _Command(key, Event(kind, self.at, text, ref=ref), local=False)
+            return
+        self._emit(key, Event(kind, at, text, status, ref))
+        beside = (words for words in said if words.kind == "paste" or (own and words.kind == "message"))
+        for number, words in enumerate(beside):
+            self._emit(f"{key}.paste{number}", Event("paste", at, words.text))
+
+    def _answered_locally(self) -> None:
+        self._command = self._command and self._command._replace(local=True)
+
+    def _settle_command(self, *, model_answers: bool = False) -> None:
+        """Emit the waiting slash command, unless the client answered it and passed no arguments on to the model."""
+        command, self._command = self._command, None
+        if command and (not command.local or (model_answers and " " in command.event.text)):
+            self._emit(command.key, command.event)
 
     def _assistant(self, record: Record, key: str) -> None:
-        self._tell_queued(self.at)
+        self._linked &= record.parent_uuid is not None
         synthetic = isinstance(record.message, Message) and record.message.model == "<synthetic>"
+        self._settle_command(model_answers=not synthetic)
+        self._tell_queued(self.at)
         for number, block in enumerate(record.blocks):
             if block.type == "tool_use":
                 self._call(block, f"{key}.{number}")
@@ -179,7 +226,7 @@ class Reader:
                 self._emit(f"{key}.{number}", Event("reply", 0, block.text))
 
     def _call(self, block: Block, key: str) -> None:
-        if block.name not in tools.KNOWN or key in self._task_calls or not (given := part(block.input, tools.Input)):
+        if not tools.is_known(block.name) or key in self._task_calls or not (given := part(block.input, tools.Input)):
             return
         if block.name.startswith(("Task", "Todo")):
             self._task_calls.add(key)  # A repeated record must not wind the task list back.
@@ -208,11 +255,14 @@ class Reader:
         if record.subtype == "away_summary":
             text = text_of(record.content).removesuffix("(disable recaps in /config)")
             self._emit(key, Event("summary", 0, text, "away"))
+        elif record.subtype == "local_command" and text_of(record.content).startswith(_LOCAL_ANSWER):
+            self._answered_locally()
 
     def _attachment(self, record: Record, key: str) -> None:
         attachment = part(record.attachment, Attachment)
         if attachment and attachment.type == "queued_command" and attachment.command_mode in ("", "prompt"):
-            self._words(as_blocks(attachment.prompt), key, parent=None)
+            texts = [block.text for block in as_blocks(attachment.prompt) if block.type == "text"]
+            self._say(self._attribute(texts, sender_of(attachment.origin), bool(attachment.is_meta)), key, "")
 
     def _queue_operation(self, record: Record, key: str) -> None:
         self._queue.apply(record.operation, Queued(key, self.at, text_of(record.content).strip()))
@@ -229,9 +279,14 @@ class Reader:
 
     def _tell_queued(self, before: int) -> None:
         for item in self._queue.unrecorded(before):
-            event = typed(item.text)
-            if event and event.kind == "prompt" and not event.text.startswith(("/", '{"')):
-                self._emit(item.stamp, Event("aside", item.at, event.text))
+            said = attribute(item.text)
+            if (
+                said
+                and said[0].kind in ("prompt", "message")
+                and said[0].text
+                and not said[0].text.startswith(("/", '{"'))
+            ):
+                self._say(said, item.key, "", item.at)
 
     def _tell_unfinished(self) -> None:
         for calls in self._calls.values():
@@ -243,21 +298,31 @@ class Reader:
         return f"{self._session}.{url}"
 
     def _emit(self, key: str, draft: Event) -> None:
-        text = self._relative(draft.text) if draft.kind in ("read", "edit") else draft.text
-        where = self._session, self._branch, self._headless
-        event = Event(draft.kind, draft.at or self.at, text, draft.status, draft.ref, draft.detail, *where)
-        self._taken.append((key, self.screen.admit(event)))
+        """Give an event its time and session, and add it to those that `feed` returns."""
+        self._settle_command()
+        kind, text, status = draft.kind, draft.text, draft.status
+        if kind in ("read", "edit"):
+            text = self._relative(text)
+        elif draft.opens_turn and status not in ("hook", "task"):
+            self._opened_by = (self._opened_by or status) if kind == "message" else HUMAN
+        headless = self._scripted or self._teammate or self._opened_by in ("scheduled", "agent")
+        event = Event(
+            kind, draft.at or self.at, text, status, draft.ref, draft.detail, self._session, self._branch, headless
+        )
+        uuid, dot, suffix = key.partition(".")
+        original = self._originals.get(uuid)
+        self._taken.append(((key, original + dot + suffix) if original else (key,), event))
 
     def _relative(self, path: str) -> str:
         for root in self._roots:
             if path.startswith(root):
                 if not (worktree := _WORKTREE.match(path, len(root))):
                     return path[len(root) :]
-                inside, named = path[worktree.end() :], f"{self._named_branch}/"
+                inside, named = path[worktree.end() :], f"{self._branch}/"
                 return inside.removeprefix(named) if inside.startswith(named) else inside.partition("/")[2] or inside
         return path
 
-    def _drain(self) -> list[Taken]:
+    def _drain(self) -> list[Keyed]:
         taken, self._taken = self._taken, []
         return taken
 
@@ -266,10 +331,8 @@ def _digest(data: Line) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 
-def milliseconds(timestamp: str) -> int:
-    """An ISO 8601 time as milliseconds since the epoch; 0 when it is none."""
-    try:
-        at = round(datetime.fromisoformat(timestamp).timestamp() * 1000)
-    except (ValueError, OverflowError):
-        return 0
-    return at if 0 < at < _LAST_MOMENT else 0
+def _sender(record: Record) -> str:
+    """Return who a `user` record says that it is from, or "" if it does not say."""
+    if record.scheduled_task_id:
+        return "scheduled"
+    return sender_of(record.origin) or (HUMAN if record.prompt_source == "typed" else "")
