@@ -23,7 +23,7 @@ StrPath = str | os.PathLike[str]
 
 
 class Client:
-    """Speaks for the project that holds `project`, by default the working directory.
+    """Sends requests about the project that holds `project`, by default the working directory.
 
     Every method raises RecallError on failure, and all but `status` and `stop` start the daemon if none runs.
     `since` and `until` are seconds since the epoch; `until` is exclusive.
@@ -62,7 +62,7 @@ class Client:
 
     def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
         """Take in these transcripts, or else the project's past sessions. `progress` gets bytes done and in all."""
-        claude = os.path.abspath(os.path.dirname(settings.path()))
+        claude = os.path.abspath(settings.folder())
         paths = [os.path.abspath(path) for path in transcripts]
         return cast("results.Imported", self._call("import", progress, transcripts=paths, claude_dir=claude))
 

@@ -19,7 +19,7 @@ _QUESTION = "why did we drop Redis"
 
 
 def play() -> Generator[str, None, None]:
-    """Yields the narration. No daemon or file outlives it."""
+    """Play the demo and yield its narration. The daemon and all files are gone afterwards."""
     with tempfile.TemporaryDirectory(prefix="recall-demo-") as scratch:
         project = Path(scratch, "shop").resolve()
         project.mkdir()
@@ -74,11 +74,10 @@ class _Session:
         self._clock = datetime.now(UTC) - timedelta(hours=15)
 
     def fire(self, event: str, **fields: str) -> dict[str, Any]:
-        hook = shim.hook(self._home)
         payload = {"session_id": self._id, "transcript_path": str(self._transcript), "cwd": self.project, **fields}
         environment = {"RECALL_HOME": self._home, "CLAUDE_PROJECT_DIR": self.project, "CLAUDE_CODE_ENTRYPOINT": "cli"}
         output = subprocess.check_output(
-            [hook["command"], *hook["args"]],
+            ["/bin/sh", "-c", shim.script(self._home)],
             input=json.dumps({"hook_event_name": event, **payload}).encode(),
             env={**os.environ, "RECALL": "", **environment},
         )

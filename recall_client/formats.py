@@ -1,4 +1,4 @@
-"""The daemon's answers as plain text, for the command line and the slash commands."""
+"""Formats the daemon's answers as plain text, for the command line and the MCP tools."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ RESTORABLE = "this project's memory was deleted: `recall restore` brings it back
 
 
 def one_line(text: str) -> str:
-    """For a name or path, which must not pass for a line of ours."""
+    """Escape the line breaks in a name or path, so that it cannot imitate a line of output."""
     return text.replace("\n", "\\n")
 
 
@@ -29,7 +29,19 @@ def size(number: int) -> str:
 
 
 def moment(iso: str) -> str:
-    return f"{iso[:10]} {iso[11:16]} UTC" if len(iso) > 10 else iso
+    from recall_client import dates  # Not needed, and so not loaded, until there is a time to show.
+
+    return dates.local(iso)
+
+
+def shortened(text: str, limit: int, notice: str, *, keep_end: bool) -> str:
+    """Cut text that is longer than `limit` UTF-16 units, and put `notice` where the rest was."""
+    units = text.encode("utf-16-le", "replace")
+    if len(units) <= 2 * limit:
+        return text
+    if keep_end:
+        return f"{notice}\n…{units[-2 * limit :].decode('utf-16-le', 'ignore')}"
+    return f"{units[: 2 * limit].decode('utf-16-le', 'ignore')}…\n{notice}"
 
 
 def duration(seconds: float) -> str:
@@ -79,21 +91,32 @@ def saved(state: results.ProjectStatus) -> str:
 
 
 def log(result: results.Log) -> str:
+    from recall_client import dates
+
+    text = dates.localized_log(result["text"])
     if not result["omitted"]:
-        return result["text"]
+        return text
     left_out = count(result["omitted"], "older session")
-    return f"Left out for size: {left_out}. Reach them with --until DATE or --session ID.\n\n{result['text']}"
+    return f"Left out for size: {left_out}. Reach them with --until DATE or --session ID.\n\n{text}"
 
 
 def hits(found: list[results.Hit], *, projects: bool, log_command: str = "recall log") -> str:
     if not found:
         return "Nothing matches." if projects else "Nothing matches in this project; --all searches every project."
+    hint = log_hint(f"{log_command} ID --project DIR" if projects else f"{log_command} ID")
+    return f"{hit_list(found, projects=projects)}\n\n{hint}"
+
+
+def hit_list(found: list[results.Hit], *, projects: bool) -> str:
     blocks = []
     for hit in found:
         heading = [hit["id"], moment(hit["date"]), hit["kind"], hit["branch"], hit["project"] if projects else ""]
         blocks.append(one_line("  ".join(filter(None, heading))) + "\n" + indented(hit["text"]))
-    where = " --project DIR" if projects else ""
-    return "\n\n".join([*blocks, f"`{log_command} ID{where}` opens the turn around a result."])
+    return "\n\n".join(blocks)
+
+
+def log_hint(command: str) -> str:
+    return f"`{command}` opens the turn around a result."
 
 
 def notes(pinned: list[results.Note]) -> str:
@@ -122,8 +145,7 @@ def imported(result: results.Imported) -> str:
     return "\n".join(lines)
 
 
-def doomed(result: results.Forgotten, *, text: bool) -> str:
-    """What `forget` would remove."""
+def forget_preview(result: results.Forgotten, *, text: bool) -> str:
     lines = [f"This would erase {_extent(result, text)}{':' if result['preview'] else '.'}"]
     return "\n".join(lines + [f"  {one_line(line)}" for line in result["preview"]])
 

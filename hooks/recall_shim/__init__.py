@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 VERSION = "0.2.0"
 PATIENCE = 0.8  # Seconds. With the fallback after it, a hook ends within one.
-COMMAND_PATIENCE = 25.0  # Once the daemon has said that it is working on a slash command.
 
 # The program for `python -IS -c BOOT <this package's parent>`; see `installed`. Run as a script, a missing file would
 # exit with 2, which Claude Code reads as "block", and the source would be compiled on every run.
@@ -30,8 +29,12 @@ def env(name: str) -> str:
     return posix.environ.get(name.encode(), b"").decode("utf-8", "surrogateescape")
 
 
+def is_off() -> bool:
+    return env("RECALL").lower() == "off"
+
+
 def home() -> str:
-    """The private directory of the socket and all state. No XDG variable moves it: a service may see other values."""
+    """Return the private folder of the socket and all state. XDG variables are ignored: a service may see others."""
     chosen = env("RECALL_HOME").rstrip("/") or default_home()
     if chosen.startswith("~/"):
         return env("HOME").rstrip("/") + chosen[1:]
@@ -49,12 +52,12 @@ def adopt_home(directory: str) -> None:
 
 
 def release(version: str) -> tuple[int, ...]:
-    """The numbers of a version, for comparing."""
+    """Return the numbers of a version, for comparing."""
     return tuple(int(part) for part in version.split(".") if part.isdecimal())
 
 
 def read(path: str) -> bytes:
-    """A file's content, or nothing if it cannot be read."""
+    """Return a file's content, or nothing if it cannot be read."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -63,7 +66,7 @@ def read(path: str) -> bytes:
 
 
 def socket_path(directory: str) -> str:
-    """In the home directory if the path fits a socket address, else in a private directory under /tmp.
+    """Return the socket's path: in `directory` if that fits a socket address, else in a private one under /tmp.
 
     Raises PermissionError if another user has made that directory.
     """
@@ -80,7 +83,7 @@ def socket_path(directory: str) -> str:
 
 
 def name_for(path: str) -> str:
-    """A short file name that stands for a path: its bytes as one number, modulo a 96-bit prime."""
+    """Return a short file name for a path: its bytes as one number, modulo a 96-bit prime."""
     return format(int.from_bytes(path.encode("utf-8", "surrogatepass"), "big") % 0xC3A5C85C97CB3127B492B70D, "024x")
 
 
@@ -98,8 +101,6 @@ def exchange(request: bytes, deadline: float) -> bytes:
             if not chunk:
                 raise ConnectionResetError("the daemon closed the connection")
             reply += chunk
-            if reply.startswith(b'{"progress"') and b"\n" in reply:
-                reply, deadline = reply.partition(b"\n")[2], deadline + COMMAND_PATIENCE
     finally:
         connection.close()
     if not reply.startswith(_OK):
@@ -109,11 +110,13 @@ def exchange(request: bytes, deadline: float) -> bytes:
 
 
 def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
-    """What the hook should print.
+    """Pass an event to the daemon, and return what the hook should print.
 
     `python` is the interpreter of this shim's own installation, if it has one. `spare` is one of unknown version, which
     runs the daemon only if no installation is registered.
     """
+    if is_off():
+        return b""
     deadline = time.monotonic() + PATIENCE
     project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)
     entrypoint = env("CLAUDE_CODE_ENTRYPOINT").translate(_ESCAPES)
@@ -121,11 +124,16 @@ def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
     head = f'{{"op":"hook","version":"{version}","project":"{project}","entrypoint":"{entrypoint}","payload":'
     request = head.encode("utf-8", "replace") + payload.replace(b"\n", b" ") + b"}\n"
     try:
-        return exchange(request, deadline)
+        output = exchange(request, deadline)
     except OSError as error:
         from recall_shim import offline
 
-        return offline.handle(payload, request, error, deadline, python, spare)
+        output = offline.handle(payload, request, error, deadline, python, spare)
+    if b'"UserPromptExpansion"' in payload:
+        from recall_shim import slash
+
+        return slash.answer(payload, python or spare) or output
+    return output
 
 
 def main(python: str = "") -> None:
@@ -136,10 +144,8 @@ def main(python: str = "") -> None:
 def run(answer: "Callable[[bytes], bytes]") -> None:
     """Print the answer to the event on standard input. Never returns, and exits 0 whatever happens."""
     try:
-        payload = sys.stdin.buffer.read()
-        if env("RECALL").lower() != "off":
-            sys.stdout.buffer.write(answer(payload))
-            sys.stdout.buffer.flush()
+        sys.stdout.buffer.write(answer(sys.stdin.buffer.read()))
+        sys.stdout.buffer.flush()
     except Exception as error:
         print(f"recall: {error}", file=sys.stderr, flush=True)
     finally:

@@ -7,7 +7,7 @@ the installation's own package, which serves if the home is deleted. PYTHON is t
 import posix
 import sys
 
-from recall_shim import VERSION, adopt_home, deliver, home, read, release, run
+from recall_shim import VERSION, adopt_home, deliver, home, is_off, read, release, run
 
 
 def main() -> None:
@@ -20,17 +20,17 @@ def _answer(payload: bytes) -> bytes:
     if not __file__.startswith(f"{copy}/"):
         from recall_shim import settings
 
-        if not settings.mention_hook():  # A session that began before `recall uninstall` must not revive the daemon.
+        if not settings.hook_folders():  # A session that began before `recall uninstall` must not revive the daemon.
             return b""
     usable = posix.access(python, posix.X_OK) and posix.access(f"{source}/recall_shim/__init__.py", posix.R_OK)
     output = deliver(payload, spare=python if usable else "")
-    if usable and b'"SessionStart"' in payload:
+    if usable and b'"SessionStart"' in payload and not is_off():
         _follow_upgrade(source, python)
     return output
 
 
 def _follow_upgrade(source: str, python: str) -> None:
-    """After an upgrade in place, the new client replaces the daemon, and the new daemon replaces this copy."""
+    """If the installation was upgraded in place, start its daemon, which then replaces this copy."""
     version = read(f"{source}/recall_shim/__init__.py").partition(b'VERSION = "')[2].partition(b'"')[0].decode()
     if release(version) > release(VERSION):
         from recall_shim import launcher

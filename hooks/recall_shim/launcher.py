@@ -1,4 +1,4 @@
-"""Which installation runs the daemon, and starting it. Of several installations, the newest wins."""
+"""Chooses the installation that runs the daemon, and starts it. Of several installations, the newest wins."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _PASSED_ON = ("CLAUDE_CONFIG_DIR", "HOME", "LANG", "LC_ALL", "PATH", "TZ", "XDG_
 
 
 def registered(directory: str) -> tuple[str, str]:
-    """The interpreter and version of the registered installation; two empty strings if it is gone."""
+    """Return the interpreter and version of the registered installation; two empty strings if it is gone."""
     try:
         with open(f"{directory}/launcher.json", encoding="utf-8") as file:
             entry = json.load(file)
@@ -25,8 +25,14 @@ def registered(directory: str) -> tuple[str, str]:
     return "", ""
 
 
+def current(directory: str) -> str:
+    """Return the registered interpreter if its `recall` has the slash commands and `mcp`, which came with 0.2."""
+    python, version = registered(directory)
+    return python if release(version) >= (0, 2) else ""
+
+
 def register(directory: str, python: str) -> None:
-    """Name this installation, whose interpreter is `python`, unless another one is newer."""
+    """Register this installation, whose interpreter is `python`, unless another one is newer."""
     other, version = registered(directory)
     if (other, version) != (python, VERSION) and (other == python or release(version) <= release(VERSION)):
         entry = {"python": python, "version": VERSION, "package": __file__}
@@ -44,7 +50,7 @@ def start(directory: str, python: str = "", spare: str = "") -> bool:
 
 
 def _listened_to(directory: str) -> bool:
-    """While systemd holds the socket it starts the daemon itself, and one started here would take its place."""
+    """Whether the socket takes connections. If systemd holds it, a daemon started here would replace its socket."""
     probe = _socket.socket(_socket.AF_UNIX)
     try:
         probe.settimeout(0)
@@ -62,7 +68,7 @@ def detach(directory: str, python: str, *module: str) -> None:
 
 
 def environment(directory: str, python: str) -> dict[str, str]:
-    """What the daemon runs with. Its PATH lacks an activated virtual environment, as later sessions' will."""
+    """Return the daemon's environment variables, with any activated virtual environment left off the PATH."""
     variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     scripts = os.path.dirname(python)
     activated = scripts if os.path.exists(f"{scripts}/../pyvenv.cfg") else ""

@@ -8,10 +8,11 @@ import sys
 import time
 from typing import Any
 
-from recall_shim import COMMAND_PATIENCE, env, exchange, home, launcher, name_for
+from recall_shim import env, exchange, home, launcher, name_for
 from recall_shim.shared import PAUSE_MARKER as PAUSE_MARKER
 from recall_shim.shared import PROBE as PROBE
 
+_PROBE_SECONDS = 10
 _SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
 _NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall install` in a terminal. No turn is lost."
 _SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost."
@@ -32,10 +33,8 @@ def handle(payload: bytes, request: bytes, error: OSError, deadline: float, pyth
     starting = not hung and launcher.start(directory, python, spare)
     trouble = _SILENT if hung or starting else _NOT_SET_UP
 
-    if name in ("UserPromptExpansion", PROBE):
-        answer = _retry(request, deadline + COMMAND_PATIENCE / 5) if starting else None
-        outcome = "may not have run" if hung or starting else "did not run"
-        return printed(blocked(f"The command {outcome}. {trouble}")) if answer is None else answer
+    if name == PROBE and starting:
+        return _retry(request, deadline + _PROBE_SECONDS) or b""
     if name == "UserPromptSubmit" and starting and os.path.exists(f"{directory}/spool/{_start_entry(event)}"):
         return _retry(request, deadline) or b""  # A first prompt, while the daemon for its session is starting.
     if name != "SessionStart":
@@ -63,7 +62,7 @@ def stamp(path: str) -> list[int]:
 
 
 def _spool(directory: str, project: str, event: dict[str, Any]) -> None:
-    """One file per session and kind of event, so the spool stays small however long the daemon is away."""
+    """Save the event for the daemon, in one file per session and kind of event so that the spool stays small."""
     payload = {key: event[key] for key in _SPOOLED if key in event}
     entry: dict[str, Any] = {"project": project, "entrypoint": env("CLAUDE_CODE_ENTRYPOINT"), "payload": payload}
     since = 0
@@ -89,7 +88,7 @@ def _retry(request: bytes, deadline: float) -> bytes | None:
 
 
 def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-    """The output that the daemon left for this project, and whether all that it was made from is unchanged."""
+    """Return the output that the daemon left for this project, and whether all that it was made from is unchanged."""
     for folder in _upwards(project):
         try:
             with open(f"{directory}/handoffs/{name_for(folder)}.json", encoding="utf-8") as file:
@@ -111,7 +110,7 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[
 
 
 def _start_entry(event: dict[str, Any]) -> str:
-    """The name under which this session's SessionStart is spooled."""
+    """Return the name under which this session's SessionStart is spooled."""
     return name_for(f"{event.get('transcript_path')} SessionStart 0") + ".json"
 
 

@@ -1,31 +1,34 @@
-"""The entry of the plugin's hooks and of its `recall` command. `hooks/run` passes the event's name, or "command"."""
+"""The entry of the plugin. `hooks/run` passes a hook event's name, or "setup", "mcp" or "command"."""
 
 import posix
 import sys
 
-from recall_shim import VERSION, adopt_home, deliver, env, home, read, release, run, settings
+from recall_shim import VERSION, adopt_home, deliver, env, home, is_off, read, release, run, settings
 
 
 def main() -> None:
-    event = sys.argv[2]
-    if event == "command":
-        _command(sys.argv[3:])
-    run(lambda payload: _answer(event, payload))
+    job = sys.argv[2]
+    if job == "command":
+        _run_client(sys.argv[3:])
+    elif job == "mcp":
+        _serve_tools()
+    else:
+        run(lambda payload: _answer(job, payload))
 
 
 def _answer(event: str, payload: bytes) -> bytes:
     data = env("CLAUDE_PLUGIN_DATA")
     if event == "SessionStart" and data and not posix.access(f"{data}/python", posix.X_OK):
         _link_interpreter(data)
-    if event not in ("UserPromptExpansion", "setup") and _installed_hook_runs():
+    if event != "setup" and _installation_answers(event):
         return b""
     adopt_home(settings.chosen_home())
     if event == "setup":
-        from recall_shim import offline, setup
+        from recall_shim import setup, slash
 
-        return offline.printed(offline.blocked(setup.run(sys.argv[1].rpartition("/")[0])))
+        return slash.shown(setup.run(sys.argv[1].rpartition("/")[0]))
     output = deliver(payload)
-    return _with_update_notice(output) if event == "SessionStart" else output
+    return _with_update_notice(output) if event == "SessionStart" and not is_off() else output
 
 
 def _link_interpreter(data: str) -> None:
@@ -37,17 +40,14 @@ def _link_interpreter(data: str) -> None:
         pass  # The hooks only start more slowly.
 
 
-def _installed_hook_runs() -> bool:
-    """Claude Code runs both its settings' hook and the plugin's, so the plugin's gives way."""
-
-    def holds_shim(folder: str) -> bool:
-        return posix.access(f"{folder}/recall_shim/__init__.py", posix.R_OK)
-
-    return settings.mention_hook() and (holds_shim(f"{home()}/hooks") or any(map(holds_shim, settings.hook_folders())))
+def _installation_answers(job: str) -> bool:
+    """Whether `recall install` has registered the same. Claude Code would run both, so the plugin then does nothing."""
+    usable = any(posix.access(f"{folder}/recall_shim/__init__.py", posix.R_OK) for folder in settings.hook_folders())
+    return usable and (job not in ("UserPromptExpansion", "mcp") or settings.runs_script())  # 0.1.0 had neither.
 
 
 def _with_update_notice(output: bytes) -> bytes:
-    """The new code may need new packages, and nothing is downloaded unasked."""
+    """Ask for /recall:setup if the plugin is newer than the daemon: nothing is downloaded unasked."""
     if f'"version": "{VERSION}"'.encode() in read(f"{home()}/launcher.json"):
         return output
     import json
@@ -62,7 +62,17 @@ def _with_update_notice(output: bytes) -> bytes:
     return offline.printed({**answer, "systemMessage": f"{answer.get('systemMessage', '')}\n{notice}".strip()})
 
 
-def _command(arguments: list[str]) -> None:
+def _serve_tools() -> None:
+    """Run `recall mcp`. Where that is not possible or would double the tools, offer none rather than fail."""
+    from recall_shim import launcher, mcp_stdio
+
+    if launcher.current(settings.chosen_home()) and not _installation_answers("mcp"):
+        _run_client(["mcp"])
+    mcp_stdio.Server().serve()
+
+
+def _run_client(arguments: list[str]) -> None:
+    """Replace this process with the registered installation's `recall`."""
     from recall_shim import launcher
 
     python = launcher.registered(settings.chosen_home())[0]

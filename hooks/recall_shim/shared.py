@@ -49,8 +49,8 @@ def write_private(path: "str | os.PathLike[str]", text: str) -> None:
     os.makedirs(directory, 0o700, exist_ok=True)
     temporary = f"{directory}/.{name}.{os.urandom(4).hex()}"
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-            file.write(text)
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(text.encode("utf-8", "surrogateescape"))
         os.replace(temporary, path)
     finally:
         if os.path.exists(temporary):

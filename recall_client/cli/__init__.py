@@ -8,6 +8,7 @@ def main() -> int:
         _hook()  # Before any parsing: a usage error exits with 2, which blocks a session.
     from recall_client.cli.commands import run
 
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     return run(sys.argv[1:])
 
 

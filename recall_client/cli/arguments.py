@@ -1,10 +1,9 @@
-"""Reading a command line. Nothing here prints or exits, so the daemon reads slash commands with it too."""
+"""Parses a command line. Nothing here prints or exits."""
 
 from __future__ import annotations
 
 import argparse
 import re
-import time
 from collections.abc import Sequence
 
 from recall_client.cli import manual
@@ -14,9 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-_DAY = 86_400
+Options = argparse.Namespace
+
 _MAX_RESULTS = 1000
-_DATES = "2026-03-01, 2026-03-01T14:30, today, yesterday, 12h, 7d or 2w"
 
 
 class UsageError(Exception):
@@ -27,8 +26,8 @@ class HelpRequested(Exception):
     """The command line asks for the text that this exception carries."""
 
 
-def parse(argv: Sequence[str]) -> argparse.Namespace:
-    """The options, with the command's name as `command`."""
+def parse(argv: Sequence[str]) -> Options:
+    """Return the options, with the command's name as `command`."""
     if len(argv) > 2 and argv[0] == "--project":
         argv = [argv[2], *argv[:2], *argv[3:]]
     name, *rest = argv or ["help"]
@@ -50,8 +49,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return options
 
 
-def selection(options: argparse.Namespace) -> dict[str, Any]:
-    """The options of `log` or `search` that choose entries. The API and the protocol use the same names."""
+def selection(options: Options) -> dict[str, Any]:
+    """Return the options of `log` or `search` that choose entries. The API and the protocol use the same names."""
     names = ("id", "session", "last", "all", "file", "branch", "kind", "limit", "since", "until")
     return {name: getattr(options, name) for name in names if name in options}
 
@@ -64,7 +63,7 @@ class _Parser(argparse.ArgumentParser):
             prog=f"recall {command}",
             description=f"{summary[0].upper()}{summary[1:]}.",
             epilog=manual.examples(command),
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=79),
             allow_abbrev=False,
         )
 
@@ -74,10 +73,10 @@ class _Parser(argparse.ArgumentParser):
     def print_help(self, file: Any = None) -> NoReturn:
         raise HelpRequested(self.format_help().rstrip())
 
-    def read(self, arguments: Sequence[str]) -> argparse.Namespace:
-        """Where a command takes free text, every argument that is not exactly one of its options is part of it."""
+    def read(self, arguments: Sequence[str]) -> Options:
+        """Parse the arguments. For a command that takes free text, any that is not exactly an option is text."""
         if self.get_default("text") is None:
-            return self.parse_args(arguments, argparse.Namespace(command=self.command))
+            return self.parse_args(arguments, Options(command=self.command))
         flags: list[str] = []
         words: list[str] = []
         remaining = iter(arguments)
@@ -91,7 +90,7 @@ class _Parser(argparse.ArgumentParser):
                 flags.append(argument)
             else:
                 flags.append(f"{argument}={value}")
-        options = self.parse_args(flags, argparse.Namespace(command=self.command))
+        options = self.parse_args(flags, Options(command=self.command))
         options.text = " ".join(words)
         return options
 
@@ -109,14 +108,17 @@ def _declare(parser: _Parser) -> None:
         add("text", metavar=metavar, nargs="?", default="", help=meaning)
 
     def period() -> None:
-        add("--since", metavar="DATE", type=_start_of, default=0, help=f"in UTC: {_DATES}")
+        from recall_client.dates import FORMS
+
+        add("--since", metavar="DATE", type=_start_of, default=0, help=f"in local time: {FORMS}")
         add("--until", metavar="DATE", type=_end_of, default=0, help="up to and including this day, or up to this time")
 
     match parser.command:
         case "install":
             switch("--no-service", "use no systemd or launchd: the first hook starts the daemon")
         case "uninstall":
-            switch("--yes", "do not ask, even if the state holds a project's only history")
+            switch("--purge", "also erase each project's history and hand-off")
+            switch("--yes", "do not ask before erasing a history")
         case "status":
             switch("--json", "print one JSON object")
         case "log":
@@ -149,11 +151,11 @@ def _declare(parser: _Parser) -> None:
         case "report":
             value("--output", "FILE", "where to write the page")
             switch("--no-open", "do not open a browser")
-    if parser.command in (*manual.MEMORY, "doctor", "status"):
+    if parser.command in (*manual.FOR_A_PROJECT, "status"):
         value("--project", "DIR", "a folder of the project (default: the working directory)")
 
 
-def _check(parser: _Parser, options: argparse.Namespace) -> None:
+def _check(parser: _Parser, options: Options) -> None:
     def given(*names: str) -> int:
         return sum(bool(str(getattr(options, name) or "").strip()) for name in names)
 
@@ -184,19 +186,9 @@ def _end_of(text: str) -> float:
 
 
 def _span(text: str) -> tuple[float, float]:
-    """The start and end of a day, or one instant twice. Times are UTC unless they name another zone."""
-    from datetime import UTC, datetime
+    from recall_client import dates
 
-    text, now = text.strip().upper(), time.time()
-    if text in ("TODAY", "YESTERDAY"):
-        start = now - now % _DAY - (_DAY if text == "YESTERDAY" else 0)
-        return start, start + _DAY
-    if ago := re.fullmatch(r"(\d{1,5})([HDW])", text):
-        start = now - int(ago[1]) * {"H": 3600, "D": _DAY, "W": 7 * _DAY}[ago[2]]
-        return start, start
     try:
-        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"write a date like {_DATES}") from None
-    start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return start, start + (_DAY if len(text) <= len("2026-03-01") else 0)
+        return dates.span(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

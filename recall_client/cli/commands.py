@@ -1,15 +1,15 @@
-"""What each command does. A command returns its exit status, or None for 0."""
+"""The commands: `recall NAME` and `/recall:NAME` both run `do_NAME`, which returns its exit status, or None for 0."""
 
 from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 
 from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import arguments, manual, terminal
+from recall_client.cli.arguments import Options
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 
@@ -17,9 +17,13 @@ _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so 
 
 
 def run(argv: Sequence[str]) -> int:
+    return execute(lambda: arguments.parse(argv))
+
+
+def execute(parse: Callable[[], Options]) -> int:
+    """Run the command that `parse` returns, print any failure as one line, and return the exit status."""
     try:
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        return _dispatch(argv)
+        return _dispatch(parse)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
         return 141
@@ -37,9 +41,9 @@ def run(argv: Sequence[str]) -> int:
     return 1
 
 
-def _dispatch(argv: Sequence[str]) -> int:
+def _dispatch(parse: Callable[[], Options]) -> int:
     try:
-        options = arguments.parse(argv)
+        options = parse()
     except arguments.HelpRequested as text:
         say(str(text))
         return 0
@@ -47,14 +51,14 @@ def _dispatch(argv: Sequence[str]) -> int:
     if project and options.command != "forget" and not os.path.isdir(project):  # A deleted one can be forgotten.
         raise arguments.UsageError(f"--project takes a folder, and {project} is none.")
     try:
-        client = Client(project or ("." if options.command in (*manual.MEMORY, "doctor") else "/"))
+        client = Client(project or ("." if options.command in manual.FOR_A_PROJECT else "/"))
     except FileNotFoundError:
         raise arguments.UsageError("the working directory no longer exists: `cd` to another.") from None
-    command: Callable[[Client, Namespace], int | None] = globals()[f"do_{options.command}"]
+    command: Callable[[Client, Options], int | None] = globals()[f"do_{options.command}"]
     return command(client, options) or 0
 
 
-def do_status(client: Client, options: Namespace) -> int:
+def do_status(client: Client, options: Options) -> int:
     try:
         status = client.status()
     except RecallError as error:
@@ -74,24 +78,24 @@ def do_status(client: Client, options: Namespace) -> int:
     return 0
 
 
-def do_start(client: Client, options: Namespace) -> None:
+def do_start(client: Client, options: Options) -> None:
     status = client.start()
     say(f"Recall {status['version']} is running: pid {status['pid']}")
 
 
-def do_stop(client: Client, options: Namespace) -> None:
+def do_stop(client: Client, options: Options) -> None:
     say("Stopped. The next hook starts the daemon again." if client.stop() else "Recall's daemon was not running.")
 
 
-def do_save(client: Client, options: Namespace) -> None:
+def do_save(client: Client, options: Options) -> None:
     say(formats.saved(client.save()))
 
 
-def do_show(client: Client, options: Namespace) -> None:
+def do_show(client: Client, options: Options) -> None:
     _show(client.show()["text"], formats.NOTHING_YET)
 
 
-def do_log(client: Client, options: Namespace) -> None:
+def do_log(client: Client, options: Options) -> None:
     _show(formats.log(client.log(**arguments.selection(options))), formats.NO_SESSION)
 
 
@@ -102,7 +106,7 @@ def _show(markdown: str, otherwise: str) -> None:
         say(otherwise)
 
 
-def do_search(client: Client, options: Namespace) -> None:
+def do_search(client: Client, options: Options) -> None:
     hits = client.search(options.text, **arguments.selection(options))
     if options.json:
         terminal.say_json(hits)
@@ -110,7 +114,7 @@ def do_search(client: Client, options: Namespace) -> None:
         say(formats.hits(hits, projects=options.all), wrap=True)
 
 
-def do_note(client: Client, options: Namespace) -> None:
+def do_note(client: Client, options: Options) -> None:
     if options.list:
         say(formats.notes(client.notes()), wrap=True)
     elif options.remove:
@@ -119,7 +123,7 @@ def do_note(client: Client, options: Namespace) -> None:
         say(formats.pinned(client.note(options.text)))
 
 
-def do_import(client: Client, options: Namespace) -> int:
+def do_import(client: Client, options: Options) -> int:
     from recall_client.cli import progress
 
     with progress.bar("Importing") as advance:
@@ -130,22 +134,22 @@ def do_import(client: Client, options: Namespace) -> int:
     return 1 if result["errors"] else 0
 
 
-def do_pause(client: Client, options: Namespace) -> None:
+def do_pause(client: Client, options: Options) -> None:
     client.pause()
     say(formats.PAUSED)
 
 
-def do_unpause(client: Client, options: Namespace) -> None:
+def do_unpause(client: Client, options: Options) -> None:
     client.unpause()
     say(formats.UNPAUSED)
 
 
-def do_forget(client: Client, options: Namespace) -> int:
+def do_forget(client: Client, options: Options) -> int:
     target = {"text": options.text, "session": options.session, "all": options.all}
     if not options.yes:
         preview = client.forget(**target)
         if preview["matches"]:
-            say(formats.doomed(preview, text=bool(options.text)))
+            say(formats.forget_preview(preview, text=bool(options.text)))
         elif options.all:
             say("The history is empty. This would erase its mirror and caches.")
         else:
@@ -165,12 +169,12 @@ def _confirmed(question: str) -> bool:
     return agreed
 
 
-def do_restore(client: Client, options: Namespace) -> None:
+def do_restore(client: Client, options: Options) -> None:
     result = client.restore()
     say(f"Restored {formats.count(result['sessions'], 'session')} to {formats.one_line(result['path'])}")
 
 
-def do_share(client: Client, options: Namespace) -> None:
+def do_share(client: Client, options: Options) -> None:
     shared = client.share(options.author)
     say(f"Wrote {formats.one_line(shared['path'])}")
     say("Read it, then commit it: your teammates' sessions will start with it.")
@@ -178,7 +182,7 @@ def do_share(client: Client, options: Namespace) -> None:
         say("One of your ignore rules hides it from git, so add it with `git add -f`.")
 
 
-def do_report(client: Client, options: Namespace) -> None:
+def do_report(client: Client, options: Options) -> None:
     path = client.report(os.path.expanduser(options.output))["path"]
     say(f"Wrote {formats.one_line(path)}")
     if terminal.interactive() and not options.no_open:
@@ -188,27 +192,32 @@ def do_report(client: Client, options: Namespace) -> None:
         webbrowser.open(Path(path).as_uri())
 
 
-def do_install(client: Client, options: Namespace) -> None:
+def do_mcp(client: Client, options: Options) -> None:
+    from recall_client import mcp
+
+    mcp.server(client).serve()
+
+
+def do_install(client: Client, options: Options) -> None:
     from recall_client.install import steps
 
     for line in steps.install(client, with_service=not options.no_service):
         say(line)
 
 
-def do_uninstall(client: Client, options: Namespace) -> int:
+def do_uninstall(client: Client, options: Options) -> int:
     from recall_client.install import steps
 
-    if not options.yes and (roots := steps.only_in_mirror(client)):
-        say("These projects have lost their .recall/, and uninstalling erases what `recall restore` would bring back:")
-        say(formats.indented("\n".join(map(formats.one_line, roots))))
+    if not options.yes and (warning := steps.uninstall_warning(client.home, purge=options.purge)):
+        say(warning)
         if not _confirmed("Uninstall all the same?"):
             return 1
-    for line in steps.uninstall(client):
+    for line in steps.uninstall(client, purge=options.purge):
         say(line)
     return 0
 
 
-def do_doctor(client: Client, options: Namespace) -> int:
+def do_doctor(client: Client, options: Options) -> int:
     from recall_client.install import doctor
 
     failures = 0
@@ -221,7 +230,7 @@ def do_doctor(client: Client, options: Namespace) -> int:
     return 1 if failures else 0
 
 
-def do_demo(client: Client, options: Namespace) -> None:
+def do_demo(client: Client, options: Options) -> None:
     from contextlib import closing
 
     from recall_client import demo

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from recall_client.formats import printable
+from recall_shim.shared import printable
 
 _COLOURS = {
     r"^ *(?:error:|FAIL\b)": "31",

@@ -1,43 +1,30 @@
 """`recall doctor`: each check of an installation, with the remedy for its failure."""
 
-import json
 import os
 import shlex
-import subprocess
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, NamedTuple
 
 from recall_client import formats, results
 from recall_client.api import Client
 from recall_client.connection import RecallError
-from recall_client.install import docker, plugins, service, shim
-from recall_client.install.claude_settings import Settings
-from recall_shim import VERSION, offline, settings
+from recall_client.install import docker, service
+from recall_client.install.claude import checks as claude
+from recall_client.install.findings import RUN_INSTALL, Finding, Verdict, program_version, version_check
+from recall_shim import VERSION
 
-Verdict = Literal["ok", "warn", "FAIL"]
+MINIMUM_GIT = "2.18"  # For `status --no-renames`.
+MINIMUM_SQLITE = "3.8.2"  # For WITHOUT ROWID.
 
-_INSTALL = "run `recall install`"
 _CATCH_UP_SECONDS = 2.0
 
 
-class Finding(NamedTuple):
-    verdict: Verdict
-    subject: str
-    text: str
-    remedy: str = ""  # The daemon's own messages carry theirs.
-
-
 def examine(client: Client) -> Iterator[Finding]:
-    """The probe comes before any request of our own, so that it also shows whether a hook can start the daemon."""
-    try:
-        claude = Settings(settings.path())
-    except (RecallError, OSError) as error:
-        yield Finding("FAIL", "hooks", str(error))
-    else:
-        yield from _hooks(client, claude)
+    """Run every check. The agent's come before any request of ours, to show whether a hook can start the daemon."""
+    yield from versions()
+    yield from claude.examine(client.project)
     yield _service(client.home)
     try:
         daemon, project = client.start(), _caught_up(client)
@@ -59,51 +46,11 @@ def examine(client: Client) -> Iterator[Finding]:
             yield Finding(verdict, "capture", f"in {other['root']}: {other['last_error']}")
 
 
-def _hooks(client: Client, claude: Settings) -> Iterator[Finding]:
-    layers = {claude.path: claude.values} | _project_settings(client.project)
-    missing = [event for event in shim.EVENTS if not claude.hooks(event)]
-    if not missing:
-        hook = claude.hooks("Stop")[0]
-        yield Finding("ok", "hooks", f"registered in {claude.path}")
-        yield _probe([hook.get("command"), *hook["args"]], _INSTALL)
-    elif len(missing) < len(shim.EVENTS):
-        yield Finding("FAIL", "hooks", f"{claude.path} lacks those for {', '.join(missing)}", _INSTALL)
-    elif any(map(plugins.ours, layers.values())):
-        yield Finding("ok", "hooks", f"from the plugin {plugins.OURS}")
-        yield _probe([f"{plugins.root()}/hooks/run", offline.PROBE], "reinstall the plugin, then type /recall:setup")
-    else:
-        yield Finding("FAIL", "hooks", f"none in {claude.path}, and no plugin", _INSTALL)
-    for path, values in layers.items():
-        if values.get("disableAllHooks"):
-            yield Finding("FAIL", "hooks", f"{path} turns all hooks off", 'remove its "disableAllHooks"')
-        if original := plugins.original(values):
-            yield Finding("FAIL", "plugin", plugins.ORIGINAL_ENABLED, plugins.removal(original))
-
-
-def _project_settings(folder: str) -> dict[str, dict[str, Any]]:
-    """Of this folder, and of the top of its repository."""
-    layers = {}
-    tops = [path for path in Path(folder).parents if (path / ".git").exists() and path != Path.home()]
-    for path in (f"{top}/.claude/settings{kind}.json" for top in (folder, *tops[:1]) for kind in ("", ".local")):
-        if os.path.isfile(path):
-            with suppress(RecallError, OSError):
-                layers[path] = Settings(path).values
-    return layers
-
-
-def _probe(command: list[Any], remedy: str) -> Finding:
-    if os.environ.get("RECALL", "").lower() == "off":
-        return Finding("FAIL", "probe", "RECALL=off in this environment silences every hook", "unset RECALL")
-    nonce = os.urandom(8).hex()
-    payload = json.dumps({"hook_event_name": offline.PROBE, "session_id": nonce}).encode()
-    try:
-        output = subprocess.run(list(map(str, command)), input=payload, capture_output=True, timeout=15).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return Finding("FAIL", "probe", f"the hook's program {command[0]} does not run", remedy)
-    with suppress(ValueError):
-        if json.loads(output) == {"probe": nonce}:
-            return Finding("ok", "probe", "the hook reaches the daemon")
-    return Finding("FAIL", "probe", "the hook does not reach the daemon", f"run `recall stop`, then {remedy}")
+def versions() -> Iterator[Finding]:
+    effect = "the hand-off lacks commits or changed files"
+    yield version_check("git", program_version("git"), MINIMUM_GIT, "warn", effect, "upgrade git")
+    remedy = "install Recall under a Python with a newer SQLite"
+    yield version_check("sqlite", sqlite3.sqlite_version, MINIMUM_SQLITE, "FAIL", "search cannot work", remedy)
 
 
 def _service(home: str) -> Finding:
@@ -113,7 +60,7 @@ def _service(home: str) -> Finding:
     if not unit.available():
         return Finding("warn", "service", f"installed, but {unit.name} does not answer here; a hook starts the daemon")
     if not unit.active():
-        return Finding("FAIL", "service", f"not active under {unit.name}", f"{_INSTALL}; `{unit.logs}` tells why")
+        return Finding("FAIL", "service", f"not active under {unit.name}", f"{RUN_INSTALL}; `{unit.logs}` tells why")
     return Finding("ok", "service", f"active under {unit.name}")
 
 
@@ -137,7 +84,7 @@ def _permissions(home: str, project: results.ProjectStatus | None) -> list[Findi
 
 
 def _caught_up(client: Client) -> results.ProjectStatus | None:
-    """The project's status once a turn in flight has had time to land; None outside a project."""
+    """Return the project's status once a turn in flight has had time to land; None outside a project."""
     deadline = time.monotonic() + _CATCH_UP_SECONDS
     try:
         while (project := client.check())["pending"] and not project["last_error"] and time.monotonic() < deadline:

@@ -6,10 +6,11 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-import recall_client
+from recall_client.install import shim
 from recall_shim import launcher, read, socket_path
 
 
@@ -27,7 +28,7 @@ class Service(ABC):
 
     @abstractmethod
     def files(self) -> dict[Path, bytes]:
-        """Each unit's place, and what it should hold."""
+        """Return each unit's path and content."""
 
     @abstractmethod
     def installed(self) -> bool:
@@ -46,15 +47,15 @@ class Service(ABC):
     def _unload(self) -> None: ...
 
     def current(self) -> bool:
-        """The variables that differ from one terminal to the next are no reason to restart a service."""
+        """Whether the installed units are up to date, ignoring variables that differ between terminals."""
 
-        def settled(content: bytes) -> bytes:
+        def comparable(content: bytes) -> bytes:
             return re.sub(rb'"(?:PATH|LANG|LC_ALL)=[^"\n]*" ?|<key>(?:PATH|LANG|LC_ALL)</key>\s*.*\s*', b"", content)
 
-        return all(settled(read(str(path))) == settled(content) for path, content in self.files().items())
+        return all(comparable(read(str(path))) == comparable(content) for path, content in self.files().items())
 
     def enable(self) -> None:
-        """No daemon may be running: it would hold the lock that the service's needs. Raises ServiceError."""
+        """Write and start the units. Stop any daemon first, as it holds the lock. Raises ServiceError."""
         for path, content in self.files().items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
@@ -67,9 +68,7 @@ class Service(ABC):
             path.unlink(missing_ok=True)
 
     def _template(self, name: str) -> bytes:
-        package = Path(recall_client.__file__).parent
-        folder = package / self.name if (package / self.name).is_dir() else package.parent / self.name  # In a checkout.
-        return (folder / name).read_bytes()
+        return (shim.bundled(self.name) / name).read_bytes()
 
 
 class Systemd(Service):
@@ -127,6 +126,7 @@ class Launchd(Service):
 
     _LABEL = "local.recall.recalld"
     _DOMAIN = f"gui/{os.getuid()}"
+    _RETRIES = (0.1, 0.4, 1.5, 4.0)  # Seconds between attempts to load it.
 
     logs = f"launchctl print {_DOMAIN}/{_LABEL}"
 
@@ -152,8 +152,14 @@ class Launchd(Service):
         return _succeeds("launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
 
     def _load(self) -> None:
+        """`bootout` returns before the job is gone, and `bootstrap` fails until it is."""
+        bootstrap = "launchctl", "bootstrap", self._DOMAIN, str(self._path())
         self._unload()
-        _run("launchctl", "bootstrap", self._DOMAIN, str(self._path()))
+        for seconds in self._RETRIES:
+            if _succeeds(*bootstrap):
+                return
+            time.sleep(seconds)
+        _run(*bootstrap)
 
     def _unload(self) -> None:
         _succeeds("launchctl", "bootout", f"{self._DOMAIN}/{self._LABEL}")

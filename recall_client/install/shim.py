@@ -1,23 +1,60 @@
-"""The copy of the shim in `<home>/hooks`, and the hook that runs it."""
+"""Copies the shim to `<home>/hooks`, and writes the shell script through which an agent's hooks run it."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
+import recall_client
 import recall_shim
-from recall_shim import launcher
+from recall_shim.shared import write_private
 
-EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd")
-
-_TIMEOUT = 5  # Seconds. The shim gives up by itself within one.
 _SOURCE = Path(recall_shim.__file__).parent
+_SCRIPT = """\
+# Written by `recall install`, and removed by `recall uninstall`. Recall's hooks source this file.
+recall_copy={copy}
+recall_source={source}
+recall_python={python}
+recall_base={base}
+if [ -x "$recall_base" ]; then
+    exec "$recall_base" -IS -c {boot} "$recall_copy" "$recall_source" "$recall_python"
+fi
+if [ -d "$recall_copy" ] && grep -q '"SessionStart"'; then
+    echo '{{"systemMessage": "Recall is not recording, because its Python is gone: install it again."}}'
+fi
+"""
 
 
-def hook(home: str) -> dict[str, Any]:
-    """An entry for Claude Code's settings. No shell reads it, so no path needs quoting."""
-    arguments = ["-IS", "-c", recall_shim.BOOT, str(copy_in(home).parent), str(_SOURCE.parent), sys.executable]
-    return {"type": "command", "command": _base_python(), "args": arguments, "timeout": _TIMEOUT}
+def script(home: str) -> str:
+    """Return the hooks' script. It is silent where Recall is absent; `recall_shim.settings` reads its variables."""
+    values = {
+        "copy": str(copy_in(home).parent),
+        "source": str(_SOURCE.parent),
+        "python": sys.executable,
+        "base": base_python(),
+        "boot": recall_shim.BOOT,
+    }
+    return _SCRIPT.format_map({name: _quoted(value) for name, value in values.items()})
+
+
+def command(script_path: Path) -> str:
+    """Return the shell line that runs the script in the same process, or exits with 0 if there is none.
+
+    It has no `args`, which some agents drop, and names the home directory as `~`, so settings can be synced.
+    """
+    inside = script_path.is_relative_to(Path.home())
+    word = f"~/{shlex.quote(str(script_path.relative_to(Path.home())))}" if inside else shlex.quote(str(script_path))
+    return f'f={word}; [ ! -r "$f" ] || . "$f"'
+
+
+def _quoted(word: str) -> str:
+    return "'" + word.replace("'", "'\\''") + "'"
+
+
+def bundled(folder: str) -> Path:
+    """Return one of the repository's folders of templates, which a wheel carries inside `recall_client`."""
+    package = Path(recall_client.__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
 def copy_in(home: str) -> Path:
@@ -30,22 +67,19 @@ def refresh_shim(home: str) -> None:
         copy_shim(home)
 
 
-def copy_shim(home: str) -> bool:
-    """Whether anything changed. Each file is replaced whole, as a hook may be running."""
-    changed = False
-    for source in sorted(_SOURCE.glob("*.py")):
+def copy_shim(home: str) -> None:
+    """Copy and compile the shim. A hook may be running, so new modules come first and each file is replaced whole."""
+    for source in sorted(_SOURCE.glob("*.py"), key=lambda path: ((copy_in(home) / path.name).exists(), path.name)):
         target, code = str(copy_in(home) / source.name), source.read_bytes()
         if recall_shim.read(target) != code:
             import py_compile
 
-            launcher.write_private(target, code.decode())
+            write_private(target, code.decode())
             py_compile.compile(target)
-            changed = True
-    return changed
 
 
-def _base_python() -> str:
-    """The interpreter behind any virtual environment, by the name that best survives its own upgrades."""
+def base_python() -> str:
+    """Return the interpreter behind any virtual environment, by the name that best survives its own upgrades."""
     if sys.prefix == sys.base_prefix:
         return sys.executable
     name = f"python{sys.version_info.major}.{sys.version_info.minor}"

@@ -1,48 +1,37 @@
 """`recall install` and `recall uninstall`. Each yields a line for the user after every step."""
 
-import json
 import os
-import re
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from recall_client import formats
 from recall_client.api import Client
-from recall_client.connection import RecallError
-from recall_client.install import plugins, service, shim
-from recall_client.install.claude_settings import Settings
-from recall_shim import VERSION, default_home, launcher, read, release, settings, socket_path
-
-_RECORD = "settings-files.json"  # One home can serve several CLAUDE_CONFIG_DIRs.
-_FORMER = "former-homes.json"
-_FILES = ("daemon.sock", "launcher.json", _RECORD, _FORMER, "log", "log.1", "daemon.lock")
-_FOLDERS = ("ended", "following", "handoffs", "hooks", "projects", "spool")
-_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim")  # What Recall keeps in those folders.
+from recall_client.install import service, shim, stored
+from recall_client.install.claude.registration import Registration
+from recall_client.install.stored import FORMER_HOMES, SETTINGS_FILES
+from recall_shim import VERSION, launcher, release, settings
 
 
 def install(client: Client, *, with_service: bool) -> Iterator[str]:
-    home, claude = client.home, Settings(settings.path())
+    home, claude = client.home, Registration()
     os.makedirs(home, 0o700, exist_ok=True)
     os.chmod(home, 0o700)
     launcher.register(home, sys.executable)
     if release(launcher.registered(home)[1]) <= release(VERSION) or not shim.copy_in(home).exists():
         shim.copy_shim(home)
-    launcher.write_private(f"{home}/{_RECORD}", json.dumps(sorted({claude.path, *_recorded(home)})))
+    stored.add_to_list(home, SETTINGS_FILES, str(claude.settings.path))
     former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1]]
-    claude.add(shim.hook(home))
-    yield f"Hooks:    {'written to' if claude.save() else 'already in'} {claude.path}"
+    yield from claude.add(home)
     for old in (path for path in former if os.path.realpath(path) != os.path.realpath(home) and os.path.isdir(path)):
         Client(home=old).stop()
-        launcher.write_private(f"{home}/{_FORMER}", json.dumps(sorted({old, *_recorded(home, _FORMER)})))
+        stored.add_to_list(home, FORMER_HOMES, old)
         yield f"note: the hooks used the state in {old}. Its daemon is stopped, and `recall uninstall` removes it too."
     yield f"Service:  {_set_up_service(client, with_service)}"
     status = client.start()
     yield f"Daemon:   {status['version']} is running, with its state in {home}"
-    if original := plugins.original(claude.values):
-        yield f"note: {plugins.ORIGINAL_ENABLED}: {plugins.removal(original)}"
-    yield "\nNew Claude Code sessions are now remembered. In a project, `recall import` brings in its past ones."
+    yield "\nNew Claude Code sessions are now remembered."
+    yield "In a project, `recall import` brings in its past ones."
 
 
 def _set_up_service(client: Client, wanted: bool) -> str:
@@ -66,57 +55,57 @@ def _set_up_service(client: Client, wanted: bool) -> str:
     return f"started under {unit.name}: {place}"
 
 
-def uninstall(client: Client) -> Iterator[str]:
-    """Hooks go first and the service next, so that nothing starts the daemon again."""
-    home = client.home
-    files = [Settings(path) for path in sorted({os.path.abspath(settings.path()), *_recorded(home)})]
-    for claude in files:
-        claude.remove()
-        yield f"Hooks:    {'removed from' if claude.save() else 'none in'} {claude.path}"
+def uninstall_warning(home: str, *, purge: bool) -> str:
+    """Return which histories uninstalling would erase for good, or nothing if none."""
+    projects = _projects(_homes(home))
+    if purge:
+        heading = "This erases the history of these projects for good:"
+        roots = [project.root for project in projects if project.has_files or project.only_in_state]
+    else:
+        heading = (
+            "Uninstalling erases the only copy of these projects' turns, which\n`recall restore` would bring back:"
+        )
+        roots = [project.root for project in projects if project.only_in_state]
+    return _list(heading, roots) if roots else ""
+
+
+def uninstall(client: Client, *, purge: bool) -> Iterator[str]:
+    """Remove the hooks first and the service next, so that nothing starts the daemon again, then the state."""
+    home, homes = client.home, _homes(client.home)
+    for claude in [Registration(os.path.dirname(path)) for path in sorted(_settings_files(home))]:
+        yield from claude.remove()
     unit = service.for_this_system(home)
     if unit.installed():
         unit.remove()
         yield f"Service:  removed from {unit.name}"
     Path(home, "launcher.json").unlink(missing_ok=True)  # The plugin's hooks start what it names.
-    yield f"Daemon:   {'stopped' if client.stop() else 'was not running'}"
-    former = [old for old in _recorded(home, _FORMER) if not set(_recorded(old)) - {claude.path for claude in files}]
-    for folder in (*former, home):  # A former home that another CLAUDE_CONFIG_DIR still uses stays.
-        Client(home=folder).stop()
-        yield f"State:    {'removed from' if _remove_state(Path(folder)) else 'none in'} {folder}"
-    if any(plugins.ours(claude.values) for claude in files):
-        yield f"note: Recall's plugin is still enabled: {plugins.removal(plugins.OURS)}"
-    yield "\nEach project's .recall/ folder was kept, and so was any recall.config.json."
+    stopped = [Client(home=folder).stop() for folder in homes]
+    yield f"Daemon:   {'stopped' if any(stopped) else 'was not running'}"
+    projects = {project.directory: project for project in _projects(homes) if project.has_files}
+    if purge:  # Before the state goes: if this fails, another run still knows the projects.
+        for project in projects.values():
+            stored.purge(project)
+    for folder in homes:
+        yield f"State:    {'removed from' if stored.remove_home(Path(folder)) else 'none in'} {folder}"
+    if erased := [str(directory) for directory, project in projects.items() if not project.has_files]:
+        yield _list("\nErased the history in:", erased)
+    if kept := [str(directory) for directory, project in projects.items() if project.has_files]:
+        yield _list("\nThese folders hold the projects' histories, and were kept:", kept)
 
 
-def only_in_mirror(client: Client) -> list[str]:
-    """Projects whose one remaining history would go with the state."""
-    with suppress(RecallError):
-        return [project["root"] for project in client.status()["projects"] if project["restorable"]]
-    return []
+def _settings_files(home: str) -> set[str]:
+    return {os.path.abspath(settings.path()), *stored.listed(home, SETTINGS_FILES)}
 
 
-def _recorded(home: str, name: str = _RECORD) -> list[str]:
-    with suppress(ValueError, TypeError):
-        return [str(path) for path in json.loads(read(f"{home}/{name}"))]
-    return []
+def _homes(home: str) -> list[str]:
+    """Return the state folders to remove: this one, and earlier ones that no other CLAUDE_CONFIG_DIR still uses."""
+    former = stored.listed(home, FORMER_HOMES)
+    return [*(old for old in former if set(stored.listed(old, SETTINGS_FILES)) <= _settings_files(home)), home]
 
 
-def _remove_state(home: Path) -> bool:
-    """RECALL_HOME may name a folder that holds other things, so only Recall's own names go from it."""
-    socket = Path(socket_path(str(home)))
-    if socket.parent != home:
-        shutil.rmtree(socket.parent)
-    if str(home) == default_home():
-        found = list(home.glob("*"))
-    else:
-        found = [path for folder in _FOLDERS for path in home.glob(f"{folder}/*") if _ENTRY.fullmatch(path.name)]
-        found += [path for name in _FILES if (path := home / name).exists() and not path.is_dir()]
-    for path in found:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
-    for folder in (*_FOLDERS, "."):
-        with suppress(OSError):
-            (home / folder).rmdir()
-    return bool(found)
+def _projects(homes: list[str]) -> list[stored.StoredProject]:
+    return [project for home in homes for project in stored.projects(home)]
+
+
+def _list(heading: str, paths: Iterable[str]) -> str:
+    return "\n".join([heading, *(f"  {formats.one_line(path)}" for path in dict.fromkeys(paths))])

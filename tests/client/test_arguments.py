@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from recall_client import dates, formats
 from recall_client.cli import commands, manual
 from recall_client.cli.arguments import HelpRequested, UsageError, parse
 
@@ -38,9 +39,34 @@ def test_any_query_is_text(arguments, text):
         ("1w", MARCH_1 + 60, MARCH_1 + 60),
     ],
 )
-def test_dates_are_utc_and_until_includes_its_day(monkeypatch, date, since, until):
+def test_until_includes_its_day(monkeypatch, zone, date, since, until):
+    zone("UTC")
     monkeypatch.setattr(time, "time", lambda: MARCH_1 + 7 * DAY + 60)
     assert (parse(["log", "--since", date]).since, parse(["log", "--until", date]).until) == (since, until)
+
+
+def test_typed_dates_are_local_and_follow_the_clocks_change(monkeypatch, zone):
+    zone("PST8PDT,M3.2.0,M11.1.0")
+    monkeypatch.setattr(time, "time", lambda: MARCH_1 + 9 * DAY + 3600)  # The evening of 9 March there.
+    midnight = MARCH_1 + 7 * DAY + 8 * 3600
+    assert dates.span("2026-03-08") == dates.span("yesterday") == (midnight, midnight + 23 * 3600)
+    assert dates.span("2026-03-08T01:00")[0] == midnight + 3600
+    assert dates.span("2026-03-01 02:00 UTC")[0] == MARCH_1 + 7200
+
+
+def test_shown_times_are_local_but_not_those_that_people_wrote(zone):
+    zone("PST8")
+    assert formats.moment("2026-03-11T01:30:00.000Z") == "2026-03-10 17:30"
+    assert formats.moment("0001-01-01T00:00:00.000Z").startswith("0001")
+    history = "## Session 8c · {0} · main\n\n**You** · {1}\n> **You** · 2026-03-11 01:30\n"
+    text = history.format("2026-03-11 01:30 UTC", "2026-03-11 01:30")
+    assert formats.log({"text": text, "omitted": 0}) == history.format(*["2026-03-10 17:30"] * 2)
+
+
+def test_the_overview_is_grouped_and_fits_80_columns():
+    with pytest.raises(HelpRequested, match="every day:\n  show") as shown:
+        parse([])
+    assert max(map(len, str(shown.value).splitlines())) <= 80
 
 
 @pytest.mark.parametrize(
@@ -53,6 +79,7 @@ def test_dates_are_utc_and_until_includes_its_day(monkeypatch, date, since, unti
         ("search x --limit 1001", "1000 at most"),
         ("search x --file", "expected one argument"),
         ("log --since 03/01/2026", "2026-03-01"),
+        ("log --until 9999-12-31", "2026-03-01"),
         ("log --since 2026-03-02 --until 2026-03-01", "later than"),
         ("forget", "give one of"),
         ("forget secret --all", "give one of"),

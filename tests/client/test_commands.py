@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from recall_client.formats import printable
 from recall_shim import VERSION
+from recall_shim.shared import printable
 from tests.support.installations import is_running, stand_in, succeeded
 
 RECALL = sys.executable, "-m", "recall_client"
@@ -18,6 +18,7 @@ GOAL = "Move the invoices to the archive table"
 
 @pytest.fixture
 def project(sandbox):
+    sandbox.env["TZ"] = "UTC"
     project = sandbox.project()
     project.work(GOAL, "They are archived.", project.session(start="2026-03-01T23:30"))
     return project
@@ -41,6 +42,7 @@ def on_terminal(project, *arguments, typed="", **variables):
     return output.decode()
 
 
+@pytest.mark.process
 def test_status_start_and_stop(sandbox):
     assert succeeded(sandbox.recall("--version")) == f"recall {VERSION}\n"
     text, machine = sandbox.recall("status"), sandbox.recall("status", "--json")
@@ -56,6 +58,7 @@ def test_status_start_and_stop(sandbox):
     assert not is_running(sandbox)
 
 
+@pytest.mark.process
 def test_reading_the_memory(project):
     project.work("Index the archive by customer", session=project.session(start="2026-03-02T00:30"))
     assert "2 sessions" in recall(project, "save") and "2 sessions" in recall(project, "status")
@@ -66,13 +69,14 @@ def test_reading_the_memory(project):
 
     [hit] = json.loads(recall(project, "search", "-invoices", "--kind", "prompt", "--json"))
     assert hit["text"] == GOAL
-    assert f"{hit['id']}  2026-03-01 23:30 UTC  prompt" in recall(project, "search", "invoices")
+    assert f"{hit['id']}  2026-03-01 23:30  prompt" in recall(project, "search", "invoices")
     assert "They are archived." in recall(project, "log", hit["id"])
     assert recall(project, "log", "--session", hit["session"][:8]) == first
     assert "Nothing matches" in recall(project, "search", "zeppelin")
     assert str(project.root) in succeeded(project.sandbox.recall("search", "--all", "invoices", cwd="/"))
 
 
+@pytest.mark.process
 def test_changing_the_memory(project):
     note = recall(project, "note", "Deploy", "without", "--force").split()[2].rstrip(":")
     assert "Deploy without --force" in recall(project, "note", "--list")
@@ -90,6 +94,7 @@ def test_changing_the_memory(project):
     assert "Restored 2 sessions" in recall(project, "restore")
 
 
+@pytest.mark.process
 def test_forget_previews_asks_and_names_the_copies(project):
     done = project.sandbox.recall("forget", "invoices", cwd=project.root, input="y\n")
     assert done.returncode == 1 and GOAL in done.stdout and "--yes" in done.stderr
@@ -103,6 +108,7 @@ def test_forget_previews_asks_and_names_the_copies(project):
     assert "archive" not in project.history
 
 
+@pytest.mark.process
 def test_a_browser_opens_only_from_a_terminal(project):
     opened = project.sandbox.path / "opened"
     project.sandbox.env["BROWSER"] = str(stand_in(project.sandbox, "browser", f'echo "$1" > {opened}'))
@@ -113,6 +119,7 @@ def test_a_browser_opens_only_from_a_terminal(project):
     assert opened.read_text().strip() == (project.root / "my page.html").as_uri()
 
 
+@pytest.mark.process
 def test_a_terminal_gets_rendered_text_with_nothing_swallowed(project):
     project.work("Wrap <details> around &amp; in __init__.py as **bold** text\nsecond line")
     plain, rendered = recall(project, "log"), on_terminal(project, "log")
@@ -127,6 +134,7 @@ def test_a_terminal_gets_rendered_text_with_nothing_swallowed(project):
     assert "Importing" in on_terminal(project, "import")
 
 
+@pytest.mark.process
 def test_stored_text_and_paths_cannot_drive_the_terminal(sandbox):
     project = sandbox.project("shop\x1b]0;title\x07")
     project.work("Colour the banner \x1b]52;c;x\x07 \x9b2J \u202e and &#27;[2J\rover")
@@ -141,6 +149,7 @@ def test_every_script_stays_readable():
     assert printable("\x1b\x7f\udcff") == "\\u001b\\u007f\\udcff"
 
 
+@pytest.mark.process
 def test_failures_are_one_line(project):
     sandbox = project.sandbox
     (sandbox.path / "file").touch()
@@ -155,6 +164,7 @@ def test_failures_are_one_line(project):
         assert done.stderr.startswith("recall: ") and done.stderr.count("\n") == 1 and "unexpected" not in done.stderr
 
 
+@pytest.mark.process
 def test_a_closed_pipe_is_no_error(project):
     reader, writer = os.pipe()
     os.close(reader)
@@ -165,6 +175,7 @@ def test_a_closed_pipe_is_no_error(project):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.process
 def test_the_demo_shows_a_hand_off_and_leaves_nothing(sandbox):
     output = succeeded(sandbox.recall("demo", env={"TMPDIR": str(sandbox.home)}))
     handoff = output.partition("<recall-notes>")[2].partition("</recall-notes>")[0]

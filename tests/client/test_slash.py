@@ -1,12 +1,18 @@
-from tests.support.installations import succeeded
+import pytest
+
+from recall_client.cli import slash
+
+pytestmark = pytest.mark.process
+
+
+@pytest.fixture(autouse=True)
+def daemon(sandbox, monkeypatch):
+    sandbox.start()
+    monkeypatch.setenv("RECALL_HOME", str(sandbox.state))
 
 
 def ask(project, name, arguments=""):
-    output = project.hook(
-        "UserPromptExpansion", project.session(), command_name=f"recall:{name}", command_args=arguments
-    )
-    assert output["decision"] == "block" and output["hookSpecificOutput"]["suppressOriginalPrompt"]
-    return output["reason"]
+    return slash.answer(name, arguments, str(project.root))
 
 
 def test_each_command_is_answered(sandbox):
@@ -35,7 +41,7 @@ def test_a_note_is_kept_as_typed(sandbox):
     [note] = project.client.notes()
     assert note["text"] == text and text in ask(project, "note")
     ask(project, "note", f"--remove {note['id']}")
-    assert "No note" in succeeded(sandbox.recall("note", "--list", cwd=project.root))
+    assert "No note" in ask(project, "note")
 
 
 def test_mistakes_and_help_are_answers_too(sandbox):
@@ -43,6 +49,7 @@ def test_mistakes_and_help_are_answers_too(sandbox):
     assert "/recall:search --help" in ask(project, "search")
     assert "--kind" in ask(project, "search", "--help")
     assert "no-such-id" in ask(project, "log", "no-such-id")
+    assert "terminal only" in ask(project, "show", "--project /")
     assert "no command" in ask(project, "forget", "--all --yes")
 
 

@@ -1,11 +1,8 @@
 import pytest
 
-from tests.support.installations import stand_in
+from tests.support.installations import without_outside_programs
 
 
 @pytest.fixture
 def sandbox(sandbox):
-    """The real service manager is out of reach."""
-    for manager in ("systemctl", "launchctl"):
-        stand_in(sandbox, manager, "exit 1")
-    return sandbox
+    return without_outside_programs(sandbox)

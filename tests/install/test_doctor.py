@@ -1,13 +1,18 @@
 import json
 import os
 import shutil
+import sqlite3
 from pathlib import PurePosixPath
 
 import pytest
 
+from recall_client.install import doctor
+from recall_client.install.claude import checks
 from recall_client.install.docker import exposures
-from tests.support.installations import settings_path, succeeded, write_settings
+from tests.support.installations import settings_path, stand_in, succeeded, write_settings
 from tests.support.sandbox import eventually
+
+pytestmark = pytest.mark.process
 
 
 def failures(project):
@@ -54,6 +59,22 @@ def test_each_fault_comes_with_its_remedy(sandbox):
     assert failed == ["hooks", "plugin", "privacy", "config", "docker"]
     for remedy in ("disableAllHooks", "/plugin uninstall recall@recall", "chmod 700", '"resume"', ".dockerignore"):
         assert remedy in output
+
+
+def test_old_programs_are_named_with_the_version_needed(sandbox, monkeypatch):
+    stand_in(sandbox, "git", "echo 'git version 2.9.5 (Apple Git-1)'")
+    stand_in(sandbox, "claude", "echo '2.1.99 (Claude Code)'")
+    monkeypatch.setenv("PATH", sandbox.env["PATH"])
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.7.17")
+    found = [*doctor.versions(), next(checks.examine("/"))]
+    assert [(finding.verdict, finding.text.partition(",")[0]) for finding in found] == [
+        ("warn", "2.9.5 is older than 2.18"),
+        ("FAIL", f"3.7.17 is older than {doctor.MINIMUM_SQLITE}"),
+        ("FAIL", "2.1.99 is older than 2.1.139"),
+    ]
+    assert all(finding.remedy for finding in found)
+    monkeypatch.setenv("PATH", "/none")
+    assert next(checks.examine("/")).verdict == "warn"
 
 
 def test_capture_that_has_stopped_is_a_failure(sandbox):

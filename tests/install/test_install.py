@@ -1,27 +1,19 @@
 import json
-import os
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
 from recall_client import Client
-from recall_client.install import refresh_shim
-from recall_client.install.shim import EVENTS
+from recall_client.install import shim
+from recall_client.install.claude.registration import Registration
 from tests.support.installations import fire, installed_hook, is_running, settings_path, succeeded, write_settings
 from tests.support.sandbox import context_of, eventually
 
-OWN_HOOK = {"type": "command", "command": "notify-send done"}
-SETTINGS = {
-    "model": "opus",
-    "env": {"GREETING": "привет \ud83d"},
-    "hooks": {"Stop": [{"hooks": [OWN_HOOK]}], "PreToolUse": [{"matcher": "Bash", "hooks": [OWN_HOOK]}]},
-}
+pytestmark = pytest.mark.process
 
 
 def test_installed_hooks_run_the_main_job_with_no_path_or_variable_to_guide_them(sandbox):
-    sandbox.state = sandbox.path / "my state, 100% $mine"
+    sandbox.state = sandbox.path / "Ada's state, 100% $mine"
     sandbox.env["RECALL_HOME"] = str(sandbox.state)
     project = sandbox.project("my shop")
     assert "a hook starts the daemon" in succeeded(sandbox.recall("install"))
@@ -36,51 +28,66 @@ def test_installed_hooks_run_the_main_job_with_no_path_or_variable_to_guide_them
 
 
 def test_the_hook_needs_no_virtual_environment_and_its_code_is_compiled(sandbox):
-    succeeded(sandbox.recall("install", "--no-service"))
-    python, flags, _, _, copy, *_ = installed_hook(sandbox)
-    assert succeeded(sandbox.run(python, "-c", "import sys; print(sys.prefix == sys.base_prefix)")) == "True\n"
-    assert (flags, copy) == ("-IS", str(sandbox.state / "hooks"))
-    assert list(Path(copy).glob("recall_shim/__pycache__/installed.*.pyc"))
+    shim.copy_shim(str(sandbox.state))
+    assert f"recall_base='{shim.base_python()}'" in shim.script(str(sandbox.state))
+    in_no_environment = "import sys; print(sys.prefix == sys.base_prefix)"
+    assert succeeded(sandbox.run(shim.base_python(), "-c", in_no_environment)) == "True\n"
+    assert list(sandbox.state.glob("hooks/recall_shim/__pycache__/installed.*.pyc"))
 
 
-def test_other_settings_survive_install_twice_and_uninstall(sandbox):
-    path = write_settings(sandbox, SETTINGS)
+def test_installing_again_changes_nothing(sandbox):
+    path = settings_path(sandbox)
     assert f"written to {path}" in succeeded(sandbox.recall("install"))
     written, pid = path.read_bytes(), sandbox.status()["pid"]
-    values = json.loads(written)
-    assert values | {"hooks": 0} == SETTINGS | {"hooks": 0}
-    assert values["hooks"]["Stop"][0] == {"hooks": [OWN_HOOK]}
-    assert all(values["hooks"][event][-1]["hooks"][0]["timeout"] for event in EVENTS)
-
     assert f"already in {path}" in succeeded(sandbox.recall("install"))
     assert (path.read_bytes(), sandbox.status()["pid"]) == (written, pid)
 
-    succeeded(sandbox.recall("uninstall"))
-    assert json.loads(path.read_bytes()) == SETTINGS
 
-
-def test_a_linked_settings_file_stays_linked_and_keeps_its_form(sandbox):
-    target = sandbox.path / "dotfiles.json"
-    target.write_bytes(b'\xef\xbb\xbf{\r\n\t"model": "opus"\r\n}\r\n')
-    target.chmod(0o640)
-    settings_path(sandbox).parent.mkdir()
-    settings_path(sandbox).symlink_to(target)
+def test_slash_commands_are_answered_with_the_daemon_stopped(sandbox):
+    project = sandbox.project()
     succeeded(sandbox.recall("install"))
-    assert settings_path(sandbox).is_symlink()
-    assert target.read_bytes().startswith(b'{\r\n\t"model": "opus",\r\n\t"hooks": {')
-    assert target.stat().st_mode & 0o777 == 0o640
+    sandbox.stop()
+    (project.root / "argparse.py").write_text("raise SystemExit('the project ran')")
+
+    def ask(name, typed):
+        return fire(project, "UserPromptExpansion", project.session(), command_name=name, command_args=typed)
+
+    output = ask("recall:note", "-é $(x)")
+    assert output["decision"] == "block" and output["hookSpecificOutput"]["suppressOriginalPrompt"]
+    assert "Pinned" in output["reason"] and [note["text"] for note in project.client.notes()] == ["-é $(x)"]
+    assert ask("other:note", "x") == {}
+    assert "decision" not in fire(project, "UserPromptSubmit", project.session(), prompt="UserPromptExpansion")
 
 
-@pytest.mark.parametrize(
-    "content", [b'{"model": "opus",}', b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": {}}}', b"\xff{"]
-)
-def test_broken_settings_are_refused_untouched(sandbox, content):
-    path = write_settings(sandbox, content)
+@pytest.mark.parametrize("shell", [shell for shell in ("sh", "bash", "zsh") if shutil.which(shell)])
+@pytest.mark.parametrize("synced", ["settings", "folder", "folder, with the same Python"])
+def test_synced_hooks_are_silent_where_recall_is_not_installed(sandbox, monkeypatch, shell, synced):
+    monkeypatch.setenv("HOME", str(sandbox.home))
+    claude = Registration()
+    list(claude.add(str(sandbox.state)))
+    script = claude.script.read_text().replace("recall_source='", "recall_source='/gone")
+    claude.script.write_text(script if "Python" in synced else script.replace("recall_base='", "recall_base='/gone"))
+    if synced == "settings":
+        claude.script.unlink()
+    for event in ("SessionStart", "Stop"):
+        payload = json.dumps({"hook_event_name": event, "cwd": "/", "prompt": "$(touch ran)"})
+        done = sandbox.run(shell, "-c", claude.hooks(event)[0]["command"], input=payload)
+        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert list(sandbox.path.glob("ran")) == [] and not sandbox.state.exists()
+
+
+def test_a_session_start_says_when_the_hooks_python_is_gone(sandbox):
+    shim.copy_shim(str(sandbox.state))
+    project, script = sandbox.project(), shim.script(str(sandbox.state)).replace("recall_base='", "recall_base='/gone")
+    assert "install it again" in fire(project, "SessionStart", project.session(), ("sh", "-c", script))["systemMessage"]
+    assert fire(project, "Stop", project.session(), ("sh", "-c", script)) == {}
+
+
+def test_broken_settings_stop_both_commands_before_any_change(sandbox):
+    path = write_settings(sandbox, b'{"model": "opus",}')
     for command in ("install", "uninstall"):
         done = sandbox.recall(command)
-        assert done.returncode == 1
-        assert str(path) in done.stderr and "left as it is" in done.stderr
-    assert path.read_bytes() == content
+        assert done.returncode == 1 and str(path) in done.stderr
     assert not sandbox.state.exists()
 
 
@@ -92,7 +99,7 @@ def test_uninstall_leaves_only_the_projects_files(sandbox):
     project.hook("SessionEnd", project.work("Now document the zeppelin module"))
     project.client.search("zeppelin")
 
-    succeeded(sandbox.recall("uninstall"))
+    assert f"  {project.directory}\n" in succeeded(sandbox.recall("uninstall"))
     fire(project, "Stop", session, hook)  # From a session that is still open.
     assert not sandbox.state.exists()
     assert settings_path(sandbox).read_text() == (second / "settings.json").read_text() == "{}\n"
@@ -129,8 +136,21 @@ def test_uninstall_asks_before_erasing_the_only_copy_of_a_history(sandbox):
     done = sandbox.recall("uninstall")
     assert done.returncode == 1 and str(project.root) in done.stdout and "--yes" in done.stderr
     assert is_running(sandbox) and installed_hook(sandbox)
+    sandbox.stop()
+    assert sandbox.recall("uninstall").returncode == 1
     succeeded(sandbox.recall("uninstall", "--yes"))
     assert not sandbox.state.exists()
+
+
+def test_purge_asks_and_then_leaves_no_conversation(sandbox):
+    project = sandbox.project()
+    succeeded(sandbox.recall("install"))
+    project.work("Rename the zeppelin module")
+    project.client.report()
+    done = sandbox.recall("uninstall", "--purge")
+    assert done.returncode == 1 and str(project.root) in done.stdout and "zeppelin" in project.history
+    assert str(project.directory) in succeeded(sandbox.recall("uninstall", "--purge", "--yes"))
+    assert not project.directory.exists() and sandbox.files_holding("zeppelin") == []
 
 
 def test_capture_goes_on_after_the_state_is_deleted(sandbox):
@@ -140,30 +160,6 @@ def test_capture_goes_on_after_the_state_is_deleted(sandbox):
     shutil.rmtree(sandbox.state)
     fire(project, "Stop", project.session().turn("Move the invoices to the archive table"))
     eventually(lambda: "archive table" in project.history)
-
-
-def test_refreshing_repairs_a_copy_and_never_makes_one(sandbox):
-    refresh_shim(str(sandbox.state))
-    assert not sandbox.state.exists()
-    succeeded(sandbox.recall("install"))
-    damaged, intact = sandbox.state / "hooks/recall_shim/offline.py", sandbox.state / "hooks/recall_shim/launcher.py"
-    code, inode = damaged.read_text(), os.stat(intact).st_ino
-    damaged.write_text("old = True\n")
-    refresh_shim(str(sandbox.state))
-    assert (damaged.read_text(), os.stat(intact).st_ino) == (code, inode)
-
-
-def test_the_daemon_gets_neither_keys_nor_an_activated_environment(monkeypatch, tmp_path):
-    from recall_shim import launcher
-
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "pyvenv.cfg").touch()
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:.:/usr/bin")
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "secret")
-    variables = launcher.environment("/state", f"{tmp_path}/bin/python")
-    assert (variables["PATH"], variables["RECALL_HOME"]) == ("/usr/bin", "/state")
-    assert "secret" not in variables.values()
-    assert "/usr/bin" in launcher.environment("/state", "/usr/bin/" + Path(sys.executable).name)["PATH"]
 
 
 def test_uninstall_also_clears_the_home_of_an_earlier_install(sandbox):

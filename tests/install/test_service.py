@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from recall_client.install.service import Launchd, Systemd
+from recall_client.install.service import Launchd, ServiceError, Systemd
 from recall_shim import VERSION
 from tests.support.installations import Installation, fire, is_running, stand_in, succeeded
 from tests.support.sandbox import eventually
@@ -47,6 +47,7 @@ def setting(unit, key):
     return next(line.partition("=")[2] for line in unit.read_text().splitlines() if line.startswith(f"{key}="))
 
 
+@pytest.mark.process
 @linux
 def test_the_service_is_enabled_once_and_removed(sandbox):
     calls = manager(sandbox)
@@ -64,6 +65,7 @@ def test_the_service_is_enabled_once_and_removed(sandbox):
     assert not units(sandbox) and not is_running(sandbox)
 
 
+@pytest.mark.process
 @linux
 def test_no_service_removes_this_homes_units_only(sandbox):
     manager(sandbox)
@@ -75,6 +77,7 @@ def test_no_service_removes_this_homes_units_only(sandbox):
     assert not units(sandbox)
 
 
+@pytest.mark.process
 @linux
 def test_a_service_that_does_not_start_is_taken_back(sandbox):
     manager(sandbox, refuses="start")
@@ -83,6 +86,7 @@ def test_a_service_that_does_not_start_is_taken_back(sandbox):
     assert not units(sandbox) and is_running(sandbox)
 
 
+@pytest.mark.process
 @needs("systemd-analyze")
 def test_systemd_accepts_the_units_with_awkward_paths(sandbox, monkeypatch):
     python = sandbox.path / "my 100% $venv/python"
@@ -101,6 +105,7 @@ def test_systemd_accepts_the_units_with_awkward_paths(sandbox, monkeypatch):
     assert str(python) in verify().stderr
 
 
+@pytest.mark.process
 @needs("systemd-socket-activate")
 def test_the_first_hook_activates_the_daemon_on_the_units_socket(sandbox):
     """The unit names this installation, and a newer one has come since."""
@@ -140,6 +145,7 @@ def test_the_launchd_agent_uses_documented_keys():
     )
 
 
+@pytest.mark.process
 def test_the_launchd_agent_is_bootstrapped_and_booted_out(sandbox, monkeypatch):
     calls = manager(sandbox, "launchctl")
     for name in ("PATH", "HOME"):
@@ -152,3 +158,18 @@ def test_the_launchd_agent_is_bootstrapped_and_booted_out(sandbox, monkeypatch):
     assert not path.exists()
     domain = f"gui/{os.getuid()}"
     assert calls.read_text().splitlines()[-2:] == [f"bootstrap {domain} {path}", f"bootout {domain}/{path.stem}"]
+
+
+@pytest.mark.process
+def test_launchd_is_given_time_to_let_go_of_the_old_job(sandbox, monkeypatch):
+    busy = sandbox.path / "busy"
+    stand_in(sandbox, "launchctl", f"case $1 in bootout) touch {busy};; bootstrap) ! rm {busy} 2>/dev/null;; esac")
+    for name in ("PATH", "HOME"):
+        monkeypatch.setenv(name, sandbox.env[name])
+    Launchd(str(sandbox.state)).enable()
+    assert not busy.exists()
+
+    stand_in(sandbox, "launchctl", "echo refused >&2; exit 5")
+    monkeypatch.setattr(Launchd, "_RETRIES", (0,))
+    with pytest.raises(ServiceError, match="refused"):
+        Launchd(str(sandbox.state)).enable()

@@ -4,9 +4,13 @@ import sys
 
 import pytest
 
+from recall_client.install import shim
+from recall_client.install.claude.registration import EVENTS
 from recall_shim import VERSION
-from tests.support.installations import Installation, fire, is_running, repository, succeeded
+from tests.support.installations import ROOT, Installation, fire, is_running, repository, succeeded, write_settings
 from tests.support.sandbox import context_of, eventually
+
+pytestmark = pytest.mark.process
 
 NEWER = "99.0.0"
 
@@ -70,6 +74,24 @@ def test_a_removed_environment_blocks_nothing_and_loses_nothing(sandbox):
     eventually(lambda: "by customer" in project.history)
 
 
+def test_the_hooks_of_release_0_1_keep_working_until_install_replaces_them(sandbox):
+    project, state = sandbox.project(), sandbox.state
+    shim.copy_shim(str(state))
+    boot = "import sys\ntry:sys.path+=sys.argv[1:3];from recall_shim.installed import main;main()"
+    boot += "\nexcept BaseException:pass"
+    arguments = ["-IS", "-c", boot, str(state / "hooks"), str(ROOT / "hooks"), sys.executable]
+    hook = {"type": "command", "command": shim.base_python(), "args": arguments, "timeout": 5}
+    path = write_settings(sandbox, {"hooks": {event: [{"hooks": [hook]}] for event in EVENTS}})
+    del sandbox.env["RECALL_HOME"]
+
+    fire(project, "Stop", project.session().turn("Move the invoices to the archive table"))
+    eventually(lambda: "archive table" in project.history)
+    assert "warn  tools" in succeeded(sandbox.recall("doctor"))
+    assert str(state) in succeeded(sandbox.recall("install"))
+    assert "import" not in path.read_text() and len(json.loads(path.read_text())["hooks"]["Stop"]) == 1
+    assert "warn  tools" not in succeeded(sandbox.recall("doctor"))
+
+
 def wheel(sandbox):
     options = "--wheel", "--no-isolation", "--outdir", sandbox.path / "dist"
     succeeded(sandbox.run(sys.executable, "-m", "build", *options, repository(sandbox)))
@@ -93,5 +115,6 @@ def test_a_distribution_runs_the_main_job(sandbox, source):
     assert "archive table" in context_of(fire(project, "SessionStart", project.session(), source="startup"))
     for command in (["search", "invoices"], ["report"], ["doctor"]):
         succeeded(sandbox.run(recall, *command, cwd=project.root))
+    assert (sandbox.home / ".claude/commands/recall/show.md").exists()
     units = {path.name for path in installation.packages.glob("recall_client/*d/*recalld*")}
     assert units == {"recalld.socket", "recalld.service", "local.recall.recalld.plist"}

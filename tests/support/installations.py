@@ -88,7 +88,7 @@ def write_settings(sandbox, content):
 
 def installed_hook(sandbox, event="Stop"):
     hook = json.loads(settings_path(sandbox).read_bytes())["hooks"][event][-1]["hooks"][0]
-    return hook["command"], *hook["args"]
+    return (hook["command"], *hook["args"]) if "args" in hook else ("/bin/sh", "-c", hook["command"])
 
 
 def fire(project, event, session, command=None, env=None, **fields):
@@ -98,6 +98,14 @@ def fire(project, event, session, command=None, env=None, **fields):
     command = command or installed_hook(project.sandbox, event)
     done = project.sandbox.run(*command, input=json.dumps(payload | {"cwd": str(project.root)}), env=variables)
     return json.loads(succeeded(done) or "{}")
+
+
+def without_outside_programs(sandbox):
+    """Put the real service manager and any installed Claude Code out of reach."""
+    for manager in ("systemctl", "launchctl"):
+        stand_in(sandbox, manager, "exit 1")
+    stand_in(sandbox, "claude", "echo '2.1.358 (Claude Code)'")
+    return sandbox
 
 
 def is_running(sandbox):
@@ -113,5 +121,6 @@ def stand_in(sandbox, name, script):
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
-    sandbox.env["PATH"] = f"{path.parent}:{sandbox.env['PATH']}"
+    if not sandbox.env["PATH"].startswith(f"{path.parent}:"):
+        sandbox.env["PATH"] = f"{path.parent}:{sandbox.env['PATH']}"
     return path

@@ -1,7 +1,6 @@
 """Which plugins named "recall" Claude Code has enabled."""
 
 import json
-import os
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +15,7 @@ def ours(values: dict[str, Any]) -> bool:
 
 
 def original(values: dict[str, Any]) -> str:
-    """Its id, if it is enabled. Any marketplace may have carried it."""
+    """Return the original plugin's id, if it is enabled. Any marketplace may have carried it."""
     return next((name for name in _enabled(values) if name.startswith("recall@") and name != OURS), "")
 
 
@@ -25,8 +24,8 @@ def removal(plugin: str) -> str:
 
 
 def root() -> str:
-    """The folder of our installed plugin, or nothing."""
-    listing = read(f"{os.path.dirname(settings.path())}/plugins/installed_plugins.json")
+    """Return the folder of our installed plugin, or nothing."""
+    listing = read(f"{settings.folder()}/plugins/installed_plugins.json")
     with suppress(ValueError, LookupError, TypeError):
         return str(json.loads(listing)["plugins"][OURS][0]["installPath"])
     return ""

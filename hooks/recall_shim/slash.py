@@ -1,0 +1,39 @@
+"""Answers a slash command by running `recall_client.cli.slash` under an installation's interpreter."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+
+from recall_shim import env, home, launcher
+
+_SECONDS = 55  # The hook's own timeout is 60.
+
+
+def answer(payload: bytes, python: str) -> bytes:
+    """Return the hook's output; nothing for any other event. `python` serves if no installation is registered."""
+    event = json.loads(payload)
+    plugin, _, name = str(event.get("command_name")).partition(":")
+    if event.get("hook_event_name") != "UserPromptExpansion" or plugin != "recall":
+        return b""
+    python = launcher.current(home()) or python
+    if not python:
+        return shown("The command did not run. Run /recall:setup, or `recall install` in a terminal. No turn is lost.")
+    project = env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
+    try:
+        output = subprocess.check_output(
+            [python, "-P", "-m", "recall_client.cli.slash", name, project],
+            input=str(event.get("command_args") or "").encode(errors="replace"),
+            env={**os.environ, "RECALL_HOME": home()},
+            timeout=_SECONDS,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return shown("The command may not have run: `recall doctor` in a terminal tells why. No turn is lost.")
+    return shown(output.decode())
+
+
+def shown(text: str) -> bytes:
+    """Return the hook output that shows `text` to the user and makes no request to the model."""
+    specific = {"hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": True}
+    return json.dumps({"decision": "block", "reason": text, "hookSpecificOutput": specific}).encode() + b"\n"

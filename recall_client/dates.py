@@ -1,0 +1,40 @@
+"""Dates and times as people type and read them, which is in the local zone."""
+
+import re
+import time
+from datetime import date, datetime, timedelta
+
+FORMS = "2026-03-01, 2026-03-01T14:30, today, yesterday, 12h, 7d or 2w"
+
+_SECONDS = {"H": 3600, "D": 86_400, "W": 7 * 86_400}
+# The time in a session's heading or after a speaker. What people said is quoted, so it never starts a line.
+_LOG_TIME = re.compile(r"^((?:## |\*\*)[^·\n]* · )(\d{4}-\d\d-\d\d \d\d:\d\d)(?: UTC)?", re.MULTILINE)
+
+
+def span(text: str) -> tuple[float, float]:
+    """Return the start and end of a day, or one instant twice, in seconds since the epoch. Raises ValueError."""
+    text, now = text.strip().upper(), time.time()
+    if ago := re.fullmatch(r"(\d{1,5})([HDW])", text):
+        start = now - int(ago[1]) * _SECONDS[ago[2]]
+        return start, start
+    try:
+        if text in ("TODAY", "YESTERDAY"):
+            text = (date.fromtimestamp(now) - timedelta(days=text == "YESTERDAY")).isoformat()
+        moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
+        whole_day = len(text) <= len("2026-03-01")
+        return moment.timestamp(), (moment + timedelta(days=whole_day)).timestamp()  # A day may have 23 or 25 hours.
+    except (ValueError, OverflowError):
+        raise ValueError(f"write a date like {FORMS}") from None
+
+
+def local(iso: str) -> str:
+    """Format an ISO 8601 time as the local minute. One that has no local form stays as it is."""
+    try:
+        return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (ValueError, OverflowError):
+        return iso
+
+
+def localized_log(markdown: str) -> str:
+    """Rewrite the UTC times in the headings of a history as local ones."""
+    return _LOG_TIME.sub(lambda found: found[1] + local(f"{found[2]}Z"), markdown)

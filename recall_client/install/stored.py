@@ -1,0 +1,101 @@
+"""Finds and removes what Recall has stored, without asking the daemon, which may be stopped or broken."""
+
+import json
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_shim import default_home, read, socket_path
+from recall_shim.shared import PAUSE_MARKER, write_private
+
+SETTINGS_FILES = "settings-files.json"  # One home can serve several CLAUDE_CONFIG_DIRs.
+FORMER_HOMES = "former-homes.json"
+
+_HOME_FILES = ("daemon.sock", "launcher.json", SETTINGS_FILES, FORMER_HOMES, "log", "log.1", "daemon.lock")
+_HOME_FOLDERS = ("ended", "following", "handoffs", "hooks", "off", "projects", "spool")
+_HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim")  # What Recall keeps in those folders.
+_OUTPUT_FILES = ("history.md*", "ledger", "context.md", "report.html", PAUSE_MARKER)
+
+
+class StoredProject(NamedTuple):
+    root: str
+    directory: Path  # Where its history.md belongs.
+    state: Path
+
+    @property
+    def has_files(self) -> bool:
+        return (self.directory / "ledger").exists() or (self.directory / "history.md").exists()
+
+    @property
+    def only_in_state(self) -> bool:
+        """Whether the state folder holds turns that the project's own history lacks."""
+        mirrored, own = _size(self.state / "mirror/history.md"), _size(self.directory / "history.md")
+        return mirrored > own or _size(self.state / "lost/history.md") > 0
+
+
+def projects(home: str) -> list[StoredProject]:
+    found = []
+    for path in sorted(Path(home).glob("projects/*/project.json")):
+        with suppress(ValueError, LookupError, TypeError):
+            record = json.loads(read(str(path)))
+            directory = Path(record.get("directory") or f"{record['root']}/.recall")
+            found.append(StoredProject(record["root"], directory, path.parent))
+    return found
+
+
+def purge(project: StoredProject) -> None:
+    """Remove a project's history and hand-off. What was shared with the team stays, and so do others' files."""
+    directory = project.directory
+    if directory.resolve() != Path(project.root).resolve() / directory.relative_to(project.root):
+        return  # A symlink leads elsewhere; the daemon never wrote there.
+    patterns = ("*",) if ".recall" in directory.relative_to(project.root).parts else _OUTPUT_FILES
+    for path in {path for pattern in patterns for path in directory.glob(pattern)}:
+        if path.name not in ("team", ".gitignore"):
+            _remove(path)
+    if [path.name for path in directory.iterdir()] in ([], [".gitignore"]):
+        shutil.rmtree(directory)
+
+
+def listed(home: str, name: str) -> list[str]:
+    """Return the paths in one of the installer's lists."""
+    with suppress(ValueError, TypeError):
+        return [str(path) for path in json.loads(read(f"{home}/{name}"))]
+    return []
+
+
+def add_to_list(home: str, name: str, path: str) -> None:
+    write_private(f"{home}/{name}", json.dumps(sorted({path, *listed(home, name)})))
+
+
+def remove_home(home: Path) -> bool:
+    """Remove the state, and return whether there was any. From a RECALL_HOME, only Recall's own names go."""
+    socket = Path(socket_path(str(home)))
+    if socket.parent != home:
+        shutil.rmtree(socket.parent)
+    if str(home) == default_home():
+        found = list(home.glob("*"))
+    else:
+        found = [path for name in _HOME_FOLDERS for path in home.glob(f"{name}/*") if _HOME_ENTRY.fullmatch(path.name)]
+        found += [path for name in _HOME_FILES if (path := home / name).exists() and not path.is_dir()]
+    for path in found:
+        _remove(path)
+    for folder in (*_HOME_FOLDERS, "."):
+        with suppress(OSError):
+            (home / folder).rmdir()
+    return bool(found)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
