@@ -1,6 +1,6 @@
 """Words that name no subject, however rare they are in one project: a young history cannot tell that by counting."""
 
-from recalld.search.terms import terms
+from recalld.text.terms import terms
 
 _ASKING = """
 again ago already anything back bring concern continue decide earlier else everything finish forget get give go good

@@ -11,8 +11,8 @@ import msgspec
 from recalld.search.passages import shortened
 from recalld.search.query import PASSAGE, Hit
 from recalld.search.recalled import heading, line, sitting
-from recalld.search.terms import terms
 from recalld.text.sentences import sentences
+from recalld.text.terms import terms
 
 BUDGET = 1750  # Bytes of `recalled` text that the excerpts are chosen to fill.
 

@@ -15,17 +15,17 @@ from recalld.search.passages import Kind, by_kind, shortened
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE, Hit, Query
 from recalld.search.table import Floats, Ints
-from recalld.search.terms import terms
+from recalld.text.terms import terms
 
 _READ = 4000  # Characters of a query that count.
 _TERMS = 32
 
 # Added to a passage's own score, which has weight 1.
-_TURN, _SESSION, _PHRASE = 0.3, 0.5, 0.3
+TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
 # The user's words and a turn's outcome are what is usually sought; the rest mostly repeats them.
-_WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85})
-_CLOSING = 1.1
-_SAME_SESSION = 0.95  # For each better hit from the same session, up to three: the next may be news.
+WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85})
+CLOSING = 1.1
+SAME_SESSION = 0.95  # For each better hit from the same session, up to three: the next may be news.
 
 _Scored = tuple[float, int, PassageRow]
 
@@ -43,7 +43,7 @@ def _varied(found: Iterable[_Scored]) -> list[_Scored]:
     better: Counter[str] = Counter()
     varied = []
     for score, number, passage in sorted(found, key=itemgetter(0), reverse=True):
-        varied.append((score * _SAME_SESSION ** min(3, better[passage.session]), number, passage))
+        varied.append((score * SAME_SESSION ** min(3, better[passage.session]), number, passage))
         better[passage.session] += 1
     return sorted(varied, key=itemgetter(0), reverse=True)
 
@@ -105,13 +105,13 @@ class Finder:
 
     def _ranked(self, asked: list[int]) -> Iterator[Hit]:
         table = self._table
-        weights = _WEIGHTS.copy()
+        weights = WEIGHTS.copy()
         if self._edited and _TOUCHING.intersection(asked):  # "Who touched x.py" is answered by edits, not by the word.
             asked = [term for term in asked if term not in _TOUCHING] or asked
             weights[Kind.EDIT] = 1.5
         match = Match(self._store, asked, _TERMS, self._periods())
         numbers = self._filtered(np.flatnonzero(match.passages > 0))
-        context = _TURN * match.turns + _SESSION * match.sessions()[table.turn_session]
+        context = TURN * match.turns + SESSION * match.sessions()[table.turn_session]
         scores = match.passages.take(numbers) + context.take(table.turn.take(numbers))
         scores *= weights.take(table.kind.take(numbers))
         found = self._reread(match, numbers, scores)
@@ -130,12 +130,12 @@ class Finder:
         places = best(self._table.at[numbers], scores, 40 * wanted)  # One command may have been run hundreds of times.
         places = places[self._table.distinct(numbers[places])[:wanted]]
         numbers = numbers[places]
-        weights = np.where(self._table.closing(numbers), _CLOSING, 1.0).tolist()
+        weights = np.where(self._table.closing(numbers), CLOSING, 1.0).tolist()
         first = dict(zip(numbers.tolist(), zip(scores[places].tolist(), weights, strict=True), strict=True))
         for number, passage in self._store.scan(numbers):
             if self._table.kind.item(number) != Kind.EDIT or self._is_named(passage.text):
                 score, weight = first[number]
-                yield (score + _PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
+                yield (score + PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
 
     def _is_named(self, path: str) -> bool:
         return any(f"/{name.strip('/')}/" in f"/{path}/" for name in self._edited)

@@ -17,7 +17,7 @@ from recalld.events import Event
 from recalld.search.passages import Kind, passages
 from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Rows, Table
-from recalld.search.terms import packed
+from recalld.text.terms import packed
 from recalld.text.words import STOP_WORDS
 
 # Raise the number with any change to the schema, to passages or to terms.

@@ -10,9 +10,9 @@ import numpy as np
 from recalld.search.index_file import IndexFile
 from recalld.search.table import Floats, Ints
 
-_PASSAGE = (0.8, 0.5)  # BM25's k1 and b. In a short text, having a word matters more than repeating it.
-_LONGER = (1.2, 0.75)  # The usual values, for turns and sessions.
-_SAMPLE = 300  # Fewer passages than this cannot show that a word is common.
+PASSAGE_BM25 = (0.8, 0.5)  # BM25's k1 and b. In a short text, having a word matters more than repeating it.
+LONGER_BM25 = (1.2, 0.75)  # The usual values, for turns and sessions.
+SAMPLE = 300  # Fewer passages than this cannot show that a word is common.
 _EVERYDAY = 2.0  # The rarity of a word that one passage in seven holds.
 
 
@@ -42,17 +42,17 @@ class Match:
         self._table = table = store.table
         total = max(1, int(table.session_length.sum()))
         self._mean_length = total / len(table)
-        self._turn_damping = _damping(table.turn_length, total / len(table.turn_length), *_LONGER)
+        self._turn_damping = _damping(table.turn_length, total / len(table.turn_length), *LONGER_BM25)
         self._turn_counts: list[tuple[Ints, Floats]] = []
         self.passages: Floats = np.zeros(len(table), np.float32)
         self.turns: Floats = np.zeros(len(table.turn_length), np.float32)
-        self._among = max(len(table), _SAMPLE)
+        self._among = max(len(table), SAMPLE)
         counts = Counter(query)
         chosen = sorted(counts, key=lambda term: (term in everyday, -counts[term]))[:most]
         rarities = {term: self._add(store.occurrences(term), term in everyday) for term in chosen}
         whole = sum(rarities.values()) + sum(self._add(passages, False) for passages in periods)
-        self.passages *= (_PASSAGE[0] + 1) / whole
-        self.turns *= (_LONGER[0] + 1) / whole
+        self.passages *= (PASSAGE_BM25[0] + 1) / whole
+        self.turns *= (LONGER_BM25[0] + 1) / whole
         self._shares = {term: rarity / whole for term, rarity in rarities.items()}
         self._subject = sum(term not in everyday for term in chosen)  # These terms come first.
         # How many words found nowhere else would say as much as the query does.
@@ -66,7 +66,7 @@ class Match:
         starts = np.flatnonzero(bounds)
         holders, counts = occurrences.take(starts[:-1]), (starts[1:] - starts[:-1]).astype(np.float32)
         rarity = min(_rarity(len(holders), self._among), _EVERYDAY if everyday else math.inf)
-        damping = _damping(table.length.take(holders), self._mean_length, *_PASSAGE)
+        damping = _damping(table.length.take(holders), self._mean_length, *PASSAGE_BM25)
         np.add.at(self.passages, holders, rarity * counts / (counts + damping))
         by_turn = np.bincount(table.turn.take(occurrences), minlength=len(self.turns))
         turns = np.flatnonzero(by_turn > 0)
@@ -80,14 +80,14 @@ class Match:
         table = self._table
         lengths = table.session_length
         among = max(1, int(np.count_nonzero(lengths)))
-        damping = _damping(lengths, max(1, int(lengths.sum())) / among, *_LONGER)
+        damping = _damping(lengths, max(1, int(lengths.sum())) / among, *LONGER_BM25)
         scores, rarities = np.zeros(len(lengths)), 0.0
         for turns, by_turn in self._turn_counts:
             counts = np.bincount(table.turn_session.take(turns), by_turn, len(lengths))
             rarity = _rarity(int(np.count_nonzero(counts)), among)
             scores += rarity * counts / (counts + damping)
             rarities += rarity
-        return scores * ((_LONGER[0] + 1) / rarities)
+        return scores * ((LONGER_BM25[0] + 1) / rarities)
 
     def holds_subject(self, turn: int) -> bool:
         """Whether the query has several terms that are not everyday ones, and the turn has them all."""

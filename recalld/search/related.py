@@ -16,7 +16,7 @@ from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind
 from recalld.search.query import Hit
 from recalld.search.table import Floats, Ints
-from recalld.search.terms import terms
+from recalld.text.terms import terms
 
 _READ = 2000  # Characters of the prompt that count.
 _TERMS = 12

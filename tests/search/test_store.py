@@ -8,7 +8,7 @@ import pytest
 
 from recalld.search import Index, Query, index_file
 from recalld.search.table import ROW
-from recalld.search.terms import packed, terms
+from recalld.text.terms import packed, terms
 
 QUERIES = [Query(f"word{n} word{n + 1}", limit=30) for n in range(0, 40, 5)] + [Query("", file="file1.py")]
 

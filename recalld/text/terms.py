@@ -7,15 +7,16 @@ from array import array
 from collections.abc import Callable
 from typing import AnyStr
 
+from recalld.text.scripts import HAN
 from recalld.text.stems import stem
 from recalld.text.words import STOP_WORDS, words
 
 # Turns ASCII punctuation into spaces, which leaves names such as `parse_url` whole.
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
 _NAME = re.compile(r"[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)*+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMIT = re.compile("[0-9a-f]{8,40}")  # Git shows the first seven.
-_IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")  # One is often a whole word.
+IDEOGRAPH = re.compile(f"[{HAN}]")  # One is often a whole word.
 
 
 class _Remembered(dict[AnyStr, bytes]):
@@ -42,13 +43,13 @@ def _word_term(word: str) -> bytes:
 def _token_terms(raw: bytes) -> bytes:
     """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
     token = raw.decode()
-    found = words(_HUMP.sub(" ", token))
-    found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or _HUMP.search(name)]
+    found = words(HUMP.sub(" ", token))
+    found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or HUMP.search(name)]
     if "\u200c" in token:  # Persian is typed with and without the half-space.
         found += words(token.replace("\u200c", ""))
     if _COMMIT.fullmatch(token):
         found.append(token[:7])
-    return b"".join(map(_WORDS.__getitem__, found + _IDEOGRAPH.findall(token)))
+    return b"".join(map(_WORDS.__getitem__, found + IDEOGRAPH.findall(token)))
 
 
 _WORDS = _Remembered(_word_term)
