@@ -103,6 +103,10 @@ class Client:
     def restore(self) -> results.Restored:
         return cast("results.Restored", self._call("restore"))
 
+    def adopt(self) -> results.Adopted:
+        """Make a copied memory the user's own, so that its notes and standing instructions count."""
+        return cast("results.Adopted", self._call("adopt"))
+
     def share(self, author: str = "") -> results.Shared:
         """`author` defaults to git's user.name."""
         return cast("results.Shared", self._call("share", author=author))

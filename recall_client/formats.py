@@ -12,7 +12,7 @@ NOTHING_YET = "Nothing is remembered of this project yet. `recall import` brings
 NO_SESSION = "No session matches. `recall import` brings in past sessions."
 PAUSED = "Paused: nothing said in this project is kept until you unpause."
 UNPAUSED = "Recording again. What was said during the pause stays out."
-RESTORABLE = "this project's memory was deleted: `recall restore` brings it back"
+RESTORABLE = "turns are missing from history.md: `recall restore` brings them back"
 
 
 def one_line(text: str) -> str:

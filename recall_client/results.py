@@ -12,7 +12,7 @@ class ProjectStatus(TypedDict):
     last_error: str | None  # With its remedy. Cleared by the next success.
     config_errors: list[str]
     paused: bool
-    restorable: bool  # The directory has vanished, and `restore` can bring it back.
+    restorable: bool  # Turns are missing from history.md, and `restore` can bring them back.
     skipped: dict[str, int]  # Lines passed over: "malformed", "unknown", "oversized", "unfinished"; "missing" files.
 
 
@@ -77,6 +77,10 @@ class Forgotten(TypedDict):
 class Restored(TypedDict):
     sessions: int
     path: str
+
+
+class Adopted(TypedDict):
+    sessions: int  # 0 if there were only notes, or all was the user's own already.
 
 
 class Shared(TypedDict):

@@ -174,6 +174,12 @@ def do_restore(client: Client, options: Options) -> None:
     say(f"Restored {formats.count(result['sessions'], 'session')} to {formats.one_line(result['path'])}")
 
 
+def do_adopt(client: Client, options: Options) -> None:
+    sessions = client.adopt()["sessions"]
+    adopted = f"Adopted {formats.count(sessions, 'session')}. " if sessions else ""
+    say(f"{adopted}This memory's notes and standing instructions now count as yours.")
+
+
 def do_share(client: Client, options: Options) -> None:
     shared = client.share(options.author)
     say(f"Wrote {formats.one_line(shared['path'])}")

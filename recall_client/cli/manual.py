@@ -34,6 +34,7 @@ GROUPS = {
         "import": ("bring in past Claude Code sessions", "import", "import ~/backup/*.jsonl"),
         "save": ("write every known turn and refresh the hand-off now", "save"),
         "restore": ("bring back a deleted or shortened history", "restore"),
+        "adopt": ("make a copied .recall/ your own, so that its notes count", "adopt"),
         "share": ("write your hand-off to a file that git can carry to your team", "share", "share --author Ada"),
     },
     "set-up": {

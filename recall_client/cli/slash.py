@@ -11,7 +11,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from recall_client import formats
 from recall_client.cli import arguments, commands
 
-NAMES = ("log", "note", "pause", "save", "search", "show", "status", "unpause")  # Each has a file in hooks/commands.
+# Each has a file in hooks/commands, and is listed in hooks/hooks.json.
+NAMES = ("adopt", "log", "note", "pause", "restore", "save", "search", "show", "status", "unpause")
 
 _LIMIT = 9000  # UTF-16 units. Claude Code shows a hook's text whole up to 10,000.
 

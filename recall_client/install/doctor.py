@@ -5,12 +5,11 @@ import shlex
 import sqlite3
 import time
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
 
 from recall_client import formats, results
 from recall_client.api import Client
 from recall_client.connection import RecallError
-from recall_client.install import docker, service
+from recall_client.install import service
 from recall_client.install.claude import checks as claude
 from recall_client.install.findings import RUN_INSTALL, Finding, Verdict, program_version, version_check
 from recall_shim import VERSION
@@ -37,7 +36,6 @@ def examine(client: Client) -> Iterator[Finding]:
     yield from [Finding("FAIL", "config", error) for error in errors] or [Finding("ok", "config", "no wrong value")]
     if project:
         yield _capture(project)
-        yield from _docker(project)
     else:
         yield Finding("warn", "capture", "this folder is not a project", "run `recall doctor` in one to check it too")
     for other in daemon["projects"]:
@@ -104,12 +102,3 @@ def _capture(project: results.ProjectStatus) -> Finding:
     if project["pending"]:
         return Finding("FAIL", "capture", f"{formats.size(project['pending'])} behind", "run `recall save`")
     return Finding("ok", "capture", f"up to date: {formats.count(project['sessions'], 'session')} in {project['root']}")
-
-
-def _docker(project: results.ProjectStatus) -> list[Finding]:
-    root = Path(project["root"])
-    folder = PurePosixPath(os.path.relpath(project["directory"] or root / ".recall", root))
-    return [
-        Finding("FAIL", "docker", f"{recipe} would copy {folder}/ into its image", f"add the line {folder} to {ignore}")
-        for recipe, ignore in docker.exposures(root, folder / "history.md")
-    ] or [Finding("ok", "docker", f"no Dockerfile here copies {folder}/")]

@@ -23,6 +23,7 @@ class StoredProject(NamedTuple):
     root: str
     directory: Path  # Where its history.md belongs.
     state: Path
+    mirror_extra: int  # Bytes by which an up-to-date mirror is larger than the history.
 
     @property
     def has_files(self) -> bool:
@@ -32,7 +33,7 @@ class StoredProject(NamedTuple):
     def only_in_state(self) -> bool:
         """Whether the state folder holds turns that the project's own history lacks."""
         mirrored, own = _size(self.state / "mirror/history.md"), _size(self.directory / "history.md")
-        return mirrored > own or _size(self.state / "lost/history.md") > 0
+        return mirrored > (own and own + self.mirror_extra) or _size(self.state / "lost/history.md") > 0
 
 
 def projects(home: str) -> list[StoredProject]:
@@ -41,7 +42,7 @@ def projects(home: str) -> list[StoredProject]:
         with suppress(ValueError, LookupError, TypeError):
             record = json.loads(read(str(path)))
             directory = Path(record.get("directory") or f"{record['root']}/.recall")
-            found.append(StoredProject(record["root"], directory, path.parent))
+            found.append(StoredProject(record["root"], directory, path.parent, record.get("mirror_extra", 0)))
     return found
 
 

@@ -1,12 +1,16 @@
-"""Asks git about a repository without running anything that the repository configures."""
+"""Asks git about a repository without running anything that the repository configures.
+
+Every safeguard is a command-line option, or a variable older than what it guards against. A git that lacks an option
+refuses to run, so an old one answers less and is no less safe.
+"""
 
 import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from recall_shim.offline import stamp
-from recalld.project.locate import Checkout
+from recall_shim.shared import Stamp, stamp
+from recalld.storage.checkout import Checkout
 from recalld.summary.situation import Commit, Git
 
 _SECONDS = 5
@@ -20,30 +24,31 @@ _ENVIRONMENT = {
 _DISARMED = {"core.fsmonitor": "", "core.hooksPath": os.devnull}
 
 
-def witnesses(checkout: Checkout) -> list[str]:
-    """Files of which one changes with every commit, checkout, reset and `git add`."""
+def git_state_files(checkout: Checkout) -> list[str]:
+    """Return files of which one changes with every commit, checkout, reset and `git add`."""
     names = ("HEAD", "logs/HEAD", "index", "reftable/tables.list")
     return [f"{checkout.git_dir}/{name}" for name in names] if checkout.git_dir else []
 
 
+witnesses = git_state_files
+
+
 class Repository:
-    """One checkout. What depends on HEAD alone is asked again only when HEAD has moved."""
+    """Reads one checkout's branch, commits and changes. The first two are cached until HEAD moves."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._seen: list[list[int]] = []
+        self._seen: list[Stamp] = []
         self._branch = self._log = ""
-        self._config_files: dict[str, list[int]] = {}
-        self._filters: set[str] | None = None
 
     def branch(self) -> str:
-        seen = [stamp(path) for path in witnesses(self._checkout)]
+        seen = [stamp(path) for path in git_state_files(self._checkout)]
         if seen != self._seen:
             top = self._checkout.top
             self._branch = (_run(top, "symbolic-ref", "-q", "--short", "HEAD") or "").strip()
             options = "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", "--format=%h %ct %<(300,trunc)%s"
             self._log = _run(top, "log", *options) or ""
-            self._seen, self._filters = seen, None
+            self._seen = seen
         return self._branch
 
     def state(self, clean: Callable[[str], str]) -> Git | None:
@@ -57,24 +62,20 @@ class Repository:
         return Git(clean(branch), commits, changed, reflog[2] // 1_000_000 if reflog else 0)
 
     def _status(self) -> list[str]:
-        """`status` passes files through their filters, so each one that any config file defines is blanked."""
+        """List the changed files. `status` passes files through filters, so every configured one is blanked."""
         top = self._checkout.top
-        if self._filters is None or any(stamp(path) != seen for path, seen in self._config_files.items()):
-            listed = _run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
-            if listed is None:
-                return []
-            origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
-            files = {str(top / origin[5:]) for origin in origins if origin.startswith("file:")}
-            self._config_files = {path: stamp(path) for path in (*files, f"{self._checkout.git_dir}/config.worktree")}
-            self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+        keys = _run(top, "config", "-z", "--name-only", "--list", errors="surrogateescape")
+        if keys is None:
+            return []
+        filters = {key.rpartition(".")[0] for key in keys.split("\0") if key.startswith("filter.")}
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
-        config = {f"{name}.{key}": value for name in self._filters for key, value in blank.items()}
+        config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
         options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
         return (_run(top, "status", *options, config=config) or "").split("\0", _MAX_CHANGED)
 
 
 def tracked(root: Path, folder: str) -> set[str] | None:
-    """What git tracks at or under `folder`, relative to it and in lower case. None if git cannot say."""
+    """Return what git tracks at or under `folder`, relative to it and in lower case. None if git cannot say."""
     top = folder.partition("/")[0]  # From the top, because a submodule on the way hides all that is under it.
     listed = _run(root, "ls-files", "-z", "--", f":(icase,literal){top}")
     if listed is None:
@@ -94,12 +95,17 @@ def user_name(top: Path) -> str:
 
 
 def _run(top: Path, *arguments: str, config: dict[str, str] | None = None, errors: str = "replace") -> str | None:
-    settings = _DISARMED | (config or {})
+    """Return git's output, or None if it fails. `config` overrides the repository's."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment |= _ENVIRONMENT | {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_WORK_TREE": str(top)}
-    for number, (key, value) in enumerate(settings.items()):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    command = ["git", "--no-pager", *arguments]
+    environment |= _ENVIRONMENT | {"GIT_WORK_TREE": str(top)}
+    command = ["git", "--no-pager"]
+    for number, (key, value) in enumerate((_DISARMED | (config or {})).items()):
+        if "=" in key:  # `-c` would split the key there. Git before 2.31 refuses this option.
+            environment[f"RECALL_GIT_{number}"] = value
+            command.append(f"--config-env={key}=RECALL_GIT_{number}")
+        else:
+            command += ["-c", f"{key}={value}"]
+    command += arguments
     try:
         done = subprocess.run(
             command, cwd=top, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS

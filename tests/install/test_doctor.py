@@ -1,14 +1,11 @@
 import json
-import os
 import shutil
 import sqlite3
-from pathlib import PurePosixPath
 
 import pytest
 
 from recall_client.install import doctor
 from recall_client.install.claude import checks
-from recall_client.install.docker import exposures
 from tests.support.installations import settings_path, stand_in, succeeded, write_settings
 from tests.support.sandbox import eventually
 
@@ -54,10 +51,9 @@ def test_each_fault_comes_with_its_remedy(sandbox):
     write_settings(sandbox, values | {"disableAllHooks": True, "enabledPlugins": {"recall@recall": True}})
     project.directory.chmod(0o755)
     project.configure(on_start="always")
-    (project.root / "Dockerfile").write_text("FROM scratch\nCOPY . /app\n")
     failed, output = failures(project)
-    assert failed == ["hooks", "plugin", "privacy", "config", "docker"]
-    for remedy in ("disableAllHooks", "/plugin uninstall recall@recall", "chmod 700", '"resume"', ".dockerignore"):
+    assert failed == ["hooks", "plugin", "privacy", "config"]
+    for remedy in ("disableAllHooks", "/plugin uninstall recall@recall", "chmod 700", '"resume"'):
         assert remedy in output
 
 
@@ -84,41 +80,6 @@ def test_capture_that_has_stopped_is_a_failure(sandbox):
     project.hook("Stop", project.session().turn("Rename the billing module"))
     failed, output = failures(project)
     assert "capture" in failed and "symlink" in output
-
-
-@pytest.mark.parametrize(
-    ("recipe", "ignore", "exposed"),
-    [
-        ("COPY . .", "", True),
-        ("copy --chown=app ./ /app", "node_modules\n.git", True),
-        ('ADD [".", "/app"]', "# .recall", True),
-        ("COPY --link \\\r\n  . /app", "", True),
-        ("COPY * /app/", "*.md", True),
-        ("COPY . .", ".recall\n!.recall/history.md", True),
-        ("COPY . .", ".recall/context.md", True),
-        ("COPY . .", "\ufeff.recall/\r\n", False),
-        ("COPY . .", "/.recall", False),
-        ("COPY . .", "**/.recall", False),
-        ("COPY . .", ".*", False),
-        ("COPY . .", "*\n!src", False),
-        ("COPY src .", "", False),
-        ("COPY --from=build . .", "", False),
-        ("# COPY . .", "", False),
-    ],
-)
-def test_docker_contexts(tmp_path, recipe, ignore, exposed):
-    (tmp_path / "Dockerfile").write_text(f"FROM scratch\n{recipe}\n")
-    (tmp_path / ".dockerignore").write_text(ignore)
-    assert bool(exposures(tmp_path, PurePosixPath(".recall/history.md"))) == exposed
-
-
-def test_a_dockerfiles_own_ignore_file_wins_and_a_fifo_is_not_opened(tmp_path):
-    (tmp_path / "Dockerfile").write_text("COPY . .")
-    (tmp_path / ".dockerignore").write_text(".recall")
-    (tmp_path / "Dockerfile.dockerignore").write_text(".git")
-    os.mkfifo(tmp_path / "Containerfile")
-    found = exposures(tmp_path, PurePosixPath(".recall/history.md"))
-    assert found == [(tmp_path / "Dockerfile", tmp_path / "Dockerfile.dockerignore")]
 
 
 def test_a_deleted_project_is_a_warning_and_the_repositorys_settings_count_in_a_subfolder(sandbox):
