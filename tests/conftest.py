@@ -1,10 +1,22 @@
 import pytest
 from hypothesis import settings
 
+from tests.support.local import LocalSandbox
 from tests.support.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "process: starts daemons, shims, clients or browsers")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "sandbox" in item.fixturenames:
+            item.add_marker(pytest.mark.process)
 
 
 @pytest.fixture(autouse=True)
@@ -18,4 +30,10 @@ def scratch_home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def sandbox():
     with Sandbox() as made:
+        yield made
+
+
+@pytest.fixture
+def local():
+    with LocalSandbox() as made:
         yield made

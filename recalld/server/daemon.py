@@ -48,27 +48,25 @@ class Daemon:
     async def run(self) -> None:
         async with anyio.create_task_group() as serving:
             serving.start_soon(self._accept)
-            self._tasks.start_soon(self._signals)
             self._tasks.start_soon(self._housekeeping)
             self._tasks.start_soon(Watcher(self._hub, self._check_seat).serve)
             await self._stopping.wait()
             if not self.renewing:
                 self._seat.withdraw()
             serving.cancel_scope.cancel()
-        signal.alarm(2 * _CLOSING_SECONDS + 2)  # A thread stuck on a dead mount cannot be cancelled.
         with anyio.move_on_after(_CLOSING_SECONDS if self._seat.held() else 0):
             await self._hub.close()
 
-    def _stop(self, reason: str, *, renew: bool = False) -> None:
+    def stop(self, reason: str, *, renew: bool = False) -> None:
         log.info("%s: %s", "starting afresh" if renew else "stopping", reason)
         self.renewing = renew
         self._stopping.set()
 
     def _check_seat(self) -> None:
         if not self._seat.held():
-            self._stop("the socket or the lock file was removed")
+            self.stop("the socket or the lock file was removed")
         elif not (os.path.exists(sys.executable) and os.path.exists(__file__)):
-            self._stop("this installation was removed")
+            self.stop("this installation was removed")
 
     async def _accept(self) -> None:
         async with await SocketListener.from_socket(self._seat.listener.dup()) as listener:
@@ -81,10 +79,11 @@ class Daemon:
                 else:
                     self._tasks.start_soon(Connection(stream, self._answer).serve)
 
-    async def _signals(self) -> None:
+    async def signals(self) -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
             async for received in signals:
-                self._stop(received.name)
+                self.stop(received.name)
+                signal.alarm(2 * _CLOSING_SECONDS + 2)  # A thread stuck on a dead mount cannot be cancelled.
 
     async def _housekeeping(self) -> None:
         rounds = 0
@@ -104,19 +103,19 @@ class Daemon:
         size = footprint.resident()
         idle = self._hub.idle and 0 < self._asked < time.monotonic() - _ROUND_SECONDS and not self._stopping.is_set()
         if idle and size > max(_IDLE_BYTES, _SWELLING * self._fresh_size):
-            self._stop(f"idle with {size >> 20} MB", renew=True)
+            self.stop(f"idle with {size >> 20} MB", renew=True)
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
         head = protocol.envelope(line)
         if release(version := head.version) > release(VERSION):
             self._seat.withdraw()
-            connection.after_reply = partial(self._stop, f"version {version} has come")
+            connection.after_reply = partial(self.stop, f"version {version} has come")
             raise DaemonError(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
         request = protocol.request(line, head)
         if not isinstance(request, protocol.Status):
             self._asked = time.monotonic()
         if isinstance(request, protocol.Stop):
-            connection.after_reply = partial(self._stop, "asked to")
+            connection.after_reply = partial(self.stop, "asked to")
             return None
         if isinstance(request, protocol.Hook):
             if request.payload.hook_event_name == "UserPromptExpansion":
@@ -167,6 +166,7 @@ async def serve(seat: Seat) -> bool:
     log.info("version %s serves %s", VERSION, seat.path)
     async with anyio.create_task_group() as tasks:
         daemon = Daemon(seat, tasks)
+        tasks.start_soon(daemon.signals)
         await daemon.run()
         tasks.cancel_scope.cancel()
     return daemon.renewing

@@ -68,39 +68,39 @@ def test_a_project_can_tighten_but_not_loosen(load):
     assert load({"on_start": "resume"})[0].on_start == "resume"
 
 
-def test_capture_goes_on_and_the_user_is_told(sandbox):
-    project = sandbox.project()
+def test_capture_goes_on_and_the_user_is_told(local):
+    project = local.project()
     project.configure(redact=False)
     project.work(f"{GOAL} with DB_PASSWORD=Zk3vQ9xTw21")
     assert "DB_PASSWORD=[redacted]" in project.history
     assert '"redact": false is ignored' in project.start_session()["systemMessage"]
-    assert '"redact": false is ignored' in sandbox.recall("status").stdout
+    assert '"redact": false is ignored' in local.recall("status").stdout
 
 
-def test_the_user_can_turn_redaction_off(sandbox):
-    sandbox.configure(redact=False)
-    project = sandbox.project()
+def test_the_user_can_turn_redaction_off(local):
+    local.configure(redact=False)
+    project = local.project()
     project.work("DB_PASSWORD=Zk3vQ9xTw21")
     assert "Zk3vQ9xTw21" in project.history
 
 
 @pytest.mark.parametrize("when", ["on_end", "off"])
-def test_auto_save_context(sandbox, when):
-    project = sandbox.project()
+def test_auto_save_context(local, when):
+    project = local.project()
     project.configure(auto_save_context=when)
     session = project.session().turn(GOAL)
     project.hook("Stop", session)
-    eventually(lambda: list(sandbox.state.glob("handoffs/*.json")))
+    eventually(lambda: list(local.state.glob("handoffs/*.json")))
     assert project.context == ""
     project.hook("SessionEnd", session)
-    eventually(lambda: list(sandbox.state.glob("ended/*")))
+    eventually(lambda: list(local.state.glob("ended/*")))
     assert (GOAL in project.context) == (when == "on_end")
     project.client.save()
     assert GOAL in project.context
 
 
-def test_capture_history_off_keeps_those_turns_out(sandbox):
-    project = sandbox.project()
+def test_capture_history_off_keeps_those_turns_out(local):
+    project = local.project()
     session = project.work("Before")
     project.configure(capture_history=False)
     project.work("Unrecorded", session=session)
@@ -109,8 +109,8 @@ def test_capture_history_off_keeps_those_turns_out(sandbox):
     assert [word in project.history for word in ("Before", "Unrecorded", "After")] == [True, False, True]
 
 
-def test_include_git_on_start_and_output_dir(sandbox):
-    project = sandbox.project()
+def test_include_git_on_start_and_output_dir(local):
+    project = local.project()
     project.work(GOAL)
     assert "## Git" in project.handoff()
     project.configure(include_git=False, output_dir="notes/memory")

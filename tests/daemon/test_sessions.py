@@ -11,8 +11,8 @@ from tests.support.sandbox import context_of, eventually
 GOAL = "Add CSV export to the orders page"
 
 
-def test_the_next_session_starts_with_the_goal(sandbox):
-    project = sandbox.project()
+def test_the_next_session_starts_with_the_goal(local):
+    project = local.project()
     project.work(GOAL)
     output = project.start_session()
     assert GOAL in context_of(output)
@@ -21,8 +21,8 @@ def test_the_next_session_starts_with_the_goal(sandbox):
     assert "just now" in output["systemMessage"]
 
 
-def test_the_first_hook_starts_the_daemon_and_all_else_follows_by_itself(sandbox):
-    project = sandbox.project()
+def test_the_first_hook_starts_the_daemon_and_all_else_follows_by_itself(local):
+    project = local.project()
     session = project.session().user(GOAL)
     project.hook("Stop", session)
     eventually(lambda: GOAL in project.context)
@@ -31,15 +31,15 @@ def test_the_first_hook_starts_the_daemon_and_all_else_follows_by_itself(sandbox
     assert project.history.count("reached the disk late") == 1
 
 
-def test_clear_gets_the_turn_that_has_just_ended(sandbox):
-    project = sandbox.project()
+def test_clear_gets_the_turn_that_has_just_ended(local):
+    project = local.project()
     session = project.work("Tidy the README wording")
     project.hook("SessionEnd", session.turn(GOAL), reason="clear")
     assert GOAL in context_of(project.hook("SessionStart", project.session(), source="clear"))
 
 
-def test_nothing_is_made_before_the_first_prompt_and_then_all_is_private_and_ignored(sandbox):
-    project = sandbox.project()
+def test_nothing_is_made_before_the_first_prompt_and_then_all_is_private_and_ignored(local):
+    project = local.project()
     session = project.session()
     assert project.start_session(session=session) == {}
     project.save(session.user("<command-name>/clear</command-name>"))
@@ -50,8 +50,8 @@ def test_nothing_is_made_before_the_first_prompt_and_then_all_is_private_and_ign
     assert project.git("status", "--porcelain") == ""
 
 
-def test_sessions_that_take_turns_stay_under_their_own_headings(sandbox):
-    project = sandbox.project()
+def test_sessions_that_take_turns_stay_under_their_own_headings(local):
+    project = local.project()
     first, second = project.session(), project.session()
     for number in range(2):
         project.work(f"first {number}", session=first)
@@ -61,64 +61,64 @@ def test_sessions_that_take_turns_stay_under_their_own_headings(sandbox):
     assert all(text in part for part, text in zip(parts, ["first 0", "second 0", "first 1", "second 1"], strict=True))
 
 
-def test_subfolders_and_worktrees_share_one_memory(sandbox):
-    project = sandbox.project()
+def test_subfolders_and_worktrees_share_one_memory(local):
+    project = local.project()
     project.commit({"src/a.py": ""})
-    tree = sandbox.path / "tree"
+    tree = local.path / "tree"
     project.git("worktree", "add", "-q", "-b", "feature", tree)
     project.save(project.session(project.root / "src").user("Work done in a subfolder").edit("b.py").reply("Ok"))
     project.save(project.session(tree, branch="feature").user("Work done in a worktree").edit("src/a.py").reply("Ok"))
-    assert list(sandbox.path.rglob(".recall")) == [project.directory]
+    assert list(local.path.rglob(".recall")) == [project.directory]
     assert "Changed `src/a.py`" in project.history
     assert "subfolder" in project.start_session()["systemMessage"]
     assert "worktree" in project.start_session(session=project.session(tree))["systemMessage"]
 
 
-def test_a_session_resumed_elsewhere_stays_in_its_project(sandbox):
-    home, elsewhere = sandbox.project("a/app"), sandbox.project("b/app")
+def test_a_session_resumed_elsewhere_stays_in_its_project(local):
+    home, elsewhere = local.project("a/app"), local.project("b/app")
     session = home.work("Begun here")
     home.hook("SessionEnd", session)
-    eventually(lambda: list(sandbox.state.glob("ended/*")))
+    eventually(lambda: list(local.state.glob("ended/*")))
     session.cwd = str(elsewhere.root)
     home.work("Resumed there", session=session)
     assert "Resumed there" in home.history
     assert not elsewhere.directory.exists()
 
 
-def test_home_excluded_and_missing_folders_are_no_projects(sandbox):
-    sandbox.configure(exclude=["~/secret*"])
+def test_home_excluded_and_missing_folders_are_no_projects(local):
+    local.configure(exclude=["~/secret*"])
     home, secret, plain = (
-        sandbox.project("home"),
-        sandbox.project("home/secrets/x"),
-        sandbox.project("home/plain", False),
+        local.project("home"),
+        local.project("home/secrets/x"),
+        local.project("home/plain", False),
     )
-    sandbox.start()
-    for folder in (home.root, secret.root, sandbox.path / "missing"):
+    local.start()
+    for folder in (home.root, secret.root, local.path / "missing"):
         home.hook("Stop", home.session(folder).turn(GOAL))
     plain.work(GOAL)
-    assert list(sandbox.path.rglob(".recall")) == [plain.directory]
-    assert not (sandbox.path / "missing").exists()
+    assert list(local.path.rglob(".recall")) == [plain.directory]
+    assert not (local.path / "missing").exists()
 
 
-def test_recall_off_does_nothing(sandbox):
-    project = sandbox.project()
+def test_recall_off_does_nothing(local):
+    project = local.project()
     project.hook("Stop", project.session().turn(GOAL), env={"RECALL": "off"})
-    assert not sandbox.state.exists()
+    assert not local.state.exists()
 
 
 @pytest.mark.parametrize(
     ("source", "entrypoint", "asks"), [("startup", "cli", 1), ("clear", "cli", 0), ("startup", "sdk-cli", 0)]
 )
-def test_only_a_person_at_a_new_session_is_asked(sandbox, source, entrypoint, asks):
-    project = sandbox.project()
+def test_only_a_person_at_a_new_session_is_asked(local, source, entrypoint, asks):
+    project = local.project()
     project.work(GOAL)
     text = context_of(project.start_session(source, project.session(entrypoint=entrypoint)))
     assert GOAL in text
     assert text.count("ask whether to resume") == asks
 
 
-def test_resume_gets_only_what_happened_elsewhere_and_compaction_only_what_still_holds(sandbox):
-    project = sandbox.project()
+def test_resume_gets_only_what_happened_elsewhere_and_compaction_only_what_still_holds(local):
+    project = local.project()
     session = project.work(f"{GOAL}. Never touch the migrations folder.")
     assert context_of(project.start_session("resume", session)) == ""
     project.work("Speed up the invoice query with an index")
@@ -129,14 +129,14 @@ def test_resume_gets_only_what_happened_elsewhere_and_compaction_only_what_still
     assert "invoice query" not in compacted
 
 
-def test_a_fork_has_its_parents_context_and_gets_no_second_one(sandbox):
-    project = sandbox.project()
+def test_a_fork_has_its_parents_context_and_gets_no_second_one(local):
+    project = local.project()
     parent = project.work(GOAL)
     assert context_of(project.start_session("fork", parent.fork(project.transcript_path()))) == ""
 
 
-def test_a_commit_after_the_last_turn_is_noticed_at_once(sandbox):
-    project = sandbox.project()
+def test_a_commit_after_the_last_turn_is_noticed_at_once(local):
+    project = local.project()
     project.work(GOAL, session=project.session(start="2026-01-01"))
     assert "has moved" not in project.handoff()
     project.commit({"a": ""})
@@ -147,8 +147,8 @@ def test_a_commit_after_the_last_turn_is_noticed_at_once(sandbox):
     "saved",
     [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: "", lambda text: text.partition("<!--")[0]],
 )
-def test_lines_added_to_context_md_become_notes(sandbox, saved):
-    project = sandbox.project()
+def test_lines_added_to_context_md_become_notes(local, saved):
+    project = local.project()
     project.work(GOAL)
     opened = project.context
     project.work("Now rename the invoice module")
@@ -160,8 +160,8 @@ def test_lines_added_to_context_md_become_notes(sandbox, saved):
     assert "- Deploys go through staging" in kept.read_text()
 
 
-def test_notes_are_pinned_listed_and_removed(sandbox):
-    project = sandbox.project()
+def test_notes_are_pinned_listed_and_removed(local):
+    project = local.project()
     note = project.client.note("The API is frozen")
     assert project.client.note("The API  is frozen") == note
     assert "The API is frozen" in project.context
@@ -169,8 +169,8 @@ def test_notes_are_pinned_listed_and_removed(sandbox):
     assert (project.client.notes(), project.handoff()) == ([], "")
 
 
-def test_log_by_session_date_and_id(sandbox):
-    project = sandbox.project()
+def test_log_by_session_date_and_id(local):
+    project = local.project()
     old = project.session(start="2026-01-01").turn("Old question").turn("Drop Redis for the queue", "It lost jobs.")
     project.save(project.session(start="2026-03-01").turn("New question"), old)
     client = project.client
@@ -185,12 +185,12 @@ def test_log_by_session_date_and_id(sandbox):
     assert "Old question" not in around
 
 
-def test_status(sandbox):
-    project = sandbox.project()
+def test_status(local):
+    project = local.project()
     session = project.session().raw(b"{broken\n").raw(b'{"type":"novel"}\n').turn(GOAL)
     half = project.session().user("Whole").lines[0]
     project.save(session.raw(half[:50]), project.session())
-    status = json.loads(sandbox.recall("status", "--json").stdout)
+    status = json.loads(local.recall("status", "--json").stdout)
     [shown] = status["projects"]
     assert status["memory"] > 10_000_000
     assert (shown["root"], shown["sessions"], shown["pending"], shown["last_error"]) == (str(project.root), 1, 0, None)
@@ -199,8 +199,8 @@ def test_status(sandbox):
     assert "> Whole" in project.history
 
 
-def test_a_first_turn_with_no_stop_in_a_folder_that_the_client_makes_late(sandbox):
-    project = sandbox.project()
+def test_a_first_turn_with_no_stop_in_a_folder_that_the_client_makes_late(local):
+    project = local.project()
     session = project.session()
     session.path.parent.rmdir()
     project.start_session(session=session)

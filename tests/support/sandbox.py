@@ -69,6 +69,9 @@ class Sandbox:
     def recall(self, *arguments, **options):
         return self.run(sys.executable, "-m", "recall_client", *map(str, arguments), **options)
 
+    def shim(self, payload, env, python):
+        return self.run(sys.executable, "-IS", "-c", RUN_SHIM, str(SHIM), python, input=payload, env=env)
+
     def start(self):
         """Returns the daemon's pid."""
         done = self.recall("start")
@@ -141,8 +144,7 @@ class Project:
         """Run the real shim, and return what it printed."""
         payload = {"hook_event_name": event, "session_id": session.session, "transcript_path": str(session.path)}
         env = {"CLAUDE_PROJECT_DIR": session.cwd, "CLAUDE_CODE_ENTRYPOINT": session.entrypoint} | (env or {})
-        command = sys.executable, "-IS", "-c", RUN_SHIM, str(SHIM), python
-        done = self.sandbox.run(*command, input=json.dumps(payload | {"cwd": session.cwd} | fields), env=env)
+        done = self.sandbox.shim(json.dumps(payload | {"cwd": session.cwd} | fields), env, python)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout or "{}")
 
