@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"clock", "errors", "events", "text"}
+BASE = {"child", "clock", "errors", "events", "text"}
 RECORDS = BASE | {"clients", "history", "privacy"}
 MAY_IMPORT = {
     "recalld/text": BASE,
@@ -14,7 +14,7 @@ MAY_IMPORT = {
     "recalld/history": RECORDS,
     "recalld/summary": RECORDS,
     "recalld/search": RECORDS,
-    "recalld/report": RECORDS,
+    "recalld/report": RECORDS | {"search"},
     "recall_client": set(),
     "hooks": set(),
 }

@@ -32,6 +32,8 @@ class Watcher:
         while True:
             self._folders = await self._wanted()
             async with anyio.create_task_group() as tasks:
+                self._stop = anyio.Event()
+                tasks.start_soon(self._stop_when_cancelled, self._stop)
                 tasks.start_soon(self._watch, tasks.cancel_scope)
                 tasks.start_soon(self._look)
                 looks = 0
@@ -42,6 +44,12 @@ class Watcher:
                     looks = _LOOKS if self._hub.changed.is_set() else looks - 1
                     self._hub.changed = anyio.Event()
                 tasks.cancel_scope.cancel()
+
+    async def _stop_when_cancelled(self, stop: anyio.Event) -> None:
+        try:
+            await anyio.sleep_forever()
+        finally:
+            stop.set()
 
     async def _wanted(self) -> set[str]:
         hub = self._hub
@@ -60,7 +68,7 @@ class Watcher:
                 *self._folders,
                 watch_filter=None,
                 recursive=False,
-                stop_event=anyio.Event(),
+                stop_event=self._stop,
                 ignore_permission_denied=True,
                 step=_STEP_MS,
                 debounce=_STEP_MS,

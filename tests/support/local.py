@@ -56,7 +56,7 @@ class LocalSandbox(Sandbox):
         running, self._running = self._running, None
         if running and not running.done():
             self.portal.call(self.daemon.stop, "the test asked")
-            running.result()
+            running.result(_PATIENCE)
             return True
         return bool(running and running.result())
 

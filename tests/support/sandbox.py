@@ -41,6 +41,7 @@ class Sandbox:
         self.env = {
             "PATH": os.environ["PATH"],
             "LANG": "C.UTF-8",
+            "TZ": "UTC",
             "HOME": str(self.home),
             "RECALL_HOME": str(self.state),
         }
