@@ -2,19 +2,26 @@
 
 import re
 
+from recalld.text.scripts import HIRAGANA, INDIC, UNSPACED
+from recalld.text.stems import stem
+from recalld.text.words import STOP_WORDS, fold
+
 MARK = "[private]"
 
 _TAG = re.compile(r"(?i)(?<!`)<(/?)private\s{0,9}>|<(/?)private\s{0,9}>(?!`)")
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
+_ACCENTS = "\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u3099\u309a"  # Combining marks are not letters to `re`.
+_WORD = re.compile(rf"(?:[{UNSPACED}][{_ACCENTS}]?)++|(?:[^\W_{UNSPACED}]|[{INDIC}{_ACCENTS}])++")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_GRAMMAR = re.compile(f"[{HIRAGANA}]+")
+_FILLERS = STOP_WORDS - {"don", "may", "will"}  # These three are also names.
 _COMMON_LENGTH = 8  # Shorter plain words are too ordinary to hide for the rest of a session.
 
 
 class Private:
     """The private words of one session.
 
-    In the turn that they were typed, every word of four letters or more is hidden wherever it returns. Later turns
-    hide only what stands out: names, numbers and long words.
+    In the turn that they were typed, every word but a stop word is hidden wherever it returns. Later turns hide only
+    what stands out: names, numbers and long words. Words that the user also said in the open are not hidden.
     """
 
     def __init__(self) -> None:
@@ -55,23 +62,48 @@ class Private:
 
     def _learn(self, hidden: str, public: str) -> None:
         self.used = True
-        spoken = {"private", *(term for word in _WORD.findall(public) for term in _terms(word))}
-        for position, word in enumerate(_WORD.findall(hidden)):
-            named = word != word.lower() and (position > 0 or not word.istitle())
-            stands_out = len(word) >= _COMMON_LENGTH or (len(word) > 2 and (named or not word.isalpha()))
-            terms = _terms(word) - spoken
-            if stands_out or len(word) > 3 or _unspaced(word):
-                self._turn |= terms
-            if stands_out and not _unspaced(word):
-                self._session |= terms
+        spoken = {term for word in _WORD.findall(f"private {public}") for term in _forms(word)}
+        words = _WORD.findall(hidden)
+        for word in [word for word in words if fold(word) not in _FILLERS] or words:
+            for_turn, for_session = _telling_forms(word, first=word == words[0])
+            self._turn |= for_turn - spoken
+            if not for_turn <= spoken:
+                self._session |= for_session - spoken
 
     def _hide(self, word: re.Match[str]) -> str:
-        return word[0] if self._turn.isdisjoint(_terms(word[0])) else MARK
+        return word[0] if self._turn.isdisjoint(_forms(word[0])) else MARK
 
 
-def _unspaced(word: str) -> bool:
-    return "\u3040" <= word[0] <= "\ud7af"
+def _forms(word: str) -> set[str]:
+    """Everything by which the word may be recognised as a private one."""
+    folded = fold(word)
+    if _UNSPACED.match(folded):
+        return _pieces(folded, 1, 2, 3, 4)
+    return {word, folded, stem(folded)} | (_pieces(folded, 4) if _is_caseless(folded) else set())
 
 
-def _terms(word: str) -> set[str]:
-    return {word[i : i + 2] for i in range(len(word) - 1)} if _unspaced(word) else {word.casefold()}
+def _telling_forms(word: str, *, first: bool) -> tuple[set[str], set[str]]:
+    """The forms of a private word to hide in this turn, and those to hide in later ones.
+
+    Where a script has no capitals, any word may be a name, and often takes endings: its pieces are hidden.
+    """
+    folded = fold(word)
+    if _UNSPACED.match(folded):
+        is_alphabetic = folded < "\u3000"  # As Thai is: it takes more characters to make a name.
+        lasting = _pieces(folded, 4 if is_alphabetic else 3) or _pieces(folded, 2)
+        return _pieces(folded, 2, 3, 4) or {folded}, {piece for piece in lasting if not _GRAMMAR.fullmatch(piece)}
+    forms = _forms(word)
+    if len(word) < 3 or folded in _FILLERS:
+        return forms, set()
+    if first and word.istitle() and word.isalpha() and len(word) < _COMMON_LENGTH:
+        return forms, {word}  # A name, or only the start of a sentence.
+    is_plain = word.isalpha() and word.islower() and len(word) < _COMMON_LENGTH
+    return forms, set() if is_plain else forms
+
+
+def _is_caseless(word: str) -> bool:
+    return not word.isascii() and word == word.upper()
+
+
+def _pieces(word: str, *sizes: int) -> set[str]:
+    return {word[start : start + size] for size in sizes for start in range(len(word) - size + 1)}

@@ -6,13 +6,13 @@ stems and signs, and for whole words) say where a closer look can pay, and the `
 
 import string
 
-from recalld.privacy import secret_keys, secret_names, secret_prose, secret_rules, secret_tokens
+from recalld.privacy import secret_context, secret_keys, secret_names, secret_prose, secret_rules, secret_tokens
 from recalld.privacy.secret_values import MARK, Span
 
 # A removal brings words closer together, which can expose one more secret to the next pass.
 _MAX_PASSES = 5
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
-_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS | {"private"}
+_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS | secret_keys.WORDS
 
 
 def redact(text: str) -> str:
@@ -34,11 +34,12 @@ def _find(text: str) -> list[Span]:
     spans = secret_tokens.find(text, narrow)
     spans += secret_names.find(text, letters, words)
     spans += secret_rules.find(text, words)
-    if "private" in words and ("PRIVATE KEY" in text or "Private-Lines" in text):
+    if not words.isdisjoint(secret_keys.WORDS):
         spans += secret_keys.find(text)
     if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
         spans += secret_prose.find_translated(text, words)
-    return spans
+    spans += secret_context.find_chosen_passwords(text, narrow)
+    return [*spans, *secret_context.find_siblings(text, spans)] if spans else spans
 
 
 def _replace(text: str, spans: list[Span]) -> str:

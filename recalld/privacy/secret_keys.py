@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from recalld.privacy.secret_values import Span, compiled
 
-_LABEL = r"(?:[A-Z0-9]+ ){0,3}PRIVATE KEY(?: BLOCK)?"
+WORDS = frozenset({"private", "secret", "openvpn"})  # Text without one of these holds no key.
+
+_LABEL = r"(?:(?:[A-Z0-9]+ ){0,3}(?:PRIVATE|SECRET) KEY(?: BLOCK)?|OpenVPN [\w -]{1,30}key(?: V1)?)"
 _EDGE = rf"(BEGIN|END) {_LABEL} ?-*|Private-Lines: \d+"
 # What may part two lines of a key: space, escaped line ends, the quotes and joins of source code, line numbers.
 _GAP = r"""(?:[\s"',>#*|]|\\+[nrt]?|[+-](?=\s)|(?<=\n)-(?!-)|\d{1,5}[\t→:]){0,60}+"""

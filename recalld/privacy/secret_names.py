@@ -7,6 +7,7 @@ from functools import lru_cache
 from recalld.privacy import secret_prose, secret_tables
 from recalld.privacy.secret_values import (
     JUDGED,
+    SHORT_COMMIT,
     Cue,
     Span,
     compiled,
@@ -30,17 +31,17 @@ _STEMS = {
     "cred": "cred(?!it)",
 }
 _TOKEN_WORDS = wordset("bearer jwt pat sig salt pepper sid sessionid phpsessid jsessionid hmac totp appid cookie")
-_PASSWORD_WORDS = wordset("psk pin mnemonic")
+_PASSWORD_WORDS = wordset("psk pin cvv cvc mnemonic")
 WORDS = _TOKEN_WORDS | _PASSWORD_WORDS
 
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort", "pwd", "pw")
+_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passkey", "passwort", "pwd", "pw")
 _PASS = wordset("pass passe dbpass sshpass storepass keypass requirepass masterauth smtppass passwords")
 _TOKEN_ENDINGS = ("token", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authkey", "authorization")
 _TOKENS = _TOKEN_WORDS | wordset("auth credential credentials cred creds secrets")
 # Words after the telling one that leave its meaning alone, and words that make the name one *about* a secret.
 _SUFFIXES = wordset("""
     value val data base b hex str string raw plain text prod production dev staging stage test live local old new
-    current next backup primary secondary confirm confirmation v
+    current next backup primary secondary confirm confirmation v material
 """)
 _ABOUT = wordset("""
     id ids name names file files path dir url uri endpoint host type kind hash sha digest checksum fingerprint
@@ -78,9 +79,9 @@ _LINK = rf"""(?x)
       | (?P<tag> (?:\ \w+="[^"<>]{{0,200}}"){{0,3}} > (?P<cdata> <!\[CDATA\[ )? )
       | (?P<space> \ \\\n\ * | [\ \t]{{1,40}} )
     )
-    (?: (?:String|SecretStr|Secret|\[\]byte|Some|Buffer\.from)\((?={_QUOTE}) | \[(?={_QUOTE}) )?
+    (?: (?:[\w.]{{0,10}}String(?:::from)?|SecretStr|Secret|\[\]byte|Some|Buffer\.from)\((?={_QUOTE}) | \[(?={_QUOTE}) )?
     (?: [bruf@N]?(?P<quote>\\*["'`](?:""|'')?|[“‘«]) )?
-    (?P<scheme> (?i:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|negotiate|ntlm|[a-z]+-(?:key|token))[\ ]
+    (?P<scheme> (?i:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|negotiate|ntlm|[a-z-]{{1,20}}(?:key|token))[\ ]
               | base64: | pass: )?
 """
 _BARE = r"""(?x)
@@ -159,6 +160,8 @@ def cue_of(name: str) -> Cue:
     *before, last = words
     if last.endswith(_PASSWORD_ENDINGS) or last in _PASS or last in _PASSWORD_WORDS:
         return Cue.PASSWORD
+    if before[-2:] == ["public", "key"]:  # As in .NET's `publicKeyToken`.
+        return Cue.NONE
     if before and before[-1] in _PUBLIC and last in ("key", "keys", "token"):
         return Cue.TOKEN if before[-1] == "storage" and name.isupper() else Cue.NONE
     if last.endswith(_TOKEN_ENDINGS) or last in _TOKENS:
@@ -246,8 +249,8 @@ def _holds_secret(text: str, start: int, name: str, cue: Cue, link: re.Match[str
         cue = Cue.PASSWORD
     if cue is not Cue.PASSWORD:
         return is_secret(value, cue) and bool(link["quote"] or not is_code(value))
-    if lowered.endswith("pin"):
-        return value.isdigit() and 4 <= len(value) <= 8
+    if lowered.endswith(("pin", "cvv", "cvc")):
+        return value.isdigit() and (4 if lowered.endswith("pin") else 3) <= len(value) <= 8
     return is_secret(value, cue) and _is_literal(text, name, link, value)
 
 
@@ -258,7 +261,7 @@ def _is_literal(text: str, name: str, link: re.Match[str], value: str) -> bool:
     if value.lower() == name.lower() or compiled(r"[A-Z]+(?:_[A-Z]+)+$").match(value):
         return False
     if name.lower() in ("pass", "pw") and (link["quote"] not in ("'", '"') or link["typed"]):
-        return is_mixed(value)
+        return is_mixed(value) and not compiled(SHORT_COMMIT).match(value)
     if link["quote"]:
         if " " in value:
             return name.lower().endswith(("phrase", "mnemonic")) or not compiled(_SENTENCE).search(value)

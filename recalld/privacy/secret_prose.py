@@ -2,7 +2,18 @@
 
 from collections.abc import Iterator
 
-from recalld.privacy.secret_values import JUDGED, Cue, Span, compiled, is_code, is_hex, is_mixed, is_secret, roughness
+from recalld.privacy.secret_values import (
+    JUDGED,
+    SHORT_COMMIT,
+    Cue,
+    Span,
+    compiled,
+    is_code,
+    is_hex,
+    is_mixed,
+    is_secret,
+    roughness,
+)
 
 # English words, and all that contain "pass", "secret" or "token", are found as names and passed to `find_near`.
 _LATIN_PASSWORD = "kennwort wachtwoord senha contrasena parola haslo heslo salasana adgangskode losenord sifre mdp"
@@ -10,7 +21,7 @@ _LATIN_KEY = "clave chave chiave sleutel klucz jeton geheimnis segredo segreto"
 WORDS = frozenset(f"{_LATIN_PASSWORD} {_LATIN_KEY}".split())
 
 # Each alternative starts with a character outside ASCII, so that a search skips English quickly.
-_PASSWORD = (
+PASSWORD_WORDS = (
     "парол|Парол|ПАРОЛ|رمز|پسورد|گذرواژه|كلمة المرور|كلمة السر|کلمه عبور|סיסמ|κωδικ|पासवर्ड|密码|密碼|口令|"
     "パスワード|パスフレーズ|暗証番号|비밀번호|패스워드|비번|암호|"
     "ña(?<=ontraseña)|ło(?<=asło)|ösenord|şifre|Şifre|ật khẩu"
@@ -31,14 +42,15 @@ _TO_PASSWORD, _TO_TOKEN = (
     for dull in (rf"[A-Za-z][a-z]{{0,18}}+[.,;:?)]*+|[{_VISIBLE}]{{1,5}}+", rf"[{_VISIBLE}]{{1,15}}+")
 )
 _PLAIN_PASSWORD = rf"""(?: is|[^\W\da-zA-Z]{{0,2}}:|s:) (["'`]?)([A-Za-z][a-z]{{5,18}})[.,;:?)]*+(?![{_VISIBLE}])"""
+_PHRASE = r"""(?: is|:) (["'`])([\w -]{8,200})\1"""
 _LINKED = (
-    r"(?i)(?:[:=|：—–→是为為はが은는]|->|\s-|\b(?:is|was|to|be|now|ist|lautet|est|es|é|è|är|er|je|это|на|будет))"
+    r"(?i)(?:[:=|：—–→是为為はが은는]|->|\s-|\b(?:is|it's|was|to|be|now|ist|lautet|est|es|é|è|là|är|er|je|это|на|будет))"
     r"""[\s*`"'“«「]*\Z"""
 )
 _ABOUT = (
-    r"(?i)\b(?:commit|sha\d*|hash|digest|checksum|fingerprint|\w*_id|id|uuid|request|trace|session|branch|file|version|rev|"
-    r"pr|issue|ticket|address|public|see|policy|format|pattern|regex|algorithm|type|field|column|"
-    r"коммит\w*|хеш\w*)\b"
+    r"(?i)\b(?:commit|sha\d*|hash\w*|digest|checksum|fingerprint|\w*_id|id|uuid|request|trace|session|branch|file|"
+    r"name(?==)|moved?|version|rev|pr|issue|ticket|address|public|see|policy|format|pattern|regex|algorithm|type|field|"
+    r"column|коммит\w*|хеш\w*)\b"
 )
 _HASH = r"(?i)\b(?:commit|revision|sha\d*|hash|digest|checksum|fingerprint|коммит\w*) [\w ]*\Z"
 _PUBLIC = r"(?i)(?:публичн|открыт|公|공개|ffentlich|\bpubli)\w{0,5} ?\Z"
@@ -49,7 +61,7 @@ _AS = r" (?:as|is) (?:the |my |your |our |)(?:[\w-]+ ){0,2}\Z"
 
 def find_translated(text: str, words: frozenset[str]) -> Iterator[Span]:
     """Find secrets told in a language other than English; `words` are trigger words known to be in the text."""
-    patterns = [f"{_PASSWORD}|{_KEY}"] if _has_foreign_letter(text) else []
+    patterns = [f"{PASSWORD_WORDS}|{_KEY}"] if _has_foreign_letter(text) else []
     if not words.isdisjoint(WORDS):
         patterns.append(rf"(?i)\b(?:{_LATIN_PASSWORD} {_LATIN_KEY})\b".replace(" ", "|"))
     for pattern in patterns:
@@ -60,7 +72,7 @@ def find_translated(text: str, words: frozenset[str]) -> Iterator[Span]:
                 break
             if value.start() > at + _REACH:
                 at = max(at, value.start() - _REACH - 20)  # No word before this has anything to tell.
-            elif word[0].lower() in _LATIN_PASSWORD or compiled(_PASSWORD).match(text, start):
+            elif word[0].lower() in _LATIN_PASSWORD or compiled(PASSWORD_WORDS).match(text, start):
                 yield from find_near(text, start, at, Cue.PASSWORD)
             elif not compiled(_PUBLIC).search(text[max(0, start - 20) : start]):
                 yield from find_near(text, start, at, Cue.TOKEN)
@@ -93,6 +105,8 @@ def _told_before(text: str, start: int, cue: Cue, *, terse: bool) -> list[Span]:
 
 def _plain_password(text: str, end: int) -> list[Span]:
     """A word of letters alone, right after "is" or a colon, that is quoted or is no word of any language."""
+    if text.endswith("phrase", 0, end) and (phrase := compiled(_PHRASE).match(text, end)):
+        return [phrase.span(2)]
     match = compiled(_PLAIN_PASSWORD).match(text, end)
     if match and is_secret(match[2], Cue.PASSWORD) and (match[1] or roughness(match[2]) >= 0.3):
         return [match.span(2)]
@@ -116,12 +130,12 @@ def _told_after(text: str, start: int, end: int, cue: Cue, *, terse: bool) -> li
         if compiled(_SENTENCE_END).search(text, end, at) and (terse or not compiled(_CARRIES_ON).fullmatch(between)):
             break
         at, value = _unwrapped(at, _rest_of_word(text, at, JUDGED))
-        if text[start:end].lower() == "pin" and not value.isdigit():
+        if text[start:end].lower().rpartition("_")[2] == "pin" and not value.isdigit():
             break
-        if not _is_told(value, cue, linked=True):
+        if not _is_told(value, cue, linked=True) or (terse and compiled(SHORT_COMMIT).match(value)):
             continue
         linked = not distance or bool(compiled(_LINKED).search(text[end:at]))
-        if terse and not (linked and distance <= (1 if cue is Cue.PASSWORD else 4)):
+        if terse and not (linked and distance <= (1 if cue is Cue.PASSWORD and not value.isdigit() else 4)):
             continue
         if (linked or _is_told(value, cue, linked=False)) and not compiled(_ABOUT).search(between):
             if is_hex(value) and names_a_hash(text, start):
@@ -154,6 +168,8 @@ def _is_told(value: str, cue: Cue, *, linked: bool) -> bool:
     if cue is Cue.PASSWORD:
         if value.isdigit():
             return linked and len(value) >= 6
+        if compiled(r"[a-z\d]+(?:/[a-z\d]+){2,}$").match(value):  # A list such as `ruff/mypy/flake8`.
+            return False
         if is_hex(value) or not is_mixed(value):
             return linked and is_hex(value)
         return linked or (roughness(value) >= 0.33 and not value.islower() and not value.isupper())

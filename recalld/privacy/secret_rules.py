@@ -9,7 +9,7 @@ from recalld.privacy.secret_values import Cue, Span, compiled, is_secret
 
 
 class Rule(NamedTuple):
-    """`pattern` is tried only on text that has one of the `triggers`: whole words in lower case, or one of `@$:`.
+    """`pattern` is tried only on text that has one of the `triggers`: whole words in lower case, or one of `@$:(`.
 
     The last group that took part in a match is the value. If `each` is given, that group holds many values, and
     `each` finds them. `cue` says how much a value must look like a secret.
@@ -29,6 +29,7 @@ _LOGIN = r"""(?:['"][^\s:'"]{0,100}:([^'"\n]{1,300})|[^\s:'"]{0,100}:['"]?([^\s'
 _WORD = r"""(?:'[^'\n]{0,100}'|"[^"\n]{0,100}"|[^\s'"-]\S{0,100})"""
 
 _CALLS = "connect getconnection sign verify hmac createhmac encrypt decrypt fernet authenticate secretkeyspec hashpw"
+_GRANTS = "hook hooks webhook webhooks ping trigger heartbeat private reset invite magic verify rtmp rtmps"
 _AFTER_CALL = "|".join(rf"(?<={name}\()" for name in _CALLS.split())
 _AFTER_ACCOUNT = r"""(?:['"], ?['"]|:| / )([^\s'"`/:,.]{10,60}+)(?![/:]|\.\w)"""
 _URL_USER = r"""://(?!\[[\da-f]*:)([^\s/:@"'`]{0,200}+)"""
@@ -81,8 +82,13 @@ RULES = (
     Rule("rabbitmqctl", "rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S+ {_ARG}"),
     Rule("net user", "net", r"net user \S+ ([^\s/*]\S{0,100}) /"),
     Rule("MinIO", "mc", rf"mc alias set \S+ http\S+ \S+ {_ARG}"),
-    Rule("network device", "enable username", r" (?:secret|password) [05789] (\S{6,100})(?![^\r\n])"),
-    Rule("token to log in", "login", r"login[ =]([\w.-]{20,300})(?!\S)", Cue.HINT),
+    Rule("network device", "enable username server chap", r" (?:secret|password|key) [05789] (\S{6,100})(?![^\r\n])"),
+    Rule(
+        "token after a command's verb",
+        "login auth authenticate unseal unlock activate",
+        r"(?:login|auth|authenticate|unseal|unlock|activate)[ =]([\w.+/=-]{20,300})(?!\S)",
+        Cue.HINT,
+    ),
     Rule("smbclient", "smbclient", _in("smbclient") + rf"-U ?[\w\\/.-]{{1,60}}%{_ARG}"),
     Rule("sqlplus", "sqlplus", r"sqlplus(?: -\w+)* \w+/([^\s@]{1,100})"),
     Rule("curl", "curl", _in("curl") + rf"\s(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_LOGIN}"),
@@ -131,8 +137,7 @@ RULES = (
     Rule(
         "recovery code",
         "recovery backup",
-        r" [Cc]odes?(?: is)?:? `?([A-Za-z0-9]{4,8}(?:-[A-Za-z0-9]{4,8})+)",
-        Cue.TOKEN,
+        r"(?i:recovery|backup) [Cc]odes?(?: is| are)?:?\s{1,4}`?((?=\S{0,12}\d)(?:\w{4,8}(?:-\w{4,8})+|\w{8,12}))",
     ),
     # These are too short for the long run that `secret_tokens` looks for, or have slashes that break it.
     Rule("prefixed base64", "whsec sntrys glc fm", r"((?:whsec|sntrys|glc|fm[12][ar]?)_[\w+/=]{24,})", Cue.HINT),
@@ -150,10 +155,29 @@ RULES = (
         Cue.HINT,
     ),
     Rule(
-        "secret link",
+        "link that grants access",
+        _GRANTS,
+        rf"://(?:(?<=rtmp://)|(?<=rtmps://)|(?=[\w./-]{{0,100}}?\b(?:{_GRANTS.replace(' ', '|')})\b))"
+        r"(?![\w./-]{0,200}/(?:commits?|blob|tree)/)[\w.:-]{1,100}+(?:/[\w.-]{1,60}(?=/[\w-])){0,8}+/([\w-]{20,}+)(?!\.\w)",
+        Cue.HINT,
+    ),
+    Rule(
+        "secret path",
         "hook hooks webhook webhooks reset invite",
-        r"/(?:(?:web)?hooks?|reset(?:-password)?|password-reset|invite)/([\w-]{24,}+)(?!\.\w)",
-        Cue.RANDOM,
+        r"[/_](?:(?:web)?hooks?|reset(?:-password)?|password-reset|invite)/([\w-]{24,}+)(?!\.\w)",
+        Cue.HINT,
+    ),
+    Rule(
+        "key as an argument",
+        "(",
+        r"""\((?<=\w\()(?<![iI][dD]\()(?:["'][\w.-]{1,60}["'], ?)?["']([0-9a-f]{32})["']\)""",
+        Cue.HINT,
+    ),
+    Rule("one-time password seed", "fa mfa otp totp authenticator", r"\b([A-Z2-7]{16,64}+)\b", Cue.RANDOM),
+    Rule(
+        "payment card",
+        "card visa mastercard amex",
+        r"(?i:card|visa|amex)\b[^\d\n]{1,20}((?!4242|4111|4000|5555)[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4})\b",
     ),
     Rule(
         "argument on the next line",
@@ -175,12 +199,15 @@ RULES = (
     ),
     # A weak password can be guessed from its hash.
     Rule("password hash", "$", r"\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d))\$(?=\S{0,60}[A-Z])([\w./$=,+]{24,})"),
+    Rule("salted hash", "$", r"\$(?<=\w\$)(?<!\$\$)([\w./+=:]{16,100}+\$[\w./+=:]{27,200}+)", Cue.HINT),
+    Rule("LDAP hash", "sha ssha", r"\{S?SHA\d{0,3}\}([\w+/=]{27,})"),
+    Rule("wallet's key", "wallet account", r"""(?:Wallet|ToAccount|from_key)\(["']((?:0x)?[0-9a-f]{64})"""),
     Rule(
         "cookies",
         "cookie curl",
         r"""(?:cookie["']?[:= ] ?|Cookie["']?[:= ] ?|COOKIE=| -b )["']?((?:[\w.-]{1,60}=[^\s;"']*+(?:; ?)?)++)""",
         Cue.TOKEN,
-        each=r"(?:_g|_fb|_hj|utm|Domain|Path|Expires)[^;]*|[\w.-]+=([^\s;]*)",
+        each=r"(?:_g(?:a|id|at|cl)(?![a-z])|_fb|_hj|utm|Domain|Path|Expires)[^;]*|[\w.-]+=([^\s;]*)",
     ),
     Rule(
         "call that connects, signs or encrypts",
@@ -208,9 +235,7 @@ WORDS = frozenset(filter(str.isalpha, _BY_TRIGGER))
 def find(text: str, words: frozenset[str]) -> list[Span]:
     """Apply the rules that the text calls for; `words` are trigger words known to be in it."""
     triggers = [*words]
-    for sign in "@$:":
-        if sign in text:
-            triggers.append(sign)
+    triggers += [sign for sign in "@$:(" if sign in text]
     spans: list[Span] = []
     tried = set()
     for trigger in triggers:

@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterator
 from functools import cache
 
+from recalld.privacy.secret_context import is_announced
 from recalld.privacy.secret_values import JUDGED, Span, compiled, is_hex, is_random, roughness, wordset
 
 # In a shape, `@` is a letter or digit, `#` a hexadecimal digit and `~` a character of URL-safe base64. Vendors whose
@@ -95,14 +96,16 @@ VENDORS = {
 }
 
 # Words in a prefix that mark a credential, and those that mark something public.
-_SECRET_PREFIXES = wordset("sk rk ak tk key apikey api secret token tok tkn pat auth oauth access live test prod priv")
+_SECRET_PREFIXES = wordset(
+    "sk rk ak tk key apikey api secret token tok tkn pat auth oauth access live test prod dev priv"
+)
 _PUBLIC_PREFIXES = wordset("""
-    pk pub public publishable id uid uuid user usr org acct account cus customer order req request trace span msg
+    pk pub public publishable id uid uuid user usr org acct cus customer order req request trace span msg
     message toolu srvtoolu call chatcmpl cmpl resp rs fc run step thread asst file batch msgbatch job task evt event
     session sess cs pi seti ch sub price plan inv txn doc dpl prj team build commit sha hash md checksum digest etag
     cache idempotency nonce cursor tmp temp index chunk main vendor img image asset obj node ws proj project phc
     ids peer page address wallet signature fingerprint folder document sheet integrity base encoded state
-    challenge playlist
+    challenge playlist mint site match
 """)
 
 _MORE = r"=|\r?\n[ \t]{0,20}[\w+/]{20}"
@@ -117,6 +120,7 @@ _STRONG = r"""(?x)
     (?=[^\s\d]{0,40}\d) (?!\S{0,40}%[2-7][0-9A-F]|%)  # with a digit, and no URL escape or date format.
     [A-Za-z0-9!#%&*@^$]++ (?![\w=/(-]|\.\w)
 """
+_SETTING = r"""(?<![\w-])(?:[A-Z][A-Z0-9_]{3,}=|[xX]-[\w-]+: )["']?\Z"""
 _BASE64 = string.ascii_letters + string.digits + "+/"
 
 _SHORTEST = 20
@@ -187,6 +191,8 @@ def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
     if not match or match[3] or text[start - 1 : start] in ("/", "+") or text[end : end + 1] in ("/", "+", "="):
         return
     prefix, body = match[1], match[2]
+    if match.end() == end and (is_hex(match[0]) or _is_noise(match[0])) and is_announced(text, start, end):
+        yield start, end
     if not prefix and body.islower():
         return
     words = compiled("[a-z]+").findall(prefix.lower())
@@ -230,7 +236,11 @@ def _padded(text: str) -> Iterator[Span]:
         before = text[max(0, padding.start() - 90) : padding.start()]
         start = padding.start() - len(before) + len(before.rstrip(_BASE64))
         key = text[start : padding.end()]
-        if len(key) in _PADDED_LENGTHS and _is_noise(key) and _stands_alone(text, start, padding.end()):
+        if (
+            len(key) in _PADDED_LENGTHS
+            and _is_noise(key)
+            and (_is_setting(text, start) or _stands_alone(text, start, padding.end()))
+        ):
             yield start, padding.end()
 
 
@@ -244,10 +254,18 @@ def _is_lone_key(text: str, start: int, word: str) -> bool:
     """Whether a random word is the whole text, or has a key's usual length and nothing calls it an id."""
     if len(word) >= len(text) - 2:
         fits = len(word) >= 24 and not word.startswith("_Z")  # A symbol of C++ or Rust.
+    elif _is_setting(text, start):
+        fits = True
     else:
-        fits = 32 <= len(word) <= 64 and not compiled(_ADDRESS).fullmatch(word)
+        fits = (24 if word.isalnum() else 32) <= len(word) <= 64 and not compiled(_ADDRESS).fullmatch(word)
         fits = fits and _stands_alone(text, start, start + len(word))
     return fits and _is_noise(word) and (word.isalnum() or not compiled(_NAME_PART).search(word))
+
+
+def _is_setting(text: str, start: int) -> bool:
+    """Whether this is the value of an environment variable or a custom header whose name does not call it public."""
+    name = compiled(_SETTING).search(text, max(0, start - 60), start)
+    return bool(name and _PUBLIC_PREFIXES.difference(["session"]).isdisjoint(re.split("[^a-z]", name[0].lower())))
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

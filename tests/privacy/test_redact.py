@@ -45,6 +45,23 @@ def test_only_the_value_is_replaced(template):
     assert redact(template.replace("§", VALUE)) == template.replace("§", "[redacted]")
 
 
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("log in as qa / § on staging", "harbour2031"),
+        ("page.fill('#password', '§')", "harbour2031"),
+        ("open(vault, '§')", "Harbour31!"),
+        ("relay@example.com:§", "Harbour31"),
+        ("رمز عبور § است", "harbour31"),
+        ('the passphrase is "§"', "green ladder moon"),
+        ("my 2FA seed is §", VALUE[2:-1]),
+        ("card §, cvv 1", "4012 8888 1234 5678"),
+    ],
+)
+def test_a_value_that_a_person_chose_or_copied_is_replaced(template, value):
+    assert redact(template.replace("§", value)) == template.replace("§", "[redacted]")
+
+
 @pytest.mark.parametrize("template", ["TOKEN=§ run", 'password: "§" # x', "my API key is § ok"])
 def test_a_long_value_goes_whole(template):
     assert redact(template.replace("§", VALUE * 200)) == template.replace("§", "[redacted]")
@@ -93,7 +110,25 @@ def test_any_text_only_loses_parts_and_settles(text):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "A1", " ", "-", "TOKEN", "eyJ-", "://a:", "curl ", "-b ", "$2b$", "\\", "키", "a!"]
+    "unit",
+    [
+        "a",
+        "A1",
+        " ",
+        "-",
+        "TOKEN",
+        "eyJ-",
+        "://a:",
+        "curl ",
+        "-b ",
+        "$2b$",
+        "\\",
+        "키",
+        "a!",
+        "word12 ",
+        "://hook/",
+        "a$",
+    ],
 )
 def test_a_secret_is_found_after_a_long_near_miss(unit):
     """A pattern that took quadratic time would keep this from ending."""

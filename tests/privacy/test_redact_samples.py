@@ -144,6 +144,19 @@ TOKENS = {
 }
 
 SECRETS = r"""
+Cookie: _gitea_session=‹hex 32›; lang=en
+vault operator unseal ‹base64 44›
+tracker = Tracker("‹hex 32›")
+Authorization: Acme ‹uuid 36›
+Authorization: AcmeKey ‹uuid 36›
+TILES=‹mixed 56›
+printf '‹hex 32›' | acme secret put SIGNER
+backup codes: ‹digits 8›, ‹digits 8›, ‹digits 8›
+API keys: ‹hex 32› ‹hex 32›
+https://ping.example.com/‹uuid 36›
+rtmp://live.example.com/app/‹mixed 24›
+pbkdf2_sha256$600000$‹mixed 22›$‹mixed 43›=
+-----BEGIN OpenVPN Static key V1-----¶‹hex 32›¶‹hex 32›¶-----END OpenVPN Static key V1-----
 use ‹password 12› as the db password
 I changed the admin password to Summer‹digits 4›!x and it still fails
 Das Passwort für den Server lautet ‹password 10›
@@ -466,6 +479,15 @@ https://example.com/reset-password/‹url 43›
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
+login breaks on Safari17, or is it Postgres15?
+redis.connect("cache01", 6379)
+gh auth switch --user anna1990
+all checks pass (ruff/mypy/flake8)
+first pass: 3f2a1bc
+BUILD_ID=‹mixed 24›
+UUID("‹hex 32›")
+If-None-Match: "‹mixed 27›"
+card 4242 4242 4242 4242
 the password field uses argon2id with 64MiB
 password reset emails go out through SES since v2.14.0
 Fixed the password bug in a3f9c21
