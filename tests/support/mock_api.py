@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class MockApi(ThreadingHTTPServer):
     """Answers each turn's requests from `script`, in order, and with "Done." once that is empty.
 
-    A string in the script is a reply. A function gets the request's text and returns a command for the Bash tool.
+    A string in the script is a reply. A pair is a call: the end of an offered tool's name, and its input.
     """
 
     def __init__(self):
@@ -24,7 +24,13 @@ class MockApi(ThreadingHTTPServer):
 
     def last_text(self):
         """Every string in the conversation of the latest turn's request."""
-        return "\n".join(_strings([request for request in self.requests if request.get("tools")][-1]["messages"]))
+        return "\n".join(_strings(self._last_request()["messages"]))
+
+    def last_tools(self, ending=""):
+        return [tool["name"] for tool in self._last_request()["tools"] if tool["name"].endswith(ending)]
+
+    def _last_request(self):
+        return [request for request in self.requests if request.get("tools")][-1]
 
 
 def _strings(value):
@@ -52,13 +58,14 @@ class _Handler(BaseHTTPRequestHandler):
         number, usage = len(api.requests), {"input_tokens": 1, "output_tokens": 1}
         envelope = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": request["model"]}
         self._event("message_start", message={**envelope, "content": [], "usage": usage})
-        if callable(step):
-            command = json.dumps({"command": step(api.last_text())})
-            call = {"type": "tool_use", "id": f"toolu_{number}", "name": "Bash", "input": {}}
-            self._block(call, type="input_json_delta", partial_json=command)
+        calls = isinstance(step, tuple)
+        if calls:
+            name = (api.last_tools(step[0]) or [step[0]])[0]
+            call = {"type": "tool_use", "id": f"toolu_{number}", "name": name, "input": {}}
+            self._block(call, type="input_json_delta", partial_json=json.dumps(step[1]))
         else:
             self._block({"type": "text", "text": ""}, type="text_delta", text=step)
-        self._event("message_delta", delta={"stop_reason": "tool_use" if callable(step) else "end_turn"}, usage=usage)
+        self._event("message_delta", delta={"stop_reason": "tool_use" if calls else "end_turn"}, usage=usage)
         self._event("message_stop")
 
     def _block(self, empty, **delta):
