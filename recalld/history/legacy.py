@@ -4,8 +4,10 @@ It knew sessions by their first eight characters, gave a time only to the headin
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from recalld.clients.claude.speakers import Words, attribute
@@ -26,6 +28,16 @@ _TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
 def names_of(session: str) -> set[str]:
     """Return the names under which the history may hold a session: its id, and the plugin's short form of it."""
     return {session, session[:8]}
+
+
+def without_keys(cursors: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return the cursors that are bare offsets from the plugin: the ledger lacks the keys of the events before them."""
+    return {session: cursor for session, cursor in to_builtins(cursors).items() if cursor.keys() == {"offset"}}
+
+
+def with_keys(cursor: dict[str, Any]) -> dict[str, Any]:
+    """Mark such a cursor once the ledger has those keys."""
+    return cursor | {"keys": True}
 
 
 def sections(text: str) -> Iterator[tuple[tuple[str, str], str]]:

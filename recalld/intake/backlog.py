@@ -65,14 +65,14 @@ class Backlog:
             silent = now - max(source.since, seen[2] // 1_000_000 if seen else 0)
             over = (source.ended and now - source.ended >= LINGER) or silent > clock.DAY
             if over and (not self._waits(source) or (source.path in self.errors and silent > clock.DAY)):
-                self.skipped += project.intake.release(source.path) + self._missing(source)
+                self.skipped += project.intake.release(source) + self._missing(source)
                 self.read.pop(source.path, None)
                 self.errors.pop(source.path, None)
                 sources.append(source)
         return sources
 
     def all_skipped(self, project: Project | None) -> dict[str, int]:
-        counts = [tail.skipped for tail in project.intake.tails.values()] if project else []
+        counts = [project.intake.skipped] if project else []
         counts += [self._missing(source) for source, _ in self.read.values()]
         return dict(sum(counts, self.skipped))
 

@@ -12,8 +12,9 @@ def events_in(lines: Iterable[bytes], session: str, root: str, seen: set[str] | 
     """Return what the history would hold of a finished Claude Code session. Share `seen` to take forks once."""
     reader, privacy, events = Reader(session, root), PrivacyFilter(redact), []
     seen = set() if seen is None else seen
-    for keys, event in [item for line in lines for item in reader.feed(line)] + reader.finish():
-        if (admitted := privacy.admit(event)) and seen.isdisjoint(keys):
+    for entry in [entry for line in lines for entry in reader.feed(line)] + reader.finish():
+        keys = {entry.key, entry.original or entry.key}
+        if (admitted := privacy.admit(entry.event)) and seen.isdisjoint(keys):
             events.append(admitted)
         seen.update(keys)
     return events

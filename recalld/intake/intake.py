@@ -1,119 +1,147 @@
-"""Moves what is new in a transcript into the history, once."""
+"""Moves what is new in a session into the history, once."""
 
-import os
-import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import compress
 from pathlib import Path
-from typing import TypeGuard
+from types import SimpleNamespace
+from typing import Any
 
-from recall_shim.shared import stamp
-from recalld import clock
+from recalld.clients.adapter import SessionRef, Unreadable
 from recalld.events import Event
-from recalld.history.ledger import Cursor, Pause, Take, digest
-from recalld.intake.jsonl_reader import Batch, JsonlReader, SessionRef
+from recalld.history import legacy
+from recalld.history.ledger import Pause, Take
+from recalld.intake.feed import Filtered, SessionFeed
+from recalld.intake.off import OffRecords
 from recalld.storage.history_store import HistoryStore
-
-_CLOCK_TICK = 10  # Milliseconds by which a file's time may lag.
 
 
 class Intake:
+    """One project's session feeds. After any error but Unreadable they may be ahead of the ledger: drop this object."""
+
     def __init__(self, store: HistoryStore, clean: Callable[[str], str]) -> None:
-        self._store, self._clean = store, clean
-        self._generation = store.generation
-        self.tails: dict[str, JsonlReader] = {}
+        self._store, self._clean, self._ledger = store, clean, store.ledger
+        self._off = OffRecords(store.state.home)
+        self._feeds: dict[str, SessionFeed] = {}
         self.events = 0  # Stored so far.
 
-    def step(self, source: SessionRef, top: Path, *, capture: bool, past: bool = False) -> bool:
-        """Take one batch, and say whether more is waiting. A `past` session is over after an hour's quiet."""
+    @property
+    def reading(self) -> bool:
+        """Whether it holds the state of an open session."""
+        return any(feed.started for feed in self._feeds.values())
+
+    @property
+    def skipped(self) -> Counter[str]:
+        """The records that could not be used, by reason, in sessions that are not yet released."""
+        return sum((feed.reader.skipped for feed in self._feeds.values()), Counter())
+
+    @property
+    def tails(self) -> Any:
+        class Tails(dict[str, Any]):
+            def __missing__(tails, path: str) -> Any:
+                return feed.reader if (feed := self._feeds.get(Path(path).stem)) else SimpleNamespace(position=0)
+
+        return Tails({name: feed for name, feed in self._feeds.items() if feed.started})
+
+    def position(self, ref: SessionRef) -> int:
+        """Return how far a session has been read, on the scale of `PastSession.size`."""
+        return feed.reader.position if (feed := self._feeds.get(ref.session)) else 0
+
+    def step(self, ref: SessionRef, top: Path, *, capture: bool, past: bool = False) -> bool:
+        """Take one batch, and return whether more is waiting. Raises Unreadable.
+
+        Paths are stored relative to `top`. A `past` session is over after an hour's quiet.
+        """
         store = self._store
-        if self._generation != store.generation:  # The ledger was read again, and may be behind the readers.
-            self._generation, self.tails = store.generation, {}
+        if self._ledger is not store.ledger:  # It was read again, and may be behind the feeds.
+            self._ledger, self._feeds = store.ledger, {}
         if not (capture or store.exists):
             return False
-        for start, end in source.pauses:
+        for start, end in ref.pauses:
             if start not in store.ledger.pauses:
                 store.record(Pause(start, end, marker=True))
-        if source.path not in self.tails:
-            self.tails[source.path] = JsonlReader(source, str(top), store.ledger, self._clean)
-        tail = self.tails[source.path]
-        finish_before = sys.maxsize if source.ended else clock.now() - clock.HOUR if past else 0
-        pause, file = store.ledger.open_pause, stamp(source.path)
-        grew_in_pause = pause and file and file[2] // 1_000_000 >= pause.start - _CLOCK_TICK
-        batch = tail.read(source, 0 if not capture else source.shown_to if grew_in_pause else None, finish_before)
-        if batch and tail.fresh:
-            self._learn_original_keys(source, top)
-        if batch:
-            self._commit(source, tail, batch)
-        return bool(batch and batch.more)
+        feed = self._feeds.get(ref.session)
+        if not (feed and feed.started) and self._off.settle_another():
+            return True
+        if not feed:
+            feed = self._feeds[ref.session] = SessionFeed(ref, str(top), store.ledger, self._off, self._clean)
+        if not (batch := feed.read(ref, capture=capture, past=past)):
+            return False
+        if feed.fresh:
+            self._learn_original_keys(ref, top)
+        self._commit(ref, feed, batch)
+        return batch.more
 
-    def release(self, path: str) -> Counter[str]:
-        """Stop following, and tell what was skipped."""
-        tail = self.tails.pop(path, None)
-        return tail.skipped if tail else Counter()
+    def release(self, ref: SessionRef | str) -> Counter[str]:
+        """Stop following a session, and return what was skipped in it."""
+        feed = self._feeds.pop(Path(ref).stem if isinstance(ref, str) else ref.session, None)
+        return feed.reader.skipped if feed else Counter()
 
     def release_all(self) -> Counter[str]:
-        return sum(map(self.release, list(self.tails)), Counter())
+        skipped, self._feeds = self.skipped, {}
+        return skipped
 
-    def _commit(self, source: SessionRef, tail: JsonlReader, batch: Batch) -> None:
-        ledger, name = self._store.ledger, source.session
-        digests = [[digest(key) for key in keys] for keys, _ in batch.taken]
-        keys = [key for each in digests for key in each]
-        old = set(compress(keys, ledger.taken(keys)))
-        known = [not old.isdisjoint(each) for each in digests]
+    def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:
+        """Record the batch's new keys and cursor in the ledger, and its new events in the history."""
+        ledger, name = self._store.ledger, ref.session
+        every = batch.keys + batch.originals
+        known = set(compress(every, ledger.taken(every)))
+        forked = feed.fresh and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
+        feed.fresh &= not batch.keys
         new: dict[bytes, Event | None] = {}
-        for each, taken, (_, event) in zip(digests, known, batch.taken, strict=True):
-            for key in each:
-                if key not in old:
-                    new.setdefault(key, event if batch.cursor and not taken and key is each[0] else None)
+        for key, original, event in zip(batch.keys, batch.originals, batch.events, strict=True):
+            taken = key in known or original in known
+            if taken and event and event.kind == "task":
+                feed.tasks.add(event.ref)
+            if key not in known:
+                new.setdefault(key, None if taken or batch.cursor is None else event)
+            if original not in known:
+                new.setdefault(original, None)
         # A fork has seen all that its parent saw, including what was later taken out of the parent's history.
-        forked = tail.fresh and any(known[:1])
-        tail.fresh &= not keys
-        guard = name not in ledger.guarded and (forked or tail.screen.withheld)
-        tail.tasks |= {event.ref for (_, event), old in zip(batch.taken, known, strict=True) if old and _task(event)}
-        events = self._allowed([event for event in new.values() if event], tail, guard or name in ledger.guarded)
-        tail.tasks |= {event.ref for event in events if event.kind == "task"}
-        moved = batch.cursor and batch.cursor != ledger.cursors.get(name, Cursor(0, 0))
-        cursors = {name: batch.cursor} if moved and batch.cursor else {}
+        guard = name not in ledger.guarded and (forked or feed.privacy.withheld)
+        events = self._allowed([event for event in new.values() if event], feed, guard or name in ledger.guarded)
+        feed.tasks |= {event.ref for event in events if event.kind == "task"}
+        moved = feed.reader.position and batch.cursor != ledger.cursors.get(name)
+        cursors = {name: batch.cursor} if moved and batch.cursor is not None else {}
         worth_a_store = events or (new and ledger.header.project)
         if worth_a_store or (self._store.exists and (new or cursors)):
             self._store.record(Take(cursors, b"".join(new), guarded=[name] * guard), events)
             self.events += len(events)
 
-    def _allowed(self, events: list[Event], tail: JsonlReader, guarded: bool) -> list[Event]:
-        """Less what the history has from elsewhere, and what could bring back something that was taken out of it."""
+    def _allowed(self, events: list[Event], feed: SessionFeed, guarded: bool) -> list[Event]:
+        """Drop what the history has from elsewhere, and what could bring back something that was taken out of it."""
         store, floors = self._store, self._store.ledger.floors
-        if floors:
-            events = [
-                event for event in events if event.at > floors.get(event.session, floors.get(event.session[:8], 0))
-            ]
         for session in {event.session for event in events}:
+            if floor := max(floors.get(name, 0) for name in legacy.names_of(session)):
+                events = [event for event in events if event.session != session or event.at > floor]
             if not (guarded or session in store.ledger.guarded or store.edited(session)):
                 continue
-            # An update repeats its task's subject.
-            erased = tail.tasks & {event.ref for event in events if event.kind == "task"}
+            erased = feed.tasks & _task_ids(events)  # An update repeats its task's subject.
             if erased:
-                erased -= {event.ref for event in store.events(session) if event.kind == "task"}
+                erased -= _task_ids(store.events(session))
             events = [
                 event
                 for event in events
-                if event.session != session or not (event.kind == "summary" or (_task(event) and event.ref in erased))
+                if event.session != session
+                or not (event.kind == "summary" or (event.kind == "task" and event.ref in erased))
             ]
         return events
 
-    def _learn_original_keys(self, source: SessionRef, top: Path) -> None:
-        """This may be a fork of a session that the original plugin logged, whose records the ledger does not know."""
-        ledger, folder = self._store.ledger, Path(source.path).parent
-        unread = {session for session, cursor in ledger.cursors.items() if cursor.anchor is None} - {source.session}
-        for path in folder.glob("*.jsonl") if unread else ():
-            if path.stem in unread and os.access(path, os.R_OK):
-                parent = SessionRef(str(path), path.stem, source.directory)
-                tail = JsonlReader(parent, str(top), ledger, str)
-                while (batch := tail.read(parent, None, 0)) and not batch.cursor:
-                    self._commit(parent, tail, batch)
-                self._store.record(Take({path.stem: tail.known}))
+    def _learn_original_keys(self, ref: SessionRef, top: Path) -> None:
+        """Record the keys of what the original plugin logged from the transcripts that a session may be a fork of."""
+        ledger = self._store.ledger
+        for session, cursor in legacy.without_keys(ledger.cursors).items():
+            path = Path(ref.path).with_name(f"{session.rpartition('/')[2]}.jsonl")
+            if session == ref.session or not path.is_file():
+                continue
+            parent = SessionRef(str(path), session, ref.directory)
+            feed = SessionFeed(parent, str(top), ledger, self._off, str)
+            with suppress(Unreadable):
+                while (batch := feed.read(parent)) and batch.cursor is None:
+                    self._commit(parent, feed, batch)
+                self._store.record(Take({session: legacy.with_keys(cursor)}))
 
 
-def _task(event: Event | None) -> TypeGuard[Event]:
-    return event is not None and event.kind == "task"
+def _task_ids(events: list[Event]) -> set[str]:
+    return {event.ref for event in events if event.kind == "task"}

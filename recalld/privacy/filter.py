@@ -38,6 +38,9 @@ class PrivacyFilter:
             self._hiding = False
             self._private.next_turn()
         text = self._private.strip(event.text, typed=event.kind in _TYPED)
+        if paused and event.kind == "summary":
+            self._has_hidden = True
+            return None
         # A turn stays hidden to its end: the reply to a paused prompt is as private as the prompt.
         if paused or (event.opens_turn and MARK in text and not text.replace(MARK, "").strip()):
             self._hiding = self._has_hidden = True

@@ -138,7 +138,7 @@ def test_bad_lines_are_counted_and_the_record_after_a_stump_is_kept():
     good = Transcript().user("Kept").lines[0]
     reader = Reader("s", "/project")
     lines = [b"{oops", b"[1]", b'{"type":"novel"}', b'{"a":' + b"[" * 100_000, b"\xff\xfe", b"", good[:60] + good]
-    assert [event.text for line in lines for _, event in reader.feed(line)] == ["Kept"]
+    assert [entry.event.text for line in lines for entry in reader.feed(line)] == ["Kept"]
     assert reader.skipped == {"malformed": 5, "unknown": 1}
 
 
@@ -161,7 +161,7 @@ def test_no_line_stops_the_reader(data, noise):
     for line in SAMPLE.lines:
         reader.feed(json.dumps(scrambled(json.loads(line), data)).encode())
         reader.feed(line[: len(noise) * 9] + noise)
-    assert reader.feed(Transcript().user("Still here").lines[0])[-1][1].text == "Still here"
+    assert reader.feed(Transcript().user("Still here").lines[0])[-1].event.text == "Still here"
 
 
 @pytest.mark.parametrize("size", [1, 3, 1000])
@@ -176,7 +176,7 @@ def test_short_or_missing_ids_hide_no_turn(ids):
     def keys(session, *texts):
         reader = Reader(session, "/project")
         lines = [json.dumps({"type": "user", "message": {"content": text}, **ids}).encode() for text in texts]
-        return {key for line in lines for key, _ in reader.feed(line)}
+        return {entry.key for line in lines for entry in reader.feed(line)}
 
     assert keys("a", "Fix the parser").isdisjoint(keys("b", "Add an exporter"))
     assert len(keys("a", "continue", "continue")) == (1 if ids else 2)

@@ -1,8 +1,8 @@
 import json
 import re
 
+from recalld.clients import jsonl
 from recalld.history.parse import parse
-from tests.support import daemons
 
 HEADING = "\n\n## Session {} — 2026-01-02 10:00\n"
 
@@ -11,8 +11,8 @@ def prompts(project):
     return [event.text for event in parse(project.history) if event.kind == "prompt"]
 
 
-def test_past_sessions_come_oldest_first_and_once(sandbox):
-    project, sibling = sandbox.project("shop"), sandbox.project("shop-admin")
+def test_past_sessions_come_oldest_first_and_once(local):
+    project, sibling = local.project("shop"), local.project("shop-admin")
     (project.root / "admin").mkdir()
     project.session(start="2026-03-01").turn("Third")
     parent = project.session(start="2026-01-01").turn("First")
@@ -23,17 +23,17 @@ def test_past_sessions_come_oldest_first_and_once(sandbox):
     result = project.client.import_(list(project.transcript_path().parent.glob("*")), lambda *done: seen.append(done))
     assert (result["sessions"], result["errors"]) == (3, [])
     assert all(0 <= done <= total for done, total in seen)
-    assert sandbox.recall("import", cwd=project.root).returncode == 0
+    assert local.recall("import", cwd=project.root).returncode == 0
     assert prompts(project) == ["First", "Forked", "Third", "Second"]
     assert parse(project.history)[0].session == parent.session
     files = {path: path.read_bytes() for path in project.directory.iterdir()}
-    sandbox.stop()
-    assert sandbox.recall("import", cwd=project.root).returncode == 0
+    local.stop()
+    assert local.recall("import", cwd=project.root).returncode == 0
     assert {path: path.read_bytes() for path in project.directory.iterdir()} == files
 
 
-def test_the_order_of_importing_does_not_change_the_handoff(sandbox):
-    one, two = sandbox.project("a/shop"), sandbox.project("b/shop")
+def test_the_order_of_importing_does_not_change_the_handoff(local):
+    one, two = local.project("a/shop"), local.project("b/shop")
     paths = [one.session(start=f"2026-01-0{day}").turn(f"Build part {day} of the shop").path for day in (1, 2, 3)]
     for project, order in ((one, paths), (two, paths[::-1])):
         for path in order:
@@ -41,10 +41,10 @@ def test_the_order_of_importing_does_not_change_the_handoff(sandbox):
     assert one.context == two.context != ""
 
 
-def test_each_unreadable_file_is_named_and_the_rest_is_taken(sandbox):
-    project = sandbox.project()
-    (sandbox.path / "photo.png").write_bytes(b"\x89PNG\n\0")
-    bad = [sandbox.path / "missing.jsonl", sandbox.home, sandbox.path / "photo.png"]
+def test_each_unreadable_file_is_named_and_the_rest_is_taken(local):
+    project = local.project()
+    (local.path / "photo.png").write_bytes(b"\x89PNG\n\0")
+    bad = [local.path / "missing.jsonl", local.home, local.path / "photo.png"]
     windows = project.session().turn("Good")
     windows.path.write_bytes(b"\xef\xbb\xbf" + windows.path.read_bytes().replace(b"\n", b"\r\n"))
     result = project.client.import_([*bad, windows.path])
@@ -52,9 +52,9 @@ def test_each_unreadable_file_is_named_and_the_rest_is_taken(sandbox):
     assert prompts(project) == ["Good"]
 
 
-def test_a_line_past_the_limit_is_counted_and_the_rest_is_taken(sandbox):
-    project = sandbox.project()
-    daemons.launch(sandbox, "import recalld.intake.jsonl_reader as tail; tail.MAX_LINE = 1 << 20")
+def test_a_line_past_the_limit_is_counted_and_the_rest_is_taken(local, monkeypatch):
+    project = local.project()
+    monkeypatch.setattr(jsonl, "MAX_LINE", 1 << 20)
     session = project.session().user("Before").bash("cat big", "x" * (3 << 20)).turn("After")
     assert project.client.import_([session.path])["skipped"] == {"oversized": 1}
     assert prompts(project) == ["Before", "After"]
@@ -74,8 +74,8 @@ def as_the_original_left_it(project, *, offsets=True):
     return session, text
 
 
-def test_the_original_plugins_history_opens_and_is_continued(sandbox):
-    project = sandbox.project()
+def test_the_original_plugins_history_opens_and_is_continued(local):
+    project = local.project()
     session, text = as_the_original_left_it(project)
     assert re.search(r"(?s)Fix the cart totals.*Changed: cart\.py", project.handoff())
     project.work("Forked", session=session.fork(project.transcript_path()))
@@ -90,8 +90,8 @@ def test_the_original_plugins_history_opens_and_is_continued(sandbox):
     assert prompts(project) == ["Forked"]
 
 
-def test_a_session_whose_offset_the_original_dropped_is_not_doubled(sandbox):
-    project = sandbox.project()
+def test_a_session_whose_offset_the_original_dropped_is_not_doubled(local):
+    project = local.project()
     session, _ = as_the_original_left_it(project, offsets=False)
     assert project.client.import_()["events"] == 0
     session.clock = None
@@ -99,8 +99,8 @@ def test_a_session_whose_offset_the_original_dropped_is_not_doubled(sandbox):
     assert prompts(project)[1:] == ["Resumed"]
 
 
-def test_what_is_forgotten_of_the_originals_history_stays_out_and_its_markup_stays_whole(sandbox):
-    project = sandbox.project()
+def test_what_is_forgotten_of_the_originals_history_stays_out_and_its_markup_stays_whole(local):
+    project = local.project()
     session, text = as_the_original_left_it(project)
     later = "\n**You:** Translate the session cookie banner\n  - `Edit: /old/shop/banner.py`\n"
     (project.directory / "history.md").write_text(text + HEADING.format("00000000") + later)
@@ -110,7 +110,7 @@ def test_what_is_forgotten_of_the_originals_history_stays_out_and_its_markup_sta
     assert project.client.check()["sessions"] == 2
     project.client.forget(session=session.session[:8], yes=True)
     project.save(session.compact("The cart totals were wrong"))
-    assert sandbox.files_holding("cart totals") == []
+    assert local.files_holding("cart totals") == []
     (project.directory / "context.md").write_text("# Project Context — shop\n\n- The original ran again\n")
     project.client.save()
     assert project.client.notes() == []

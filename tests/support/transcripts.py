@@ -105,6 +105,6 @@ class Transcript:
         """What the real reader and privacy filter make of the finished session."""
         reader, privacy = Reader(self.session, self.cwd), PrivacyFilter(redact)
         first = {}
-        for keys, event in [item for line in self.lines for item in reader.feed(line)] + reader.finish():
-            first.setdefault(keys, privacy.admit(event, paused=paused(event.at)))
+        for entry in [entry for line in self.lines for entry in reader.feed(line)] + reader.finish():
+            first.setdefault(entry.key, privacy.admit(entry.event, paused=paused(entry.event.at)))
         return [event for event in first.values() if event]

@@ -8,6 +8,7 @@ class Queued(NamedTuple):
     key: str
     at: int
     text: str
+    position: int
 
 
 class Queue:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from recalld.clients.adapter import Entry
 from recalld.clients.claude import tools
 from recalld.clients.claude.queued import Queue, Queued
 from recalld.clients.claude.records import (
@@ -29,9 +30,6 @@ from recalld.events import Event
 from recalld.events import milliseconds as milliseconds
 from recalld.text.lines import Line
 
-Keys = tuple[str, ...]
-Keyed = tuple[Keys, Event]
-
 _WORKTREE = re.compile(r"\.(?:claude/)?worktrees/")
 _SUBAGENT_EDIT = re.compile(rb'"name": ?"(?:Edit|Write)"')
 _SCRIPTED = ("sdk", "claude-code-github-action")  # How the entrypoints begin at which a program gives the prompts.
@@ -49,19 +47,20 @@ class _Command(NamedTuple):
 
     key: str
     event: Event
+    position: int
     local: bool
 
 
 class Reader:
     """Parses one transcript from its first line. It does no I/O and removes nothing private.
 
-    Each event comes with keys, of which one is the same wherever its record is copied (a fork, a resumed session).
     `entrypoint` is the hook's, for transcripts whose records name none.
     """
 
     def __init__(self, session: str, root: str, entrypoint: str = "") -> None:
         self.skipped: Counter[str] = Counter()
         self.at = 0  # The time of the latest record that has one.
+        self._position = 0  # Of the line being parsed.
         self._repeats: Counter[str] = Counter()
         self._session, self._branch = session, ""
         self._roots = [root.rstrip("/") + "/"]
@@ -77,7 +76,7 @@ class Reader:
         self._calls: dict[str, deque[_Call]] = {}
         self._early: deque[tools.Result] = deque(maxlen=32)  # A result can be written before its call.
         self._task_calls: set[str] = set()
-        self._taken: list[Keyed] = []
+        self._taken: list[Entry] = []
         self._handlers: dict[str, Callable[[Record, str], None]] = {
             "assistant": self._assistant,
             "attachment": self._attachment,
@@ -88,8 +87,9 @@ class Reader:
             "user": self._user,
         }
 
-    def feed(self, line: Line) -> list[Keyed]:
+    def feed(self, line: Line, position: int = 0) -> list[Entry]:
         """Parse one line and return the events it completes. A line that cannot be read is counted in `skipped`."""
+        self._position = position
         try:
             record = decode(RECORD, line)
         except ValueError:
@@ -97,7 +97,7 @@ class Reader:
                 self.skipped["malformed"] += 1
             # A client that died in mid-line writes its next record straight after the stump.
             start = line.rfind(b'{"parentUuid"')
-            return self.feed(line[start:]) if start > 0 else []
+            return self.feed(line[start:], position) if start > 0 else []
         handler = self._handlers.get(record.type)
         if handler is None:
             if record.type not in IGNORED_TYPES:
@@ -107,12 +107,18 @@ class Reader:
             handler(record, self._key(record, line))
         return self._drain()
 
-    def finish(self) -> list[Keyed]:
+    def finish(self) -> list[Entry]:
         """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
         self._settle_command()
         self._tell_queued(sys.maxsize)
         self._tell_unfinished()
         return self._drain()
+
+    def is_whole(self, line: Line) -> bool:
+        try:
+            return line.endswith(b"}") and bool(decode(RECORD, line))
+        except ValueError:
+            return False
 
     @property
     def _scripted(self) -> bool:
@@ -177,8 +183,9 @@ class Reader:
             self._in_an_app = True
         return said
 
-    def _say(self, said: list[Words], key: str, ref: str, at: int = 0) -> None:
+    def _say(self, said: list[Words], key: str, ref: str, queued: Queued | None = None) -> None:
         """Emit one record's words. Without a `ref` they came in the middle of a turn."""
+        at, position = (queued.at, queued.position) if queued else (self.at, self._position)
         if any(words.kind == "interrupt" for words in said):
             self._tell_unfinished()
             self._emit(f"{key}.interrupt", Event("interrupt", at))
@@ -196,12 +203,12 @@ class Reader:
             self._calls.clear()
         if kind == "slash" and text.startswith("/"):
             self._settle_command()
-            self._command = _Command(key, Event(kind, self.at, text, ref=ref), local=False)
+            self._command = _Command(key, Event(kind, at, text, ref=ref), position, local=False)
             return
-        self._emit(key, Event(kind, at, text, status, ref))
+        self._emit(key, Event(kind, at, text, status, ref), position)
         beside = (words for words in said if words.kind == "paste" or (own and words.kind == "message"))
         for number, words in enumerate(beside):
-            self._emit(f"{key}.paste{number}", Event("paste", at, words.text))
+            self._emit(f"{key}.paste{number}", Event("paste", at, words.text), position)
 
     def _answered_locally(self) -> None:
         self._command = self._command and self._command._replace(local=True)
@@ -210,7 +217,7 @@ class Reader:
         """Emit the waiting slash command, unless the client answered it and passed no arguments on to the model."""
         command, self._command = self._command, None
         if command and (not command.local or (model_answers and " " in command.event.text)):
-            self._emit(command.key, command.event)
+            self._emit(command.key, command.event, command.position)
 
     def _assistant(self, record: Record, key: str) -> None:
         self._linked &= record.parent_uuid is not None
@@ -265,7 +272,7 @@ class Reader:
             self._say(self._attribute(texts, sender_of(attachment.origin), bool(attachment.is_meta)), key, "")
 
     def _queue_operation(self, record: Record, key: str) -> None:
-        self._queue.apply(record.operation, Queued(key, self.at, text_of(record.content).strip()))
+        self._queue.apply(record.operation, Queued(key, self.at, text_of(record.content).strip(), self._position))
 
     def _pull_request(self, record: Record, key: str) -> None:
         if record.pr_url:
@@ -286,7 +293,7 @@ class Reader:
                 and said[0].text
                 and not said[0].text.startswith(("/", '{"'))
             ):
-                self._say(said, item.key, "", item.at)
+                self._say(said, item.key, "", item)
 
     def _tell_unfinished(self) -> None:
         for calls in self._calls.values():
@@ -297,7 +304,7 @@ class Reader:
     def _link_key(self, url: str) -> str:
         return f"{self._session}.{url}"
 
-    def _emit(self, key: str, draft: Event) -> None:
+    def _emit(self, key: str, draft: Event, position: int | None = None) -> None:
         """Give an event its time and session, and add it to those that `feed` returns."""
         self._settle_command()
         kind, text, status = draft.kind, draft.text, draft.status
@@ -309,9 +316,9 @@ class Reader:
         event = Event(
             kind, draft.at or self.at, text, status, draft.ref, draft.detail, self._session, self._branch, headless
         )
-        uuid, dot, suffix = key.partition(".")
-        original = self._originals.get(uuid)
-        self._taken.append(((key, original + dot + suffix) if original else (key,), event))
+        original = self._originals.get(key.partition(".")[0], "") if self._originals else ""
+        original = original and original + "".join(key.partition(".")[1:])
+        self._taken.append(Entry(key, event, self._position if position is None else position, original))
 
     def _relative(self, path: str) -> str:
         for root in self._roots:
@@ -322,7 +329,7 @@ class Reader:
                 return inside.removeprefix(named) if inside.startswith(named) else inside.partition("/")[2] or inside
         return path
 
-    def _drain(self) -> list[Keyed]:
+    def _drain(self) -> list[Entry]:
         taken, self._taken = self._taken, []
         return taken
 

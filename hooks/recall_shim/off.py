@@ -1,0 +1,103 @@
+"""Notes the hooks at which capture was off, so that what was said then stays out for good.
+
+A note holds ids, a path, a position and times, and no text. The shim writes notes under RECALL=off and when no daemon
+answers; the daemon writes the others, and reads them all in `recalld.intake.off`. Functions raise OSError.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from typing import Any
+
+from recall_shim import name_for, read
+from recall_shim.shared import PAUSE_MARKER, stamp
+
+OFF, PAUSED, ON = "off", "paused", "on"
+
+_KINDS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop", "SessionEnd": "end"}
+
+
+def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None:
+    """Note a hook that ran under RECALL=off."""
+    session, fields = _fields(payload)
+    if fields["kind"] == "end":
+        if not fields["position"]:  # `claude mcp list` ends a session that never began.
+            return
+        note(home, client, session, OFF, **{**fields, "kind": "stop"})
+    copies = fields["kind"] == "start" and not fields["position"] and payload.get("source") in ("fork", "resume")
+    note(home, client, session, OFF, since=_now() if copies else 0, **fields)
+
+
+def note_unanswered(home: str, project: str, payload: dict[str, Any], client: str = "claude") -> list[int] | None:
+    """Note a hook that no daemon heard. If a marker file pauses the project, return since when and until when."""
+    session, fields = _fields(payload)
+    for config, folder in _configs(home, project):
+        if config.get("capture_history") is False:
+            note(home, client, session, OFF, **fields)
+            return None
+        marker = stamp(os.path.join(folder, str(config.get("output_dir", ".recall")), PAUSE_MARKER))
+        if marker:  # It may be gone again before a daemon sees it.
+            since, until = marker[2] // 1_000_000, _now()
+            note(home, client, session, PAUSED, since=since, until=until, **fields)
+            return [since, until]
+    note(home, client, session, ON, **fields)
+    return None
+
+
+def note(home: str, client: str, session: str, state: str, **fields: Any) -> None:
+    """Append a note to a session's file. That capture is on is noted only where the last note says otherwise."""
+    path = notes_path(home, client, session)
+    last = read(path).rpartition(b"\n")[2] if state == ON else b""
+    if session and (state != ON or (last and not last.startswith(b'{"state": "on"'))):
+        line = json.dumps({"state": state, "client": client, "session": session, **fields})
+        append(path, f"\n{line}".encode())  # The newline comes first, so a torn note spoils no later one.
+        append(f"{home}/off/pending/{os.path.basename(path)}", b"")
+
+
+def notes_path(home: str, client: str, session: str) -> str:
+    return f"{home}/off/sessions/{name_for(f'{client} {session}')}"
+
+
+def append(path: str, data: bytes) -> None:
+    """Append to a file, creating it and the three folders above it so that only this user can read them."""
+    folder = os.path.dirname(path)
+    for directory in (os.path.dirname(os.path.dirname(folder)), os.path.dirname(folder), folder):
+        os.makedirs(directory, 0o700, exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+        file.write(data)
+
+
+def _fields(payload: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return a hook's session id, and its kind, path and position as `Adapter.position` defines it."""
+    path = str(payload.get("transcript_path") or "")
+    file = stamp(path)
+    position = file[1] if file else 0 if path else _now()
+    kind = _KINDS.get(str(payload.get("hook_event_name")), "prompt")
+    return str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
+
+
+def _configs(home: str, directory: str) -> list[tuple[dict[str, Any], str]]:
+    """Return each folder that could be the project's root, with the config that it would then have."""
+    user, found = _config(home), []
+    while os.path.isabs(directory):
+        found.append(({**user, **_config(directory)}, directory))
+        if os.path.lexists(f"{directory}/.git") or directory == os.path.dirname(directory):
+            break
+        directory = os.path.dirname(directory)
+    return found
+
+
+def _config(folder: str) -> dict[str, Any]:
+    """Return a folder's settings, or none if they are unusable: the daemon then holds capture back."""
+    path = f"{folder}/recall.config.json"
+    try:
+        config = json.loads(read(path)) if os.path.isfile(path) else {}
+    except (ValueError, RecursionError):
+        return {}
+    return config if isinstance(config, dict) else {}
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000

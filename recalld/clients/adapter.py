@@ -1,0 +1,169 @@
+"""What Recall needs from a coding agent, and the values that pass between the two. See `docs/clients.md`."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol
+
+import msgspec
+
+from recalld.errors import DaemonError
+from recalld.events import Event
+
+Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
+HookKind = Literal["start", "prompt", "stop", "end", "command", "probe", "other"]
+
+
+class Unreadable(DaemonError):
+    """One session's store cannot be read. The project's other sessions go on."""
+
+
+class SessionRef(msgspec.Struct, frozen=True):
+    """Where a session is stored, and what its hooks have said about it."""
+
+    path: str  # The file that holds it, perhaps among others. It can change.
+    session: str  # Its name in the history; see `session_name`.
+    directory: str  # Where it started.
+    entrypoint: str = ""  # How the client was started, in the client's own terms.
+    since: int = 0  # When it was first heard of.
+    answered: bool = False  # A turn has ended, so the file should exist.
+    ended: int = 0
+    root: str = ""  # Its project and checkout, once found.
+    top: str = ""
+    shown_to: int = 0  # Its position when it was resumed. What lies before is judged by its times alone.
+    hidden_to: int = 0  # Its position when a hook last found a pause marker.
+    pauses: tuple[tuple[int, int], ...] = ()  # Seen by the shim while no daemon ran.
+    client: str = "claude"
+    started: bool = False  # Its start was heard, so its hooks are known to work.
+
+
+class PastSession(NamedTuple):
+    """A stored session. Sorts oldest first, and a fork, which begins with its parent's records, after the parent."""
+
+    began: int
+    forked: bool
+    created: float
+    path: str
+    session: str
+    client: str
+    size: int  # Its last position, for showing progress.
+    directory: str  # The folder that the client files it under; "" if unknown.
+    began_in: str = ""  # Differs from `directory` if the session or the project has moved.
+    branch: str = ""
+
+    @property
+    def ref(self) -> SessionRef:
+        return SessionRef(self.path, self.session, self.directory, client=self.client)
+
+
+class Entry(msgspec.Struct, gc=False):
+    """An event as the store has it, with nothing private removed. `event.at` is 0 if the store has no time for it."""
+
+    key: str  # The same whenever and wherever its record is read, and unique among all clients.
+    event: Event
+    position: int = 0  # Where its record stands, on the scale of `Adapter.position`.
+    original: str = ""  # If a fork copied the record under a new id, the key that it had before.
+
+
+class Batch(NamedTuple):
+    entries: list[Entry]
+    cursor: Cursor | None  # None while replaying what precedes the first cursor, which must not be stored again.
+    more: bool  # Whether another `read` would return more at once.
+    first: bool  # The reader has begun at the session's start, perhaps again.
+    at: int  # The time of the latest record read.
+
+
+class SessionReader(Protocol):
+    """Follows one session. Before anything new it replays what came earlier, so that intake relearns private words."""
+
+    @property
+    def position(self) -> int:
+        """How far it has read."""
+
+    @property
+    def skipped(self) -> Counter[str]:
+        """The number of records that it could not use, by reason."""
+
+    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
+        """Return the next few megabytes' finished events; None if there is no store, or the first cursor covers it.
+
+        A session with no record since `finish_before` is over, so its open tool calls are reported as unfinished.
+        Raises Unreadable, and nothing else.
+        """
+
+
+class HookEvent(NamedTuple):
+    """One call of a hook."""
+
+    kind: HookKind
+    session: str = ""
+    path: str = ""  # Absolute, or "" if the hook names no store.
+    directory: str = ""
+    source: str = "startup"  # Of a start: "startup", "clear", "resume", "fork" or "compact".
+    attended: bool = True  # A person is there to be asked.
+    command: str = ""  # The name of one of Recall's slash commands.
+    text: str = ""  # The prompt as the client gave it, or the command's arguments.
+
+
+class Reply(NamedTuple):
+    """What Recall answers to a hook."""
+
+    context: str = ""  # For the model.
+    notice: str = ""  # For the user alone.
+    answer: str = ""  # Shown in place of a request to the model.
+
+
+class Adapter(Protocol):
+    """One coding agent. Methods may block on files; they never write, and they leave privacy to intake."""
+
+    name: str
+
+    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
+        """Return the sessions of every project in the client's `home`, by default the user's.
+
+        `roots` are folders known to the caller, for a store that names a session's folder only in a lossy way.
+        """
+
+    def describe(self, path: Path) -> list[PastSession]:
+        """Return the sessions in a file that the user names. Raises Unreadable if the file is not this client's."""
+
+    def watch_paths(self, ref: SessionRef) -> list[str]:
+        """Return the files of which one changes whenever the session does."""
+
+    def position(self, ref: SessionRef) -> int:
+        """Return a number above the position of every record so far, and not above that of any later one.
+
+        It is the file's size for a session in a file of its own, and otherwise the time in milliseconds.
+        """
+
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
+        """Return a reader that gives paths relative to `root`. It starts over if `after` no longer fits the store."""
+
+    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
+        """Parse a hook's input, given what the shim found in its environment. Raises DaemonError if it is invalid."""
+
+    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
+        """Return the JSON that the hook prints; empty if it prints nothing."""
+
+    def typed(self, prompt: str) -> str:
+        """Return the part of a hook's prompt that a person typed."""
+
+    def copies(self, sessions: Sequence[str]) -> list[str]:
+        """Return a line "PATH: what it is" for each of the client's own files that hold these sessions."""
+
+
+def session_name(client: str, native_id: str) -> str:
+    """Return the name of a session in the history. Its first eight characters serve as a short id.
+
+    Claude Code's ids are random and stay as they are. Other clients' begin with the time, so a hash goes before them.
+    """
+    if client == "claude":
+        return native_id
+    digest = blake2b(f"{client} {native_id}".encode(), digest_size=4).hexdigest()
+    return f"{digest}.{client}.{native_id}"
+
+
+def native_id(client: str, session: str) -> str:
+    """Return the id by which a client knows a session: the inverse of `session_name`."""
+    return session if client == "claude" else session.split(".", 2)[-1]

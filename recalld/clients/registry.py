@@ -1,0 +1,21 @@
+"""The adapters, by name."""
+
+from collections.abc import Sequence
+
+from recalld.clients.adapter import Adapter
+from recalld.clients.claude.adapter import ClaudeCode
+from recalld.errors import DaemonError
+
+ADAPTERS: dict[str, Adapter] = {adapter.name: adapter for adapter in (ClaudeCode(),)}
+
+
+def adapter_for(client: str) -> Adapter:
+    """Return a client's adapter. Raises DaemonError for a name that has none."""
+    if client not in ADAPTERS:
+        raise DaemonError(f"unknown agent {client!r}; choose from {', '.join(ADAPTERS)}", "bad_request")
+    return ADAPTERS[client]
+
+
+def copies_of(sessions: Sequence[str]) -> list[str]:
+    """Return a line "PATH: what it is" for each of the agents' own files that hold these sessions."""
+    return [line for adapter in ADAPTERS.values() for line in adapter.copies(sessions)]

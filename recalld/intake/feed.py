@@ -1,0 +1,100 @@
+"""Reads one session through its adapter, and passes each event through the privacy filter."""
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from recall_shim.shared import stamp
+from recalld import clock
+from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
+from recalld.clients.registry import adapter_for
+from recalld.events import Event
+from recalld.history.ledger import Ledger, digest
+from recalld.intake.off import ROUNDING, OffRecords
+from recalld.privacy.filter import PrivacyFilter
+
+_CLOCK_TICK = 10  # Milliseconds by which a file's time may lag.
+_FUTURE = 300_000  # Milliseconds ahead of our clock from which a time is wrong.
+
+
+class Filtered(NamedTuple):
+    """A batch after privacy. The lists run in parallel, with one item for each entry."""
+
+    keys: list[bytes]
+    originals: list[bytes]  # The key itself, unless a fork copied the record under a new id.
+    events: list[Event | None]  # None for what must never be stored.
+    cursor: Cursor | None
+    more: bool
+
+
+class SessionFeed:
+    """Holds what a session's reader and filter have learnt. The ledger supplies the cursor and the pauses."""
+
+    def __init__(self, ref: SessionRef, top: str, ledger: Ledger, off: OffRecords, clean: Callable[[str], str]) -> None:
+        self._adapter, self._ledger, self._off, self._clean = adapter_for(ref.client), ledger, off, clean
+        self.reader = self._adapter.open(ref, top, to_builtins(ledger.cursors.get(ref.session)))
+        self.privacy = PrivacyFilter(clean)
+        self.started = False  # It holds a session's state, which costs a replay to get back.
+        self.fresh = False  # The ledger knew nothing of the session, and none of its events has been committed.
+        self.tasks: set[str] = set()  # Ids of those that have been in the history.
+        self._last_read = 0  # When the end of the session was last reached.
+        self._last_redated = 0
+
+    def read(self, ref: SessionRef, *, capture: bool = True, past: bool = False) -> Filtered | None:
+        """Return the next batch, or None if nothing is new. A `past` session is over after an hour's quiet.
+
+        Without `capture`, whatever is new is hidden. Raises Unreadable.
+        """
+        began = clock.now()
+        batch = self.reader.read(ref, sys.maxsize if ref.ended else began - clock.HOUR if past else 0)
+        if not batch:
+            return None
+        if batch.first:
+            self.privacy, self.started, self.fresh = PrivacyFilter(self._clean), True, batch.cursor is not None
+        off_from = self._off.settle(ref)  # After the read, so that the notes cover all of the batch.
+        keys = [digest(entry.key) for entry in batch.entries]
+        originals = [digest(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
+        hidden, paused = self._off.hidden(keys + originals), self._pause_test(ref, batch)
+        events, kept_out, now = [], [], clock.now()
+        for entry, key, original in zip(batch.entries, keys, originals, strict=True):
+            event = entry.event
+            if not 0 < event.at <= now + _FUTURE:
+                self._last_redated = max(self._last_redated + 1, now)  # An event's time is part of its id.
+                event = replace(event, at=self._last_redated, redated=event.at > 0)
+            off = key in hidden or original in hidden or entry.position >= off_from or paused(entry, event)
+            events.append(self.privacy.admit(event, paused=off or (not capture and batch.cursor is not None)))
+            if off or (event.kind == "summary" and self.privacy.withheld):
+                kept_out.append(entry)
+        if not past:  # An import may be of another project's session, which this one's pauses do not concern.
+            self._off.hide(kept_out)
+        if not batch.more:
+            self._last_read = began
+        return Filtered(keys, originals, events, batch.cursor, batch.more)
+
+    def _pause_test(self, ref: SessionRef, batch: Batch) -> Callable[[Entry, Event], bool]:
+        """Return a test of whether an entry of the batch was said in one of the project's pauses.
+
+        Times decide. But the client's clock may differ from ours, so what was written during a pause is hidden too,
+        unless the latest record's time falls in that pause and so shows that the clocks agree.
+        """
+        ledger = self._ledger
+        if not (ledger.pauses or ref.hidden_to):
+            return lambda entry, event: False
+        changed = max((file[2] // 1_000_000 for file in map(stamp, self._adapter.watch_paths(ref)) if file), default=0)
+        grew_in_pause = ledger.open_pause and changed >= ledger.open_pause.start - _CLOCK_TICK
+        written_in_pause = range(ref.shown_to, sys.maxsize if grew_in_pause else ref.hidden_to)
+        pauses = ledger.pauses.values()
+        agreed = min((p.start - ROUNDING for p in pauses if p.start <= batch.at <= (p.end or batch.at)), default=0)
+        # Without hooks, nothing shows whether an event with a wrong date came before, in or after such a pause.
+        unwatched = not ref.started and any(self._last_read <= p.start <= changed + _CLOCK_TICK for p in pauses)
+
+        def paused(entry: Entry, event: Event) -> bool:
+            if batch.cursor is None:
+                return ledger.paused_at(entry.event.at)
+            doubtful = entry.position in written_in_pause and event.at >= agreed
+            return doubtful or ledger.paused_at(event.at) or (event.redated and unwatched)
+
+        return paused

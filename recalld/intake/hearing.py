@@ -1,0 +1,41 @@
+"""Keeps what is known of a session up to date with its hooks."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from recall_shim.shared import Stamp, stamp
+from recalld import clock
+from recalld.clients.adapter import HookEvent, SessionRef
+from recalld.clients.registry import adapter_for
+from recalld.intake import off
+
+
+def heard(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = None) -> SessionRef:
+    """Return a session's ref after a hook. `pause` is the one that a spooled hook fell in."""
+    if hook.path != known.path and (os.path.exists(hook.path) or not os.path.exists(known.path)):
+        known = replace(known, path=hook.path)  # The transcript has moved. A resume can name one that is not there.
+    if hook.directory != known.directory and not os.path.isdir(known.root or known.directory):
+        known = replace(known, directory=hook.directory, root="", top="")  # The project has moved.
+    return replace(
+        known,
+        ended=clock.now() if hook.kind == "end" else known.ended if pause or hook.kind == "stop" else 0,
+        answered=known.answered or hook.kind == "stop",
+        started=known.started or hook.kind == "start",
+        pauses=tuple(dict([*known.pauses, pause] if pause else known.pauses).items()),
+    )
+
+
+def marked(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool, marker: Stamp) -> SessionRef:
+    """Note whether a live hook found capture off or paused, since that may be over when the session is read.
+
+    `capture` is the project's setting, and `marker` the stamp of its pause marker. Raises OSError.
+    """
+    off.note_hook(home, ref, hook, capture=capture)
+    adapter = adapter_for(ref.client)
+    if hook.kind == "start":
+        return ref if ref.hidden_to else replace(ref, shown_to=adapter.position(ref))
+    if marker and any(file and file[2] >= marker[2] for file in map(stamp, adapter.watch_paths(ref))):
+        return replace(ref, hidden_to=adapter.position(ref))
+    return ref

@@ -1,0 +1,139 @@
+"""Remembers, across all projects, which events were said while capture was off or paused.
+
+Under `off/` in Recall's home, `sessions/` holds the notes that hooks left (see `recall_shim.off`), and `keys/` the
+digests of the hidden events' keys. A fork or a moved transcript repeats those keys, so it is caught wherever it is
+read. `pending/` lists the sessions whose notes are not yet turned into keys.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import compress, pairwise
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from recall_shim.off import OFF, ON, PAUSED, append, note, notes_path
+from recall_shim.shared import Stamp, stamp
+from recalld.clients.adapter import Entry, HookEvent, SessionRef, Unreadable, native_id, session_name
+from recalld.clients.registry import ADAPTERS, adapter_for
+from recalld.history.ledger import digest
+
+ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded down.
+
+
+class _Note(msgspec.Struct):
+    state: str = ON
+    kind: str = "end"
+    position: int = 0
+    since: int = 0  # PAUSED: the pause's times. OFF: when a fork began, before which its records are its parent's.
+    until: int = 0
+    client: str = ""
+    session: str = ""
+    path: str = ""
+
+
+_END = _Note(kind="start", position=sys.maxsize)  # Stands after the last note.
+
+
+def note_hook(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool) -> None:
+    """Note whether the config allowed capture at a hook. Call it before answering, but not for a spooled hook."""
+    if hook.kind in ("start", "prompt", "stop", "end"):
+        fields = {"kind": hook.kind, "path": ref.path, "position": adapter_for(ref.client).position(ref)}
+        note(str(home), ref.client, native_id(ref.client, ref.session), ON if capture else OFF, **fields)
+
+
+class OffRecords:
+    """One project's view of the records. Other projects and shims may add to them at any time."""
+
+    def __init__(self, home: Path) -> None:
+        self._home, self._keys = home, home / "off/keys/hidden"
+        self._settled: dict[Path, tuple[Stamp, int]] = {}
+
+    def hidden(self, keys: list[bytes]) -> set[bytes]:
+        """Return those of the digests that must stay out."""
+        if not (keys and self._keys.exists()):
+            return set()
+        known = np.fromfile(self._keys, "<u8")
+        return set(compress(keys, np.isin(np.frombuffer(b"".join(keys), "<u8"), known).tolist()))
+
+    def hide(self, entries: Iterable[Entry]) -> None:
+        keys = [digest(key) for entry in entries for key in (entry.key, entry.original) if key]
+        if new := set(keys) - self.hidden(keys):
+            torn = file[1] % 8 if (file := stamp(self._keys)) else 0
+            append(str(self._keys), bytes(-torn % 8) + b"".join(new))
+
+    def settle(self, ref: SessionRef) -> int:
+        """Turn a session's notes into hidden keys, and return the position from which capture is still off."""
+        path = Path(notes_path(str(self._home), ref.client, native_id(ref.client, ref.session)))
+        if not (noted := stamp(path)):
+            return sys.maxsize
+        if path not in self._settled or self._settled[path][0] != noted:
+            notes = _read_notes(path)
+            self.hide(_said_while_off(ref, notes))
+            still_off = notes and _off_between(notes[-1], _END)
+            self._settled[path] = noted, notes[-1].position if still_off else sys.maxsize
+        return self._settled[path][1]
+
+    def settle_another(self) -> bool:
+        """Settle one pending session that has changed, since a new session may be its fork. False if there is none."""
+        for pending in self._home.glob("off/pending/*"):
+            path = self._home / "off/sessions" / pending.name
+            noted, notes = stamp(path), _read_notes(path)
+            if not notes or notes[-1].client not in ADAPTERS:
+                continue
+            last = notes[-1]
+            ref = SessionRef(last.path, session_name(last.client, last.session), "", client=last.client)
+            state = repr((noted, [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)]))
+            with suppress(FileNotFoundError):
+                if pending.read_text() == state:
+                    continue
+            with suppress(Unreadable):
+                self.hide(_said_while_off(ref, notes))
+            if not _off_between(last, _END) and stamp(path) == noted:
+                pending.unlink(missing_ok=True)
+            else:
+                pending.write_text(state)
+            return True
+        return False
+
+
+def _read_notes(path: Path) -> list[_Note]:
+    notes = []
+    with suppress(FileNotFoundError):
+        for line in path.read_bytes().split(b"\n"):
+            with suppress(ValueError):
+                notes.append(msgspec.json.decode(line, type=_Note))
+    return notes
+
+
+def _said_while_off(ref: SessionRef, notes: list[_Note]) -> Iterator[Entry]:
+    """Read a whole session, and yield the entries that its notes rule out."""
+    ranges = [range(a.position, b.position) for a, b in pairwise([_Note(), *notes, _END]) if _off_between(a, b)]
+    pauses = [range(note.since, note.until + 1) for note in notes if note.state == PAUSED]
+    forked = notes[0].since - ROUNDING if notes and notes[0].state == OFF else 0
+    reader, inherited, latest = adapter_for(ref.client).open(ref, "/", None), [], 0
+    while batch := reader.read(ref, sys.maxsize):
+        latest = batch.at
+        for entry in batch.entries:
+            if any(entry.event.at in pause for pause in pauses):
+                yield entry
+            elif any(entry.position in positions for positions in ranges):
+                if 0 < entry.event.at < forked:
+                    inherited.append(entry)
+                else:
+                    yield entry
+        if not batch.more:
+            break
+    if latest < forked:  # The times cannot be trusted to tell the parent's records from the fork's.
+        yield from inherited
+
+
+def _off_between(earlier: _Note, later: _Note) -> bool:
+    """Whether what lies between two notes was said with capture off. When in doubt, it was."""
+    if later.kind == "stop" and later.state == OFF:
+        return True
+    if earlier.state != OFF or earlier.kind == "end":
+        return False
+    return not (earlier.kind == "stop" and later.kind == "stop")  # Else a whole turn has gone by with capture on.
