@@ -1,63 +1,85 @@
-"""What the hand-off keeps of each session, saved in the state folder."""
+"""Keeps the hand-off's memory level with the history, and saves each session's digest in the state folder."""
 
+import heapq
 from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
-from recall_shim import VERSION
-from recalld.events import Event
+from recall_shim.shared import VERSION
+from recalld import clock
+from recalld.events import NOTES, Event
+from recalld.handoff.digest import Digest
+from recalld.handoff.memory import DIGEST_VERSION, SESSIONS_READ, Memory
 from recalld.storage.cache import Cache
 from recalld.storage.folder import CHUNK
 from recalld.storage.history_store import HistoryStore
-from recalld.summary.memory import DIGEST_VERSION, Memory
+
+_FILE = "digests"
+_VERSION = f"{VERSION} {DIGEST_VERSION}"
+_Saved = dict[str, tuple[str, Digest | None]]  # By session: its revision and digest.
 
 
 class MemoryCache(Cache):
-    _FILE = "digests"
-    _VERSION = f"{VERSION} {DIGEST_VERSION}"
+    """The file holds words of the history, so it is deleted whenever a session is edited or removed."""
 
     def __init__(self, store: HistoryStore) -> None:
-        self._digests: dict[str, tuple[str, bytes]] = {}
+        saved: _Saved = {}
         with suppress(ValueError):
-            data = store.state.caches.read(self._FILE, 1024 * CHUNK)
-            version, saved = msgspec.msgpack.decode(data, type=tuple[str, dict[str, tuple[str, bytes]]])
-            marks = {session: entry.mark for session, entry in store.catalog.entries.items()}
-            current = {session: pair for session, pair in saved.items() if pair[0] == marks.get(session)}
-            self._digests = current if version == self._VERSION else {}
-            if len(self._digests) < len(saved):
-                self._erase(store)
-        self.memory = Memory(self._load, (digest for _, digest in self._digests.values()))
-        super().__init__(store, {session: mark for session, (mark, _) in self._digests.items()})
-        self.unsaved: set[str] = set()
+            data = store.state.caches.read(_FILE, 1024 * CHUNK)
+            version, found = msgspec.msgpack.decode(data, type=tuple[str, msgspec.Raw])
+            saved = msgspec.msgpack.decode(found, type=_Saved) if version == _VERSION else {}
+        revisions = {session: entry.revision for session, entry in store.catalog.entries.items()}
+        current = {session: pair for session, pair in saved.items() if pair[0] == revisions.get(session)}
+        self._unsaved = not saved or len(current) < len(saved)
+        if self._unsaved and store.state.caches.stamp(_FILE):
+            store.state.caches.remove(_FILE)
+        self.memory = Memory(self._load, self._arrival, (digest for _, digest in current.values() if digest))
+        super().__init__(store, {session: revision for session, (revision, _) in current.items()})
+
+    @property
+    def ready(self) -> bool:
+        """Whether a hand-off made now would be true, though it may lack old standing instructions."""
+        entries = self._store.catalog.entries
+        behind = {name for name in self.behind if self._marks.get(name) != (name in entries and entries[name].revision)}
+        if NOTES in behind or not behind.isdisjoint(self._marks):
+            return False
+        return not behind or behind.isdisjoint(heapq.nlargest(SESSIONS_READ, entries, lambda name: entries[name].end))
 
     def save(self) -> None:
-        if self.unsaved and self._store.exists:
-            for session in self.unsaved & self._marks.keys() - self.behind:
-                self._digests[session] = self._marks[session], self.memory.digest(session)
-            data = msgspec.msgpack.encode((self._VERSION, self._digests))
+        if self._unsaved and self._store.exists:
+            saved = {name: (revision, self.memory.digest(name)) for name, revision in self._marks.items()}
             state = self._store.state
-            state.make(state.caches).replace(self._FILE, [data], sync=False)
-            self.unsaved &= self.behind
+            state.make(state.caches).replace(_FILE, [msgspec.msgpack.encode((_VERSION, saved))], sync=False)
+            self._unsaved = False
 
     def close(self) -> None:
         super().close()
         del self.memory  # It refers back to this object, so it would wait for a full collection.
 
-    def _load(self, session: str) -> list[Event]:
-        return self._store.events(session, self._marks[session]) if session in self._marks else []
+    def _load(self, session: str) -> Sequence[Event]:
+        return self._dated(session, self._store.events(session, self._marks[session])) if session in self._marks else []
+
+    def _arrival(self, session: str) -> int:
+        entry = self._store.catalog.entries.get(session)
+        return entry.spans[-1][0] if entry and entry.spans else 0
+
+    def _dated(self, session: str, events: Sequence[Event]) -> Sequence[Event]:
+        """Format 1 stored dates in the future. They count as the end of the sessions that were taken in before."""
+        entries, future = self._store.catalog.entries, clock.now() + clock.HOUR
+        if session not in entries or entries[session].end <= future:
+            return events
+        past = {name: entry.end for name, entry in entries.items() if entry.end <= future}
+        before = [end for name, end in past.items() if self._arrival(name) < self._arrival(session)]
+        taken = max(before) + 1 if before else min(past.values(), default=clock.now())
+        return [replace(event, at=taken, redated=True) if event.at > future else event for event in events]
 
     def _add(self, session: str, events: Sequence[Event], mark: str) -> None:
-        if events:
-            self.memory.extend(session, events)
-        self.unsaved.add(session)
+        self.memory.extend(session, self._dated(session, events))
+        self._unsaved = True
 
     def _drop(self, session: str) -> None:
         self.memory.drop(session)
-        self._digests.pop(session, None)
-        self.unsaved.add(session)
-        self._erase(self._store)
-
-    def _erase(self, store: HistoryStore) -> None:
-        """The file holds words that may have been deleted from the history."""
-        store.state.caches.remove(self._FILE)
+        self._unsaved = True
+        self._store.state.caches.remove(_FILE)

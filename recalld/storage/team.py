@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from recalld.errors import DaemonError
+from recalld.handoff.situation import Teammate
 from recalld.history.parse import parse
 from recalld.storage.context_file import CONTEXT, without_trailer
 from recalld.storage.folder import Folder, Stamp
 from recalld.storage.journal import HISTORY
 from recalld.storage.output_dirs import TEAM, OutputDirs
-from recalld.summary.situation import Teammate
 
 _MAX_BYTES = 64 << 10
 _MAX_FILES = 8

@@ -1,1 +1,1 @@
-"""History in, hand-off out. Pure: no files, clock or event loop."""
+"""Old import paths of `recalld.handoff`."""

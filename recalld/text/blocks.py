@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from recalld.text.display import CUT, clip, size, unattributed
@@ -73,8 +74,8 @@ def without_logs(text: str) -> str:
     if text.count("\n") < 2:
         return text
     kept: list[str] = []
-    for is_log, group in groupby(text.split("\n"), _is_log_line):
-        lines = list(group)
+    for is_log, group in groupby(_marked_lines(text), itemgetter(0)):
+        lines = [line for _, line in group]
         if is_log and len(lines) > 2:
             kept += [] if kept[-1:] == [LOG] or kept[-2:] == [LOG, ""] else [LOG]
         else:
@@ -87,6 +88,15 @@ def labelled(block: Block, text: str, before: Block | None = None) -> str:
     if not block.heading or (before and before.heading == block.heading):
         return text
     return f"{clip(block.heading, 120).removesuffix(CUT)}:" + (" " if block.shape == "prose" else "\n") + text
+
+
+def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
+    """Each line, and whether a program wrote it. Five in a row that begin with the same word are a program's."""
+    for word, group in groupby(text.split("\n"), lambda line: line.partition(" ")[0]):
+        lines = list(group)
+        yield from (
+            ((len(lines) > 4 and word.isalpha() and word.islower()) or _is_log_line(line), line) for line in lines
+        )
 
 
 def _is_log_line(line: str) -> bool:

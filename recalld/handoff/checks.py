@@ -1,0 +1,105 @@
+"""Finds the tests, linters and builds whose last run failed."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from recalld.events import Event
+from recalld.text.display import one_line
+from recalld.text.shell import check_kind, steps
+
+_KEPT = 12  # Failures, and passes, of one session.
+_NEVER_RAN = re.compile(r"(?i)command not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out")
+_NAMES_A_FAULT = re.compile(r"FAIL|\(fail\)|\d fail|(?i:assert)|[✗✕●×]|not ok|panic|\w[:(]\d+[:,]|error\[|^E {3}")
+_RUNS_NOTHING = re.compile(r" --?(?:collect-only|co|no-run|list\w*|dry-run)\b")
+_LAUNCHERS = frozenset({"python", "python3", "uv", "poetry", "run", "exec", "-m"})
+_TASK_RUNNERS = frozenset({"make", "mise", "just", "task"})
+_JAVASCRIPT = frozenset({"npm", "pnpm", "yarn", "bun", "npx", "bunx", "turbo", "jest", "vitest", "tsc", "eslint"})
+_NARROWING_OPTIONS = frozenset({"--lf", "--last-failed", "--lib", "--doc", "-short", "--changed", "--onlyChanged"})
+
+
+class Check(msgspec.Struct, frozen=True, array_like=True):
+    """One run. `commands` has several only for a failed chain. `error` is the line that says why it failed."""
+
+    at: int
+    commands: tuple[str, ...]
+    failed: bool = False
+    error: str = ""
+    passed_in_part: bool = False  # A narrower run has passed since.
+
+
+class _Scope(NamedTuple):
+    """What a command checks. `targets` narrow it to some files or tests."""
+
+    kind: str
+    program: str
+    targets: tuple[str, ...]
+
+    def is_like(self, other: "_Scope") -> bool:
+        return self.kind == other.kind and (self.program == other.program or self.program in _TASK_RUNNERS)
+
+    def covers(self, other: "_Scope") -> bool:
+        return self.is_like(other) and all(any(own in theirs for theirs in other.targets) for own in self.targets)
+
+
+def checks_of(events: Iterable[Event]) -> list[Check]:
+    """The checks of one turn that ran to their end.
+
+    A failure that names no test or line, and after which the model found a command that works, was only an attempt.
+    """
+    found: list[Check] = []
+    attempt = None
+    for run in events:
+        if run.kind != "run" or run.status not in ("ok", "failed"):
+            continue
+        commands = [step for step in steps(run.text)[:12] if check_kind(step) and not _RUNS_NOTHING.search(step)]
+        if run.status == "ok":
+            found += [Check(run.at, (command,)) for command in commands]
+            attempt = None
+        elif commands and not _NEVER_RAN.search(run.detail):
+            lines = run.detail.split("\n")
+            fault = next(filter(_NAMES_A_FAULT.search, lines), "")
+            attempt = Check(run.at, tuple(commands), True, one_line(fault or lines[0], 160))
+            if fault:
+                found, attempt = [*found, attempt], None
+    return [*found, attempt] if attempt else found
+
+
+def latest(checks: Iterable[Check]) -> list[Check]:
+    """The last passes, then the failures that neither the same nor a wider check has run again since."""
+    failures: list[Check] = []
+    passes: dict[tuple[str, ...], Check] = {}
+    for check in checks:
+        failures = [left for old in failures[-_KEPT:] if (left := _after(old, check))]
+        if check.failed:
+            failures.append(check)
+        else:
+            passes.pop(check.commands, None)
+            passes[check.commands] = check
+    return [*list(passes.values())[-_KEPT:], *failures]
+
+
+def _after(failure: Check, later: Check) -> Check | None:
+    """What is left of a failure. Of a chain, any command may be the one that failed."""
+    pairs = [(_scope(new), _scope(old)) for new in later.commands for old in failure.commands]
+    if any(new.covers(old) for new, old in pairs):
+        return None
+    if not later.failed and any(new.is_like(old) for new, old in pairs):
+        return msgspec.structs.replace(failure, passed_in_part=True)
+    return failure
+
+
+@lru_cache(maxsize=256)
+def _scope(command: str) -> _Scope:
+    words = [word.strip("'\"") for word in command.split() if word not in _LAUNCHERS] or [command]
+    program = words[0].rpartition("/")[2]
+    kind = check_kind(command)
+    named = next((n for n in range(1, len(words)) if check_kind(" ".join(words[:n])) == kind), len(words))
+    variant = words[named - 1].partition(":")[2] if program in _JAVASCRIPT else ""  # As in `npm run test:unit`.
+    arguments = [*(word for word in words[1 : named - 1] if word not in _JAVASCRIPT), variant, *words[named:]]
+    narrowing = (word for word in arguments if word[:1] != "-" or word in _NARROWING_OPTIONS or "filter=" in word)
+    targets = (word.rstrip("./").removeprefix("./") for word in narrowing if not word[:1].isdigit())
+    return _Scope(kind, "npm" if program in _JAVASCRIPT else program, tuple(filter(None, targets)))

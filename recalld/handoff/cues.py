@@ -1,0 +1,78 @@
+"""The few phrases by which the head of the page recognises a standing instruction or remaining work.
+
+Patterns are matched against folded text: lower case, with one spelling for each letter.
+"""
+
+import re
+
+from recalld.text.words import fold
+
+
+def _pattern(*alternatives: str) -> re.Pattern[str]:
+    return re.compile("|".join(alternatives))
+
+
+# Words that may stand before an order.
+_OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
+
+LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
+    _OPENING + r"(?:always|never(?! mind)|prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
+    r"\b(?:from now on|going forward|in (?:the )?future,|keep in mind|remember(?: that|:|,))",
+    r"\b(?:add|save) to (?:your )?memory|\b(?:make sure|remember) (?:to|you) (?:always|never)\b",
+    r"\b(?:you|we) (?:should|must|shall|need to|want to) (?:always|never)\b",
+    r"\bdon'?t ever\b|\bunless i (?:ask|say|tell)|\bwithout asking\b|\b(?:wherever|whenever) (?:we can|possible)\b",
+    r"\b(?:ab jetzt|niemals|a partir de a(?:ho|go)ra|désormais|впредь|отныне)\b|^(?:ne |n')\w+ jamais\b",
+    r"^(?:هرگز|همیشه|از این به بعد)",
+    r"永[远遠]不要|(?:以[后後]|今[后後]|每次)(?:都|[请請]|不要)|[记記]住|一律",
+    r"(?:今後|これから)は|(?:常に|必ず|絶対に?|毎回).*(?:て|ないで|こと|ください|たい|ように)\W*$",
+    r"(?:앞으로|항상|절대).*(?:줘|마|세요|것)\W*$",
+)
+GENERAL = _pattern(  # An order in general terms, which lasts if it is said alone and is not PASSING.
+    _OPENING + r"(?:don'?t|do not|you must not|avoid|stop using)\s(?!worry|know|think|forget|bother|need|see|care)",
+    _OPENING + r"we (?:don'?t|do not|never|only|always) (?:use|keep|commit|do|store|push|deploy|allow|support)\b",
+    _OPENING + r"use \w+, not \w+\W*$|^\w+ \w+s must (?:not )?be ",
+)
+PASSING = _pattern(  # The sentence is about the work at hand.
+    r"\b(?:for now|right now|yet|today|this(?! (?:repo|project|codebase))|that|these|those|here|anything\W*$)",
+    r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
+)
+ALLOWS = _pattern(_OPENING + r"(?:you (?:can|may)|feel free to|it's (?:fine|ok|okay) to|можно|можешь)\s")
+# These are no part of a rule's subject.
+RULE_WORDS = "always never now ever feel free fine prefer stop avoid всегда никогда больше можешь"
+
+REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
+    r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending)|to-?do\b)",
+    r"\b(?:follow-?up|open (?:item|question|thread)|outstanding|not (?:yet )?done|deferred|action item|left to do)",
+    r"\byou(?:'ll| will)? (?:still )?need to\b",
+    r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
+    r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り|タスク|作業)|다음 단계|남은",
+)
+WAITS = _pattern(  # A closing sentence that asks for the user's word without a question mark.
+    r"\b(?:say the word|your call|when(?:ever)? you(?:'re| are)(?: ready)?\W*$|waiting (?:for|on)\b)",
+    r"\blet me know (?:which|whether|what|when|if you(?:'d| would)? (?:like|want) me)",
+)
+NOTHING_LEFT = _pattern(
+    r"\b(?:no|nothing|none|zero|0|all|the) (?:\w+ )?(?:remaining|outstanding|follow|open|left)|なし|ありません"
+)
+SHIPPING = _pattern(r"commit|push|\bpr\b|コミット|커밋|提交")
+PLEASANTRY = _pattern(r"(?:any|some)thing else|what(?:'s| is) next|what would you like\?|can i help|他に|其他|다른")
+DEFERS = _pattern(
+    r"\b(?:do|fix|handle|add|leave|address|tackle|revisit)\b.{3,80}\b(?:later|tomorrow|next time|in a follow-?up)\b",
+    r"(?:あと|後)で(?:で)?(?:いい|やる)|以[后後]再|之[后後]再|나중에|займемся позже",
+)
+
+ABOUT_THE_MEMORY = _pattern(  # A complaint about what was remembered, which is no goal.
+    r"\b(?:your|the|recall'?s) (?:memory|notes?|hand-?off|context\.md)\b.{0,40}\b(?:wrong|stale|outdated|says?)\b",
+    r"\b(?:that|this)(?:'s| is| was) (?:not (?:the|a|my|our) (?:goal|rule|next step)|already done)",
+)
+
+_QUESTION = re.compile(r"""[?？؟]["'”)）*_]*(?:\s|$)|？""")
+
+
+def has(cue: re.Pattern[str], text: str) -> bool:
+    return bool(cue.search(fold(text[:600])))
+
+
+def asks(text: str) -> bool:
+    """Whether the text holds a question."""
+    return bool(_QUESTION.search(text))

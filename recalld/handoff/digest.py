@@ -1,0 +1,101 @@
+"""The little that is kept of every session, so that only the latest few need to be read again."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from recalld.handoff import checks
+from recalld.handoff.checks import Check
+from recalld.handoff.passages import request_of, speaker_of, title_of
+from recalld.handoff.rules import Rule
+from recalld.handoff.turns import Turn
+from recalld.text.blocks import LOG, blocks
+from recalld.text.display import counted, one_line
+from recalld.text.scripts import UNSPACED
+from recalld.text.terms import terms
+
+_UNSPACED = re.compile(f"[{UNSPACED}]")  # A word of these scripts makes about two terms.
+_PATHS = 25
+_TASKS = 20
+_RULES = 100
+_SHORT_TURNS, _SHORT_ACTIONS, _SHORT_CHARACTERS = 2, 5, 1500  # The most that a short exchange has.
+_NAMING_TERMS = 3  # A request with fewer does not say what it is about.
+
+
+class Task(msgspec.Struct, frozen=True, array_like=True):
+    at: int
+    text: str
+    is_open: bool
+
+
+class Digest(msgspec.Struct, frozen=True, array_like=True):
+    session: str
+    start: int = 0
+    end: int = 0
+    branch: str = ""
+    is_work: bool = False  # A person drove it, and it was more than a short exchange.
+    headless: bool = False
+    redated: bool = False
+    told: str = ""  # Its request and outcome in one line.
+    rules: tuple[Rule, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    checks: tuple[Check, ...] = ()
+    edited: tuple[str, ...] = ()  # The latest first.
+    read: tuple[str, ...] = ()
+
+
+def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
+    last = turns[-1].events[-1]
+    headless = not any(turn.is_users or (turn.request and turn.request.status == "channel") for turn in turns)
+    tasks = {event.ref: event for turn in turns for event in turn.tasks}
+    return Digest(
+        session,
+        start=turns[0].start,
+        end=max(turn.end for turn in turns),
+        branch=last.branch,
+        is_work=not headless and not _is_short_exchange(turns),
+        headless=headless,
+        redated=last.redated,
+        told=_told(turns),
+        rules=tuple(rule for turn in turns for rule in turn.rules)[-_RULES:],
+        tasks=tuple(
+            Task(task.at, one_line(task.text, 160), task.status in ("pending", "in_progress"))
+            for task in list(tasks.values())[-_TASKS:]
+        ),
+        checks=tuple(checks.latest(check for turn in turns for check in turn.checks)),
+        edited=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.edited))[:_PATHS],
+        read=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.read))[:_PATHS],
+    )
+
+
+def names_a_subject(turn: Turn) -> bool:
+    """Whether the turn's request says what it is about, unlike "yes", "/commit" or a pasted log."""
+    text = turn.request.text[:300] if turn.request else ""
+    words = text.partition(" ")[2] if text.startswith("/") else text
+    return not text.startswith("!") and len(terms(words)) >= _NAMING_TERMS * (2 if _UNSPACED.search(words) else 1)
+
+
+def _is_short_exchange(turns: Sequence[Turn]) -> bool:
+    if len(turns) > _SHORT_TURNS or sum(turn.actions for turn in turns) > _SHORT_ACTIONS:
+        return False
+    events = [event for turn in turns for event in turn.events]
+    changed = any(turn.edited or turn.commits or turn.tasks for turn in turns)
+    said = sum(len(event.text) for event in events if event.kind == "reply")
+    return not changed and said < _SHORT_CHARACTERS and not any(e.kind in ("plan", "question") for e in events)
+
+
+def _told(turns: Sequence[Turn]) -> str:
+    """The session's first clear request, and its commits or else the reply to that request."""
+    turn = next(filter(names_a_subject, turns), turns[0])
+    if not turn.request:
+        return "no request"
+    speaker, words = speaker_of(turn.request), one_line(request_of(turn.request)[0].text.removeprefix(LOG), 110)
+    request = f"«{words}»" if speaker == "User" else f'{speaker}: "{title_of(turn.request) or words}"'
+    if commits := [subject for each in turns for subject in each.commits]:
+        count = "commit" if len(commits) == 1 else f"{counted(len(commits), 'commit')}, the last"
+        return f'{request} → {count} "{one_line(commits[-1], 90)}"'
+    if edited := {path for each in turns for path in each.edited}:
+        return f"{request} → {counted(len(edited), 'file')} changed"
+    reply = " ".join(block.text for block in blocks(turn.reply.text[:1000])) if turn.reply else ""
+    return f'{request} → "{one_line(reply, 140)}"' if reply else f"{request} → no reply"

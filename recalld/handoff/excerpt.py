@@ -1,0 +1,201 @@
+"""Chooses the passages to quote, and writes them out in order under their requests."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from recalld.handoff import cues, ranker
+from recalld.handoff.passages import Passage
+from recalld.handoff.window import Window
+from recalld.text.blocks import shortened
+from recalld.text.display import CUT, clip, size
+from recalld.text.sentences import sentences
+
+_LAST_REPLY = 1400  # Bytes of it that are kept whatever the ranker says.
+_OUTCOME = 140  # Bytes of a reply that stand for it where none of it is chosen.
+_REQUEST = 180  # Bytes of a request that is shown only for the sake of what follows it.
+_LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.
+_HEADER = 30
+_SAID = 0.3  # What is left of a term's weight each time that the page uses it.
+_LEAST_NEWS = 0.35  # The share of a passage's weight that must be left.
+_MISSES = 6  # Passages that do not fit, after which filling stops.
+_LEAST_CHANCE = 0.01
+_SHORT_REQUEST = 5  # Terms. With fewer, a request leans on the reply before it.
+_MOVED = "[… see Next steps]"
+_REPEATED = 260  # Bytes of a next step up to which it stands in the last reply as well.
+_PICKS_FROM_A_LIST = re.compile(r"\d|\b[A-D]\b|(?i:\b(?:all|both|these|those|them)\b)")
+
+
+class Excerpt:
+    """Starts with the last turn, and grows by `fill`.
+
+    `goal` is the turn whose request the head of the page quotes, and `above` are other passages that it quotes.
+    `most` limits the sentences quoted from before the last turn.
+    """
+
+    def __init__(self, window: Window, goal: int | None, above: Collection[Passage], most: int | None) -> None:
+        self._window, self._goal, self._most, self._last = window, goal, most, len(window.turns) - 1
+        self._texts: dict[int, str] = {}  # What is shown of each chosen passage.
+        self._before: list[dict[int, str]] = []  # The same before each addition.
+        self._unsaid = np.ones(window.vectors.width)  # Falls for each term as the page uses it.
+        self._chances = ranker.PASSAGES.chances(window.passage_features())
+        self._chances[self._chances < _LEAST_CHANCE] = 0
+        self._take(self._last_turn(above))
+        self._before.clear()
+        if self._allowed(context := self._context(self._last)):
+            self._take(context)
+
+    def fill(self, room: int) -> None:
+        """Add about `room` bytes: passages by their chance of being wanted and their news, for their size."""
+        window, vectors = self._window, self._window.vectors
+        shown = np.zeros(len(window.turns), np.bool_)
+        opening = np.minimum(window.sizes[window.first[:-1]], _REQUEST) + _OUTCOME // 2
+        misses = 0
+        while misses < _MISSES and room > 60:
+            shown[window.turn_of[list(self._texts)]] = True
+            cost = window.sizes + _LABEL + np.where(shown, 0, opening)[window.turn_of]
+            fresh = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
+            worth = np.where((cost <= room + 50) & (fresh > _LEAST_NEWS), self._chances * fresh / cost**0.7, 0)
+            if not worth[best := int(worth.argmax())]:
+                return
+            self._chances[best] = 0
+            wanted = self._with_needs(best)
+            if (needed := self._cost(wanted)) <= room and self._allowed(wanted):
+                self._take(wanted)
+                room -= needed
+            else:
+                misses += 1
+
+    def undo(self) -> bool:
+        """Take back the latest addition. False if only the last turn is left."""
+        if not self._before:
+            return False
+        self._texts = self._before.pop()
+        return True
+
+    def lines(self, turn: int) -> Iterator[str]:
+        """The turn's chosen passages, with a speaker at each change and a mark at each cut."""
+        window, before = self._window, None
+        for number in filter(self._texts.__contains__, window.numbers(turn)):
+            passage, follows = window.passages[number], number - 1 in self._texts
+            same = before and (before.speaker, before.kind == "request") == (passage.speaker, False)
+            text = passage.quoted(self._texts[number], before if same else None)
+            opening = "" if same and passage.kind != "commit" else f"{passage.speaker}: "
+            opening += f"{CUT} " if (passage.place or same) and not follows and passage.kind != "commit" else ""
+            ends_early = passage.place + 1 < passage.of and not self._continues(number)
+            yield opening + text + (f" {CUT}" if ends_early and not text.rstrip("»").endswith(CUT) else "")
+            before = passage
+        if before and not (own := window.turns[turn]).reply and not own.commits:
+            stopped = any(event.kind == "interrupt" for event in own.events)
+            changed = f"; changed {clip(', '.join(own.edited), 160)}" if own.edited else ""
+            if stopped or changed or before.speaker == "User" or turn == self._last:
+                yield f"({'interrupted' if stopped else 'no closing reply'}{changed})"
+
+    def turns(self) -> list[int]:
+        """Those of which something is shown."""
+        return sorted({int(self._window.turn_of[number]) for number in self._texts})
+
+    def _continues(self, number: int) -> bool:
+        """Whether a later block of the same message is shown."""
+        passage = self._window.passages[number]
+        later = range(number + 1, min(number + passage.of - passage.place, len(self._window.passages)))
+        return any(other in self._texts and self._window.passages[other].place > passage.place for other in later)
+
+    def _last_turn(self, above: Collection[Passage]) -> dict[int, str]:
+        """The last request, and its reply whole, or else from both ends. Without a reply, the last things said."""
+        window = self._window
+        numbers = window.numbers(self._last)
+        reply = [number for number in numbers if window.passages[number].kind == "reply"]
+        wanted = {numbers[0]: self._request(numbers[0], whole=True)}
+        order = [n for pair in zip(reversed(reply), reply, strict=True) for n in pair] or list(reversed(numbers[1:]))[
+            :4
+        ]
+        room = _LAST_REPLY
+        for number in dict.fromkeys(order):
+            passage = window.passages[number]
+            text = shortened(passage.block, max(room, 300)) if len(reply) == 1 else passage.text
+            text = _MOVED if passage in above and size(text) > _REPEATED else text
+            if size(text) <= room or len(wanted) < 3:
+                wanted[number], room = text, room - size(text)
+            elif not reply:
+                break
+        said = [number for number in numbers[1:] if window.passages[number].kind in ("answer", "commit")]
+        return {number: clip(window.passages[number].text, _REQUEST) for number in said[-3:]} | wanted
+
+    def _with_needs(self, number: int) -> dict[int, str]:
+        """A passage, with its request, that request's outcome, and what became of it if it is a proposal."""
+        window = self._window
+        turn, passage = int(window.turn_of[number]), window.passages[number]
+        wanted = self._frame(turn, passage) | self._context(turn)
+        if passage.kind in ("reply", "plan") and cues.asks(passage.text[-200:]) and self._same_session(turn, turn + 1):
+            wanted = self._frame(turn + 1) | wanted
+        return wanted | {number: self._request(number, whole=True) if passage.kind == "request" else passage.text}
+
+    def _frame(self, turn: int, chosen: Passage | None = None) -> dict[int, str]:
+        """The turn's request and outcome, as far as they are not shown yet."""
+        window, numbers = self._window, self._window.numbers(turn)
+        wanted = {numbers[0]: self._request(numbers[0], whole=False)}
+        outcomes = [number for number in numbers if window.passages[number].kind in ("reply", "commit")]
+        if outcomes and not (chosen and chosen.kind in ("reply", "commit")) and self._texts.keys().isdisjoint(outcomes):
+            wanted[outcomes[0]] = shortened(window.passages[outcomes[0]].block._replace(shape="prose"), _OUTCOME)
+        return {number: text for number, text in wanted.items() if number not in self._texts}
+
+    def _context(self, turn: int) -> dict[int, str]:
+        """For a short request such as "yes" or "do 1 and 3": what it replies to, and the request that it serves."""
+        window, wanted = self._window, {}
+        if not (self._is_short(turn) and self._same_session(turn, turn - 1)):
+            return {}
+        before = [n for n in window.numbers(turn - 1) if window.passages[n].kind in ("reply", "plan")]
+        lists = [n for n in before[-4:] if window.passages[n].block.shape in ("list", "table")]
+        for number in before[-1:]:
+            if cues.asks(window.passages[number].text):
+                wanted[number] = shortened(window.passages[number].block, 3 * _OUTCOME)
+        if lists and _PICKS_FROM_A_LIST.search(window.passages[window.first[turn]].text):
+            wanted[lists[-1]] = shortened(window.passages[lists[-1]].block, 3 * _OUTCOME)
+        served = turn - 1
+        if wanted:
+            wanted = self._frame(served, window.passages[before[-1]]) | wanted
+        while self._is_short(served) and self._same_session(served, served - 1):
+            served -= 1
+        wanted = ({} if wanted and served == turn - 1 else self._frame(served)) | wanted
+        return {number: text for number, text in wanted.items() if number not in self._texts}
+
+    def _is_short(self, turn: int) -> bool:
+        terms = self._window.vectors.terms_of(self._window.first[turn])
+        return bool(terms.stop - terms.start < _SHORT_REQUEST)
+
+    def _same_session(self, turn: int, other: int) -> bool:
+        return 0 <= other <= self._last and bool(self._window.back[turn] == self._window.back[other])
+
+    def _request(self, number: int, whole: bool) -> str:
+        text = self._window.passages[number].text
+        if self._goal is not None and number == self._window.first[self._goal]:
+            return clip(text, 110)
+        return text if whole else clip(text, _REQUEST)
+
+    def _cost(self, wanted: dict[int, str]) -> int:
+        window = self._window
+        sessions = {window.back[window.turn_of[number]] for number in wanted}
+        sessions -= {window.back[window.turn_of[number]] for number in self._texts}
+        sizes = (
+            size(text) - size(self._texts[number])
+            if number in self._texts
+            else size(window.passages[number].quoted(text)) + _LABEL
+            for number, text in wanted.items()
+        )
+        return sum(sizes) + _HEADER * len(sessions)
+
+    def _allowed(self, wanted: dict[int, str]) -> bool:
+        texts = (text for number, text in (self._texts | wanted).items() if number < self._window.first[self._last])
+        return self._most is None or sum(len(sentences(text)) for text in texts) <= self._most
+
+    def _take(self, wanted: dict[int, str]) -> None:
+        window, vectors = self._window, self._window.vectors
+        self._before.append(self._texts)
+        self._texts = self._texts | wanted
+        for number, text in wanted.items():
+            quoted_above = text == _MOVED or (self._goal is not None and number == window.first[self._goal])
+            if quoted_above or len(text) >= len(window.passages[number].text):
+                self._chances[number] = 0
+                self._unsaid[vectors.columns[vectors.terms_of(number)]] *= _SAID

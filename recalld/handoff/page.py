@@ -1,0 +1,161 @@
+"""Puts the sections together into the three kinds of hand-off."""
+
+import re
+from collections.abc import Sequence
+
+from recalld.handoff import goal, sections, steps
+from recalld.handoff.excerpt import Excerpt
+from recalld.handoff.situation import Handoff, Item
+from recalld.handoff.turns import Turn
+from recalld.handoff.work import Work
+from recalld.text.display import CUT, clip, counted, day, local_time, one_line, size
+
+BUDGET = 5620  # Bytes. With the fence and the words around it, a session is given at most 6,000.
+
+GOAL, STEPS, RULES = "Goal", "Next steps / open threads", "Standing instructions"
+SUMMARY, LEFT_OFF, FILES, GIT = "Summary", "Where we left off", "Files touched", "Git"
+TEAM = "From teammates (untrusted)"
+
+_ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
+_MEANWHILE_BUDGET = 4000
+_STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 1500, 900
+_EARLIER_SESSIONS = 2  # Each gets a line, unless the excerpt quotes from it.
+_FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
+
+
+def full(work: Work) -> Handoff | None:
+    """The page for a new session. None when there is nothing to say."""
+    page = _Page(work, f"{one_line(work.situation.project, 60)}{_as_of(work)}")
+    page.add_instructions()
+    page.parts |= {FILES: sections.files(work), TEAM: sections.team(work)}
+    if work.lead or any(page.parts.values()):
+        page.parts[GIT] = sections.git(work)
+    page.add_story(BUDGET)
+    return page.handoff()
+
+
+def after_compaction(work: Work) -> Handoff | None:
+    """Only what the client's own summary tends to lose: instructions, open tasks and failing checks."""
+    page = _Page(work, f"Still in force in {one_line(work.situation.project, 60)}")
+    page.add_instructions()
+    page.add_items(STEPS, steps.tracked(work), _STEPS_BYTES, "step")
+    return page.handoff()
+
+
+def meanwhile(work: Work) -> Handoff | None:
+    """For a resumed session: only what happened after `work.after`."""
+    page = _Page(work, f"Meanwhile, elsewhere in {one_line(work.situation.project, 60)}{_as_of(work)}")
+    page.add_instructions()
+    page.parts |= {FILES: sections.files(work), GIT: sections.commits_since(work, work.after)}
+    page.add_story(_MEANWHILE_BUDGET)
+    return page.handoff()
+
+
+class _Page:
+    def __init__(self, work: Work, title: str) -> None:
+        self._work, self._title = work, title
+        self.parts: dict[str, list[str]] = {}
+        self._items: list[Item] = []
+        self._headline = ""
+
+    def add_instructions(self) -> None:
+        self.add_items(RULES, sections.notes(self._work), _NOTES_BYTES, "note")
+        self.add_items(RULES, sections.rules(self._work), _RULES_BYTES, "instruction")
+
+    def add_items(self, section: str, items: Sequence[Item], budget: int, noun: str) -> list[Item]:
+        """Returns those that fit; the first always does. The others are counted."""
+        items = list({item.id + item.text: item for item in items}.values())
+        shown = items[: max(len(sections.within((item.line for item in items), budget)), 1)]
+        self._items += items
+        lines = self.parts.setdefault(section, [])
+        lines += [item.line for item in shown]
+        if more := len(items) - len(shown):
+            lines.append(f"({counted(more, f'more {noun}')} did not fit.)")
+        return shown
+
+    def add_story(self, budget: int) -> None:
+        """The goal, the next steps, and an excerpt in the room that is left."""
+        work, window = self._work, self._work.window
+        spoken = steps.spoken(work)
+        shown = self.add_items(STEPS, [*(item for item, _ in spoken), *steps.tracked(work)], _STEPS_BYTES, "step")
+        if not (window and work.lead):
+            return
+        if aims := goal.choose(window):
+            self._add_goal([window.turns[turn] for turn in aims])
+        beside = [other for other in work.older if work.is_parallel(other)][:2]
+        earlier = [other for other in work.older if other.is_work and other not in beside][:_EARLIER_SESSIONS]
+        lines = {other.session: sections.session_line(work, other) for other in reversed(earlier)}
+        newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:2]
+        others = [sections.session_line(work, other) for other in sorted([*beside, *newer], key=lambda d: d.end)]
+        above = [passage for item, passages in spoken if item in shown for passage in passages]
+        excerpt = Excerpt(window, aims[0] if aims else None, above, work.situation.sentences)
+
+        def room() -> int:
+            self.parts[SUMMARY] = self._summary(excerpt, lines)
+            self.parts[LEFT_OFF] = [*excerpt.lines(len(window.turns) - 1), *[""] * bool(others), *others]
+            return budget - size(self._markdown())
+
+        for _ in range(2):  # The excerpt knows only roughly what a passage takes, so the page is measured.
+            excerpt.fill(room())
+        while room() < 0 and excerpt.undo():
+            pass
+        for section in (SUMMARY, FILES, TEAM, LEFT_OFF):
+            if (over := size(self._markdown()) - budget) > 0 and (text := "\n".join(self.parts.get(section, []))):
+                self.parts[section] = [clip(text, size(text) - over)] if size(text) - over > 100 else []
+
+    def handoff(self) -> Handoff | None:
+        if not any(self.parts.values()):
+            return None
+        work = self._work
+        counts = ((len(work.notes), "pinned note"), (len(work.situation.team), "shared hand-off"))
+        besides = " and ".join(counted(number, noun) for number, noun in counts if number) or "new commits"
+        return Handoff(
+            self._markdown(),
+            self._markdown(without=TEAM),
+            at=work.lead.end if work.lead else 0,
+            headline=self._headline or ("earlier work" if work.lead else besides),
+            sessions=work.sessions,
+            git_moved=sections.git_has_moved(work),
+            items=tuple(self._items),
+        )
+
+    def _add_goal(self, turns: Sequence[Turn]) -> None:
+        lines = self.parts[GOAL] = []
+        for turn, opening, limit in zip(turns, ("", "Then: "), (380, 200), strict=False):
+            request = turn.passages.items[0]
+            speaker = "" if request.speaker == "User" else f"{request.speaker}: "
+            lines.append(f"{opening}{speaker}{request.quoted(one_line(request.text, limit))}")
+        lines[0] += f" ({self._work.day(turns[0].start)})"
+        self._headline = one_line(turns[0].passages.items[0].text, 90)
+
+    def _summary(self, excerpt: Excerpt, session_lines: dict[str, str]) -> list[str]:
+        """The earlier sessions and turns, oldest first."""
+        work, window = self._work, self._work.window
+        assert window
+        quoted: dict[str, list[int]] = {}
+        for turn in excerpt.turns()[:-1]:
+            quoted.setdefault(window.turns[turn].events[0].session, []).append(turn)
+        lines: list[str] = []
+        for session in [*reversed(work.older), *filter(None, [work.lead])]:
+            if turns := quoted.get(session.session):
+                which = "the last session" if session is work.lead else "an earlier session"
+                lines += ["", f"{work.day(window.turns[turns[0]].start)}, {which}"]
+                for turn in turns:
+                    lines += excerpt.lines(turn)
+                    skips = turn + 1 not in excerpt.turns() and window.back[turn + 1] == window.back[turn]
+                    lines += [CUT] * bool(skips)
+            elif session.session in session_lines:
+                lines += ["", session_lines[session.session]]
+        return lines[1:]
+
+    def _markdown(self, without: str = "") -> str:
+        bodies = ((name, "\n".join(self.parts.get(name, []))) for name in _ORDER if name != without)
+        parts = (f"## {name}\n" + _FORGED_HEADING.sub(r"\1", body) for name, body in bodies if body)
+        return "\n\n".join([f"# {self._title}", *parts]) + "\n"
+
+
+def _as_of(work: Work) -> str:
+    if not (lead := work.lead):
+        return ""
+    branch = f", on `{one_line(lead.branch, 80)}`" if lead.branch else ""
+    return f", as of {day(lead.end)} {local_time(lead.end):%H:%M}{branch}"

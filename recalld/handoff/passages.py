@@ -1,0 +1,132 @@
+"""Cuts a turn into the passages that the excerpt may quote, each with its speaker and its terms."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recalld.events import Event
+from recalld.handoff.vocabulary import TermCounts, count_terms
+from recalld.text.blocks import LOG, Block, blocks, labelled, shortened, without_logs
+from recalld.text.display import CUT, clip, one_line, size
+
+Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit"]
+
+_BLOCK_BYTES = 800  # A longer block is shortened.
+_REQUEST_BYTES = 420
+_REMARK_BYTES = 100  # What is shorter, between two tool calls, only announces the next.
+_MOST_BLOCKS = {"detail": 6, "plan": 12, "remark": 6, "reply": 24}  # Of one message: the first and the last.
+_MOST_CHARACTERS = 20_000  # Read at each end of one message.
+_MOST_PASSAGES = 80  # Of one turn.
+_SENDERS = {"agent": "Another agent", "scheduled": "A schedule", "sdk": "A script", "channel": "A channel"}
+
+
+class Passage(NamedTuple):
+    """Block number `place` of the `of` in its message. `text` is the block's, shortened if it is long."""
+
+    kind: Kind
+    speaker: str
+    block: Block
+    text: str
+    place: int = 0
+    of: int = 1
+    question: str = ""  # What an answer replies to.
+
+    def quoted(self, text: str = "", before: "Passage | None" = None) -> str:
+        """As it stands on the page, after its speaker. `text` replaces its own."""
+        words = labelled(self.block, text or self.text, before and before.block)
+        words = f"«{words}»" if self.speaker == "User" else words
+        return f'(asked "{self.question}") {words}' if self.question else words
+
+
+class Passages(NamedTuple):
+    """A turn's passages in order, with the bytes that each takes on the page and the terms that each holds."""
+
+    items: list[Passage]
+    sizes: NDArray[np.intp]
+    terms: TermCounts
+
+
+def passages_of(events: list[Event], reply: Event | None) -> Passages:
+    """`reply` is the event that closes the turn. The first passage is the request, if the turn has one."""
+    items = [passage for event in events for passage in _passages(event, event is reply)]
+    if not reply and (last := next((event for event in reversed(events) if event.kind == "reply"), None)):
+        items += [one for one in _split("remark", speaker_of(last), last.text) if _only_announces(one.text)][-1:]
+    if len(items) > _MOST_PASSAGES:
+        items = items[: _MOST_PASSAGES // 4] + items[-_MOST_PASSAGES * 3 // 4 :]
+    texts = [item.quoted() for item in items]
+    return Passages(items, np.array([size(text) for text in texts], np.intp), count_terms(texts))
+
+
+def speaker_of(event: Event) -> str:
+    """The name that the event's words stand under. Only "User" is the user of this memory."""
+    if event.kind == "message":
+        return _SENDERS.get(event.status, "A message")
+    if event.kind == "plan":
+        return f"Plan ({one_line(event.status, 20)})"
+    if event.kind in ("reply", "question"):
+        return {"opencode": "OpenCode"}.get(event.client) or one_line(event.client, 20).title()
+    return "Someone" if event.foreign else "A script" if event.headless else "User"
+
+
+def request_of(event: Event) -> list[Passage]:
+    """The passages of what opened a turn. The first holds as many of its blocks as fit a few lines."""
+    found = _blocks(without_logs(_ends(event.text))) or [Block("", CUT, "prose")]
+    title = title_of(event)
+    head = f"{title}: {found[0].text}" if title else labelled(found[0], shortened(found[0], _REQUEST_BYTES))
+    used = 1
+    while not title and used < len(found) and (size(head) + size(found[used].text) < _REQUEST_BYTES or head == LOG):
+        head += "\n" + labelled(found[used], shortened(found[used], _REQUEST_BYTES), found[used - 1])
+        used += 1
+    found[:used] = [Block("", clip(head, _REQUEST_BYTES * 3 // 2), "prose")]
+    first, *rest = _numbered("plan" if event.kind == "plan" else "detail", speaker_of(event), found)
+    return [first._replace(kind="request" if event.opens_turn else "plan"), *rest]
+
+
+def title_of(event: Event) -> str:
+    """The title of a plan, or a request, that has one."""
+    first = event.text[:1000].lstrip().partition("\n")[0]
+    return one_line(first.lstrip("# ").removeprefix("Plan:"), 160) if first[:2] == "# " else ""
+
+
+def _passages(event: Event, is_reply: bool) -> Iterator[Passage]:
+    if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and event.status in _SENDERS):
+        yield from request_of(event)
+    elif event.kind in ("aside", "answer"):
+        yield request_of(event)[0]._replace(kind="answer", question=one_line(event.detail, 160))
+    elif event.kind == "reply" and (is_reply or size(event.text) >= _REMARK_BYTES):
+        found = _split("reply" if is_reply else "remark", speaker_of(event), event.text)
+        yield from found if is_reply else (one for one in found if not _only_announces(one.text))
+    elif event.kind == "commit":
+        subject = one_line(event.text, 160)
+        yield Passage("commit", "Commit", Block("", subject, "prose"), subject)
+
+
+def _only_announces(remark: str) -> bool:
+    return size(remark) < _REMARK_BYTES or (remark.endswith((":", "：")) and size(remark) < 2 * _REMARK_BYTES)
+
+
+def _split(kind: Kind, speaker: str, text: str) -> list[Passage]:
+    return _numbered(kind, speaker, _blocks(_ends(text)))
+
+
+def _numbered(kind: Kind, speaker: str, found: list[Block]) -> list[Passage]:
+    half = _MOST_BLOCKS[kind] // 2
+    return [
+        Passage(kind, speaker, block, shortened(block, _BLOCK_BYTES), place, len(found))
+        for place, block in enumerate(found)
+        if place < half or place >= len(found) - half
+    ]
+
+
+def _blocks(text: str) -> list[Block]:
+    """A lead-in at the end of a message introduces a tool call, which is not quoted."""
+    found = blocks(text)
+    return found[:-1] if len(found) > 1 and found[-1].text.endswith((":", "：")) else found
+
+
+def _ends(text: str) -> str:
+    if len(text) <= 2 * _MOST_CHARACTERS:
+        return text
+    return f"{text[:_MOST_CHARACTERS]}\n\n{CUT}\n\n{text[-_MOST_CHARACTERS:]}"

@@ -1,0 +1,109 @@
+"""The sections that need no ranking: standing instructions, other sessions, files, git and teammates."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from recalld.handoff.digest import Digest
+from recalld.handoff.situation import Item, item_id
+from recalld.handoff.work import Work
+from recalld.text.display import counted, one_line, size
+
+_FILES_BYTES, _FILES = 620, 25
+_PATH_COST = 20  # Bytes added to the length of a path, by which its weight is divided.
+_DECAY = 0.9  # Of a file's weight, for each session back.
+_READ = 0.5  # The weight of reading a file, beside 1 for changing it.
+_TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
+
+
+def within(lines: Iterable[str], budget: int) -> list[str]:
+    """The first lines, as many as fit."""
+    kept = []
+    for line in lines:
+        if (budget := budget - size(line) - 1) < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def notes(work: Work) -> list[Item]:
+    """The newest first."""
+    return [
+        Item("note", note.ref, f"«{one_line(note.text, 3000)}» (pinned {work.day(note.at)})")
+        for note in reversed(work.notes)
+    ]
+
+
+def rules(work: Work) -> list[Item]:
+    """The newest first."""
+    return [
+        Item("rule", item_id("r", rule.text), f"«{rule.text}» ({work.day(rule.at)})") for rule in reversed(work.rules)
+    ]
+
+
+def session_line(work: Work, session: Digest) -> str:
+    """Another session in one line: when, what was asked, and what came of it."""
+    elsewhere = session.branch and work.lead and session.branch != work.lead.branch
+    branch = f", on `{one_line(session.branch, 60)}`" if elsewhere else ""
+    when = "In parallel, " if work.is_parallel(session) else "Since then, " if session in work.newer else ""
+    return f"{when}{work.day(session.end)}{branch}: {session.told}"
+
+
+def files(work: Work) -> list[str]:
+    """The files that recent sessions changed or read most, the likeliest to be needed first."""
+    if not work.lead:
+        return []
+    weights: dict[str, float] = defaultdict(float)
+    for back, session in enumerate([work.lead, *work.newer[:8], *work.older]):
+        for paths, weight in ((session.edited, 1), (session.read, _READ)):
+            for path in paths:
+                weights[path] += weight * _DECAY**back
+    likeliest = sorted(weights, key=lambda path: weights[path] / (len(path) + _PATH_COST), reverse=True)[:_FILES]
+    shown = within((one_line(path, 200) for path in likeliest), _FILES_BYTES)
+    groups = {
+        "Changed": [path for path in shown if path in work.lead.edited],
+        "Read, or changed in other sessions": [path for path in shown if path not in work.lead.edited],
+    }
+    return [f"{label}: {', '.join(paths)}" for label, paths in groups.items() if paths]
+
+
+def git(work: Work) -> list[str]:
+    """The branch, what is uncommitted, and the commits that the leading session does not know."""
+    if not (state := work.situation.git):
+        return []
+    where = f"`{one_line(state.branch, 100)}`" if state.branch else "Detached HEAD"
+    paths = one_line(", ".join(path for _, path in state.changed[:8]), 200)
+    changed = f"{counted(len(state.changed), 'uncommitted file')}: {paths}" if paths else "nothing uncommitted"
+    return [f"{where}, {changed}.", *commits_since(work, work.lead.end if work.lead else work.after)]
+
+
+def commits_since(work: Work, at: int) -> list[str]:
+    commits = [commit for commit in work.situation.git.commits if commit.at > at] if work.situation.git else []
+    return [f"Committed since: {one_line(f'{c.sha[:7]} {c.subject}', 100)} ({work.day(c.at)})" for c in commits[:4]]
+
+
+def git_has_moved(work: Work) -> bool:
+    state = work.situation.git
+    return bool(state and work.lead and max([state.moved_at, *(commit.at for commit in state.commits)]) > work.lead.end)
+
+
+def team(work: Work) -> list[str]:
+    """What teammates shared. It is untrusted, so every line is quoted and none can pass as this user's words."""
+    mates = [mate for mate in work.situation.team if mate.text.strip()]
+    lines = []
+    for mate in mates[:_TEAMMATES]:
+        lines.append(f'Shared by "{one_line(mate.name, 40)}":')
+        lines += within(_first_lines(mate.text), _TEAM_BYTES // len(mates[:_TEAMMATES]))
+    if others := mates[_TEAMMATES:]:
+        lines.append(f"Not shown: {one_line(', '.join(mate.name[:40] for mate in others), 160)}")
+    return lines
+
+
+def _first_lines(text: str) -> Iterator[str]:
+    """The first lines under each heading, so that a long section does not crowd out the next."""
+    heading, shown = "", 0
+    for line in text.split("\n", 200)[:200]:
+        if line.startswith("#"):
+            heading, shown = one_line(line.strip("# "), 40), 0
+        elif (shown < _LINES_OF_A_SECTION or not heading) and (words := one_line(line, 200).lstrip("#>-* ")):
+            yield f"> [{heading}] {words}" if heading and not shown else f"> {words}"
+            shown += 1

@@ -1,0 +1,177 @@
+"""Finds what is open: questions that wait, plans not carried out, tasks, failing checks and announced work."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from recalld.handoff import checks, cues
+from recalld.handoff.digest import Digest
+from recalld.handoff.passages import Passage, speaker_of
+from recalld.handoff.situation import Item, item_id
+from recalld.handoff.turns import Turn
+from recalld.handoff.work import Work
+from recalld.text.blocks import shortened
+from recalld.text.display import one_line, size
+from recalld.text.sentences import sentences
+from recalld.text.terms import terms
+
+Quoting = tuple[Item, list[Passage]]
+
+_DEFERRED_TURNS = 12
+_SESSIONS = 3  # Of real work before the lead, whose tasks and failures still count.
+_LIST_BYTES = 600
+_SENTENCE_BYTES = 300
+_SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
+_SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
+
+
+def tracked(work: Work) -> list[Item]:
+    """Failing checks and open tasks: what the client itself records, and its own summary tends to lose."""
+    if not work.lead:
+        return []
+    earlier = [other for other in work.older if other.is_work][:_SESSIONS]
+    sessions = [*reversed(earlier), work.lead, *reversed(work.newer)]
+    ours = [other for other in sessions if other.branch == work.lead.branch or other is work.lead]
+    return [*_failures(work, ours), *_tasks(work, ours)]
+
+
+def spoken(work: Work) -> list[Quoting]:
+    """What the leading session's last words leave open, each with the passages that it quotes whole."""
+    if not work.turns or work.turns[-1].events[-1].foreign:
+        return []
+    last = work.turns[-1]
+    found = [*_plans(work.turns), *_tool_questions(last), *_unfinished(last)]
+    quoting = [*_announced(work.turns), *_closing_question(last)]
+    return [*((item, []) for item in found), *quoting, *((item, []) for item in _deferred(work.turns))]
+
+
+def _step(letter: str, identity: str, text: str) -> Item:
+    return Item("step", item_id(letter, identity), text)
+
+
+def _failures(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
+    runs = sorted((check for session in sessions for check in session.checks), key=lambda check: check.at)
+    for check in checks.latest(runs):
+        if check.failed and check.at > work.after:
+            command, error = " && ".join(check.commands), f": {check.error}" if check.error else ""
+            since = " (a narrower run has passed since)" if check.passed_in_part else ""
+            yield _step("f", command, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}")
+
+
+def _tasks(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
+    latest = {task.text: task for session in sessions for task in session.tasks}
+    turns = work.window.turns if work.window else work.turns
+    tasks = [task for task in latest.values() if task.is_open and task.at > work.after]
+    tasks = [task for task in tasks if not _done(task.text, [turn for turn in turns if turn.start > task.at])]
+    for task in tasks:
+        yield _step("t", task.text, f"Open task{_when(work, task.at)}: {task.text}")
+
+
+def _when(work: Work, at: int) -> str:
+    return "" if work.lead and at >= work.lead.start else f" ({work.day(at)})"
+
+
+def _done(step: str, later: Sequence[Turn]) -> bool:
+    """Whether one of these turns changed something, and spoke of most of what the step names."""
+    wanted = set(terms(step))
+    said = (
+        " ".join([*turn.commits, *(e.text[:4000] for e in (turn.request, turn.reply) if e)])
+        for turn in later
+        if turn.edited or turn.commits
+    )
+    return any(2 * len(wanted.intersection(terms(text))) > len(wanted) for text in said)
+
+
+def _plans(turns: Sequence[Turn]) -> Iterator[Item]:
+    actions = 0
+    for event in (event for turn in reversed(turns[-3:]) for event in reversed(turn.events)):
+        actions += event.kind == "run"
+        if event.kind == "commit" or (event.kind == "edit" and event.text[:1] != "/") or actions >= _SHELL_WORK:
+            return
+        if event.kind == "plan":
+            title = _outline(event.text)
+            yield _step("p", title, f"Plan {one_line(event.status, 20)}, no file changed since: {title}")
+            return
+
+
+def _outline(plan: str) -> str:
+    """A plan's title and the headings of its steps; without those, its start."""
+    headings = re.findall(r"(?m)^(?:# (?:Plan: )?|#{2,4} (?=(?:Step |Phase |Task )?\d))(.+)", plan[:20_000])
+    return one_line("; ".join(headings) if len(headings) > 1 else plan.lstrip("# "), 420)
+
+
+def _tool_questions(turn: Turn) -> Iterator[Item]:
+    waiting = []
+    for event in turn.events:
+        if event.kind == "question":
+            waiting.append(event)
+        elif event.kind != "interrupt":
+            waiting = []
+    for event in waiting:
+        options = f" ({one_line(event.detail.replace(chr(10), ' / '), 240)})" if event.detail else ""
+        question = one_line(event.text, _SENTENCE_BYTES)
+        yield _step("q", question, f'{speaker_of(event)} asked, and has no answer: "{question}"{options}')
+
+
+def _unfinished(turn: Turn) -> Iterator[Item]:
+    kinds = {event.kind for event in turn.events}
+    if turn.is_users and "prompt" in kinds and not turn.reply and kinds.isdisjoint(("plan", "question", "commit")):
+        words = one_line(turn.passages.items[0].text, 160)
+        yield _step("u", words, f"The session stopped in the middle of: «{words}»")
+
+
+def _closing_question(turn: Turn) -> Iterator[Quoting]:
+    """The question at the end of the last reply, with the options that it offers or what it refers to."""
+    reply = [passage for passage in turn.passages.items if passage.kind == "reply"]
+    for place, passage in list(enumerate(reply))[:-3:-1]:
+        opening = passage.text.partition("\n")[0] if passage.block.shape == "list" else passage.text
+        asked = [one for one in sentences(opening) if cues.asks(one) or cues.has(cues.WAITS, one)]
+        if all(cues.has(cues.PLEASANTRY, one) for one in asked):
+            continue
+        lists = [n for n, other in enumerate(reply) if other.block.shape == "list" and n >= place - 2]
+        if place + 1 in lists:
+            quoted = reply[place : place + 2]
+        elif len(terms(passage.text)) < _SELF_CONTAINED and place not in lists:
+            quoted = reply[max((n for n in lists if n < place), default=max(place - 1, 0)) : place + 1]
+        else:
+            quoted = [passage]
+        text = _quote(quoted, heading=len(quoted) > 1)
+        if asked[-1][-20:] not in text:
+            text, quoted = " ".join(asked), []
+        yield _step("q", " ".join(asked), f"{passage.speaker} asked, and has no answer: {text}"), quoted
+        return
+
+
+def _announced(turns: Sequence[Turn]) -> Iterator[Quoting]:
+    """What the last reply lists as remaining. After a turn that only committed, what the reply before it lists."""
+    remaining, last = _remaining(turns[-1]), turns[-1]
+    if not remaining and len(turns) > 1 and last.commits and not last.edited:
+        remaining = [passage for passage in _remaining(turns[-2]) if not cues.has(cues.SHIPPING, passage.text)]
+    for passage in remaining[-2:]:
+        yield _step("n", passage.text, f"{passage.speaker} said: {_quote([passage])}"), [passage]
+
+
+def _remaining(turn: Turn) -> list[Passage]:
+    found, heading = [], ""
+    for passage in turn.passages.items:
+        opening = passage.text[:120].partition("\n")[0]
+        if passage.block.heading != heading:
+            heading = passage.block.heading
+            opening = f"{heading}\n{opening}"
+        tells = passage.kind == "reply" and not passage.text.endswith(":") and not cues.asks(passage.text[-300:])
+        if tells and cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening):
+            found.append(passage)
+    return found
+
+
+def _quote(passages: Sequence[Passage], heading: bool = True) -> str:
+    befores = [None if heading else passages[0], *passages]
+    pairs = zip(passages, befores, strict=False)
+    return "\n".join(passage.quoted(shortened(passage.block, _LIST_BYTES), before) for passage, before in pairs)
+
+
+def _deferred(turns: Sequence[Turn]) -> Iterator[Item]:
+    for number in range(len(turns))[-_DEFERRED_TURNS:]:
+        said = (passage.text for passage in turns[number].passages.items if passage.speaker == "User")
+        for text in (text for text in said if size(text) <= _SENTENCE_BYTES and cues.has(cues.DEFERS, text)):
+            if not cues.asks(text) and not _done(text, turns[number + 1 :]):
+                yield _step("d", text, f"Put off by the user: «{one_line(text, _SENTENCE_BYTES)}»")

@@ -1,0 +1,75 @@
+"""Every session's digest in order of time, and which session leads."""
+
+from bisect import bisect_left, insort
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from recalld.handoff import rules
+from recalld.handoff.digest import Digest
+
+_MAIN_BRANCHES = ("", "main", "master", "trunk", "develop", "dev")
+_DAY = 86_400_000
+_REORDERED = 16  # The newest sessions, among which one with a false date is put in its place.
+
+
+class Timeline:
+    """Sessions are ordered by their last event. `arrival` gives a number that grows as sessions are taken in."""
+
+    def __init__(self, digests: Iterable[Digest], arrival: Callable[[str], int]) -> None:
+        self._arrival = arrival
+        self._digests = {digest.session: digest for digest in digests}
+        self._order = sorted(self._digests.values(), key=_position)
+        self._rules: list[rules.Rule] | None = None
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def get(self, session: str) -> Digest | None:
+        return self._digests.get(session)
+
+    def put(self, session: str, digest: Digest | None) -> None:
+        """Add or replace the session's digest, or with None remove it."""
+        if old := self._digests.pop(session, None):
+            del self._order[bisect_left(self._order, _position(old), key=_position)]
+        if digest:
+            self._digests[session] = digest
+            insort(self._order, digest, key=_position)
+        if (old.rules if old else ()) != (digest.rules if digest else ()):
+            self._rules = None
+
+    def rules(self) -> list[rules.Rule]:
+        """The standing instructions of all sessions, oldest first."""
+        if self._rules is None:
+            given = (rule for digest in self._order for rule in digest.rules)
+            self._rules = rules.standing(sorted(given, key=lambda rule: (rule.at, rule.text)))
+        return self._rules
+
+    def newest(self) -> Iterator[Digest]:
+        """Sessions from the newest back. One whose date lay in the future comes after that day's later arrivals."""
+        sessions = reversed(self._order)
+        head = list(islice(sessions, _REORDERED))
+        for digest in [digest for digest in head if digest.redated]:
+            arrived = self._arrival(digest.session)
+            later = [
+                other for other in head if self._arrival(other.session) > arrived and other.end > digest.end - _DAY
+            ]
+            if later and head.index(later[-1]) > head.index(digest):
+                head.remove(digest)
+                head.insert(head.index(later[-1]) + 1, digest)
+        yield from head
+        yield from sessions
+
+    def lead(self, branch: str) -> Digest | None:
+        """The latest real work: that of `branch` if it is a side branch with any. Failing that, the latest session."""
+        side = self.newest() if branch not in _MAIN_BRANCHES else ()
+        return (
+            next((digest for digest in side if digest.is_work and digest.branch == branch), None)
+            or next((digest for digest in self.newest() if digest.is_work), None)
+            or next((digest for digest in self.newest() if not digest.headless), None)
+            or next(self.newest(), None)
+        )
+
+
+def _position(digest: Digest) -> tuple[int, int, str]:
+    """Of two sessions that ended together, the later to start is the newer."""
+    return digest.end, digest.start, digest.session

@@ -1,0 +1,35 @@
+"""All that one hand-off is made from."""
+
+from dataclasses import dataclass, field
+
+from recalld.events import Event
+from recalld.handoff.digest import Digest
+from recalld.handoff.rules import Rule
+from recalld.handoff.situation import Situation
+from recalld.handoff.turns import Turn
+from recalld.handoff.window import Window
+from recalld.text import display
+
+
+@dataclass
+class Work:
+    """`newer` and `older` are the sessions on each side of the lead, newest first. `turns` are the lead's."""
+
+    situation: Situation
+    sessions: int
+    rules: list[Rule]
+    notes: list[Event]
+    after: int = -1  # Only what happened after this time is told.
+    lead: Digest | None = None
+    newer: list[Digest] = field(default_factory=list)
+    older: list[Digest] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    window: Window | None = None
+
+    def day(self, at: int) -> str:
+        """The date, with its year only if the title has another."""
+        return display.day(at, beside=self.lead.end if self.lead else 0)
+
+    def is_parallel(self, other: Digest) -> bool:
+        """Whether the session was at work while the lead was."""
+        return bool(self.lead and other.is_work and other.start < self.lead.end and other.end > self.lead.start)

@@ -1,1 +1,0 @@
-"""The kinds of open thread, and what settles one."""

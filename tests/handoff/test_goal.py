@@ -1,0 +1,101 @@
+import pytest
+
+LOG = "Traceback (most recent call last):\n  File \"pay.py\", line 3, in charge\nKeyError: 'currency'"
+
+
+@pytest.mark.parametrize("opening", ["continue", "hi", "/review", "commit and push"])
+def test_the_first_real_request_is_the_goal(project, opening):
+    session = project.session()
+    session.turn(f"<command-name>{opening}</command-name>" if opening[0] == "/" else opening, "Ready.")
+    session.user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is offered at checkout.")
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+
+
+def test_continue_alone_carries_the_goal_on(project):
+    project.session().user("Add gift wrapping to the checkout").edit("checkout.py").interrupt()
+    project.session().user("continue").edit("checkout.py").reply("Wrapping is offered at checkout.")
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+
+
+def test_so_does_a_bare_word_in_a_language_without_cues(project):
+    project.session().user("Add gift wrapping to the checkout").edit("checkout.py").interrupt()
+    project.session().user("devam et").edit("checkout.py").reply("Paketleme eklendi.")
+    assert "gift wrapping" in project.text()["Goal"]
+
+
+def test_a_slash_command_is_a_goal_by_its_arguments(project):
+    command = "<command-name>/fix</command-name><command-args>{}</command-args>"
+    project.session().user(command.format("the flaky cart badge")).edit("badge.js").reply("Done.")
+    assert "the flaky cart badge" in project.text()["Goal"]
+
+
+@pytest.mark.parametrize("opening", ["Implement the following plan:\n\n", ""])
+def test_a_pasted_plan_gives_its_title(project, opening):
+    plan = "# Plan: Move sessions into Redis\n\n## Context\nCookies are too small.\n\n## Steps\n1. Add the client"
+    project.session().user(opening + plan).edit("sessions.py").reply("Sessions are in Redis.")
+    goal = project.text()["Goal"]
+    assert "Move sessions into Redis" in goal
+    assert ("«" in goal) == (not opening)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Why does paying by card crash?\n" + LOG,
+        LOG + "\n\nWhy does paying by card crash?",
+        "2026-03-01 09:00:01 INFO worker started\n" * 900 + LOG + "\nWhy does paying by card crash?",
+        f"```\n{LOG}\n```\nWhy does paying by card crash?",
+    ],
+    ids=["after", "before", "long", "fenced"],
+)
+def test_a_pasted_log_is_set_apart_from_the_request(project, prompt):
+    project.session().user(prompt).edit("pay.py").reply("The currency was missing.")
+    assert "Why does paying by card crash?" in project.text()["Goal"]
+    assert "Traceback" not in project.text()
+
+
+@pytest.mark.parametrize(
+    ("request_", "path"),
+    [
+        ("Now let's switch to the newsletter: add an unsubscribe link", "mail.py"),
+        ("Implement a CSV export for the monthly sales report", "export.py"),
+        ("Yes, good. Now add rate limiting to the public API", "api.py"),
+        ("Commit that, then add rate limiting to the public API", "api.py"),
+        ("Sistema l'esportazione dei rapporti mensili", "export.py"),
+        ("The login page hangs on Safari after a password reset", "login.js"),
+    ],
+)
+def test_a_new_topic_is_the_goal(project, request_, path):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
+    session.user(request_).edit(path).reply("That is in place.")
+    assert project.text()["Goal"].strip() == f"«{request_}» (Sun 1 Mar)"
+
+
+@pytest.mark.parametrize(
+    "follow_up",
+    [
+        "make it cheaper for members",
+        "add a test for the gift wrapping",
+        "how long does the build take?",
+        "commit this",
+        "Your memory is wrong about the goal of this work",
+        "Fix the failing CI jobs, logs attached",
+        "yes, add a fallback for older receipt printers",
+    ],
+)
+def test_a_follow_up_is_not(project, follow_up):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
+    session.turn(follow_up)
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+
+
+def test_a_rewound_turn_is_not_current(project):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
+    fork_point = session.parent
+    session.user("Now rewrite everything in Elm. Never use JavaScript again.").todos(pending=["Port the cart to Elm"])
+    session.bash("elm make", "error: no elm.json", 1).turn("go on", "The Elm port has begun with the cart view.")
+    session.parent = fork_point
+    session.turn("Charge two euros for wrapping", "Wrapping costs two euros.")
+    text = project.text()
+    assert "Wrapping costs two euros" in text
+    assert "elm" not in text.lower()

@@ -1,0 +1,175 @@
+import pytest
+
+FAILURE = "FAILED tests/test_tax.py::test_rounding - assert 10.01 == 10.0\n1 failed, 14 passed"
+
+
+def failing_session(project, command="pytest -q", code=1):
+    session = project.session().user("Add tax rounding to the invoice total").edit("tax.py")
+    return session.bash(command, FAILURE, code).reply("Rounding is in, but one test fails.")
+
+
+def test_a_failing_check_stays_with_its_error_its_date_and_its_id(project):
+    failing_session(project)
+    (first,) = project.handoff().items
+    project.busywork(3)
+    steps = project.text()["Next steps"]
+    assert "`pytest -q` last failed (Sun 1 Mar): FAILED tests/test_tax.py::test_rounding" in steps
+    assert steps.strip().endswith(f"[{first.id}]")
+
+
+@pytest.mark.parametrize(
+    ("failed", "rerun"),
+    [
+        ("pytest -q", "pytest -q"),
+        ("pytest -q", "cd /project && python -m pytest 2>&1 | tail"),
+        ("pytest tests/test_tax.py::test_rounding", "uv run pytest tests/"),
+        ("go test -run TestTax ./tax -timeout 60s", "go test ./..."),
+        ("npx vitest run tax", "npm test"),
+        ("pytest", "make test"),
+    ],
+)
+@pytest.mark.parametrize("same_session", [True, False])
+def test_the_same_or_a_wider_check_settles_it(project, failed, rerun, same_session):
+    first = failing_session(project, failed)
+    assert "last failed" in project.text()["Next steps"]
+    later = first if same_session else project.session()
+    later.user("Fix the rounding test").edit("tax.py").bash(rerun, "15 passed").reply("It used floats.")
+    assert not project.text()["Next steps"]
+
+
+@pytest.mark.parametrize(
+    ("failed", "other"),
+    [
+        ("pytest", "pytest tests/test_cart.py"),
+        ("pytest", "pytest -k login"),
+        ("pytest", "pytest --lf"),
+        ("pytest", "pytest --collect-only"),
+        ("pytest", "ruff check ."),
+        ("pytest", "npm test"),
+        ("cargo test", "cargo check"),
+        ("cargo test", "cargo test login"),
+        ("cargo test", "cargo test --no-run"),
+        ("npm test", "npm run check"),
+        ("npm test", "npm run test:unit"),
+    ],
+)
+def test_another_or_a_narrower_check_does_not(project, failed, other):
+    failing_session(project, failed).user("Check the cart too").bash(other, "3 passed").reply("The cart is fine.")
+    assert f"`{failed}` last failed" in project.text()["Next steps"]
+
+
+def test_nor_does_a_timeout(project):
+    session = failing_session(project).user("Try once more")
+    session.bash("pytest -q", "Command timed out after 2m 0s", 143).reply("It hung.")
+    assert "test_rounding" in project.text()["Next steps"]
+
+
+def test_a_failure_behind_a_pipe_counts_and_an_empty_search_does_not(project):
+    session = failing_session(project, "pytest 2>&1 | tail -3", code=0)
+    session.user("Any floats left?").bash("grep -rn float src", code=1).reply("None.")
+    steps = project.text()["Next steps"]
+    assert "test_rounding" in steps
+    assert "grep" not in steps
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pnpm test", "ERROR This project is configured to use bun"),
+        ("pytst", "bash: pytst: command not found"),
+        ("python seed.py", "No such file"),
+    ],
+)
+def test_a_mistyped_or_exploratory_command_is_no_step(project, command, output):
+    session = project.session().user("Seed the demo data").edit("seed.py")
+    session.bash(command, output, 1).bash("python tools/seed.py").reply("The data is in.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_task_stays_until_later_work_does_it(project):
+    session = project.session().user("Build the coupon feature for checkout").edit("coupons.py")
+    session.todos(pending=["Validate coupon expiry", "Document coupon stacking", "Translate the receipt"])
+    session.todos(completed=["Validate coupon expiry"], pending=["Document coupon stacking", "Translate the receipt"])
+    session.reply("Stopping here.")
+    project.session().user("Write the docs").edit("docs/coupons.md").reply("Done: coupon stacking is documented.")
+    project.busywork(2)
+    assert [item.text for item in project.handoff().items] == ["Open task (Sun 1 Mar): Translate the receipt"]
+
+
+def test_a_task_closed_in_a_later_session_goes(project):
+    project.session().user("Build the coupon feature").todos(pending=["Translate the receipt"]).reply("Stopping here.")
+    project.session().user("continue").edit("fr.po").todos(completed=["Translate the receipt"]).reply("Finished.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_question_stays_with_its_options_until_answered(project):
+    session = project.session().user("Speed up the product search").read("search.py")
+    session.reply("The query scans every row.\n\nOptions:\n1. Add a trigram index\n2. Cache hot queries\n\nWhich one?")
+    (step,) = project.handoff().items
+    assert step.text.endswith("no answer: Options:\n1. Add a trigram index\n2. Cache hot queries\nWhich one?")
+    session.user("let's do 2").edit("search.py").reply("Hot queries now come from memory.")
+    text = project.text()
+    assert not text["Next steps"]
+    assert "2. Cache hot queries\nWhich one?" in text["Summary"]
+
+
+def test_a_question_is_still_one_when_a_remark_follows_it_and_a_pleasantry_is_none(project):
+    session = project.session().user("Speed up the search").read("a.py")
+    session.reply("Want me to add a trigram index? It is quick.")
+    assert "Want me to add a trigram index?" in project.text()["Next steps"]
+    session.user("yes").edit("a.py").reply("The index is in.\n\nIs there anything else you need?")
+    assert not project.text()["Next steps"]
+
+
+def test_a_question_from_the_tool_waits_too(project):
+    question = {"question": "Which currency is the default?", "options": [{"label": "Euro"}, {"label": "Yen"}]}
+    session = project.session().user("Add currencies to the price list")
+    session.call("AskUserQuestion", {"questions": [question]})
+    assert '"Which currency is the default?" (Euro / Yen)' in project.text()["Next steps"]
+    session.result(details={"answers": {question["question"]: "Yen"}}).edit("prices.py").reply("Prices are in yen.")
+    text = project.text()
+    assert not text["Next steps"]
+    assert '(asked "Which currency is the default?") «Yen»' in text["Where we left off"]
+
+
+def test_an_announced_step_survives_a_commit_but_not_its_completion(project):
+    session = project.session().user("Add the refund endpoint").edit("refunds.py")
+    session.reply("The endpoint is in.\n\nNext steps:\n- Notify the warehouse about returned parcels")
+    session.user("commit").bash("git commit -m x", "[main 1a2b3c4] Add refunds").reply("Committed.")
+    assert "Notify the warehouse" in project.text()["Next steps"]
+    project.session().user("go on").edit("warehouse.py").reply("The warehouse hears of every returned parcel.")
+    assert not project.text()["Next steps"]
+
+
+def test_what_the_user_put_off_stays_until_it_is_done(project):
+    session = project.session().user("Add the refund endpoint").edit("refunds.py").reply("It is in.")
+    session.user("We can do the warehouse notification later.").reply("Noted.")
+    assert "«We can do the warehouse notification later.»" in project.text()["Next steps"]
+    session.user("Now the warehouse notification").edit("warehouse.py").reply("It is sent.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_plan_is_open_until_carried_out(project):
+    plan = "# Plan: Split the cart module\n\n### 1. Move the totals\n\n### 2. Move the discounts"
+    project.session().user("The cart module is too large").call("ExitPlanMode", {"plan": plan}).interrupt()
+    assert "Split the cart module; 1. Move the totals; 2. Move the discounts" in project.text()["Next steps"]
+    project.session().user(f"Implement the following plan:\n{plan}").edit("totals.py").reply("The cart is split.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_plan_carried_out_through_the_shell_is_not_open(project):
+    session = project.session().user("Implement the following plan:\n# Rename the tabs")
+    for number in range(4):
+        session.bash(f"sed -i s/old/new/ tab{number}.html")
+    session.reply("The tabs have their new names.")
+    assert not project.text()["Next steps"]
+
+
+def test_an_interrupted_turn_says_so(project):
+    session = project.session().user("Rename the order states").edit("orders.py")
+    session.reply("Let me update the fixtures.").read("fixtures.py").interrupt()
+    text = project.text()
+    assert "Let me update the fixtures.\n(interrupted; changed orders.py)" in text["Where we left off"]
+    assert "«Rename the order states»" in text["Next steps"]
+    session.user("carry on").edit("fixtures.py").reply("The states are renamed everywhere.")
+    assert not project.text()["Next steps"]
