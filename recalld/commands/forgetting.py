@@ -3,114 +3,93 @@
 import os
 import re
 import secrets
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from recall_client.results import Forgotten
+from recalld import clock
 from recalld.clients.claude import past
 from recalld.commands import logbook
 from recalld.errors import DaemonError
-from recalld.history.catalog import Catalog
-from recalld.history.erase import Eraser
-from recalld.history.ledger import Forget
+from recalld.events import NOTES
+from recalld.history.erase import Eraser, Erasure
+from recalld.history.ledger import Forget, ForgetSession
 from recalld.history.parse import COMMENT, parse
-from recalld.privacy.forgotten import fingerprint
+from recalld.privacy.forgotten import MAX_TEXT, fingerprint
 from recalld.project.project import Project
-from recalld.storage.context_file import CONTEXT, KEPT
-from recalld.storage.folder import CHUNK, TEMPORARY, Folder
+from recalld.storage import sweep
+from recalld.storage.context_file import CONTEXT
+from recalld.storage.history_file import HistoryFile
+from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY
-from recalld.storage.output_dirs import REPORT, TEAM
-from recalld.storage.state_dir import discard, known
+from recalld.storage.output_dirs import TEAM
+from recalld.storage.state_dir import discard
 from recalld.storage.team import shared_names
-
-MAX_TEXT = 100_000
 
 _PREVIEW_LINES = 10
 _BESIDE = 60  # Characters shown on each side of a match.
-
-Edit = Callable[[str, str], str]  # A stretch of one session's Markdown, with the session's id, to what remains of it.
 
 
 @dataclass
 class _Findings:
     matches: int = 0
-    sessions: dict[str, None] = field(default_factory=dict)
+    sessions: dict[str, None] = field(default_factory=dict)  # In the order found. "" stands for text outside any.
     preview: list[str] = field(default_factory=list)
 
     def add(self, session: str, lines: list[str]) -> None:
         self.matches += len(lines)
-        if lines and session:
-            self.sessions[session] = None
+        self.sessions[session] = None
         self.preview += [" ".join(line.split())[:200] for line in lines[: _PREVIEW_LINES - len(self.preview)]]
 
 
 def forget(project: Project, text: str, session: str, everything: bool, confirmed: bool) -> Forgotten:
-    text = text.strip()
+    """Say what would be erased, and erase it if `confirmed`. Raises DaemonError unless one thing is named."""
+    text, store = text.strip(), project.store
     if sum(map(bool, (text, session, everything))) != 1:
         raise DaemonError("name one thing to forget: a text, a session or all", "bad_request")
     if text and (len(text) > MAX_TEXT or len(re.findall(r"\w", text)) < 2):
         raise DaemonError(f"the text must have two letters or digits, and at most {MAX_TEXT} characters", "bad_request")
-    store, state = project.store, project.state
-    histories = [folder for folder in (store.place.own, state.lost.folder) if folder.stamp(HISTORY)]
-    found = _Findings()
-    edit = _erase_text(text, found) if text else _erase_sessions(_chosen(histories, session), found)
-    kept = [name for name in store.place.own.names() if name.startswith(KEPT)]
-    for folder in histories:
-        for _ in _edited(folder, edit):
-            pass
-    for name in kept if text else ():
-        edit("", store.place.own.read(name, 16 * CHUNK).decode(errors="replace"))
-    result = Forgotten(
-        done=confirmed,
-        matches=found.matches,
-        sessions=list(found.sessions),
-        preview=list(found.preview),
-        copies=_copies(project, text, list(found.sessions)),
-    )
-    if not confirmed:
-        return result
-
+    files = _files(store)
+    lines: list[Forget | ForgetSession]
     if text:
-        store.record(Forget(fingerprint(text, secrets.token_bytes(16))))
-    for folder in histories if result["matches"] else ():
-        folder.replace(HISTORY, _edited(folder, edit))
-    for name in kept:
-        _edit_kept(store.place.own, name, edit if text else None)
-    if everything:
-        state.drop_lost()
-    project.drop_caches()
-    discard(state.caches)
-    for folder in (store.place.own, state.mirror.folder, state.lost.folder):
-        for name in folder.names():
-            if name in (CONTEXT, REPORT) or (name.startswith(".") and name.endswith(TEMPORARY)):
-                folder.remove(name)
-    store.detach()
-    store.attach(store.place)
-    state.save()
-    return result
+        found, erasure = _find_text(files, text), Erasure(text=text)
+        lines = [Forget(fingerprint(text, secrets.token_bytes(16)))]
+    else:
+        names = list(dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.seals]))
+        names = logbook.resolve(names, session) if session else names
+        lines = [_forget_session(files, name) for name in names]
+        found, erasure = _find_sessions(files, names), Erasure(lines)
+    sessions = list(filter(None, found.sessions))
+    copies = _out_of_reach(store, text, sessions)
+
+    def purge_caches() -> None:
+        project.drop_caches()
+        discard(store.state.caches)
+
+    if confirmed:
+        store.forget(lines, erasure, found.sessions, purge_caches)
+    return Forgotten(done=confirmed, matches=found.matches, sessions=sessions, preview=found.preview, copies=copies)
 
 
-def _chosen(histories: list[Folder], session: str) -> set[str] | None:
-    """None stands for all."""
-    if not session:
-        return None
-    return set(logbook.resolve([name for folder in histories for name in _catalog(folder).entries], session))
+def _files(store: HistoryStore) -> list[HistoryFile]:
+    """Return the history, and every other file that may hold turns which it lacks."""
+    state = store.state
+    folders = [state.lost.folder]
+    for other in state.relatives(*state.record.ids):
+        folders += [other.lost.folder] if other.record.original_exists() else [other.lost.folder, other.mirror.folder]
+    others = [file for file in sweep.other_files(store.dirs, state) if sweep.is_text(*file)]
+    return [store.file, *map(HistoryFile, folders), *(HistoryFile(*file) for file in others)]
 
 
-def _erase_text(text: str, found: _Findings) -> Edit:
-    eraser = Eraser(text)
-
-    def edit(session: str, markdown: str) -> str:
-        before = eraser.count
-        erased = eraser.erase(markdown)
-        if eraser.count > before:
-            visible = COMMENT.sub("", markdown)
-            lines = [_around(visible, match) for match in eraser.pattern.finditer(visible)]
-            found.add(session, lines or [text])
-        return erased
-
-    return edit
+def _find_text(files: list[HistoryFile], text: str) -> _Findings:
+    eraser, found = Eraser(text), _Findings()
+    for file in files:
+        for session, data in file.spans():
+            markdown = data.decode(errors="replace")
+            if eraser.erase(markdown) != markdown:
+                visible = COMMENT.sub("", markdown)
+                found.add(session, [_around(visible, match) for match in eraser.pattern.finditer(visible)] or [text])
+    return found
 
 
 def _around(text: str, match: re.Match[str]) -> str:
@@ -120,54 +99,43 @@ def _around(text: str, match: re.Match[str]) -> str:
     return before + match[0] + (after.rpartition(" ")[0] + "…" if len(after) == _BESIDE else after)
 
 
-def _erase_sessions(sessions: set[str] | None, found: _Findings) -> Edit:
-    def edit(session: str, markdown: str) -> str:
-        if not session or (sessions is not None and session not in sessions):
-            return markdown
-        found.add(session, [event.text[:200] for event in parse(markdown)] or [markdown])
-        return ""
-
-    return edit
-
-
-def _catalog(folder: Folder) -> Catalog:
-    catalog = Catalog()
-    for chunk in folder.chunks(HISTORY):
-        catalog.feed(chunk)
-    return catalog
+def _find_sessions(files: list[HistoryFile], sessions: list[str]) -> _Findings:
+    found = _Findings()
+    for file in files:
+        for session in sessions:
+            if markdown := file.text(session).decode(errors="replace"):
+                found.add(session, [event.text[:200] for event in parse(markdown)] or [markdown])
+    return found
 
 
-def _edited(folder: Folder, edit: Edit) -> Iterator[bytes]:
-    catalog = _catalog(folder)
-    spans = sorted((*span, session) for session, entry in catalog.entries.items() for span in entry.spans)
-    for start, end, session in [(0, spans[0][0] if spans else catalog.size, ""), *spans]:
-        markdown = folder.read(HISTORY, end - start, start).decode(errors="surrogateescape")
-        yield edit(session, markdown).encode(errors="surrogateescape")
+def _forget_session(files: list[HistoryFile], session: str) -> ForgetSession:
+    """Cover all that the session has had so far, and nothing that it may gain.
+
+    Notes are named one by one, because another machine may have earlier ones that were never seen here.
+    """
+    times, now = {entry.at for file in files for entry in file.entries(session)}, clock.now()
+    until = 0 if session == NOTES else min(max(times, default=now), now)
+    return ForgetSession(session, until, frozenset(at for at in times if at > until))
 
 
-def _edit_kept(folder: Folder, name: str, edit: Edit | None) -> None:
-    """An old hand-off does not say which session each line came from, so without a text to erase it goes whole."""
-    if edit:
-        folder.replace(name, [edit("", folder.read(name, 16 * CHUNK).decode(errors="replace")).encode()])
-    else:
-        folder.remove(name)
-
-
-def _copies(project: Project, text: str, sessions: list[str]) -> list[str]:
-    place, facts = project.store.place, project.state.facts
+def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[str]:
+    """Name the places that may hold it too, and that Recall cannot or must not change."""
+    dirs, state, record = store.dirs, store.state, store.state.record
     pattern = Eraser(text).pattern if text else re.compile("")
-    files = [(place.output / TEAM, name) for name in shared_names(place) if text or name == facts.author]
-    files += [(place.output, name) for name in (HISTORY, CONTEXT) if name in place.tracked]
+    shared = [(dirs.output / TEAM, name) for name in shared_names(dirs) if text or name == record.author]
+    shared += [(dirs.output, name) for name in (HISTORY, CONTEXT) if name in dirs.tracked]
     copies = []
-    for folder, name in files:
+    for folder, name in shared:
         with suppress(OSError, DaemonError):
             if any(pattern.search(chunk.decode(errors="replace")) for chunk in folder.chunks(name)):
                 copies.append(f"{folder.path / name}: a shared file, with its git history and every clone")
-    copies += [f"{path}: a report or an earlier copy" for path in facts.copies if os.path.exists(path)]
-    twins = [
-        other for other in known(project.state.home) if other.project == facts.project and other.root != facts.root
-    ]
-    copies += [f"{other.root}: a copy of this project; forget there too" for other in twins if other.project]
+    for folder, name in sweep.other_files(dirs, state):
+        if not sweep.is_text(folder, name):
+            copies.append(f"{folder.path / name}: not UTF-8 text, so it was not searched")
+    copies += [f"{path}: a report or an earlier copy" for path in record.copies if os.path.exists(path)]
+    for other in (relative.record for relative in state.relatives(*record.ids)):
+        if other.project in record.ids and other.original_exists():
+            copies.append(f"{other.root}: a copy of this project; forget there too")
     claude, starts = past.default_claude_dir(), tuple(sessions)
     transcripts = sorted(path for path in claude.glob("projects/*/*.jsonl") if path.name.startswith(starts))
     copies += [f"{path}: Claude Code's transcript" for path in transcripts]

@@ -5,42 +5,57 @@ from zlib import crc32
 
 import msgspec
 
-from recalld.clients.claude.transcript import milliseconds
-from recalld.events import NOTES
+from recalld.events import NOTES, milliseconds
 from recalld.history import legacy
 from recalld.history.parse import values
 
 _MARKER = re.compile(rb"<!-- recall/1((?: [^\s>]{1,4096}){0,8}) -->")
 _ORIGINAL = re.compile(legacy.HEADING.encode())
 _TIME = re.compile(rb"<!-- [a-z]{2,9} (\d{4}-[\d:.T-]{18}Z)")
+_FOREIGN = " foreign"
 
 
-class Entry(msgspec.Struct, array_like=True):
-    """One session. `length` and `crc` are of its spans joined."""
+class Extent(msgspec.Struct, array_like=True):
+    """One session's place in the file and in time. `length` and `crc` are of its spans joined."""
 
     spans: list[tuple[int, int]] = []
     length: int = 0
     crc: int = 0
-    marker: str = ""  # Of its last block.
+    marker: str = ""  # The comment that opens its last block; empty if the original plugin wrote that.
     start: int = 0
     end: int = 0
+    own: set[int] | None = None  # Set by the store if it came from elsewhere: the times of the user's own entries.
 
     @property
-    def mark(self) -> str:
-        """Tells a cache's owner later whether the session is the same, has grown, or was edited."""
-        return f"{self.length} {self.crc} {self.marker}"
+    def foreign(self) -> bool:
+        return self.own is not None
 
     @property
     def revision(self) -> str:
-        return self.mark
+        """A value that changes whenever the session's events do."""
+        return f"{self.length} {self.crc} {self.marker}{_FOREIGN * self.foreign}"
+
+    @property
+    def mark(self) -> str:
+        return self.revision
+
+    @classmethod
+    def at_revision(cls, revision: str) -> "Extent":
+        """Return as much of an earlier extent as its revision holds."""
+        length, crc, rest = revision.split(" ", 2)
+        return cls(
+            [], int(length), int(crc), rest.removesuffix(_FOREIGN), own=set() if rest.endswith(_FOREIGN) else None
+        )
 
 
 class Catalog(msgspec.Struct):
-    entries: dict[str, Entry] = {}
+    """The extents of all sessions, built by feeding it the file."""
+
+    entries: dict[str, Extent] = {}
     size: int = 0
-    session: str = ""  # Owner of the end of the file; the title has none.
+    session: str = ""  # The session that the file ends with; empty while there is only a title.
     headed: int = 0  # When the last session of the original plugin began.
-    ending: bytes = b"\n\n"
+    ending: bytes = b"\n\n"  # The file's last two bytes, carriage returns aside.
 
     @property
     def marker(self) -> str:
@@ -50,24 +65,32 @@ class Catalog(msgspec.Struct):
     def sessions(self) -> int:
         return len(self.entries) - (NOTES in self.entries)
 
+    def spans(self) -> list[tuple[int, int, str]]:
+        """Return the whole file as (start, end, session), in order. The title comes first, under the session ""."""
+        spans = sorted((*span, session) for session, extent in self.entries.items() for span in extent.spans)
+        return [(0, spans[0][0] if spans else self.size, ""), *spans]
+
     def feed(self, lines: bytes) -> None:
         """Take the file's next whole lines."""
         starts = {found.start(): (found[1].decode(), "", found[2]) for found in _ORIGINAL.finditer(b"\n" + lines)}
+        line = searched = 0
         for found in _MARKER.finditer(lines):
+            line, searched = max(line, lines.rfind(b"\n", searched, found.start()) + 1), found.start()
             session = values(found[1].decode(errors="replace")).get("session") or legacy.UNHEADED
-            starts[lines.rfind(b"\n", 0, found.start()) + 1] = (session, found[0].decode(errors="replace"), b"")
+            starts[line] = (session, found[0].decode(errors="replace"), b"")
         if not self.session and b"\n**You:** " in lines[: min(starts, default=len(lines))]:
             starts[0] = (legacy.UNHEADED, "", b"")
         position = 0
         for start, (session, marker, time) in sorted(starts.items()):
-            self._extend(lines[position:start])
-            position, self.session = start, session
-            entry = self.entries.setdefault(session, Entry())
-            entry.marker = marker
-            if time and not entry.start:  # The original plugin gave only the minute, so place breaks a tie.
+            if session != self.session:
+                self._extend(lines[position:start])
+                position, self.session = start, session
+            extent = self.entries.setdefault(session, Extent())
+            extent.marker = marker
+            if time and not extent.start:  # The original plugin gave only the minute, so place breaks a tie.
                 minute = milliseconds(f"{time.decode()}Z")
                 self.headed = self.headed + 1000 if 0 <= self.headed - minute < 59_000 else minute
-                entry.start = entry.end = self.headed
+                extent.start = extent.end = self.headed
         self._extend(lines[position:])
         self.ending = (self.ending + lines[-4:].replace(b"\r", b""))[-2:]
 
@@ -75,12 +98,12 @@ class Catalog(msgspec.Struct):
         start, self.size = self.size, self.size + len(piece)
         if not (piece and self.session):
             return
-        entry = self.entries[self.session]
-        if entry.spans and entry.spans[-1][1] == start:
-            start = entry.spans.pop()[0]
-        entry.spans.append((start, self.size))
-        entry.length += len(piece)
-        entry.crc = crc32(piece, entry.crc)
+        extent = self.entries[self.session]
+        if extent.spans and extent.spans[-1][1] == start:
+            start = extent.spans.pop()[0]
+        extent.spans.append((start, self.size))
+        extent.length += len(piece)
+        extent.crc = crc32(piece, extent.crc)
         if times := _TIME.findall(piece):
             for at in filter(None, (milliseconds(min(times).decode()), milliseconds(max(times).decode()))):
-                entry.start, entry.end = min(entry.start or at, at), max(entry.end, at)
+                extent.start, extent.end = min(extent.start or at, at), max(extent.end, at)

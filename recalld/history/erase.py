@@ -1,18 +1,22 @@
-"""Takes a text out of the Markdown of `history.md`, and leaves every other byte."""
+"""Takes forgotten texts and sessions out of Markdown, and leaves every other byte."""
 
 import re
+from collections.abc import Iterable
 
-from recalld.history import legacy
-from recalld.history.escape import NEWLINE, escape
+from recalld.history import entries, legacy
+from recalld.history.escape import NEWLINE, escape, unescape
+from recalld.history.ledger import Forget, ForgetSession
 from recalld.history.parse import COMMENT
+from recalld.privacy import forgotten
 from recalld.privacy.forgotten import MARK
 
 _GAP = rf"(?:\s|{NEWLINE}|(?<=\s)>)++"  # Between words: also a line break, with the next line's quote mark.
 _MARKUP = re.compile(f"{COMMENT.pattern}|{legacy.HEADING}|{legacy.ENTRY}")
+_QUOTE_MARK = re.compile(r"\n {0,3}>")
 
 
 class Eraser:
-    """Finds the text in any case, however it is spaced or wrapped. It counts what it has erased."""
+    """Finds one text in any case, however it is spaced or wrapped."""
 
     def __init__(self, text: str) -> None:
         words = [word for word in text.split() if word.strip(">")]
@@ -20,22 +24,51 @@ class Eraser:
             f"(?:{re.escape(word)}|{re.escape(escape(word))})" if escape(word) != word else re.escape(word)
             for word in words
         )
-        self.pattern = re.compile(_GAP.join(forms), re.IGNORECASE)
-        self.count = 0
+        self.pattern = re.compile(_GAP.join(forms) or "(?!)", re.IGNORECASE)
 
     def erase(self, markdown: str) -> str:
+        """Replace the text with MARK, except in the comments that carry the structure. Repeating it changes nothing."""
         if not self.pattern.search(markdown):
             return markdown
         markdown = "\n" + markdown  # The original plugin's markup is known by the line break before it.
         parts, position = [], 0
         for comment in _MARKUP.finditer(markdown):
             fixed, name, branch = comment[0].partition(" branch=")
-            branch = branch and self._sub(branch.removesuffix(" -->")) + " -->"
-            parts += [self._sub(markdown[position : comment.start()]), fixed, name, branch]
+            branch = branch and self.pattern.sub(_marked, branch.removesuffix(" -->")) + " -->"
+            parts += [self.pattern.sub(_marked, markdown[position : comment.start()]), fixed, name, branch]
             position = comment.end()
-        return "".join([*parts, self._sub(markdown[position:])])[1:]
+        return "".join([*parts, self.pattern.sub(_marked, markdown[position:])])[1:]
 
-    def _sub(self, text: str) -> str:
-        text, count = self.pattern.subn(MARK, text)
-        self.count += count
-        return text
+
+class Erasure:
+    """Everything to take out: what the ledger's `lines` name, and a `text` that is still known in the clear."""
+
+    def __init__(self, lines: Iterable[Forget | ForgetSession] = (), text: str = "") -> None:
+        lines = list(lines)
+        self.sessions = {line.session: line for line in lines if isinstance(line, ForgetSession)}
+        self._fingerprints = [line.text for line in lines if isinstance(line, Forget)]
+        self._erasers = [Eraser(text)] if text else []
+
+    def apply(self, session: str, data: bytes) -> bytes:
+        """Return what remains of whole blocks of one session; with the session "", of any other text."""
+        if line := self.sessions.get(session):
+            before = entries.split(data)
+            after = [entry for entry in before if not line.covers(entry.at)]
+            data = data if 0 < len(after) == len(before) else entries.join(after)
+        if not (self._erasers or self._fingerprints):
+            return data
+        markdown = data.decode(errors="surrogateescape")
+        for eraser in (*self._erasers, *map(Eraser, self._recognised(markdown))):
+            markdown = eraser.erase(markdown)
+        return markdown.encode(errors="surrogateescape")
+
+    def _recognised(self, markdown: str) -> list[str]:
+        if not self._fingerprints:
+            return []
+        plain = unescape(_QUOTE_MARK.sub("\n", markdown).replace(NEWLINE, "\n"))
+        return forgotten.find(plain, self._fingerprints)
+
+
+def _marked(match: re.Match[str]) -> str:
+    inside_mark = MARK in match.string[max(match.end() - len(MARK), 0) : match.start() + len(MARK)]
+    return match[0] if inside_mark else MARK

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from hashlib import blake2b
+from typing import Annotated, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from recalld.privacy.forgotten import Fingerprint
 
-FORMAT = 1
+FORMAT = 2
+
+T = TypeVar("T")
 
 _KEYS_PER_LINE = 50_000
+_UNSORTED_KEYS = 4096
 
 
 class Header(msgspec.Struct, tag="ledger", tag_field="is"):
@@ -21,8 +26,8 @@ class Header(msgspec.Struct, tag="ledger", tag_field="is"):
 class Append(msgspec.Struct):
     """Enough to tell after a crash whether the bytes reached `history.md`: whole, in part or not at all."""
 
-    at: int
-    length: int
+    at: Annotated[int, msgspec.Meta(ge=0)]
+    length: Annotated[int, msgspec.Meta(ge=0)]
     crc: int
     head: bytes  # Its first four bytes, which are markup.
     last: str  # Its last entry's comment.
@@ -35,7 +40,7 @@ class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class Take(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):
-    """With an `append`, it counts only once Written follows."""
+    """Records were consumed. With an `append`, the line counts only once Written follows."""
 
     cursors: dict[str, Cursor] = {}
     keys: bytes = b""
@@ -46,7 +51,7 @@ class Take(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):
 
 
 class Written(msgspec.Struct, tag="written", tag_field="is"):
-    pass
+    """Confirms the append on the line before."""
 
 
 class Pause(msgspec.Struct, tag="pause", tag_field="is", omit_defaults=True):
@@ -59,7 +64,21 @@ class Forget(msgspec.Struct, tag="forget", tag_field="is"):
     text: Fingerprint
 
 
-Line = Header | Take | Written | Pause | Forget
+class ForgetSession(msgspec.Struct, tag="forget-session", tag_field="is", omit_defaults=True):
+    """A session's entries are forgotten if they are dated up to `until`, or at one of `times`."""
+
+    session: str
+    until: int = 0
+    times: frozenset[int] = frozenset()
+
+    def covers(self, at: int) -> bool:
+        return at <= self.until or at in self.times
+
+    def joined(self, other: "ForgetSession | None") -> "ForgetSession":
+        return ForgetSession(self.session, max(self.until, other.until), self.times | other.times) if other else self
+
+
+Line = Header | Take | Written | Pause | Forget | ForgetSession
 DECODER = msgspec.json.Decoder(Line)
 
 
@@ -72,7 +91,7 @@ def digest(key: str) -> bytes:
 
 
 class Ledger:
-    """What the lines add up to. Applying a line twice changes nothing."""
+    """What the lines add up to. Applying a line twice changes nothing, and takes no more memory."""
 
     def __init__(self) -> None:
         self.header = Header(FORMAT, "")
@@ -82,8 +101,10 @@ class Ledger:
         self.guarded: set[str] = set()
         self.pauses: dict[int, Pause] = {}
         self.forgotten: list[Fingerprint] = []
-        self._keys = np.empty(0, "<u8")  # Sorted.
-        self._recent = bytearray()
+        self.forgotten_sessions: dict[str, ForgetSession] = {}
+        self.repeated_keys = 0  # How many of the keys applied were known already, as far as they have been sorted.
+        self._keys: NDArray[np.uint64] = np.empty(0, "<u8")  # Sorted, each once.
+        self._unsorted = bytearray()
 
     def apply(self, line: Line) -> None:
         if isinstance(line, Take):
@@ -91,39 +112,67 @@ class Ledger:
             self.seals |= line.seals
             self.floors |= line.floors
             self.guarded.update(line.guarded)
-            self._recent += line.keys[: len(line.keys) // 8 * 8]
+            self._unsorted += line.keys[: len(line.keys) // 8 * 8]
+            if len(self._unsorted) // 8 > max(len(self._keys), _UNSORTED_KEYS):
+                self.keys()
         elif isinstance(line, Header):
             self.header = line
         elif isinstance(line, Pause):
             self.pauses[line.start] = line
+        elif isinstance(line, ForgetSession):
+            self.forgotten_sessions[line.session] = line.joined(self.forgotten_sessions.get(line.session))
         elif isinstance(line, Forget) and line.text not in self.forgotten:
             self.forgotten.append(line.text)
 
     def lines(self) -> Iterator[Line]:
-        """The fewest lines that say the same, without the header."""
-        yield Take(self.cursors, seals=self.seals, guarded=sorted(self.guarded), floors=self.floors)
-        self._merge()
-        for start in range(0, len(self._keys), _KEYS_PER_LINE):
-            yield Take(keys=self._keys[start : start + _KEYS_PER_LINE].tobytes())
-        yield from self.pauses.values()
-        yield from map(Forget, self.forgotten)
+        """Yield the fewest lines that say the same, without the header."""
+        return Ledger().news_in(self)
 
-    def secrets_missing(self, other: "Ledger") -> list[Line]:
-        """The pauses, ends of pauses and forgotten texts that only `other` knows."""
-        pauses = [
-            pause for start, pause in other.pauses.items() if pause.end > self.pauses.get(start, Pause(0, -1)).end
-        ]
-        return [*pauses, *(Forget(text) for text in other.forgotten if text not in self.forgotten)]
+    def news_in(self, other: "Ledger") -> Iterator[Line]:
+        """Yield the lines that add what only `other` knows. Where the two differ, this ledger stands."""
+        take = Take(
+            _only_in(other.cursors, self.cursors),
+            seals=_only_in(other.seals, self.seals),
+            guarded=sorted(other.guarded - self.guarded),
+            floors=_only_in(other.floors, self.floors),
+        )
+        if take != Take():
+            yield take
+        keys = other.keys()[~_among(other.keys(), self.keys())]
+        for start in range(0, len(keys), _KEYS_PER_LINE):
+            yield Take(keys=keys[start : start + _KEYS_PER_LINE].tobytes())
+        for start, pause in other.pauses.items():
+            if start not in self.pauses or pause.end > self.pauses[start].end:
+                yield pause
+        yield from (Forget(text) for text in other.forgotten if text not in self.forgotten)
+        for session, line in other.forgotten_sessions.items():
+            if line.joined(known := self.forgotten_sessions.get(session)) != known:
+                yield line
+
+    def forgets(self) -> list[Forget | ForgetSession]:
+        return [*map(Forget, self.forgotten), *self.forgotten_sessions.values()]
+
+    def forgets_digest(self) -> str:
+        """Return a value that changes whenever more is forgotten; empty while nothing is."""
+        lines = sorted(msgspec.json.encode(line, order="deterministic") for line in self.forgets())
+        return blake2b(b"".join(lines), digest_size=8).hexdigest() if lines else ""
 
     def taken(self, keys: list[bytes]) -> list[bool]:
-        if len(self._recent) > 8 * 4096:
-            self._merge()
+        """Tell for each key whether its record has been consumed."""
+        if len(self._unsorted) // 8 > _UNSORTED_KEYS:
+            self.keys()
         wanted = np.frombuffer(b"".join(keys), "<u8")
-        found = np.zeros(len(keys), bool)
-        for known in (self._keys, np.sort(np.frombuffer(self._recent, "<u8"))):
-            if len(known):
-                found |= known[np.searchsorted(known, wanted) % len(known)] == wanted
+        found = _among(wanted, self._keys) | _among(wanted, np.sort(np.frombuffer(self._unsorted, "<u8")))
         return [bool(flag) for flag in found.tolist()]
+
+    def keys(self) -> NDArray[np.uint64]:
+        """Return all keys, sorted."""
+        if self._unsorted:
+            keys = np.concatenate((self._keys, np.frombuffer(bytes(self._unsorted), "<u8")))
+            keys.sort(kind="stable")  # Nearly sorted already, which this kind is quick at.
+            self._keys, self._unsorted = keys[np.append(True, keys[1:] != keys[:-1])], bytearray()
+            self.repeated_keys += len(keys) - len(self._keys)
+        return self._keys
 
     @property
     def open_pause(self) -> Pause | None:
@@ -132,7 +181,13 @@ class Ledger:
     def paused_at(self, at: int) -> bool:
         return any(pause.start <= at <= (pause.end or at) for pause in self.pauses.values())
 
-    def _merge(self) -> None:
-        self._keys = np.concatenate((self._keys, np.frombuffer(bytes(self._recent), "<u8")))
-        self._keys.sort(kind="stable")  # Nearly sorted already, which this kind is quick at.
-        self._recent = bytearray()
+
+def _only_in(theirs: dict[str, T], ours: dict[str, T]) -> dict[str, T]:
+    return {name: value for name, value in theirs.items() if name not in ours}
+
+
+def _among(wanted: NDArray[np.uint64], known: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Tell for each wanted key whether it is in the sorted `known`."""
+    if not len(known):
+        return np.zeros(len(wanted), bool)
+    return np.equal(known[np.searchsorted(known, wanted) % len(known)], wanted)

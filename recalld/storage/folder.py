@@ -8,9 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from recalld.errors import DaemonError
-
-Stamp = tuple[int, int, int]  # Inode, size, modification time.
+from recall_shim.shared import Stamp, stamp_of
+from recalld.errors import DaemonError, RetryLater
 
 CHUNK = 1 << 20
 TEMPORARY = ".new"
@@ -18,13 +17,12 @@ TEMPORARY = ".new"
 _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
 
 
-def alike(one: Stamp | None, other: Stamp | None) -> bool:
-    """A copy in the mirror has its original's size and time."""
-    return (one and one[1:]) == (other and other[1:])
+def size_of(stamp: Stamp) -> int:
+    return stamp[1] if stamp else 0
 
 
 class Folder:
-    """`parts` below the trusted `root`. It holds no descriptor between calls, and never creates `root`."""
+    """The folder at `parts` below the trusted `root`. It keeps no descriptor open, and never creates `root`."""
 
     def __init__(self, root: Path, *parts: str) -> None:
         self.root, self.parts = root, parts
@@ -49,11 +47,20 @@ class Folder:
             return sorted(os.listdir(directory))
         return []
 
-    def stamp(self, name: str) -> Stamp | None:
+    def walk(self) -> Iterator[tuple["Folder", str]]:
+        """Yield every regular file at any depth, as its folder and name."""
+        with suppress(FileNotFoundError), self._opened() as directory:
+            for path, _, names, descriptor in os.fwalk(dir_fd=directory):
+                folder = Folder(self.root, *self.parts, *Path(path).parts)
+                for name in sorted(names):
+                    with suppress(FileNotFoundError):
+                        if stat.S_ISREG(os.lstat(name, dir_fd=descriptor).st_mode):
+                            yield folder, name
+
+    def stamp(self, name: str) -> Stamp:
         with suppress(FileNotFoundError), self._opened(name) as directory:
-            status = os.stat(name, dir_fd=directory, follow_symlinks=False)
-            return status.st_ino, status.st_size, status.st_mtime_ns
-        return None
+            return stamp_of(os.lstat(name, dir_fd=directory))
+        return ()
 
     @contextmanager
     def reading(self, name: str) -> Iterator[BinaryIO]:
@@ -61,19 +68,19 @@ class Folder:
             yield file
 
     def read(self, name: str, limit: int, offset: int = 0) -> bytes:
-        """Up to `limit` bytes; none if the file is missing."""
+        """Return up to `limit` bytes; none if the file is missing."""
         with suppress(FileNotFoundError), self._file(name, os.O_RDONLY) as descriptor:
             return os.pread(descriptor, limit, offset)
         return b""
 
     def chunks(self, name: str) -> Iterator[bytes]:
-        """The file in runs of whole lines; none if it is missing."""
+        """Yield the file in runs of whole lines; none if it is missing."""
         with suppress(FileNotFoundError), self.reading(name) as file:
             while chunk := file.read(CHUNK):
                 yield chunk + file.readline(16 * CHUNK)
 
     def append(self, name: str, data: bytes, *, sync: bool) -> None:
-        """All of `data`, or on an error none of it. The file must exist."""
+        """Append all of `data`, or on an error none of it. The file must exist."""
         with self._file(name, os.O_WRONLY | os.O_APPEND) as descriptor:
             size = os.fstat(descriptor).st_size
             try:
@@ -82,13 +89,20 @@ class Folder:
                 os.ftruncate(descriptor, size)
                 raise
 
-    def replace(self, name: str, chunks: Iterable[bytes], *, sync: bool = True) -> None:
-        """A crash leaves the old file or the new one."""
+    def replace(
+        self, name: str, chunks: Iterable[bytes], *, sync: bool = True, unless_changed: Stamp | None = None
+    ) -> None:
+        """Write a file so that a crash leaves the old one or the new one.
+
+        With `unless_changed`, raises RetryLater instead if the old file no longer has that stamp.
+        """
         temporary = f".{name}{TEMPORARY}"
         self.remove(temporary)
         try:
             with self._file(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor:
                 _write(descriptor, chunks, sync)
+            if unless_changed not in (None, self.stamp(name)):
+                raise RetryLater(f"{self.path / name} changed while it was rewritten; try again")
             with self._opened(name) as directory:
                 os.replace(temporary, name, src_dir_fd=directory, dst_dir_fd=directory)
                 if sync:
@@ -108,10 +122,13 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps out a second daemon: one whose state was deleted under it, or one with another RECALL_HOME."""
+        """Keep out a second daemon: one whose state was deleted under it, or one with another RECALL_HOME.
+
+        The lock is on `root`, which exists before the folder does.
+        """
         with ExitStack() as stack:
-            with suppress(OSError):  # It may not exist yet, and NFS cannot lock a directory.
-                fcntl.flock(stack.enter_context(self._opened()), fcntl.LOCK_EX)
+            with suppress(OSError):  # NFS cannot lock a directory.
+                fcntl.flock(stack.enter_context(Folder(self.root)._opened()), fcntl.LOCK_EX)
             yield
 
     @contextmanager
@@ -127,7 +144,7 @@ class Folder:
 
     @contextmanager
     def _opened(self, name: str = "", create: bool = False) -> Iterator[int]:
-        """An OSError that passes through gets the full path: of the directory, or once that is open, of `name`."""
+        """Open the folder. An OSError that passes through gets a full path: the folder's, or later that of `name`."""
         directory, concerned = os.open(self.root, _DIRECTORY), ""
         try:
             for part in self.parts:

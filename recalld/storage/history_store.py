@@ -1,27 +1,29 @@
-"""A project's history and ledger: reading sessions, and appending to both and to their mirror."""
+"""A project's history and ledger: reading sessions, and changing both together with their mirror."""
 
 import json
-import os
 import secrets
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from zlib import crc32
 
 import msgspec
 
+from recall_shim.shared import Stamp
 from recalld import clock
 from recalld.errors import DaemonError, RetryLater
-from recalld.events import Event
+from recalld.events import NOTES, Event
 from recalld.history import legacy, render
 from recalld.history.catalog import Catalog
-from recalld.history.ledger import FORMAT, Append, Cursor, Header, Ledger, Line, Take
-from recalld.history.parse import parse
+from recalld.history.erase import Erasure
+from recalld.history.ledger import FORMAT, Append, Cursor, Forget, ForgetSession, Header, Ledger, Line, Take, encode
+from recalld.storage import origin, packagers, reconcile, sweep
 from recalld.storage.checkout import Checkout
-from recalld.storage.folder import CHUNK, Folder, Stamp
+from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 from recalld.storage.output_dirs import OutputDirs
-from recalld.storage.reconcile import begins_with, clone_stamps, reconcile
-from recalld.storage.state_dir import StateDir, joined, merged
+from recalld.storage.state_dir import StateDir, discard
 
 MAX_HISTORY = 4 << 30
 
@@ -32,152 +34,213 @@ _ORIGINAL_OFFSETS = ".capture.json"
 class HistoryStore:
     """Call `attach` before each use, and `detach` after an error. Nothing is created before there is something to keep.
 
-    Each set in `listeners` receives the sessions that may have changed. `generation` grows when the files were changed
-    from outside and read again.
+    `local_sessions` gives the ids of the sessions that this machine's agents hold for the project.
     """
 
     def __init__(
-        self, main: Checkout, state: StateDir, place: OutputDirs, local_sessions: Callable[[], set[str]] = set
+        self, main: Checkout, state: StateDir, dirs: OutputDirs, local_sessions: Callable[[], set[str]] = set
     ) -> None:
-        self._changed: set[str] = set()
-        self._main, self.state, self.place = main, state, place
+        self._main, self.state, self.dirs, self._local_sessions = main, state, dirs, local_sessions
+        self.root = str(main.root)
         self.ledger, self.catalog = Ledger(), Catalog()
         self.listeners: list[set[str]] = []
-        self.held: set[str] | None = None  # While it is a set, it receives them in the listeners' place.
+        self.held: set[str] | None = None
         self.generation = 0
         self.exists = False
-        self.differed = False  # At the last reading, the history was not what the mirror held.
+        self.differed = False  # When last read, the history had been changed from outside.
         self.moved_from = ""
-        self._seen: object = None
+        self._changed: set[str] = set()
+        self._grace = reconcile.Grace()
+        self._mirrored = False  # The mirror is up to date, so it can be appended to.
+        self._seen: tuple[Stamp, object] | None = None
+        self._packagers: object = None
 
     @property
-    def journal(self) -> Journal:
-        return Journal(self.place.own, sync=True)
-
-    @property
-    def dirs(self) -> OutputDirs:
-        return self.place
-
-    def take_changed(self) -> set[str]:
-        changed, self._changed = self._changed, set()
-        return changed
-
-    def adopt(self) -> int:
-        return 0
-
-    def attach(self, place: OutputDirs) -> bool:
-        self.place = place
-        if reread := self._look() != self._seen:
-            before = set(self.catalog.entries)
-            self._read_again()
-            self.generation += 1
-            self.tell(before | set(self.catalog.entries))
-            self._seen = self._look()
-        return reread
-
-    def detach(self) -> None:
-        self._seen = None
-
-    def events(self, session: str, mark: str = "") -> list[Event]:
-        """With a `mark`, those that the session had then."""
-        events = parse(self.text(session)[: int(mark.split()[0]) if mark else None].decode(errors="replace"))
-        if not events or self.catalog.entries[session].marker:
-            return events
-        title = self.place.own.read(HISTORY, 300).partition(b"\n")[0].decode(errors="replace")
-        return legacy.placed(events, self.catalog.entries[session].start, str(self._main.root), title)
-
-    def text(self, session: str, skip: int = 0) -> bytes:
-        """The session's Markdown, less its first `skip` bytes."""
-        if not (entry := self.catalog.entries.get(session)):
-            return b""
-        pieces, wanted = [], entry.length - skip
-        with self.place.own.reading(HISTORY) as file:
-            for start, end in reversed(entry.spans):
-                if (size := min(end - start, wanted)) <= 0:
-                    break
-                pieces.append(os.pread(file.fileno(), size, end - size))
-                wanted -= size
-        return b"".join(reversed(pieces))
-
-    def added(self, session: str, mark: str) -> list[Event] | None:
-        """What the session has gained since it had `mark`; None if it was edited instead."""
-        entry, (length, crc, marker) = self.catalog.entries[session], mark.split(" ", 2)
-        text = self.text(session, int(length))
-        if int(length) + len(text) != entry.length or crc32(text, int(crc)) != entry.crc:
-            return None
-        if not marker or text.lstrip().startswith(b">"):  # More of an entry that was read before.
-            return None
-        return parse(f"{marker}\n{text.decode(errors='replace')}")
-
-    def edited(self, session: str) -> bool:
-        """The original plugin's part of a session goes by its first eight characters."""
-        seals, entries = self.ledger.seals, self.catalog.entries
-        return any(
-            seals[name] != (name in entries and entries[name].crc) for name in seals.keys() & {session, session[:8]}
-        )
-
-    def record(self, line: Line, events: Sequence[Event] = ()) -> None:
-        """Add a line to the ledger and, with a Take, its events to the history."""
-        self.create(history=bool(events))
-        text = self._announce(line, events) if events and isinstance(line, Take) else b""
-        before = self.place.own.stamp(HISTORY)
-        self.journal.record(line, text)
-        self.ledger.apply(line)
-        after = self.place.own.stamp(HISTORY)
-        if (after and after[:2]) != (before and (before[0], self.catalog.size)):
-            raise RetryLater(f"{self.place.own.path / HISTORY} changed while it was written; try again")
-        try:
-            self.state.mirror.record(line, text)
-            self.state.mark_copied(self.place.own, HISTORY, LEDGER)
-        except FileNotFoundError:  # The state was deleted.
-            self._mirror()
-        self._seen = self._look()
-
-    def create(self, *, history: bool = False) -> None:
-        if self.exists and (self.catalog.size or not history):
-            return
-        if not self.exists:
-            self._start_ledger()
-        if history:
-            title = render.title(self._main.root.name).encode()
-            self.journal.write_history([title])
-            self.catalog.feed(title)
-        self._mirror()
-        self._seen = self._look()
-
-    def restore(self) -> None:
-        """Put the vanished history back, before whatever has been written since."""
-        lost = self.state.lost
-        if not self.state.restorable:
-            raise DaemonError("there is nothing to restore: this project's history has not vanished", "not_found")
-        self.create()
-        self.journal.write_ledger(merged(self.ledger, lost.load()))
-        if not begins_with(self.place.own, lost.folder):  # Else a crash came after this step.
-            self.journal.write_history(joined(lost.folder, self.place.own))
-        self.state.drop_lost()
-        self.attach(self.place)
-
-    def save_catalog(self) -> None:
-        if self.exists and self._seen == self._look():
-            data = msgspec.msgpack.encode((self.place.own.stamp(HISTORY), self.catalog))
-            self.state.make(self.state.caches).replace(_CATALOG, [data], sync=False)
-            self.state.facts.sessions = self.catalog.sessions
-            self.state.save()
+    def place(self) -> OutputDirs:
+        return self.dirs
 
     def tell(self, sessions: set[str]) -> None:
         self._changed |= sessions
         for listener in self.listeners if self.held is None else [self.held]:
             listener |= sessions
 
-    def _look(self) -> object:
-        return self.place.own.path, self.journal.stamps(), bool(self.state.folder.stamp("mirror")), self.place.ready
+    @property
+    def file(self) -> HistoryFile:
+        return HistoryFile(self.dirs.own, catalog=self.catalog)
+
+    def attach(self, dirs: OutputDirs) -> bool:
+        """Catch up with changes made from outside, and say whether the files had to be read again.
+
+        Raises RetryLater while another program seems to be writing them.
+        """
+        self.dirs = dirs
+        if reread := self._look() != self._seen:
+            self._grace.check(self.state, dirs)
+            reconcile.await_git(self._main, self.state, dirs)
+            self._read_again()
+            self.generation += 1
+        if self.ledger.forgotten or self.ledger.forgotten_sessions:
+            sweep.sweep_output(dirs, self.state, Erasure(self.ledger.forgets()), everything=False)
+        self._ignore_in_packagers()
+        return reread
+
+    def detach(self) -> None:
+        self._seen = None
+
+    def take_changed(self) -> set[str]:
+        """Return the sessions that may have changed since the last call."""
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def events(self, session: str, revision: str = "") -> list[Event]:
+        """Return the session's events; with a `revision`, those that it had then."""
+        return self.file.events(session, self.root, revision)
+
+    def text(self, session: str) -> bytes:
+        return self.file.text(session)
+
+    def added(self, session: str, revision: str) -> list[Event] | None:
+        """Return the events that the session has gained since `revision`; None if it changed in another way."""
+        return self.file.added(session, revision)
+
+    def edited(self, session: str) -> bool:
+        """Tell whether the session is no longer as Recall left it."""
+        seals, extents = self.ledger.seals, self.catalog.entries
+        return any(
+            seals[name] != (name in extents and extents[name].crc) for name in seals.keys() & legacy.names_of(session)
+        )
+
+    def record(self, line: Line, events: Sequence[Event] = ()) -> None:
+        """Add a line to the ledger and, with a Take, its events to the history. A crash leaves both or neither."""
+        events = self._wanted(line, events) if isinstance(line, Take) else ()
+        self.create(history=bool(events))
+        journal, before = Journal(self.dirs.own, sync=True), self.dirs.own.stamp(HISTORY)
+        self._expect(self._seen is not None and before == self._seen[0])
+        text = self._announce(line, events) if events and isinstance(line, Take) else b""
+        journal.record(line, text)
+        after = self.dirs.own.stamp(HISTORY)
+        if text:
+            self._expect(after[:2] == (before[0], self.catalog.size))
+            self._append_to_mirror(lambda: self.state.mirror_text(text, after))
+            journal.confirm()
+        self.ledger.apply(line)
+        self._append_to_mirror(lambda: self.state.mirror_line(line, bool(text), self.dirs.own.stamp(LEDGER)))
+        if not self._mirrored:
+            self._mirror(self.file)
+        self._seen = (after if text else before), self._look()[1]
+
+    def create(self, *, history: bool = False) -> None:
+        """Make the ledger, and with `history` that file too, unless they exist."""
+        if self.exists and (self.catalog.size or not history):
+            return
+        if not self.exists:
+            origin.set_context_aside(self.dirs.own)
+            self._start_ledger(self.catalog)
+        if history:
+            title = render.title(self._main.root.name).encode()
+            self.dirs.own.replace(HISTORY, [title], unless_changed=self._seen and self._seen[0])
+            self.catalog.feed(title)
+        self._mirror(self.file)
+        self._seen = self._look()
+        self._ignore_in_packagers()
+
+    def restore(self) -> None:
+        """Merge the lost turns back into the history. Raises DaemonError if there are none."""
+        if not self.state.restorable:
+            raise DaemonError("there is nothing to restore: this project's history has lost no turns", "not_found")
+        self.create()
+        lost = HistoryFile(self.state.lost.folder)
+        self.file.merge(lost)
+        self._read_again()
+        self.state.record.restored = lost.catalog.session
+        self.state.save()
+
+    def adopt(self) -> int:
+        """Make all that the history holds the user's own, and return how many sessions were not."""
+        record = self.state.record
+        adopted = record.foreign.keys() & self.catalog.entries.keys()
+        record.foreign = {session: own for session, own in record.foreign.items() if session not in adopted}
+        record.ids[self.ledger.header.project] = True
+        self._flag_foreign()
+        self.state.save()
+        self.tell(adopted)
+        return len(adopted - {NOTES})
+
+    def forget(
+        self,
+        lines: Sequence[Forget | ForgetSession],
+        erasure: Erasure,
+        sessions: Collection[str],
+        purge_caches: Callable[[], None],
+    ) -> None:
+        """Record `lines`, then erase from these `sessions` of the history, and from all other files.
+
+        If anything interrupts it once the lines are recorded, the next `attach` finishes the work.
+        """
+        if self.exists or any(isinstance(line, Forget) for line in lines):
+            self.create()
+            self.dirs.own.append(LEDGER, b"".join(map(encode, lines)), sync=True)
+        for line in lines:
+            self.ledger.apply(line)
+        if not self.exists:
+            self.state.keep_ledger(self.ledger)
+        history = self.file
+        history.edit(erasure.apply, sessions)
+        self._sweep(history, erasure)
+        self._use(history)
+        purge_caches()
+        self.state.record.erased = self.ledger.forgets_digest()
+        self.state.save()
+
+    def save_catalog(self) -> None:
+        """Save the catalog as a cache, so that the next daemon need not scan the history."""
+        if self.exists and self._seen == self._look():
+            with self.state.unless_full():
+                data = msgspec.msgpack.encode((self.dirs.own.stamp(HISTORY), self.catalog))
+                self.state.make(self.state.caches).replace(_CATALOG, [data], sync=False)
+            self.state.record.sessions = self.catalog.sessions
+            self.state.save()
+
+    def _look(self) -> tuple[Stamp, object]:
+        """Return the history's stamp, and all else whose change calls for reading the files again."""
+        own = self.dirs.own
+        return own.stamp(HISTORY), (
+            own.path,
+            own.stamp(LEDGER),
+            self.dirs.ready,
+            bool(self.state.folder.stamp("mirror")),
+        )
+
+    def _expect(self, unchanged: bool) -> None:
+        if not unchanged:
+            raise RetryLater(f"{self.dirs.own.path / HISTORY} changed while it was written; try again")
+
+    def _wanted(self, take: Take, events: Sequence[Event]) -> Sequence[Event]:
+        """Drop the events that are forgotten, and those that the history has although a cut ledger lacks them."""
+        ledger, extents = self.ledger, self.catalog.entries
+        for session in {event.session for event in events}:
+            if forgotten := ledger.forgotten_sessions.get(session):
+                events = [event for event in events if event.session != session or not forgotten.covers(event.at)]
+            extent = extents.get(session)
+            if not extent or (ledger.seals.get(session) == extent.crc and session not in ledger.guarded):
+                continue
+            if any(event.session == session and event.at <= extent.end for event in events):
+                take.guarded += [session] * (session not in ledger.guarded)
+                events = _without(events, self.events(session))
+        return events
 
     def _announce(self, take: Take, events: Sequence[Event]) -> bytes:
-        catalog, sessions = self.catalog, {event.session for event in events}
+        """Render the events, describe the append in `take`, and bring the catalog and the record ahead to it."""
+        catalog, sessions, record = self.catalog, {event.session for event in events}, self.state.record
         if catalog.size > MAX_HISTORY:
             raise DaemonError(
-                f"{self.place.own.path / HISTORY} is over {MAX_HISTORY >> 30} GB; move older sessions out of it"
+                f"{self.dirs.own.path / HISTORY} is over {MAX_HISTORY >> 30} GB; move older sessions out of it"
             )
+        if record.restored or sessions & record.foreign.keys():
+            record.restored = ""
+            for event in events:
+                record.foreign.get(event.session, set()).add(event.at)
+            self.state.save()
         take.guarded += filter(self.edited, sessions)
         gap = "" if catalog.ending.endswith(b"\n") else "\n"
         text = (gap + render.render(events, catalog.marker, catalog.ending == b"\n\n")).encode()
@@ -187,63 +250,141 @@ class HistoryStore:
             sessions.add(catalog.session)
         self.tell(sessions | {catalog.session} - {""})
         catalog.feed(text)
+        if sessions & record.foreign.keys():
+            self._flag_foreign()
         take.seals = {session: catalog.entries[session].crc for session in sessions if session in catalog.entries}
         return text
 
     def _read_again(self) -> None:
-        self.ledger, self.differed, self.moved_from = reconcile(self._main, self.state, self.place)
-        self.exists, self.catalog = bool(self.ledger.header.project), self._scan()
+        """Bring the files, the state and this object into line. Safe to interrupt at any point."""
+        state = self.state
+        state.migrate()
+        self.differed = not state.mirrors(HISTORY, self.dirs.own.stamp(HISTORY))
+        self.ledger, self.moved_from = reconcile.open_ledger(self._main, state, self.dirs)
+        self.exists, history = bool(self.ledger.header.project), self._open_history()
+        reconcile.await_git(self._main, state, self.dirs)
+        suspect: set[str] = set()  # Sessions in which something forgotten may have come back.
+        if not state.mirrors(HISTORY, history.stamp) or self.ledger.header.project not in ("", *state.record.ids):
+            mirrored = HistoryFile(state.mirror.folder)
+            suspect = {"", *history.differing(mirrored)}
+            origin.mark_foreign(state, history, mirrored, self.ledger, self._local_sessions)
+            reconcile.keep_lost_turns(state, history, mirrored)
         if not self.exists:
-            self.ledger = self.state.lost.load()
-            if self.place.own.stamp(HISTORY):
-                self._start_ledger()
-        if self.exists:
-            self.place.prepare()
-            self._mirror()
+            self.ledger = state.lost.load()
+            if history.stamp:
+                self._start_ledger(history.catalog)
+        forgets = self.ledger.forgets()
+        unfinished, erasure = state.record.erased != self.ledger.forgets_digest(), Erasure(forgets)
+        if forgets and (history.edit(erasure.apply, None if unfinished else suspect) or unfinished):
+            discard(state.caches)
+            self._sweep(history, erasure)
+            self.differed = True
+        state.record.erased = self.ledger.forgets_digest()
+        self._use(history)
 
-    def _scan(self) -> Catalog:
-        own = self.place.own
-        if not (now := own.stamp(HISTORY)):
-            return Catalog()
+    def _open_history(self) -> HistoryFile:
+        own = self.dirs.own
         with suppress(ValueError):
             saved = self.state.caches.read(_CATALOG, 256 * CHUNK)
             then, catalog = msgspec.msgpack.decode(saved, type=tuple[Stamp, Catalog])
-            if then == now:
-                return catalog
+            if (history := HistoryFile(own, catalog=catalog)).stamp == then:
+                return history
         if own.read(HISTORY, 2) in (b"\xff\xfe", b"\xfe\xff"):
             raise DaemonError(f"{own.path / HISTORY} was saved as UTF-16; save it as UTF-8")
-        catalog = Catalog()
-        for chunk in own.chunks(HISTORY):
-            catalog.feed(chunk)
-        return catalog
+        return HistoryFile(own)
 
-    def _start_ledger(self) -> None:
-        """It inherits from a vanished ledger, so that nothing is taken twice and no pause is forgotten."""
-        self.place.prepare()
-        self.place.own.make_private(HISTORY)
-        ledger, entries = self.ledger, self.catalog.entries
+    def _use(self, history: HistoryFile) -> None:
+        """Take `history` as the current one, and mirror it."""
+        self.tell({*self.catalog.entries, *history.catalog.entries})
+        self.catalog = history.catalog
+        self._flag_foreign()
+        if self.exists:
+            self.dirs.prepare()
+            self._mirror(history)
+        elif self.state.folder.names():
+            self.state.save()
+        self._seen = history.stamp, self._look()[1]
+
+    def _sweep(self, history: HistoryFile, erasure: Erasure) -> None:
+        """Erase from all but `history`, which is clean, and the caches."""
+        self.state.caches.remove(_CATALOG)
+        if self.exists:
+            self._mirror(history)
+            if not self._mirrored:  # There is no room for a clean copy.
+                self.state.mirror.folder.remove(HISTORY)
+        sweep.sweep_output(self.dirs, self.state, erasure, everything=True)
+        sweep.sweep_state(self.state, erasure)
+
+    def _flag_foreign(self) -> None:
+        record = self.state.record
+        for session, extent in self.catalog.entries.items():
+            extent.own = record.foreign.get(session)
+        record.unadopted = any(
+            entry.at not in own for session, own in record.foreign.items() for entry in self.file.entries(session)
+        )
+
+    def _ignore_in_packagers(self) -> None:
+        if self.exists and (signs := (self.dirs.own.path, packagers.signs(self._main.root))) != self._packagers:
+            packagers.add_ignore_lines(self.dirs, self.state.record)
+            self.state.save()
+            self._packagers = signs
+
+    def _start_ledger(self, catalog: Catalog) -> None:
+        """Write a new ledger. It inherits from a vanished one, so nothing is taken twice and no pause is dropped."""
+        self.dirs.prepare()
+        self.dirs.own.make_private(HISTORY)
+        ledger, extents, record = self.ledger, catalog.entries, self.state.record
         ledger.apply(Header(FORMAT, secrets.token_hex(16)))
-        if entries:
-            ledger.cursors = _original_cursors(self.place.own) | ledger.cursors
-        for session in entries.keys() - ledger.seals.keys() - {name[:8] for name in ledger.cursors}:
+        if extents:
+            ledger.cursors = _original_cursors(self.dirs.own) | ledger.cursors
+        unsealed = extents.keys() - ledger.seals.keys()
+        for session in unsealed.difference(*map(legacy.names_of, ledger.cursors)):
             # The original plugin dated a session by its start, and dropped the offsets of old ones.
-            ledger.floors[session] = entries[session].end if entries[session].marker else clock.now()
-        for session in entries.keys() - ledger.seals.keys():
-            ledger.seals[session] = entries[session].crc
-            ledger.guarded |= {session} if entries[session].marker else set()  # Its pauses went with its ledger.
-        self.journal.write_ledger(ledger)
+            ledger.floors[session] = extents[session].end if extents[session].marker else clock.now()
+        for session in unsealed:
+            ledger.seals[session] = extents[session].crc
+            ledger.guarded |= {session} if extents[session].marker else set()  # Its pauses went with its ledger.
+        record.ids[ledger.header.project] = not extents.keys() & record.foreign.keys()
+        self.state.save()
+        Journal(self.dirs.own, sync=True).write_ledger(ledger)
         self.exists = True
 
-    def _mirror(self) -> None:
-        facts = self.state.facts
-        facts.project, facts.directory = self.ledger.header.project, str(self.place.own.path)
-        facts.repository, facts.sessions = clone_stamps(self._main), self.catalog.sessions
-        self.state.save()
-        self.state.copy_from(self.journal)
+    def _mirror(self, history: HistoryFile) -> None:
+        """Copy what the mirror lacks. If the state's disk is full, that waits for the next append."""
+        state, record = self.state, self.state.record
+        record.project, record.directory = self.ledger.header.project, str(self.dirs.own.path)
+        record.repository, record.sessions = reconcile.clone_stamps(self._main), history.catalog.sessions
+        record.ids.setdefault(record.project, False)
+        state.save()
+        if not state.full:
+            with state.unless_full():
+                state.copy_from(history)
+        self._mirrored = not state.full
+        if self._mirrored:
+            state.lost.folder.remove(LEDGER)  # The project's own ledger now holds all that it did.
+            state.save()
+
+    def _append_to_mirror(self, append: Callable[[], None]) -> None:
+        if self._mirrored:
+            self._mirrored = False
+            with suppress(FileNotFoundError), self.state.unless_full():  # The state may have been deleted.
+                append()
+                self._mirrored = True
+
+
+def _without(events: Sequence[Event], stored: list[Event]) -> list[Event]:
+    """Return the events less one for each stored event of the same session, comment and text."""
+    left = Counter((event.session, render.comment(event), event.text) for event in stored)
+    wanted = []
+    for event in events:
+        left[key := (event.session, render.comment(event), event.text)] -= 1
+        if left[key] < 0:
+            wanted.append(event)
+    return wanted
 
 
 def _original_cursors(folder: Folder) -> dict[str, Cursor]:
-    """How far the original plugin had read each transcript."""
+    """Return how far the original plugin had read each transcript."""
     with suppress(ValueError, RecursionError):
         offsets = msgspec.convert(json.loads(folder.read(_ORIGINAL_OFFSETS, CHUNK)), dict[str, int])
         return {session: Cursor(offset) for session, offset in offsets.items() if offset > 0}

@@ -4,44 +4,55 @@ An append is three writes: the ledger says what is about to be added, the histor
 `load` settles an append that a crash cut short, so a turn is either in both files or in neither.
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
 from zlib import crc32
 
+from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.history.ledger import DECODER, FORMAT, Append, Header, Ledger, Line, Take, Written, encode
-from recalld.storage.folder import CHUNK, Folder, Stamp
+from recalld.storage.folder import CHUNK, Folder, size_of
 
 HISTORY = "history.md"
 LEDGER = "ledger"
 
-_COMPACT_AFTER = 5000  # Lines.
+_FOLD_AFTER = 5000  # Lines.
+_MAX_LINE = 64 * CHUNK
+_OPENING = b'{"is":"ledger"'
 
 
 class Journal:
+    """The two files in one folder. With `sync`, each write is flushed to the disk."""
+
     def __init__(self, folder: Folder, *, sync: bool) -> None:
         self.folder = folder
         self._sync = sync
 
-    def stamps(self) -> tuple[Stamp | None, Stamp | None]:
+    def stamps(self) -> tuple[Stamp, Stamp]:
         return self.folder.stamp(HISTORY), self.folder.stamp(LEDGER)
 
     def project(self) -> str:
-        """The id in the ledger; empty if there is none."""
+        """Return the id in the ledger; empty if there is none."""
         with suppress(ValueError):
             header = DECODER.decode(self.folder.read(LEDGER, 256).partition(b"\n")[0])
             return header.project if isinstance(header, Header) else ""
         return ""
 
+    def has_ledger(self) -> bool:
+        """Tell whether there is a ledger. One that was cut within its first line counts as none."""
+        start = self.folder.read(LEDGER, 256)
+        return b"\n" in start or not _OPENING.startswith(start[: len(_OPENING)])
+
     def load(self) -> Ledger:
+        """Read the ledger, mend what a crash left, and rewrite it if it is long, repetitive or of an older format.
+
+        Raises DaemonError if it is damaged, or of a newer format.
+        """
         ledger, position, lines = Ledger(), 0, 0
-        if not self.folder.stamp(LEDGER):
+        if not self.has_ledger():
             return ledger
         unconfirmed: tuple[Take, Append, int] | None = None
         with self.folder.reading(LEDGER) as file:
-            while text := file.readline(64 * CHUNK):
-                if not text.endswith(b"\n"):
-                    break
+            while (text := file.readline(_MAX_LINE)).endswith(b"\n"):
                 line = self._decode(text)
                 if unconfirmed:
                     ledger.apply(unconfirmed[0])
@@ -49,14 +60,15 @@ class Journal:
                 if not unconfirmed:
                     ledger.apply(line)
                 position, lines = position + len(text), lines + 1
-        if not ledger.header.project:
+        if not ledger.header.project or len(text) == _MAX_LINE:
             raise self._damaged()
         if text:
             self.folder.truncate(LEDGER, position)
         if unconfirmed:
             self._settle(ledger, *unconfirmed)
-        if lines > _COMPACT_AFTER:
-            with suppress(OSError):  # A long ledger is as good as a short one.
+        outdated, ledger.header.format = ledger.header.format < FORMAT, FORMAT
+        if outdated or lines > _FOLD_AFTER or len(ledger.keys()) < 2 * ledger.repeated_keys:
+            with suppress(OSError):  # On a full or read-only disk the history can still be read.
                 self.write_ledger(ledger)
         return ledger
 
@@ -64,14 +76,16 @@ class Journal:
         self.folder.replace(LEDGER, map(encode, (ledger.header, *ledger.lines())), sync=self._sync)
 
     def record(self, line: Line, text: bytes = b"") -> None:
-        """`text` is what `line.append` announces. After an error, call `load` before anything else."""
+        """Append a line, then the `text` that it announces, which `confirm` must follow.
+
+        After an error, call `load` before anything else.
+        """
         self.folder.append(LEDGER, encode(line), sync=self._sync)
         if text:
             self.folder.append(HISTORY, text, sync=self._sync)
-            self.folder.append(LEDGER, encode(Written()), sync=False)
 
-    def write_history(self, chunks: Iterable[bytes]) -> None:
-        self.folder.replace(HISTORY, chunks, sync=self._sync)
+    def confirm(self) -> None:
+        self.folder.append(LEDGER, encode(Written()), sync=False)
 
     def _decode(self, text: bytes) -> Line:
         try:
@@ -86,14 +100,16 @@ class Journal:
         return DaemonError(f"{self.folder.path / LEDGER} is damaged; delete it, and Recall puts its own copy back")
 
     def _settle(self, ledger: Ledger, take: Take, append: Append, position: int) -> None:
-        found = self.folder.read(HISTORY, append.length, append.at)
+        """Confirm an append that reached the history, or else take it back from both files."""
+        size = size_of(self.folder.stamp(HISTORY))
+        found = self.folder.read(HISTORY, min(append.length, size), append.at) if append.at < size else b""
         written = crc32(found) == append.crc
         if 0 < len(found) < append.length and found[:4] == append.head[: len(found)]:
             self.folder.truncate(HISTORY, append.at)
-        elif not written and (self.folder.stamp(HISTORY) or (0, 0))[1] != append.at:  # Edited since the crash.
+        elif not written and size != append.at:  # Edited since the crash.
             written = any(append.last.encode() in chunk for chunk in self.folder.chunks(HISTORY))
         if written:
-            self.folder.append(LEDGER, encode(Written()), sync=False)
+            self.confirm()
             ledger.apply(take)
         else:
             self.folder.truncate(LEDGER, position)

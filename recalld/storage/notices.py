@@ -2,17 +2,21 @@
 
 from recalld.storage.state_dir import ProjectRecord, StateDir
 
+_LOSS = "turns have vanished from this project's history; `recall restore` brings them back within 30 days."
+_FOREIGN = (
+    "this machine has not seen this project's memory before, so its notes and standing instructions are not used."
+    " If it is yours, run `recall adopt`."
+)
+
 
 def pending_notices(record: ProjectRecord) -> list[str]:
-    """The notices that are due. Touches no file."""
-    return ["this project's history has vanished; `recall restore` brings it back."] * (
-        bool(record.lost_at) and not record.loss_told
-    )
+    """Return the notices that are due. Touches no file."""
+    return [_LOSS] * bool(record.lost_at and not record.loss_told) + [_FOREIGN] * record.unadopted + record.notices
 
 
 def take_notices(state: StateDir) -> list[str]:
-    """Return the notices that are due, and record that those which are said once have been."""
+    """Return the notices that are due, and record that they were said. Only that of a foreign memory comes again."""
     notices = pending_notices(state.record)
-    state.record.loss_told = True
+    state.record.loss_told, state.record.notices = bool(state.record.lost_at), []
     state.save()
     return notices

@@ -1,73 +1,97 @@
 """Which folder holds this user's files: the output directory, or a folder in it when git tracks files there."""
 
 import os
+from functools import lru_cache
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from recall_shim.offline import stamp
+from recall_shim.shared import Stamp, stamp
 from recalld.errors import DaemonError
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
-from recalld.storage.folder import Folder
+from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.journal import HISTORY, LEDGER
 
 TEAM = "team"
 REPORT = "report.html"
+IGNORE = ".gitignore"
+OWN_NAMES = (".*", f"{HISTORY}*", LEDGER, "context.*", REPORT)  # Recall's files, in a folder that has other uses.
 
-_IGNORE = f"# Private. `recall share` writes the one kind of file that git sees here.\n*\n!/{TEAM}/\n!/{TEAM}/*.md\n"
-_IGNORE_OURS = f"/.*\n/{HISTORY}*\n/{LEDGER}\n/context.*\n/{REPORT}\n"  # In a folder that may have other uses.
+_IGNORE_ALL = (
+    f"# Private. `recall share` writes the one kind of file that git sees here.\n*\n!/{TEAM}/\n!/{TEAM}/*.md\n"
+)
+_IGNORE_OWN = "".join(f"/{name}\n" for name in OWN_NAMES)
 
 
 class OutputDirs(NamedTuple):
-    output: Folder
-    own: Folder
-    tracked: frozenset[str]  # In `output`, relative to it.
+    output: Folder  # As configured.
+    own: Folder  # Where history.md is.
+    tracked: frozenset[str]  # What git tracks in `output`, relative to it and in lower case.
+    git_index: Stamp = ()  # Of the index that said so.
 
     @property
     def ready(self) -> bool:
-        return bool(self.own.stamp(".gitignore"))
+        return bool(self.own.stamp(IGNORE))
+
+    @property
+    def private(self) -> Folder | None:
+        """The widest folder that holds nothing but Recall's files; None if `own` has other uses."""
+        if self.output.parts == (".recall",):
+            return self.output
+        if self.own is not self.output:
+            return self.own
+        dedicated = b"\n*\n" in self.own.read(IGNORE, CHUNK) if self.ready else not self.own.names()
+        return self.own if dedicated else None
 
     def prepare(self) -> None:
         """Make the folder, unseen by git, before anything is written to it."""
         if not self.ready:
-            in_use = self.own is self.output and self.own.parts != (".recall",) and self.own.names()
+            rules = _IGNORE_ALL if self.private else _IGNORE_OWN
             self.own.make()
-            self.own.replace(".gitignore", [(_IGNORE_OURS if in_use else _IGNORE).encode()])
-
-
-class Placer:
-    """Asks git again only when its index has changed."""
-
-    def __init__(self, main: Checkout) -> None:
-        self._main = main
-        self._asked: tuple[str, list[int]] | None = None
-        self._tracked: frozenset[str] = frozenset()
-
-    def place(self, output_dir: str) -> OutputDirs:
-        output = Folder(self._main.root, *PurePosixPath(output_dir).parts)
-        question = output_dir, stamp(f"{self._main.git_dir}/index")
-        if self._main.git_dir and question != self._asked:
-            answer = git.tracked(output.root, "/".join(output.parts)) if question[1] else set()
-            self._tracked = frozenset(_assumed(output.path) if answer is None else answer)
-            self._asked = None if answer is None else question
-        if "." in self._tracked:
-            raise DaemonError(f"git tracks {output.path} as a symlink, file or submodule; remove it, or set output_dir")
-        tops = {path.partition("/")[0] for path in self._tracked} - {TEAM}
-        local = next(name for n in count(1) if (name := "local" if n == 1 else f"local-{n}") not in tops)
-        moved = bool(tops) or os.path.lexists(output.path / local / LEDGER)
-        return OutputDirs(output, output / local if moved else output, self._tracked)
+            self.own.replace(IGNORE, [rules.encode()])
 
 
 def resolve_output_dirs(main: Checkout, output_dir: str) -> OutputDirs:
-    return Placer(main).place(output_dir)
+    """Find the project's folders. Runs git only when its index has changed. Raises DaemonError if none is usable."""
+    output = Folder(main.root, *PurePosixPath(output_dir).parts)
+    index = index_stamp(main)
+    try:
+        tracked = _tracked(main.root, "/".join(output.parts), index) if index else frozenset()
+    except LookupError:
+        tracked = _presumably_tracked(output.path)
+    if "." in tracked:
+        raise DaemonError(f"git tracks {output.path} as a symlink, file or submodule; remove it, or set output_dir")
+    tops = {path.partition("/")[0] for path in tracked} - {TEAM}
+    local = next(name for n in count(1) if (name := "local" if n == 1 else f"local-{n}") not in tops)
+    moved = bool(tops) or os.path.lexists(output.path / local / LEDGER)
+    return OutputDirs(output, output / local if moved else output, tracked, index)
 
 
-def _assumed(output: Path) -> set[str]:
-    """When git cannot say: a checkout never has the mode of Recall's ledger, so history beside another is foreign."""
-    foreign = set()
+def index_stamp(main: Checkout) -> Stamp:
+    return stamp(main.git_dir / "index") if main.git_dir else ()
+
+
+class Placer(NamedTuple):
+    main: Checkout
+
+    def place(self, output_dir: str) -> OutputDirs:
+        return resolve_output_dirs(self.main, output_dir)
+
+
+@lru_cache(maxsize=256)
+def _tracked(root: Path, folder: str, index: Stamp) -> frozenset[str]:
+    """Ask git once for each version of its `index`. Raises LookupError, which is not cached, if git cannot say."""
+    if (paths := git.tracked(root, folder)) is None:
+        raise LookupError(folder)
+    return frozenset(paths)
+
+
+def _presumably_tracked(output: Path) -> frozenset[str]:
+    """Guess without git: a checkout never gives a file the mode 0600 that Recall's own ledger has."""
+    found = set()
     for history in (output / HISTORY, *output.glob(f"local*/{HISTORY}")):
         ledger = history.with_name(LEDGER)
         if os.path.lexists(history) and not (ledger.exists() and ledger.lstat().st_mode & 0o777 == 0o600):
-            foreign.add(str(history.relative_to(output)))
-    return foreign
+            found.add(str(history.relative_to(output)))
+    return frozenset(found)

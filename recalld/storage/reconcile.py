@@ -1,117 +1,135 @@
-"""Works out what has happened to a project's files since they were mirrored, and brings the two into line.
+"""Works out what has happened to a project's files since they were mirrored, and loses nothing by it.
 
-They may have been edited, deleted, put back from a copy, moved with the project, or replaced by a checkout.
+They may have been edited, cut, deleted, put back from a copy, moved with the project, or replaced by a checkout.
 """
 
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from recall_shim.offline import stamp
+from recall_shim.shared import Stamp, stamp
 from recalld.errors import DaemonError, RetryLater
 from recalld.history.ledger import Ledger
 from recalld.history.render import BLOCK
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT, KEPT
-from recalld.storage.folder import Folder, alike
+from recalld.storage.folder import Folder, size_of
+from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
-from recalld.storage.output_dirs import REPORT, OutputDirs
-from recalld.storage.state_dir import StateDir
+from recalld.storage.output_dirs import REPORT, OutputDirs, index_stamp
+from recalld.storage.state_dir import ProjectRecord, StateDir
 
-_SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one, or `git clean` be half done.
+SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one, or `git clean` be half done.
+
 _CHECKOUT_SECONDS = 5  # An older index lock is a stale one.
 
 
-class Found(NamedTuple):
-    ledger: Ledger  # Without a project id if the folder has none.
-    differed: bool  # The history was not what the mirror held.
-    moved_from: str
+class Grace:
+    """Gives other programs a moment to finish with the files."""
+
+    def __init__(self) -> None:
+        self._missing_since: float | None = None
+
+    def check(self, state: StateDir, dirs: OutputDirs) -> None:
+        """Raise RetryLater while a file has only just vanished."""
+        history, now = dirs.own.stamp(HISTORY), time.monotonic()
+        if state.mirror.folder.stamp(HISTORY) and not (size_of(history) and dirs.own.stamp(LEDGER) and dirs.ready):
+            self._missing_since = self._missing_since or now
+            if now - self._missing_since < SAVE_SECONDS:
+                raise RetryLater(f"the files in {dirs.own.path} are changing; try again in a moment")
+        self._missing_since = None
 
 
-def reconcile(main: Checkout, state: StateDir, place: OutputDirs) -> Found:
-    """Afterwards the mirror is this folder's or is empty; the caller copies what is new."""
-    journal = Journal(place.own, sync=True)
-    differed = _await_others(main, state, journal)
-    if str(place.own.path) != state.facts.directory:
-        _relocate(main, state, place, journal)
-    history, ledger_file = journal.stamps()
-    if history and not ledger_file and state.mirror.project() and _has_blocks(place.own):
-        place.prepare()
-        place.own.replace(LEDGER, state.mirror.folder.chunks(LEDGER))
-    ledger, moved_from = journal.load(), ""
+def await_git(main: Checkout, state: StateDir, dirs: OutputDirs) -> None:
+    """Raise RetryLater if git may have just checked out the history: until `dirs` show that, it looks like an edit."""
+    lock = stamp(f"{main.git_dir}/index.lock")
+    busy = (lock and time.time() - lock[2] / 1e9 < _CHECKOUT_SECONDS) or dirs.git_index != index_stamp(main)
+    if busy and not state.mirrors(HISTORY, dirs.own.stamp(HISTORY)):
+        raise RetryLater("git is changing the project's files; try again in a moment")
+
+
+def open_ledger(main: Checkout, state: StateDir, dirs: OutputDirs) -> tuple[Ledger, str]:
+    """Load the project's ledger and add to it all that the state's copies know. Also return where it moved from.
+
+    The ledger has no project id if the folder has none. Afterwards the mirror is this memory's, or is empty.
+    """
+    journal, moved_from = Journal(dirs.own, sync=True), ""
+    if str(dirs.own.path) != state.record.directory:
+        _relocate(main, state, dirs, journal)
+    if not journal.has_ledger() and state.mirror.project() and _has_blocks(dirs.own):
+        dirs.prepare()
+        dirs.own.replace(LEDGER, state.mirror.folder.chunks(LEDGER))
+    ledger = journal.load()
     project = ledger.header.project
-    if project != state.facts.project or (not history and state.mirror.folder.stamp(HISTORY)):
+    if not project or project != state.record.project:
         state.set_aside()
-        moved_from = project and state.adopt(project)
-    elif project and not alike(ledger_file, state.mirror.folder.stamp(LEDGER)):
-        with suppress(
-            DaemonError
-        ):  # An older copy may have been put back. What was paused or forgotten since stays so.
-            for line in ledger.secrets_missing(state.mirror.load()):
-                journal.record(line)
-                ledger.apply(line)
-    if state.restorable and project == state.lost.project() and begins_with(place.own, state.lost.folder):
-        state.drop_lost()  # It came back by itself, as from a stash.
-    return Found(ledger, differed, moved_from)
+        if project and (old := _former_state(main, state, project)):
+            state.take_over(old)
+            moved_from = old.record.root
+    if project:
+        outdated = not state.mirrors(LEDGER, dirs.own.stamp(LEDGER))
+        for copy in (state.mirror, state.lost) if outdated else (state.lost,):
+            with suppress(DaemonError):
+                for line in list(ledger.news_in(copy.load())):
+                    journal.record(line)
+                    ledger.apply(line)
+    return ledger, moved_from
 
 
-def clone_stamps(main: Checkout) -> list[list[int]]:
-    """Git makes these files once, with the clone."""
+def keep_lost_turns(state: StateDir, history: HistoryFile, mirrored: HistoryFile) -> None:
+    """Keep what the history has lost by accident, and stop keeping what has come back to it."""
+    if history.has_lost_from(mirrored, state.record.restored):
+        state.keep_history(mirrored.folder)
+    state.prune_lost(history)
+
+
+def clone_stamps(main: Checkout) -> list[Stamp]:
+    """Return the stamps of files that git makes once, with the clone."""
     return [stamp(f"{main.git_dir}/{name}") for name in ("description", "objects/info")]
 
 
-def begins_with(folder: Folder, other: Folder) -> bool:
-    """Whether the first folder's history begins with all of the second's."""
-    offset = 0
-    for chunk in other.chunks(HISTORY):
-        if folder.read(HISTORY, len(chunk), offset) != chunk:
-            return False
-        offset += len(chunk)
-    return True
+def _same_clone(main: Checkout, record: ProjectRecord) -> bool:
+    return any(now and now == then for now, then in zip(clone_stamps(main), record.repository, strict=False))
+
+
+def _former_state(main: Checkout, state: StateDir, project: str) -> StateDir | None:
+    """Find the state that this memory had before it was moved. A copy does not take its original's."""
+    for other in state.relatives(project):
+        record = other.record
+        if not record.original_exists() and (not os.path.isdir(record.root) or _same_clone(main, record)):
+            return other
+    return None
 
 
 def _has_blocks(folder: Folder) -> bool:
     return any(BLOCK.encode() in chunk for chunk in folder.chunks(HISTORY))
 
 
-def _await_others(main: Checkout, state: StateDir, journal: Journal) -> bool:
-    mirrored = state.mirror.folder.stamp(HISTORY)
-    if mirrored and not all((*journal.stamps(), journal.folder.stamp(".gitignore"))):
-        time.sleep(_SAVE_SECONDS)
-    differed, lock = not alike(mirrored, journal.folder.stamp(HISTORY)), stamp(f"{main.git_dir}/index.lock")
-    # Until git has written its index, a file that it has checked out looks like an edit of ours.
-    if differed and lock and time.time() - lock[2] / 1e9 < _CHECKOUT_SECONDS:
-        raise RetryLater("git is changing the project's files; try again in a moment")
-    return differed
-
-
-def _relocate(main: Checkout, state: StateDir, place: OutputDirs, journal: Journal) -> None:
-    """Git has begun to track the usual folder, or `output_dir` has changed: the history follows from the mirror."""
-    facts, mirror = state.facts, state.mirror
-    same_clone = any(now and now == then for now, then in zip(clone_stamps(main), facts.repository, strict=False))
-    if not facts.project or not (same_clone or os.path.lexists(f"{facts.directory}/{LEDGER}")):
+def _relocate(main: Checkout, state: StateDir, dirs: OutputDirs, journal: Journal) -> None:
+    """Write the history to a new folder from the mirror: git now tracks the old one, or `output_dir` has changed."""
+    record, mirror = state.record, state.mirror
+    if not record.project or not (_same_clone(main, record) or record.original_exists()):
         return
-    if journal.project() == facts.project or not any(journal.stamps()):
+    if journal.project() == record.project or not any(journal.stamps()):
         ledger = mirror.load()
-        place.prepare()
+        dirs.prepare()
         if mirror.folder.stamp(HISTORY):
-            journal.write_history(mirror.folder.chunks(HISTORY))
+            dirs.own.replace(HISTORY, mirror.folder.chunks(HISTORY))
         journal.write_ledger(ledger)
-        if (old := Path(facts.directory)).is_relative_to(main.root):
-            _vacate(main, state, Folder(main.root, *old.relative_to(main.root).parts), place.own)
-        left = {*facts.copies, str(old / HISTORY), str(old / CONTEXT)}
-        facts.copies = sorted(path for path in left if os.path.lexists(path) and Path(path).parent != place.own.path)
+        if (old := Path(record.directory)).is_relative_to(main.root):
+            _vacate(main, state, Folder(main.root, *old.relative_to(main.root).parts), dirs.own)
+        left = {*record.copies, str(old / HISTORY), str(old / CONTEXT)}
+        record.copies = sorted(path for path in left if os.path.lexists(path) and Path(path).parent != dirs.own.path)
 
 
 def _vacate(main: Checkout, state: StateDir, old: Folder, new: Folder) -> None:
-    """Leave no second copy for `forget` to miss, unless git tracks it or it differs from the one that moved."""
+    """Remove the files from the old folder, unless git tracks them or they differ from those that moved."""
     tracked = git.tracked(main.root, "/".join(old.parts)) if main.git_dir else set()
-    if tracked is None or Journal(old, sync=False).project() != state.facts.project:
+    if tracked is None or Journal(old, sync=False).project() != state.record.project:
         return
-    copied = (HISTORY, LEDGER) if alike(state.mirror.folder.stamp(HISTORY), old.stamp(HISTORY)) else ()
+    copied = (HISTORY, LEDGER) if state.mirrors(HISTORY, old.stamp(HISTORY)) else ()
     for name in set(old.names()) - tracked:
         handoff = name == CONTEXT or name.startswith(KEPT)
         if handoff:

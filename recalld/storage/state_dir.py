@@ -1,168 +1,244 @@
-"""A project's folder in the daemon's private state: a few facts, the mirror of its files, and its caches."""
+"""A project's folder in the daemon's private state: its record, the mirror of its files, lost turns and caches."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from recall_shim import name_for
+from recall_shim.shared import Stamp, name_for
 from recalld import clock
 from recalld.errors import DaemonError
-from recalld.history.ledger import Ledger, Pause
-from recalld.storage.folder import CHUNK, Folder, alike
+from recalld.history.ledger import FORMAT, Ledger, Line, Pause, Written, encode
+from recalld.storage.folder import CHUNK, Folder, size_of
+from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 
-KEEP = 30 * clock.DAY  # How long the mirror outlives what it mirrors.
+KEEP = 30 * clock.DAY  # How long lost turns can be restored.
 
-_FACTS = "project.json"
+_RECORD = "project.json"
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class ProjectRecord(msgspec.Struct):
+    """What this machine knows about a project, beyond its files."""
+
     root: str
+    format: int = 1
     project: str = ""  # The id in the mirrored ledger.
-    directory: str = ""  # What is mirrored.
-    repository: list[list[int]] = []  # Stamps that tell this clone from a later one at the same path.
+    directory: str = ""  # The folder that is mirrored.
+    repository: list[Stamp] = []  # Tells this clone from a later one at the same path.
+    mirror_extra: int = 0  # Bytes by which redaction has made the mirrored history longer than its original.
     sessions: int = 0
     written: int = 0
     paused: bool = False
-    lost_at: int = 0  # When the directory was found missing.
+    lost_at: int = 0  # When turns were last found missing.
     loss_told: bool = False
+    restored: str = ""  # Until the next append: a session whose last entry `restore` put back.
+    ids: dict[str, bool] = {}  # Every ledger id seen here, and whether that memory is the user's own.
+    foreign: dict[str, set[int]] = {}  # Sessions from elsewhere, each with the times of the user's own entries in it.
+    unadopted: bool = False  # The history holds some of them.
+    erased: str = ""  # `Ledger.forgets_digest` as it was when every file was last known to be clean.
+    checked: dict[str, Stamp] = {}  # The output folder's other files, as they were then.
+    ignored: list[str] = []  # The packagers' ignore files that have been seen to, each with the folder concerned.
+    notices: list[str] = []  # To be said once, at the next session start.
     context_lines: str = ""  # Hashes of the lines that context.md has lately had.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
 
+    def original_exists(self) -> bool:
+        return bool(self.directory) and os.path.lexists(f"{self.directory}/{LEDGER}")
+
 
 def known(home: Path) -> Iterator[ProjectRecord]:
-    for path in sorted((home / "projects").glob(f"*/{_FACTS}")):
+    """Yield the record of every project in the state folder."""
+    for path in sorted((home / "projects").glob(f"*/{_RECORD}")):
         with suppress(OSError, ValueError):
             yield msgspec.json.decode(path.read_bytes(), type=ProjectRecord)
 
 
 class StateDir:
+    """`mirror` follows the project's history and ledger. `lost` holds what they have lost, for `restore`."""
+
     def __init__(self, home: Path, root: Path) -> None:
         self.home = home
         self.folder = Folder(home, "projects", name_for(str(root)))
         self.caches = self.folder / "caches"
         self.mirror = Journal(self.folder / "mirror", sync=False)
-        self.lost = Journal(self.folder / "lost", sync=True)  # A mirror whose original has vanished.
-        self.facts = ProjectRecord(str(root))
+        self.lost = Journal(self.folder / "lost", sync=True)
+        self.full = False  # The last write to the record or the mirror found the disk full.
+        self.record = ProjectRecord(str(root), FORMAT)
         with suppress(OSError, ValueError):
-            self.facts = msgspec.json.decode(self.folder.read(_FACTS, CHUNK), type=ProjectRecord)
+            self.record = msgspec.json.decode(self.folder.read(_RECORD, 64 * CHUNK), type=ProjectRecord)
+        if self.record.format < 2:  # Format 1 took every memory for the user's own.
+            self.record.ids = dict.fromkeys(filter(None, (self.record.project, self.lost.project())), True)
 
     @property
-    def record(self) -> ProjectRecord:
-        return self.facts
+    def facts(self) -> ProjectRecord:
+        return self.record
 
     def save(self) -> None:
-        data = msgspec.json.encode(self.facts)
-        if data != self.folder.read(_FACTS, CHUNK):
-            self.make(self.folder).replace(_FACTS, [data], sync=False)
+        """Write the record if it has changed. A full disk only sets `full`."""
+        with self.unless_full():
+            data = msgspec.json.encode(self.record, order="deterministic")
+            if data != self.folder.read(_RECORD, len(data) + 1):
+                self.make(self.folder).replace(_RECORD, [data], sync=False)
+
+    @contextmanager
+    def unless_full(self) -> Iterator[None]:
+        """Skip the rest of the block if the disk is full, so that capture goes on without the state."""
+        try:
+            self.full = False
+            yield
+        except OSError as error:
+            if error.errno not in _DISK_FULL:
+                raise
+            self.full = True
 
     def make(self, folder: Folder) -> Folder:
         self.home.mkdir(0o700, parents=True, exist_ok=True)
         folder.make()
         return folder
 
-    def copy_from(self, original: Journal) -> None:
-        """Make the mirror equal to `original`. A copy carries its original's time, by which the two are compared."""
-        stale = [
-            name
-            for name, ours, theirs in zip((HISTORY, LEDGER), self.mirror.stamps(), original.stamps(), strict=True)
-            if theirs and not alike(ours, theirs)
-        ]
-        for name in stale:
-            self.make(self.mirror.folder).replace(name, original.folder.chunks(name), sync=False)
-        self.mark_copied(original.folder, *stale)
+    def migrate(self) -> None:
+        """Bring a state folder of format 1 up to date: its copies still hold the original plugin's secrets."""
+        if self.record.format < FORMAT:
+            for folder in (self.mirror.folder, self.lost.folder):
+                if before := folder.stamp(HISTORY):
+                    folder.replace(HISTORY, HistoryFile(folder).without_secrets())
+                    if folder is self.mirror.folder:
+                        self.record.mirror_extra += size_of(folder.stamp(HISTORY)) - size_of(before)
+                        self._date_mirror(HISTORY, before)
+            self.lost.load()  # Folds a ledger that has grown.
+            self.record.format = FORMAT
+            self.save()
 
-    def mark_copied(self, original: Folder, *names: str) -> None:
-        for name in names:
-            if stamp := original.stamp(name):
-                os.utime(self.mirror.folder.path / name, ns=(stamp[2], stamp[2]))
+    def relatives(self, *ids: str) -> list["StateDir"]:
+        """Return the state of other folders that have held one of these memories: before a move, or as a copy."""
+        others = (
+            StateDir(self.home, Path(other.root))
+            for other in known(self.home)
+            if other.root != self.record.root and (other.format < 2 or other.ids.keys() & ids)
+        )
+        return [other for other in others if other.record.ids.keys() & ids]
+
+    def mirrors(self, name: str, original: Stamp) -> bool:
+        """Tell whether the mirror has the version of a file with that stamp. A copy carries its original's time."""
+        copy, extra = self.mirror.folder.stamp(name), self.record.mirror_extra * (name == HISTORY)
+        return copy[1:] == (original[1] + extra, original[2]) if original else not copy
+
+    def copy_from(self, history: HistoryFile) -> None:
+        """Make the mirror equal to `history` and the ledger beside it."""
+        mirror, stamp = self.make(self.mirror.folder), history.stamp
+        if not stamp:
+            mirror.remove(HISTORY)
+        elif not self.mirrors(HISTORY, stamp):
+            mirror.replace(HISTORY, history.without_secrets(), sync=False)
+            self.record.mirror_extra = size_of(mirror.stamp(HISTORY)) - size_of(stamp)
+            self._date_mirror(HISTORY, stamp)
+        if not self.mirrors(LEDGER, stamp := history.folder.stamp(LEDGER)):
+            mirror.replace(LEDGER, history.folder.chunks(LEDGER), sync=False)
+            self._date_mirror(LEDGER, stamp)
+
+    def mirror_text(self, text: bytes, original: Stamp) -> None:
+        """Append what the history has just gained, which now has the stamp `original`."""
+        self.mirror.folder.append(HISTORY, text, sync=False)
+        self._date_mirror(HISTORY, original)
+
+    def mirror_line(self, line: Line, confirmed: bool, original: Stamp) -> None:
+        """Append what the ledger has just gained, which now has the stamp `original`."""
+        self.mirror.folder.append(LEDGER, encode(line) + encode(Written()) * confirmed, sync=False)
+        self._date_mirror(LEDGER, original)
+
+    @property
+    def restorable(self) -> bool:
+        return bool(self.lost.folder.stamp(HISTORY))
+
+    def keep_history(self, folder: Folder) -> None:
+        """Move the history in another of the state's folders to the lost turns."""
+        if not folder.stamp(HISTORY):
+            return
+        self.record.lost_at, self.record.loss_told = clock.now(), False
+        self.save()
+        history = HistoryFile(folder)
+        if self.restorable:
+            history.merge(HistoryFile(self.lost.folder))
+        os.replace(folder.path / HISTORY, self.make(self.lost.folder).path / HISTORY)
+
+    def keep_ledger(self, ledger: Ledger) -> None:
+        """Add a ledger to the one that stands in while the project has none."""
+        for line in list(ledger.news_in(self.lost.load())):
+            ledger.apply(line)
+        if ledger.header.project:
+            self.make(self.lost.folder)
+            self.lost.write_ledger(ledger)
+
+    def prune_lost(self, history: HistoryFile | None = None) -> None:
+        """Drop the lost turns that `history` has, and the file if none remain."""
+        lost = HistoryFile(self.lost.folder)
+        if history:
+            lost.subtract(history)
+        if not lost.catalog.entries:
+            self.drop_lost()
+
+    def drop_lost(self) -> None:
+        """Delete the lost turns. A ledger beside them stays: it keeps out what was paused or forgotten."""
+        self.lost.folder.remove(HISTORY)
+        self.record.lost_at = 0
 
     def set_aside(self) -> None:
-        """The original has vanished: add the mirror to what `restore` can bring back."""
-        if not self.mirror.project():
+        """Turn the mirror into lost turns, because its original has vanished or is now another memory."""
+        if not any(self.mirror.stamps()):
             return
         with suppress(DaemonError):
             ledger = self.mirror.load()
             if (pause := ledger.open_pause) and pause.marker:  # Losing the marker is not the user's unpause.
                 ledger.apply(Pause(pause.start))
-            self.make(self.lost.folder)
-            self.lost.write_ledger(merged(ledger, self.lost.load()))
-        if self.mirror.folder.stamp(HISTORY):
-            self.make(self.lost.folder)
-            self.lost.write_history(joined(self.lost.folder, self.mirror.folder))
-            self.facts.lost_at, self.facts.loss_told = clock.now(), False
-        self.facts.project, self.facts.sessions, self.facts.context_lines = "", 0, ""
+            self.keep_ledger(ledger)
+        self.keep_history(self.mirror.folder)
+        self.prune_lost()
+        record = self.record
+        record.project, record.sessions, record.context_lines, record.unadopted = "", 0, "", False
         self.save()
         discard(self.mirror.folder)
         discard(self.caches)
 
-    @property
-    def restorable(self) -> bool:
-        return bool(self.facts.lost_at and self.lost.folder.stamp(HISTORY))
-
-    def drop_lost(self) -> None:
-        """Its ledger stays: it holds no text, and keeps out what was paused or forgotten."""
-        self.lost.folder.remove(HISTORY)
-        self.facts.lost_at = 0
-
-    def adopt(self, project: str) -> str:
-        """If the project with this id has moved here, take over its state. Returns where it was."""
-        for other in known(self.home):
-            if other.project == project and other.root != self.facts.root and not _present(other):
-                old = StateDir(self.home, Path(other.root)).folder
-                self.make(self.folder)
-                for name in set(old.names()) - set(self.folder.names()) - {_FACTS}:
-                    os.rename(old.path / name, self.folder.path / name)
-                discard(old)
-                self.facts = msgspec.structs.replace(other, root=self.facts.root)
-                return other.root
-        return ""
+    def take_over(self, old: "StateDir") -> None:
+        """Move here the state of the folder that this project was moved from. The mirror must be empty."""
+        old.migrate()
+        self.keep_ledger(old.lost.load())
+        ours, theirs = self.record, old.record
+        self.record = msgspec.structs.replace(
+            theirs, root=ours.root, ids=ours.ids | theirs.ids, foreign=ours.foreign | theirs.foreign, erased=""
+        )
+        self.keep_history(old.lost.folder)
+        self.save()
+        for source, target in ((old.mirror.folder, self.mirror.folder), (old.caches, self.caches)):
+            discard(target)
+            with suppress(FileNotFoundError):
+                os.rename(source.path, target.path)
+        discard(old.folder)
 
     def expire(self, keep: int) -> None:
-        """Drop the text of a project that has been gone for `keep` milliseconds."""
-        facts = self.facts
-        if facts.project and not _present(facts):
-            facts.lost_at = facts.lost_at or clock.now()
-        elif not self.restorable:
-            facts.lost_at = 0
-        if facts.lost_at and clock.now() - facts.lost_at >= keep:
-            if not _present(facts):
+        """Drop the text that has been lost for `keep` milliseconds."""
+        self.migrate()
+        record = self.record
+        gone = record.project and not record.original_exists()
+        record.lost_at = (record.lost_at or clock.now()) if gone or self.restorable else 0
+        if record.lost_at and clock.now() - record.lost_at >= keep:
+            if gone:
                 self.set_aside()
             self.drop_lost()
-        if self.folder.stamp(_FACTS):
+        if self.folder.stamp(_RECORD):
             self.save()
 
-
-def merged(ledger: Ledger, earlier: Ledger) -> Ledger:
-    """Both ledgers, under the header of the first, which also wins where they differ."""
-    both = Ledger()
-    for line in chain(earlier.lines(), ledger.lines(), [ledger.header]):
-        both.apply(line)
-    return both
-
-
-def joined(first: Folder, second: Folder) -> Iterator[bytes]:
-    """Two histories as one, with one title."""
-    if not first.stamp(HISTORY):
-        yield from second.chunks(HISTORY)
-        return
-    yield from first.chunks(HISTORY)
-    for number, chunk in enumerate(second.chunks(HISTORY)):
-        if number == 0:
-            chunk = chunk.partition(b"\n")[2] if chunk.startswith(b"# Recall history") else b"\n" + chunk
-        yield chunk
+    def _date_mirror(self, name: str, original: Stamp) -> None:
+        os.utime(self.mirror.folder.path / name, ns=(original[2], original[2]))
 
 
 def discard(folder: Folder) -> None:
     with suppress(FileNotFoundError):
         shutil.rmtree(folder.path)
-
-
-def _present(facts: ProjectRecord) -> bool:
-    return bool(facts.directory) and os.path.lexists(f"{facts.directory}/{LEDGER}")

@@ -24,8 +24,8 @@ def save_over(path, data):
 
 
 @pytest.mark.parametrize("how", SAVES)
-def test_an_edit_stays_and_capture_goes_on(sandbox, how):
-    project = sandbox.project()
+def test_an_edit_stays_and_capture_goes_on(local, how):
+    project = local.project()
     session = project.work("Add CSV export", "Exported.")
     edited = SAVES[how](project.history.replace("CSV", "TSV"))
     save_over(project.directory / "history.md", edited.encode())
@@ -35,38 +35,38 @@ def test_an_edit_stays_and_capture_goes_on(sandbox, how):
     assert [event.text for event in parse(project.history)] == ["Add TSV export", "Exported.", "Next", "Ok"]
 
 
-def test_a_deleted_session_leaves_every_file_and_never_returns(sandbox):
-    project = sandbox.project()
+def test_a_deleted_session_leaves_every_file_and_never_returns(local):
+    project = local.project()
     gone = project.session().user("Regrettable words").todos(pending=["Regrettable task"]).reply("Ok")
     project.save(gone)
     project.work("Keep this work")
     assert project.client.search("regrettable")
-    sandbox.stop()
-    sandbox.start()
+    local.stop()
+    local.start()
     save_over(
         project.directory / "history.md", re.sub(r"(?s)## Session.*?(?=## Session)", "", project.history).encode()
     )
     project.client.check()
-    eventually(lambda: not sandbox.files_holding("regrettable"))
+    eventually(lambda: not local.files_holding("regrettable"))
     project.save(gone.compact("Regrettable words again").user("Go on").todos(completed=["Regrettable task"]))
     project.save(gone.fork(project.transcript_path()).compact("Regrettable words in a fork"))
     project.client.import_()
     project.clean()
     project.client.restore()
-    assert sandbox.files_holding("regrettable") == []
+    assert local.files_holding("regrettable") == []
     assert "Keep this work" in project.history
 
 
-def test_the_watcher_carries_an_edit_to_context_md(sandbox):
-    project = sandbox.project()
+def test_the_watcher_carries_an_edit_to_context_md(local):
+    project = local.project()
     project.work("Add CSV export")
     for old, new in (("CSV", "TSV"), ("TSV", "XML")):
         save_over(project.directory / "history.md", project.history.replace(old, new).encode())
         eventually(lambda new=new: f"Add {new} export" in project.context)
 
 
-def test_utf_16_is_named_and_left_untouched(sandbox):
-    project = sandbox.project()
+def test_utf_16_is_named_and_left_untouched(local):
+    project = local.project()
     session, path = project.work("One"), project.directory / "history.md"
     text = project.history
     save_over(path, text.encode("utf-16"))
@@ -78,8 +78,8 @@ def test_utf_16_is_named_and_left_untouched(sandbox):
     assert project.history.count("> Two") == 1
 
 
-def test_a_damaged_ledger_is_named_and_its_remedy_works(sandbox):
-    project = sandbox.project()
+def test_a_damaged_ledger_is_named_and_its_remedy_works(local):
+    project = local.project()
     session, ledger = project.work("One"), project.directory / "ledger"
     ledger.write_bytes(b"garbage\n" + ledger.read_bytes())
     with pytest.raises(RecallError, match="ledger is damaged; delete it"):

@@ -86,8 +86,8 @@ def start_crashing(sandbox, chance):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_any_chunks_give_the_same_bytes(sandbox, seed):
-    whole, chunked = sandbox.project("a/shop"), sandbox.project("b/shop")
+def test_any_chunks_give_the_same_bytes(local, seed):
+    whole, chunked = local.project("a/shop"), local.project("b/shop")
     source = whole.session(start="2026-01-01")
     for number in range(4):
         source.user(f"Ask ü {number}").record("queue-operation", operation="enqueue", content=f"Aside {number}")
@@ -99,12 +99,12 @@ def test_any_chunks_give_the_same_bytes(sandbox, seed):
     for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
         chunked.save(copy.raw(data[start:end]))
         if chance.random() < 0.15:
-            sandbox.stop()
+            local.stop()
     assert chunked.history == whole.history
 
 
-def test_a_fork_adds_only_its_new_turns(sandbox):
-    project = sandbox.project()
+def test_a_fork_adds_only_its_new_turns(local):
+    project = local.project()
     parent = project.work("Shared", "Yes")
     fork = project.work("Forked", "Ok", session=parent.fork(project.transcript_path()))
     assert [(event.session, event.text) for event in parse(project.history)][1:] == [
@@ -115,26 +115,26 @@ def test_a_fork_adds_only_its_new_turns(sandbox):
 
 
 @pytest.mark.parametrize("restart", [False, True])
-def test_a_transcript_that_is_truncated_replaced_or_repeats_itself(sandbox, restart):
-    project = sandbox.project()
+def test_a_transcript_that_is_truncated_replaced_or_repeats_itself(local, restart):
+    project = local.project()
     session = project.work("Two", "2", session=project.work("One", "1"))
     original = session.path.read_bytes()
     versions = [b"".join(session.lines[:2]), b"", b'{"type":"mode"}\n' * 999 + original, original + original]
     for number, data in enumerate(versions):
         if restart:
-            sandbox.stop()
+            local.stop()
         session.path.write_bytes(data)
         project.work(f"After {number}", "Ok", session=session)
     assert_whole(project, session)
 
 
-def test_a_last_line_without_its_newline_is_taken_once(sandbox):
-    project = sandbox.project()
+def test_a_last_line_without_its_newline_is_taken_once(local):
+    project = local.project()
     session = project.session().turn("One", "1")
     session.path.write_bytes(session.path.read_bytes()[:-1])
     project.save(session)
     assert texts(project) == ["One", "1"]
-    sandbox.stop()
+    local.stop()
     project.work("Two", "2", session=session.raw(b"\n"))
     assert texts(project) == ["One", "1", "Two", "2"]
 
@@ -187,8 +187,8 @@ def test_an_unreadable_transcript_delays_no_other(sandbox):
 
 
 @pytest.mark.parametrize("goes_on", [False, True])
-def test_git_clean_then_restore(sandbox, goes_on):
-    project = sandbox.project()
+def test_git_clean_then_restore(local, goes_on):
+    project = local.project()
     session = project.work("Before")
     project.clean()
     assert "recall restore" in project.start_session()["systemMessage"]
@@ -218,19 +218,19 @@ def test_deleted_state_or_ledger(sandbox, lost):
     assert project.client.search("before")
 
 
-def test_a_moved_project_is_itself_and_a_new_clone_is_not(sandbox):
-    project = sandbox.project()
+def test_a_moved_project_is_itself_and_a_new_clone_is_not(local):
+    project = local.project()
     session = project.work("Before")
-    moved = sandbox.project("moved", git=False)
+    moved = local.project("moved", git=False)
     project.root.rename(moved.root)
     project.hook("Stop", session.turn("While it was away"))
     moved.client.save()
     moved.work("After", session=session)
     assert_whole(moved, session)
     assert not project.root.exists()
-    assert [shown["root"] for shown in sandbox.status()["projects"]] == [str(moved.root)]
+    assert [shown["root"] for shown in local.status()["projects"]] == [str(moved.root)]
     shutil.rmtree(moved.root)
-    assert sandbox.project("moved").handoff() == ""
+    assert local.project("moved").handoff() == ""
 
 
 def test_the_mirror_of_a_vanished_project_expires(sandbox):

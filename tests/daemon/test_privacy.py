@@ -10,10 +10,10 @@ from tests.support.sandbox import context_of
 CANARY = "Quixotic-Walrus-77"
 
 
-def everything_again(sandbox, project):
+def everything_again(local, project):
     """All the ways in which a consumed record could be read a second time."""
-    sandbox.stop()
-    shutil.rmtree(sandbox.state)
+    local.stop()
+    shutil.rmtree(local.state)
     project.client.import_()
     project.clean()
     project.client.import_()
@@ -21,9 +21,9 @@ def everything_again(sandbox, project):
     project.client.search("anything")
 
 
-def test_a_secret_reaches_no_file(sandbox):
+def test_a_secret_reaches_no_file(local):
     secret = "".join(random.Random(5).choices(string.ascii_letters + string.digits, k=36))
-    token, project = f"ghp_{secret}", sandbox.project()
+    token, project = f"ghp_{secret}", local.project()
     project.git("commit", "-q", "--allow-empty", "-m", f"Use {token}")
     session = project.session().user(f"Deploy with {token}").bash(f"deploy {token}", f"error: bad {token}", 1)
     project.hook("UserPromptSubmit", session.todos(pending=[f"Rotate {token}"]), prompt=token)
@@ -31,14 +31,14 @@ def test_a_secret_reaches_no_file(sandbox):
     client = project.client
     client.note(f"Token {token}")
     assert client.search("deploy") and client.report() and client.share("A")
-    sandbox.stop()
-    assert [path for path in sandbox.files_holding(secret[:12]) if ".git" not in path.parts] == []
+    local.stop()
+    assert [path for path in local.files_holding(secret[:12]) if ".git" not in path.parts] == []
 
 
 @pytest.mark.parametrize("start", [None, "2026-01-01"])
 @pytest.mark.parametrize("by", ["command", "marker"])
-def test_paused_turns_never_come(sandbox, by, start):
-    project = sandbox.project()
+def test_paused_turns_never_come(local, by, start):
+    project = local.project()
     session, marker = (
         project.work("Before", session=project.session(start=start)),
         project.directory / ".capture-paused",
@@ -50,13 +50,13 @@ def test_paused_turns_never_come(sandbox, by, start):
     project.client.save()
     project.save(session.turn("After").compact(f"We spoke of {CANARY}"))
     project.save(session.fork(project.transcript_path()).compact(CANARY))
-    everything_again(sandbox, project)
-    assert sandbox.files_holding(CANARY) == []
+    everything_again(local, project)
+    assert local.files_holding(CANARY) == []
     assert (project.history.count("> Before"), project.history.count("> After")) == (1, 1)
 
 
-def test_a_pause_covers_sessions_that_fired_no_hook_and_outlives_git_clean(sandbox):
-    project = sandbox.project()
+def test_a_pause_covers_sessions_that_fired_no_hook_and_outlives_git_clean(local):
+    project = local.project()
     project.work("Before")
     project.client.pause()
     project.session().turn(CANARY)
@@ -66,7 +66,7 @@ def test_a_pause_covers_sessions_that_fired_no_hook_and_outlives_git_clean(sandb
     project.work(CANARY)
     project.client.unpause()
     project.client.import_()
-    assert sandbox.files_holding(CANARY) == []
+    assert local.files_holding(CANARY) == []
 
 
 def test_a_marker_that_no_daemon_saw(sandbox):
@@ -82,72 +82,72 @@ def test_a_marker_that_no_daemon_saw(sandbox):
     assert "> After" in project.history
 
 
-def test_private_text_stays_out_across_a_restart(sandbox):
-    project = sandbox.project()
+def test_private_text_stays_out_across_a_restart(local):
+    project = local.project()
     session = project.work(f"Write to <private>{CANARY}</private> today", f"I wrote to {CANARY}.")
-    sandbox.stop()
+    local.stop()
     project.save(session.turn("Again", f"Wrote to {CANARY} again.").compact("They wrote to a walrus"))
-    assert sandbox.files_holding("walrus") == []
+    assert local.files_holding("walrus") == []
     assert "Write to [private] today" in project.history
 
 
-def test_forget_text_previews_then_erases_for_good(sandbox):
-    project = sandbox.project()
+def test_forget_text_previews_then_erases_for_good(local):
+    project = local.project()
     session = project.work(f"Name the release {CANARY} please", f"Named it {CANARY.upper()}.")
     project.session().turn(f"A session not yet imported, about {CANARY}")
     client = project.client
     client.note(f"The name is {CANARY}")
     (project.directory / "context.md").write_text(project.context + f"Also {CANARY}\n")
     assert client.search(CANARY) and client.report()
-    copies = [client.share("A")["path"], client.report(sandbox.path / "report.html")["path"]]
-    sandbox.stop()
+    copies = [client.share("A")["path"], client.report(local.path / "report.html")["path"]]
+    local.stop()
     preview = project.client.forget(CANARY)
     assert not preview["done"]
     assert f"Name the release {CANARY} please" in preview["preview"]
     assert CANARY in project.history
 
     named = " ".join(client.forget(CANARY.lower(), yes=True)["copies"])
-    assert sorted(map(str, sandbox.files_holding("walrus"))) == sorted(copies)
+    assert list(map(str, local.files_holding("walrus"))) == copies[1:]
     assert all(name in named for name in (*copies, session.session))
     for copy in copies:
-        sandbox.run("rm", copy)
+        local.run("rm", copy)
     project.save(session.turn("And now?", f"Still {CANARY}.").bash(f"recall forget {CANARY}"))
-    everything_again(sandbox, project)
-    assert sandbox.files_holding("walrus") == []
+    everything_again(local, project)
+    assert local.files_holding("walrus") == []
     assert "Name the release [forgotten] please" in project.history
 
 
-def test_forget_session(sandbox):
-    project = sandbox.project()
+def test_forget_session(local):
+    project = local.project()
     kept, gone = project.work("Keep this work"), project.work(f"All about {CANARY}")
     project.work("Keep this too", session=kept)
     project.work(f"More {CANARY}", session=gone)
     assert project.client.search(CANARY)
     assert project.client.forget(session=gone.session[:8], yes=True)["sessions"] == [gone.session]
-    assert sandbox.files_holding("walrus") == []
+    assert local.files_holding("walrus") == []
     project.save(gone.compact(CANARY))
-    everything_again(sandbox, project)
-    assert sandbox.files_holding("walrus") == []
+    everything_again(local, project)
+    assert local.files_holding("walrus") == []
     assert project.history.count("Keep this") == 2
 
 
 @pytest.mark.parametrize("vanished", [False, True])
-def test_forget_all(sandbox, vanished):
-    project = sandbox.project()
+def test_forget_all(local, vanished):
+    project = local.project()
     project.work(f"All about {CANARY}")
     assert project.client.search(CANARY)
     if vanished:
         project.clean()
     project.client.forget(all=True, yes=True)
     project.client.import_()
-    assert sandbox.files_holding("walrus") == []
+    assert local.files_holding("walrus") == []
     assert context_of(project.start_session()) == ""
     assert project.directory.exists() != vanished
 
 
 @pytest.mark.parametrize("what", [{}, {"text": " > "}, {"text": "ab", "all": True}, {"session": "nope"}])
-def test_forget_refuses_what_is_unclear(sandbox, what):
-    project = sandbox.project()
+def test_forget_refuses_what_is_unclear(local, what):
+    project = local.project()
     project.work("Keep ab")
     before = project.history
     with pytest.raises(RecallError):

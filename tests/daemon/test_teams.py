@@ -3,8 +3,8 @@ import re
 from tests.support.sandbox import Sandbox
 
 
-def clone(sandbox, origin, name):
-    project = sandbox.project(name, git=False)
+def clone(local, origin, name):
+    project = local.project(name, git=False)
     project.git("clone", "-q", origin.root, ".")
     project.git("config", "user.name", name.title())
     return project
@@ -31,11 +31,11 @@ def test_two_clones_share_merge_and_see_each_other(sandbox):
         assert "invoice" not in (one.directory / "team/author-one.md").read_text()
 
 
-def test_share_says_when_the_repository_ignores_it(sandbox):
-    project = sandbox.project()
+def test_share_says_when_the_repository_ignores_it(local):
+    project = local.project()
     project.commit({".gitignore": ".recall/\n"})
     project.work("Add CSV export to the orders page")
-    assert "git add -f" in sandbox.recall("share", "--author", "../A", cwd=project.root).stdout
+    assert "git add -f" in local.recall("share", "--author", "../A", cwd=project.root).stdout
     assert (project.directory / "team/a.md").exists()
 
 
@@ -43,8 +43,8 @@ def own_history(project):
     return (project.directory / "local/history.md").read_text()
 
 
-def test_a_checkout_that_brings_a_tracked_history_loses_no_turn(sandbox):
-    project = sandbox.project()
+def test_a_checkout_that_brings_a_tracked_history_loses_no_turn(local):
+    project = local.project()
     project.commit({"README": ""})
     project.git("switch", "-qc", "theirs")
     project.commit({".recall/history.md": "# Recall History\n\n**You:** A teammate's words\n"})
@@ -59,8 +59,8 @@ def test_a_checkout_that_brings_a_tracked_history_loses_no_turn(sandbox):
     assert "teammate" not in own_history(project)
 
 
-def test_committing_all_of_recall_then_stashing_loses_no_turn(sandbox):
-    project = sandbox.project()
+def test_committing_all_of_recall_then_stashing_loses_no_turn(local):
+    project = local.project()
     project.commit({"README": ""})
     session = project.work("Turn one")
     project.git("add", "-f", ".recall")
@@ -76,8 +76,8 @@ def test_committing_all_of_recall_then_stashing_loses_no_turn(sandbox):
     assert re.findall("Turn (.*)", own_history(project)) == ["one", "two", "three", "four"]
 
 
-def test_a_stash_of_ignored_files_that_is_popped(sandbox):
-    project = sandbox.project()
+def test_a_stash_of_ignored_files_that_is_popped(local):
+    project = local.project()
     project.commit({"README": ""})
     session = project.work("Turn one")
     project.git("stash", "-aq")

@@ -9,8 +9,8 @@ from tests.support.transcripts import Transcript
 STORED = Path(__file__).with_name("format1")
 
 
-def test_it_opens_and_goes_on(sandbox):
-    project = sandbox.project()
+def test_it_opens_and_goes_on(local):
+    project = local.project()
     project.directory.mkdir()
     for name in ("history.md", "ledger"):
         shutil.copyfile(STORED / name, project.directory / name)
@@ -31,7 +31,7 @@ def test_it_opens_and_goes_on(sandbox):
     ]
     assert all(text in project.handoff() for text in ("Round cart totals", "Round refunds too", "Money is Decimal"))
 
-    fork = shutil.copyfile(transcript, sandbox.home / "copy.jsonl")
+    fork = shutil.copyfile(transcript, local.home / "copy.jsonl")
     assert project.client.import_([fork, session.path])["events"] == 0
     project.save(session.compact("Said in a pause").user("Tell NIGHTJAR"))
     assert [event.text for event in parse(project.history)[8:]] == ["Tell [forgotten]"]

@@ -1,0 +1,119 @@
+"""Compares and merges two versions of a session's Markdown, entry by entry, keeping each entry's bytes.
+
+An entry is known by its comment, which holds its kind and time. So an edited entry is still the same entry.
+"""
+
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from recalld.events import milliseconds
+from recalld.history import legacy
+from recalld.privacy.redact import redact
+
+_START = re.compile(
+    rb"<!-- (?:(?P<block>recall/1)|[a-z]{2,9} (?P<time>\d{4}-[^\s>]{1,40}))(?: [^\s>]{1,4096}){0,8} -->|"
+    + legacy.HEADING.encode()
+)
+_QUOTED = re.compile(rb"^ {0,3}>[^\r\n]*", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    """One event's lines. All that the original plugin wrote under one heading counts as one entry."""
+
+    comment: bytes
+    at: int
+    data: bytes
+    marker: bytes = b""  # The comment of its block; empty if the original plugin wrote it.
+    opening: bytes = b""  # The lines that open its block, if it is the first there.
+    adrift: bool = False  # Damage lies between it and its marker, so it may belong to another session.
+
+    @property
+    def words(self) -> bytes:
+        """Its text in a form in which a cut copy is a prefix of the whole one."""
+        words = b"\n".join(_QUOTED.findall(self.data)) if self.marker else redacted(self.data).replace(b"\r", b"")
+        return words.rstrip()
+
+
+def split(markdown: bytes) -> list[Entry]:
+    """Return the entries of one or more whole blocks. Other lines go with the entry or marker above them."""
+    starts: dict[int, re.Match[bytes]] = {}
+    text, line, searched = b"\n" + markdown, 0, 0
+    for found in _START.finditer(text):
+        line, searched = max(line, text.rfind(b"\n", searched, found.start() + 1)), found.start()
+        starts.setdefault(line, found)
+    bounds = [*starts, len(markdown)]
+    entries = [Entry(b"", 0, markdown[: bounds[0]])] if markdown[: bounds[0]].strip() else []
+    marker, opening, adrift = b"", b"", False
+    for (start, found), end in zip(starts.items(), bounds[1:], strict=True):
+        data = markdown[start:end]
+        if found["block"]:
+            marker, opening, adrift = found[0], opening + data, False
+        else:
+            marker = marker if found["time"] else b""
+            at = milliseconds((found["time"] or found.groups()[-1] + b"Z").decode(errors="replace"))
+            entries.append(Entry(found[0], at, data, marker, opening, adrift))
+            opening = b""
+        adrift = adrift or is_damaged(data)
+    return entries
+
+
+def join(entries: Iterable[Entry]) -> bytes:
+    """Return the Markdown of the entries, each under its own marker."""
+    parts, marker = [], b""
+    for entry in entries:
+        if entry.opening or entry.marker not in (marker, b""):
+            parts.append(entry.opening or entry.marker + b"\n\n")
+        parts.append(entry.data if entry.data.endswith(b"\n") else entry.data + b"\n")
+        marker = entry.marker
+    return b"".join(parts)
+
+
+def missing(old: list[Entry], new: list[Entry]) -> list[Entry]:
+    """Return the entries of `old` that `new` lacks, or has only cut short or damaged.
+
+    Entries with the same comment cannot be told apart, so they are missing together or not at all.
+    """
+    before, after = _by_comment(old), _by_comment(new)
+    lost = {
+        comment
+        for comment, group in before.items()
+        if len(after[comment]) < len(group) or any(map(_spoilt, group, after[comment]))
+    }
+    return [entry for entry in old if entry.comment in lost]
+
+
+def merge(current: list[Entry], other: list[Entry]) -> list[Entry]:
+    """Return `current` with what is missing from it put back from `other`, in order of time."""
+    added = missing(other, current)
+    replaced = {entry.comment for entry in added}
+    staying = (entry for entry in current if entry.comment not in replaced)
+    return list(heapq.merge(staying, added, key=lambda entry: entry.at))
+
+
+def is_damaged(data: bytes) -> bool:
+    """Tell whether the bytes hold something that neither Recall nor an editor of UTF-8 text writes."""
+    try:
+        return "\0" in data.decode()
+    except UnicodeDecodeError:
+        return True
+
+
+def redacted(data: bytes) -> bytes:
+    return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def _by_comment(entries: list[Entry]) -> dict[bytes, list[Entry]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[entry.comment].append(entry)
+    return groups
+
+
+def _spoilt(old: Entry, new: Entry) -> bool:
+    if old.data == new.data:
+        return False
+    cut = old.words != new.words and old.words.startswith(new.words)
+    return cut or (is_damaged(new.data) and not is_damaged(old.data))

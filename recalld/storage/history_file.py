@@ -1,0 +1,178 @@
+"""One file in the format of `history.md`: reading its sessions, and comparing, merging or editing it as a stream."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from recalld.events import Event
+from recalld.history import entries, legacy
+from recalld.history.catalog import Catalog, Extent
+from recalld.history.entries import Entry
+from recalld.history.parse import parse
+from recalld.history.render import BLOCK
+from recalld.storage.folder import Folder
+from recalld.storage.journal import HISTORY
+
+Edit = Callable[[str, bytes], bytes]  # From a session's id and whole blocks of it, to what should stand there.
+
+
+class HistoryFile:
+    """The file as it was when its catalog was made. A missing file is an empty one.
+
+    Memory is bounded by the largest session.
+    """
+
+    def __init__(self, folder: Folder, name: str = HISTORY, catalog: Catalog | None = None) -> None:
+        self.folder, self.name = folder, name
+        self.stamp = folder.stamp(name)
+        self.catalog = catalog or self._scan()
+
+    def text(self, session: str, skip: int = 0) -> bytes:
+        """Return the session's Markdown, less its first `skip` bytes."""
+        if not (extent := self.catalog.entries.get(session)):
+            return b""
+        pieces, wanted = [], extent.length - skip
+        with self.folder.reading(self.name) as file:
+            for start, end in reversed(extent.spans):
+                if (size := min(end - start, wanted)) <= 0:
+                    break
+                pieces.append(os.pread(file.fileno(), size, end - size))
+                wanted -= size
+        return b"".join(reversed(pieces))
+
+    def events(self, session: str, root: str, revision: str = "") -> list[Event]:
+        """Return the session's events; with a `revision`, those that it had then. `root` is the project's."""
+        text = self.text(session)[: Extent.at_revision(revision).length if revision else None]
+        events = parse(text.decode(errors="replace"))
+        if events and not (extent := self.catalog.entries[session]).marker:
+            title = self._read(0, 300).partition(b"\n")[0].decode(errors="replace")
+            events = legacy.placed(events, extent.start, root, title)
+        return events and self._with_origin(session, events)
+
+    def added(self, session: str, revision: str) -> list[Event] | None:
+        """Return the events that the session has gained since `revision`; None if it changed in another way."""
+        now, then = self.catalog.entries[session], Extent.at_revision(revision)
+        text = self.text(session, then.length)
+        if (then.length + len(text), crc32(text, then.crc), then.foreign) != (now.length, now.crc, now.foreign):
+            return None
+        if not then.marker or text.lstrip().startswith(b">"):  # More of an entry that was read before.
+            return None
+        return self._with_origin(session, parse(f"{then.marker}\n{text.decode(errors='replace')}"))
+
+    def entries(self, session: str) -> list[Entry]:
+        return entries.split(self.text(session))
+
+    def spans(self) -> Iterator[tuple[str, bytes]]:
+        """Yield the whole file in order, as (session, Markdown). The title comes first, under the session ""."""
+        for start, end, session in self.catalog.spans():
+            yield session, self._read(start, end)
+
+    def differing(self, other: "HistoryFile") -> set[str]:
+        """Return the sessions of this file that `other` lacks or has in another form."""
+        theirs = {(session, extent.length, extent.crc) for session, extent in other.catalog.entries.items()}
+        return {name for name, ours in self.catalog.entries.items() if (name, ours.length, ours.crc) not in theirs}
+
+    def edit(self, edit: Edit, sessions: Collection[str] | None = None) -> bool:
+        """Pass the given sessions, or all, through `edit`. Replace the file if that changes it, and say so."""
+        affected = {
+            session
+            for start, end, session in self.catalog.spans()
+            if (sessions is None or session in sessions) and edit(session, data := self._read(start, end)) != data
+        }
+        if affected:
+            self._replace(edit(session, data) if session in affected else data for session, data in self.spans())
+        return bool(affected)
+
+    def merge(self, other: "HistoryFile") -> None:
+        """Add the entries of `other` that are missing here. Where both have an entry whole, this file's stays."""
+        self._replace(_whole_lines(self._merged(other)))
+
+    def subtract(self, other: "HistoryFile") -> None:
+        """Keep only the entries that are missing from `other`."""
+        shared, differing = self.catalog.entries.keys() & other.catalog.entries.keys(), self.differing(other)
+
+        def remains() -> Iterator[bytes]:
+            for start, end, session in self.catalog.spans():
+                if session not in shared:
+                    yield self._read(start, end)
+                elif session in differing and end == self.catalog.entries[session].spans[-1][1]:
+                    yield entries.join(entries.missing(self.entries(session), other.entries(session)))
+
+        if shared:
+            self._replace(remains())
+
+    def has_lost_from(self, earlier: "HistoryFile", newest: str = "") -> bool:
+        """Tell whether this version lacks entries of the `earlier` one by accident: at the end, or through damage.
+
+        The last entry of the session `newest` counts as the end too.
+        """
+        for session in {earlier.catalog.session, newest}:
+            before = earlier.entries(session)
+            if before and before[-1] in entries.missing(before, self.entries(session))[-1:]:
+                return True
+        return any(
+            self._damaged(session) and not earlier._damaged(session) for session in ("", *self.differing(earlier))
+        )
+
+    def title(self) -> bytes:
+        """Return what stands before the first session."""
+        return self._read(*self.catalog.spans()[0][:2])
+
+    def without_secrets(self) -> Iterator[bytes]:
+        """Yield the file with the original plugin's parts redacted. Recall's own were redacted when written."""
+        for session, data in self.spans():
+            if session and BLOCK.encode() not in data[: data.find(b"\n")]:
+                original, marker, rest = data.partition(BLOCK.encode())
+                data = entries.redacted(original) + marker + rest
+            yield data
+
+    def _merged(self, other: "HistoryFile") -> Iterator[bytes]:
+        ours, theirs = self.catalog.entries, other.catalog.entries
+        shared = other.differing(self) & ours.keys()
+        waiting = deque(span for span in other.catalog.spans()[1:] if span[2] not in ours)
+
+        @cache
+        def comments() -> set[bytes]:
+            return {entry.comment for session in theirs for entry in other.entries(session)}
+
+        yield self.title() if b"\n" in self.title().strip() else other.title() or self.title()
+        for start, end, session in self.catalog.spans()[1:]:
+            while waiting and theirs[waiting[0][2]].start <= ours[session].start:
+                yield other._read(*waiting.popleft()[:2])
+            if session not in shared:
+                yield self._read(start, end)
+            elif end == ours[session].spans[-1][1]:
+                placed = [e for e in self.entries(session) if not (e.adrift and e.comment in comments())]
+                yield entries.join(entries.merge(placed, other.entries(session)))
+        for start, end, _ in waiting:
+            yield other._read(start, end)
+
+    def _with_origin(self, session: str, events: list[Event]) -> list[Event]:
+        own = self.catalog.entries[session].own
+        return events if own is None else [replace(event, foreign=event.at not in own) for event in events]
+
+    def _damaged(self, session: str) -> bool:
+        return entries.is_damaged(self.text(session) if session else self.title())
+
+    def _read(self, start: int, end: int) -> bytes:
+        return self.folder.read(self.name, end - start, start)
+
+    def _replace(self, chunks: Iterator[bytes]) -> None:
+        """Raises RetryLater if someone has saved the file since it was read."""
+        self.folder.replace(self.name, chunks, unless_changed=self.stamp)
+        self.stamp = self.folder.stamp(self.name)
+        self.catalog = self._scan()
+
+    def _scan(self) -> Catalog:
+        catalog = Catalog()
+        for chunk in self.folder.chunks(self.name):
+            catalog.feed(chunk)
+        return catalog
+
+
+def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    return (chunk if chunk.endswith(b"\n") else chunk + b"\n" for chunk in chunks if chunk)

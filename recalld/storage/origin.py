@@ -1,0 +1,54 @@
+"""Tells the user's own sessions from those of a memory that came from elsewhere.
+
+Only evidence outside the project counts, since a stranger writes all that is inside: the state folder, and the
+transcripts that this machine's agents hold for the project.
+"""
+
+from collections.abc import Callable
+from zlib import crc32
+
+from recalld.events import NOTES
+from recalld.history import legacy
+from recalld.history.ledger import Ledger
+from recalld.privacy.redact import redact
+from recalld.storage.context_file import CONTEXT, KEPT
+from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.history_file import HistoryFile
+from recalld.storage.state_dir import StateDir
+
+
+def mark_foreign(
+    state: StateDir, history: HistoryFile, mirrored: HistoryFile, ledger: Ledger, local_sessions: Callable[[], set[str]]
+) -> None:
+    """Record which of the sessions that have appeared in the history are not known to be the user's."""
+    record, project = state.record, ledger.header.project
+    copies = mirrored, HistoryFile(state.lost.folder)
+    trusted = record.ids.get(project, False)
+    if project and project not in record.ids:
+        relatives = state.relatives(project)
+        trusted = any(other.record.ids[project] for other in relatives)
+        for other in relatives:
+            record.foreign = other.record.foreign | record.foreign
+    sessions = history.catalog.entries.keys() - {NOTES}
+    unknown = sessions.difference(record.foreign, ledger.seals if trusted else (), *(c.catalog.entries for c in copies))
+    if unknown:
+        unknown -= {name for session in local_sessions() for name in legacy.names_of(session)}
+    record.foreign |= {session: set() for session in unknown}
+    doubtful = bool(unknown) or not (trusted or sessions - record.foreign.keys())
+    if doubtful and NOTES not in record.foreign:
+        own = {entry.at for copy in copies for entry in copy.entries(NOTES)}
+        if any(entry.at not in own for entry in history.entries(NOTES)):
+            record.foreign[NOTES] = own
+    if doubtful and not (trusted or mirrored.stamp):
+        set_context_aside(history.folder)
+    if project:
+        record.ids.setdefault(project, trusted or (bool(sessions) and not sessions & record.foreign.keys()))
+    state.save()
+
+
+def set_context_aside(folder: Folder) -> None:
+    """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits."""
+    if any(name == CONTEXT and inside.path == folder.path for inside, name in folder.walk()):
+        kept = redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode()
+        folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
+        folder.remove(CONTEXT)
