@@ -23,8 +23,8 @@ from typing import Any
 
 import msgspec
 
-from recalld.clients.claude.transcript import Reader
 from recalld.events import Event
+from recalld.intake.files import events_in
 from recalld.search import Index, Query
 from recalld.search.passages import passages
 from recalld.text.words import STOP_WORDS, words
@@ -49,14 +49,11 @@ def show(name: str, results: Sequence[Sequence[bool]]) -> None:
 
 
 def read_project(folder: Path) -> Sessions:
-    taken: set[object] = set()
+    taken: set[str] = set()
     sessions = []
     for path in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.xz")]):
-        reader = Reader(session=path.name.partition(".")[0], root="/project")
         data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-        keyed = [pair for line in data.split(b"\n") if line for pair in reader.feed(line)] + reader.finish()
-        sessions.append([event for key, event in dict(keyed).items() if event and key not in taken])
-        taken.update(key for key, _ in keyed)
+        sessions.append(events_in(filter(None, data.split(b"\n")), path.name.partition(".")[0], "/project", taken))
     return [events for events in sessions if events]
 
 

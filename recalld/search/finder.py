@@ -19,11 +19,12 @@ from recalld.text.terms import terms
 
 _READ = 4000  # Characters of a query that count.
 _TERMS = 32
+_LEADERS = 20
 
 # Added to a passage's own score, which has weight 1.
 TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
 # The user's words and a turn's outcome are what is usually sought; the rest mostly repeats them.
-WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85})
+WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85, Kind.PASTE: 0.85})
 CLOSING = 1.1
 SAME_SESSION = 0.95  # For each better hit from the same session, up to three: the next may be news.
 
@@ -51,8 +52,8 @@ def _varied(found: Iterable[_Scored]) -> list[_Scored]:
 class Finder:
     """One search."""
 
-    def __init__(self, store: IndexFile, query: Query) -> None:
-        self._store, self._table, self._query = store, store.table, query
+    def __init__(self, file: IndexFile, query: Query) -> None:
+        self._file, self._table, self._query = file, file.table, query
         self._text = _encodable(query.text[:_READ].strip())
         self._edited = self._edited_files()
 
@@ -67,10 +68,20 @@ class Finder:
                 break
         return list(distinct.values())
 
+    def promise(self) -> float:
+        """How well the first hit would rank against other indexes', found without reading it; 0 if there is none."""
+        if not len(self._table):
+            return 0.0
+        if not (asked := terms(self._text)):
+            return next((hit.at + 1.0 for hit in self._newest()), 0.0)
+        _, numbers, scores = self._scored(asked)
+        places = best(numbers, scores, _LEADERS)
+        return float((scores[places] * np.where(self._table.closing(numbers[places]), CLOSING, 1)).max(initial=0))
+
     def _edited_files(self) -> dict[str, list[int]]:
         """The files that the query names, with the turns that edited each."""
         names = [name.rstrip(".").removeprefix("./") for name in _PATH.findall(self._text)[:_TERMS]]
-        found = {name: self._store.turns_touching(name, edited=True) for name in names if "." in name or "/" in name}
+        found = {name: self._file.turns_touching(name, edited=True) for name in names if "." in name or "/" in name}
         return {name: turns for name, turns in found.items() if turns}
 
     def _periods(self) -> list[Ints]:
@@ -83,7 +94,8 @@ class Finder:
         kinds = table.kind.take(numbers)
         kept: NDArray[np.bool_] = kinds != Kind.DROPPED
         edits = np.flatnonzero(kinds == Kind.EDIT)
-        kept[edits] = np.isin(table.turn[numbers[edits]], [turn for turns in self._edited.values() for turn in turns])
+        editing = [turn for turns in self._edited.values() for turn in turns]
+        kept[edits] = np.isin(table.turn[numbers[edits]], editing) if editing else False
         if query.kind:
             kept &= np.array([kind.label == query.kind for kind in Kind])[kinds]
         if query.branch:
@@ -93,36 +105,41 @@ class Finder:
         if query.until:
             kept &= table.at[numbers] < query.until
         if query.file:
-            turns = self._store.turns_touching(_encodable(query.file).removeprefix("./").rstrip("/"))
+            turns = self._file.turns_touching(_encodable(query.file).removeprefix("./").rstrip("/"))
             kept &= np.isin(table.turn[numbers], turns)
         return numbers[kept]
 
     def _newest(self) -> Iterator[Hit]:
         """For a query with no terms. If it is made of stop words or punctuation, it is looked for as it stands."""
         numbers = self._filtered(np.argsort(-self._table.at, kind="stable").astype(np.int32))
-        for number, passage in self._store.scan(numbers, self._text):
-            yield self._store.hit(number, passage, 0.0)
+        for number, passage in self._file.scan(numbers, self._text):
+            yield self._file.hit(number, passage, 0.0)
 
-    def _ranked(self, asked: list[int]) -> Iterator[Hit]:
+    def _scored(self, asked: list[int]) -> tuple[Match, Ints, Floats]:
+        """The matching passages that pass the filters, with the scores that they have before being read."""
         table = self._table
         weights = WEIGHTS.copy()
         if self._edited and _TOUCHING.intersection(asked):  # "Who touched x.py" is answered by edits, not by the word.
             asked = [term for term in asked if term not in _TOUCHING] or asked
             weights[Kind.EDIT] = 1.5
-        match = Match(self._store, asked, _TERMS, self._periods())
+        match = Match(self._file, asked, _TERMS, self._periods())
         numbers = self._filtered(np.flatnonzero(match.passages > 0))
         context = TURN * match.turns + SESSION * match.sessions()[table.turn_session]
         scores = match.passages.take(numbers) + context.take(table.turn.take(numbers))
-        scores *= weights.take(table.kind.take(numbers))
+        return match, numbers, scores * weights.take(table.kind.take(numbers))
+
+    def _ranked(self, asked: list[int]) -> Iterator[Hit]:
+        table = self._table
+        match, numbers, scores = self._scored(asked)
         found = self._reread(match, numbers, scores)
         followed = False
         for rank, (score, number, passage) in enumerate(_varied(found)):
             kind = table.kind.item(number)
-            yield self._store.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
+            yield self._file.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
             if (kind == Kind.ERROR and not followed) or (kind == Kind.PROMPT and rank == 0):
                 followed = kind == Kind.ERROR  # What came of it is part of the answer.
-                for outcome, told in self._store.scan(self._filtered(self._sequel(match, number))):
-                    yield self._store.hit(outcome, told, score)
+                for outcome, told in self._file.scan(self._filtered(self._sequel(match, number))):
+                    yield self._file.hit(outcome, told, score)
 
     def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
         """The best distinct passages, scored again with the order of their words."""
@@ -132,7 +149,7 @@ class Finder:
         numbers = numbers[places]
         weights = np.where(self._table.closing(numbers), CLOSING, 1.0).tolist()
         first = dict(zip(numbers.tolist(), zip(scores[places].tolist(), weights, strict=True), strict=True))
-        for number, passage in self._store.scan(numbers):
+        for number, passage in self._file.scan(numbers):
             if self._table.kind.item(number) != Kind.EDIT or self._is_named(passage.text):
                 score, weight = first[number]
                 yield (score + PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
@@ -155,5 +172,5 @@ class Finder:
         asked = numbers[np.isin(self._table.kind[numbers], (Kind.PROMPT, Kind.PLAN))]
         lines = [f"Edited {shortened(edit.text, 150)}"]
         for label, found in (("Asked", asked), ("Outcome", numbers[self._table.closing(numbers)])):
-            lines += [f"{label}: {shortened(passage.text, 210)}" for _, passage in self._store.scan(found[:1])]
+            lines += [f"{label}: {shortened(passage.text, 210)}" for _, passage in self._file.scan(found[:1])]
         return edit._replace(text="\n".join(lines)[:PASSAGE])

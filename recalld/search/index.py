@@ -7,7 +7,7 @@ from pathlib import Path
 
 from recalld.events import Event
 from recalld.search.finder import Finder
-from recalld.search.index_file import DAMAGE, IndexFile
+from recalld.search.index_file import DAMAGE, Addition, IndexFile
 from recalld.search.query import Hit, Query
 from recalld.search.related import related
 
@@ -28,31 +28,41 @@ class Index:
     """
 
     def __init__(self, path: Path) -> None:
-        self._store = IndexFile(path)
+        self._file = IndexFile(path)
 
     def close(self) -> None:
-        self._store.close()
+        self._file.close()
 
-    def marks(self) -> dict[str, str]:
-        """For each session, the mark last given to `add`."""
-        return self._store.marks()
+    def revisions(self) -> dict[str, str]:
+        """For each session, the revision last given to `add`."""
+        return self._file.revisions()
 
-    def add(self, session: str, events: Sequence[Event], mark: str) -> None:
-        """Takes the events appended to a session since the last call, in one transaction with the mark."""
+    def add(self, session: str, events: Sequence[Event], revision: str) -> None:
+        """Take the events appended to a session since the last call, in one transaction with the revision."""
         with _reporting_damage():
-            self._store.add(session, events, mark)
+            self._file.add([Addition(session, events, revision)])
 
     def drop(self, session: str) -> None:
-        """Removes a session from the file's bytes. This copies the file, so it takes time."""
+        """Take a session out of all answers. Its bytes stay until `purge`, or the next question or opening."""
+        self._file.drop(session)
+
+    def purge(self) -> None:
+        """Remove the bytes of dropped sessions. If there are any, this copies the file, so it takes time."""
         with _reporting_damage():
-            self._store.drop(session)
+            self._file.purge()
+
+    def set_stamp(self, stamp: str) -> None:
+        """Note which state of the history the index is level with, for `search_files`."""
+        self._file.stamp = stamp
 
     def search(self, query: Query) -> list[Hit]:
-        """Best first."""
+        """Return the best hits first."""
         with _reporting_damage():
-            return Finder(self._store, query).hits()
+            self._file.purge()
+            return Finder(self._file, query).hits()
 
     def related(self, prompt: str, known: str, session: str) -> list[Hit]:
         """What other sessions tell of the prompt's subject and `known` does not, best first. Often nothing."""
         with _reporting_damage():
-            return related(self._store, prompt, known, session)
+            self._file.purge()
+            return related(self._file, prompt, known, session)

@@ -33,13 +33,13 @@ class Match:
 
     def __init__(
         self,
-        store: IndexFile,
+        file: IndexFile,
         query: Sequence[int],
         most: int,
         periods: Sequence[Ints] = (),
         everyday: Set[int] = frozenset(),
     ) -> None:
-        self._table = table = store.table
+        self._table = table = file.table
         total = max(1, int(table.session_length.sum()))
         self._mean_length = total / len(table)
         self._turn_damping = _damping(table.turn_length, total / len(table.turn_length), *LONGER_BM25)
@@ -49,7 +49,7 @@ class Match:
         self._among = max(len(table), SAMPLE)
         counts = Counter(query)
         chosen = sorted(counts, key=lambda term: (term in everyday, -counts[term]))[:most]
-        rarities = {term: self._add(store.occurrences(term), term in everyday) for term in chosen}
+        rarities = {term: self._add(file.occurrences(term), term in everyday) for term in chosen}
         whole = sum(rarities.values()) + sum(self._add(passages, False) for passages in periods)
         self.passages *= (PASSAGE_BM25[0] + 1) / whole
         self.turns *= (LONGER_BM25[0] + 1) / whole

@@ -1,6 +1,7 @@
 """Cuts events into the passages that are indexed and shown."""
 
 import enum
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -9,6 +10,13 @@ from numpy.typing import NDArray
 from recalld.events import USER_KINDS, Event
 from recalld.search.query import PASSAGE
 from recalld.text.sentences import sentences
+from recalld.text.speakers import speaker_of
+
+FOREIGN = " (unknown origin)"  # Follows the speaker of what came with a copied memory.
+
+_SPEAKERS = {"answer": "Question and answer", "commit": "Commit", "pr": "Commit", "summary": "Summary", "task": "Task"}
+# A look-up holds the words that were sought, so it would be the best match for them ever after.
+_OWN_LOOKUP = re.compile(r"""(?:^|[;&|(]\s*)(?:[^\s;&|(]{0,200}/)?recall['"]? (?:search|log|show|why|sessions)\b""")
 
 
 class Kind(enum.IntEnum):
@@ -21,6 +29,8 @@ class Kind(enum.IntEnum):
     PLAN = 6
     SUMMARY = 7
     COMMIT = 8
+    MESSAGE = 9
+    PASTE = 10
 
     @property
     def label(self) -> str:
@@ -37,6 +47,18 @@ def passages(event: Event) -> list[tuple[Kind, str]]:
     return [(kind, piece) for kind, text in _texts(event) for piece in pieces(text)]
 
 
+def labelled_passages(event: Event) -> list[tuple[Kind, str, str]]:
+    """The event's passages as (kind, speaker, text). Only the first of each text has a speaker."""
+    speaker = (_SPEAKERS.get(event.kind) or speaker_of(event)) + FOREIGN * event.foreign
+    found = []
+    for kind, text in _texts(event):
+        first = speaker
+        for piece in pieces(text):
+            found.append((kind, first, piece))
+            first = ""
+    return found
+
+
 def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
     if event.kind in USER_KINDS:
         if event.status != "removed":
@@ -47,12 +69,14 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
         yield Kind.PLAN, event.text
     elif event.kind == "summary":
         yield Kind.SUMMARY, event.text
-    elif event.kind == "run":
+    elif event.kind in ("message", "paste"):
+        yield Kind.MESSAGE if event.kind == "message" else Kind.PASTE, event.text
+    elif event.kind == "run" and not ("recall" in event.text and _OWN_LOOKUP.search(event.text)):
         yield Kind.COMMAND, event.text
         if event.status == "failed":
             yield Kind.ERROR, f"$ {shortened(event.text, 120)}\n{event.detail}"
     elif event.kind == "commit":
-        yield Kind.COMMIT, f"Committed {event.ref}: {event.text}"
+        yield Kind.COMMIT, f"Committed {event.ref}".rstrip() + f": {event.text}"
     elif event.kind == "pr":
         yield Kind.COMMIT, f"Pull request {event.text}"
     elif event.kind == "edit":
@@ -67,15 +91,19 @@ def shortened(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def pieces(text: str) -> Iterator[str]:
-    """The whole text in pieces of at most `PASSAGE` characters, each ending at the best break within reach."""
+def pieces(text: str) -> list[str]:
+    """The text in pieces of at most `PASSAGE` characters, each ending at the best break within reach.
+
+    The space at a break starts the next piece, so that joining the pieces gives the text back.
+    """
     text = text.strip()
-    start = 0
-    while start < len(text):
-        end = len(text) if len(text) - start <= PASSAGE else start + _break(text[start : start + PASSAGE])
-        if piece := text[start:end].strip():
-            yield piece
+    found, start = [], 0
+    while len(text) - start > PASSAGE:
+        end = start + _break(text[start : start + PASSAGE])
+        if not text[start:end].isspace():
+            found.append(text[start:end])
         start = end
+    return [*found, text[start:]] if text else []
 
 
 def _break(window: str) -> int:

@@ -1,62 +1,145 @@
-"""Keeps the search index level with the history."""
+"""Keeps the search index level with the history, builds large ones in a child process, and searches closed ones."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
-from typing import TypeVar
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+from zlib import crc32
 
-from recalld.errors import RetryLater
+from recall_shim.shared import name_for, stamp
+from recalld.errors import DaemonError, RetryLater
 from recalld.events import Event
-from recalld.search import Index
+from recalld.search import Hit, Index, Query
+from recalld.search.across import Closed, search_closed
+from recalld.search.index_file import Addition, IndexFile
 from recalld.storage.cache import Cache
+from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
+from recalld.storage.journal import HISTORY
+from recalld.storage.state_dir import ProjectRecord
+from recalld.text.terms import Tokenizer
 
 T = TypeVar("T")
 
+_FOLDER, _INDEX, _BUILT = "search", "index.db", "built.db"
 _SLICE = 1000  # Events indexed at once.
-_NO_MARK = "0 0 "  # No session ever has it, so one that a crash left half indexed is redone.
-_MAX_DROPS = 3
+_UNFINISHED = "0 0 "  # No session has this revision, so one that a crash left half indexed is redone.
+_CHILD_PAYS = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
+_CHILD_WORDS = 200_000
+
+
+class RebuildPlan(NamedTuple):
+    history: HistoryFile
+    root: str
+    target: Path
 
 
 class IndexCache(Cache):
     """A damaged file is deleted, and RetryLater raised: the next IndexCache starts afresh."""
 
     def __init__(self, store: HistoryStore) -> None:
-        self._folder = store.state.make(store.state.caches / "search")
-        self._index = self._guarded(partial(Index, self._folder.path / "index.db"))
-        self._drops = 0
-        super().__init__(store, self._guarded(self._index.marks))
+        self._folder = store.state.make(store.state.caches / _FOLDER)
+        self._folder.remove(_BUILT)
+        self._planned = False
+        self._index = self._guarded(partial(Index, self._folder.path / _INDEX))
+        super().__init__(store, self._guarded(self._index.revisions))
 
     @property
     def present(self) -> bool:
-        return bool(self._folder.stamp("index.db"))
+        return bool(self._folder.stamp(_INDEX))
 
     def ask(self, question: Callable[[Index], T]) -> T:
         return self._guarded(lambda: question(self._index))
 
+    def step(self) -> bool:
+        if super().step():
+            return True
+        self._guarded(self._index.purge)
+        history = self._store.file
+        if history.stamp and history.stamp[1] == history.catalog.size:
+            self._guarded(partial(self._index.set_stamp, str(history.stamp)))
+        return False
+
+    def drop_changed(self) -> None:
+        """Remove the edited and removed sessions from the file's bytes, and cancel a build that may hold them."""
+        self._folder.remove(_BUILT)
+        super().drop_changed()
+        self._guarded(self._index.purge)
+
+    def rebuild_plan(self) -> RebuildPlan | None:
+        """Return the argument for `build_index` if so much is missing that a new index is quicker. Only once."""
+        extents = self._store.catalog.entries
+        missing = sum(extents[session].length for session in self.behind - self._revisions.keys() & extents.keys())
+        if self._planned or missing < max(_CHILD_PAYS, self._store.catalog.size // 2):
+            return None
+        self._planned = True
+        self._folder.replace(_BUILT, [], sync=False)
+        return RebuildPlan(self._store.file, self._store.root, self._folder.path / _BUILT)
+
+    def install(self) -> None:
+        """Take over the file that `build_index` has finished, unless it was cancelled. `step` adds what is newer."""
+        if not (self._planned and self._folder.stamp(_BUILT)):
+            return
+        self._index.close()
+        (self._folder.path / _BUILT).replace(self._folder.path / _INDEX)
+        self._index = self._guarded(partial(Index, self._folder.path / _INDEX))
+        self._revisions = self._guarded(self._index.revisions)
+        self.behind |= {*self._revisions, *self._store.catalog.entries}
+
     def close(self) -> None:
         super().close()
         self._index.close()
+        with suppress(OSError, DaemonError):
+            self._folder.remove(_BUILT)
 
-    def _add(self, session: str, events: Sequence[Event], mark: str) -> None:
+    def _add(self, session: str, events: Sequence[Event], revision: str) -> None:
         for start in range(0, len(events) or 1, _SLICE):
-            last = start + _SLICE >= len(events)
-            self._guarded(partial(self._index.add, session, events[start : start + _SLICE], mark if last else _NO_MARK))
+            reached = revision if start + _SLICE >= len(events) else _UNFINISHED
+            self._guarded(partial(self._index.add, session, events[start : start + _SLICE], reached))
 
     def _drop(self, session: str) -> None:
-        """Each drop copies the whole file, so past a few it is quicker to start afresh."""
-        self._drops += 1
-        if self._drops > _MAX_DROPS:
-            raise self._discard("too much has changed")
-        self._guarded(lambda: self._index.drop(session))
+        self._guarded(partial(self._index.drop, session))
 
     def _guarded(self, action: Callable[[], T]) -> T:
         try:
             return action()
         except sqlite3.DatabaseError as error:
-            raise self._discard(str(error)) from None
+            for name in self._folder.names():
+                self._folder.remove(name)
+            raise RetryLater(f"the search index in {self._folder.path} cannot be built: {error}") from None
 
-    def _discard(self, reason: str) -> RetryLater:
-        for name in self._folder.names():
-            self._folder.remove(name)
-        return RetryLater(f"the search index in {self._folder.path} cannot be built: {reason}")
+
+def build_index(plan: RebuildPlan) -> Iterator[None]:
+    """Index the whole history, for `in_child`. Yields once if that succeeds; else `step` does the work or says why."""
+    with suppress(sqlite3.DatabaseError, OSError):
+        with closing(IndexFile(plan.target, "build")) as file:
+            file.add(_unchanged_sessions(plan), Tokenizer(_CHILD_WORDS).packed)
+        yield
+
+
+def _unchanged_sessions(plan: RebuildPlan) -> Iterator[Addition]:
+    """The history can be edited meanwhile, so each session is checked after it has been read."""
+    for session, extent in plan.history.catalog.entries.items():
+        events = plan.history.events(session, plan.root)
+        if crc32(plan.history.text(session)) == extent.crc:
+            yield Addition(session, events, extent.revision)
+
+
+def search_unchanged(
+    home: Path, records: Iterable[ProjectRecord], query_for: Callable[[ProjectRecord], Query]
+) -> dict[str, list[Hit]]:
+    """Search the projects whose index is closed and level with their history, writing nothing.
+
+    The result has their roots as keys. The other projects must be opened to be searched.
+    """
+    return search_closed(
+        Closed(
+            record.root,
+            Path(home, "projects", name_for(record.root), "caches", _FOLDER, _INDEX),
+            str(stamp(f"{record.directory}/{HISTORY}")),
+            query_for(record),
+        )
+        for record in records
+    )

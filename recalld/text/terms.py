@@ -19,46 +19,57 @@ _COMMIT = re.compile("[0-9a-f]{8,40}")  # Git shows the first seven.
 IDEOGRAPH = re.compile(f"[{HAN}]")  # One is often a whole word.
 
 
-class _Remembered(dict[AnyStr, bytes]):
-    """A bounded cache whose hits never leave C: most of a history is the same few thousand words."""
+class _Memo(dict[AnyStr, bytes]):
+    """A cache of at most `limit` results, whose hits never leave C. It starts over when it is full."""
 
-    cache_clear = dict.clear
-
-    def __init__(self, compute: Callable[[AnyStr], bytes]) -> None:
+    def __init__(self, compute: Callable[[AnyStr], bytes], limit: int) -> None:
         self._compute: Callable[[AnyStr], bytes] = compute
+        self._limit = limit
 
     def __missing__(self, key: AnyStr) -> bytes:
         found = self._compute(key)
         if len(key) <= 64:
-            if len(self) >= 30_000:
+            if len(self) >= self._limit:
                 self.clear()
             self[key] = found
         return found
+
+
+class Tokenizer:
+    """Remembers the terms of up to `limit` words, at about 250 bytes each: a history repeats the same few thousand."""
+
+    def __init__(self, limit: int) -> None:
+        self._words = _Memo(_word_term, limit)
+        self._tokens = _Memo(self._token_terms, limit)
+
+    def packed(self, text: str) -> bytes:
+        """The terms of the text in order, four bytes each. Stop words give none."""
+        return b"".join(map(self._tokens.__getitem__, text.encode(errors="replace").translate(_SPACED).split()))
+
+    def cache_clear(self) -> None:
+        self._words.clear()
+        self._tokens.clear()
+
+    def _token_terms(self, raw: bytes) -> bytes:
+        """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
+        token = raw.decode()
+        if raw.isalpha() and (raw.islower() or raw.istitle()) and not _COMMIT.fullmatch(token):
+            return self._words[token.lower()]
+        found = words(HUMP.sub(" ", token))
+        found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or HUMP.search(name)]
+        if "\u200c" in token:  # Persian is typed with and without the half-space.
+            found += words(token.replace("\u200c", ""))
+        if _COMMIT.fullmatch(token):
+            found.append(token[:7])
+        return b"".join(map(self._words.__getitem__, found + IDEOGRAPH.findall(token)))
 
 
 def _word_term(word: str) -> bytes:
     return b"" if word in STOP_WORDS else zlib.crc32(stem(word).encode()).to_bytes(4, sys.byteorder)
 
 
-def _token_terms(raw: bytes) -> bytes:
-    """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
-    token = raw.decode()
-    found = words(HUMP.sub(" ", token))
-    found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or HUMP.search(name)]
-    if "\u200c" in token:  # Persian is typed with and without the half-space.
-        found += words(token.replace("\u200c", ""))
-    if _COMMIT.fullmatch(token):
-        found.append(token[:7])
-    return b"".join(map(_WORDS.__getitem__, found + IDEOGRAPH.findall(token)))
-
-
-_WORDS = _Remembered(_word_term)
-_TOKENS = _Remembered(_token_terms)
-
-
-def packed(text: str) -> bytes:
-    """The terms of the text in order, four bytes each. Stop words give none."""
-    return b"".join(map(_TOKENS.__getitem__, text.encode(errors="replace").translate(_SPACED).split()))
+SHARED = Tokenizer(30_000)  # For the daemon. Bulk work makes a larger one of its own.
+packed = SHARED.packed
 
 
 def terms(text: str) -> list[int]:

@@ -63,7 +63,7 @@ def test_reopening_keeps_answers_marks_and_the_open_turn(sessions, session, tmp_
         before = answers(index)
     with closing(Index(tmp_path / "index")) as index:
         assert answers(index) == before
-        assert index.marks() == {name: f"all of {name}" for name in sessions} | {"e": "half"}
+        assert index.revisions() == {name: f"all of {name}" for name in sessions} | {"e": "half"}
         index.add("e", turn[1:], "whole")
         assert [hit.text for hit in index.search(Query("", file="late.py"))] == ["finished"]
 
@@ -77,12 +77,13 @@ def test_a_dropped_session_leaves_no_bytes(index, sessions, session, tmp_path, s
         fill(index, {name: sessions[name] for name in "cd"})
     assert b"xylophone" in everything(tmp_path)
     index.drop("hush")
+    index.purge()
     for trace in (b"xylophone", b"zanzibar", b"quagga", b"hush", packed("xylophone")):
         assert trace not in everything(tmp_path)
     with closing(sqlite3.connect(tmp_path / "index")) as db:
         assert not db.execute("SELECT * FROM postings WHERE key & 0xFFFFFFFF = ?", terms("xylophone")).fetchall()
     assert index.search(Query("xylophone")) == []
-    assert "hush" not in index.marks()
+    assert "hush" not in index.revisions()
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
 
 
@@ -108,10 +109,10 @@ def test_a_failed_add_changes_nothing(index, sessions):
         raise OSError("disk full")
 
     fill(index, sessions)
-    before = answers(index), index.marks()
+    before = answers(index), index.revisions()
     with pytest.raises(OSError, match="disk full"):
         index.add("e", failing(), "")
-    assert (answers(index), index.marks()) == before
+    assert (answers(index), index.revisions()) == before
 
 
 def change(path, statement):
@@ -135,7 +136,7 @@ def test_a_bad_file_is_started_afresh(sessions, tmp_path, damage):
         before = answers(index)
     damage(tmp_path / "index")
     with closing(Index(tmp_path / "index")) as index:
-        assert index.marks() == {}
+        assert index.revisions() == {}
         fill(index, sessions)
         assert answers(index) == before
 

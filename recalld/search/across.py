@@ -1,0 +1,51 @@
+"""Searches the index files of many projects without writing to them, reading passages only from the best few."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from recall_shim.shared import stamp
+from recalld.search.finder import Finder
+from recalld.search.index_file import DAMAGE, IndexFile
+from recalld.search.query import Hit, Query
+
+T = TypeVar("T")
+
+_SPARE_PROJECTS = 5  # Reading the passages changes the order a little.
+
+
+class Closed(NamedTuple):
+    """An index file to search. It counts only if `Index.set_stamp` last gave it `history_stamp`."""
+
+    project: str
+    path: Path
+    history_stamp: str
+    query: Query
+
+
+def search_closed(indexes: Iterable[Closed]) -> dict[str, list[Hit]]:
+    """Return each project's hits, if it can have one among the best. Open, stale or damaged files are left out."""
+    promises = [(index, promise) for index in indexes if (promise := _ask(index, Finder.promise)) is not None]
+    found: dict[str, list[Hit]] = {}
+    for rank, (index, promise) in enumerate(sorted(promises, key=lambda pair: -pair[1])):
+        hits = _ask(index, Finder.hits) if promise and rank < index.query.limit + _SPARE_PROJECTS else []
+        if hits is not None:
+            found[index.project] = hits
+    return found
+
+
+def _ask(index: Closed, question: Callable[[Finder], T]) -> T | None:
+    before = _stamp_if_closed(index.path)
+    with suppress(sqlite3.DatabaseError, *DAMAGE):
+        if before:
+            with closing(IndexFile(index.path, "read")) as file:
+                answer = question(Finder(file, index.query)) if file.stamp == index.history_stamp else None
+            return answer if _stamp_if_closed(index.path) == before else None
+    return None
+
+
+def _stamp_if_closed(path: Path) -> tuple[int, ...]:
+    """SQLite keeps a log beside a file while it is open for writing."""
+    return () if stamp(f"{path}-wal") else stamp(path)

@@ -1,0 +1,27 @@
+"""Names the speaker of an event, for the hand-off and for what search recalls."""
+
+from functools import lru_cache
+
+from recalld.events import Event
+from recalld.text.display import one_line
+
+USER = "User"
+SENDERS = {"agent": "Another agent", "scheduled": "A schedule", "sdk": "A script", "channel": "A channel"}
+
+
+def speaker_of(event: Event) -> str:
+    """The name that the event's words stand under. Only `USER` is the user of this memory."""
+    if event.kind == "message":
+        return SENDERS.get(event.status, "A message")
+    if event.kind == "paste":
+        return "Pasted"
+    if event.kind == "plan":
+        return f"Plan ({one_line(event.status, 20)})"
+    if event.kind in ("reply", "question"):
+        return _agent_name(event.client)
+    return "Someone" if event.foreign else "A script" if event.headless else USER
+
+
+@lru_cache(maxsize=16)
+def _agent_name(client: str) -> str:
+    return {"opencode": "OpenCode"}.get(client) or one_line(client, 20).title()
