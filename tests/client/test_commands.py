@@ -6,8 +6,6 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import pytest
-
 from recall_shim import VERSION
 from recall_shim.shared import printable
 from tests.support.installations import is_running, stand_in, succeeded
@@ -16,8 +14,7 @@ RECALL = sys.executable, "-m", "recall_client"
 GOAL = "Move the invoices to the archive table"
 
 
-@pytest.fixture
-def project(sandbox):
+def with_one_session(sandbox):
     sandbox.env["TZ"] = "UTC"
     project = sandbox.project()
     project.work(GOAL, "They are archived.", project.session(start="2026-03-01T23:30"))
@@ -42,24 +39,23 @@ def on_terminal(project, *arguments, typed="", **variables):
     return output.decode()
 
 
-@pytest.mark.process
-def test_status_start_and_stop(sandbox):
-    assert succeeded(sandbox.recall("--version")) == f"recall {VERSION}\n"
-    text, machine = sandbox.recall("status"), sandbox.recall("status", "--json")
+def test_status_start_and_stop(local):
+    assert succeeded(local.recall("--version")) == f"recall {VERSION}\n"
+    text, machine = local.recall("status"), local.recall("status", "--json")
     assert (text.returncode, machine.returncode) == (1, 1)
     assert "not running" in text.stdout and json.loads(machine.stdout)["running"] is False
-    assert "was not running" in succeeded(sandbox.recall("stop"))
-    assert not sandbox.state.exists()
+    assert "was not running" in succeeded(local.recall("stop"))
+    assert not local.state.exists()
 
-    pid = sandbox.start()
-    assert f"pid {pid}" in succeeded(sandbox.recall("status"))
-    assert json.loads(succeeded(sandbox.recall("status", "--json")))["pid"] == pid
-    assert "Stopped" in succeeded(sandbox.recall("stop"))
-    assert not is_running(sandbox)
+    pid = local.start()
+    assert f"pid {pid}" in succeeded(local.recall("status"))
+    assert json.loads(succeeded(local.recall("status", "--json")))["pid"] == pid
+    assert "Stopped" in succeeded(local.recall("stop"))
+    assert not is_running(local)
 
 
-@pytest.mark.process
-def test_reading_the_memory(project):
+def test_reading_the_memory(local):
+    project = with_one_session(local)
     project.work("Index the archive by customer", session=project.session(start="2026-03-02T00:30"))
     assert "2 sessions" in recall(project, "save") and "2 sessions" in recall(project, "status")
     assert "by customer" in recall(project, "show")
@@ -76,8 +72,8 @@ def test_reading_the_memory(project):
     assert str(project.root) in succeeded(project.sandbox.recall("search", "--all", "invoices", cwd="/"))
 
 
-@pytest.mark.process
-def test_changing_the_memory(project):
+def test_changing_the_memory(local):
+    project = with_one_session(local)
     note = recall(project, "note", "Deploy", "without", "--force").split()[2].rstrip(":")
     assert "Deploy without --force" in recall(project, "note", "--list")
     recall(project, "note", "--remove", note)
@@ -94,8 +90,8 @@ def test_changing_the_memory(project):
     assert "Restored 2 sessions" in recall(project, "restore")
 
 
-@pytest.mark.process
-def test_forget_previews_asks_and_names_the_copies(project):
+def test_forget_previews_asks_and_names_the_copies(sandbox):
+    project = with_one_session(sandbox)
     done = project.sandbox.recall("forget", "invoices", cwd=project.root, input="y\n")
     assert done.returncode == 1 and GOAL in done.stdout and "--yes" in done.stderr
     assert "Nothing was erased" in on_terminal(project, "forget", "invoices", typed="\n")
@@ -108,8 +104,8 @@ def test_forget_previews_asks_and_names_the_copies(project):
     assert "archive" not in project.history
 
 
-@pytest.mark.process
-def test_a_browser_opens_only_from_a_terminal(project):
+def test_a_browser_opens_only_from_a_terminal(sandbox):
+    project = with_one_session(sandbox)
     opened = project.sandbox.path / "opened"
     project.sandbox.env["BROWSER"] = str(stand_in(project.sandbox, "browser", f'echo "$1" > {opened}'))
     recall(project, "report")
@@ -119,8 +115,8 @@ def test_a_browser_opens_only_from_a_terminal(project):
     assert opened.read_text().strip() == (project.root / "my page.html").as_uri()
 
 
-@pytest.mark.process
-def test_a_terminal_gets_rendered_text_with_nothing_swallowed(project):
+def test_a_terminal_gets_rendered_text_with_nothing_swallowed(sandbox):
+    project = with_one_session(sandbox)
     project.work("Wrap <details> around &amp; in __init__.py as **bold** text\nsecond line")
     plain, rendered = recall(project, "log"), on_terminal(project, "log")
     assert "\x1b" not in plain and "**bold**" in plain
@@ -134,7 +130,6 @@ def test_a_terminal_gets_rendered_text_with_nothing_swallowed(project):
     assert "Importing" in on_terminal(project, "import")
 
 
-@pytest.mark.process
 def test_stored_text_and_paths_cannot_drive_the_terminal(sandbox):
     project = sandbox.project("shop\x1b]0;title\x07")
     project.work("Colour the banner \x1b]52;c;x\x07 \x9b2J \u202e and &#27;[2J\rover")
@@ -149,9 +144,8 @@ def test_every_script_stays_readable():
     assert printable("\x1b\x7f\udcff") == "\\u001b\\u007f\\udcff"
 
 
-@pytest.mark.process
-def test_failures_are_one_line(project):
-    sandbox = project.sandbox
+def test_failures_are_one_line(sandbox):
+    project = with_one_session(sandbox)
     (sandbox.path / "file").touch()
     for done, status in [
         (sandbox.recall("show", "--project", "nowhere"), 2),
@@ -164,8 +158,8 @@ def test_failures_are_one_line(project):
         assert done.stderr.startswith("recall: ") and done.stderr.count("\n") == 1 and "unexpected" not in done.stderr
 
 
-@pytest.mark.process
-def test_a_closed_pipe_is_no_error(project):
+def test_a_closed_pipe_is_no_error(sandbox):
+    project = with_one_session(sandbox)
     reader, writer = os.pipe()
     os.close(reader)
     done = subprocess.run(
@@ -175,7 +169,6 @@ def test_a_closed_pipe_is_no_error(project):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-@pytest.mark.process
 def test_the_demo_shows_a_hand_off_and_leaves_nothing(sandbox):
     output = succeeded(sandbox.recall("demo", env={"TMPDIR": str(sandbox.home)}))
     handoff = output.partition("<recall-notes>")[2].partition("</recall-notes>")[0]

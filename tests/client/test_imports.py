@@ -23,7 +23,6 @@ def beyond_a_bare_start(sandbox, python, flags, *arguments, **options):
     return imported(sandbox.run(*start, *arguments, **options)) - imported(sandbox.run(*start, "-c", "pass"))
 
 
-@pytest.mark.process
 def test_a_hook_loads_only_itself_and_the_socket(sandbox):
     succeeded(sandbox.recall("install", "--no-service"))
     payload = json.dumps({"hook_event_name": "Stop", "cwd": str(sandbox.project().root)})
@@ -36,7 +35,6 @@ def test_a_hook_loads_only_itself_and_the_socket(sandbox):
     assert loaded == {"_socket", "recall_client", "recall_client.cli", "recall_shim", "recall_shim.settings"}
 
 
-@pytest.mark.process
 def test_status_loads_nothing_heavy(sandbox):
     sandbox.start()
     loaded = beyond_a_bare_start(sandbox, sys.executable, "-I", "-m", "recall_client", "status")
@@ -59,7 +57,6 @@ def test_on_no_path_does_the_shim_leave_the_standard_library_or_the_client_load_
 @pytest.mark.parametrize(
     ("arguments", "payload"), [([], ""), ([], "[]"), (["--nonsense", "x"], "{"), (["--help", "x"], "\0")]
 )
-@pytest.mark.process
 def test_the_hook_command_always_exits_with_zero(sandbox, arguments, payload):
     done = sandbox.recall("hook", *arguments, input=payload)
     assert (done.returncode, done.stdout) == (0, "") and "Traceback" not in done.stderr
@@ -74,7 +71,6 @@ def python_3_9():
     pytest.skip("there is no Python 3.9")
 
 
-@pytest.mark.process
 def test_the_shim_runs_on_python_3_9(sandbox):
     python, project = python_3_9(), sandbox.project()
     modules = ", ".join(f"recall_shim.{path.stem}" for path in (ROOT / "hooks/recall_shim").glob("[a-z]*.py"))

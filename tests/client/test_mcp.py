@@ -64,7 +64,6 @@ def test_there_are_no_tools_when_recall_is_off(monkeypatch):
     assert ask("tools/list")["result"] == {"tools": []} and "instructions" not in ask("initialize")["result"]
 
 
-@pytest.mark.process
 @pytest.mark.asyncio
 async def test_the_official_client_reads_and_writes_this_project_only(sandbox):
     from mcp import Client, StdioServerParameters, stdio_client

@@ -1,26 +1,16 @@
-import pytest
-
 from recall_client.cli import slash
-
-pytestmark = pytest.mark.process
-
-
-@pytest.fixture(autouse=True)
-def daemon(sandbox, monkeypatch):
-    sandbox.start()
-    monkeypatch.setenv("RECALL_HOME", str(sandbox.state))
 
 
 def ask(project, name, arguments=""):
     return slash.answer(name, arguments, str(project.root))
 
 
-def test_each_command_is_answered(sandbox):
-    project = sandbox.project()
+def test_each_command_is_answered(local):
+    project = local.project()
     assert "Nothing is remembered" in ask(project, "show")
     project.work("Move the invoices to the archive table")
     project.work("Index the archive by customer")
-    sandbox.project("other").work("Paint the other shop")
+    local.project("other").work("Paint the other shop")
     assert "2 sessions" in ask(project, "save")
     assert "by customer" in ask(project, "show")
     assert "by customer" in ask(project, "log") and "invoices" not in ask(project, "log")
@@ -35,8 +25,8 @@ def test_each_command_is_answered(sandbox):
     assert not project.client.check()["paused"]
 
 
-def test_a_note_is_kept_as_typed(sandbox):
-    project, text = sandbox.project(), 'Don\'t pass --list or "C:\\tmp" to #deploy'
+def test_a_note_is_kept_as_typed(local):
+    project, text = local.project(), 'Don\'t pass --list or "C:\\tmp" to #deploy'
     ask(project, "note", text)
     [note] = project.client.notes()
     assert note["text"] == text and text in ask(project, "note")
@@ -44,8 +34,8 @@ def test_a_note_is_kept_as_typed(sandbox):
     assert "No note" in ask(project, "note")
 
 
-def test_mistakes_and_help_are_answers_too(sandbox):
-    project = sandbox.project()
+def test_mistakes_and_help_are_answers_too(local):
+    project = local.project()
     assert "/recall:search --help" in ask(project, "search")
     assert "--kind" in ask(project, "search", "--help")
     assert "no-such-id" in ask(project, "log", "no-such-id")
@@ -53,8 +43,8 @@ def test_mistakes_and_help_are_answers_too(sandbox):
     assert "no command" in ask(project, "forget", "--all --yes")
 
 
-def test_a_long_answer_fits_the_clients_limit_and_keeps_the_latest_turn(sandbox):
-    project = sandbox.project()
+def test_a_long_answer_fits_the_clients_limit_and_keeps_the_latest_turn(local):
+    project = local.project()
     session = project.session()
     for number in range(40):
         session.turn(f"Step {number}: " + "🙂 word " * 60)

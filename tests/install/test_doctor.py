@@ -2,14 +2,10 @@ import json
 import shutil
 import sqlite3
 
-import pytest
-
 from recall_client.install import doctor
 from recall_client.install.claude import checks
 from tests.support.installations import settings_path, stand_in, succeeded, write_settings
 from tests.support.sandbox import eventually
-
-pytestmark = pytest.mark.process
 
 
 def failures(project):
@@ -29,8 +25,8 @@ def test_a_healthy_installation_passes_and_its_probe_starts_the_daemon(sandbox):
     assert "not a project" in succeeded(sandbox.recall("doctor", cwd=sandbox.home))
 
 
-def test_without_hooks_it_says_to_install(sandbox):
-    failed, output = failures(sandbox.project())
+def test_without_hooks_it_says_to_install(local):
+    failed, output = failures(local.project())
     assert failed == ["hooks"] and "recall install" in output
 
 
@@ -43,12 +39,12 @@ def test_a_hook_that_does_not_run_fails_the_probe_until_installed_again(sandbox)
     assert failures(project)[0] == []
 
 
-def test_each_fault_comes_with_its_remedy(sandbox):
-    project = sandbox.project()
-    succeeded(sandbox.recall("install"))
+def test_each_fault_comes_with_its_remedy(local):
+    project = local.project()
+    succeeded(local.recall("install"))
     project.work("Rename the billing module")
-    values = json.loads(settings_path(sandbox).read_text())
-    write_settings(sandbox, values | {"disableAllHooks": True, "enabledPlugins": {"recall@recall": True}})
+    values = json.loads(settings_path(local).read_text())
+    write_settings(local, values | {"disableAllHooks": True, "enabledPlugins": {"recall@recall": True}})
     project.directory.chmod(0o755)
     project.configure(on_start="always")
     failed, output = failures(project)
@@ -57,10 +53,9 @@ def test_each_fault_comes_with_its_remedy(sandbox):
         assert remedy in output
 
 
-def test_old_programs_are_named_with_the_version_needed(sandbox, monkeypatch):
-    stand_in(sandbox, "git", "echo 'git version 2.9.5 (Apple Git-1)'")
-    stand_in(sandbox, "claude", "echo '2.1.99 (Claude Code)'")
-    monkeypatch.setenv("PATH", sandbox.env["PATH"])
+def test_old_programs_are_named_with_the_version_needed(local, monkeypatch):
+    stand_in(local, "git", "echo 'git version 2.9.5 (Apple Git-1)'")
+    stand_in(local, "claude", "echo '2.1.99 (Claude Code)'")
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.7.17")
     found = [*doctor.versions(), next(checks.examine("/"))]
     assert [(finding.verdict, finding.text.partition(",")[0]) for finding in found] == [
@@ -69,14 +64,14 @@ def test_old_programs_are_named_with_the_version_needed(sandbox, monkeypatch):
         ("FAIL", "2.1.99 is older than 2.1.139"),
     ]
     assert all(finding.remedy for finding in found)
-    monkeypatch.setenv("PATH", "/none")
+    stand_in(local, "claude", "exit 127")
     assert next(checks.examine("/")).verdict == "warn"
 
 
-def test_capture_that_has_stopped_is_a_failure(sandbox):
-    project = sandbox.project()
-    succeeded(sandbox.recall("install"))
-    project.directory.symlink_to(sandbox.home)
+def test_capture_that_has_stopped_is_a_failure(local):
+    project = local.project()
+    succeeded(local.recall("install"))
+    project.directory.symlink_to(local.home)
     project.hook("Stop", project.session().turn("Rename the billing module"))
     failed, output = failures(project)
     assert "capture" in failed and "symlink" in output

@@ -9,8 +9,6 @@ from recalld.storage import git
 from recalld.storage.checkout import Checkout
 from tests.support.installations import stand_in
 
-pytestmark = pytest.mark.process
-
 # Before 2.31, git ignores the first and refuses the second.
 OLD_GIT = 'unset GIT_CONFIG_COUNT\ncase "$*" in *--config-env*) exit 129;; esac\n'
 

@@ -9,8 +9,6 @@ from recall_client.install.claude.registration import Registration
 from tests.support.installations import fire, installed_hook, is_running, settings_path, succeeded, write_settings
 from tests.support.sandbox import context_of, eventually
 
-pytestmark = pytest.mark.process
-
 
 def test_installed_hooks_run_the_main_job_with_no_path_or_variable_to_guide_them(sandbox):
     sandbox.state = sandbox.path / "Ada's state, 100% $mine"
@@ -35,12 +33,12 @@ def test_the_hook_needs_no_virtual_environment_and_its_code_is_compiled(sandbox)
     assert list(sandbox.state.glob("hooks/recall_shim/__pycache__/installed.*.pyc"))
 
 
-def test_installing_again_changes_nothing(sandbox):
-    path = settings_path(sandbox)
-    assert f"written to {path}" in succeeded(sandbox.recall("install"))
-    written, pid = path.read_bytes(), sandbox.status()["pid"]
-    assert f"already in {path}" in succeeded(sandbox.recall("install"))
-    assert (path.read_bytes(), sandbox.status()["pid"]) == (written, pid)
+def test_installing_again_changes_nothing(local):
+    path = settings_path(local)
+    assert f"written to {path}" in succeeded(local.recall("install"))
+    written, pid = path.read_bytes(), local.status()["pid"]
+    assert f"already in {path}" in succeeded(local.recall("install"))
+    assert (path.read_bytes(), local.status()["pid"]) == (written, pid)
 
 
 def test_slash_commands_are_answered_with_the_daemon_stopped(sandbox):
@@ -83,12 +81,12 @@ def test_a_session_start_says_when_the_hooks_python_is_gone(sandbox):
     assert fire(project, "Stop", project.session(), ("sh", "-c", script)) == {}
 
 
-def test_broken_settings_stop_both_commands_before_any_change(sandbox):
-    path = write_settings(sandbox, b'{"model": "opus",}')
+def test_broken_settings_stop_both_commands_before_any_change(local):
+    path = write_settings(local, b'{"model": "opus",}')
     for command in ("install", "uninstall"):
-        done = sandbox.recall(command)
+        done = local.recall(command)
         assert done.returncode == 1 and str(path) in done.stderr
-    assert not sandbox.state.exists()
+    assert not local.state.exists()
 
 
 def test_uninstall_leaves_only_the_projects_files(sandbox):
@@ -107,15 +105,15 @@ def test_uninstall_leaves_only_the_projects_files(sandbox):
     succeeded(sandbox.recall("uninstall"))
 
 
-def test_uninstall_spares_what_is_not_recalls_in_its_home(sandbox):
-    foreign = [sandbox.state / name for name in ("recall.config.json", "hooks/mine.sh", "projects/-shop/a.jsonl")]
+def test_uninstall_spares_what_is_not_recalls_in_its_home(local):
+    foreign = [local.state / name for name in ("recall.config.json", "hooks/mine.sh", "projects/-shop/a.jsonl")]
     for path in foreign:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("{}")
-    succeeded(sandbox.recall("install"))
-    sandbox.project().work("Rename the billing module")
-    succeeded(sandbox.recall("uninstall"))
-    assert {path for path in sandbox.state.rglob("*") if not path.is_dir()} == set(foreign)
+    succeeded(local.recall("install"))
+    local.project().work("Rename the billing module")
+    succeeded(local.recall("uninstall"))
+    assert {path for path in local.state.rglob("*") if not path.is_dir()} == set(foreign)
 
 
 def test_the_default_home_comes_and_goes(sandbox):
@@ -127,30 +125,30 @@ def test_the_default_home_comes_and_goes(sandbox):
     assert not sandbox.state.exists()
 
 
-def test_uninstall_asks_before_erasing_the_only_copy_of_a_history(sandbox):
-    project = sandbox.project()
-    succeeded(sandbox.recall("install"))
+def test_uninstall_asks_before_erasing_the_only_copy_of_a_history(local):
+    project = local.project()
+    succeeded(local.recall("install"))
     project.work("Rename the billing module")
     shutil.rmtree(project.directory)
     assert project.client.check()["restorable"]
-    done = sandbox.recall("uninstall")
+    done = local.recall("uninstall")
     assert done.returncode == 1 and str(project.root) in done.stdout and "--yes" in done.stderr
-    assert is_running(sandbox) and installed_hook(sandbox)
-    sandbox.stop()
-    assert sandbox.recall("uninstall").returncode == 1
-    succeeded(sandbox.recall("uninstall", "--yes"))
-    assert not sandbox.state.exists()
+    assert is_running(local) and installed_hook(local)
+    local.stop()
+    assert local.recall("uninstall").returncode == 1
+    succeeded(local.recall("uninstall", "--yes"))
+    assert not local.state.exists()
 
 
-def test_purge_asks_and_then_leaves_no_conversation(sandbox):
-    project = sandbox.project()
-    succeeded(sandbox.recall("install"))
+def test_purge_asks_and_then_leaves_no_conversation(local):
+    project = local.project()
+    succeeded(local.recall("install"))
     project.work("Rename the zeppelin module")
     project.client.report()
-    done = sandbox.recall("uninstall", "--purge")
+    done = local.recall("uninstall", "--purge")
     assert done.returncode == 1 and str(project.root) in done.stdout and "zeppelin" in project.history
-    assert str(project.directory) in succeeded(sandbox.recall("uninstall", "--purge", "--yes"))
-    assert not project.directory.exists() and sandbox.files_holding("zeppelin") == []
+    assert str(project.directory) in succeeded(local.recall("uninstall", "--purge", "--yes"))
+    assert not project.directory.exists() and local.files_holding("zeppelin") == []
 
 
 def test_capture_goes_on_after_the_state_is_deleted(sandbox):

@@ -45,7 +45,6 @@ def test_the_manifest_hooks_and_commands_agree_with_the_code():
         assert "disable-model-invocation: true" in text  # Or its description would cost tokens in every request.
 
 
-@pytest.mark.process
 def test_before_set_up_it_says_so_and_keeps_the_session_for_later(sandbox):
     project = sandbox.project()
     assert "/recall:setup" in plugin_hook(project, "SessionStart", source="startup")["systemMessage"]
@@ -59,7 +58,6 @@ def test_before_set_up_it_says_so_and_keeps_the_session_for_later(sandbox):
     eventually(lambda: "archive table" in project.history)
 
 
-@pytest.mark.process
 def test_it_gives_way_to_the_installed_hook_while_that_can_run(sandbox):
     project = sandbox.project()
     project.work("Move the invoices to the archive table")
@@ -80,7 +78,6 @@ def test_it_gives_way_to_the_installed_hook_while_that_can_run(sandbox):
     assert "archive table" in context_of(plugin_hook(project, "SessionStart", source="startup"))
 
 
-@pytest.mark.process
 def test_an_updated_plugin_asks_for_set_up_and_still_injects(sandbox):
     project, updated = sandbox.project(), copy_source(sandbox.path / "plugin", "99.0.0")
     project.work("Move the invoices to the archive table")
@@ -91,7 +88,6 @@ def test_an_updated_plugin_asks_for_set_up_and_still_injects(sandbox):
     assert sandbox.status()["version"] == VERSION
 
 
-@pytest.mark.process
 def test_its_recall_command_imports_nothing_from_the_project(sandbox):
     project = sandbox.project()
     project.work("Move the invoices to the archive table")
@@ -99,7 +95,6 @@ def test_its_recall_command_imports_nothing_from_the_project(sandbox):
     assert "archive table" in succeeded(sandbox.run(ROOT / "bin/recall", "search", "invoices", cwd=project.root))
 
 
-@pytest.mark.process
 def test_set_up_says_what_pip_said(sandbox):
     python = sandbox.path / "data/venv/bin/python"
     python.parent.mkdir(parents=True)
@@ -109,7 +104,6 @@ def test_set_up_says_what_pip_said(sandbox):
     assert "set-up failed" in answer["reason"] and "No route to host" in answer["reason"]
 
 
-@pytest.mark.process
 def test_set_up_says_which_python_is_missing_or_unfit(sandbox, monkeypatch):
     monkeypatch.setenv("RECALL_HOME", str(sandbox.state))
     monkeypatch.delenv("CLAUDE_PLUGIN_DATA", raising=False)
@@ -121,13 +115,11 @@ def test_set_up_says_which_python_is_missing_or_unfit(sandbox, monkeypatch):
     assert f"{unfit} could not make a virtual environment:\n  ensurepip is not available" in setup.run(str(ROOT))
 
 
-@pytest.mark.process
 def test_without_its_arguments_the_hook_is_silent(sandbox):
     done = sandbox.run(ROOT / "hooks/run", input=json.dumps({"hook_event_name": "SessionStart", "cwd": "/"}))
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "") and not sandbox.state.exists()
 
 
-@pytest.mark.process
 @pytest.mark.parametrize("tools_installed", [True, False])
 def test_apples_python_is_tried_only_with_the_command_line_tools(sandbox, tools_installed):
     folder = stand_in(sandbox, "xcode-select", f"exit {int(not tools_installed)}").parent
@@ -138,7 +130,6 @@ def test_apples_python_is_tried_only_with_the_command_line_tools(sandbox, tools_
     assert (sandbox.path / "tried").exists() == tools_installed
 
 
-@pytest.mark.process
 def test_set_up_gives_the_line_that_puts_recall_on_the_path(sandbox):
     sandbox.start()
     variables = {"PATH": "/usr/bin:/bin", "SHELL": "/bin/bash"}

@@ -47,46 +47,42 @@ def setting(unit, key):
     return next(line.partition("=")[2] for line in unit.read_text().splitlines() if line.startswith(f"{key}="))
 
 
-@pytest.mark.process
 @linux
-def test_the_service_is_enabled_once_and_removed(sandbox):
-    calls = manager(sandbox)
-    assert "started under systemd" in succeeded(sandbox.recall("install"))
-    assert "already under systemd" in succeeded(sandbox.recall("install", env={"LANG": "C", "LC_ALL": "C.UTF-8"}))
+def test_the_service_is_enabled_once_and_removed(local):
+    calls = manager(local)
+    assert "started under systemd" in succeeded(local.recall("install"))
+    assert "already under systemd" in succeeded(local.recall("install", env={"LANG": "C", "LC_ALL": "C.UTF-8"}))
     assert calls.read_text().count("--user enable --now recalld.socket") == 1
-    assert [unit.name for unit in units(sandbox)] == ["recalld.service", "recalld.socket"]
-    assert "active under systemd" in succeeded(sandbox.recall("doctor"))
+    assert [unit.name for unit in units(local)] == ["recalld.service", "recalld.socket"]
+    assert "active under systemd" in succeeded(local.recall("doctor"))
 
-    manager(sandbox, refuses="is-active")
-    assert "FAIL  service" in sandbox.recall("doctor").stdout
+    manager(local, refuses="is-active")
+    assert "FAIL  service" in local.recall("doctor").stdout
 
-    succeeded(sandbox.recall("uninstall"))
+    succeeded(local.recall("uninstall"))
     assert "--user disable recalld.socket" in calls.read_text()
-    assert not units(sandbox) and not is_running(sandbox)
+    assert not units(local) and not is_running(local)
 
 
-@pytest.mark.process
 @linux
-def test_no_service_removes_this_homes_units_only(sandbox):
-    manager(sandbox)
-    succeeded(sandbox.recall("install"))
-    elsewhere = {"RECALL_HOME": str(sandbox.path / "other"), "CLAUDE_CONFIG_DIR": str(sandbox.path / "claude")}
-    succeeded(sandbox.recall("uninstall", env=elsewhere))
-    assert units(sandbox)
-    assert "removed from systemd" in succeeded(sandbox.recall("install", "--no-service"))
-    assert not units(sandbox)
+def test_no_service_removes_this_homes_units_only(local):
+    manager(local)
+    succeeded(local.recall("install"))
+    elsewhere = {"RECALL_HOME": str(local.path / "other"), "CLAUDE_CONFIG_DIR": str(local.path / "claude")}
+    succeeded(local.recall("uninstall", env=elsewhere))
+    assert units(local)
+    assert "removed from systemd" in succeeded(local.recall("install", "--no-service"))
+    assert not units(local)
 
 
-@pytest.mark.process
 @linux
-def test_a_service_that_does_not_start_is_taken_back(sandbox):
-    manager(sandbox, refuses="start")
-    output = succeeded(sandbox.recall("install"))
+def test_a_service_that_does_not_start_is_taken_back(local):
+    manager(local, refuses="start")
+    output = succeeded(local.recall("install"))
     assert "refused" in output and "a hook starts the daemon" in output
-    assert not units(sandbox) and is_running(sandbox)
+    assert not units(local) and is_running(local)
 
 
-@pytest.mark.process
 @needs("systemd-analyze")
 def test_systemd_accepts_the_units_with_awkward_paths(sandbox, monkeypatch):
     python = sandbox.path / "my 100% $venv/python"
@@ -105,7 +101,6 @@ def test_systemd_accepts_the_units_with_awkward_paths(sandbox, monkeypatch):
     assert str(python) in verify().stderr
 
 
-@pytest.mark.process
 @needs("systemd-socket-activate")
 def test_the_first_hook_activates_the_daemon_on_the_units_socket(sandbox):
     """The unit names this installation, and a newer one has come since."""
@@ -145,12 +140,9 @@ def test_the_launchd_agent_uses_documented_keys():
     )
 
 
-@pytest.mark.process
-def test_the_launchd_agent_is_bootstrapped_and_booted_out(sandbox, monkeypatch):
-    calls = manager(sandbox, "launchctl")
-    for name in ("PATH", "HOME"):
-        monkeypatch.setenv(name, sandbox.env[name])
-    agent = Launchd(str(sandbox.state))
+def test_the_launchd_agent_is_bootstrapped_and_booted_out(local):
+    calls = manager(local, "launchctl")
+    agent = Launchd(str(local.state))
     [path] = agent.files()
     agent.enable()
     assert agent.installed() and agent.current() and not Launchd("/elsewhere").installed()
@@ -160,16 +152,13 @@ def test_the_launchd_agent_is_bootstrapped_and_booted_out(sandbox, monkeypatch):
     assert calls.read_text().splitlines()[-2:] == [f"bootstrap {domain} {path}", f"bootout {domain}/{path.stem}"]
 
 
-@pytest.mark.process
-def test_launchd_is_given_time_to_let_go_of_the_old_job(sandbox, monkeypatch):
-    busy = sandbox.path / "busy"
-    stand_in(sandbox, "launchctl", f"case $1 in bootout) touch {busy};; bootstrap) ! rm {busy} 2>/dev/null;; esac")
-    for name in ("PATH", "HOME"):
-        monkeypatch.setenv(name, sandbox.env[name])
-    Launchd(str(sandbox.state)).enable()
+def test_launchd_is_given_time_to_let_go_of_the_old_job(local, monkeypatch):
+    busy = local.path / "busy"
+    stand_in(local, "launchctl", f"case $1 in bootout) touch {busy};; bootstrap) ! rm {busy} 2>/dev/null;; esac")
+    Launchd(str(local.state)).enable()
     assert not busy.exists()
 
-    stand_in(sandbox, "launchctl", "echo refused >&2; exit 5")
+    stand_in(local, "launchctl", "echo refused >&2; exit 5")
     monkeypatch.setattr(Launchd, "_RETRIES", (0,))
     with pytest.raises(ServiceError, match="refused"):
-        Launchd(str(sandbox.state)).enable()
+        Launchd(str(local.state)).enable()

@@ -10,8 +10,6 @@ from recall_shim import VERSION
 from tests.support.installations import ROOT, Installation, fire, is_running, repository, succeeded, write_settings
 from tests.support.sandbox import context_of, eventually
 
-pytestmark = pytest.mark.process
-
 NEWER = "99.0.0"
 
 

@@ -116,8 +116,10 @@ class Terminal:
     def enter(self, text, *script):
         self.claude.api.script[:] = script
         self.tmux("send-keys", "-l", text)
-        self.wait_for(text)
+        typed = f"❯\N{NO-BREAK SPACE}{text}"
+        self.wait_for(typed)
         self.tmux("send-keys", "Enter")
+        eventually(lambda: typed not in self.screen())
 
 
 @pytest.fixture

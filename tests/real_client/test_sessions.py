@@ -8,8 +8,6 @@ LOAD = "ToolSearch", {"query": "+recall"}  # The client sends MCP tools' definit
 SEARCH = "__search", {"query": "batches of rows"}
 NOTE = "__note", {"text": "Deploy only from main"}
 
-pytestmark = pytest.mark.process
-
 
 def test_the_second_session_starts_with_the_first_ones_goal(sandbox, claude):
     succeeded(sandbox.recall("install", "--no-service"))
