@@ -116,6 +116,9 @@ def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
     runs the daemon only if no installation is registered.
     """
     if is_off():
+        from recall_shim import offline
+
+        offline.note_off(payload)
         return b""
     deadline = time.monotonic() + PATIENCE
     project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)
@@ -132,7 +135,7 @@ def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
     if b'"UserPromptExpansion"' in payload:
         from recall_shim import slash
 
-        return slash.answer(payload, python or spare) or output
+        return slash.answer(payload, output, python or spare)
     return output
 
 

@@ -75,7 +75,7 @@ class Server(NamedTuple):
             return _error(_INVALID_PARAMS, "params must be an object")
         if method == "initialize":
             asked = params.get("protocolVersion")
-            result = {
+            result: dict[str, Any] = {
                 "protocolVersion": asked if asked in _REVISIONS else _REVISIONS[0],
                 "capabilities": {"tools": {}},
                 "serverInfo": {"name": "recall", "version": VERSION},

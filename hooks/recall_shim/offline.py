@@ -8,9 +8,9 @@ import sys
 import time
 from typing import Any
 
-from recall_shim import env, exchange, home, launcher, name_for
+from recall_shim import env, exchange, home, launcher, name_for, off
 from recall_shim.shared import PAUSE_MARKER as PAUSE_MARKER
-from recall_shim.shared import PROBE as PROBE
+from recall_shim.shared import PROBE, write_private
 
 _PROBE_SECONDS = 10
 _SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
@@ -19,9 +19,8 @@ _SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost
 
 
 def handle(payload: bytes, request: bytes, error: OSError, deadline: float, python: str, spare: str) -> bytes:
-    event = json.loads(payload)
-    if not isinstance(event, dict):
-        raise ValueError("a hook takes one JSON object on standard input")
+    """Return what the hook should print, given the `error` with which its request failed."""
+    event = _parsed(payload)
     directory, name = home(), event.get("hook_event_name")
     project = env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
     try:
@@ -46,6 +45,18 @@ def handle(payload: bytes, request: bytes, error: OSError, deadline: float, pyth
     return printed({**output, "systemMessage": trouble}) if answer is None else answer
 
 
+def note_off(payload: bytes) -> None:
+    """Note the session of a hook that ran under RECALL=off, so that no import or resume brings its turns in."""
+    off.note_off(home(), _parsed(payload))
+
+
+def _parsed(payload: bytes) -> dict[str, Any]:
+    event = json.loads(payload)
+    if not isinstance(event, dict):
+        raise ValueError("a hook takes one JSON object on standard input")
+    return event
+
+
 def blocked(reason: str) -> dict[str, Any]:
     """The output that shows `reason` as a slash command's answer, with no request to the model."""
     specific = {"hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": True}
@@ -65,17 +76,12 @@ def _spool(directory: str, project: str, event: dict[str, Any]) -> None:
     """Save the event for the daemon, in one file per session and kind of event so that the spool stays small."""
     payload = {key: event[key] for key in _SPOOLED if key in event}
     entry: dict[str, Any] = {"project": project, "entrypoint": env("CLAUDE_CODE_ENTRYPOINT"), "payload": payload}
-    since = 0
-    for folder in _upwards(project):
-        marker = stamp(f"{folder}/.recall/{PAUSE_MARKER}")
-        if marker:  # It may be gone again before a daemon sees it.
-            since = marker[2] // 1_000_000
-            entry["paused"] = [since, time.time_ns() // 1_000_000]
-        if marker or os.path.lexists(f"{folder}/.git"):
-            break
+    if paused := off.note_unanswered(directory, project, event):
+        entry["paused"] = paused
+    since = paused[0] if paused else 0
     os.makedirs(directory, 0o700, exist_ok=True)
     name = name_for(f"{payload.get('transcript_path')} {payload.get('hook_event_name')} {since}")
-    launcher.write_private(f"{directory}/spool/{name}.json", json.dumps(entry))
+    write_private(f"{directory}/spool/{name}.json", json.dumps(entry))
 
 
 def _retry(request: bytes, deadline: float) -> bytes | None:

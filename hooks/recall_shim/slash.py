@@ -11,16 +11,21 @@ from recall_shim import env, home, launcher
 _SECONDS = 55  # The hook's own timeout is 60.
 
 
-def answer(payload: bytes, python: str) -> bytes:
-    """Return the hook's output; nothing for any other event. `python` serves if no installation is registered."""
+def answer(payload: bytes, reply: bytes, python: str) -> bytes:
+    """Return the hook's output, which for any other event is the daemon's `reply`.
+
+    For a slash command, that reply names the session's project. `python` serves if no installation is registered.
+    """
     event = json.loads(payload)
+    if event.get("hook_event_name") != "UserPromptExpansion":
+        return reply
     plugin, _, name = str(event.get("command_name")).partition(":")
-    if event.get("hook_event_name") != "UserPromptExpansion" or plugin != "recall":
+    if plugin != "recall":
         return b""
     python = launcher.current(home()) or python
     if not python:
         return shown("The command did not run. Run /recall:setup, or `recall install` in a terminal. No turn is lost.")
-    project = env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
+    project = json.loads(reply or b"{}").get("project") or env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
     try:
         output = subprocess.check_output(
             [python, "-P", "-m", "recall_client.cli.slash", name, project],

@@ -1,6 +1,6 @@
 """The text of `recall --help`: for each command, what it does and some examples."""
 
-GROUPS = {
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "every day": {
         "show": ("show the hand-off that the next session gets", "show", "show --project ~/src/shop"),
         "search": (

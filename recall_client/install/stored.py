@@ -14,8 +14,19 @@ SETTINGS_FILES = "settings-files.json"  # One home can serve several CLAUDE_CONF
 FORMER_HOMES = "former-homes.json"
 
 _HOME_FILES = ("daemon.sock", "launcher.json", SETTINGS_FILES, FORMER_HOMES, "log", "log.1", "daemon.lock")
-_HOME_FOLDERS = ("ended", "following", "handoffs", "hooks", "off", "projects", "spool")
-_HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim")  # What Recall keeps in those folders.
+_HOME_FOLDERS = (
+    "ended",
+    "following",
+    "handoffs",
+    "hooks",
+    "off/keys",
+    "off/pending",
+    "off/sessions",
+    "off",
+    "projects",
+    "spool",
+)
+_HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim|hidden")  # What Recall keeps in those folders.
 _OUTPUT_FILES = ("history.md*", "ledger", "context.md", "report.html", PAUSE_MARKER)
 
 

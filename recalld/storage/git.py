@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from recall_shim.shared import Stamp, stamp
+from recalld.handoff.situation import Commit, Git
 from recalld.storage.checkout import Checkout
-from recalld.summary.situation import Commit, Git
 
 _SECONDS = 5
 _MAX_CHANGED = 500

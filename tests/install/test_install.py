@@ -96,6 +96,8 @@ def test_uninstall_leaves_only_the_projects_files(sandbox):
     hook, session = installed_hook(sandbox), project.work("Rename the zeppelin module")
     project.hook("SessionEnd", project.work("Now document the zeppelin module"))
     project.client.search("zeppelin")
+    assert fire(project, "Stop", project.session().turn("Off the record"), env={"RECALL": "off"}) == {}
+    assert list(sandbox.state.glob("off/sessions/*"))
 
     assert f"  {project.directory}\n" in succeeded(sandbox.recall("uninstall"))
     fire(project, "Stop", session, hook)  # From a session that is still open.
