@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from importlib.resources import files
@@ -10,27 +9,21 @@ from string import Template
 
 import msgspec
 
-from recalld.events import NOTES, Event
+from recalld.events import Event
+from recalld.report.outline import outline
+from recalld.report.search_data import SegmentBuilder, search_rules
 
-_SCRIPTS = ("text.js", "conversation.js", "charts.js", "report.js")
-
-
-class _Outline(msgspec.Struct):
-    """What the timeline and the charts need, so that the page reads a session's events only when asked."""
-
-    id: str
-    title: str
-    start: int
-    end: int
-    branch: str
-    turns: list[int]  # When each began.
-    files: dict[str, int]  # How often each was edited.
-    commits: int
+# Joined into one script, in this order.
+_SCRIPTS = """
+dom time markdown history terms ranking marks search
+address handoff filters month timeline results conversation reader main
+"""
 
 
 def page(project: str, handoff: str, sessions: Iterable[Sequence[Event]]) -> Iterator[str]:
-    """The HTML in chunks. `handoff` is Markdown; `sessions` are read one at a time."""
-    style, script = _asset("report.css"), "".join(map(_asset, _SCRIPTS))
+    """The HTML in chunks. `handoff` is Markdown; `sessions` are read one at a time, in any order."""
+    style = _asset("report.css")
+    script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
     yield Template(_asset("report.html")).substitute(
         project=escape(project.encode(errors="replace").decode()),
         style=style,
@@ -38,27 +31,15 @@ def page(project: str, handoff: str, sessions: Iterable[Sequence[Event]]) -> Ite
         script_hash=_hash(script),
     )
     yield _data("handoff", handoff)
-    for events in sessions:
-        if events and events[0].session != NOTES:
-            yield _data("outline", _outline(events))
-            yield _data("events", [(e.kind, e.at, e.text, e.status, e.detail, e.ref[:12]) for e in events])
+    yield _data("rules", search_rules())
+    builder = SegmentBuilder()
+    for events in filter(None, sessions):
+        yield _data("outline", outline(events))
+        yield _data("events", [(e.kind, e.at, e.text, e.status, e.detail, e.ref[:12]) for e in events])
+        for segment in builder.add(events):
+            yield _data("segment", segment)
+    yield _data("segment", builder.seal())
     yield f"<script>{script}</script>\n</body>\n</html>\n"
-
-
-def _outline(events: Sequence[Event]) -> _Outline:
-    turns = [event for event in events if event.opens_turn]
-    openings = (event.text for event in (*(turn for turn in turns if turn.kind != "slash"), *turns, *events))
-    title = next(filter(None, openings), "")[:1000].lstrip("# \n").partition("\n\n")[0]
-    return _Outline(
-        id=events[0].session[:8],
-        title=" ".join(title.split())[:200],
-        start=min(event.at for event in events),
-        end=max(event.at for event in events),
-        branch=events[-1].branch,
-        turns=[turn.at for turn in turns],
-        files=Counter(event.text for event in events if event.kind == "edit"),
-        commits=sum(event.kind == "commit" for event in events),
-    )
 
 
 def _data(role: str, value: object) -> str:
@@ -68,7 +49,7 @@ def _data(role: str, value: object) -> str:
 
 
 def _asset(name: str) -> str:
-    return files("recalld.report").joinpath(name).read_text(encoding="utf-8")
+    return (files("recalld.report") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _hash(source: str) -> str:

@@ -10,10 +10,11 @@ hold/held index/indices keep/kept know/knew/known lose/lost make/made mean/meant
 pay/paid rebuild/rebuilt rewrite/rewrote/rewritten run/ran say/said see/saw/seen send/sent show/shown spend/spent
 take/took/taken tell/told think/thought throw/threw/thrown use/used/using write/wrote/written
 """
-_IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
+IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
 
 # Each step removes one ending at most. The look-behinds keep enough of the word for it to stay distinct.
-_ENGLISH = [
+# The report runs these patterns in JavaScript too.
+ENGLISH = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"(?<=..)ie[sd]$", "y"),
@@ -28,7 +29,7 @@ _ENGLISH = [
         (r"(?<=..)([bdglmnprt])\1$", r"\1"),
     ]
 ]
-_RUSSIAN = re.compile(
+RUSSIAN = re.compile(
     r"(?<=...)(?:[иаяе](?:ть|л[аои]?|м|т)|[ая]ми|[ое](?:го|му)|[иы](?:ми?|х|е|й)|[ая][хя]|[ое][вемйю]|[ую][ют]"
     r"|и[ияю]|[аеиоуыьюяй])(?:ся|сь)?$"
 )
@@ -39,9 +40,9 @@ def stem(word: str) -> str:
     if len(word) > 30 or not word.isalpha():
         return word
     if not word.isascii():
-        return _RUSSIAN.sub("", word)
-    word = _IRREGULAR.get(word, word)
-    for ending, replacement in _ENGLISH:
+        return RUSSIAN.sub("", word)
+    word = IRREGULAR.get(word, word)
+    for ending, replacement in ENGLISH:
         if found := ending.search(word):
             word = word[: found.start()] + (found[1] if replacement == r"\1" else replacement)
     return word
