@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from recall_client.results import Forgotten
 from recalld import clock
-from recalld.clients.claude import past
+from recalld.clients.registry import copies_of
 from recalld.commands import logbook
 from recalld.errors import DaemonError
 from recalld.events import NOTES
@@ -57,7 +57,7 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
     else:
         names = list(dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.seals]))
         names = logbook.resolve(names, session) if session else names
-        lines = [_forget_session(files, name) for name in names]
+        lines = [_forget_session(files, name, store.ledger.ends.get(name, 0)) for name in names]
         found, erasure = _find_sessions(files, names), Erasure(lines)
     sessions = list(filter(None, found.sessions))
     copies = _out_of_reach(store, text, sessions)
@@ -108,13 +108,13 @@ def _find_sessions(files: list[HistoryFile], sessions: list[str]) -> _Findings:
     return found
 
 
-def _forget_session(files: list[HistoryFile], session: str) -> ForgetSession:
+def _forget_session(files: list[HistoryFile], session: str, end: int) -> ForgetSession:
     """Cover all that the session has had so far, and nothing that it may gain.
 
     Notes are named one by one, because another machine may have earlier ones that were never seen here.
     """
     times, now = {entry.at for file in files for entry in file.entries(session)}, clock.now()
-    until = 0 if session == NOTES else min(max(times, default=now), now)
+    until = 0 if session == NOTES else min(max([end, *times]) or now, now)
     return ForgetSession(session, until, frozenset(at for at in times if at > until))
 
 
@@ -136,9 +136,4 @@ def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[s
     for other in (relative.record for relative in state.relatives(*record.ids)):
         if other.project in record.ids and other.original_exists():
             copies.append(f"{other.root}: a copy of this project; forget there too")
-    claude, starts = past.default_claude_dir(), tuple(sessions)
-    transcripts = sorted(path for path in claude.glob("projects/*/*.jsonl") if path.name.startswith(starts))
-    copies += [f"{path}: Claude Code's transcript" for path in transcripts]
-    if sessions:
-        copies.append(f"{claude}: Claude Code's other records, such as history.jsonl and transcripts kept elsewhere")
-    return copies
+    return copies + copies_of(sessions)

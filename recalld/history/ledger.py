@@ -45,6 +45,7 @@ class Take(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):
     cursors: dict[str, Cursor] = {}
     keys: bytes = b""
     seals: dict[str, int] = {}  # Each session's CRC as Recall left it.
+    ends: dict[str, int] = {}  # The time of each session's latest entry, even if that has since been deleted.
     guarded: list[str] = []  # Sessions whose summaries could bring back what was kept out or taken out.
     floors: dict[str, int] = {}  # For sessions that were in the history before this ledger: up to what time.
     append: Append | None = None
@@ -97,6 +98,7 @@ class Ledger:
         self.header = Header(FORMAT, "")
         self.cursors: dict[str, Cursor] = {}
         self.seals: dict[str, int] = {}
+        self.ends: dict[str, int] = {}
         self.floors: dict[str, int] = {}
         self.guarded: set[str] = set()
         self.pauses: dict[int, Pause] = {}
@@ -110,6 +112,7 @@ class Ledger:
         if isinstance(line, Take):
             self.cursors |= line.cursors
             self.seals |= line.seals
+            self.ends |= {session: max(at, self.ends.get(session, 0)) for session, at in line.ends.items()}
             self.floors |= line.floors
             self.guarded.update(line.guarded)
             self._unsorted += line.keys[: len(line.keys) // 8 * 8]
@@ -133,6 +136,7 @@ class Ledger:
         take = Take(
             _only_in(other.cursors, self.cursors),
             seals=_only_in(other.seals, self.seals),
+            ends={session: at for session, at in other.ends.items() if at > self.ends.get(session, 0)},
             guarded=sorted(other.guarded - self.guarded),
             floors=_only_in(other.floors, self.floors),
         )

@@ -105,14 +105,19 @@ class HistoryFile:
         if shared:
             self._replace(remains())
 
-    def has_lost_from(self, earlier: "HistoryFile", newest: str = "") -> bool:
+    def last_entry(self) -> tuple[str, bytes] | None:
+        """Return the session and the comment of the entry that the file ends with."""
+        last = self.entries(self.catalog.session)[-1:]
+        return (self.catalog.session, last[0].comment) if last else None
+
+    def has_lost_from(self, earlier: "HistoryFile", restored: tuple[str, bytes] | None) -> bool:
         """Tell whether this version lacks entries of the `earlier` one by accident: at the end, or through damage.
 
-        The last entry of the session `newest` counts as the end too.
+        An entry that was just `restored` counts as an end too, since an old copy lacks it wherever it stands.
         """
-        for session in {earlier.catalog.session, newest}:
-            before = earlier.entries(session)
-            if before and before[-1] in entries.missing(before, self.entries(session))[-1:]:
+        for session, comment in filter(None, (earlier.last_entry(), restored)):
+            missing = entries.missing(earlier.entries(session), self.entries(session))
+            if any(entry.comment == comment for entry in missing):
                 return True
         return any(
             self._damaged(session) and not earlier._damaged(session) for session in ("", *self.differing(earlier))

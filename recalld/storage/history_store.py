@@ -150,10 +150,10 @@ class HistoryStore:
             raise DaemonError("there is nothing to restore: this project's history has lost no turns", "not_found")
         self.create()
         lost = HistoryFile(self.state.lost.folder)
+        self.state.record.restored = lost.last_entry()
+        self.state.save()
         self.file.merge(lost)
         self._read_again()
-        self.state.record.restored = lost.catalog.session
-        self.state.save()
 
     def adopt(self) -> int:
         """Make all that the history holds the user's own, and return how many sessions were not."""
@@ -237,7 +237,7 @@ class HistoryStore:
                 f"{self.dirs.own.path / HISTORY} is over {MAX_HISTORY >> 30} GB; move older sessions out of it"
             )
         if record.restored or sessions & record.foreign.keys():
-            record.restored = ""
+            record.restored = None
             for event in events:
                 record.foreign.get(event.session, set()).add(event.at)
             self.state.save()
@@ -253,6 +253,7 @@ class HistoryStore:
         if sessions & record.foreign.keys():
             self._flag_foreign()
         take.seals = {session: catalog.entries[session].crc for session in sessions if session in catalog.entries}
+        take.ends = {session: catalog.entries[session].end for session in take.seals}
         return text
 
     def _read_again(self) -> None:

@@ -37,7 +37,7 @@ class ProjectRecord(msgspec.Struct):
     paused: bool = False
     lost_at: int = 0  # When turns were last found missing.
     loss_told: bool = False
-    restored: str = ""  # Until the next append: a session whose last entry `restore` put back.
+    restored: tuple[str, bytes] | None = None  # Until the next append: the last entry that `restore` put back.
     ids: dict[str, bool] = {}  # Every ledger id seen here, and whether that memory is the user's own.
     foreign: dict[str, set[int]] = {}  # Sessions from elsewhere, each with the times of the user's own entries in it.
     unadopted: bool = False  # The history holds some of them.
