@@ -207,19 +207,28 @@ class StateDir:
         discard(self.caches)
 
     def take_over(self, old: "StateDir") -> None:
-        """Move here the state of the folder that this project was moved from. The mirror must be empty."""
+        """Move here the state of the folder that this project was moved from. The mirror must be empty.
+
+        The record changes last, so that after a crash the move is done again.
+        """
         old.migrate()
         self.keep_ledger(old.lost.load())
-        ours, theirs = self.record, old.record
-        self.record = msgspec.structs.replace(
-            theirs, root=ours.root, ids=ours.ids | theirs.ids, foreign=ours.foreign | theirs.foreign, erased=""
-        )
         self.keep_history(old.lost.folder)
-        self.save()
+        self.make(self.folder)
         for source, target in ((old.mirror.folder, self.mirror.folder), (old.caches, self.caches)):
             discard(target)
             with suppress(FileNotFoundError):
                 os.rename(source.path, target.path)
+        ours, theirs = self.record, old.record
+        self.record = msgspec.structs.replace(
+            theirs,
+            root=ours.root,
+            lost_at=(theirs.lost_at or ours.lost_at) * self.restorable,
+            ids=ours.ids | theirs.ids,
+            foreign=ours.foreign | theirs.foreign,
+            erased=theirs.erased * (not self.restorable),
+        )
+        self.save()
         discard(old.folder)
 
     def expire(self, keep: int) -> None:

@@ -196,7 +196,7 @@ class World:
             entry = self.chance.choice(entries)
             self.present.remove(entry[1])
             self.write({"history.md": history.replace(entry[0], "").encode()})
-            self.project.client.save()
+            assert self.project.client.search(entry[1]) == []
             assert [path for path in self.local.files_holding(entry[1]) if "conflicted" not in path.name] == []
 
     def git_clean(self):
@@ -227,7 +227,8 @@ class World:
         if self.chance.random() > 0.25:
             action()
             return False
-        with power_cut(self.local, self.chance.randrange(self.chance.choice([12, 60]))), suppress(RecallError):
+        print("killed after write", writes := self.chance.randrange(self.chance.choice([12, 60])))
+        with power_cut(self.local, writes), suppress(RecallError):
             action()
         return True
 
