@@ -55,7 +55,7 @@ class Event(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def id(self) -> str:
-        """What search shows and `recall log` opens: the start of the session id, then the time."""
+        """The id that search shows and `recall log` opens: the start of the session id, then the time."""
         return f"{self.session[:8]}.{self.at:x}"
 
     @property

@@ -1,4 +1,4 @@
-"""Any text to text that is safe in `history.md`, and back.
+"""Escapes any text so that it is safe in `history.md`, and undoes that.
 
 Escaped text holds no comment opener, so it cannot imitate a marker, and nothing that an editor or a terminal would
 act on. The escapes are HTML character references, which a Markdown viewer shows as the characters.
@@ -27,7 +27,9 @@ def escape(text: str) -> str:
 
 
 def escape_value(text: str) -> str:
-    """For a value inside a marker."""
+    """Escape a value inside a marker, which must also hold no space."""
+    if text.isascii() and text.isalnum():
+        return text
     return _IN_VALUE.sub(_reference, escape(text))
 
 

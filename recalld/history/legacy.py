@@ -48,7 +48,7 @@ def sections(text: str) -> Iterator[tuple[tuple[str, str], str]]:
 
 
 def placed(events: list[Event], start: int, root: str, title: str) -> list[Event]:
-    """One session's events from `start` on, with paths relative to the root, whose old name the file's `title` has."""
+    """Shift one session's events to begin at `start`, and make paths relative to the root, which `title` names."""
     folder, later = f"/{title.partition(' — ')[2].strip()}/", max(start - events[0].at, 0)
 
     def text(event: Event) -> str:
@@ -60,7 +60,7 @@ def placed(events: list[Event], start: int, root: str, title: str) -> list[Event
 
 
 def parse(heading: tuple[str, str], text: str) -> list[Event]:
-    """The file stays as it is, so what the plugin's weaker redaction let through is removed on reading."""
+    """Parse the text under a heading. It is redacted here, since the plugin's weaker redaction let secrets through."""
     session, start = heading[0], milliseconds(heading[1] + "Z")
     events: list[Event] = []
     pieces = _ENTRY.split(text)

@@ -1,4 +1,4 @@
-"""The Markdown of `history.md` to events. What a person added between the entries is passed over."""
+"""Parses the Markdown of `history.md` into events. What a person added between the entries is passed over."""
 
 import re
 from typing import cast, get_args
@@ -16,7 +16,7 @@ _QUOTED = re.compile(r"\n {0,3}>(?: (.*)|$)", re.MULTILINE)
 
 
 def parse(text: str) -> list[Event]:
-    """Never raises. Parts that the original Recall plugin wrote are read too."""
+    """Return the events in a text, including those that the original Recall plugin wrote. Never raises."""
     text = text.replace("\r\n", "\n").removeprefix("\ufeff")
     events = []
     for heading, body in legacy.sections(text):
@@ -28,6 +28,7 @@ def parse(text: str) -> list[Event]:
 
 
 def values(words: str) -> dict[str, str]:
+    """Parse the `name=value` words of a comment."""
     return {name: unescape(value) for name, _, value in (word.partition("=") for word in words.split(" "))}
 
 

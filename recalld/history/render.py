@@ -1,8 +1,9 @@
-"""Events to the Markdown of `history.md`. `docs/formats.md` describes it."""
+"""Renders events as the Markdown of `history.md`, which `docs/formats.md` describes."""
 
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from recalld.events import NOTES, Event
 from recalld.history.escape import NEWLINE, escape, escape_value
@@ -49,11 +50,18 @@ def agent_name(client: str) -> str:
 
 
 def iso(at: int) -> str:
-    return (_EPOCH + timedelta(milliseconds=at)).isoformat(timespec="milliseconds") + "Z"
+    """Format a time as ISO 8601 in UTC, to the millisecond."""
+    minute, rest = divmod(at, 60_000)
+    return f"{_iso_minute(minute)}:{rest // 1000:02}.{rest % 1000:03}Z"
+
+
+@lru_cache(maxsize=16)
+def _iso_minute(minute: int) -> str:
+    return (_EPOCH + timedelta(minutes=minute)).isoformat(timespec="minutes")
 
 
 def render(events: Iterable[Event], marker: str = "", blank: bool = True) -> str:
-    """The text to append to a file whose last block has `marker`, and which ends in a `blank` line or not.
+    """Return the text to append to a file whose last block has `marker`, and which ends in a `blank` line or not.
 
     Rendering events in several parts gives the same bytes as rendering them at once.
     """
@@ -75,12 +83,13 @@ def render(events: Iterable[Event], marker: str = "", blank: bool = True) -> str
 
 
 def readable(events: Iterable[Event]) -> str:
-    """The same without the comments, for showing."""
+    """Render events without the comments, for showing."""
     text = _COMMENT.sub("", render(events))
     return re.sub(r"\n{3,}", "\n\n", text).replace("&#x3C;!--", "<!--")
 
 
 def comment(event: Event) -> str:
+    """Return the comment that gives an entry's kind, time, status and ref."""
     status = f" status={escape_value(event.status)}" if event.status else ""
     ref = f" ref={escape_value(event.ref)}" if event.ref else ""
     return f"<!-- {event.kind} {iso(event.at)}{status}{ref} -->"
@@ -127,4 +136,4 @@ def _item(event: Event) -> str:
 def _quote(text: str, indent: str = "") -> str:
     if not text:
         return ""
-    return "".join(f"{indent}> {line}\n" if line else f"{indent}>\n" for line in escape(text).split("\n"))
+    return "".join([f"{indent}> {line}\n" if line else f"{indent}>\n" for line in escape(text).split("\n")])

@@ -30,6 +30,11 @@ class Filtered(NamedTuple):
     more: bool
 
 
+def finish_before(ref: SessionRef, past: bool) -> int:
+    """Return the time before which a session's last record means that it is over: for a past one, an hour ago."""
+    return sys.maxsize if ref.ended else clock.now() - clock.HOUR if past else 0
+
+
 class SessionFeed:
     """Holds what a session's reader and filter have learnt. The ledger supplies the cursor and the pauses."""
 
@@ -44,14 +49,12 @@ class SessionFeed:
         self._last_redated = 0
 
     def read(self, ref: SessionRef, *, capture: bool = True, past: bool = False) -> Filtered | None:
-        """Return the next batch, or None if nothing is new. A `past` session is over after an hour's quiet.
+        """Read and filter the next batch; return None if nothing is new. Raises Unreadable."""
+        batch = self.reader.read(ref, finish_before(ref, past))
+        return batch and self.filter(ref, batch, capture=capture, past=past)
 
-        Without `capture`, whatever is new is hidden. Raises Unreadable.
-        """
-        began = clock.now()
-        batch = self.reader.read(ref, sys.maxsize if ref.ended else began - clock.HOUR if past else 0)
-        if not batch:
-            return None
+    def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
+        """Apply privacy to the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
             self.privacy, self.started, self.fresh = PrivacyFilter(self._clean), True, batch.cursor is not None
         off_from = self._off.settle(ref)  # After the read, so that the notes cover all of the batch.
@@ -71,7 +74,7 @@ class SessionFeed:
         if not past:  # An import may be of another project's session, which this one's pauses do not concern.
             self._off.hide(kept_out)
         if not batch.more:
-            self._last_read = began
+            self._last_read = now
         return Filtered(keys, originals, events, batch.cursor, batch.more)
 
     def _pause_test(self, ref: SessionRef, batch: Batch) -> Callable[[Entry, Event], bool]:

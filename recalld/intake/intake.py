@@ -1,5 +1,6 @@
 """Moves what is new in a session into the history, once."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,10 +10,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from recalld.clients.adapter import SessionRef, Unreadable
+from recalld.clients.read_ahead import ReadBatch, Reading
 from recalld.events import Event
 from recalld.history import legacy
 from recalld.history.ledger import Pause, Take
-from recalld.intake.feed import Filtered, SessionFeed
+from recalld.intake.feed import Filtered, SessionFeed, finish_before
 from recalld.intake.off import OffRecords
 from recalld.storage.history_store import HistoryStore
 
@@ -24,6 +26,7 @@ class Intake:
         self._store, self._clean, self._ledger = store, clean, store.ledger
         self._off = OffRecords(store.state.home)
         self._feeds: dict[str, SessionFeed] = {}
+        self._ahead: dict[str, SessionFeed] = {}  # The feed for the session that a child is reading.
         self.events = 0  # Stored so far.
 
     @property
@@ -53,25 +56,44 @@ class Intake:
 
         Paths are stored relative to `top`. A `past` session is over after an hour's quiet.
         """
-        store = self._store
-        if self._ledger is not store.ledger:  # It was read again, and may be behind the feeds.
-            self._ledger, self._feeds = store.ledger, {}
-        if not (capture or store.exists):
+        self._follow_ledger()
+        if not (capture or self._store.exists):
             return False
-        for start, end in ref.pauses:
-            if start not in store.ledger.pauses:
-                store.record(Pause(start, end, marker=True))
         feed = self._feeds.get(ref.session)
         if not (feed and feed.started) and self._off.settle_another():
             return True
-        if not feed:
-            feed = self._feeds[ref.session] = SessionFeed(ref, str(top), store.ledger, self._off, self._clean)
+        self._record_pauses(ref)
+        feed = self._feeds[ref.session] = feed or self._new_feed(ref, str(top))
         if not (batch := feed.read(ref, capture=capture, past=past)):
             return False
-        if feed.fresh:
-            self._learn_original_keys(ref, top)
         self._commit(ref, feed, batch)
         return batch.more
+
+    def plan(self, ref: SessionRef, top: Path, *, past: bool = False) -> Reading:
+        """Return what `read_ahead` needs to read a session in place of `step`."""
+        return Reading(ref, str(top), self._store.ledger.cursors.get(ref.session), finish_before(ref, past), past)
+
+    def take(self, read: ReadBatch, ref: SessionRef | None = None) -> bool:
+        """Take a batch from `read_ahead`, with capture on; return whether its session is now read to the end.
+
+        `ref` is the session's, if hooks have changed it since the plan. Where the ledger has changed too, the rest of
+        the session is passed over. So call `step` afterwards for every session that did not reach its end.
+        """
+        self._follow_ledger()
+        reading, ref = read.reading, ref or read.reading.ref
+        if read.batch.first:
+            while self._off.settle_another():
+                pass
+            unchanged = reading.after == self._ledger.cursors.get(ref.session)
+            self._ahead = {ref.session: self._new_feed(ref, reading.top)} if unchanged else {}
+        if not (feed := self._ahead.get(ref.session)):
+            return False
+        self._record_pauses(ref)
+        self._commit(ref, feed, feed.filter(ref, read.batch, capture=True, past=reading.past))
+        if not read.batch.more:
+            self._ahead = {}
+            self._feeds.pop(ref.session, None)  # It is behind the new cursor.
+        return not read.batch.more
 
     def release(self, ref: SessionRef | str) -> Counter[str]:
         """Stop following a session, and return what was skipped in it."""
@@ -82,8 +104,23 @@ class Intake:
         skipped, self._feeds = self.skipped, {}
         return skipped
 
+    def _follow_ledger(self) -> None:
+        """Drop the feeds if the ledger was read again, since it may be behind them."""
+        if self._ledger is not self._store.ledger:
+            self._ledger, self._feeds, self._ahead = self._store.ledger, {}, {}
+
+    def _record_pauses(self, ref: SessionRef) -> None:
+        for start, end in ref.pauses:
+            if start not in self._ledger.pauses:
+                self._store.record(Pause(start, end, marker=True))
+
+    def _new_feed(self, ref: SessionRef, top: str) -> SessionFeed:
+        return SessionFeed(ref, top, self._ledger, self._off, self._clean)
+
     def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:
         """Record the batch's new keys and cursor in the ledger, and its new events in the history."""
+        if feed.fresh:
+            self._learn_original_keys(ref)
         ledger, name = self._store.ledger, ref.session
         every = batch.keys + batch.originals
         known = set(compress(every, ledger.taken(every)))
@@ -102,7 +139,7 @@ class Intake:
         guard = name not in ledger.guarded and (forked or feed.privacy.withheld)
         events = self._allowed([event for event in new.values() if event], feed, guard or name in ledger.guarded)
         feed.tasks |= {event.ref for event in events if event.kind == "task"}
-        moved = feed.reader.position and batch.cursor != ledger.cursors.get(name)
+        moved = batch.cursor != ledger.cursors.get(name) and (batch.keys or name in ledger.cursors)
         cursors = {name: batch.cursor} if moved and batch.cursor is not None else {}
         worth_a_store = events or (new and ledger.header.project)
         if worth_a_store or (self._store.exists and (new or cursors)):
@@ -128,15 +165,15 @@ class Intake:
             ]
         return events
 
-    def _learn_original_keys(self, ref: SessionRef, top: Path) -> None:
+    def _learn_original_keys(self, ref: SessionRef) -> None:
         """Record the keys of what the original plugin logged from the transcripts that a session may be a fork of."""
         ledger = self._store.ledger
         for session, cursor in legacy.without_keys(ledger.cursors).items():
             path = Path(ref.path).with_name(f"{session.rpartition('/')[2]}.jsonl")
-            if session == ref.session or not path.is_file():
+            if session == ref.session or not os.path.isfile(path):
                 continue
             parent = SessionRef(str(path), session, ref.directory)
-            feed = SessionFeed(parent, str(top), ledger, self._off, str)
+            feed = SessionFeed(parent, ref.directory, ledger, self._off, str)
             with suppress(Unreadable):
                 while (batch := feed.read(parent)) and batch.cursor is None:
                     self._commit(parent, feed, batch)

@@ -2,15 +2,15 @@
 
 import os
 
-from recall_shim.offline import PAUSE_MARKER
+from recall_shim.shared import PAUSE_MARKER
 from recalld import clock
 from recalld.history.ledger import Pause
 from recalld.storage.history_store import HistoryStore
 
 
 def follow_marker(store: HistoryStore) -> None:
-    """The file's own times say when it came and went, however late that is noticed."""
-    output, pause = store.place.output, store.ledger.open_pause
+    """Record a pause that the marker file began or ended, dated by file times, however late it is noticed."""
+    output, pause = store.dirs.output, store.ledger.open_pause
     marker = output.stamp(PAUSE_MARKER)
     if marker and not pause:
         store.record(Pause(min(marker[2] // 1_000_000, clock.now()), marker=True))
@@ -26,6 +26,6 @@ def pause(store: HistoryStore) -> None:
 
 
 def unpause(store: HistoryStore) -> None:
-    store.place.output.remove(PAUSE_MARKER)
+    store.dirs.output.remove(PAUSE_MARKER)
     while current := store.ledger.open_pause:
         store.record(Pause(current.start, max(clock.now(), current.start), current.marker))

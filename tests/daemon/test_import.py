@@ -104,7 +104,9 @@ def test_what_is_forgotten_of_the_originals_history_stays_out_and_its_markup_sta
     session, text = as_the_original_left_it(project)
     later = "\n**You:** Translate the session cookie banner\n  - `Edit: /old/shop/banner.py`\n"
     (project.directory / "history.md").write_text(text + HEADING.format("00000000") + later)
-    assert "Translate" in project.start_session()["systemMessage"]  # In the same minute, the later one leads.
+    assert (
+        "Translate" in project.handoff().partition("## Where we left off")[2]
+    )  # In the same minute, the later one leads.
     project.client.forget("session", yes=True)
     assert prompts(project)[1:] == ["Translate the [forgotten] cookie banner"]
     assert project.client.check()["sessions"] == 2

@@ -127,8 +127,10 @@ def test_a_deletion_while_the_daemon_is_away_reaches_every_checkouts_handoff(loc
     session = project.work(f"Plan the launch of {CANARY}", session=worktree(local, project))
     project.hook("SessionEnd", session)
     eventually(lambda: list(local.state.glob("ended/*")))
+    project.work("The last turn")
     local.stop()
-    (project.directory / "history.md").write_text(project.history.partition("## Session")[0])
+    title, _, last = project.history.split("## Session")
+    (project.directory / "history.md").write_text(f"{title}## Session{last}")
     project.client.save()
     eventually(lambda: not local.files_holding(CANARY))
 
@@ -143,7 +145,7 @@ def test_a_session_whose_folder_is_gone_loses_no_turn(local, heard):
         project.git("worktree", "remove", session.cwd)
     project.work("The last turn", session=session)
     assert "The last turn" in project.history
-    assert "On main" in project.context
+    assert "`main`" in project.context.partition("## Git")[2]
 
 
 def test_a_deleted_gitignore_comes_back(local):

@@ -93,12 +93,18 @@ class Transcript:
         self.record("system", subtype="compact_boundary", parentUuid=None)
         return self.user(summary, isCompactSummary=True)
 
-    def fork(self, path=None):
-        """A new session that starts with this one's records."""
+    def fork(self, path=None, new_ids=False):
+        """A new session that starts with this one's records; with `new_ids`, as the SDK writes it."""
         fork = Transcript(path, cwd=self.cwd, branch=self.branch)
         fork.clock, fork.parent = self.clock, self.parent
         for line in self.lines:
-            fork.raw(line.replace(self.session.encode(), fork.session.encode()))
+            if new_ids:
+                record = json.loads(line)
+                origin = {"sessionId": self.session, "messageUuid": record["uuid"]}
+                copy = record | {"uuid": str(uuid.uuid4()), "sessionId": fork.session, "forkedFrom": origin}
+                fork.raw(json.dumps(copy).encode() + b"\n")
+            else:
+                fork.raw(line.replace(self.session.encode(), fork.session.encode()))
         return fork
 
     def events(self, paused=lambda at: False):

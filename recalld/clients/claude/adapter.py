@@ -10,10 +10,10 @@ import msgspec
 from recall_shim.shared import PROBE, stamp
 from recalld.clients.adapter import Cursor, HookEvent, HookKind, PastSession, Reply, SessionReader, SessionRef
 from recalld.clients.claude import speakers, store
-from recalld.clients.claude.records import decode
 from recalld.clients.claude.transcript import Reader
 from recalld.clients.jsonl import JsonlReader
 from recalld.errors import DaemonError
+from recalld.text.json import decode
 
 _Path = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 _HOOKS: dict[HookKind, str] = {

@@ -1,19 +1,16 @@
 """The parts of Claude Code's transcript records that Recall reads. msgspec skips the rest without building it."""
 
-import re
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import msgspec
 
-from recalld.text.lines import Line
+from recalld.text.json import decode as decode
 
 T = TypeVar("T")
 
 _END = 1 << 18
 _NULL = msgspec.Raw(b"null")
-# Escaped backslashes and whole pairs are matched too, so that the group holds only a lone half.
-_SURROGATE = re.compile(rb"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
 
 # Record types that hold nothing to remember. Any other type without a handler is counted as unknown.
 IGNORED_TYPES = frozenset(
@@ -108,18 +105,6 @@ RECORD = msgspec.json.Decoder(Record)
 _TEXT = msgspec.json.Decoder(str)
 
 
-def decode(decoder: msgspec.json.Decoder[T], line: Line | msgspec.Raw) -> T:
-    """Decode JSON that JavaScript wrote, where half an emoji becomes U+FFFD. Raises ValueError, and nothing else."""
-    try:
-        try:
-            return decoder.decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            whole = _SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], line)
-            return decoder.decode(whole.decode("utf-8-sig", "replace"))
-    except RecursionError:
-        raise ValueError("JSON is nested too deeply") from None
-
-
 def part(raw: msgspec.Raw, shape: type[T]) -> T | None:
     """Decode a part of a record in the given shape; return None if it has another."""
     try:
@@ -138,7 +123,7 @@ def as_blocks(content: str | list[Block]) -> list[Block]:
 
 
 def ends_of(content: msgspec.Raw) -> str:
-    """As `text_of`, but of a huge string only some whole lines at each end are decoded."""
+    """Return the text of a `content` field. Of a huge string, decode only some whole lines at each end."""
     raw = memoryview(content)
     if len(raw) > 4 * _END and raw[0] == ord('"'):
         head = bytes(raw[1:_END]).rpartition(b"\\n")[0].rstrip(b"\\")
@@ -147,7 +132,7 @@ def ends_of(content: msgspec.Raw) -> str:
 
 
 def text_of(content: msgspec.Raw) -> str:
-    """The text of a `content` field, which is a string or a list of blocks."""
+    """Return the text of a `content` field, which is a string or a list of blocks."""
     if memoryview(content)[0] == ord('"'):
         return decode(_TEXT, content)
     return "\n".join(block.text for block in part(content, list[Block]) or () if block.text)

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from recalld.clients.adapter import PastSession, Unreadable
-from recalld.clients.claude.records import RECORD, Record, decode
+from recalld.clients.claude.records import RECORD, Record
 from recalld.errors import explain
 from recalld.events import milliseconds
+from recalld.text.json import decode
 
 _SEARCHED = 8 << 20  # Bytes searched for a record that has a time and a directory.
 _NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.

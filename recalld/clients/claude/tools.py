@@ -1,4 +1,4 @@
-"""Tool calls and their results to events. The events carry no time or session yet."""
+"""Turns tool calls and their results into events, which have no time or session yet."""
 
 from typing import NamedTuple
 
@@ -142,7 +142,7 @@ class Tools:
         return [task]
 
     def _todos(self, todos: list[_Todo]) -> list[Event]:
-        """Each call holds the whole list, so what is missing from it was dropped."""
+        """Return the changes to the task list. Each call holds the whole list, so what it lacks was deleted."""
         ids = self._todo_ids
         listed = {ids.setdefault(todo.content, f"todo{len(ids) + 1}"): todo for todo in todos}
         events = [event for ref, todo in listed.items() for event in self._task(ref, todo.content, todo.status)]

@@ -21,13 +21,13 @@ from recalld.clients.claude.records import (
     Progress,
     Record,
     as_blocks,
-    decode,
     part,
     text_of,
 )
 from recalld.clients.claude.speakers import HUMAN, Words, attribute, from_an_editor, sender_of
 from recalld.events import Event
 from recalld.events import milliseconds as milliseconds
+from recalld.text.json import decode
 from recalld.text.lines import Line
 
 _WORKTREE = re.compile(r"\.(?:claude/)?worktrees/")
@@ -76,7 +76,7 @@ class Reader:
         self._calls: dict[str, deque[_Call]] = {}
         self._early: deque[tools.Result] = deque(maxlen=32)  # A result can be written before its call.
         self._task_calls: set[str] = set()
-        self._taken: list[Entry] = []
+        self._entries: list[Entry] = []
         self._handlers: dict[str, Callable[[Record, str], None]] = {
             "assistant": self._assistant,
             "attachment": self._attachment,
@@ -110,8 +110,8 @@ class Reader:
     def finish(self) -> list[Entry]:
         """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
         self._settle_command()
-        self._tell_queued(sys.maxsize)
-        self._tell_unfinished()
+        self._emit_queued(sys.maxsize)
+        self._emit_unfinished()
         return self._drain()
 
     def is_whole(self, line: Line) -> bool:
@@ -187,7 +187,7 @@ class Reader:
         """Emit one record's words. Without a `ref` they came in the middle of a turn."""
         at, position = (queued.at, queued.position) if queued else (self.at, self._position)
         if any(words.kind == "interrupt" for words in said):
-            self._tell_unfinished()
+            self._emit_unfinished()
             self._emit(f"{key}.interrupt", Event("interrupt", at))
         own = [words for words in said if words.kind in ("prompt", "slash", "plan")]
         main = own or [words for words in said if words.kind == "message"]
@@ -199,7 +199,7 @@ class Reader:
         elif own and not ref:
             kind, status = "aside", ""
         if ref:
-            self._tell_unfinished()
+            self._emit_unfinished()
             self._calls.clear()
         if kind == "slash" and text.startswith("/"):
             self._settle_command()
@@ -223,7 +223,7 @@ class Reader:
         self._linked &= record.parent_uuid is not None
         synthetic = isinstance(record.message, Message) and record.message.model == "<synthetic>"
         self._settle_command(model_answers=not synthetic)
-        self._tell_queued(self.at)
+        self._emit_queued(self.at)
         for number, block in enumerate(record.blocks):
             if block.type == "tool_use":
                 self._call(block, f"{key}.{number}")
@@ -284,7 +284,7 @@ class Reader:
             if block.name in tools.EDITORS and (given := part(block.input, tools.Input)) and given.file_path:
                 self._emit(f"{key}.{number}", Event("edit", 0, given.file_path))
 
-    def _tell_queued(self, before: int) -> None:
+    def _emit_queued(self, before: int) -> None:
         for item in self._queue.unrecorded(before):
             said = attribute(item.text)
             if (
@@ -295,7 +295,7 @@ class Reader:
             ):
                 self._say(said, item.key, "", item)
 
-    def _tell_unfinished(self) -> None:
+    def _emit_unfinished(self) -> None:
         for calls in self._calls.values():
             for call in calls:
                 if call.name == "Bash":
@@ -318,7 +318,7 @@ class Reader:
         )
         original = self._originals.get(key.partition(".")[0], "") if self._originals else ""
         original = original and original + "".join(key.partition(".")[1:])
-        self._taken.append(Entry(key, event, self._position if position is None else position, original))
+        self._entries.append(Entry(key, event, self._position if position is None else position, original))
 
     def _relative(self, path: str) -> str:
         for root in self._roots:
@@ -330,8 +330,8 @@ class Reader:
         return path
 
     def _drain(self) -> list[Entry]:
-        taken, self._taken = self._taken, []
-        return taken
+        entries, self._entries = self._entries, []
+        return entries
 
 
 def _digest(data: Line) -> str:

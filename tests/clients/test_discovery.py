@@ -1,0 +1,94 @@
+"""Which stored sessions are a project's."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+import pytest
+
+from recalld.clients.adapter import HookEvent, SessionRef
+from recalld.intake import discovery, hearing
+from tests.clients.contract import some_id
+from tests.support.transcripts import Transcript
+
+
+def stored(tmp_path, cwd, *, folder=None, branch="main"):
+    folder = tmp_path / "claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(folder or cwd))
+    folder.mkdir(parents=True, exist_ok=True)
+    return Transcript(folder / f"{some_id()}.jsonl", cwd=cwd, branch=branch).turn("Go")
+
+
+def found(tmp_path, root, exclude=None):
+    sessions = discovery.belonging(
+        discovery.stored_sessions([root], {"claude": tmp_path / "claude"}),
+        root,
+        root / ".git",
+        root_of=lambda directory: root if Path(directory).is_relative_to(root) else Path(directory),
+        excluded=lambda path: path == exclude,
+        output_dir=".recall",
+    )
+    return [past.session for past in sessions]
+
+
+@pytest.fixture
+def root(tmp_path):
+    git = tmp_path / "shop/.git"
+    for name, text in {
+        "refs/heads/main": "",
+        "refs/heads/pdf": "",
+        "packed-refs": "0123 refs/remotes/origin/ann/paging\n",
+        "logs/HEAD": "0 1 Ann <a@example.com> 1 +0000\tmerge csv: Fast-forward\n",
+    }.items():
+        (git / name).parent.mkdir(parents=True, exist_ok=True)
+        (git / name).write_text(text)
+    return git.parent
+
+
+@pytest.mark.parametrize(
+    ("gone", "branch", "ours"),
+    [
+        ("shop/.claude/worktrees/x", "x", True),
+        ("shop-pdf", "", True),
+        ("shop-csv", "csv", True),
+        ("workspaces/shop/lisbon", "ann/paging", True),
+        ("far/from/it/paging", "ann/paging", True),
+        ("shop-admin", "main", False),
+        ("shop-main", "main", False),
+        ("shop-pdf", "main", False),
+        ("far/from/it/blog", "pdf", False),
+    ],
+)
+def test_a_removed_worktree_is_known_by_its_path_and_branch(tmp_path, root, gone, branch, ours):
+    session = stored(tmp_path, tmp_path / gone, branch=branch)
+    assert found(tmp_path, root) == [session.session] * ours
+
+
+def test_a_folder_with_a_chosen_name_is_searched(tmp_path, root):
+    (tmp_path / "blog").mkdir()
+    ours, _ = stored(tmp_path, root, folder="work"), stored(tmp_path, tmp_path / "blog", folder="work")
+    assert found(tmp_path, root) == [ours.session]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_match_however_they_are_stored(tmp_path, form):
+    root = tmp_path / unicodedata.normalize("NFD", "résumé")
+    root.mkdir()
+    session = stored(tmp_path, unicodedata.normalize(form, str(root)), folder=tmp_path / "résumé")
+    assert found(tmp_path, root) == [session.session]
+
+
+def test_a_session_goes_where_it_moved_unless_it_began_in_an_excluded_folder(tmp_path, root):
+    session = stored(tmp_path, tmp_path / "blog", folder=root / "src")
+    session.cwd = str(root / "src")
+    session.turn("On")
+    assert found(tmp_path, root) == [session.session]
+    assert found(tmp_path, root, exclude=tmp_path / "blog") == []
+
+
+def test_a_hook_moves_a_transcript_only_to_a_path_that_exists(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.touch()
+    ref, hook = SessionRef(str(old), "s", str(tmp_path)), HookEvent("start", "s", str(new), str(tmp_path))
+    assert hearing.heard(ref, hook).path == str(old)
+    old.rename(new)
+    assert hearing.heard(ref, hook).path == str(new)

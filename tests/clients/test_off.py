@@ -1,0 +1,162 @@
+"""What was said with capture off or paused never returns, and what was not is kept."""
+
+import json
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from recall_shim import off
+from recalld import clock
+from recalld.clients.adapter import SessionRef
+from recalld.intake import pausing
+from tests.clients.contract import some_id
+from tests.support.intake import BareProject
+from tests.support.transcripts import Transcript
+
+NEXT_YEAR = (datetime.now(UTC) + timedelta(days=400)).isoformat()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return BareProject(tmp_path / "shop", tmp_path / "state")
+
+
+def new_session(project, **options):
+    return Transcript(project.root.parent / f"{some_id()}.jsonl", cwd=project.root, **options)
+
+
+def ref(session):
+    return SessionRef(str(session.path), session.session, session.cwd)
+
+
+def hook(project, session, event, *, on=False, **fields):
+    payload = {"hook_event_name": event, "session_id": session.session, "transcript_path": str(session.path), **fields}
+    if on:
+        return off.note_unanswered(str(project.home), session.cwd, payload)
+    return off.note_off(str(project.home), payload | {"prompt": "Hidden"})
+
+
+def prompts(project):
+    assert "Hidden" not in str(project.texts())
+    return [event.text for event in project.events() if event.opens_turn]
+
+
+@pytest.mark.parametrize("start", [None, "2026-01-01"])
+@pytest.mark.parametrize("last", ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"])
+@pytest.mark.parametrize("by_fork", [False, True])
+def test_only_the_part_under_recall_off_stays_out(project, start, last, by_fork):
+    """The client is killed after its `last` hook."""
+    session = new_session(project, start=start).turn("Before")
+    events = ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"]
+    events = events[: events.index(last) + 1]
+    for event in events[:2]:
+        hook(project, session, event, source="resume")
+    session.turn("Hidden", "Hidden").record("queue-operation", operation="enqueue", content="Hidden aside")
+    session.record("queue-operation", operation="remove").user("<command-name>/Hidden</command-name>")
+    for event in events[2:]:
+        hook(project, session, event)
+    if by_fork:
+        session = session.fork(session.path.with_stem(some_id()))
+    hook(project, session, "SessionStart", on=True)
+    project.take(ref(session.turn("After").compact("Hidden, in short")), past=True)
+    assert prompts(project) == ["Before", "After"]
+    assert not any(b"Hidden" in path.read_bytes() for path in project.home.rglob("*") if path.is_file())
+
+
+def test_a_followed_session_that_is_resumed_under_recall_off(project):
+    session = new_session(project).turn("Before")
+    project.take(ref(session))
+    hook(project, session, "SessionStart", source="resume")
+    for _ in range(2):
+        project.take(ref(session.turn("Hidden")))
+    assert prompts(project) == ["Before"]
+
+
+def test_a_fork_under_recall_off_does_not_hide_its_parent(project):
+    parent, fork = new_session(project, start="2026-01-01").turn("Before"), new_session(project)
+    hook(project, fork, "SessionStart", source="fork")
+    for line in parent.lines:
+        fork.raw(line)
+    hook(project, fork.turn("Hidden"), "SessionEnd")
+    project.take(ref(parent))
+    project.take(ref(fork))
+    assert prompts(project) == ["Before"]
+
+
+def test_an_off_transcript_that_has_moved_stays_out(project):
+    session = new_session(project)
+    hook(project, session.turn("Hidden"), "SessionEnd")
+    moved = session.path.rename(project.root / session.path.name)
+    project.take(replace(ref(session), path=str(moved)))
+    assert prompts(project) == []
+
+
+def test_a_paused_turn_stays_out_of_another_project(project, tmp_path):
+    session = new_session(project)
+    pausing.pause(project.store)
+    project.take(ref(session.turn("Hidden")))
+    pausing.unpause(project.store)
+    other = BareProject(tmp_path / "other", project.home)
+    other.take(ref(session.turn("After")), past=True)
+    assert prompts(other) == ["After"]
+
+
+@pytest.mark.parametrize("configured_in", ["root", "home"])
+def test_without_a_daemon_a_marker_under_another_output_dir_pauses(project, configured_in):
+    (getattr(project, configured_in) / "recall.config.json").write_text(json.dumps({"output_dir": "notes"}))
+    (project.root / "notes").mkdir()
+    (project.root / "notes/.capture-paused").touch()
+    session = new_session(project).turn("Hidden")
+    since, until = hook(project, session, "Stop", on=True)
+    time.sleep(0.002)
+    project.take(ref(session.turn("After")))
+    assert since <= until
+    assert prompts(project) == ["After"]
+
+
+def test_without_a_daemon_capture_history_false_is_noted(project):
+    (project.root / "recall.config.json").write_text('{"capture_history": false}')
+    session = new_session(project).turn("Hidden")
+    hook(project, session, "Stop", on=True)
+    (project.root / "recall.config.json").unlink()
+    hook(project, session.turn("After"), "Stop", on=True)
+    project.take(ref(session))
+    assert prompts(project) == ["After"]
+
+
+def test_torn_records_hide_no_less(project):
+    session = new_session(project)
+    hook(project, session.turn("Hidden"), "Stop")
+    project.take(ref(session))
+    for path in (*project.home.glob("off/sessions/*"), project.home / "off/keys/hidden"):
+        path.write_bytes(path.read_bytes() + b'\n{"')
+    hook(project, session.turn("Hidden again"), "SessionEnd")
+    project.take(ref(session.fork(session.path.with_stem(some_id()))))
+    assert prompts(project) == []
+
+
+def test_a_future_date_is_replaced_by_the_time_taken_in(project):
+    before = clock.now()
+    project.take(ref(new_session(project, start=NEXT_YEAR).turn("Early")))
+    prompt, reply = project.events()
+    assert prompt.redated
+    assert before <= prompt.at < reply.at <= clock.now() + 1
+
+
+@pytest.mark.parametrize("read_in_pause", [False, True])
+def test_a_future_date_does_not_slip_past_a_pause(project, read_in_pause):
+    session = new_session(project, start=NEXT_YEAR).turn("Before")
+    project.take(ref(session))
+    time.sleep(0.005)
+    pausing.pause(project.store)
+    session.turn("Hidden")
+    time.sleep(0.005)
+    if read_in_pause:
+        project.take(ref(session))
+    pausing.unpause(project.store)
+    time.sleep(0.005)
+    project.take(ref(session))
+    project.take(ref(session.turn("After")))
+    assert prompts(project) == ["Before", "After"]
