@@ -11,6 +11,7 @@ from typing import Any
 
 from recalld.clients.adapter import SessionRef, Unreadable
 from recalld.clients.read_ahead import ReadBatch, Reading
+from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history import legacy
 from recalld.history.ledger import Pause, Take
@@ -68,6 +69,13 @@ class Intake:
             return False
         self._commit(ref, feed, batch)
         return batch.more
+
+    def untouched(self, ref: SessionRef) -> int:
+        """Return a session's size if none of it has been taken, else 0.
+
+        Only such a session is worth reading ahead: one that goes on needs its reader's state in this process.
+        """
+        return 0 if ref.session in self._store.ledger.cursors else adapter_for(ref.client).position(ref)
 
     def plan(self, ref: SessionRef, top: Path, *, past: bool = False) -> Reading:
         """Return what `read_ahead` needs to read a session in place of `step`."""

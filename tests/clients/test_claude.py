@@ -185,3 +185,10 @@ def test_short_or_missing_ids_hide_no_turn(ids):
 @pytest.mark.parametrize("folder", [".claude/worktrees/wt", ".worktrees/team/topic"])
 def test_paths_in_a_nested_worktree(folder):
     assert told(Transcript(branch="team/topic").edit(f"{folder}/src/a.py")) == [("edit", "src/a.py", "")]
+
+
+def test_an_open_call_is_reported_once_however_many_interrupts_follow():
+    session, reader = Transcript(), Reader("s", "/project")
+    for _ in range(20):
+        session.call("Bash", {"command": "sleep 9"}).interrupt()
+    assert [entry.event.kind for line in session.lines for entry in reader.feed(line)] == ["run", "interrupt"] * 20

@@ -109,6 +109,7 @@ class Tools:
     def __init__(self) -> None:
         self._tasks: dict[str, Event] = {}
         self._todo_ids: dict[str, str] = {}
+        self._listed: list[str] = []  # The ids in the latest todo list.
 
     def finished(self, name: str, given: Input, result: Result) -> list[Event]:
         if name == "Bash":
@@ -146,9 +147,10 @@ class Tools:
         ids = self._todo_ids
         listed = {ids.setdefault(todo.content, f"todo{len(ids) + 1}"): todo for todo in todos}
         events = [event for ref, todo in listed.items() for event in self._task(ref, todo.content, todo.status)]
-        for ref in ids.values():
+        for ref in self._listed:
             if ref not in listed and ref in self._tasks and self._tasks[ref].status != "completed":
                 events += self._task(ref, "", "deleted")
+        self._listed = list(listed)
         return events
 
 

@@ -74,6 +74,7 @@ class Reader:
         self._tools = tools.Tools()
         self._queue = Queue()
         self._calls: dict[str, deque[_Call]] = {}
+        self._running: dict[str, str] = {}  # Commands without a result and not yet reported, by key.
         self._early: deque[tools.Result] = deque(maxlen=32)  # A result can be written before its call.
         self._task_calls: set[str] = set()
         self._entries: list[Entry] = []
@@ -240,6 +241,8 @@ class Reader:
         for number, event in enumerate(tools.asked(block.name, given)):
             self._emit(f"{key}.asked{number}", event)
         self._calls.setdefault(block.id, deque()).append(_Call(key, block.name, given))
+        if block.name == "Bash":
+            self._running[key] = given.command
         for result in self._early:
             if result.block.tool_use_id == block.id:
                 self._early.remove(result)
@@ -253,6 +256,7 @@ class Reader:
                 self._early.append(result)
             return
         call = calls.popleft()
+        self._running.pop(call.key, None)
         if not calls:
             del self._calls[result.block.tool_use_id]
         for number, event in enumerate(self._tools.finished(call.name, call.given, result)):
@@ -296,10 +300,9 @@ class Reader:
                 self._say(said, item.key, "", item)
 
     def _emit_unfinished(self) -> None:
-        for calls in self._calls.values():
-            for call in calls:
-                if call.name == "Bash":
-                    self._emit(f"{call.key}.unfinished", Event("run", 0, call.given.command, "unfinished"))
+        running, self._running = self._running, {}
+        for key, command in running.items():
+            self._emit(f"{key}.unfinished", Event("run", 0, command, "unfinished"))
 
     def _link_key(self, url: str) -> str:
         return f"{self._session}.{url}"
