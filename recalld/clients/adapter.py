@@ -11,6 +11,8 @@ import msgspec
 from recalld.errors import DaemonError
 from recalld.events import Event
 
+MAX_ID = 256  # Characters in a session's id.
+
 Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
 HookKind = Literal["start", "prompt", "stop", "end", "command", "probe", "other"]
 

@@ -8,6 +8,7 @@ import re
 
 NEWLINE = "⏎"  # Stands for a line break where text must stay on one line.
 
+_MAX_VALUE = 400  # Characters. Escaped, they still fit the longest word that the parser reads in a marker.
 _UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff"
 _IN_TEXT = re.compile(rf"[{_UNSAFE}{NEWLINE}]")
 _IN_VALUE = re.compile(r"[\s>]")
@@ -27,7 +28,8 @@ def escape(text: str) -> str:
 
 
 def escape_value(text: str) -> str:
-    """Escape a value inside a marker, which must also hold no space."""
+    """Escape a value inside a marker, which must also be short and hold no space."""
+    text = text[:_MAX_VALUE]
     if text.isascii() and text.isalnum():
         return text
     return _IN_VALUE.sub(_reference, escape(text))

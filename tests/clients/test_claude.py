@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recalld.clients.claude.transcript import Reader
+from recalld.history.parse import parse
+from recalld.history.render import render
 from recalld.privacy.filter import MAX_COMMAND
 from recalld.text.lines import Lines
 from tests.support.transcripts import Transcript
@@ -192,3 +194,12 @@ def test_an_open_call_is_reported_once_however_many_interrupts_follow():
     for _ in range(20):
         session.call("Bash", {"command": "sleep 9"}).interrupt()
     assert [entry.event.kind for line in session.lines for entry in reader.feed(line)] == ["run", "interrupt"] * 20
+
+
+def test_an_absurd_id_or_branch_does_not_move_a_turn_to_another_session():
+    session = Transcript().user("Go", sessionId=" " * 5000, gitBranch="a" + " " * 998 + "b")
+    session.tool("TaskCreate", {"subject": "Port"}, details={"task": {"id": " " * 5000}})
+    assert [(e.session, e.text) for e in parse(render(session.events()))] == [
+        (session.session, "Go"),
+        (session.session, "Port"),
+    ]

@@ -191,3 +191,11 @@ def test_answers_given_before_leaving_the_dialog_are_kept():
     text = "The user doesn't want this, the user said:\nThe user wants to clarify these questions.\n"
     text += '- "Which?"\n  Answer: A\n- "When?"\n  (No answer provided)'
     assert answers(Transcript().tool("AskUserQuestion", QUESTIONS, text, error=True)) == [("Which?", "A")]
+
+
+def test_a_prompt_that_the_model_scheduled_for_itself_is_not_the_users():
+    session = in_queue(Transcript().turn("Go"), RULE).record("system", subtype="scheduled_task_fire")
+    assert told(session.user(RULE, isMeta=True).reply("Done"))[2:] == [
+        ("message", RULE, "scheduled"),
+        ("reply", "Done", ""),
+    ]

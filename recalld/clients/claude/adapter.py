@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from recall_shim.shared import PROBE, stamp
-from recalld.clients.adapter import Cursor, HookEvent, HookKind, PastSession, Reply, SessionReader, SessionRef
+from recalld.clients.adapter import MAX_ID, Cursor, HookEvent, HookKind, PastSession, Reply, SessionReader, SessionRef
 from recalld.clients.claude import speakers, store
 from recalld.clients.claude.transcript import Reader
 from recalld.clients.jsonl import JsonlReader
@@ -29,7 +29,7 @@ _KINDS = {name: kind for kind, name in _HOOKS.items()}
 
 class _Payload(msgspec.Struct):
     hook_event_name: str
-    session_id: Annotated[str, msgspec.Meta(max_length=256)] = ""
+    session_id: Annotated[str, msgspec.Meta(max_length=MAX_ID)] = ""
     transcript_path: _Path | None = None
     cwd: _Path = ""
     source: str = "startup"

@@ -12,7 +12,7 @@ CLARIFY = "The user wants to clarify"  # Opens the client's own text when the us
 _MCP_TOOL = re.compile(r"(?i)mcp__.*__(?:ask_?(?:the_?)?(?:user|human|followup)\w*|(?:request|get)_?user_?input)")
 _NUMBERED = re.compile(r"(?m)^(\d{1,2})\. ")
 _PARTIAL_ANSWER = re.compile(r'(?ms)^- "([^\n]*)"\n  Answer: (.*?)(?=^- "|\Z)')
-_NO_ANSWER = ("", "[No preference]")
+_NO_ANSWER = ("", "[No preference]", "(notes only)")
 
 
 class _Option(msgspec.Struct):

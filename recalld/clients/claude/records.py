@@ -108,7 +108,7 @@ _TEXT = msgspec.json.Decoder(str)
 def part(raw: msgspec.Raw, shape: type[T]) -> T | None:
     """Decode a part of a record in the given shape; return None if it has another."""
     try:
-        return cast(T, _decoder(shape).decode(raw))
+        return cast(T, _decoder(cast(type, shape)).decode(raw))
     except (ValueError, RecursionError):
         return None
 

@@ -13,6 +13,7 @@ from recalld.events import Event
 EDITORS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 
 _KNOWN = EDITORS | {"Bash", "ExitPlanMode", "Read", "TaskCreate", "TaskUpdate", "TodoWrite"}
+_STATUSES = ("pending", "in_progress", "completed", "deleted")
 _REJECTED = "The user doesn't want"
 _NEVER_RAN = (
     _REJECTED,
@@ -136,7 +137,7 @@ class Tools:
 
     def _task(self, ref: str, subject: str, status: str) -> list[Event]:
         known = self._tasks.get(ref, Event("task", 0, status="pending"))
-        task = Event("task", 0, subject or known.text, status or known.status, ref)
+        task = Event("task", 0, subject or known.text, status if status in _STATUSES else known.status, ref)
         if task == known or not task.text:
             return []
         self._tasks[ref] = task
@@ -158,7 +159,7 @@ def _ran(command: str, result: Result) -> list[Event]:
     output, is_error = output_edges(ends_of(result.block.content)), bool(result.block.is_error)
     if is_error and output.startswith(_NEVER_RAN):
         return []
-    details = (not is_error and part(result.details, _Details)) or _Details()
+    details = part(result.details, _Details) or _Details()
     if details.background_task_id or output.startswith(_IN_BACKGROUND):
         return [Event("run", 0, command, "background")]
     commit = details.git_operation and details.git_operation.commit

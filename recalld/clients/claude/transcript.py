@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from recalld.clients.adapter import Entry
+from recalld.clients.adapter import MAX_ID, Entry
 from recalld.clients.claude import tools
 from recalld.clients.claude.queued import Queue, Queued
 from recalld.clients.claude.records import (
@@ -68,6 +68,7 @@ class Reader:
         self._in_an_app = False  # A person types into an app that runs the client through the SDK.
         self._teammate = False
         self._opened_by = ""  # The sender of the first turn, until a person types.
+        self._woken = False  # A schedule has fired, and the next prompt is its own.
         self._linked = True  # Records name their parents, so a prompt without one starts the conversation over.
         self._originals: dict[str, str] = {}  # For records that a fork copied under a new uuid, the old one.
         self._command: _Command | None = None
@@ -141,7 +142,9 @@ class Reader:
     def _follow(self, record: Record) -> None:
         """Take over the time, session, branch and other circumstances that a record states."""
         self.at = milliseconds(record.timestamp or "") or self.at
-        self._session = (record.forked_from and record.forked_from.session_id) or record.session_id or self._session
+        session = (record.forked_from and record.forked_from.session_id) or record.session_id
+        if session and len(session) <= MAX_ID:
+            self._session = session
         if record.git_branch is not None:
             self._branch = "" if record.git_branch == "HEAD" else record.git_branch[:1000]
         if record.entrypoint and record.entrypoint != self._entrypoint:
@@ -166,7 +169,8 @@ class Reader:
         elif texts[0].startswith(_LOCAL_ANSWER):
             self._answered_locally()
         else:
-            said = self._attribute(texts, _sender(record), bool(record.is_meta), record.cwd or "")
+            sender, self._woken = _sender(record) or ("scheduled" if self._woken and record.is_meta else ""), False
+            said = self._attribute(texts, sender, bool(record.is_meta), record.cwd or "")
             self._say(said, key, "" if results else self._ref(record, key))
 
     def _ref(self, record: Record, key: str) -> str:
@@ -222,6 +226,7 @@ class Reader:
 
     def _assistant(self, record: Record, key: str) -> None:
         self._linked &= record.parent_uuid is not None
+        self._woken = False
         synthetic = isinstance(record.message, Message) and record.message.model == "<synthetic>"
         self._settle_command(model_answers=not synthetic)
         self._emit_queued(self.at)
@@ -266,6 +271,8 @@ class Reader:
         if record.subtype == "away_summary":
             text = text_of(record.content).removesuffix("(disable recaps in /config)")
             self._emit(key, Event("summary", 0, text, "away"))
+        elif record.subtype == "scheduled_task_fire":
+            self._woken = True
         elif record.subtype == "local_command" and text_of(record.content).startswith(_LOCAL_ANSWER):
             self._answered_locally()
 
