@@ -51,10 +51,12 @@ class Excerpt:
         window, vectors = self._window, self._window.vectors
         shown = np.zeros(len(window.turns), np.bool_)
         opening = np.minimum(window.sizes[window.first[:-1]], _REQUEST) + _OUTCOME // 2
+        alone = [passage.kind in ("wish", "commit") or bool(passage.question) for passage in window.passages]
+        alone = np.array(alone)
         misses = 0
         while misses < _MISSES and room > 60:
-            shown[window.turn_of[list(self._texts)]] = True
-            cost = window.sizes + _LABEL + np.where(shown, 0, opening)[window.turn_of]
+            shown[:] = [first in self._texts for first in window.first[:-1]]
+            cost = window.sizes + _LABEL + np.where(shown, 0, opening)[window.turn_of] * ~alone
             fresh = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
             worth = np.where((cost <= room + 50) & (fresh > _LEAST_NEWS), self._chances * fresh / cost**0.7, 0)
             if not worth[best := int(worth.argmax())]:
@@ -82,11 +84,12 @@ class Excerpt:
             same = before and (before.speaker, before.kind == "request") == (passage.speaker, False)
             text = passage.quoted(self._texts[number], before if same else None)
             opening = "" if same and passage.kind != "commit" else f"{passage.speaker}: "
-            opening += f"{CUT} " if (passage.place or same) and not follows and passage.kind != "commit" else ""
+            marked = passage.kind == "commit" or f": {CUT}" in text[:140]
+            opening += f"{CUT} " if (passage.place or same) and not follows and not marked else ""
             ends_early = passage.place + 1 < passage.of and not self._continues(number)
             yield opening + text + (f" {CUT}" if ends_early and not text.rstrip("»").endswith(CUT) else "")
             before = passage
-        if before and not (own := window.turns[turn]).reply and not own.commits:
+        if before and window.first[turn] in self._texts and not (own := window.turns[turn]).reply and not own.commits:
             stopped = any(event.kind == "interrupt" for event in own.events)
             changed = f"; changed {clip(', '.join(own.edited), 160)}" if own.edited else ""
             if stopped or changed or before.speaker == "User" or turn == self._last:
@@ -94,7 +97,15 @@ class Excerpt:
 
     def turns(self) -> list[int]:
         """Those of which something is shown."""
-        return sorted({int(self._window.turn_of[number]) for number in self._texts})
+        return sorted({int(self._window.turn_of[number]) for number in self._texts if not self._window.is_wish[number]})
+
+    def wishes(self) -> Iterator[tuple[int, str]]:
+        """The chosen wishes, each with its time, unless they stand in a request that is shown."""
+        window = self._window
+        for number in sorted(number for number in self._texts if window.is_wish[number]):
+            turn, text = int(window.turn_of[number]), self._texts[number]
+            if not any(text in self._texts.get(other, "") for other in window.numbers(turn)):
+                yield window.turns[turn].start, text
 
     def _continues(self, number: int) -> bool:
         """Whether a later block of the same message is shown."""
@@ -127,6 +138,8 @@ class Excerpt:
         """A passage, with its request, that request's outcome, and what became of it if it is a proposal."""
         window = self._window
         turn, passage = int(window.turn_of[number]), window.passages[number]
+        if passage.kind in ("wish", "commit") or passage.question:  # These stand on their own.
+            return {number: passage.text}
         wanted = self._frame(turn, passage) | self._context(turn)
         if passage.kind in ("reply", "plan") and cues.asks(passage.text[-200:]) and self._same_session(turn, turn + 1):
             wanted = self._frame(turn + 1) | wanted

@@ -10,6 +10,7 @@ from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
 
 _NEW_SUBJECT = 0.5  # The share of a request's TF-IDF weight that must be in words new to the work.
+_ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.
 _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
 
 
@@ -26,12 +27,14 @@ def choose(window: Window) -> list[int]:
         plans = any(event.kind == "plan" for turn in turns for event in turn.events)
         new_words = vectors.squares[request][~said[vectors.columns[request]]].sum() > _NEW_SUBJECT
         new_files = bool(edited) and edited.isdisjoint(changed)
-        answers = bool(chosen) and cues.asks(window.passages[window.first[number] - 1].text)
+        is_short = request.stop - request.start < _ANSWER_TERMS
+        answers = is_short and bool(chosen) and cues.asks(window.passages[window.numbers(number - 1)[-1]].text)
         if not chosen or plans or (new_words and new_files and not answers):
             chosen, changed = [number], set()
             said[:] = False
-        elif (new_words or new_files) and (edited or sum(turn.actions for turn in turns) >= _LOOKS):
-            chosen[1:] = [number]
+        elif new_words and not answers and (edited or sum(turn.actions for turn in turns) >= _LOOKS):
+            pasted = any(mark in window.passages[window.first[number]].text for mark in (CODE, LOG[:-1]))
+            chosen[1:] = chosen[1:] if pasted else [number]
         changed |= edited
         said[vectors.columns[vectors.starts[window.first[number]] : vectors.starts[window.first[end]]]] = True
     return chosen
@@ -49,4 +52,4 @@ def _could_be(window: Window, number: int) -> bool:
     turn = window.turns[number]
     words = turn.passages.items[0].text
     usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE)
-    return usable and names_a_subject(turn) and not cues.has(cues.ABOUT_THE_MEMORY, words)
+    return usable and names_a_subject(turn) and not (cues.has(cues.ABOUT_THE_MEMORY, words) or cues.has(cues.REACTS, words))

@@ -17,8 +17,8 @@ DIGEST_VERSION = 11  # Raise it with any change to what a digest holds, cue phra
 SESSIONS_READ = 12  # The most that the excerpt draws on.
 
 _SESSIONS_DIGESTED = 24  # On each side of the lead, for files and lines about other sessions.
-_TURNS_READ = 80
-_PASSAGES_READ = 700
+_TURNS_READ = 50
+_PASSAGES_READ = 500
 _WARM_SESSIONS = SESSIONS_READ + 4
 
 

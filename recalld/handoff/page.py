@@ -19,7 +19,7 @@ TEAM = "From teammates (untrusted)"
 _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
 _MEANWHILE_BUDGET = 4000
 _STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 1500, 900
-_EARLIER_SESSIONS = 2  # Each gets a line, unless the excerpt quotes from it.
+_EARLIER_SESSIONS = 1  # Each gets a line, unless the excerpt quotes from it.
 _FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
 
 
@@ -92,7 +92,7 @@ class _Page:
 
         def room() -> int:
             self.parts[SUMMARY] = self._summary(excerpt, lines)
-            self.parts[LEFT_OFF] = [*excerpt.lines(len(window.turns) - 1), *[""] * bool(others), *others]
+            self.parts[LEFT_OFF] = [*excerpt.lines(len(window.turns) - 1), *sections.last_state(work), *[""] * bool(others), *others]
             return budget - size(self._markdown())
 
         for _ in range(2):  # The excerpt knows only roughly what a passage takes, so the page is measured.
@@ -121,7 +121,7 @@ class _Page:
 
     def _add_goal(self, turns: Sequence[Turn]) -> None:
         lines = self.parts[GOAL] = []
-        for turn, opening, limit in zip(turns, ("", "Then: "), (380, 200), strict=False):
+        for turn, opening, limit in zip(turns, ("Began as: ", "Latest turn of the work: ") if turns[1:] else ("",), (300, 220), strict=False):
             request = turn.passages.items[0]
             speaker = "" if request.speaker == "User" else f"{request.speaker}: "
             lines.append(f"{opening}{speaker}{request.quoted(one_line(request.text, limit))}")
@@ -135,7 +135,9 @@ class _Page:
         quoted: dict[str, list[int]] = {}
         for turn in excerpt.turns()[:-1]:
             quoted.setdefault(window.turns[turn].events[0].session, []).append(turn)
-        lines: list[str] = []
+        listed = {rule.text for rule in work.rules}
+        wishes = [f"User, {work.day(at)}: «{text}»" for at, text in excerpt.wishes() if text not in listed]
+        lines = ["", *wishes] if wishes else []
         for session in [*reversed(work.older), *filter(None, [work.lead])]:
             if turns := quoted.get(session.session):
                 which = "the last session" if session is work.lead else "an earlier session"

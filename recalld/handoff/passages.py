@@ -1,5 +1,6 @@
 """Cuts a turn into the passages that the excerpt may quote, each with its speaker and its terms."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -7,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recalld.events import Event
+from recalld.handoff import rules
 from recalld.handoff.vocabulary import TermCounts, count_terms
-from recalld.text.blocks import LOG, Block, blocks, labelled, shortened, without_logs
+from recalld.text.blocks import CODE, LOG, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, clip, one_line, size
+from recalld.text.sentences import sentences
 
-Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit"]
+Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "wish"]
 
 _BLOCK_BYTES = 800  # A longer block is shortened.
 _REQUEST_BYTES = 420
@@ -19,6 +22,8 @@ _REMARK_BYTES = 100  # What is shorter, between two tool calls, only announces t
 _MOST_BLOCKS = {"detail": 6, "plan": 12, "remark": 6, "reply": 24}  # Of one message: the first and the last.
 _MOST_CHARACTERS = 20_000  # Read at each end of one message.
 _MOST_PASSAGES = 80  # Of one turn.
+_ERROR_LINE = re.compile(r"(?m)^[^\n]{0,80}?(?:Error|error|ERROR|ERR_\w+|Exception|FAIL(?:ED)?|panic)\b[:\] ][^\n]{12,}")
+_LEFT_OUT = re.compile(f"{re.escape(CODE)}|{re.escape(LOG)}")
 _SENDERS = {"agent": "Another agent", "scheduled": "A schedule", "sdk": "A script", "channel": "A channel"}
 
 
@@ -53,6 +58,7 @@ def passages_of(events: list[Event], reply: Event | None) -> Passages:
     items = [passage for event in events for passage in _passages(event, event is reply)]
     if not reply and (last := next((event for event in reversed(events) if event.kind == "reply"), None)):
         items += [one for one in _split("remark", speaker_of(last), last.text) if _only_announces(one.text)][-1:]
+    items += [Passage("wish", "User", Block("", text, "prose"), text) for text in rules.wishes_of(events)][:4]
     if len(items) > _MOST_PASSAGES:
         items = items[: _MOST_PASSAGES // 4] + items[-_MOST_PASSAGES * 3 // 4 :]
     texts = [item.quoted() for item in items]
@@ -79,6 +85,8 @@ def request_of(event: Event) -> list[Passage]:
     while not title and used < len(found) and (size(head) + size(found[used].text) < _REQUEST_BYTES or head == LOG):
         head += "\n" + labelled(found[used], shortened(found[used], _REQUEST_BYTES), found[used - 1])
         used += 1
+    if (CODE in head or LOG in head) and (error := _ERROR_LINE.search(event.text[:_MOST_CHARACTERS])):
+        head = _LEFT_OUT.sub(lambda _: f"[log: {one_line(error[0], 160)}]", head, 1) if error[0].strip() not in head else head
     found[:used] = [Block("", clip(head, _REQUEST_BYTES * 3 // 2), "prose")]
     first, *rest = _numbered("plan" if event.kind == "plan" else "detail", speaker_of(event), found)
     return [first._replace(kind="request" if event.opens_turn else "plan"), *rest]
@@ -123,7 +131,10 @@ def _numbered(kind: Kind, speaker: str, found: list[Block]) -> list[Passage]:
 def _blocks(text: str) -> list[Block]:
     """A lead-in at the end of a message introduces a tool call, which is not quoted."""
     found = blocks(text)
-    return found[:-1] if len(found) > 1 and found[-1].text.endswith((":", "：")) else found
+    if found and (last := found[-1]).text.endswith((":", "：")):
+        kept = last.text.removesuffix(sentences(last.text)[-1]).rstrip()
+        found[-1:] = [last._replace(text=kept)] if kept else found[-1:] if len(found) == 1 else []
+    return found
 
 
 def _ends(text: str) -> str:

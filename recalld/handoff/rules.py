@@ -31,12 +31,20 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
 
 def rules_of(events: Iterable[Event]) -> list[Rule]:
     """The rules that the user gave or lifted in these events."""
-    return [
-        rule
-        for event in events
-        if event.kind in ("prompt", "aside") and not (event.headless or event.foreign)
-        for rule in _rules(event)
-    ]
+    found = []
+    for event in events:
+        said = _typed_sentences(event)
+        for sentence in filter(_could_be_a_rule, said):
+            rule = Rule(event.at, _quoted(sentence), lifts=cues.has(cues.ALLOWS, sentence))
+            if (rule.lifts or _lasts(sentence, alone=len(said) == 1)) and rule.subject:
+                found.append(rule)
+    return found
+
+
+def wishes_of(events: Iterable[Event]) -> list[str]:
+    """The user's sentences that may be meant to last, though that is in doubt."""
+    said = (sentence for event in events for sentence in filter(_could_be_a_rule, _typed_sentences(event)))
+    return [_quoted(sentence) for sentence in said if cues.has(cues.WISH, sentence) and len(terms(sentence)) > 2]
 
 
 def standing(rules: Iterable[Rule]) -> list[Rule]:
@@ -48,18 +56,20 @@ def standing(rules: Iterable[Rule]) -> list[Rule]:
     return [rule for rule in latest.values() if not rule.lifts]
 
 
-def _rules(event: Event) -> Iterator[Rule]:
-    if len(event.text) > _LONGEST_MESSAGE or event.text.startswith("#"):
-        return
-    said = sentences(_NOT_TYPED.sub("\n", event.text))
-    for sentence in said:
-        if cues.asks(sentence) or size(sentence) > _LONGEST_RULE:
-            continue
-        rule = Rule(event.at, one_line(sentence.lstrip("-*• ").rstrip("\\"), _LONGEST_RULE))
-        if cues.has(cues.ALLOWS, sentence):
-            yield msgspec.structs.replace(rule, lifts=True)
-        elif _lasts(sentence, alone=len(said) == 1) and rule.subject:
-            yield rule
+def _typed_sentences(event: Event) -> list[str]:
+    """Those of a short message of the user's, without what it quotes."""
+    typed = event.kind in ("prompt", "aside") and not (event.headless or event.foreign)
+    if not typed or len(event.text) > _LONGEST_MESSAGE or event.text.startswith("#"):
+        return []
+    return sentences(_NOT_TYPED.sub("\n", event.text))
+
+
+def _could_be_a_rule(sentence: str) -> bool:
+    return not cues.asks(sentence) and size(sentence) <= _LONGEST_RULE
+
+
+def _quoted(sentence: str) -> str:
+    return one_line(sentence.lstrip("-*• ").rstrip("\\"), _LONGEST_RULE)
 
 
 def _lasts(sentence: str, alone: bool) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from recalld.handoff import checks
 from recalld.handoff.digest import Digest
 from recalld.handoff.situation import Item, item_id
 from recalld.handoff.work import Work
@@ -12,6 +13,7 @@ _FILES_BYTES, _FILES = 620, 25
 _PATH_COST = 20  # Bytes added to the length of a path, by which its weight is divided.
 _DECAY = 0.9  # Of a file's weight, for each session back.
 _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
+_STATE_TURNS = 3
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
 
@@ -46,6 +48,21 @@ def session_line(work: Work, session: Digest) -> str:
     branch = f", on `{one_line(session.branch, 60)}`" if elsewhere else ""
     when = "In parallel, " if work.is_parallel(session) else "Since then, " if session in work.newer else ""
     return f"{when}{work.day(session.end)}{branch}: {session.told}"
+
+
+def last_state(work: Work) -> list[str]:
+    """What was seen after the leading session's last change: checks that passed, and a commit."""
+    events = [event for turn in work.turns[-_STATE_TURNS:] for event in turn.events]
+    edits = [number for number, event in enumerate(events) if event.kind == "edit" and event.text[:1] != "/"]
+    if not edits:
+        return []
+    after = events[edits[-1] :]
+    passed = [check.commands[0] for check in checks.latest(checks.checks_of(after)) if not check.failed]
+    seen = [f"`{one_line(command, 60)}` passed" for command in passed[-2:]]
+    seen += ["a commit was made"] * any(event.kind == "commit" for event in after)
+    if not any(event.kind in ("run", "slash") for event in after):
+        seen = ["the session ran no command"]
+    return [f"(After the last edit, {' and '.join(seen)}.)"] if seen else []
 
 
 def files(work: Work) -> list[str]:

@@ -137,7 +137,7 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
         text = _quote(quoted, heading=len(quoted) > 1)
         if asked[-1][-20:] not in text:
             text, quoted = " ".join(asked), []
-        yield _step("q", " ".join(asked), f"{passage.speaker} asked, and has no answer: {text}"), quoted
+        yield _step("q", " ".join(asked), f"{passage.speaker} {'asked, and has no answer' if cues.asks(text) else 'said'}: {text}"), quoted
         return
 
 
@@ -158,7 +158,9 @@ def _remaining(turn: Turn) -> list[Passage]:
             heading = passage.block.heading
             opening = f"{heading}\n{opening}"
         tells = passage.kind == "reply" and not passage.text.endswith(":") and not cues.asks(passage.text[-300:])
-        if tells and cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening):
+        listed = cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening)
+        closes = passage.place >= passage.of - 2 and passage.block.shape == "prose"
+        if tells and (listed or (closes and cues.has(cues.PENDING, passage.text))):
             found.append(passage)
     return found
 
@@ -171,7 +173,7 @@ def _quote(passages: Sequence[Passage], heading: bool = True) -> str:
 
 def _deferred(turns: Sequence[Turn]) -> Iterator[Item]:
     for number in range(len(turns))[-_DEFERRED_TURNS:]:
-        said = (passage.text for passage in turns[number].passages.items if passage.speaker == "User")
+        said = (passage.text for passage in turns[number].passages.items if passage.kind in ("request", "answer") and passage.speaker == "User")
         for text in (text for text in said if size(text) <= _SENTENCE_BYTES and cues.has(cues.DEFERS, text)):
             if not cues.asks(text) and not _done(text, turns[number + 1 :]):
                 yield _step("d", text, f"Put off by the user: «{one_line(text, _SENTENCE_BYTES)}»")

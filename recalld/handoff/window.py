@@ -31,12 +31,14 @@ class Window:
         self.vectors = vocabulary.vectors({turn: turn.passages.terms for turn in turns})
         self._own = np.concatenate([_own_features(turn) for turn in turns])
         self._age = len(turns) - 1 - self.turn_of
-        self._asked = self._own[:, : _KINDS.index("answer") + 1].any(axis=1)
+        self.is_wish = self._own[:, _KINDS.index("wish")] > 0
+        self._asked = self._own[:, : _KINDS.index("answer") + 1].any(axis=1) | self.is_wish
+        self._wishes: list[int] = np.bincount(self.turn_of[self.is_wish], minlength=len(turns)).tolist()
         self._rank = np.log(self.vectors.textrank(1 / (1 + self._age) ** 1.5) * len(self.passages) + 0.01)
 
     def numbers(self, turn: int) -> range:
-        """The numbers of a turn's passages."""
-        return range(self.first[turn], self.first[turn + 1])
+        """The numbers of a turn's passages, without its wishes."""
+        return range(self.first[turn], self.first[turn + 1] - self._wishes[turn])
 
     def passage_features(self) -> Floats:
         """A row for each passage: what it is, where it stands, and what it shares with the rest."""

@@ -12,12 +12,14 @@ Shape = Literal["prose", "list", "table", "code", "heading"]
 
 CODE, LOG = "[code]", "[log]"  # Stand for what was left out.
 
-_SHORT_CODE = 240  # Bytes. Longer code is left out.
+_SHORT_CODE = 300  # Bytes. Longer code is left out.
 _SHORTEST_ITEM = 70  # Bytes. A list's items are never cut shorter, whatever the limit.
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{1,100})\*\*$")
-_DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?(?:★ Insight )?─{5}")
+_DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?─{5}")
+_LESSON = re.compile(r"(?s)`?★ Insight ─.{0,3000}?\n`?─{5,}+`?")  # Added by an output style that teaches.
+_LINK = re.compile(r"(?<![\w\]`])\[([^\[\]\n]{2,200}+)\]\([^\s()]{1,500}+\)")
 _BOLD_OR_CODE = re.compile(r"(`[^`\n]{1,500}+`)|(?<![/*])\*\*(?![/*])")
 _LOG_LINE = re.compile(
     r"\s*(?:\W?\d{2,4}[-:/]\d\d[-:/]\d\d|at \S+[ :]|File \"|Traceback \(|\w{0,40}(?:Error|Exception)\b:"
@@ -27,30 +29,34 @@ _NOT_PROSE = re.compile(r"[\d/\\=_{}\[\]<>|;()\"]")
 
 
 class Block(NamedTuple):
-    """`heading` is the nearest one above. `text` has no bold marks, control characters or guillemets."""
+    """`text` has no bold marks, link targets, control characters or guillemets.
+
+    `heading` is the nearest one above, and `further_down` says that other blocks stand between the two.
+    """
 
     heading: str
     text: str
     shape: Shape
+    further_down: bool = False
 
 
 def blocks(markdown: str) -> list[Block]:
     """The blocks in order. A line that ends in a colon goes with what follows it, and code with what precedes it."""
     found: list[Block] = []
     heading, joins = "", False
-    for shape, lines in _chunks(unattributed(markdown)):
+    for shape, lines in _chunks(_LESSON.sub("", unattributed(markdown))):
         text = "\n".join(lines)
         if shape == "code":
             text = "\n".join(f"    {line}" for line in lines if line.strip()) if size(text) <= _SHORT_CODE else CODE
-        elif "**" in text:
-            text = _BOLD_OR_CODE.sub(r"\1", text)
+        elif "**" in text or "](" in text:
+            text = _LINK.sub(r"\1", _BOLD_OR_CODE.sub(r"\1", text))
         if shape == "heading":
-            heading, joins = text.rstrip(":： "), False
+            heading, joins = text.rstrip(":：. "), False
         elif found and (joins or (shape == "code" and found[-1].heading == heading)):
             last = found[-1]
-            found[-1] = Block(heading, f"{last.text}\n{text}", last.shape if shape in ("code", "prose") else shape)
+            found[-1] = last._replace(text=f"{last.text}\n{text}", shape=last.shape if shape in ("code", "prose") else shape)
         elif text:
-            found.append(Block(heading, text, shape))
+            found.append(Block(heading, text, shape, bool(heading and found and found[-1].heading == heading)))
         joins = shape != "heading" and text.endswith((":", "："))
     return found or ([Block("", heading, "prose")] if heading else [])
 
@@ -87,7 +93,8 @@ def labelled(block: Block, text: str, before: Block | None = None) -> str:
     """`text`, which is the block's, under its heading. A heading that `before` has shown is not repeated."""
     if not block.heading or (before and before.heading == block.heading):
         return text
-    return f"{clip(block.heading, 120).removesuffix(CUT)}:" + (" " if block.shape == "prose" else "\n") + text
+    heading = f"{clip(block.heading, 120)}:" + f" {CUT}" * block.further_down
+    return heading + (" " if block.shape == "prose" else "\n") + text
 
 
 def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:

@@ -15,6 +15,7 @@ def test_a_list_stays_whole_with_its_lead_in_and_heading():
     assert ways == Block("Choices", "There are two ways:\n1. Redis\n   It expires keys.\n2. Postgres", "list")
     assert labelled(ways, ways.text).startswith("Choices:\nThere are")
     assert labelled(question, question.text, before=ways) == "Which one?"
+    assert labelled(question, question.text) == "Choices: […] Which one?"
 
 
 def test_short_code_is_exact_and_long_code_is_marked():
