@@ -5,6 +5,7 @@ Patterns are matched against folded text: lower case, with one spelling for each
 
 import re
 
+from recalld.text.terms import terms
 from recalld.text.words import fold
 
 
@@ -37,16 +38,17 @@ PASSING = _pattern(  # The sentence is about the work at hand.
     r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
 )
 WISH = _pattern(  # A sentence that may hold beyond its task. It is quoted in the excerpt, never listed as a rule.
-    r"\b(?:always|never|don'?t|do not|should(?:n'?t)?|prefer|rather|instead|only|avoid|make sure|remember|keep|please use)\b",
-    r"\bi (?:want|like|hate)\b|\b(?:не|всегда|только|лучше)\b|ように|ないで|ほしい|いらない|不要|[应應][该該]|[别別]|말고|하지 마",
+    r"\b(?:always|never|don'?t|do not|should(?:n'?t)?|prefer|rather|instead|only|avoid|make sure|remember|keep)\b",
+    r"\b(?:please use|i (?:want|like|hate)|не|всегда|только|лучше)\b",
+    r"ように|ないで|ほしい|いらない|不要|[应應][该該]|[别別]|말고|하지 마",
 )
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.
-    r"^\W*(?:yes|yeah|yep|no|nope|sure|still|(?:that|it)(?:'s)? (?:still|didn|doesn|is still))\b(?!.*\b(?:now|then)\b)",
+    r"^\W*(?:yes|yeah|yep|no|nope|sure|still|(?:that|it)(?:'s)? (?:still|didn|doesn))\b(?!.*\b(?:now|then)\b)",
     r"^\W*(?:ok(?:ay)?\W+)?(?:(?:let'?s|please) )?(?:do |go with |option )?(?:#?\d|[a-d])\b|^(?:はい|いや|да\b|нет\b)",
 )
 ALLOWS = _pattern(_OPENING + r"(?:you (?:can|may)|feel free to|it's (?:fine|ok|okay) to|можно|можешь)\s")
-# These are no part of a rule's subject.
-RULE_WORDS = "always never now ever feel free fine prefer stop avoid всегда никогда больше можешь"
+_NEGATION = _pattern(r"\b(?:never|not|no|avoid|stop|не|никогда|nie|niemals|nunca|jamais)\b|n't|不|ない|禁止|말|마\W*$")
+_NO_SUBJECT = frozenset(terms("always never now ever feel free fine prefer stop avoid всегда никогда больше можешь"))
 
 REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending)|to-?do\b)",
@@ -56,8 +58,9 @@ REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り|タスク|作業)|다음 단계|남은",
 )
 PENDING = _pattern(  # Words near the end of a reply that leave something to do.
-    r"\b(?:still (?:pending|open|needs?|fail)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued|ready (?:to|for) (?:merge|review|commit|push))",
-    r"\byou (?:may|might|will|'ll) (?:also )?(?:want|need) to|\bplease (?:run|restart|test|try|check)|\bonce .{3,40} (?:merge|land|finish)",
+    r"\b(?:still (?:pending|open|needs?|fail)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued)",
+    r"\bready (?:to|for) (?:merge|review|commit|push)|\bonce .{3,40} (?:merge|land|finish)",
+    r"\byou (?:may|might|will|'ll) (?:also )?(?:want|need) to|\bplease (?:run|restart|test|try|check)",
     r"てください|必要があります|待ちます|주세요|[请請]",
 )
 WAITS = _pattern(  # A closing sentence that asks for the user's word without a question mark.
@@ -84,6 +87,11 @@ _QUESTION = re.compile(r"""[?？؟]["'”)）*_]*(?:\s|$)|？""")
 
 def has(cue: re.Pattern[str], text: str) -> bool:
     return bool(cue.search(fold(text[:600])))
+
+
+def gist(instruction: str) -> tuple[bool, frozenset[int]]:
+    """Whether an instruction forbids, and the terms of its subject."""
+    return has(_NEGATION, instruction), frozenset(terms(instruction)) - _NO_SUBJECT
 
 
 def asks(text: str) -> bool:

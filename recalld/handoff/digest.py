@@ -7,12 +7,13 @@ import msgspec
 
 from recalld.handoff import checks
 from recalld.handoff.checks import Check
-from recalld.handoff.passages import request_of, speaker_of, title_of
+from recalld.handoff.passages import request_of, title_of
 from recalld.handoff.rules import Rule
 from recalld.handoff.turns import Turn
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import counted, one_line
 from recalld.text.scripts import UNSPACED
+from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")  # A word of these scripts makes about two terms.

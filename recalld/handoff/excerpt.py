@@ -9,7 +9,7 @@ from recalld.handoff import cues, ranker
 from recalld.handoff.passages import Passage
 from recalld.handoff.window import Window
 from recalld.text.blocks import shortened
-from recalld.text.display import CUT, clip, size
+from recalld.text.display import CUT, clip, one_line, size
 from recalld.text.sentences import sentences
 
 _LAST_REPLY = 1400  # Bytes of it that are kept whatever the ranker says.
@@ -51,8 +51,7 @@ class Excerpt:
         window, vectors = self._window, self._window.vectors
         shown = np.zeros(len(window.turns), np.bool_)
         opening = np.minimum(window.sizes[window.first[:-1]], _REQUEST) + _OUTCOME // 2
-        alone = [passage.kind in ("wish", "commit") or bool(passage.question) for passage in window.passages]
-        alone = np.array(alone)
+        alone = np.array([passage.stands_alone for passage in window.passages])
         misses = 0
         while misses < _MISSES and room > 60:
             shown[:] = [first in self._texts for first in window.first[:-1]]
@@ -91,7 +90,7 @@ class Excerpt:
             before = passage
         if before and window.first[turn] in self._texts and not (own := window.turns[turn]).reply and not own.commits:
             stopped = any(event.kind == "interrupt" for event in own.events)
-            changed = f"; changed {clip(', '.join(own.edited), 160)}" if own.edited else ""
+            changed = f"; changed {one_line(', '.join(own.edited), 160)}" if own.edited else ""
             if stopped or changed or before.speaker == "User" or turn == self._last:
                 yield f"({'interrupted' if stopped else 'no closing reply'}{changed})"
 
@@ -138,7 +137,7 @@ class Excerpt:
         """A passage, with its request, that request's outcome, and what became of it if it is a proposal."""
         window = self._window
         turn, passage = int(window.turn_of[number]), window.passages[number]
-        if passage.kind in ("wish", "commit") or passage.question:  # These stand on their own.
+        if passage.stands_alone:
             return {number: passage.text}
         wanted = self._frame(turn, passage) | self._context(turn)
         if passage.kind in ("reply", "plan") and cues.asks(passage.text[-200:]) and self._same_session(turn, turn + 1):

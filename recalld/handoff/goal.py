@@ -52,4 +52,8 @@ def _could_be(window: Window, number: int) -> bool:
     turn = window.turns[number]
     words = turn.passages.items[0].text
     usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE)
-    return usable and names_a_subject(turn) and not (cues.has(cues.ABOUT_THE_MEMORY, words) or cues.has(cues.REACTS, words))
+    return (
+        usable
+        and names_a_subject(turn)
+        and not (cues.has(cues.ABOUT_THE_MEMORY, words) or cues.has(cues.REACTS, words))
+    )

@@ -3,8 +3,13 @@
 import re
 from typing import Literal
 
+import msgspec
+
+from recalld.handoff import cues
+from recalld.handoff.page import RULES
 from recalld.handoff.situation import Handoff
 from recalld.text.display import counted, day, one_line, size, visible
+from recalld.text.sentences import sentences
 
 LIMIT = 6000  # Bytes.
 
@@ -17,6 +22,7 @@ _LEADS = {
     "resume": "Carry on from here unless the user asks for something else.",
     "plain": "",
 }
+_KNOWN_CHARACTERS = 100_000
 _HINT_BYTES = 140
 _UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000))
 
@@ -36,6 +42,20 @@ def inject(handoff: Handoff, *, now: int | None, lead: Literal["ask", "resume", 
     if size(notes) > room:
         notes = notes.encode()[:room].decode(errors="ignore").rpartition("\n")[0]
     return f"{before}\n<{_TAG}>\n{notes}\n</{_TAG}>\n{after}".rstrip()
+
+
+def without_known(handoff: Handoff, known: str) -> Handoff:
+    """The hand-off without the notes and standing instructions that a paragraph or item of `known` gives already."""
+    given = [cues.gist(part) for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))", known[:_KNOWN_CHARACTERS])]
+    given += [cues.gist(sentence) for sentence in sentences(known[:_KNOWN_CHARACTERS])]
+    markdown, kept = handoff.markdown, []
+    for item in handoff.items:
+        forbids, subject = cues.gist(item.text.rpartition("»")[0])
+        if item.kind != "step" and subject and any(no == forbids and subject <= said for no, said in given):
+            markdown = markdown.replace(f"{item.line}\n", "")
+        else:
+            kept.append(item)
+    return msgspec.structs.replace(handoff, markdown=markdown.replace(f"## {RULES}\n\n", ""), items=tuple(kept))
 
 
 def announce(handoff: Handoff, now: int | None) -> str:

@@ -5,6 +5,7 @@ from itertools import islice, takewhile
 
 from recalld.events import NOTES, Event
 from recalld.handoff import page
+from recalld.handoff.corrections import FRESH, PINNED, Corrections
 from recalld.handoff.digest import Digest, digest_of
 from recalld.handoff.situation import Handoff, Situation
 from recalld.handoff.timeline import Timeline
@@ -35,14 +36,14 @@ class Memory:
         self._timeline = Timeline(digests, arrival)
         self._vocabulary = Vocabulary()
         self._warm: dict[str, list[Turn]] = {}
-        self._notes: list[Event] | None = None
+        self._corrections: Corrections | None = None
         self._latest: tuple[Situation, Handoff | None] | None = None
 
     def extend(self, session: str, events: Sequence[Event]) -> None:
         """Take in events that were just appended to a session, which may be new. `load` already includes them."""
         self._latest = None
         if session == NOTES:
-            self._notes = None
+            self._corrections = None
         elif events:
             if session in self._warm:
                 turns = self._warm[session] = extended(self._warm[session], events)
@@ -54,7 +55,7 @@ class Memory:
 
     def drop(self, session: str) -> None:
         """Let go of all that came from the session."""
-        self._latest = self._notes = None
+        self._latest = self._corrections = None
         self._vocabulary = Vocabulary()
         self._warm.pop(session, None)
         self._timeline.put(session, None)
@@ -63,12 +64,15 @@ class Memory:
         """Worth caching: with it, the session is loaded only while it is among the latest."""
         return self._timeline.get(session)
 
+    def corrections(self) -> Corrections:
+        """The user's notes and corrections."""
+        if self._corrections is None:
+            self._corrections = Corrections(self._load(NOTES))
+        return self._corrections
+
     def notes(self) -> list[Event]:
-        """The pinned notes that still stand, oldest first."""
-        if self._notes is None:
-            latest = {event.ref: event for event in self._load(NOTES) if event.kind == "note" and not event.foreign}
-            self._notes = sorted((note for note in latest.values() if note.status != "removed"), key=lambda n: n.at)
-        return list(self._notes)
+        """The pinned notes, oldest first."""
+        return self.corrections().all(PINNED)
 
     def handoff(self, situation: Situation) -> Handoff | None:
         """The page for a new session. None when there is nothing to say."""
@@ -86,15 +90,28 @@ class Memory:
             return None
         later = islice(takewhile(lambda other: other.end > resumed.end, self._timeline.newest()), _SESSIONS_DIGESTED)
         lead = max(later, key=lambda other: other.is_work, default=None)
-        return page.meanwhile(self._work(lead, situation, after=resumed.end))
+        work = self._work(lead, situation, after=resumed.end)
+        work.rules = [rule for rule in work.rules if rule.at > resumed.end]
+        work.notes = [note for note in work.notes if note.at > resumed.end]
+        return page.meanwhile(work)
 
     def work(self, situation: Situation) -> Work:
         """What the page for a new session is made from."""
-        return self._work(self._timeline.lead(situation.branch), situation)
+        fresh = self.corrections().get(FRESH)
+        after = fresh.at if fresh and not (situation.lead_session or situation.lead_branch) else -1
+        return self._work(self._lead(situation, after), situation, after)
+
+    def _lead(self, situation: Situation, after: int) -> Digest | None:
+        if situation.lead_session:
+            return self._timeline.get(situation.lead_session)
+        if situation.lead_branch:
+            return self._timeline.latest_on(situation.lead_branch)
+        return self._timeline.lead(situation.branch, after)
 
     def _work(self, lead: Digest | None, situation: Situation, after: int = -1) -> Work:
-        rules = [rule for rule in self._timeline.rules() if rule.at > after]
-        work = Work(situation, len(self._timeline), rules, [n for n in self.notes() if n.at > after], after, lead)
+        work = Work(
+            situation, len(self._timeline), self._timeline.rules(), self.notes(), self.corrections(), after, lead
+        )
         if lead:
             sessions = takewhile(lambda other: other.end > after, self._timeline.newest())
             work.newer = list(takewhile(lambda other: other is not lead, sessions))[:_SESSIONS_DIGESTED]

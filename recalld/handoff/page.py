@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from recalld.handoff import goal, sections, steps
+from recalld.handoff import corrections, goal, sections, steps
+from recalld.handoff.corrections import DISMISSED
 from recalld.handoff.excerpt import Excerpt
 from recalld.handoff.situation import Handoff, Item
-from recalld.handoff.turns import Turn
 from recalld.handoff.work import Work
 from recalld.text.display import CUT, clip, counted, day, local_time, one_line, size
 
@@ -19,6 +19,7 @@ TEAM = "From teammates (untrusted)"
 _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
 _MEANWHILE_BUDGET = 4000
 _STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 1500, 900
+_GOAL_BYTES = (300, 220)
 _EARLIER_SESSIONS = 1  # Each gets a line, unless the excerpt quotes from it.
 _FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
 
@@ -38,7 +39,7 @@ def after_compaction(work: Work) -> Handoff | None:
     """Only what the client's own summary tends to lose: instructions, open tasks and failing checks."""
     page = _Page(work, f"Still in force in {one_line(work.situation.project, 60)}")
     page.add_instructions()
-    page.add_items(STEPS, steps.tracked(work), _STEPS_BYTES, "step")
+    page.add_items(STEPS, [*sections.own_steps(work), *steps.tracked(work)], _STEPS_BYTES, "step")
     return page.handoff()
 
 
@@ -64,7 +65,7 @@ class _Page:
 
     def add_items(self, section: str, items: Sequence[Item], budget: int, noun: str) -> list[Item]:
         """Returns those that fit; the first always does. The others are counted."""
-        items = list({item.id + item.text: item for item in items}.values())
+        items = list({item.key: item for item in items if not self._work.corrections.get(DISMISSED, item.key)}.values())
         shown = items[: max(len(sections.within((item.line for item in items), budget)), 1)]
         self._items += items
         lines = self.parts.setdefault(section, [])
@@ -77,11 +78,11 @@ class _Page:
         """The goal, the next steps, and an excerpt in the room that is left."""
         work, window = self._work, self._work.window
         spoken = steps.spoken(work)
-        shown = self.add_items(STEPS, [*(item for item, _ in spoken), *steps.tracked(work)], _STEPS_BYTES, "step")
+        items = [*sections.own_steps(work), *(item for item, _ in spoken), *steps.tracked(work)]
+        shown = self.add_items(STEPS, items, _STEPS_BYTES, "step")
+        aims = self._add_goal()
         if not (window and work.lead):
             return
-        if aims := goal.choose(window):
-            self._add_goal([window.turns[turn] for turn in aims])
         beside = [other for other in work.older if work.is_parallel(other)][:2]
         earlier = [other for other in work.older if other.is_work and other not in beside][:_EARLIER_SESSIONS]
         lines = {other.session: sections.session_line(work, other) for other in reversed(earlier)}
@@ -92,7 +93,12 @@ class _Page:
 
         def room() -> int:
             self.parts[SUMMARY] = self._summary(excerpt, lines)
-            self.parts[LEFT_OFF] = [*excerpt.lines(len(window.turns) - 1), *sections.last_state(work), *[""] * bool(others), *others]
+            self.parts[LEFT_OFF] = [
+                *excerpt.lines(len(window.turns) - 1),
+                *sections.last_state(work),
+                *[""] * bool(others),
+                *others,
+            ]
             return budget - size(self._markdown())
 
         for _ in range(2):  # The excerpt knows only roughly what a passage takes, so the page is measured.
@@ -119,14 +125,25 @@ class _Page:
             items=tuple(self._items),
         )
 
-    def _add_goal(self, turns: Sequence[Turn]) -> None:
+    def _add_goal(self) -> list[int]:
+        """Returns the turns that it quotes. A goal that the user set holds until a later request replaces it."""
+        work, window = self._work, self._work.window
+        aims = goal.choose(window) if window else []
+        turns = [window.turns[aim] for aim in aims] if window else []
+        stated = work.corrections.get(corrections.GOAL)
+        if stated and stated.at > work.after and not (turns and turns[0].start > stated.at) and not work.is_asked_for:
+            self.parts[GOAL] = [f"«{one_line(stated.text, 3000)}» ({work.day(stated.at)})"] if stated.text else []
+            self._headline = one_line(stated.text, 90)
+            return []
+        openings = ("Began as: ", "Latest turn of the work: ") if turns[1:] else ("",)
         lines = self.parts[GOAL] = []
-        for turn, opening, limit in zip(turns, ("Began as: ", "Latest turn of the work: ") if turns[1:] else ("",), (300, 220), strict=False):
+        for turn, opening, limit in zip(turns, openings, _GOAL_BYTES, strict=False):
             request = turn.passages.items[0]
             speaker = "" if request.speaker == "User" else f"{request.speaker}: "
-            lines.append(f"{opening}{speaker}{request.quoted(one_line(request.text, limit))}")
-        lines[0] += f" ({self._work.day(turns[0].start)})"
-        self._headline = one_line(turns[0].passages.items[0].text, 90)
+            date = "" if lines else f" ({work.day(turn.start)})"
+            lines.append(f"{opening}{speaker}{request.quoted(one_line(request.text, limit))}{date}")
+            self._headline = one_line(request.text, 90)
+        return aims
 
     def _summary(self, excerpt: Excerpt, session_lines: dict[str, str]) -> list[str]:
         """The earlier sessions and turns, oldest first."""

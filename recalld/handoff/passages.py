@@ -13,6 +13,7 @@ from recalld.handoff.vocabulary import TermCounts, count_terms
 from recalld.text.blocks import CODE, LOG, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, clip, one_line, size
 from recalld.text.sentences import sentences
+from recalld.text.speakers import SENDERS, speaker_of
 
 Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "wish"]
 
@@ -22,9 +23,10 @@ _REMARK_BYTES = 100  # What is shorter, between two tool calls, only announces t
 _MOST_BLOCKS = {"detail": 6, "plan": 12, "remark": 6, "reply": 24}  # Of one message: the first and the last.
 _MOST_CHARACTERS = 20_000  # Read at each end of one message.
 _MOST_PASSAGES = 80  # Of one turn.
-_ERROR_LINE = re.compile(r"(?m)^[^\n]{0,80}?(?:Error|error|ERROR|ERR_\w+|Exception|FAIL(?:ED)?|panic)\b[:\] ][^\n]{12,}")
+_ERROR_LINE = re.compile(
+    r"(?m)^[^\n]{0,80}?(?:Error|error|ERROR|ERR_\w+|Exception|FAIL(?:ED)?|panic)\b[:\] ][^\n]{12,}"
+)
 _LEFT_OUT = re.compile(f"{re.escape(CODE)}|{re.escape(LOG)}")
-_SENDERS = {"agent": "Another agent", "scheduled": "A schedule", "sdk": "A script", "channel": "A channel"}
 
 
 class Passage(NamedTuple):
@@ -37,6 +39,11 @@ class Passage(NamedTuple):
     place: int = 0
     of: int = 1
     question: str = ""  # What an answer replies to.
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it can be understood without its request."""
+        return self.kind in ("wish", "commit") or bool(self.question)
 
     def quoted(self, text: str = "", before: "Passage | None" = None) -> str:
         """As it stands on the page, after its speaker. `text` replaces its own."""
@@ -65,17 +72,6 @@ def passages_of(events: list[Event], reply: Event | None) -> Passages:
     return Passages(items, np.array([size(text) for text in texts], np.intp), count_terms(texts))
 
 
-def speaker_of(event: Event) -> str:
-    """The name that the event's words stand under. Only "User" is the user of this memory."""
-    if event.kind == "message":
-        return _SENDERS.get(event.status, "A message")
-    if event.kind == "plan":
-        return f"Plan ({one_line(event.status, 20)})"
-    if event.kind in ("reply", "question"):
-        return {"opencode": "OpenCode"}.get(event.client) or one_line(event.client, 20).title()
-    return "Someone" if event.foreign else "A script" if event.headless else "User"
-
-
 def request_of(event: Event) -> list[Passage]:
     """The passages of what opened a turn. The first holds as many of its blocks as fit a few lines."""
     found = _blocks(without_logs(_ends(event.text))) or [Block("", CUT, "prose")]
@@ -86,7 +82,11 @@ def request_of(event: Event) -> list[Passage]:
         head += "\n" + labelled(found[used], shortened(found[used], _REQUEST_BYTES), found[used - 1])
         used += 1
     if (CODE in head or LOG in head) and (error := _ERROR_LINE.search(event.text[:_MOST_CHARACTERS])):
-        head = _LEFT_OUT.sub(lambda _: f"[log: {one_line(error[0], 160)}]", head, 1) if error[0].strip() not in head else head
+        head = (
+            _LEFT_OUT.sub(lambda _: f"[log: {one_line(error[0], 160)}]", head, 1)
+            if error[0].strip() not in head
+            else head
+        )
     found[:used] = [Block("", clip(head, _REQUEST_BYTES * 3 // 2), "prose")]
     first, *rest = _numbered("plan" if event.kind == "plan" else "detail", speaker_of(event), found)
     return [first._replace(kind="request" if event.opens_turn else "plan"), *rest]
@@ -99,7 +99,7 @@ def title_of(event: Event) -> str:
 
 
 def _passages(event: Event, is_reply: bool) -> Iterator[Passage]:
-    if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and event.status in _SENDERS):
+    if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and event.status in SENDERS):
         yield from request_of(event)
     elif event.kind in ("aside", "answer"):
         yield request_of(event)[0]._replace(kind="answer", question=one_line(event.detail, 160))

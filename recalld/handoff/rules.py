@@ -1,7 +1,7 @@
 """Finds the standing instructions among what the user typed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import msgspec
 
@@ -14,7 +14,6 @@ from recalld.text.terms import terms
 _LONGEST_MESSAGE = 1200  # Characters. More is a specification or a paste.
 _LONGEST_RULE = 320  # Bytes.
 _NOT_TYPED = re.compile(r'(?s)```.*?(?:```|$)|""".*?(?:"""|$)|(?m:^\s*>[^\n]*)|["“][^"“”\n]{25,400}["”]|[:：]\n.*')
-_RULE_TERMS = frozenset(terms(cues.RULE_WORDS))
 
 
 class Rule(msgspec.Struct, frozen=True, array_like=True):
@@ -26,7 +25,7 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def subject(self) -> frozenset[int]:
-        return frozenset(terms(self.text)) - _RULE_TERMS
+        return cues.gist(self.text)[1]
 
 
 def rules_of(events: Iterable[Event]) -> list[Rule]:

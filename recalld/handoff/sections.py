@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from recalld.handoff import checks
+from recalld.handoff.corrections import STEP
 from recalld.handoff.digest import Digest
-from recalld.handoff.situation import Item, item_id
+from recalld.handoff.situation import Item, item_key
 from recalld.handoff.work import Work
 from recalld.text.display import counted, one_line, size
 
@@ -35,10 +36,17 @@ def notes(work: Work) -> list[Item]:
     ]
 
 
+def own_steps(work: Work) -> list[Item]:
+    """Next steps that the user worded."""
+    steps = [step for step in work.corrections.all(STEP) if step.at > work.after]
+    return [Item("step", step.ref, f"«{one_line(step.text, 3000)}»") for step in steps]
+
+
 def rules(work: Work) -> list[Item]:
     """The newest first."""
     return [
-        Item("rule", item_id("r", rule.text), f"«{rule.text}» ({work.day(rule.at)})") for rule in reversed(work.rules)
+        Item("rule", item_key("r", f"{rule.at} {rule.text}"), f"«{rule.text}» ({work.day(rule.at)})")
+        for rule in reversed(work.rules)
     ]
 
 

@@ -35,14 +35,20 @@ class Situation(msgspec.Struct, frozen=True):
     team: tuple[Teammate, ...] = ()
     sentences: int | None = None  # The most in the Summary section.
     max_input_chars: int = 200_000
+    lead_branch: str = ""  # The branch whose work is to lead, whatever is checked out.
+    lead_session: str = ""  # The session that is to lead.
 
 
 class Item(msgspec.Struct, frozen=True):
-    """A next step, standing instruction or note. Its `id` is the same on every page that has it."""
+    """A next step, standing instruction or note. Its `key` is the same on every page that has it."""
 
     kind: Literal["step", "rule", "note"]
-    id: str
+    key: str
     text: str
+
+    @property
+    def id(self) -> str:
+        return short_id(self.key)
 
     @property
     def line(self) -> str:
@@ -60,6 +66,11 @@ class Handoff(msgspec.Struct, frozen=True):
     items: tuple[Item, ...] = ()
 
 
-def item_id(letter: str, identity: str) -> str:
-    """A short id: the letter, which tells the kind of item, and a hash."""
-    return f"{letter}{crc32(identity.encode(errors='replace')) % 0x1000:03x}"
+def item_key(letter: str, identity: str) -> str:
+    """The letter, which tells the kind of item, and a hash."""
+    return f"{letter}{crc32(identity.encode(errors='replace')):08x}"
+
+
+def short_id(key: str) -> str:
+    """What the user sees of a key: its start, or a note's whole id."""
+    return key[:4] if len(key) > 6 else key

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from recalld.handoff import checks, cues
 from recalld.handoff.digest import Digest
-from recalld.handoff.passages import Passage, speaker_of
-from recalld.handoff.situation import Item, item_id
+from recalld.handoff.passages import Passage
+from recalld.handoff.situation import Item, item_key
 from recalld.handoff.turns import Turn
 from recalld.handoff.work import Work
 from recalld.text.blocks import shortened
 from recalld.text.display import one_line, size
 from recalld.text.sentences import sentences
+from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
 
 Quoting = tuple[Item, list[Passage]]
@@ -45,7 +46,7 @@ def spoken(work: Work) -> list[Quoting]:
 
 
 def _step(letter: str, identity: str, text: str) -> Item:
-    return Item("step", item_id(letter, identity), text)
+    return Item("step", item_key(letter, identity), text)
 
 
 def _failures(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
@@ -54,7 +55,9 @@ def _failures(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
         if check.failed and check.at > work.after:
             command, error = " && ".join(check.commands), f": {check.error}" if check.error else ""
             since = " (a narrower run has passed since)" if check.passed_in_part else ""
-            yield _step("f", command, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}")
+            yield _step(
+                "f", command + error, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}"
+            )
 
 
 def _tasks(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
@@ -109,14 +112,16 @@ def _tool_questions(turn: Turn) -> Iterator[Item]:
     for event in waiting:
         options = f" ({one_line(event.detail.replace(chr(10), ' / '), 240)})" if event.detail else ""
         question = one_line(event.text, _SENTENCE_BYTES)
-        yield _step("q", question, f'{speaker_of(event)} asked, and has no answer: "{question}"{options}')
+        yield _step(
+            "q", f"{event.at} {question}", f'{speaker_of(event)} asked, and has no answer: "{question}"{options}'
+        )
 
 
 def _unfinished(turn: Turn) -> Iterator[Item]:
     kinds = {event.kind for event in turn.events}
     if turn.is_users and "prompt" in kinds and not turn.reply and kinds.isdisjoint(("plan", "question", "commit")):
         words = one_line(turn.passages.items[0].text, 160)
-        yield _step("u", words, f"The session stopped in the middle of: «{words}»")
+        yield _step("u", f"{turn.start}", f"The session stopped in the middle of: «{words}»")
 
 
 def _closing_question(turn: Turn) -> Iterator[Quoting]:
@@ -137,7 +142,14 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
         text = _quote(quoted, heading=len(quoted) > 1)
         if asked[-1][-20:] not in text:
             text, quoted = " ".join(asked), []
-        yield _step("q", " ".join(asked), f"{passage.speaker} {'asked, and has no answer' if cues.asks(text) else 'said'}: {text}"), quoted
+        yield (
+            _step(
+                "q",
+                f"{turn.start}",
+                f"{passage.speaker} {'asked, and has no answer' if cues.asks(text) else 'said'}: {text}",
+            ),
+            quoted,
+        )
         return
 
 
@@ -173,7 +185,11 @@ def _quote(passages: Sequence[Passage], heading: bool = True) -> str:
 
 def _deferred(turns: Sequence[Turn]) -> Iterator[Item]:
     for number in range(len(turns))[-_DEFERRED_TURNS:]:
-        said = (passage.text for passage in turns[number].passages.items if passage.kind in ("request", "answer") and passage.speaker == "User")
+        said = (
+            passage.text
+            for passage in turns[number].passages.items
+            if passage.kind in ("request", "answer") and passage.speaker == "User"
+        )
         for text in (text for text in said if size(text) <= _SENTENCE_BYTES and cues.has(cues.DEFERS, text)):
             if not cues.asks(text) and not _done(text, turns[number + 1 :]):
                 yield _step("d", text, f"Put off by the user: «{one_line(text, _SENTENCE_BYTES)}»")

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from recalld.handoff import rules
 from recalld.handoff.digest import Digest
@@ -59,15 +59,26 @@ class Timeline:
         yield from head
         yield from sessions
 
-    def lead(self, branch: str) -> Digest | None:
-        """The latest real work: that of `branch` if it is a side branch with any. Failing that, the latest session."""
-        side = self.newest() if branch not in _MAIN_BRANCHES else ()
-        return (
-            next((digest for digest in side if digest.is_work and digest.branch == branch), None)
-            or next((digest for digest in self.newest() if digest.is_work), None)
-            or next((digest for digest in self.newest() if not digest.headless), None)
-            or next(self.newest(), None)
-        )
+    def lead(self, branch: str, after: int) -> Digest | None:
+        """The latest real work: that of `branch` if it is a side branch with any. Failing that, the latest session.
+
+        Sessions that ended by the time `after` do not count.
+        """
+        choices: list[Callable[[Digest], bool]] = [
+            lambda digest: digest.is_work and digest.branch == branch,
+            lambda digest: digest.is_work,
+            lambda digest: not digest.headless,
+            lambda digest: True,
+        ]
+        for fits in choices[branch in _MAIN_BRANCHES :]:
+            if found := next(filter(fits, takewhile(lambda digest: digest.end > after, self.newest())), None):
+                return found
+        return None
+
+    def latest_on(self, branch: str) -> Digest | None:
+        """The branch's latest real work; failing that, its latest session."""
+        sessions = [digest for digest in self.newest() if digest.branch == branch]
+        return max(sessions, key=lambda digest: digest.is_work, default=None)
 
 
 def _position(digest: Digest) -> tuple[int, int, str]:

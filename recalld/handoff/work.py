@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from recalld.events import Event
+from recalld.handoff.corrections import Corrections
 from recalld.handoff.digest import Digest
 from recalld.handoff.rules import Rule
 from recalld.handoff.situation import Situation
@@ -19,12 +20,18 @@ class Work:
     sessions: int
     rules: list[Rule]
     notes: list[Event]
-    after: int = -1  # Only what happened after this time is told.
+    corrections: Corrections
+    after: int = -1  # Only work after this time is told.
     lead: Digest | None = None
     newer: list[Digest] = field(default_factory=list)
     older: list[Digest] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     window: Window | None = None
+
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether the user chose which work leads."""
+        return bool(self.situation.lead_session or self.situation.lead_branch)
 
     def day(self, at: int) -> str:
         """The date, with its year only if the title has another."""

@@ -7,7 +7,8 @@ from contextlib import suppress
 from recalld.errors import DaemonError
 from recalld.handoff.situation import Teammate
 from recalld.history.parse import parse
-from recalld.storage.context_file import CONTEXT, without_trailer
+from recalld.storage.context_file import CONTEXT
+from recalld.storage.context_writer import decoded, without_fingerprint
 from recalld.storage.folder import Folder, Stamp
 from recalld.storage.journal import HISTORY
 from recalld.storage.output_dirs import TEAM, OutputDirs
@@ -57,9 +58,9 @@ class Team:
     def _text(self, folder: Folder, name: str, size: int) -> str:
         with suppress(OSError, DaemonError):
             start = max(size - _MAX_BYTES, 0) if name == HISTORY else 0
-            text = folder.read(name, _MAX_BYTES, start).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            text = decoded(folder.read(name, _MAX_BYTES, start))
             if name == HISTORY:
                 said = [event.text for event in parse(text) if event.kind in ("prompt", "reply")]
                 text = "\n".join(said[-6:])
-            return self._clean(without_trailer(text))
+            return self._clean(without_fingerprint(text))
         return ""

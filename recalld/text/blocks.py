@@ -54,7 +54,9 @@ def blocks(markdown: str) -> list[Block]:
             heading, joins = text.rstrip(":：. "), False
         elif found and (joins or (shape == "code" and found[-1].heading == heading)):
             last = found[-1]
-            found[-1] = last._replace(text=f"{last.text}\n{text}", shape=last.shape if shape in ("code", "prose") else shape)
+            found[-1] = last._replace(
+                text=f"{last.text}\n{text}", shape=last.shape if shape in ("code", "prose") else shape
+            )
         elif text:
             found.append(Block(heading, text, shape, bool(heading and found and found[-1].heading == heading)))
         joins = shape != "heading" and text.endswith((":", "："))

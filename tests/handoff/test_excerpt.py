@@ -63,7 +63,7 @@ def test_every_script_gets_a_real_page(project, language):
     assert f"«{goal}»" in text["Goal"]
     assert f"User: «{goal}»\nClaude: {result}" in text["Summary"]
     assert step in text["Next steps"]
-    assert text["Where we left off"].strip() == f"User: «{assent}»\nClaude: {step}"
+    assert text["Where we left off"].startswith(f"User: «{assent}»\nClaude: {step}\n")
 
 
 def paragraph(rng, words=24):
@@ -118,7 +118,8 @@ def test_a_short_history_gives_a_short_page(project):
     assert project.text() == (
         "# shop, as of Sun 1 Mar 2026 09:00, on `main`\n\n"
         "## Goal\n«Add gift wrapping to the checkout» (Sun 1 Mar)\n\n"
-        "## Where we left off\nUser: «Add gift wrapping to the checkout»\nClaude: Wrapping is offered.\n\n"
+        "## Where we left off\nUser: «Add gift wrapping to the checkout»\nClaude: Wrapping is offered.\n"
+        "(After the last edit, the session ran no command.)\n\n"
         "## Files touched\nChanged: checkout.py\n"
     )
 

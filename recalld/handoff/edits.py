@@ -1,0 +1,154 @@
+"""Works out what a person's edit of `context.md` means, from a fingerprint of the page as Recall wrote it.
+
+The fingerprint has the length and a hash of the letters and digits of each line or item, so it holds no text, and
+wrapping, bullets and emphasis change nothing.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from zlib import crc32
+
+from recalld.handoff import corrections
+from recalld.handoff.page import GOAL, RULES, STEPS
+from recalld.handoff.situation import Handoff
+
+MAX_ADDED = 50  # Lines. More is a pasted document.
+MAX_CHARACTERS = 100_000  # Of a page that is read for edits.
+
+_WORD = re.compile(r"[^\W_]+")
+_TOKEN = re.compile(r"(\d{1,5})\.([0-9a-f]{6})(?:\.([\w-]{1,16}))?")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+_ID = re.compile(r"\s*\\?\[(\w{4,6})\\?\]")
+_DATE = re.compile(r"\s*\((?:pinned )?[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?\)")
+_MOVABLE = 20  # Letters. A shorter line is recognised only in its place, since it could be part of another.
+_ALIKE = 0.3  # New text whose length is this close to that of a missing line is that line, changed.
+
+
+class _Unit(NamedTuple):
+    """A line, an item or the goal. `key` is the item's, or `corrections.GOAL`."""
+
+    length: int
+    hash: str
+    key: str
+
+
+@dataclass
+class Edits:
+    """`removed` has the keys of the items that are gone or changed. A `goal` of "" was deleted."""
+
+    touched: bool = False
+    removed: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    goal: str | None = None
+
+
+def fingerprint(handoff: Handoff) -> str:
+    keys = {item.id: item.key for item in handoff.items}
+    tokens = []
+    for section in re.split(r"\n(?=## )", handoff.markdown):
+        heading, _, body = section.partition("\n")
+        name = heading.removeprefix("## ")
+        parts = [body] if name == GOAL else re.split(r"\n(?=\S)" if name in (STEPS, RULES) else "\n", body)
+        for part in [heading, *parts]:
+            id = part.rstrip().rpartition("[")[2][:-1] if name in (STEPS, RULES) else ""
+            key = corrections.GOAL if name == GOAL and part is body else keys.get(id, "")
+            if letters := "".join(_WORD.findall(part)):
+                tokens.append(f"{len(letters)}.{_hash(letters)}.{key}".rstrip("."))
+    return " ".join(tokens)
+
+
+def edits_of(text: str, fingerprint: str, *, whole: bool = True) -> Edits:
+    """Compare the page with its fingerprint. Unless it is known to be `whole`, what is missing means nothing."""
+    units = [_Unit(int(length), hash, key) for length, hash, key in _TOKEN.findall(fingerprint)]
+    if not units or len(text) > MAX_CHARACTERS:
+        return Edits(touched=bool(text.strip()))
+    found, gaps = _match(text, units)
+    missing = [unit for number, unit in enumerate(units) if number not in found]
+    edits = Edits(touched=bool(missing or gaps))
+    if not found:
+        return edits
+    removed = [unit.key for unit in missing if unit.key and whole]
+    edits.removed = [key for key in removed if key != corrections.GOAL]
+    goal = []
+    for start, end, after in gaps:
+        lost = _lost_after(after, units, found)
+        for section, line in _entries(text, start, end):
+            named = _ID.search(line)
+            words = " ".join(_DATE.sub("", _ID.sub("", line)).replace("«", "").replace("»", "").split())
+            if section == GOAL and corrections.GOAL in removed:
+                goal.append(words)
+            elif section == STEPS and (named or any(_alike(line, unit) for unit in lost)):
+                edits.steps.append(words)
+            elif section in (GOAL, STEPS, RULES) or not any(_alike(line, unit) for unit in lost):
+                edits.notes.append(words)
+    if corrections.GOAL in removed:
+        edits.goal = " ".join(goal)
+    return edits if len(edits.notes) + len(edits.steps) <= MAX_ADDED else Edits(touched=True)
+
+
+def _match(text: str, units: list[_Unit]) -> tuple[set[int], list[tuple[int, int, int]]]:
+    """The units that are in the text, and each stretch of other words with the unit that precedes it."""
+    words = list(_WORD.finditer(text))
+    letters = "".join(word[0] for word in words)
+    starts = [0]
+    for word in words:
+        starts.append(starts[-1] + len(word[0]))
+    word_at = {start: number for number, start in enumerate(starts)}
+    found: set[int] = set()
+    gaps: list[tuple[int, int, int]] = []
+    number, last, gap_end = 0, -1, -1
+    while number < len(words):
+        start = starts[number]
+        opens_line = number == 0 or "\n" in text[words[number - 1].end() : words[number].start()]
+        for place in [*range(last + 1, len(units)), *range(last + 1)] if opens_line or gap_end != number else ():
+            length, hash, _ = units[place]
+            end = word_at.get(start + length)
+            if end is None or place in found or _hash(letters[start : start + length]) != hash:
+                continue
+            closes_line = end == len(words) or "\n" in text[words[end - 1].end() : words[end].start()]
+            if length >= _MOVABLE or place == last + 1 or (opens_line and closes_line):
+                found.add(place)
+                number, last = end, place
+                break
+        else:
+            if gap_end == number:
+                gaps[-1] = gaps[-1][0], words[number].end(), last
+            else:
+                gaps.append(
+                    (
+                        text.rfind("\n", 0, words[number].start()) + 1 if opens_line else words[number].start(),
+                        words[number].end(),
+                        last,
+                    )
+                )
+            number = gap_end = number + 1
+    return found, gaps
+
+
+def _lost_after(place: int, units: list[_Unit], found: set[int]) -> list[_Unit]:
+    end = next((number for number in range(place + 1, len(units)) if number in found), len(units))
+    return units[place + 1 : end]
+
+
+def _entries(text: str, start: int, end: int) -> Iterator[tuple[str, str]]:
+    """The new lines in a stretch, each with its section. A wrapped item is one; headings and quotes are none."""
+    section = "".join(re.findall(r"(?m)^## (.*)", text[:start])[-1:]).strip()
+    stretch = text[start:end] + text[end:].partition("\n")[0]
+    for entry in re.split(rf"\n(?={_BULLET.pattern}|[#>])|\n\s*\n|(?<=\])\n", stretch):
+        if heading := re.match(r"#+ (.*)", entry):
+            section, entry = heading[1].strip(), entry[heading.end() :]
+        bullet = _BULLET.match(entry)
+        for line in [entry[bullet.end() :]] if bullet else [entry] if _ID.search(entry) else entry.split("\n"):
+            if _WORD.search(line) and not line.lstrip().startswith(">"):
+                yield section, line
+
+
+def _alike(line: str, unit: _Unit) -> bool:
+    return abs(len("".join(_WORD.findall(line))) - unit.length) <= _ALIKE * unit.length
+
+
+def _hash(letters: str) -> str:
+    return f"{crc32(letters.encode(errors='replace')) >> 8:06x}"

@@ -1,0 +1,106 @@
+"""Keeps `context.md` current, and takes a person's edits of it as corrections.
+
+The file's last line is a fingerprint of the lines above. That tells what was edited, even if the editor had an older
+version open or the daemon's state is gone.
+"""
+
+import re
+from base64 import urlsafe_b64encode
+from collections.abc import Callable
+from dataclasses import replace
+from zlib import crc32
+
+from recalld.errors import DaemonError
+from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, fingerprint
+from recalld.handoff.memory import Memory
+from recalld.handoff.situation import Handoff, Situation
+from recalld.history import legacy
+from recalld.storage.context_file import CONTEXT, KEPT
+from recalld.storage.corrections import Corrector
+from recalld.storage.history_store import HistoryStore
+
+_MAX_BYTES = 8 << 20
+_TRAILER = "<!-- Lines that you add here become notes; items that you delete or change stay so. recall/2 {} -->\n"
+_FINGERPRINT = re.compile(r"<!--\s+Lines\s+that\s+you\s+add[^>]{0,200}?\srecall/([12])\s+([\w\s.-]*?)\s*-->")
+
+
+def current_handoff(
+    store: HistoryStore, memory: Callable[[], Memory], situation: Situation, clean: Callable[[str], str], *, save: bool
+) -> Handoff | None:
+    """Make the hand-off, and with `save` write it. An edit of the file is recorded, and the file rewritten, either way.
+
+    `memory` gives the memory once it is level with the history. An edited file is kept beside the new one.
+    """
+    handoff, folder, record = memory().handoff(situation), store.dirs.own, store.state.record
+    while store.exists:
+        try:
+            stamp, data = folder.stamp(CONTEXT), folder.read(CONTEXT, _MAX_BYTES)
+        except (OSError, DaemonError):
+            if save:
+                raise
+            break  # A session still gets its hand-off.
+        text = decoded(data)
+        edits = (
+            Edits() if _checksum(text) == record.context_lines.partition(" ")[0] else _edits(text, record.context_lines)
+        )
+        if corrected := replace(edits, touched=False) != Edits():
+            goal = edits.goal and clean(edits.goal)
+            cleaned = replace(edits, notes=[*map(clean, edits.notes)], steps=[*map(clean, edits.steps)], goal=goal)
+            Corrector(store, memory().corrections()).apply(cleaned, handoff)
+            handoff = memory().handoff(situation)
+        if not (save or corrected):
+            break
+        if folder.stamp(CONTEXT) != stamp:
+            continue  # Someone has saved it meanwhile.
+        if edits.touched:
+            kept = clean(text).encode(errors="replace")
+            folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
+        if not handoff:
+            folder.remove(CONTEXT)
+        elif (new := text_of(handoff)) != text:
+            folder.replace(CONTEXT, [new.encode(errors="replace")], sync=False)
+            record.context_lines = f"{_checksum(new)} {new.rpartition('recall/2 ')[2][:-5]}"
+            store.state.save()
+        break
+    return handoff
+
+
+def text_of(handoff: Handoff) -> str:
+    """The text of `context.md`. A fingerprint inside quoted text is spoiled, so that it cannot be taken as ours."""
+    markdown = re.sub(r"<!--(?=\s+Lines)", "<!-\u2010", handoff.markdown)
+    return f"{markdown.rstrip()}\n\n{_TRAILER.format(fingerprint(handoff))}"
+
+
+def decoded(data: bytes) -> str:
+    """The text of a file as an editor may have saved it."""
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    return data.decode(encoding, "replace").replace("\r\n", "\n")
+
+
+def without_fingerprint(text: str) -> str:
+    return _FINGERPRINT.sub("", text)
+
+
+def _edits(text: str, last_written: str) -> Edits:
+    """Without its last line the file may be cut short, so then only additions count."""
+    found, body = _FINGERPRINT.search(text), without_fingerprint(text)
+    if text.startswith(legacy.CONTEXT_TITLE):
+        return Edits(touched=True)
+    if found and found[1] == "1":
+        return _added_in_format_1(body, found[2])
+    return edits_of(body, found[2] if found else last_written, whole=bool(found))
+
+
+def _added_in_format_1(body: str, hashes: str) -> Edits:
+    """Its last line has four characters for each line above, and only added lines count."""
+    known, added = {hashes[start : start + 4] for start in range(0, len(hashes), 4)}, []
+    for line in body.split("\n"):
+        words = line.encode(errors="replace").translate(None, b" \t\r*_\\+-")
+        if words and urlsafe_b64encode(crc32(words).to_bytes(4)[:3]).decode() not in known:
+            added.append(line.strip())
+    notes = [re.sub(r"^(?:[-*+]|\d+[.)])\s+", "", line) for line in added if not re.match(r"#+ |>", line)]
+    return Edits(touched=bool(added), notes=notes if len(notes) <= MAX_ADDED else [])
+
+
+def _checksum(text: str) -> str:
+    return f"{crc32(text.encode(errors='replace')):08x}"

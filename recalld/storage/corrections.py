@@ -1,0 +1,59 @@
+"""Writes the user's notes and corrections of the hand-off to the history."""
+
+import secrets
+
+from recalld import clock
+from recalld.errors import DaemonError
+from recalld.events import Event
+from recalld.handoff.corrections import DISMISSED, GOAL, PINNED, REMOVED, STEP, Corrections
+from recalld.handoff.edits import Edits
+from recalld.handoff.situation import Handoff
+from recalld.history.ledger import Take
+from recalld.storage.history_store import HistoryStore
+
+MAX_TEXT = 1000  # Characters of a note or goal.
+
+
+class Corrector:
+    """`known` are the corrections so far. All text that it is given must be clean already."""
+
+    def __init__(self, store: HistoryStore, known: Corrections) -> None:
+        self._store, self._known = store, known
+
+    def record(self, status: str, ref: str, text: str = "") -> Event:
+        event = self._known.event(status, ref, text, clock.now())
+        self._store.record(Take(), [event])
+        return event
+
+    def pin(self, text: str, status: str = PINNED) -> Event:
+        """Pinning what is pinned gives the same note."""
+        text = checked(text)
+        same = (note for note in self._known.all(status) if note.text == text)
+        return next(same, None) or self.record(status, secrets.token_hex(3), text)
+
+    def dismiss(self, key: str, text: str) -> Event:
+        """Take an item off the hand-off. One that the user worded is removed instead."""
+        if self._known.get(PINNED, key) or self._known.get(STEP, key):
+            return self.record(REMOVED, key)
+        return self._known.get(DISMISSED, key) or self.record(DISMISSED, key, text)
+
+    def apply(self, edits: Edits, handoff: Handoff | None) -> None:
+        """Record what an edit of `context.md` means. Applying it again changes nothing."""
+        texts = {item.key: item.text for item in handoff.items} if handoff else {}
+        for key in edits.removed:
+            if not self._known.get(REMOVED, key) or key in texts:
+                self.dismiss(key, texts.get(key, ""))
+        for status, lines in ((PINNED, edits.notes), (STEP, edits.steps)):
+            for line in dict.fromkeys(filter(str.strip, lines)):
+                self.pin(line[:MAX_TEXT], status)
+        if edits.goal is not None:
+            self.record(GOAL, GOAL, edits.goal[:MAX_TEXT])
+
+
+def checked(text: str) -> str:
+    """The text on one line. Raises DaemonError if it is empty or too long."""
+    text = " ".join(text.split())
+    if not 0 < len(text) <= MAX_TEXT:
+        message = f"the text must have 1 to {MAX_TEXT} characters, not {len(text)}; longer text belongs in CLAUDE.md"
+        raise DaemonError(message, "bad_request")
+    return text
