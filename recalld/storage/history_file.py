@@ -144,7 +144,8 @@ class HistoryFile:
         def comments() -> set[bytes]:
             return {entry.comment for session in theirs for entry in other.entries(session)}
 
-        yield self.title() if b"\n" in self.title().strip() else other.title() or self.title()
+        has_remarks = b"\n" in self.title().strip() and not self._damaged("")
+        yield self.title() if has_remarks else other.title() or self.title()
         for start, end, session in self.catalog.spans()[1:]:
             while waiting and theirs[waiting[0][2]].start <= ours[session].start:
                 yield other._read(*waiting.popleft()[:2])

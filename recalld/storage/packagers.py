@@ -11,11 +11,11 @@ from pathlib import Path
 from recall_shim.shared import Stamp, stamp
 from recalld.errors import DaemonError
 from recalld.storage.folder import CHUNK, Folder
-from recalld.storage.journal import HISTORY
-from recalld.storage.output_dirs import OWN_NAMES, TEAM, OutputDirs
+from recalld.storage.journal import HISTORY, LEDGER
+from recalld.storage.output_dirs import OWN_NAMES, REPORT, TEAM, OutputDirs
 from recalld.storage.state_dir import ProjectRecord
 
-_RECIPE = re.compile(r"(.+\.)?(docker|container)file(\..+)?|(docker-)?compose(\..+)?\.ya?ml", re.IGNORECASE)
+_RECIPE = re.compile(r"(.+\.)?((Docker|Container)file([.-].+)?|dockerfile)|(docker-)?compose(\..+)?\.ya?ml")
 _RECIPE_FOLDERS = ("docker", ".docker", ".devcontainer", "build", "deploy")
 # Build backends that take only what they are told to, or that obey every .gitignore.
 _CAREFUL_BACKENDS = ("setuptools", "poetry", "flit_core", "pdm", "uv_build", "maturin", "mesonpy")
@@ -39,7 +39,8 @@ def add_ignore_lines(dirs: OutputDirs, record: ProjectRecord) -> None:
         lines = _lines(name, dirs)
         try:
             text = _text(folder, name)
-            if lines[0] not in text.splitlines() and (name == "MANIFEST.in" or not _ignores(text, f"{own}/{HISTORY}")):
+            ignored = all(_ignores(text, f"{own}/{file}") for file in (HISTORY, LEDGER, REPORT))
+            if not (lines[0] in text.splitlines() if name == "MANIFEST.in" else ignored):
                 _append(folder, name, text, [_COMMENT, *lines])
                 record.notices.append(f"added {own}/ to {path}, so that builds leave your history out.")
         except (OSError, DaemonError):

@@ -196,6 +196,7 @@ class World:
             entry = self.chance.choice(entries)
             self.present.remove(entry[1])
             self.write({"history.md": history.replace(entry[0], "").encode()})
+            self.project.client.save()
             assert self.project.client.search(entry[1]) == []
             assert [path for path in self.local.files_holding(entry[1]) if "conflicted" not in path.name] == []
 

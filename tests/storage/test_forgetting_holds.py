@@ -1,0 +1,134 @@
+"""What is forgotten stays gone: after a crash, in a copy that comes back, and in the state of a moved project."""
+
+import gzip
+import itertools
+import shutil
+from contextlib import suppress
+
+import pytest
+
+from recall_client import RecallError
+from recalld.storage import reconcile
+from tests.support.power import power_cut
+
+NAME = "Ambrose Quillfeather"
+
+
+@pytest.fixture(params=["text", "session"])
+def told(request, local, monkeypatch):
+    """A project in which one session names someone, and the arguments that forget that."""
+    monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
+    project = local.project(git=False)
+    session = project.work(f"Draft the letter to {NAME}", "I wrote to Ambrose\nQuillfeather.")
+    project.work("Keep this work")
+    assert project.client.search("quillfeather") and project.client.report()
+    return project, {"text": NAME} if request.param == "text" else {"session": session.session}
+
+
+def assert_gone(project):
+    project.client.save()
+    assert project.sandbox.files_holding("Quillfeather") == []
+    assert project.history.count("Keep this work") == 1
+
+
+def test_a_crash_at_any_write_leaves_all_or_nothing(local, told):
+    project, what = told
+    local.stop()
+    folders, outcomes = (local.state / "projects", project.directory), set()
+    for number, folder in enumerate(folders):
+        shutil.copytree(folder, local.home / ".claude" / str(number))
+    for writes in itertools.count(0, 3):
+        with power_cut(local, writes) as crashed, suppress(RecallError):
+            project.client.forget(**what, yes=True)
+        project.client.save()
+        outcomes.add(untouched := NAME in project.history)
+        if not untouched:
+            assert_gone(project)
+        if not crashed():
+            break
+        local.stop()
+        for number, folder in enumerate(folders):
+            shutil.rmtree(folder)
+            shutil.copytree(local.home / ".claude" / str(number), folder)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("back", ["history", "folder", "folder after git clean", "history after the state is deleted"])
+def test_an_old_copy_that_comes_back_is_erased_again(local, told, back):
+    project, what = told
+    backup = shutil.copytree(project.directory, local.home / ".claude/backup")
+    project.client.forget(**what, yes=True)
+    local.stop()
+    if "git clean" in back:
+        shutil.rmtree(project.directory)
+        project.client.save()
+        local.stop()
+    if "state" in back:
+        shutil.rmtree(local.state)
+    for path in backup.glob("history.md" if back.startswith("history") else "*"):
+        project.directory.mkdir(exist_ok=True)
+        shutil.copy(path, project.directory)
+    assert_gone(project)
+
+
+def test_every_file_in_the_output_folder_is_erased_or_named(local, told):
+    project, what = told
+    history, folder = project.history, project.directory
+    (folder / "old").mkdir()
+    for name in ("history (conflicted copy).md", "history.md~", "old/kept.txt"):
+        (folder / name).write_text(history)
+    shutil.copy(folder / "report.html", folder / "report (1).html")
+    shutil.copy(folder / "context.md", folder / "context.sync-conflict-1.md")
+    (folder / "history.md.gz").write_bytes(packed := gzip.compress(history.encode()))
+    assert "history.md.gz" in " ".join(project.client.forget(**what, yes=True)["copies"])
+    assert (folder / "history.md.gz").read_bytes() == packed
+    (folder / "history (arrived later).md").write_text(history)
+    assert_gone(project)
+    assert "Keep this work" in (folder / "old/kept.txt").read_text()
+
+
+def test_other_files_in_a_folder_with_other_uses_are_left_alone(local):
+    project = local.project(git=False)
+    (project.root / "docs").mkdir()
+    (project.root / "docs/people.md").write_text(NAME)
+    project.configure(output_dir="docs")
+    project.work(f"Draft the letter to {NAME}")
+    shutil.copy(project.root / "docs/history.md", project.root / "docs/history (copy).md")
+    project.client.forget(NAME, yes=True)
+    assert local.files_holding("Quillfeather") == [project.root / "docs/people.md"]
+
+
+@pytest.mark.parametrize("how", ["moved", "moved, and the old path is used again", "copied, then deleted"])
+def test_the_state_under_a_former_path_is_reached(local, told, how):
+    project, what = told
+    local.stop()
+    moved = local.project("moved", git=False)
+    shutil.copytree(project.root, moved.root, dirs_exist_ok=True)
+    if "copied" in how:
+        assert str(project.root) in " ".join(moved.client.forget(**what)["copies"])
+        local.stop()
+    shutil.rmtree(project.root)
+    if "again" in how:
+        local.project(git=False).work("Unrelated work")
+    moved.client.forget(**what, yes=True)
+    assert_gone(moved)
+
+
+def test_a_forgotten_session_can_go_on(local):
+    project = local.project(git=False)
+    session = project.work(f"Draft the letter to {NAME}")
+    project.client.forget(session=session.session, yes=True)
+    project.work("Keep this work", session=session)
+    local.stop()
+    shutil.rmtree(local.state)
+    assert_gone(project)
+
+
+def test_forgetting_a_part_of_the_mark_leaves_the_mark_whole(local):
+    project = local.project(git=False)
+    project.work("We got it")
+    project.client.forget("got", yes=True)
+    local.stop()
+    shutil.rmtree(local.state)
+    project.client.save()
+    assert "> We [forgotten] it\n" in project.history
