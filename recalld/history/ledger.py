@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from hashlib import blake2b
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from recalld.privacy.forgotten import Fingerprint
 FORMAT = 2
 
 T = TypeVar("T")
+Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
 
 _KEYS_PER_LINE = 50_000
 _UNSORTED_KEYS = 4096
@@ -31,12 +32,6 @@ class Append(msgspec.Struct):
     crc: int
     head: bytes  # Its first four bytes, which are markup.
     last: str  # Its last entry's comment.
-
-
-class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
-    offset: int = 0
-    anchor: int | None = None  # CRC of the bytes before `offset`; None for an offset from the original plugin.
-    finished: bool = False
 
 
 class Take(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):

@@ -388,5 +388,5 @@ def _original_cursors(folder: Folder) -> dict[str, Cursor]:
     """Return how far the original plugin had read each transcript."""
     with suppress(ValueError, RecursionError):
         offsets = msgspec.convert(json.loads(folder.read(_ORIGINAL_OFFSETS, CHUNK)), dict[str, int])
-        return {session: Cursor(offset) for session, offset in offsets.items() if offset > 0}
+        return {session: {"offset": offset} for session, offset in offsets.items() if offset > 0}
     return {}
