@@ -1,6 +1,6 @@
 """Invented sessions, and the report as a user sees and works it."""
 
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import ActionChains
 from selenium.webdriver.support.wait import WebDriverWait
 
 from recalld.events import Event
@@ -35,7 +35,7 @@ class Page:
         """Loads the report afresh."""
         host = self.path.with_name("host.html")
         frame = f'<iframe src="{self.path.name}{fragment}" width={size[0]} height={size[1]} frameborder=0></iframe>'
-        host.write_text(f'<!doctype html><body style="margin:0">{frame}')
+        host.write_text(f'<!doctype html><meta charset="utf-8"><body style="margin:0">{frame}', encoding="utf-8")
         self.driver.get("about:blank")
         self.driver.get(host.as_uri())
         self.driver.switch_to.frame(0)
@@ -71,9 +71,10 @@ class Page:
         ActionChains(self.driver).send_keys(*keys).perform()
 
     def search(self, text):
+        self.find("#search").click()
         self.run("document.querySelector('#search').select()")
-        self.find("#search").send_keys(text or Keys.BACKSPACE)
-        self.until("(new URLSearchParams(location.hash.slice(1)).get('q') ?? '') === arguments[0]", text)
+        self.press(text)
+        self.until("new URLSearchParams(location.hash.slice(1)).get('q') === arguments[0]", text)
         self.settle()
 
     def back(self):
