@@ -49,9 +49,8 @@ def run(options: Namespace, inventor: Inventor) -> None:
         client.search("x")
         rig.rest()
         writing = seconds(partial(client.report, path))
-        print(
-            f"\n`recall report` of {size / MB:.0f} MB takes {writing:.1f} s and writes {path.stat().st_size / MB:.0f} MB."
-        )
+        written = path.stat().st_size / MB
+        print(f"\n`recall report` of {size / MB:.0f} MB takes {writing:.1f} s and writes {written:.0f} MB.")
 
         table("", "Time", "Longest pause", "Beside")
         with browsers.browser("chromium", rig.path / "home") as driver:

@@ -12,6 +12,7 @@ from recalld.search.everyday import EVERYDAY
 from recalld.search.passages import Kind, passages
 from recalld.text import scripts, stems, terms, words
 
+_WORDS = 200_000  # Remembered by the tokenizer.
 _PASSAGES = 1 << 16  # In a segment at most, so that a passage's number takes two bytes.
 _TERMS = 1 << 19  # A segment is sealed once it has this many, which bounds the memory used here.
 
@@ -55,6 +56,7 @@ class SegmentBuilder:
     """Numbers sessions and turns from 0, in the order that they are added."""
 
     def __init__(self) -> None:
+        self._tokenizer = terms.Tokenizer(_WORDS)
         self._session = self._turn = -1
         self._rows: list[tuple[int, ...]] = []
         self._terms = bytearray()
@@ -74,7 +76,7 @@ class SegmentBuilder:
                     continue
                 edited.add(event.text)
             for kind, text in passages(event):
-                packed = terms.packed(text)
+                packed = self._tokenizer.packed(text)
                 self._rows.append((self._session, place, self._turn, len(packed) // 4, kind, place in closing))
                 self._terms += packed
                 if len(self._rows) == _PASSAGES or len(self._terms) >= 4 * _TERMS:
