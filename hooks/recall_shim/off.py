@@ -22,7 +22,7 @@ _KINDS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop",
 def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None:
     """Note a hook that ran under RECALL=off."""
     session, fields = _fields(payload)
-    if fields["kind"] == "end":
+    if fields["kind"] == "end" and not os.path.exists(notes_path(home, client, session)):
         if not fields["position"]:  # `claude mcp list` ends a session that never began.
             return
         note(home, client, session, OFF, **{**fields, "kind": "stop"})

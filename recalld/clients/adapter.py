@@ -56,7 +56,7 @@ class PastSession(NamedTuple):
 
     @property
     def ref(self) -> SessionRef:
-        return SessionRef(self.path, self.session, self.directory, client=self.client)
+        return SessionRef(self.path, self.session, self.began_in or self.directory, client=self.client)
 
 
 class Entry(msgspec.Struct, gc=False):

@@ -4,10 +4,9 @@ It knew sessions by their first eight characters, gave a time only to the headin
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from recalld.clients.claude.speakers import Words, attribute
@@ -30,9 +29,18 @@ def names_of(session: str) -> set[str]:
     return {session, session[:8]}
 
 
-def without_keys(cursors: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def sessions_starting(names: Iterable[str], start: str) -> list[list[str]]:
+    """Return, for each session whose id begins with `start`, the names under which the history holds it."""
+    found = sorted({name for name in names if name.startswith(start) or name == start[:8]})
+    if start in found:
+        return [[name for name in found if start in names_of(name) or name in names_of(start)]]
+    longer = [name for name in found if not any(other != name and name in names_of(other) for other in found)]
+    return [[name for name in found if name in names_of(session)] for session in longer]
+
+
+def without_keys(cursors: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     """Return the cursors that are bare offsets from the plugin: the ledger lacks the keys of the events before them."""
-    return {session: cursor for session, cursor in to_builtins(cursors).items() if cursor.keys() == {"offset"}}
+    return {session: cursor for session, cursor in cursors.items() if cursor.keys() == {"offset"}}
 
 
 def with_keys(cursor: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from recall_shim.shared import stamp
@@ -12,7 +11,7 @@ from recalld import clock
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
-from recalld.history.ledger import Ledger, digest
+from recalld.history.ledger import Ledger, Pause, digest
 from recalld.intake.off import ROUNDING, OffRecords
 from recalld.privacy.filter import PrivacyFilter
 
@@ -40,11 +39,12 @@ class SessionFeed:
 
     def __init__(self, ref: SessionRef, top: str, ledger: Ledger, off: OffRecords, clean: Callable[[str], str]) -> None:
         self._adapter, self._ledger, self._off, self._clean = adapter_for(ref.client), ledger, off, clean
-        self.reader = self._adapter.open(ref, top, to_builtins(ledger.cursors.get(ref.session)))
+        self.reader = self._adapter.open(ref, top, ledger.cursors.get(ref.session))
         self.privacy = PrivacyFilter(clean)
         self.started = False  # It holds a session's state, which costs a replay to get back.
         self.fresh = False  # The ledger knew nothing of the session, and none of its events has been committed.
         self.tasks: set[str] = set()  # Ids of those that have been in the history.
+        self.other_pauses: list[Pause] = []  # Those of the project in which the session began, if that is another.
         self._last_read = 0  # When the end of the session was last reached.
         self._last_redated = 0
 
@@ -68,6 +68,8 @@ class SessionFeed:
                 self._last_redated = max(self._last_redated + 1, now)  # An event's time is part of its id.
                 event = replace(event, at=self._last_redated, redated=event.at > 0)
             off = key in hidden or original in hidden or entry.position >= off_from or paused(entry, event)
+            if self.other_pauses:
+                off |= any(pause.start <= event.at <= (pause.end or now) for pause in self.other_pauses)
             events.append(self.privacy.admit(event, paused=off or (not capture and batch.cursor is not None)))
             if off or (event.kind == "summary" and self.privacy.withheld):
                 kept_out.append(entry)

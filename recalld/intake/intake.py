@@ -15,6 +15,7 @@ from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history import legacy
 from recalld.history.ledger import Pause, Take
+from recalld.intake import pausing
 from recalld.intake.feed import Filtered, SessionFeed, finish_before
 from recalld.intake.off import OffRecords
 from recalld.storage.history_store import HistoryStore
@@ -61,7 +62,7 @@ class Intake:
         if not (capture or self._store.exists):
             return False
         feed = self._feeds.get(ref.session)
-        if not (feed and feed.started) and self._off.settle_another():
+        if not (feed and feed.started) and self._off.settle_others():
             return True
         self._record_pauses(ref)
         feed = self._feeds[ref.session] = feed or self._new_feed(ref, str(top))
@@ -90,7 +91,7 @@ class Intake:
         self._follow_ledger()
         reading, ref = read.reading, ref or read.reading.ref
         if read.batch.first:
-            while self._off.settle_another():
+            while self._off.settle_others():
                 pass
             unchanged = reading.after == self._ledger.cursors.get(ref.session)
             self._ahead = {ref.session: self._new_feed(ref, reading.top)} if unchanged else {}
@@ -123,7 +124,10 @@ class Intake:
                 self._store.record(Pause(start, end, marker=True))
 
     def _new_feed(self, ref: SessionRef, top: str) -> SessionFeed:
-        return SessionFeed(ref, top, self._ledger, self._off, self._clean)
+        feed = SessionFeed(ref, top, self._ledger, self._off, self._clean)
+        if not Path(ref.directory).is_relative_to(self._store.root):
+            feed.other_pauses = pausing.pauses_in(self._store.state.home, ref.directory, self._ledger.header.project)
+        return feed
 
     def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:
         """Record the batch's new keys and cursor in the ledger, and its new events in the history."""

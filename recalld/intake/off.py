@@ -8,7 +8,7 @@ read. `pending/` lists the sessions whose notes are not yet turned into keys.
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, pairwise
+from itertools import compress, islice, pairwise
 from pathlib import Path
 
 import msgspec
@@ -21,6 +21,7 @@ from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.history.ledger import digest
 
 ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded down.
+_AT_ONCE = 16  # Sessions settled in one step.
 
 
 class _Note(msgspec.Struct):
@@ -76,27 +77,30 @@ class OffRecords:
             self._settled[path] = noted, notes[-1].position if still_off else sys.maxsize
         return self._settled[path][1]
 
-    def settle_another(self) -> bool:
-        """Settle one pending session that has changed, since a new session may be its fork. False if there is none."""
-        for pending in self._home.glob("off/pending/*"):
-            path = self._home / "off/sessions" / pending.name
-            noted, notes = stamp(path), _read_notes(path)
-            if not notes or notes[-1].client not in ADAPTERS:
-                continue
-            last = notes[-1]
-            ref = SessionRef(last.path, session_name(last.client, last.session), "", client=last.client)
-            state = repr((noted, [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)]))
-            with suppress(FileNotFoundError):
-                if pending.read_text() == state:
-                    continue
-            with suppress(Unreadable):
-                self.hide(_said_while_off(ref, notes))
-            if not _off_between(last, _END) and stamp(path) == noted:
-                pending.unlink(missing_ok=True)
-            else:
-                pending.write_text(state)
-            return True
-        return False
+    def settle_others(self) -> bool:
+        """Settle some pending sessions, since a new session may be a fork of one. Return whether more are waiting."""
+        settled = filter(self._settle_pending, self._home.glob("off/pending/*"))
+        return len(list(islice(settled, _AT_ONCE))) == _AT_ONCE
+
+    def _settle_pending(self, pending: Path) -> bool:
+        """Settle a session, unless its pending file shows that neither its notes nor its store has changed since."""
+        path = self._home / "off/sessions" / pending.name
+        noted, notes = stamp(path), _read_notes(path)
+        if not notes or notes[-1].client not in ADAPTERS:
+            return False
+        last = notes[-1]
+        ref = SessionRef(last.path, session_name(last.client, last.session), "", client=last.client)
+        state = repr((noted, [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)])).encode()
+        with suppress(FileNotFoundError):
+            if pending.read_bytes() == state:
+                return False
+        with suppress(Unreadable):
+            self.hide(_said_while_off(ref, notes))
+        if not _off_between(last, _END) and stamp(path) == noted:
+            pending.unlink(missing_ok=True)
+        else:
+            pending.write_bytes(state)
+        return True
 
 
 def _read_notes(path: Path) -> list[_Note]:

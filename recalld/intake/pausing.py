@@ -1,11 +1,18 @@
 """Pauses, by command or by the original plugin's marker file."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
 
 from recall_shim.shared import PAUSE_MARKER
 from recalld import clock
+from recalld.errors import DaemonError
 from recalld.history.ledger import Pause
 from recalld.storage.history_store import HistoryStore
+from recalld.storage.journal import LEDGER
+from recalld.storage.state_dir import StateDir, known
 
 
 def follow_marker(store: HistoryStore) -> None:
@@ -29,3 +36,17 @@ def unpause(store: HistoryStore) -> None:
     store.dirs.output.remove(PAUSE_MARKER)
     while current := store.ledger.open_pause:
         store.record(Pause(current.start, max(clock.now(), current.start), current.marker))
+
+
+def pauses_in(home: Path, directory: str, own_project: str) -> list[Pause]:
+    """Return the pauses of the other projects that contain a folder, from their mirrors, which are only read."""
+    pauses = {}
+    for record in known(home):
+        if record.project != own_project and Path(directory).is_relative_to(record.root):
+            mirror = StateDir(home, Path(record.root)).mirror.folder
+            with suppress(OSError, ValueError, DaemonError), mirror.reading(LEDGER) as file:
+                for line in file:
+                    if line.startswith(b'{"is":"pause"'):
+                        found = msgspec.json.decode(line, type=Pause)
+                        pauses[record.root, found.start] = found
+    return list(pauses.values())

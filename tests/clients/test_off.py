@@ -85,6 +85,16 @@ def test_a_fork_under_recall_off_does_not_hide_its_parent(project):
     assert prompts(project) == ["Before"]
 
 
+def test_sessions_that_ended_are_settled_once(project):
+    sessions = [new_session(project) for _ in range(40)]
+    for number, session in enumerate(sessions):
+        hook(project, session, "SessionStart")
+        hook(project, session.turn("Hidden") if number else session, "SessionEnd")
+    project.take(ref(sessions[1].fork(project.root / "fork.jsonl").turn("After")))
+    assert prompts(project) == ["After"]
+    assert list(project.home.glob("off/pending/*")) == []
+
+
 def test_an_off_transcript_that_has_moved_stays_out(project):
     session = new_session(project)
     hook(project, session.turn("Hidden"), "SessionEnd")
@@ -93,11 +103,15 @@ def test_an_off_transcript_that_has_moved_stays_out(project):
     assert prompts(project) == []
 
 
-def test_a_paused_turn_stays_out_of_another_project(project, tmp_path):
-    session = new_session(project)
+@pytest.mark.parametrize("followed", [False, True])
+def test_a_paused_turn_stays_out_of_another_project(project, tmp_path, followed):
+    session = new_session(project, start="2026-01-01" if followed else None)
     pausing.pause(project.store)
-    project.take(ref(session.turn("Hidden")))
+    session.turn("Hidden")
+    if followed:
+        project.take(ref(session))
     pausing.unpause(project.store)
+    time.sleep(0.002)
     other = BareProject(tmp_path / "other", project.home)
     other.take(ref(session.turn("After")), past=True)
     assert prompts(other) == ["After"]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from recalld.events import Event, Kind
 from recalld.history.catalog import Catalog
 from recalld.history.erase import Eraser
+from recalld.history.legacy import sessions_starting
 from recalld.history.parse import parse
 from recalld.history.render import render, title
 
@@ -103,3 +104,10 @@ def test_replies_carry_their_agents_name():
         "**Codex**",
         "**OpenCode**",
     ]
+
+
+def test_the_original_plugins_short_id_and_the_full_one_name_one_session():
+    names = ["12345678", "12345678-aa", "1234ffff-bb"]
+    assert sessions_starting(names, "12345") == sessions_starting(names, "12345678-aa") == [names[:2]]
+    assert sessions_starting(names, "1234") == [names[:2], names[2:]]
+    assert sessions_starting(names, "9") == []
