@@ -1,7 +1,5 @@
 """A project's history and ledger: reading sessions, and changing both together with their mirror."""
 
-import json
-import secrets
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -10,16 +8,15 @@ from zlib import crc32
 import msgspec
 
 from recall_shim.shared import Stamp
-from recalld import clock
 from recalld.errors import DaemonError, RetryLater
 from recalld.events import NOTES, Event
 from recalld.history import legacy, render
 from recalld.history.catalog import Catalog
 from recalld.history.erase import Erasure
-from recalld.history.ledger import FORMAT, Append, Cursor, Forget, ForgetSession, Header, Ledger, Line, Take, encode
+from recalld.history.ledger import Append, Forget, ForgetSession, Ledger, Line, Take, encode
 from recalld.storage import origin, packagers, reconcile, sweep
 from recalld.storage.checkout import Checkout
-from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.folder import CHUNK
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 from recalld.storage.output_dirs import OutputDirs
@@ -28,7 +25,6 @@ from recalld.storage.state_dir import StateDir, discard
 MAX_HISTORY = 4 << 30
 
 _CATALOG = "catalog"
-_ORIGINAL_OFFSETS = ".capture.json"
 
 
 class HistoryStore:
@@ -135,7 +131,8 @@ class HistoryStore:
             return
         if not self.exists:
             origin.set_context_aside(self.dirs.own)
-            self._start_ledger(self.catalog)
+            reconcile.start_ledger(self.state, self.dirs, self.ledger, self.catalog)
+            self.exists = True
         if history:
             title = render.title(self._main.root.name).encode()
             self.dirs.own.replace(HISTORY, [title], unless_changed=self._seen and self._seen[0])
@@ -273,7 +270,8 @@ class HistoryStore:
         if not self.exists:
             self.ledger = state.lost.load()
             if history.stamp:
-                self._start_ledger(history.catalog)
+                reconcile.start_ledger(state, self.dirs, self.ledger, history.catalog)
+                self.exists = True
         forgets = self.ledger.forgets()
         unfinished, erasure = state.record.erased != self.ledger.forgets_digest(), Erasure(forgets)
         if forgets and (history.edit(erasure.apply, None if unfinished else suspect) or unfinished):
@@ -299,6 +297,8 @@ class HistoryStore:
         self.tell({*self.catalog.entries, *history.catalog.entries})
         self.catalog = history.catalog
         self._flag_foreign()
+        self.state.record.gone = False
+        self.state.record.lost_at *= self.state.restorable
         if self.exists:
             self.dirs.prepare()
             self._mirror(history)
@@ -329,26 +329,6 @@ class HistoryStore:
             packagers.add_ignore_lines(self.dirs, self.state.record)
             self.state.save()
             self._packagers = signs
-
-    def _start_ledger(self, catalog: Catalog) -> None:
-        """Write a new ledger. It inherits from a vanished one, so nothing is taken twice and no pause is dropped."""
-        self.dirs.prepare()
-        self.dirs.own.make_private(HISTORY)
-        ledger, extents, record = self.ledger, catalog.entries, self.state.record
-        ledger.apply(Header(FORMAT, secrets.token_hex(16)))
-        if extents:
-            ledger.cursors = _original_cursors(self.dirs.own) | ledger.cursors
-        unsealed = extents.keys() - ledger.seals.keys()
-        for session in unsealed.difference(*map(legacy.names_of, ledger.cursors)):
-            # The original plugin dated a session by its start, and dropped the offsets of old ones.
-            ledger.floors[session] = extents[session].end if extents[session].marker else clock.now()
-        for session in unsealed:
-            ledger.seals[session] = extents[session].crc
-            ledger.guarded |= {session} if extents[session].marker else set()  # Its pauses went with its ledger.
-        record.ids[ledger.header.project] = not extents.keys() & record.foreign.keys()
-        self.state.save()
-        Journal(self.dirs.own, sync=True).write_ledger(ledger)
-        self.exists = True
 
     def _mirror(self, history: HistoryFile) -> None:
         """Copy what the mirror lacks. If the state's disk is full, that waits for the next append."""
@@ -382,11 +362,3 @@ def _without(events: Sequence[Event], stored: list[Event]) -> list[Event]:
         if left[key] < 0:
             wanted.append(event)
     return wanted
-
-
-def _original_cursors(folder: Folder) -> dict[str, Cursor]:
-    """Return how far the original plugin had read each transcript."""
-    with suppress(ValueError, RecursionError):
-        offsets = msgspec.convert(json.loads(folder.read(_ORIGINAL_OFFSETS, CHUNK)), dict[str, int])
-        return {session: {"offset": offset} for session, offset in offsets.items() if offset > 0}
-    return {}

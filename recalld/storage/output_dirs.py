@@ -16,6 +16,7 @@ from recalld.storage.journal import HISTORY, LEDGER
 TEAM = "team"
 REPORT = "report.html"
 IGNORE = ".gitignore"
+ORIGINAL_OFFSETS = ".capture.json"  # The original plugin's.
 OWN_NAMES = (".*", f"{HISTORY}*", LEDGER, "context.*", REPORT)  # Recall's files, in a folder that has other uses.
 
 _IGNORE_ALL = (

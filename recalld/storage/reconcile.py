@@ -3,22 +3,29 @@
 They may have been edited, cut, deleted, put back from a copy, moved with the project, or replaced by a checkout.
 """
 
+import json
 import os
+import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from recall_shim.shared import Stamp, stamp
+from recalld import clock
 from recalld.errors import DaemonError, RetryLater
-from recalld.history.ledger import Ledger
+from recalld.history import legacy
+from recalld.history.catalog import Catalog
+from recalld.history.ledger import FORMAT, Cursor, Header, Ledger
 from recalld.history.render import BLOCK
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT, KEPT
-from recalld.storage.folder import Folder, size_of
+from recalld.storage.folder import CHUNK, Folder, size_of
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
-from recalld.storage.output_dirs import REPORT, OutputDirs, index_stamp
+from recalld.storage.output_dirs import ORIGINAL_OFFSETS, REPORT, OutputDirs, index_stamp
 from recalld.storage.state_dir import ProjectRecord, StateDir
 
 SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one, or `git clean` be half done.
@@ -78,6 +85,30 @@ def open_ledger(main: Checkout, state: StateDir, dirs: OutputDirs) -> tuple[Ledg
     return ledger, moved_from
 
 
+def start_ledger(state: StateDir, dirs: OutputDirs, ledger: Ledger, catalog: Catalog) -> None:
+    """Give `ledger` a new id and write it, for a history that has none or does not exist yet.
+
+    It may hold what a vanished ledger knew, so that nothing is taken twice and no pause is dropped.
+    """
+    dirs.prepare()
+    dirs.own.make_private(HISTORY)
+    extents = catalog.entries
+    ledger.apply(Header(FORMAT, secrets.token_hex(16)))
+    if extents:
+        ledger.cursors = _original_cursors(dirs.own) | ledger.cursors
+    unsealed = extents.keys() - ledger.seals.keys()
+    for session in unsealed.difference(*map(legacy.names_of, ledger.cursors)):
+        # The original plugin dated a session by its start, and dropped the offsets of old ones.
+        ledger.floors[session] = extents[session].end if extents[session].marker else clock.now()
+    for session in unsealed:
+        ledger.seals[session] = extents[session].crc
+        if extents[session].marker:  # Its pauses went with its ledger.
+            ledger.guarded.add(session)
+    state.record.ids[ledger.header.project] = not extents.keys() & state.record.foreign.keys()
+    state.save()
+    Journal(dirs.own, sync=True).write_ledger(ledger)
+
+
 def keep_lost_turns(state: StateDir, history: HistoryFile, mirrored: HistoryFile) -> None:
     """Keep what the history has lost by accident, and stop keeping what has come back to it."""
     if history.has_lost_from(mirrored, state.record.restored):
@@ -101,6 +132,14 @@ def _former_state(main: Checkout, state: StateDir, project: str) -> StateDir | N
         if not record.original_exists() and (not os.path.isdir(record.root) or _same_clone(main, record)):
             return other
     return None
+
+
+def _original_cursors(folder: Folder) -> dict[str, Cursor]:
+    """Return how far the original plugin had read each transcript."""
+    with suppress(ValueError, RecursionError):
+        offsets = msgspec.convert(json.loads(folder.read(ORIGINAL_OFFSETS, CHUNK)), dict[str, int])
+        return {session: {"offset": offset} for session, offset in offsets.items() if offset > 0}
+    return {}
 
 
 def _has_blocks(folder: Folder) -> bool:

@@ -37,6 +37,7 @@ class ProjectRecord(msgspec.Struct):
     paused: bool = False
     lost_at: int = 0  # When turns were last found missing.
     loss_told: bool = False
+    gone: bool = False  # `expire` has found the mirrored folder missing, as on a disk that is not plugged in.
     restored: tuple[str, bytes] | None = None  # Until the next append: the last entry that `restore` put back.
     ids: dict[str, bool] = {}  # Every ledger id seen here, and whether that memory is the user's own.
     foreign: dict[str, set[int]] = {}  # Sessions from elsewhere, each with the times of the user's own entries in it.
@@ -85,7 +86,7 @@ class StateDir:
         with self.unless_full():
             data = msgspec.json.encode(self.record, order="deterministic")
             if data != self.folder.read(_RECORD, len(data) + 1):
-                self.make(self.folder).replace(_RECORD, [data], sync=False)
+                self.make(self.folder).replace(_RECORD, [data], sync=bool(self.record.foreign))
 
     @contextmanager
     def unless_full(self) -> Iterator[None]:
@@ -235,8 +236,9 @@ class StateDir:
         """Drop the text that has been lost for `keep` milliseconds."""
         self.migrate()
         record = self.record
-        gone = record.project and not record.original_exists()
-        record.lost_at = (record.lost_at or clock.now()) if gone or self.restorable else 0
+        gone = bool(record.project) and not record.original_exists()
+        since = 0 if gone and not record.gone else record.lost_at
+        record.gone, record.lost_at = gone, (since or clock.now()) if gone or self.restorable else 0
         if record.lost_at and clock.now() - record.lost_at >= keep:
             if gone:
                 self.set_aside()

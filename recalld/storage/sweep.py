@@ -8,10 +8,10 @@ from recalld.storage.context_file import CONTEXT
 from recalld.storage.folder import CHUNK, TEMPORARY, Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER
-from recalld.storage.output_dirs import IGNORE, REPORT, TEAM, OutputDirs
+from recalld.storage.output_dirs import IGNORE, ORIGINAL_OFFSETS, REPORT, TEAM, OutputDirs
 from recalld.storage.state_dir import StateDir, discard
 
-_NO_TEXT = (LEDGER, IGNORE, PAUSE_MARKER, ".capture.json")
+_NO_TEXT = (LEDGER, IGNORE, PAUSE_MARKER, ORIGINAL_OFFSETS)
 _COPIES = ("history", "context", "report")  # How the names of copies begin, in a folder that has other uses.
 
 
@@ -45,8 +45,10 @@ def sweep_output(dirs: OutputDirs, state: StateDir, erasure: Erasure, *, everyth
     for folder, name in list(other_files(dirs, state)):
         path = str(folder.path / name)
         if everything or state.record.checked.get(path) != folder.stamp(name):
-            if _is_disposable(name) or (everything and erasure.sessions and name.startswith("context")):
-                folder.remove(name)  # An old hand-off does not say which session each line came from.
+            # A report's text is encoded, and an old hand-off does not say which session each line came from.
+            report = name.endswith(".html") and (everything if path in state.record.copies else "report" in name)
+            if report or _is_half_written(name) or (everything and erasure.sessions and name.startswith("context")):
+                folder.remove(name)
             elif is_text(folder, name):
                 HistoryFile(folder, name).edit(erasure.apply)
         checked[path] = folder.stamp(name)
@@ -64,13 +66,12 @@ def sweep_state(state: StateDir, erasure: Erasure) -> None:
             discard(other.caches)
     for each in (state, *relatives):
         for folder in (each.mirror.folder, each.lost.folder):
-            for name in filter(_is_disposable, folder.names()):
+            for name in filter(_is_half_written, folder.names()):
                 folder.remove(name)
         if HistoryFile(each.lost.folder).edit(erasure.apply):
             each.prune_lost()
             each.save()
 
 
-def _is_disposable(name: str) -> bool:
-    """Tell whether a file is half written, or is a copy of the report, whose text is encoded."""
-    return (name.startswith(".") and name.endswith(TEMPORARY)) or (name.startswith("report") and name.endswith(".html"))
+def _is_half_written(name: str) -> bool:
+    return name.startswith(".") and name.endswith(TEMPORARY)

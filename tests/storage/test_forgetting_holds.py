@@ -83,7 +83,9 @@ def test_every_file_in_the_output_folder_is_erased_or_named(local, told):
     assert "history.md.gz" in " ".join(project.client.forget(**what, yes=True)["copies"])
     assert (folder / "history.md.gz").read_bytes() == packed
     (folder / "history (arrived later).md").write_text(history)
+    project.client.report(folder / "report-since.html")
     assert_gone(project)
+    assert (folder / "report-since.html").exists()
     assert "Keep this work" in (folder / "old/kept.txt").read_text()
 
 

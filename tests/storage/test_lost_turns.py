@@ -143,6 +143,23 @@ def test_lost_turns_are_kept_for_thirty_days(local, monkeypatch):
         assert bool(local.files_holding("Quillfeather")) == kept
 
 
+def test_the_thirty_days_begin_again_when_the_whole_folder_vanishes(local, monkeypatch):
+    project = local.project(git=False)
+    project.work("Keep this")
+    buffer = project.history.encode()
+    project.work("Write to Quillfeather")
+    save(project, buffer)
+    assert project.client.check()["restorable"]
+    local.stop()
+    shutil.rmtree(project.directory)
+    for later in (KEEP - clock.DAY, KEEP + clock.DAY):
+        with monkeypatch.context() as patched:
+            patched.setattr(clock, "now", lambda now=clock.now() + later: now)  # noqa: B008
+            StateDir(local.state, project.root).expire(KEEP)
+    project.client.restore()
+    assert "Keep this" in project.history
+
+
 def test_the_original_plugins_secrets_stay_in_its_file_alone(local):
     project = local.project(git=False)
     project.directory.mkdir()

@@ -251,6 +251,7 @@ class World:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_is_lost_repeated_or_brought_back(local, monkeypatch, seed):
     monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     chance = random.Random(seed)
     world = World(local, chance)
     for step in (*chance.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS - 1), "restore"):
