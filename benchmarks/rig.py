@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from recall_client import Client
+from recall_client.install.shim import base_python
 from recall_shim import socket_path
 
 Action = Callable[[], object]
@@ -52,8 +53,8 @@ class Rig:
         self.recall("install", "--no-service")
         settings = json.loads((path / "home/.claude/settings.json").read_text())
         hooks = {event: groups[0]["hooks"][0] for event, groups in settings["hooks"].items()}
-        self._hooks = {event: [hook["command"], *hook["args"]] for event, hook in hooks.items()}
-        self.python: str = hooks["Stop"]["command"]
+        self._hooks = {event: ["/bin/sh", "-c", hook["command"]] for event, hook in hooks.items()}
+        self.python = base_python()
         self.recall("start")
 
     def run(self, command: Sequence[str | Path], text: str = "", cwd: Path | None = None) -> str:

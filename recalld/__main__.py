@@ -4,13 +4,16 @@ import argparse
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from recall_shim import VERSION, adopt_home, home, launcher, release, settings
-from recalld.server.seat import Seat
+from recalld.server.instance import InstanceLock, Listener
 
 LOG_BYTES = 1 << 20
+
+_KEPT = "RECALLD_KEPT"  # What a daemon that starts afresh hands to itself: its lock, its socket and its start time.
 
 
 def main() -> None:
@@ -29,18 +32,22 @@ def main() -> None:
     python, version = launcher.registered(directory)
     if python != sys.executable and release(version) > release(VERSION):  # A service names one installation for good.
         os.execv(python, [python, "-m", "recalld"])
+    kept = [int(number) for number in os.environ.pop(_KEPT, "").split()]
     try:
-        seat = Seat(Path(directory))
-        if not seat.take():
+        lock = InstanceLock(Path(directory), *kept[:1])
+        if not lock.acquire():
             print("recalld: a daemon is running already; `recall status` shows it", file=sys.stderr)
             return
+        listener = Listener(lock, *kept[1:2])
     except OSError as error:
         sys.exit(f"recalld: cannot use {directory}: {error}")
-    _serve(seat)
+    started = kept[2] if kept else time.time_ns()
+    if _serve(lock, listener, started / 1e9):
+        _start_afresh(lock, listener, started)
 
 
-def _serve(seat: Seat) -> None:
-    """The heavy imports come only now that this process is the daemon."""
+def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
+    """Run the daemon, and return whether it wants to start afresh. Only now come the heavy imports."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import gc
     import logging.handlers
@@ -48,22 +55,41 @@ def _serve(seat: Seat) -> None:
     import anyio
 
     from recall_client.install import refresh_shim
-    from recalld.server import daemon, footprint
+    from recalld.server.daemon import CLOSING_SECONDS, Daemon
+
+    async def stop_on_signal(daemon: Daemon) -> None:
+        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+            async for received in signals:
+                daemon.stop(received.name)
+
+    async def serve() -> bool:
+        async with anyio.create_task_group() as tasks:
+            daemon = Daemon(lock, listener, tasks, started)
+            tasks.start_soon(stop_on_signal, daemon)
+            await daemon.run()
+            signal.alarm(CLOSING_SECONDS + 2)  # A thread that is stuck on a dead mount cannot be cancelled.
+        signal.alarm(0)
+        return daemon.renewing
 
     file = logging.handlers.RotatingFileHandler(
-        seat.home / "log", maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", errors="backslashreplace", delay=True
+        lock.home / "log", maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", errors="backslashreplace", delay=True
     )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[file, logging.StreamHandler()])
     logging.getLogger("recalld").setLevel(logging.INFO)
     with suppress(OSError):
-        launcher.register(str(seat.home), sys.executable)
-        refresh_shim(str(seat.home))
-    footprint.share_one_heap()
+        launcher.register(str(lock.home), sys.executable)
+        refresh_shim(str(lock.home))
     gc.freeze()
     sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
-    if anyio.run(daemon.serve, seat):
-        signal.alarm(0)
-        seat.renew()
+    return anyio.run(serve)
+
+
+def _start_afresh(lock: InstanceLock, listener: Listener, started: int) -> None:
+    """Replace this process with a new daemon that keeps the lock and the socket, on which clients wait meanwhile."""
+    for descriptor in (lock.descriptor, listener.socket.fileno()):
+        os.set_inheritable(descriptor, True)
+    os.environ[_KEPT] = f"{lock.descriptor} {listener.socket.fileno()} {started}"
+    os.execv(sys.executable, [sys.executable, "-m", "recalld"])
 
 
 if __name__ == "__main__":

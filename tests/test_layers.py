@@ -6,37 +6,48 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"child", "clock", "errors", "events", "text"}
-RECORDS = BASE | {"clients", "history", "privacy"}
-MAY_IMPORT = {
-    "recalld/text": BASE,
-    "recalld/privacy": BASE,
-    "recalld/history": RECORDS,
-    "recalld/summary": RECORDS,
-    "recalld/search": RECORDS,
-    "recalld/report": RECORDS | {"search"},
-    "recall_client": set(),
-    "hooks": set(),
-}
+# A package imports only from earlier layers, and from what BESIDE gives it.
+LAYERS = [
+    {"clock", "errors", "events"},
+    {"child", "text"},
+    {"clients", "history", "privacy"},
+    {"handoff", "report", "search"},
+    {"storage", "summary"},
+    {"intake"},
+    {"project"},
+    {"commands"},
+    {"server"},
+]
+BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}, "storage": {"summary"}}
+OUTSIDE = ("recall_client.results", "recall_shim.shared.", "recall_shim.off.")  # All that the daemon shares with them.
+PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
+PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 IMPURE = {"anyio", "asyncio", "os", "pathlib", "shutil", "socket", "sqlite3", "subprocess", "time"}
 
 
 def imports(package):
-    nodes = [node for path in (ROOT / package).rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
-    plain = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    names = {
-        f"{node.module}.{alias.name}" for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names
-    }
-    assert plain | names
-    return [name.split(".") for name in plain | names]
+    """Return the dotted name of everything that a package or module imports."""
+    paths = [*(ROOT / package).rglob("*.py"), *ROOT.glob(f"{package}.py")]
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]
+    names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    return names | {f"{n.module}.{alias.name}" for n in nodes if isinstance(n, ast.ImportFrom) for alias in n.names}
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
+@pytest.mark.parametrize("package", PACKAGES)
 def test_imports_point_one_way(package):
-    used = {"".join(name[1:2]) for name in imports(package) if name[0] == "recalld"}
-    assert used - {package.removeprefix("recalld/")} <= MAY_IMPORT[package]
+    [layer] = [number for number, packages in enumerate(LAYERS) if package in packages]
+    allowed = {package}.union(*LAYERS[:layer], BESIDE.get(package, ()))
+    names = imports(f"recalld/{package}")
+    assert names
+    assert {name.split(".")[1] for name in names if name.startswith("recalld.")} <= allowed
+    assert [name for name in names if name.startswith("recall_") and not name.startswith(OUTSIDE)] == []
 
 
-@pytest.mark.parametrize("package", ["recalld/text", "recalld/privacy", "recalld/history", "recalld/summary"])
+@pytest.mark.parametrize("package", ["recall_client", "hooks"])
+def test_the_client_and_the_shim_never_import_the_daemon(package):
+    assert "recalld" not in {name.split(".")[0] for name in imports(package)}
+
+
+@pytest.mark.parametrize("package", ["events", "text", "privacy", "history", "handoff"])
 def test_pure_packages_have_no_way_out(package):
-    assert {name[0] for name in imports(package)} & IMPURE == set()
+    assert {name.split(".")[0] for name in imports(f"recalld/{package}")} & IMPURE == set()

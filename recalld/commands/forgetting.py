@@ -23,7 +23,6 @@ from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY
 from recalld.storage.output_dirs import TEAM
-from recalld.storage.state_dir import discard
 from recalld.storage.team import shared_names
 
 _PREVIEW_LINES = 10
@@ -62,12 +61,8 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
     sessions = list(filter(None, found.sessions))
     copies = _out_of_reach(store, text, sessions)
 
-    def purge_caches() -> None:
-        project.drop_caches()
-        discard(store.state.caches)
-
     if confirmed:
-        store.forget(lines, erasure, found.sessions, purge_caches)
+        store.forget(lines, erasure, found.sessions, project.purge_caches)
     return Forgotten(done=confirmed, matches=found.matches, sessions=sessions, preview=found.preview, copies=copies)
 
 

@@ -1,96 +1,124 @@
-"""`recall import`: past transcripts into the history, oldest first."""
+"""`recall import`: takes past sessions into the history, oldest first."""
 
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 import anyio
+from anyio import to_thread
 
 from recall_client.results import Imported
-from recalld.clients.claude import past
-from recalld.errors import DaemonError, explain
-from recalld.intake.jsonl_reader import SessionRef, Unreadable
+from recalld.child import in_child
+from recalld.clients.adapter import PastSession, SessionRef, Unreadable
+from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
+from recalld.commands.call import Call
+from recalld.errors import DaemonError
+from recalld.intake import discovery
+from recalld.project import past
 from recalld.project.project import Project
-from recalld.project.worker import ProjectWorker
+from recalld.project.worker import Priority
 
 
-async def run(
-    worker: ProjectWorker, paths: list[Path], claude_dir: Path, progress: Callable[[int, int], None]
-) -> Imported:
-    """Without `paths`, the project's own. If cancelled, what was taken stays, and the next import goes on."""
-    errors: list[str] = []
-    skipped: Counter[str] = Counter()
-    held: set[str] = set()  # The caches hear of these at the end, so that hooks meanwhile do not wait for them.
-    await worker.catch_up()
-    found = await worker.run(partial(_gather, paths, claude_dir, errors))
-    done, total, sessions, events = 0, sum(item.size for item in found), 0, 0
+async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) -> Imported:
+    """Import the given files, or else the project's sessions. If cancelled, what was taken stays.
 
-    def step(source: SessionRef, project: Project) -> bool:
-        nonlocal events
-        _refuse_if_off(project)
-        followed, before = worker.backlog.followed.get(source.path), project.intake.events
-        top = followed.checkout.top if followed else project.main.root
-        project.store.held = held
-        try:
-            more = project.intake.step(followed.source if followed else source, top, capture=True, past=not followed)
-        except Unreadable as error:
-            errors.append(str(error))
-            more = False
-        finally:
-            project.store.held = None
-        events += project.intake.events - before
-        progress(min(done + project.intake.tails[source.path].position, total), total)
-        if not (more or followed):
-            skipped.update(project.intake.release(source.path))
-        return more
-
-    def release(project: Project) -> None:
-        project.store.tell(held)
-        held.clear()
-
-    worker.importing += 1
+    Its jobs run in the background, so that live sessions are captured meanwhile.
+    """
+    handle = call.project
+    await handle.catch_up()
+    await call.read(_refuse_if_off)
+    if paths:
+        found, errors = await to_thread.run_sync(discovery.sessions_in, paths, abandon_on_cancel=True)
+    else:
+        search = partial(past.sessions_of, handle.root, handle.snapshot.config, homes)
+        found, errors = await to_thread.run_sync(search, abandon_on_cancel=True), []
+    job = _Import(call, found)
     try:
-        for item in found:
-            before = events
-            while await worker.run(partial(step, SessionRef(str(item.path), item.path.stem, str(worker.root)))):
-                while worker.awaited:
-                    await anyio.sleep(0.002)
-            done, sessions = done + item.size, sessions + (events > before)
-        await worker.run(release)
-        await worker.refresh(await worker.run(lambda project: worker.checkout or project.main), save=False)
+        if readings := await call.read(job.plan_read_ahead):
+            async with in_child(read_ahead, readings) as reads:
+                async for read in reads:
+                    await handle.submit(partial(job.take, read), Priority.BACKGROUND)
+        for session in found:
+            if session.ref not in job.complete:
+                await handle.repeat(partial(job.step, session.ref), Priority.BACKGROUND)
+        await call.read(lambda project: project.caches.take_deferred())
+        await handle.refresh(call.checkout, write=None, priority=Priority.BACKGROUND)
     finally:
         with anyio.CancelScope(shield=True), suppress(DaemonError):
-            await worker.run(release)
-        worker.importing -= 1
-        worker.ring()
+            await call.read(lambda project: project.caches.end_import())
+        handle.wake()
     return Imported(
         transcripts=len(found),
-        sessions=sessions,
-        events=events,
-        skipped=dict(skipped),
-        errors=errors,
-        restorable=worker.status()["restorable"],
+        sessions=len(+job.events),
+        events=job.events.total(),
+        skipped=dict(job.skipped),
+        errors=errors + job.errors,
+        restorable=handle.snapshot.restorable,
     )
 
 
-def _gather(paths: list[Path], claude_dir: Path, errors: list[str], project: Project) -> list[past.Past]:
-    _refuse_if_off(project)
-    found = []
-    for path in dict.fromkeys(paths or past.find(claude_dir, project.main)):
+class _Import:
+    """The jobs of one import, and their tally. Followed sessions are left out: `catch_up` has read them."""
+
+    def __init__(self, call: Call, found: Sequence[PastSession]) -> None:
+        self._found, self._progress = found, call.progress
+        *starts, self._total = accumulate((session.size for session in found), initial=0)
+        self._starts = {session.ref: start for session, start in zip(found, starts, strict=True)}
+        self.complete = {session.ref for session in found if session.session in call.project.followed}
+        self.events: Counter[str] = Counter()  # By session.
+        self.skipped: Counter[str] = Counter()
+        self.errors: list[str] = []
+
+    def plan_read_ahead(self, project: Project) -> list[Reading]:
+        refs = [session.ref for session in self._found if session.ref not in self.complete]
+        large = sum(map(project.intake.untouched, refs)) >= WORTH_A_CHILD
+        return [project.intake.plan(ref, project.root, past=True) for ref in refs] if large else []
+
+    def take(self, read: ReadBatch, project: Project) -> None:
+        """Take a batch that the child process has read."""
+        ref = read.reading.ref
+        with self._appending(ref, project):
+            if project.intake.take(read):
+                self.complete.add(ref)
+                self.skipped += read.skipped
+        self._report(ref, read.position)
+
+    def step(self, ref: SessionRef, project: Project) -> bool:
+        """Read and take a batch, and return whether more of the session is waiting."""
+        more = False
         try:
-            found.append(past.describe(path))
-        except FileNotFoundError:
-            errors.append(f"{path} does not exist")
-        except (OSError, DaemonError) as error:
-            errors.append(str(explain(error)))
-    return sorted(item for item in found if paths or past.belongs(item, project.main, project.config.exclude))
+            with self._appending(ref, project):
+                more = project.intake.step(ref, project.root, capture=True, past=True)
+        except Unreadable as error:
+            self.errors.append(str(error))
+        self._report(ref, project.intake.position(ref))
+        if not more:
+            self.skipped += project.intake.release(ref)
+        return more
+
+    @contextmanager
+    def _appending(self, ref: SessionRef, project: Project) -> Iterator[None]:
+        """Count what the block appends, and keep it from the caches until the end, so that no hook waits for it."""
+        _refuse_if_off(project)
+        project.caches.take_changes()
+        before = project.intake.events
+        try:
+            yield
+        finally:
+            project.caches.defer_changes()
+            self.events[ref.session] += project.intake.events - before
+
+    def _report(self, ref: SessionRef, position: int) -> None:
+        self._progress(min(self._starts[ref] + position, self._total), self._total)
 
 
 def _refuse_if_off(project: Project) -> None:
     """Importing then would consume the sessions and keep nothing."""
-    project.settings.check_usable()
+    if project.settings.hold:
+        raise DaemonError(project.settings.hold, "paused")
     if project.store.ledger.open_pause:
         raise DaemonError("capture is paused; run `recall unpause` first", "paused")
     if not project.config.capture_history:

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from recall_client.results import Log
+from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import NOTES
+from recalld.history import legacy
 from recalld.history.render import readable
 from recalld.storage.history_store import HistoryStore
 
@@ -13,16 +15,25 @@ MAX_BYTES = 16 << 20  # Of history in one answer.
 
 
 def resolve(sessions: Iterable[str], start: str) -> list[str]:
-    """The session whose id starts so. The original plugin's part of it goes by its first eight characters."""
-    found = sorted({name for name in sessions if name.startswith(start) or name == start[:8]})
-    if not found:
-        raise DaemonError(f"no session's id starts with {start!r}; `recall log` shows them", "not_found")
-    if start not in found and len([name for name in found if name != found[-1][:8]]) > 1:
-        raise DaemonError(f"{start!r} starts several session ids: {', '.join(found[:5])}", "bad_request")
-    return [name for name in found if start not in found or name[:8] == start or name in (start, start[:8])]
+    """Return the names under which the history holds the one session whose id begins with `start`."""
+    match legacy.sessions_starting(sessions, start):
+        case []:
+            raise DaemonError(f"no session's id starts with {start!r}; `recall log` shows them", "not_found")
+        case [names]:
+            return names
+        case several:
+            listed = ", ".join(names[-1] for names in several[:5])
+            raise DaemonError(f"{start!r} starts several session ids: {listed}", "bad_request")
 
 
-def turn(store: HistoryStore, id: str) -> Log:
+async def log(call: Call, id: str, session: str, since: int, until: int, last: int) -> Log:
+    """Return the turn around an event's `id`, or else the sessions that the other arguments choose."""
+    if id:
+        return await call.read(lambda project: _turn(project.store, id))
+    return await call.read(lambda project: _sessions(project.store, session, since, until, last))
+
+
+def _turn(store: HistoryStore, id: str) -> Log:
     """`id` is an event's, or else a session's."""
     start, _, time = id.rpartition(".")
     with suppress(ValueError):
@@ -35,10 +46,10 @@ def turn(store: HistoryStore, id: str) -> Log:
                 return Log(text=readable(events[first:end]), sessions=1, omitted=0)
         if start:
             raise DaemonError(f"nothing has the id {id!r}; `recall search` gives ids", "not_found")
-    return sessions(store, id, 0, 0, 0)
+    return _sessions(store, id, 0, 0, 0)
 
 
-def sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> Log:
+def _sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> Log:
     entries = store.catalog.entries
     names = resolve(entries, session) if session else [name for name in entries if name != NOTES or not last]
     names = [name for name in names if entries[name].end >= since and (not until or entries[name].start < until)]

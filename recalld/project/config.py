@@ -1,15 +1,16 @@
-"""`recall.config.json`: the user's, then the project's on top. A wrong value is reported and left at what it was."""
+"""Reads `recall.config.json`: the user's, then the project's on top. What may keep something out fails closed."""
 
 import json
 import os
-import re
+import unicodedata
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import fields, replace
 
-from recall_shim.offline import stamp
+from recall_shim.shared import stamp
 from recalld.errors import DaemonError, explain
 from recalld.storage.folder import Folder
 
@@ -24,13 +25,31 @@ class Config(msgspec.Struct, frozen=True):
     output_dir: str = ".recall"
     capture_history: bool = True
     auto_save_context: Literal["on_change", "on_end", "off"] = "on_change"
-    summary_sentences: _Positive = 8
+    summary_sentences: _Positive | None = None
     redact: bool = True
     include_git: bool = True
     max_input_chars: _Positive = 200_000
     on_start: Literal["ask", "resume", "off", None] = None  # Not chosen, which works as "ask".
     recall_on_prompt: bool = True
     exclude: list[_Absolute] = []
+
+    def excludes(self, directory: Path) -> bool:
+        """Whether `exclude` covers the directory. Case, Unicode form and trailing spaces make no difference."""
+        if not self.exclude:
+            return False
+        expanded = {os.path.expanduser(form) for pattern in self.exclude for form in (pattern, pattern.strip())}
+        patterns = {_folded(form(pattern)) for pattern in expanded for form in (os.path.normpath, os.path.realpath)}
+        starts = directory, Path(os.path.realpath(directory))
+        paths = {_folded(str(path)) for start in starts for path in (start, *start.parents)}
+        return any(path == pattern or fnmatchcase(path, pattern) for path in paths for pattern in patterns)
+
+
+class Loaded(NamedTuple):
+    """The outcome of reading the config files."""
+
+    config: Config = Config()
+    errors: tuple[str, ...] = ()
+    hold: str = ""  # The error, if any, because of which it is unknown what may be recorded.
 
 
 _TYPES = {field.name: field.type for field in fields(Config)}
@@ -44,10 +63,7 @@ _ALLOWED = {
 }
 # A project may come from a stranger. Its config can choose these values, but cannot leave them.
 _SAFE = {"redact": True, "capture_history": False, "include_git": False, "recall_on_prompt": False, "on_start": "off"}
-
-
-_KEEPS_OUT = re.compile(rb'"exclude"|"capture_history"\s*:\s*false')
-_WAITS = "what it keeps out is unknown; capture goes on when it is mended"
+_DECIDE_CAPTURE = ("capture_history", "exclude")
 
 
 def user_path(home: Path) -> Path:
@@ -58,60 +74,55 @@ class Settings:
     """The config of the user alone, or of the project at `root`. Threads may share it."""
 
     def __init__(self, home: Path, root: Path | None = None) -> None:
+        self._home, self._root = home, root
         self.paths = [user_path(home), *([root / NAME] if root else [])]
-        self._loaded: tuple[list[list[int]], Config, list[str]] = ([], Config(), [])
+        self._cached: tuple[object, Loaded] = None, Loaded()
 
-    def current(self) -> Config:
-        """Read again if a file has changed."""
-        stamps = [stamp(str(path)) for path in self.paths]
-        if stamps != self._loaded[0]:
-            errors: list[str] = []
-            config = _overlay(Config(), self.paths[0].resolve(), errors, user=None)  # Dotfiles are often links.
+    def load(self) -> Loaded:
+        """Return the config, reading the files again if they have changed or were at fault."""
+        stamps = [stamp(path) or os.path.lexists(path) for path in self.paths]
+        seen, loaded = self._cached
+        if stamps != seen or loaded.hold:
+            loaded = _overlay(Loaded(), self.paths[0], user=None)
             for path in self.paths[1:]:
-                config = _overlay(config, path, errors, user=self.paths[0])
-            self._loaded = stamps, config, errors
-        return self._loaded[1]
+                loaded = _overlay(loaded, path, user=self.paths[0])
+            self._cached = stamps, loaded
+        return loaded
 
-    def check_usable(self) -> None:
-        """Raises DaemonError while a file that keeps sessions out cannot be read."""
-        for error in self.errors:
-            if error.endswith(_WAITS):
-                raise DaemonError(error)
-
-    @property
-    def last(self) -> Config:
-        """As it was last read, with no look at the files."""
-        return self._loaded[1]
-
-    @property
-    def errors(self) -> list[str]:
-        return self._loaded[2]
+    def load_for(self, top: Path) -> Loaded:
+        """Return the config for a session in one of the project's checkouts, whose own file can stop capture too."""
+        main = self.load()
+        if top == self._root:
+            return main
+        own = Settings(self._home, top).load()
+        config = replace(main.config, capture_history=main.config.capture_history and own.config.capture_history)
+        return Loaded(config, main.errors, main.hold or own.hold)
 
 
-def _overlay(config: Config, path: Path, errors: list[str], user: Path | None) -> Config:
-    """`user` is given for a project's file, as the place where a refused value belongs."""
-    problems = []
+def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
+    """Apply one file. `user` is given for a project's file, as the place where a refused value belongs."""
+    config = below.config
+    ignored: list[str] = []
+    held: list[str] = []
     try:
-        given = _read(path)
+        given = _read(path, confined=bool(user))
     except (OSError, DaemonError) as error:
-        errors.append(str(explain(error)))
-        return config
+        given, held = {}, [str(explain(error))]
     for key, value in given.items():
-        if key.startswith(("_", "$", "//")):  # Comments, and "$schema".
-            continue
         if key not in _TYPES:
-            problems.append(f"{_shown(key)} is not a key; the keys are {', '.join(_TYPES)}")
+            held.append(f"{path}: {_shown(key)} is not a key; the keys are {', '.join(_TYPES)}")
         elif not _valid(key, value):
-            problems.append(f'"{key}" must be {_ALLOWED.get(key, "true or false")}, not {_shown(value)}')
-            if key == "exclude" and not user:  # One slip must not let the other folders in.
-                entries = value if isinstance(value, list) else [value]
-                config = replace(config, exclude=[entry for entry in entries if _valid(key, [entry])])
+            problem = f'{path}: "{key}" must be {_ALLOWED.get(key, "true or false")}, not {_shown(value)}'
+            (held if key in _DECIDE_CAPTURE else ignored).append(problem)
+        elif user and key == "exclude" and value:
+            held.append(f'{path}: only {user} can set "exclude"')
         elif user and (key == "exclude" or _loosens(key, value, config)):
-            problems.append(f'"{key}": {_shown(value)} is ignored in a project; only {user} can set that')
+            ignored.append(f'{path}: "{key}": {_shown(value)} is ignored in a project; only {user} can set that')
         else:
             config = replace(config, **{key: value})
-    errors += [f"{path}: {problem}" for problem in problems[: len(_TYPES)]]
-    return config
+    held = [f"{problem}; capture waits until this is mended, and no turn is lost" for problem in held]
+    errors = (*below.errors, *[*held, *ignored][: len(_TYPES)])
+    return Loaded(config, errors, below.hold or "".join(held[:1]))
 
 
 def _loosens(key: str, value: Any, config: Config) -> bool:
@@ -119,24 +130,42 @@ def _loosens(key: str, value: Any, config: Config) -> bool:
     return insisted or getattr(config, key) == _SAFE.get(key) != value
 
 
-def _read(path: Path) -> dict[str, Any]:
-    data = Folder(path.parent).read(path.name, MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise DaemonError(f"{path} is ignored: it is larger than {MAX_BYTES // 1024} KB")
+def _read(path: Path, *, confined: bool) -> dict[str, Any]:
+    """Return a file's keys but for comments; none if there is no file. A `confined` link must stay in its folder."""
     try:
-        given = json.loads(data) if data.strip() else {}
+        path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    path.stat()  # Raises for a link that leads nowhere.
+    target = Path(os.path.realpath(path))
+    if confined and not target.is_relative_to(os.path.realpath(path.parent)):
+        raise DaemonError(f"{path} is a link that leads out of the project; replace it with a copy")
+    data = Folder(target.parent).read(target.name, MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise DaemonError(f"{path} is larger than {MAX_BYTES // 1024} KB")
+    try:
+        given = json.loads(data, object_pairs_hook=_without_comments)
     except (ValueError, RecursionError) as error:
-        if _KEEPS_OUT.search(data):
-            raise DaemonError(f"{path} is not valid JSON ({error}), so {_WAITS}") from None
-        raise DaemonError(f"{path} is ignored: it is not valid JSON ({error})") from None
+        raise DaemonError(f"{path} is not valid JSON ({error})") from None
     if not isinstance(given, dict):
-        raise DaemonError(f"{path} is ignored: it must hold one JSON object")
+        raise DaemonError(f"{path} must hold one JSON object")
+    return given
+
+
+def _without_comments(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    given = {}
+    for key, value in pairs:
+        if key in given:
+            raise ValueError(f"{_shown(key)} is given twice")
+        if not key.startswith(("_", "$", "//")):
+            given[key] = value
     return given
 
 
 def _valid(key: str, value: Any) -> bool:
     try:
         msgspec.convert(value, _TYPES[key])
+        json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair names no path.
     except ValueError:
         return False
     if key != "output_dir":
@@ -147,3 +176,7 @@ def _valid(key: str, value: Any) -> bool:
 
 def _shown(value: Any) -> str:
     return json.dumps(value)[:60]
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()

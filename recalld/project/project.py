@@ -1,157 +1,255 @@
-"""One project's files and warm state, and the steps that keep them current. Everything here blocks."""
+"""One project's files and caches, and the blocking steps that keep them current."""
 
 import time
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
 
-from recall_shim.offline import PAUSE_MARKER, stamp
-from recalld.commands import notes
-from recalld.errors import DaemonError, RetryLater
+from msgspec.structs import replace
+
+from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
+from recalld.clients.adapter import SessionRef
+from recalld.clients.read_ahead import ReadBatch, Reading
+from recalld.errors import DaemonError, RetryLater, reported
+from recalld.handoff.memory import Memory
+from recalld.handoff.situation import Situation
 from recalld.intake import pausing
 from recalld.intake.intake import Intake
 from recalld.privacy import forgotten
 from recalld.privacy.private import Private
 from recalld.privacy.redact import redact
-from recalld.project.config import Settings
-from recalld.project.locate import Checkout
+from recalld.project import bare, offline_handoff, past
+from recalld.project.backlog import Backlog, Followed, captures
+from recalld.project.caches import Caches
+from recalld.project.config import Config, Loaded, Settings
+from recalld.project.locate import main_checkout
+from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.storage import git
-from recalld.storage.context_file import CONTEXT, ContextFile
-from recalld.storage.handoff_cache import MemoryCache
+from recalld.storage.checkout import Checkout
+from recalld.storage.context_file import CONTEXT
+from recalld.storage.context_writer import current_handoff
 from recalld.storage.history_store import HistoryStore
-from recalld.storage.index_cache import IndexCache
 from recalld.storage.journal import HISTORY, LEDGER
-from recalld.storage.output_dirs import Placer
-from recalld.storage.state_dir import StateDir
+from recalld.storage.output_dirs import OutputDirs, resolve_output_dirs
+from recalld.storage.state_dir import ProjectRecord, StateDir
 from recalld.storage.team import Team
-from recalld.summary.memory import Memory
-from recalld.summary.situation import Handoff, Situation
 
 T = TypeVar("T")
 
 
-class CachedHandoff(NamedTuple):
-    """A hand-off, with the stamps of the files that it was made from."""
-
-    handoff: Handoff | None
-    stamps: dict[str, list[int]]
-    made: float
-
-    def holds(self) -> bool:
-        return all(stamp(path) == seen for path, seen in self.stamps.items())
-
-
 class Project:
-    """For one thread at a time, through `run`. Dropping it loses nothing but time."""
+    """Synchronous, and touched only by its worker's jobs. Closing it loses nothing but time.
 
-    def __init__(
-        self, main: Checkout, state: StateDir, settings: Settings, changed_outside: Callable[[], None]
-    ) -> None:
-        self._changed_outside = changed_outside
-        self.main, self.state, self.settings = main, state, settings
-        self.config = settings.current()
-        self._placer = Placer(main)
-        self.store = HistoryStore(main, state, self._placer.place(self.config.output_dir))
-        self.intake = Intake(self.store, self.clean)
-        self._generation = 0
+    `run` opens it. The attributes declared here exist only while it is open.
+    """
+
+    main: Checkout
+    state: StateDir
+    store: HistoryStore
+    intake: Intake
+    caches: Caches
+
+    def __init__(self, home: Path, record: ProjectRecord, settings: Settings) -> None:
+        """Touches no file."""
+        self.home, self.root = home, Path(record.root)
+        self.snapshot = Snapshot(record, restorable=bool(record.lost_at))
+        self.settings, self._settings = Loaded(), settings
+        self.is_open = False
+        self._backlog = Backlog()
         self._team = Team(self.clean)
         self._repositories: dict[Checkout, git.Repository] = {}
-        self._memory: MemoryCache | None = None
-        self._index: IndexCache | None = None
+        self._handoffs: dict[Checkout, CachedHandoff] = {}
+        self._last_refresh: CachedHandoff | None = None
+
+    @property
+    def config(self) -> Config:
+        return self.settings.config
 
     def run(self, action: Callable[["Project"], T]) -> T:
-        """Look at what has changed outside, then act. After any error but a refusal, drop this object."""
+        """Open the project, lock its folder, take in what has changed outside, and act. Raises only DaemonError."""
         try:
-            self.config = self.settings.current()
-            place = self._placer.place(self.config.output_dir)
-            with place.own.locked():
-                self.store.attach(place)
-                if self._generation != self.store.generation and (self._generation or self.store.differed):
-                    self._changed_outside()
-                self._generation = self.store.generation
-                pausing.follow_marker(self.store)
-                return action(self)
+            self.settings = self._settings.load()
+            dirs = self._open()
+            with dirs.own.locked():
+                self._attach(dirs)
+                result = action(self)
+                self._update_record()
+            return result
         except RetryLater:
-            self.store.detach()
+            if self.is_open:
+                self.store.detach()
             raise
+        except Exception as error:
+            explained = reported(error)
+            if explained.code in ("fault", "internal"):
+                self.close(save=False)  # What is in memory may be ahead of the files.
+            raise explained from None
+        finally:
+            self._publish()
+
+    def drop_caches(self, *, save: bool = True) -> None:
+        """Free the caches' memory, and keep the readers of open sessions."""
+        if self.is_open:
+            self.caches.close(save=save)
+        self._team, self._repositories = Team(self.clean), {}
+
+    def purge_caches(self) -> None:
+        """Erase from the caches, in memory and on disk, whatever has been taken out of the history."""
+        self._discard_handoffs()
+        self._team = Team(self.clean)
+        self.caches.purge()
+
+    def close(self, *, save: bool = True) -> None:
+        self.drop_caches(save=save)
+        if self.is_open:
+            self._backlog.skipped += self.intake.release_all()
+            self.is_open = False
+            del self.main, self.state, self.store, self.intake, self.caches
+            self._publish()
+
+    def expire(self, keep: int) -> None:
+        """Drop the state folder's copy of a history that has been gone for `keep` milliseconds. Needs no `run`."""
+        with suppress(OSError, DaemonError):
+            state = self.state if self.is_open else StateDir(self.home, self.root)
+            before = state.record.project
+            state.expire(keep)
+            self.snapshot = replace(self.snapshot, record=replace(state.record), restorable=state.restorable)
+            if before and not state.record.project:
+                offline_handoff.withdraw(self.home, self.root, before)
 
     def clean(self, text: str) -> str:
+        """Remove what was forgotten, and secrets."""
         text = forgotten.remove(text, self.store.ledger.forgotten)
         return redact(text) if self.config.redact else text
 
     def clean_typed(self, text: str) -> str:
+        """Like `clean`, and remove private spans."""
         return self.clean(Private().strip(text))
 
-    @property
-    def memory_cache(self) -> MemoryCache:
-        self._memory = self._memory or MemoryCache(self.store)
-        return self._memory
+    def take(self, sessions: Sequence[Followed]) -> bool:
+        """Append one batch of the sessions' new turns to the history, and return whether more is waiting."""
+        before = self.intake.events
+        more = self._backlog.step(self.intake, sessions, self._settings)
+        if self.intake.events > before:
+            self._handoffs = {}
+        return more
 
-    @property
-    def index_cache(self) -> IndexCache:
-        if self._index and not self._index.present:
-            self._index.close()
-            self._index = None
-        self._index = self._index or IndexCache(self.store)
-        return self._index
+    def plan_read_ahead(self, sessions: Sequence[Followed]) -> list[Reading]:
+        return self._backlog.plan_read_ahead(self.intake, sessions, self._settings)
+
+    def take_read_ahead(self, session: Followed, read: ReadBatch) -> None:
+        """Append a batch of a followed session that a child process has read."""
+        if captures(session, self._settings):
+            self.intake.take(read, session.ref)
+            self._backlog.skipped += Counter() if read.batch.more else read.skipped
+            self._handoffs = {}
+
+    def release_finished(self, sessions: Sequence[Followed]) -> list[SessionRef]:
+        return self._backlog.release_finished(self.intake, sessions)
 
     def memory(self) -> Memory:
-        while self.memory_cache.step():
+        """Return the hand-off's memory of all sessions."""
+        while self.caches.memory.step():
             pass
-        return self.memory_cache.memory
+        return self.caches.memory.memory
 
     def situation(self, checkout: Checkout) -> Situation:
+        """Return what a hand-off needs besides the history."""
         repository = self._repositories.setdefault(checkout, git.Repository(checkout))
-        config = self.config
         return Situation(
-            self.main.root.name,
+            self.root.name,
             self.clean(repository.branch()) if checkout.git_dir else "",
-            repository.state(self.clean) if config.include_git else None,
-            self._team.mates(self.store.place, self.state.facts.author),
-            config.summary_sentences,
-            config.max_input_chars,
+            repository.state(self.clean) if self.config.include_git else None,
+            self._team.mates(self.store.dirs, self.state.record.author),
+            self.config.summary_sentences,
+            self.config.max_input_chars,
         )
 
-    def refresh(self, checkout: Checkout, *, save: bool) -> CachedHandoff:
-        """Make the hand-off, and with `save` write it. Lines added to the file are pinned either way."""
-        stamps = _stamps([*git.witnesses(checkout), *map(str, self.settings.paths)])
+    def context_is_older(self) -> bool:
+        """Whether the history has changed since context.md was written."""
+        history, context = (self.store.dirs.own.stamp(name) for name in (HISTORY, CONTEXT))
+        return bool(history and not (context and context[2] > history[2]))
+
+    def needs_refresh(self, *, write: bool) -> bool:
+        last = self._last_refresh
+        return not (last and (last.written or not write) and last.is_current())
+
+    def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
+        """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there."""
+        checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
+        stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
         situation = self.situation(checkout)
-        handoff = self.memory().handoff(situation)
-        own = self.store.place.own
-        while self.store.exists:
-            try:
-                file = ContextFile(own, written=self.state.facts.context_lines)
-            except (OSError, DaemonError):
-                if save:
-                    raise
-                break  # A session still gets its hand-off.
-            if added := file.added():
-                for line in added:
-                    notes.pin(self.store, self.memory().notes(), self.clean_typed(line)[: notes.MAX_NOTE])
-                handoff = self.memory().handoff(situation)
-            if not (save or added):
-                break
-            if file.replace(handoff.markdown if handoff else "", self.clean_typed):
-                self.state.facts.context_lines = file.written
-                self.state.save()
-                break
-        files = [own.path / HISTORY, own.path / CONTEXT, self.store.place.output.path / PAUSE_MARKER]
-        stamps |= _stamps(
-            [*map(str, files), *self._team.paths, *([] if self.store.exists else [f"{own.path}/{LEDGER}"])]
+        handoff = current_handoff(self.store, self.memory, situation, self.clean_typed, save=write)
+        own, output = self.store.dirs.own.path, self.store.dirs.output.path
+        stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER, *self._team.paths])
+        stamps |= _stamps([] if self.store.exists else [own / LEDGER])
+        made = CachedHandoff(handoff, stamps, time.monotonic(), write)
+        self._handoffs = {top: old for top, old in self._handoffs.items() if top != checkout and old.is_current()}
+        self._handoffs[checkout] = made
+        if write or self.needs_refresh(write=False):
+            self._last_refresh = made
+        with suppress(OSError):  # A full disk must not cost a session its hand-off.
+            left = made._replace(stamps=stamps | self._backlog.stamps())
+            offline_handoff.leave(self.home, checkout, left, self.config, self.state.record)
+        return made
+
+    def _open(self) -> OutputDirs:
+        if not self.root.is_dir():
+            remedy = "if it moved, run `recall save` there; if not, `recall forget --all --project` drops Recall's copy"
+            raise DaemonError(f"{self.root} is gone: {remedy}", "missing")
+        main = main_checkout(self.root)
+        if self.is_open and self.main == main:
+            return resolve_output_dirs(main, self._output_dir(self.state.record))
+        self.close()
+        state = StateDir(self.home, self.root)
+        bare.take_over_memory(self.home, main, self.config.output_dir)
+        dirs = resolve_output_dirs(main, self._output_dir(state.record))
+        self.main, self.state = main, state
+        self.store = HistoryStore(main, state, dirs, lambda: past.session_ids(self.root, self.config))
+        self.intake, self.caches = Intake(self.store, self.clean), Caches(self.store)
+        self.is_open, self._attached = True, False
+        return dirs
+
+    def _output_dir(self, record: ProjectRecord) -> str:
+        """A config that cannot be understood moves no file."""
+        current = Path(record.directory)
+        stays = self.settings.hold and record.project and current.is_relative_to(self.root)
+        return str(current.relative_to(self.root)) if stays else self.config.output_dir
+
+    def _attach(self, dirs: OutputDirs) -> None:
+        if self.store.attach(dirs) and (self._attached or self.store.differed):
+            self._discard_handoffs()  # They may quote text that has just been deleted.
+            self._backlog.reset()
+        self._attached = True
+        pausing.follow_marker(self.store)
+
+    def _discard_handoffs(self) -> None:
+        offline_handoff.withdraw(self.home, self.root, self.state.record.project)
+        self._handoffs, self._last_refresh = {}, None
+
+    def _update_record(self) -> None:
+        record, history = self.state.record, self.store.dirs.own.stamp(HISTORY)
+        record.sessions, record.paused = self.store.catalog.sessions, bool(self.store.ledger.open_pause)
+        record.written = history[2] // 1_000_000 if history else 0
+        self.snapshot = replace(self.snapshot, restorable=self.state.restorable)
+
+    def _publish(self) -> None:
+        before, opened = self.snapshot, self.is_open
+        self.snapshot = Snapshot(
+            record=replace(self.state.record, notices=list(self.state.record.notices)) if opened else before.record,
+            restorable=before.restorable,
+            settings=self.settings,
+            progress=self._backlog.progress(self.intake if opened else None),
+            handoffs=dict(self._handoffs),
+            is_open=opened,
+            history_bytes=self.store.catalog.size if opened else 0,
+            has_readers=opened and self.intake.reading,
+            importing=opened and self.caches.importing,
+            moved_from=self.store.moved_from if opened else "",
         )
-        return CachedHandoff(handoff, stamps, time.monotonic())
-
-    def save_caches(self) -> None:
-        self.store.save_catalog()
-        if self._memory:
-            self._memory.save()
-
-    def drop_caches(self) -> None:
-        for cache in (self._memory, self._index):
-            if cache:
-                cache.close()
-        self._memory = self._index = None
-        self._team = Team(self.clean)
 
 
-def _stamps(paths: list[str]) -> dict[str, list[int]]:
-    return {path: stamp(path) for path in paths}
+def _stamps(paths: Sequence[str | Path]) -> dict[str, Stamp]:
+    return {str(path): stamp(path) for path in paths}

@@ -99,8 +99,8 @@ class Connection:
             if self.after_reply:
                 self.after_reply()
 
-    async def _refuse(self, fault: DaemonError) -> None:
-        await self._stream.send(protocol.failure(fault))
+    async def _refuse(self, error: DaemonError) -> None:
+        await self._stream.send(protocol.failure(error))
 
 
 def peer_uid(connection: socket.socket) -> int:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -10,66 +9,87 @@ from functools import partial
 from typing import Any
 
 import anyio
-import msgspec
 from anyio.abc import SocketListener, TaskGroup
 
 from recall_client import results
-from recall_shim import VERSION, release
+from recall_shim.shared import VERSION, release
 from recalld.errors import DaemonError
-from recalld.project.worker import ProjectWorker
-from recalld.server import footprint, operations, protocol
+from recalld.server import footprint, protocol
 from recalld.server.connection import Connection
 from recalld.server.hooks import Hooks
+from recalld.server.instance import InstanceLock, Listener
+from recalld.server.operations import Operations
 from recalld.server.registry import ProjectRegistry
-from recalld.server.seat import Seat
+from recalld.server.sessions import SessionRegistry
+from recalld.server.tasks import Tasks
 from recalld.server.watcher import Watcher
+from recalld.storage import state_dir
+
+CLOSING_SECONDS = 3
 
 _ROUND_SECONDS = 30
 _ROUNDS_A_DAY = 24 * 3600 // _ROUND_SECONDS
-_IDLE_BYTES = 60_000_000
-_SWELLING = 1.15
-_CLOSING_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
 class Daemon:
-    """A stop cancels requests between steps. Whatever was acknowledged is on disk for the next daemon."""
+    """Owns every task. A stop cancels requests between jobs; what was acknowledged is on disk for the next daemon."""
 
-    def __init__(self, seat: Seat, tasks: TaskGroup) -> None:
-        self._seat, self._tasks = seat, tasks
-        self.renewing = False
-        self._fresh_size = footprint.resident()
-        self._asked = 0.0  # When the last request about a project came.
+    def __init__(self, lock: InstanceLock, listener: Listener, group: TaskGroup, started: float) -> None:
+        """`group` holds the daemon's tasks, and is cancelled when `run` returns."""
+        self._lock, self._listener, self._group, self._started = lock, listener, group, started
+        self._tasks = tasks = Tasks(group)
+        self.projects = ProjectRegistry(
+            lock.home,
+            tasks,
+            finished=lambda ref: self.sessions.retire(ref),
+            moved=lambda old, new: self.sessions.moved(old, new),
+            changed=lambda: self._watcher.update(),
+        )
+        self.sessions: SessionRegistry = SessionRegistry(self.projects, tasks, lambda: self._watcher.update())
+        self._watcher: Watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
+        self._hooks = Hooks(self.projects, self.sessions, tasks)
+        self._operations = Operations(self.projects, self.sessions, tasks)
         self._stopping = anyio.Event()
-        self._hub = ProjectRegistry(seat.home, tasks)
-        self._hooks = Hooks(self._hub, self._call)
+        self._last_request = 0.0  # About a project.
+        self.renewing = False
 
     async def run(self) -> None:
+        """Serve until `stop`, then close the projects and end every task."""
+        log.info("version %s serves %s", VERSION, self._listener.path)
+        self.projects.load(await self._tasks.in_thread(lambda: list(state_dir.known(self._lock.home))))
+        await self.sessions.load()
         async with anyio.create_task_group() as serving:
-            serving.start_soon(self._accept)
-            self._tasks.start_soon(self._housekeeping)
-            self._tasks.start_soon(Watcher(self._hub, self._check_seat).serve)
+            for task in (partial(self._accept, serving), self._watcher.serve, self._keep_house):
+                serving.start_soon(task)
             await self._stopping.wait()
             if not self.renewing:
-                self._seat.withdraw()
+                await self._tasks.in_thread(self._listener.withdraw)
             serving.cancel_scope.cancel()
-        with anyio.move_on_after(_CLOSING_SECONDS if self._seat.held() else 0):
-            await self._hub.close()
+        # Without the lock, the files may be a successor's by now.
+        with anyio.move_on_after(CLOSING_SECONDS if await self._tasks.in_thread(self._is_sole_daemon) else 0):
+            self.sessions.save_unsaved()
+            await self.sessions.settled(1)
+            await self.projects.aclose()
+        self._group.cancel_scope.cancel()
 
     def stop(self, reason: str, *, renew: bool = False) -> None:
         log.info("%s: %s", "starting afresh" if renew else "stopping", reason)
         self.renewing = renew
         self._stopping.set()
 
-    def _check_seat(self) -> None:
-        if not self._seat.held():
+    def _is_sole_daemon(self) -> bool:
+        return self._lock.held() and self._listener.in_place()
+
+    async def _check_installation(self) -> None:
+        if not await self._tasks.in_thread(self._is_sole_daemon):
             self.stop("the socket or the lock file was removed")
-        elif not (os.path.exists(sys.executable) and os.path.exists(__file__)):
+        elif not await self._tasks.in_thread(lambda: os.path.exists(sys.executable) and os.path.exists(__file__)):
             self.stop("this installation was removed")
 
-    async def _accept(self) -> None:
-        async with await SocketListener.from_socket(self._seat.listener.dup()) as listener:
+    async def _accept(self, connections: TaskGroup) -> None:
+        async with await SocketListener.from_socket(self._listener.socket.dup()) as listener:
             while True:
                 try:
                     stream = await listener.accept()
@@ -77,96 +97,66 @@ class Daemon:
                     log.warning("cannot accept a connection: %s", error)
                     await anyio.sleep(0.1)
                 else:
-                    self._tasks.start_soon(Connection(stream, self._answer).serve)
+                    connections.start_soon(Connection(stream, self._answer).serve)
 
-    async def signals(self) -> None:
-        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
-            async for received in signals:
-                self.stop(received.name)
-                signal.alarm(2 * _CLOSING_SECONDS + 2)  # A thread stuck on a dead mount cannot be cancelled.
-
-    async def _housekeeping(self) -> None:
-        rounds = 0
+    async def _keep_house(self) -> None:
+        fresh_size, rounds = await self._tasks.in_thread(footprint.resident), 0
         while True:
             await anyio.sleep(_ROUND_SECONDS if rounds else 1)
             if rounds % _ROUNDS_A_DAY == 0:
-                await self._hub.expire()
+                await self._tasks.in_thread(self.sessions.files.expire)
+                await self.projects.expire()
             rounds += 1
-            self._check_seat()
-            if self._hub.cool_idle():
-                await anyio.sleep(1)
-                footprint.shrink()
-                self._renew_if_swollen()
-
-    def _renew_if_swollen(self) -> None:
-        """After heavy work, Python's heap is too scattered to give back. All that matters is on disk."""
-        size = footprint.resident()
-        idle = self._hub.idle and 0 < self._asked < time.monotonic() - _ROUND_SECONDS and not self._stopping.is_set()
-        if idle and size > max(_IDLE_BYTES, _SWELLING * self._fresh_size):
-            self.stop(f"idle with {size >> 20} MB", renew=True)
+            await self._check_installation()
+            self.sessions.save_unsaved()
+            size = await self._tasks.in_thread(footprint.resident)
+            idle = self.projects.idle and 0 < self._last_request < time.monotonic() - _ROUND_SECONDS
+            if idle and footprint.is_swollen(size, fresh_size) and not self._stopping.is_set():
+                self.stop(f"idle with {size >> 20} MB", renew=True)
+            self.projects.close_idle()
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
         head = protocol.envelope(line)
         if release(version := head.version) > release(VERSION):
-            self._seat.withdraw()
+            await self._tasks.in_thread(self._listener.withdraw)
             connection.after_reply = partial(self.stop, f"version {version} has come")
             raise DaemonError(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
         request = protocol.request(line, head)
-        if not isinstance(request, protocol.Status):
-            self._asked = time.monotonic()
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self.stop, "asked to")
             return None
-        if isinstance(request, protocol.Hook):
-            if request.payload.hook_event_name == "UserPromptExpansion":
-                await connection.send_progress()  # The shim then waits longer.
-            return await self._hooks.answer(request)
-        work = partial(self._perform, request, connection.progress)
+        work: Callable[[], Any] = self._status
+        if not isinstance(request, protocol.Status):
+            self._last_request = time.monotonic()
+            if isinstance(request, protocol.Hook):
+                return await self._hooks.answer(request)
+            work = partial(self._operations.perform, request, connection.progress)
         return await (connection.with_progress(work) if request.progress else work())
 
-    async def _perform(self, request: protocol.Request, progress: Callable[[int, int], None]) -> Any:
-        if isinstance(request, protocol.ForProject):
-            return await operations.perform(self._hub, request, progress)
-        return await self._status()
-
-    async def _call(self, fields: dict[str, Any]) -> Any:
-        return await self._perform(protocol.request(msgspec.json.encode(fields)), lambda done, total: None)
-
     async def _status(self) -> results.Status:
-        hub = self._hub
-        await hub.settled()
-        workers = sorted(hub.workers.values(), key=lambda worker: worker.root)
-        pending: dict[ProjectWorker, int] = {}
-
-        def look() -> None:
-            hub.settings.current()
-            for worker in workers:
-                worker.settings.current()
-                pending[worker] = worker.backlog.pending()
-
-        with anyio.move_on_after(1):
-            await hub.blocking(look)
-        projects = [worker.status(pending.get(worker, 0)) for worker in workers]
-        return results.Status(
+        await self.sessions.settled()
+        handles = [handle for _, handle in sorted(self.projects.handles.items())]
+        sessions, statuses = [handle.sessions for handle in handles], [handle.status() for handle in handles]
+        status = results.Status(
             pid=os.getpid(),
             version=VERSION,
             protocol=protocol.PROTOCOL,
             python=sys.executable,
-            home=str(hub.home),
-            uptime=round((time.time_ns() - self._seat.since) / 1e9, 3),
-            memory=footprint.resident(),
-            spooled=hub.following.spooled(),
-            config_errors=hub.settings.errors,
-            projects=projects,
+            home=str(self._lock.home),
+            uptime=round(time.time() - self._started, 3),
+            memory=0,
+            spooled=0,
+            config_errors=[],
+            projects=statuses,
         )
 
+        def look_at_files() -> None:
+            status["memory"], status["spooled"] = footprint.resident(), len(self.sessions.files.spooled())
+            status["config_errors"] = list(self.projects.settings.load().errors)
+            for handle, followed, shown in zip(handles, sessions, statuses, strict=True):
+                shown["config_errors"] = list(handle.settings.load().errors)
+                shown["pending"] = handle.snapshot.progress.pending(followed)
 
-async def serve(seat: Seat) -> bool:
-    """Returns whether the daemon wants to start afresh."""
-    log.info("version %s serves %s", VERSION, seat.path)
-    async with anyio.create_task_group() as tasks:
-        daemon = Daemon(seat, tasks)
-        tasks.start_soon(daemon.signals)
-        await daemon.run()
-        tasks.cancel_scope.cancel()
-    return daemon.renewing
+        with anyio.move_on_after(1):  # A project may be on a dead mount.
+            await self._tasks.in_thread(look_at_files)
+        return status

@@ -1,38 +1,23 @@
-"""The process's memory: how much it holds, and giving back what it has freed."""
+"""Measures the process's memory."""
 
-import ctypes
-import gc
 import mmap
 import resource
 import sys
 from pathlib import Path
 
+_IDLE_BYTES = 55_000_000
+_SWELLING = 1.1
+
 
 def resident() -> int:
-    """Bytes. Outside Linux, the most that it has held."""
+    """Return the bytes that the process holds. Outside Linux, the most that it has held."""
     if sys.platform == "linux":
-        pages = int(Path("/proc/self/statm").read_text().split()[1])
-        size = pages * mmap.PAGESIZE
+        size = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
     else:
         size = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return size
 
 
-def share_one_heap() -> None:
-    """glibc would give each thread a heap that only grows. Call this before any thread starts."""
-    _glibc("mallopt", -8, 1)  # M_ARENA_MAX
-
-
-def shrink() -> None:
-    """Memoised words are small, but lie scattered through memory that could otherwise be returned."""
-    for module in [module for name, module in sys.modules.items() if name.startswith("recalld.")]:
-        for value in vars(module).values():
-            if hasattr(value, "cache_clear") and not isinstance(value, type):
-                value.cache_clear()
-    gc.collect()
-    _glibc("malloc_trim", 0)
-
-
-def _glibc(name: str, *arguments: int) -> None:
-    if function := getattr(ctypes.CDLL(None), name, None):
-        function(*arguments)
+def is_swollen(size: int, fresh_size: int) -> bool:
+    """Whether an idle daemon should start afresh. After heavy work, Python's heap is too scattered to give back."""
+    return size > max(_IDLE_BYTES, _SWELLING * fresh_size)

@@ -1,128 +1,121 @@
-"""Answers Claude Code's hook events."""
+"""Answers hooks, whichever agent sent them."""
 
-from collections.abc import Awaitable, Callable
+import time
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from recall_shim import PATIENCE
-from recall_shim.offline import blocked
-from recalld import clock
-from recalld.clients.claude.typed import typed
-from recalld.errors import DaemonError
-from recalld.project import hook_output
-from recalld.project.hook_output import Output
-from recalld.project.locate import Checkout
-from recalld.project.project import Project
-from recalld.project.worker import ProjectWorker
-from recalld.search import names_a_subject
-from recalld.server import protocol, slash
-from recalld.server.registry import ProjectRegistry
-from recalld.summary.situation import Handoff
+import anyio
 
-Call = Callable[[dict[str, Any]], Awaitable[Any]]
+from recall_shim.shared import PATIENCE
+from recalld import clock
+from recalld.clients.adapter import Adapter, HookEvent, Reply
+from recalld.clients.registry import adapter_for
+from recalld.errors import DaemonError
+from recalld.handoff.situation import Handoff
+from recalld.project import hook_output, offline_handoff
+from recalld.project.handle import ProjectHandle
+from recalld.project.project import Project
+from recalld.project.worker import Priority
+from recalld.search import names_a_subject, recalled
+from recalld.server import protocol
+from recalld.server.registry import ProjectRegistry
+from recalld.server.sessions import SessionRegistry
+from recalld.server.tasks import Tasks
+from recalld.storage.checkout import Checkout
+from recalld.storage.notices import pending_notices, take_notices
 
 _IN_TIME = PATIENCE - 0.12  # Seconds. Later, the shim would have stopped listening.
+_DIGESTING = 0.5  # The share of that time after which a hand-off is made from the sessions digested so far.
 _REMEMBERED = 256  # Sessions.
 _SMALL_TALK_BYTES = 20_000  # A session with more history has had a real prompt.
-_BUSY = "still reading this project's history, so the latest turns may be missing from the hand-off."
+_FRESH = ("startup", "clear")  # Starts of a session with no past.
+_BUSY = "Recall: still reading this project's history, so the latest turns may be missing from the hand-off."
 
 
 class Hooks:
-    def __init__(self, hub: ProjectRegistry, call: Call) -> None:
-        self._hub, self._call = hub, call
+    def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry, tasks: Tasks) -> None:
+        self._projects, self._sessions, self._tasks = projects, sessions, tasks
         # For each session, what it was given at its start; None once its first real prompt has come.
         self._given: dict[str, str | None] = {}
 
-    async def answer(self, hook: protocol.Hook) -> Output | None:
-        """What the hook should print. By then the event is safe on disk, though perhaps not yet acted on."""
-        payload, directory = hook.payload, hook.project or hook.payload.cwd
-        if payload.hook_event_name == "RecallProbe":
-            return {"probe": payload.session_id}
-        if not directory:
-            raise DaemonError("the hook names no directory: it needs cwd, or CLAUDE_PROJECT_DIR", "bad_request")
-        source = self._hub.following.hear(hook)
-        found: list[tuple[ProjectWorker, Checkout]] = []
-
-        async def respond() -> Output:
-            starting = payload.hook_event_name == "SessionStart"
-            place = await self._hub.route(source, starting=starting) if source else await self._find(directory)
-            found.extend(filter(None, [place]))
-            if not place or payload.hook_event_name not in ("SessionStart", "UserPromptSubmit"):
-                return {}
-            worker = place[0]
-            worker.awaited += 1
-            try:
-                return await (self._start(hook, *place) if starting else self._prompt(payload, *place))
-            finally:
-                worker.awaited -= 1
-
-        output = await self._hub.within(_IN_TIME, respond)
-        if payload.hook_event_name == "UserPromptExpansion":
-            return await self._command(payload, source.directory if source else directory)
-        if output is None and found and payload.hook_event_name == "SessionStart":
-            left = (
-                hook_output.left_for_shim(self._hub.home, found[0][1]) if payload.source in ("startup", "clear") else {}
-            )
-            return left | {"systemMessage": f"Recall: {_BUSY}"}
-        return output or None
-
-    async def _find(self, directory: str) -> tuple[ProjectWorker, Checkout] | None:
-        try:
-            return await self._hub.find(directory)
-        except DaemonError:
+    async def answer(self, hook: protocol.Hook) -> dict[str, Any] | None:
+        """Return what the hook should print. By then the event is safe on disk, though perhaps not yet acted on."""
+        adapter, event, began = adapter_for(hook.agent), hook.event(), anyio.current_time()
+        if event.kind == "probe":
+            return {"probe": event.session}
+        if not event.directory:
+            raise DaemonError("the hook names no directory: it needs one in its payload, or `project`", "bad_request")
+        checkout = await (self._sessions.hear(hook, event) if event.path else self._find(event.directory))
+        if checkout and event.kind == "command":
+            return {"project": str(checkout.top)}  # The shim runs the command there.
+        if not checkout or event.kind not in ("start", "prompt"):
             return None
+        handle, reply = self._projects.get(checkout.root), Reply()
+        with anyio.CancelScope(deadline=began + _IN_TIME) as scope, suppress(DaemonError):
+            if event.kind == "start":
+                reply = await self._start(event, handle, checkout)
+            else:
+                reply = await self._prompt(adapter, event, handle, checkout)
+        if scope.cancelled_caught and event.kind == "start":
+            reply = Reply(await self._offline_context(checkout) if event.source in _FRESH else "", _BUSY)
+        return adapter.format_reply(event.kind, reply) or None
 
-    async def _start(self, hook: protocol.Hook, worker: ProjectWorker, checkout: Checkout) -> Output:
-        payload, attended = hook.payload, not hook.entrypoint.startswith("sdk")
-        await self._hub.settled()
-        briefing = await worker.brief(checkout)
-        handoff = briefing.handoff if briefing else None
-        fresh = payload.source in ("startup", "clear")
-        if handoff and not fresh:
-            handoff = await worker.run(partial(_complement, payload, checkout))
-        tell_loss = attended and worker.status()["restorable"] and not worker.desk.facts.loss_told
-        if tell_loss:
-            await worker.run(_loss_told)
-        config = worker.settings.last
-        self._remember(
-            payload.session_id, (handoff.markdown if handoff and config.on_start != "off" else "") if fresh else None
-        )
-        notices = hook_output.notices(worker.status(), tell_loss=tell_loss)
-        asks = attended and payload.source == "startup"
+    async def _find(self, directory: str) -> Checkout | None:
+        with suppress(DaemonError):
+            return (await self._projects.find(directory))[1]
+        return None
+
+    async def _offline_context(self, checkout: Checkout) -> str:
+        return await self._tasks.in_thread(partial(offline_handoff.context, self._projects.home, checkout))
+
+    async def _start(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+        handoff = await self._handoff(event, handle, checkout)
+        notices = hook_output.status_notices(handle.status())
+        if event.attended and pending_notices(handle.snapshot.record):
+            with suppress(DaemonError):
+                notices += await handle.submit(lambda project: take_notices(project.state), Priority.HOOK)
+        config = handle.snapshot.config
+        given = handoff.markdown if handoff and config.on_start != "off" else ""
+        self._remember(event.session, given if event.source in _FRESH else None)
+        asks = event.attended and event.source == "startup"
         return hook_output.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)
 
-    async def _prompt(self, payload: protocol.Payload, worker: ProjectWorker, checkout: Checkout) -> Output:
-        session, given = payload.session_id, self._given.get(payload.session_id, "")
-        if given is None or worker.importing or not (query := _real(payload.prompt)):
-            return {}
-        started_here = session in self._given
-        if not started_here:  # The shim may have answered its start, with what was left for it.
-            given = (
-                hook_output.left_for_shim(self._hub.home, checkout)
-                .get("hookSpecificOutput", {})
-                .get("additionalContext", "")
-            )
-        self._remember(session, None)
-
-        def wanted(project: Project) -> bool:
-            entry = project.store.catalog.entries.get(session)
-            first = (
-                started_here or not entry or (entry.length < _SMALL_TALK_BYTES and _only_small_talk(project, payload))
-            )
-            return first and project.store.exists and project.config.recall_on_prompt
-
-        hits = await worker.ask_index(lambda index: index.related(query, given or "", session), wanted)
-        return hook_output.at_first_prompt(hits)
-
-    async def _command(self, payload: protocol.Payload, directory: str) -> Output | None:
-        plugin, _, name = payload.command_name.partition(":")
-        if plugin != "recall":
+    async def _handoff(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Handoff | None:
+        """Return the hand-off for a session that starts now. An error is left for the project's status to tell."""
+        enough = time.monotonic() + _IN_TIME * _DIGESTING
+        await self._sessions.settled(_IN_TIME * _DIGESTING)
+        if event.source in _FRESH and not handle.status()["last_error"]:
+            cached = await self._tasks.in_thread(partial(handle.snapshot.current_handoff, checkout, handle.sessions))
+            if cached:
+                return cached.handoff
+        with suppress(DaemonError):
+            await handle.catch_up(Priority.HOOK)
+        try:
+            await handle.repeat(partial(_digest_newest, enough), Priority.HOOK)
+            return await handle.submit(partial(_compose, event, checkout), Priority.HOOK)
+        except DaemonError as error:
+            handle.note_error(error)
             return None
 
-        async def call(fields: dict[str, Any]) -> Any:
-            return await self._call(fields if fields["op"] == "status" else {**fields, "project": directory})
-
-        return blocked(await slash.answer(name, payload.command_args or "", call))
+    async def _prompt(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+        session, started_here = event.session, event.session in self._given
+        given = self._given.get(session, "")
+        if given is None or handle.snapshot.importing or not (query := _subject(adapter.typed(event.text[:20_000]))):
+            return Reply()
+        self._remember(session, None)
+        if not (started_here or await handle.submit(partial(_is_first_prompt, event), Priority.HOOK)):
+            return Reply()
+        if not handle.snapshot.config.recall_on_prompt:
+            return Reply()
+        known = given if started_here else await self._offline_context(checkout)  # The shim may have given it that.
+        budget = hook_output.PASSAGE_BYTES
+        passages = await handle.ask_index(
+            lambda index: recalled(hits, budget) if (hits := index.related(query, known, session)) else "",
+            Priority.HOOK,
+        )
+        passages = (passages or "").replace("«", '"').replace("»", '"')
+        return hook_output.at_first_prompt(passages or "")
 
     def _remember(self, session: str, given: str | None) -> None:
         self._given.pop(session, None)
@@ -131,27 +124,38 @@ class Hooks:
             del self._given[next(iter(self._given))]
 
 
-def _complement(payload: protocol.Payload, checkout: Checkout, project: Project) -> Handoff | None:
-    """For a session that has a past of its own, only what that lacks."""
-    memory, situation = project.memory(), project.situation(checkout)
-    if payload.source == "compact":
-        return memory.after_compaction(payload.session_id, situation)
-    return memory.since(payload.session_id, situation)
+def _digest_newest(until: float, project: Project) -> bool:
+    """One step towards a memory of the newest sessions. Returns False when it has them, or has had its time."""
+    cache = project.caches.memory
+    return cache.step() and not cache.ready and time.monotonic() < until
 
 
-def _only_small_talk(project: Project, payload: protocol.Payload) -> bool:
-    turns = [event for event in project.store.events(payload.session_id) if event.opens_turn]
-    return not any(_real(event.text) for event in turns if event.text != payload.prompt.strip())
+def _compose(event: HookEvent, checkout: Checkout, project: Project) -> Handoff | None:
+    """Make a hand-off from the sessions digested so far. A session with a past of its own gets only what that lacks."""
+    cache = project.caches.memory
+    if not cache.step() and event.source in _FRESH:
+        return project.refresh(checkout, write=False).handoff
+    cache.drop_changed()
+    situation = project.situation(checkout)
+    if event.source in _FRESH:
+        return cache.memory.handoff(situation)
+    if event.source == "compact":
+        return cache.memory.after_compaction(event.session, situation)
+    return cache.memory.since(event.session, situation)
 
 
-def _loss_told(project: Project) -> None:
-    project.state.facts.loss_told = True
-    project.state.save()
+def _is_first_prompt(event: HookEvent, project: Project) -> bool:
+    """Whether the history has nothing but small talk from this session."""
+    entry = project.store.catalog.entries.get(event.session)
+    if entry and entry.length >= _SMALL_TALK_BYTES:
+        return False
+    earlier = project.store.events(event.session) if entry else []
+    return not any(_subject(turn.text) for turn in earlier if turn.opens_turn and turn.text != event.text.strip())
 
 
-def _real(prompt: str) -> str:
-    """The words of a prompt that says what it is about; none for "hi", "continue" or a bare command."""
-    event = typed(prompt[:20_000])
-    text = event.text if event and not event.text.startswith("/recall:") else ""
-    text = text.partition(" ")[2] if text.startswith("/") else text
+def _subject(typed: str) -> str:
+    """Return the words of a prompt that says what it is about; none for "hi", "continue" or a bare command."""
+    if typed.startswith("/recall:"):
+        return ""
+    text = typed.partition(" ")[2] if typed.startswith("/") else typed
     return text if names_a_subject(text) else ""

@@ -1,11 +1,15 @@
 """The requests of the socket protocol, and its lines. `docs/protocol.md` is the manual."""
 
+from pathlib import Path
 from typing import Annotated, Any, Final, Literal, TypeVar, get_args
 
 import msgspec
 
-from recalld.clients.claude.records import decode
+from recalld.clients.adapter import HookEvent
+from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
+from recalld.project.offline_handoff import DEFAULT_AGENT
+from recalld.text.json import decode
 
 T = TypeVar("T")
 
@@ -29,24 +33,16 @@ class Status(Base): ...
 class Stop(Base): ...
 
 
-class Payload(msgspec.Struct):
-    """What Claude Code gives a hook."""
-
-    hook_event_name: str
-    session_id: _Name = ""
-    transcript_path: _Path | None = None
-    cwd: _Path = ""
-    source: str = "startup"
-    prompt: str = ""
-    command_name: str = ""
-    command_args: str | None = None
-
-
 class Hook(Base):
-    payload: Payload
+    payload: msgspec.Raw  # What the agent gave its hook, which only that agent's adapter understands.
+    agent: _Name = DEFAULT_AGENT
     project: _Path = ""
     entrypoint: _Name = ""
     paused: tuple[int, int] | None = None  # From the spool only.
+
+    def event(self) -> HookEvent:
+        """Raises DaemonError for an unknown agent or an invalid payload."""
+        return adapter_for(self.agent).parse_hook(bytes(self.payload), self.project, self.entrypoint)
 
 
 class ForProject(Base):
@@ -73,6 +69,13 @@ class Log(ForProject):
 class Import(ForProject):
     transcripts: list[_Path] = []
     claude_dir: _Path = ""
+
+    def transcript_paths(self) -> list[Path]:
+        return [Path(self.project, path) for path in self.transcripts]
+
+    def homes(self) -> dict[str, Path]:
+        """Where the caller's agents keep their sessions, which the daemon's environment may not say."""
+        return {DEFAULT_AGENT: Path(self.claude_dir)} if self.claude_dir else {}
 
 
 class Search(ForProject):
@@ -113,6 +116,9 @@ class Forget(ForProject):
 class Restore(ForProject): ...
 
 
+class Adopt(ForProject): ...
+
+
 class Share(ForProject):
     author: _Name = ""
 
@@ -121,10 +127,11 @@ class Report(ForProject):
     output: _Path = ""
 
 
-Request = (
-    Status | Stop | Hook | Check | Save | Show | Log | Import | Search
-    | Note | Notes | Unnote | Pause | Unpause | Forget | Restore | Share | Report
+ProjectRequest = (
+    Check | Save | Show | Log | Import | Search | Note | Notes | Unnote
+    | Pause | Unpause | Forget | Restore | Adopt | Share | Report
 )  # fmt: skip
+Request = Status | Stop | Hook | ProjectRequest
 
 
 class Envelope(msgspec.Struct):
@@ -162,9 +169,9 @@ def success(result: Any) -> bytes:
     return b'{"ok":true,"result":' + msgspec.json.encode(result) + b"}\n"
 
 
-def failure(fault: DaemonError) -> bytes:
-    message = str(fault).encode(errors="replace").decode()
-    return msgspec.json.encode({"ok": False, "error": {"code": fault.code, "message": message}}) + b"\n"
+def failure(error: DaemonError) -> bytes:
+    message = str(error).encode(errors="replace").decode()
+    return msgspec.json.encode({"ok": False, "error": {"code": error.code, "message": message}}) + b"\n"
 
 
 def progress(done: int, total: int) -> bytes:

@@ -1,107 +1,177 @@
-"""The sessions that the daemon has promised to read. Each is on disk before its hook is acknowledged."""
+"""The sessions that the daemon has promised to read. Notes each on disk, and hands it to its project."""
 
 import logging
-import os
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from weakref import WeakValueDictionary
 
-import msgspec
+import anyio
 from msgspec.structs import replace
 
-from recall_shim import launcher, name_for
+from recall_shim.shared import PAUSE_MARKER, stamp
 from recalld import clock
-from recalld.intake.jsonl_reader import SessionRef
+from recalld.clients.adapter import HookEvent, SessionRef
+from recalld.errors import DaemonError
+from recalld.intake import hearing
+from recalld.project.config import Settings
+from recalld.project.locate import locate_session
 from recalld.server.protocol import Hook
+from recalld.server.registry import ProjectRegistry
+from recalld.server.session_files import SessionFiles
+from recalld.server.tasks import Tasks
+from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import KEEP
 
-T = TypeVar("T")
+_ROUTING_SECONDS = 5  # After these, a session's folder is likely on a dead mount, for which nothing should wait.
 
 log = logging.getLogger(__name__)
 
-
-class _Spooled(Hook, tag="hook", forbid_unknown_fields=False): ...
+_Change = Callable[[SessionRef | None], SessionRef | None]
 
 
 class SessionRegistry:
-    """A session stays in the project where it began, even when it is resumed from somewhere else."""
+    """Belongs to the event loop. A session stays in the project where it began, wherever it is resumed."""
 
-    def __init__(self, home: Path) -> None:
-        self._following, self._ended, self.spool = home / "following", home / "ended", home / "spool"
-        self.sources = {source.path: source for _, source in _entries(self._following, SessionRef)}
+    def __init__(self, projects: ProjectRegistry, tasks: Tasks, changed: Callable[[], None]) -> None:
+        """`changed` is called when a session has a new file."""
+        self._projects, self._tasks, self._changed = projects, tasks, changed
+        self.files = SessionFiles(projects.home)
+        self.refs: dict[str, SessionRef] = {}  # By session.
+        self._unsaved: set[str] = set()  # Because the disk was full.
+        self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._routing: dict[anyio.Event, float] = {}  # Each with the time until which it is waited for.
+        self._unspooling: set[Path] = set()
 
-    def hear(self, hook: Hook) -> SessionRef | None:
-        """What is known of the hook's session with this event; None if it names no transcript."""
-        payload, event = hook.payload, hook.payload.hook_event_name
-        path, directory = payload.transcript_path or "", hook.project or payload.cwd
-        if not os.path.isabs(path):
-            return None
-        new = SessionRef(path, payload.session_id or Path(path).stem, directory, hook.entrypoint, clock.now())
-        source = self.sources.get(path) or self._earlier(path) or new
-        if source.directory != directory and not os.path.isdir(source.root or source.directory):  # It has moved.
-            source = replace(source, directory=directory, root="", top="")
-        ended = clock.now() if event == "SessionEnd" else source.ended if hook.paused or event == "Stop" else 0
-        pauses = dict([*source.pauses, *filter(None, [hook.paused])])
-        answered = source.answered or event == "Stop"
-        return self.put(replace(source, ended=ended, answered=answered, pauses=tuple(pauses.items())))
+    async def load(self) -> None:
+        """Take over the sessions of the last daemon, and the events that shims have left since."""
+        for ref in await self._tasks.in_thread(self.files.followed):
+            self.refs[ref.session] = ref
+            self._route_later(partial(self._route, ref.session, lambda known: known, news=False))
+        await self.unspool()
 
-    def put(self, source: SessionRef) -> SessionRef:
-        if self.sources.get(source.path) != source:
-            self.sources[source.path] = source
+    async def hear(self, hook: Hook, event: HookEvent, *, live: bool = True) -> Checkout | None:
+        """Note a hook's session on disk and have it followed. Returns its checkout, if it is in a project."""
+
+        def change(known: SessionRef | None) -> SessionRef:
+            new = SessionRef(
+                event.path, event.session, event.directory, hook.entrypoint, clock.now(), client=hook.agent
+            )
+            return hearing.heard(known or self.files.resumed(event.session, event.path) or new, event, hook.paused)
+
+        return await self._route(event.session, change, event if live else None)
+
+    async def unspool(self) -> None:
+        """Start to route the events that shims have left."""
+        for file, hook in await self._tasks.in_thread(self.files.spooled):
+            if file not in self._unspooling:
+                self._unspooling.add(file)
+                self._route_later(partial(self._take_spooled, file, hook))
+
+    async def settled(self, seconds: float = _ROUTING_SECONDS) -> None:
+        """Wait until each event that has arrived, by socket or spool, is with its project."""
+        await self.unspool()
+        last = anyio.current_time() + seconds
+        for routed, deadline in list(self._routing.items()):
+            with anyio.CancelScope(deadline=min(deadline, last)):
+                await routed.wait()
+
+    def save_unsaved(self) -> None:
+        for session in list(self._unsaved):
+            self._route_later(partial(self._route, session, lambda known: known, news=False))
+
+    def retire(self, ref: SessionRef) -> None:
+        """Stop following a session that its project has finished with, unless a hook has come since."""
+
+        async def retire() -> None:
+            async with self._lock(ref.session):
+                if self.refs.get(ref.session) == ref:
+                    del self.refs[ref.session]
+                    self._unsaved.discard(ref.session)
+                    await self._tasks.in_thread(partial(self.files.retire, ref))
+
+        self._tasks.spawn(retire)
+
+    def moved(self, old_root: Path, root: Path) -> None:
+        """Send a moved project's sessions to its new place."""
+        here = str(root)
+        for session, ref in self.refs.items():
+            if Path(ref.root or ref.directory).is_relative_to(old_root):
+                self._route_later(
+                    partial(self._route, session, lambda r: r and replace(r, directory=here, root=here, top=here))
+                )
+
+    def _route_later(self, work: Callable[[], Awaitable[object]]) -> None:
+        async def task() -> None:
             try:
-                launcher.write_private(str(self._following / _name(source.path)), msgspec.json.encode(source).decode())
-            except OSError as error:
-                log.warning("cannot note a session, which a restart now would forget until its next hook: %s", error)
-        return source
+                await work()
+            finally:
+                del self._routing[routed]
 
-    def retire(self, source: SessionRef) -> None:
-        self.sources.pop(source.path, None)
-        file = self._following / _name(source.path)
-        with suppress(OSError):
-            if source.answered:
-                self._ended.mkdir(0o700, exist_ok=True)
-                file.replace(self._ended / file.name)
-            file.unlink()
+        routed = self._tasks.spawn(task)
+        self._routing[routed] = anyio.current_time() + _ROUTING_SECONDS
 
-    def unspool(self) -> list[SessionRef]:
-        """Take over the events that shims left."""
-        sources = []
-        for file, hook in _entries(self.spool, _Spooled):
-            sources.append(self.hear(hook))
-            file.unlink(missing_ok=True)
-        return list({source.path: source for source in sources if source}.values())
+    async def _take_spooled(self, file: Path, hook: Hook) -> None:
+        try:
+            with suppress(DaemonError):
+                if (event := hook.event()).path and event.directory:
+                    await self.hear(hook, event, live=False)
+            await self._tasks.in_thread(partial(file.unlink, missing_ok=True))
+        finally:
+            self._unspooling.discard(file)
 
-    def spooled(self) -> int:
-        return len(list(self.spool.glob("*.json")))
+    async def _route(
+        self, session: str, change: _Change, event: HookEvent | None = None, *, news: bool = True
+    ) -> Checkout | None:
+        """Apply `change` to a session in a thread, and give the result to its project."""
+        async with self._lock(session):
+            known, saved = self.refs.get(session), session not in self._unsaved
+            ref, checkout, saved = await self._tasks.in_thread(partial(self._place, known, saved, change, event))
+            self._unsaved = self._unsaved - {session} if saved else self._unsaved | {session}
+            former = known and self._projects.handles.get(Path(known.root))
+            if former and not (checkout and checkout.root == former.root):
+                former.followed.pop(session, None)
+            if not ref:
+                self.refs.pop(session, None)
+                return None
+            self.refs[session] = ref
+            if checkout:
+                self._projects.get(checkout.root).follow(ref, checkout, news=news)
+            if not known or known.path != ref.path:
+                self._changed()
+            return checkout
 
-    def expire(self) -> None:
-        """Claude Code has deleted these transcripts by now."""
-        for file in (*self._ended.glob("*"), *self._following.glob(".*"), *self.spool.glob(".*")):
-            with suppress(OSError):
-                if clock.now() - file.stat().st_mtime * 1000 > KEEP:
-                    file.unlink()
+    def _place(
+        self, known: SessionRef | None, saved: bool, change: _Change, event: HookEvent | None
+    ) -> tuple[SessionRef | None, Checkout | None, bool]:
+        """Blocking. Return the changed session unless it is dropped, its checkout, and whether it is on disk."""
+        if not (ref := change(known)):
+            return None, None, True
+        checkout = None
+        try:
+            checkout = locate_session(ref, self._projects.settings.load().config, self._projects)
+            ref = replace(ref, root=str(checkout.root), top=str(checkout.top))
+            ref = self._marked(ref, checkout, event) if event else ref
+        except DaemonError as error:
+            if error.code != "missing" or clock.now() - ref.since > KEEP:  # Else its folder may turn up, moved.
+                self.files.retire(ref)
+                return None, None, True
+        return ref, checkout, (saved and ref == known) or self.files.save(ref)
 
-    def _earlier(self, path: str) -> SessionRef | None:
-        with suppress(OSError, ValueError):
-            earlier = msgspec.json.decode((self._ended / _name(path)).read_bytes(), type=SessionRef)
-            return replace(earlier, since=clock.now(), ended=0)
-        return None
+    def _marked(self, ref: SessionRef, checkout: Checkout, event: HookEvent) -> SessionRef:
+        """Blocking. Note whether capture is off or paused now, since that may be over when the session is read."""
+        home, handle = self._projects.home, self._projects.handles.get(checkout.root)
+        config, _, hold = (handle.settings if handle else Settings(home, checkout.root)).load_for(checkout.top)
+        if hold and config.capture_history:  # Whether it is off is not known yet.
+            return ref
+        marker = stamp(checkout.root / config.output_dir / PAUSE_MARKER)
+        try:
+            return hearing.marked(home, ref, event, capture=config.capture_history, marker=marker)
+        except OSError as error:
+            log.warning("cannot note that capture is off: %s", error)
+            return ref
 
-
-def _name(transcript: str) -> str:
-    return f"{name_for(transcript)}.json"
-
-
-def _entries(folder: Path, shape: type[T]) -> Iterator[tuple[Path, T]]:
-    """In the order written. A file that cannot be understood is dropped."""
-    files = []
-    with suppress(OSError):
-        files = [(entry.stat().st_mtime_ns, entry.name) for entry in os.scandir(folder) if entry.name[0] != "."]
-    for _, name in sorted(files):
-        with suppress(OSError):
-            try:
-                yield folder / name, msgspec.json.decode((folder / name).read_bytes(), type=shape)
-            except ValueError:
-                log.warning("dropped %s, which is not a valid entry", folder / name)
-                (folder / name).unlink()
+    def _lock(self, session: str) -> anyio.Lock:
+        """Return the lock that keeps a session's events in order."""
+        return self._locks.setdefault(session, anyio.Lock(fast_acquire=True))

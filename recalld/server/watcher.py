@@ -2,18 +2,27 @@
 
 import logging
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
 
 import anyio
-from watchfiles import Change, awatch
+from anyio import to_thread
+from watchfiles import Change
+from watchfiles._rust_notify import RustNotify  # `awatch` would set up its watches on the event loop.
 
-from recall_shim.offline import PAUSE_MARKER
+from recall_shim.shared import PAUSE_MARKER
+from recalld.clients.adapter import SessionRef
+from recalld.clients.registry import adapter_for
 from recalld.server.registry import ProjectRegistry
+from recalld.server.sessions import SessionRegistry
+from recalld.server.tasks import Tasks
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.journal import HISTORY
 
 _STEP_MS = 400
-_LOOKS = 50  # For a missing folder, after each hook.
+_UNWATCHED_SECONDS = 1  # Between looks, when the system has no watches left.
 _EDITABLE = (HISTORY, CONTEXT, PAUSE_MARKER)
 
 log = logging.getLogger(__name__)
@@ -22,90 +31,112 @@ log = logging.getLogger(__name__)
 class Watcher:
     """An event is only a hint to look, so a lost or repeated one costs nothing."""
 
-    def __init__(self, hub: ProjectRegistry, home_changed: Callable[[], None]) -> None:
-        self._hub, self._home_changed = hub, home_changed
-        self._folders: set[str] = set()
-        self._missing = False  # The client makes a project's folder only after its first prompt's hook.
+    def __init__(
+        self,
+        projects: ProjectRegistry,
+        sessions: SessionRegistry,
+        tasks: Tasks,
+        home_changed: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._projects, self._sessions, self._tasks, self._home_changed = projects, sessions, tasks, home_changed
+        self._folders: set[str] = set()  # Those that the present watch is for.
+        self._stop = threading.Event()
+
+    def update(self) -> None:
+        """Start a new watch if there are folders that the present one lacks."""
+        if not self._wanted() <= self._folders:
+            self._stop.set()
 
     async def serve(self) -> None:
-        """Runs until cancelled. The list of folders is fixed, so each change to it starts a new watch."""
+        """Watch until cancelled, which takes up to a step."""
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._watch_again_and_again)
+            try:
+                await anyio.sleep_forever()
+            finally:
+                self._stop.set()
+
+    async def _watch_again_and_again(self) -> None:
+        warned = False
         while True:
-            self._folders = await self._wanted()
-            async with anyio.create_task_group() as tasks:
-                self._stop = anyio.Event()
-                tasks.start_soon(self._stop_when_cancelled, self._stop)
-                tasks.start_soon(self._watch, tasks.cancel_scope)
-                tasks.start_soon(self._look)
-                looks = 0
-                while await self._wanted() <= self._folders:
-                    if not (looks and self._missing):
-                        await self._hub.changed.wait()
-                    await anyio.sleep(_STEP_MS / 2000)
-                    looks = _LOOKS if self._hub.changed.is_set() else looks - 1
-                    self._hub.changed = anyio.Event()
-                tasks.cancel_scope.cancel()
-
-    async def _stop_when_cancelled(self, stop: anyio.Event) -> None:
-        try:
-            await anyio.sleep_forever()
-        finally:
-            stop.set()
-
-    async def _wanted(self) -> set[str]:
-        hub = self._hub
-        folders = {str(hub.home), str(hub.following.spool), *map(os.path.dirname, hub.following.sources)}
-        folders |= {worker.desk.facts.directory for worker in hub.workers.values() if worker.desk.facts.project}
-        found: set[str] = set()
-        with anyio.move_on_after(2):
-            await hub.blocking(lambda: found.update(filter(os.path.isdir, folders - self._folders)))
-        wanted = (folders & self._folders) | found.copy()
-        self._missing = not wanted.issuperset(map(os.path.dirname, hub.following.sources))
-        return wanted
-
-    async def _watch(self, scope: anyio.CancelScope) -> None:
-        try:
-            async for changes in awatch(
-                *self._folders,
-                watch_filter=None,
-                recursive=False,
-                stop_event=self._stop,
-                ignore_permission_denied=True,
-                step=_STEP_MS,
-                debounce=_STEP_MS,
-                rust_timeout=600_000,
-            ):
-                self._tell({path for _, path in changes})
-                if gone := self._folders & {path for change, path in changes if change == Change.deleted}:
-                    self._folders -= gone
-                    break
-        except FileNotFoundError:
-            self._folders = set()
-            await anyio.sleep(_STEP_MS / 1000)
-        except Exception as error:  # The system has no watches left.
-            log.warning("cannot watch files, so looking each second: %s", error)
-            for _ in range(600):
-                await anyio.sleep(1)
+            self._folders, self._stop = self._wanted(), threading.Event()
+            try:
+                await self._watch()
+            except Exception as error:
+                if not (warned or isinstance(error, FileNotFoundError)):
+                    log.warning("cannot watch files, so looking each second: %s", error)
+                    warned = True
+                await anyio.sleep(_UNWATCHED_SECONDS)
                 await self._look()
-        scope.cancel()
+
+    async def _watch(self) -> None:
+        """Watch until the set of folders should be another."""
+        watched, missing = await self._tasks.in_thread(partial(_resolve, self._folders))
+        with await self._tasks.in_thread(partial(_subscribe, list(watched))) as notify:
+            if await self._tasks.in_thread(lambda: any(map(os.path.isdir, missing))):
+                return
+            await self._look()
+            wait = partial(notify.watch, _STEP_MS, _STEP_MS, 0, self._stop)
+            while isinstance(changes := await to_thread.run_sync(wait), set):
+                await self._tell({given for _, path in changes for given in _as_given(path, watched)})
+                gone = {path for change, path in changes if change == Change.deleted} & watched.keys()
+                if gone or missing & {path for _, path in changes}:
+                    return
+
+    def _wanted(self) -> set[str]:
+        records = (handle.snapshot.record for handle in self._projects.handles.values())
+        return {
+            str(self._projects.home),
+            str(self._sessions.files.spool),
+            *(os.path.dirname(path) for ref in self._sessions.refs.values() for path in _paths(ref)),
+            *(record.directory for record in records if record.project),
+        }
 
     async def _look(self) -> None:
-        """For what happened while nothing watched."""
-        await anyio.sleep(_STEP_MS / 2000)
-        self._hub.unspool()
-        for worker in list(self._hub.workers.values()):
-            if worker.backlog.followed or worker.desk.project:
-                worker.ring(news=False)
+        """Catch up with what happened while nothing watched."""
+        await self._sessions.unspool()
+        for handle in self._projects.handles.values():
+            if handle.followed or handle.snapshot.is_open:
+                handle.wake(news=False)
 
-    def _tell(self, paths: set[str]) -> None:
-        hub = self._hub
+    async def _tell(self, paths: set[str]) -> None:
         folders = {os.path.dirname(path) for path in paths}
-        if str(hub.following.spool) in folders:
-            hub.unspool()
-        if str(hub.home) in folders | paths:
-            self._home_changed()
         edited = paths | {folder for folder, name in map(os.path.split, paths) if name in _EDITABLE}
-        for worker in hub.workers.values():
-            if paths & worker.backlog.followed.keys() or (
-                worker.desk.facts.directory in edited and not worker.importing
-            ):
-                worker.ring()
+        for handle in self._projects.handles.values():
+            grew = any(not paths.isdisjoint(_paths(ref)) for ref, _ in handle.sessions)
+            if grew or (handle.snapshot.record.directory in edited and not handle.snapshot.importing):
+                handle.wake()
+        if str(self._sessions.files.spool) in folders:
+            await self._sessions.unspool()
+        if str(self._projects.home) in folders | paths:
+            await self._home_changed()
+
+
+def _paths(ref: SessionRef) -> list[str]:
+    return adapter_for(ref.client).watch_paths(ref)
+
+
+def _subscribe(folders: list[str]) -> RustNotify:
+    """Polling, which watchfiles would choose on WSL, costs a hundredth of a core and finds nothing that hooks miss."""
+    return RustNotify(folders, False, False, _STEP_MS, False, True)
+
+
+def _resolve(folders: set[str]) -> tuple[dict[str, list[str]], set[str]]:
+    """Return the real folders to watch, each with its given names, and the missing ones that are waited for.
+
+    macOS reports real paths only. For a folder that an agent has yet to make, the nearest one above it is watched.
+    """
+    watched: dict[str, list[str]] = {}
+    missing = set()
+    for folder in folders:
+        real = Path(os.path.realpath(folder))
+        existing = next(path for path in (real, *real.parents) if os.path.isdir(path))
+        watched.setdefault(str(existing), []).extend([folder] if existing == real else [])
+        if existing != real:
+            missing.add(str(existing / real.relative_to(existing).parts[0]))
+    return watched, missing
+
+
+def _as_given(path: str, watched: dict[str, list[str]]) -> list[str]:
+    folder, name = os.path.split(path)
+    return [*watched.get(path, ()), *(os.path.join(given, name) for given in watched.get(folder, ()))]

@@ -40,16 +40,14 @@ class MemoryCache(Cache):
 
     @property
     def ready(self) -> bool:
-        """Whether a hand-off made now would be true, though it may lack old standing instructions."""
+        """After a step: whether a hand-off made now would be true, though it may lack old standing instructions."""
         entries = self._store.catalog.entries
-        behind = {name for name in self.behind if self._marks.get(name) != (name in entries and entries[name].revision)}
-        if NOTES in behind or not behind.isdisjoint(self._marks):
-            return False
-        return not behind or behind.isdisjoint(heapq.nlargest(SESSIONS_READ, entries, lambda name: entries[name].end))
+        newest = heapq.nlargest(SESSIONS_READ, entries, lambda name: entries[name].end)
+        return self.behind.isdisjoint([NOTES, *newest, *self._revisions])
 
     def save(self) -> None:
         if self._unsaved and self._store.exists:
-            saved = {name: (revision, self.memory.digest(name)) for name, revision in self._marks.items()}
+            saved = {name: (revision, self.memory.digest(name)) for name, revision in self._revisions.items()}
             state = self._store.state
             state.make(state.caches).replace(_FILE, [msgspec.msgpack.encode((_VERSION, saved))], sync=False)
             self._unsaved = False
@@ -59,7 +57,11 @@ class MemoryCache(Cache):
         del self.memory  # It refers back to this object, so it would wait for a full collection.
 
     def _load(self, session: str) -> Sequence[Event]:
-        return self._dated(session, self._store.events(session, self._marks[session])) if session in self._marks else []
+        return (
+            self._dated(session, self._store.events(session, self._revisions[session]))
+            if session in self._revisions
+            else []
+        )
 
     def _arrival(self, session: str) -> int:
         entry = self._store.catalog.entries.get(session)
@@ -75,7 +77,7 @@ class MemoryCache(Cache):
         taken = max(before) + 1 if before else min(past.values(), default=clock.now())
         return [replace(event, at=taken, redated=True) if event.at > future else event for event in events]
 
-    def _add(self, session: str, events: Sequence[Event], mark: str) -> None:
+    def _add(self, session: str, events: Sequence[Event], revision: str) -> None:
         self.memory.extend(session, self._dated(session, events))
         self._unsaved = True
 

@@ -18,8 +18,8 @@ def load(tmp_path, monkeypatch):
         (tmp_path / "shop/recall.config.json").write_bytes(
             project if isinstance(project, bytes) else json.dumps(project).encode()
         )
-        settings = Settings(tmp_path, tmp_path / "shop")
-        return settings.current(), settings.errors
+        config, errors, load.hold = Settings(tmp_path, tmp_path / "shop").load()
+        return config, list(errors)
 
     return load
 
@@ -38,12 +38,16 @@ def test_the_project_overrides_the_user(load):
         ("include_git", "false", "true or false"),
         ("exclude", "~/a", "a list"),
         ("redcat", True, "redact"),
+        ("capture_history", "false", "true or false"),
+        ("exclude", ["~/a", 3], "a list"),
+        ("exclude", ["~/a"], "only"),
     ],
 )
 def test_a_wrong_value_names_file_key_and_what_is_allowed(load, key, value, allowed):
     config, [error] = load({key: value, "output_dir": "memory"})
     assert config == Config(output_dir="memory")
     assert all(part in error for part in ("shop/recall.config.json", key, allowed))
+    assert bool(load.hold) == (key in ("exclude", "redcat", "capture_history"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -51,11 +55,76 @@ def test_files_as_windows_saves_them(load, encoding):
     assert load('{\r\n"on_start": "off"\r\n}'.encode(encoding)) == (Config(on_start="off"), [])
 
 
-@pytest.mark.parametrize("data", [b'{"redact": true,}', b"[]", b"[" * 60_000, b" " * 70_000, b"\xff"])
-def test_a_broken_file_is_named(load, data):
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'{"redact": true,}',
+        b"{'exclude': ['~/clients/*']}",
+        b'{"capture_history": False}',
+        b'{"capture_history": false, "capture_history": true}',
+        '{"capture_history": false,}'.encode("utf-16"),
+        b"",
+        b"[]",
+        b"[" * 60_000,
+        b" " * 70_000,
+        b"\xff",
+    ],
+    ids=lambda data: repr(data[:30]),
+)
+def test_a_broken_file_is_named_and_holds_capture(load, data):
     config, [error] = load(data)
-    assert config == Config()
-    assert "recall.config.json is ignored" in error
+    assert (config, load.hold) == (Config(), error)
+    assert "shop/recall.config.json" in error
+
+
+SPOILERS = {
+    "dangling link": lambda path: path.symlink_to("nowhere"),
+    "folder": lambda path: path.mkdir(),
+    "typo": lambda path: path.write_text('{"capture_histroy": false}'),
+}
+
+
+@pytest.mark.parametrize("spoiler", SPOILERS)
+@pytest.mark.parametrize("whose", ["user", "project"])
+def test_a_config_at_fault_holds_capture_says_why_and_loses_no_turn(local, whose, spoiler):
+    project = local.project()
+    session = project.work("Before")
+    path = (local.state if whose == "user" else project.root) / "recall.config.json"
+    SPOILERS[spoiler](path)
+    project.hook("Stop", session.turn(GOAL))
+    assert str(path) in project.start_session()["systemMessage"]
+    assert local.recall("import", cwd=project.root).returncode == 1
+    assert local.files_holding(GOAL) == []
+    path.rmdir() if path.is_dir() else path.unlink()
+    project.client.save()
+    assert GOAL in project.history
+
+
+def test_a_config_at_fault_moves_no_file(local):
+    project = local.project()
+    project.configure(output_dir="memory")
+    project.work(GOAL)
+    local.stop()
+    (project.root / "recall.config.json").write_text('{"output_dir": "memory",}')
+    assert GOAL in project.handoff()
+    assert not project.directory.exists()
+
+
+def test_a_link_is_followed_within_the_project_only(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECALL_HOME", str(tmp_path / "state"))
+    for name in ("shop", "other"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "recall.config.json").symlink_to(tmp_path / "shop/shared.json")
+    (tmp_path / "shop/shared.json").write_text('{"capture_history": false}')
+    assert Settings(tmp_path, tmp_path / "shop").load() == (Config(capture_history=False), (), "")
+    assert "leads out of the project" in Settings(tmp_path, tmp_path / "other").load().hold
+
+
+@pytest.mark.parametrize("pattern", ["{}/Clients ", "{}/clients/*", "{}/Clients/", "{}/Clients/Cafe\u0301", "*/CAFÉ"])
+def test_exclude_as_people_type_it(tmp_path, pattern):
+    config = Config(exclude=[pattern.format(tmp_path)])
+    assert config.excludes(tmp_path / "Clients/Café/src")
+    assert not config.excludes(tmp_path / "Clients-2/Cafe")
 
 
 def test_a_project_can_tighten_but_not_loosen(load):
@@ -105,6 +174,7 @@ def test_capture_history_off_keeps_those_turns_out(local):
     project.configure(capture_history=False)
     project.work("Unrecorded", session=session)
     project.configure(capture_history=True)
+    project.hook("UserPromptSubmit", session, prompt="After")
     project.work("After", session=session)
     assert [word in project.history for word in ("Before", "Unrecorded", "After")] == [True, False, True]
 

@@ -30,11 +30,11 @@ def test_git_init_above_a_project_does_not_take_its_sessions_again(local):
     assert "> After" in inner.history
 
 
-def test_exclude_holds_for_a_running_session_beside_a_wrong_entry_and_in_an_import(local):
+def test_exclude_holds_for_a_running_session_and_in_an_import(local):
     project, other = local.project(), local.project("other")
     session = project.work("Before")
     other.session(other.root / "deleted").turn(CANARY)
-    local.configure(exclude=[str(project.root), "relative", str(other.root / "deleted")])
+    local.configure(exclude=[str(project.root), str(other.root / "deleted")])
     session.turn(CANARY)
     eventually(lambda: local.status()["projects"][0]["pending"] == 0)
     project.hook("Stop", session)

@@ -122,8 +122,8 @@ def test_a_stuck_project_delays_no_other(sandbox):
 
 
 def test_a_swollen_idle_daemon_starts_afresh_in_place(sandbox):
-    impatient = "import recalld.server.daemon as d, recalld.server.registry as h\n"
-    impatient += "h._IDLE_SECONDS = d._ROUND_SECONDS = 0.5; d._IDLE_BYTES = d._SWELLING = 0"
+    impatient = "import recalld.server.daemon as d, recalld.server.registry as h, recalld.server.footprint as f\n"
+    impatient += "h._IDLE_SECONDS = d._ROUND_SECONDS = 0.5; f._IDLE_BYTES = f._SWELLING = 0"
     daemon = daemons.launch(sandbox, impatient)
     project = sandbox.project()
     session = project.work("First")

@@ -70,7 +70,8 @@ def test_subfolders_and_worktrees_share_one_memory(local):
     project.save(project.session(tree, branch="feature").user("Work done in a worktree").edit("src/a.py").reply("Ok"))
     assert list(local.path.rglob(".recall")) == [project.directory]
     assert "Changed `src/a.py`" in project.history
-    assert "subfolder" in project.start_session()["systemMessage"]
+    assert "Work done in a" in project.start_session()["systemMessage"]
+    assert "subfolder" in project.handoff()
     assert "worktree" in project.start_session(session=project.session(tree))["systemMessage"]
 
 
@@ -100,10 +101,10 @@ def test_home_excluded_and_missing_folders_are_no_projects(local):
     assert not (local.path / "missing").exists()
 
 
-def test_recall_off_does_nothing(local):
+def test_recall_off_starts_no_daemon_and_stores_no_text(local):
     project = local.project()
     project.hook("Stop", project.session().turn(GOAL), env={"RECALL": "off"})
-    assert not local.state.exists()
+    assert (local.daemon, local.files_holding(GOAL)) == (None, [])
 
 
 @pytest.mark.parametrize(

@@ -1,52 +1,154 @@
-"""The worker in this process, where a test can cancel it at a chosen moment."""
+"""The worker's inbox, and who owns which task."""
 
-import asyncio
-from contextlib import asynccontextmanager
+import os
+import sys
+import threading
+from functools import partial
 
 import anyio
 import pytest
 
+from recalld.clients import jsonl
 from recalld.commands import importing
+from recalld.commands.call import Call
+from recalld.errors import DaemonError, RetryLater
 from recalld.history.parse import parse
-from recalld.intake import jsonl_reader
-from recalld.server.registry import ProjectRegistry
+from recalld.project.config import Settings
+from recalld.project.project import Project
+from recalld.project.worker import Priority, ProjectWorker
 from recalld.storage import journal
-from tests.support.transcripts import Transcript
+from recalld.storage.state_dir import ProjectRecord
+from tests.support.sandbox import eventually
+
+GOAL = "Add CSV export to the orders page"
 
 
-@asynccontextmanager
-async def worker_for(tmp_path):
-    (tmp_path / "shop").mkdir(exist_ok=True)
-    async with anyio.create_task_group() as tasks:
-        worker, _ = await ProjectRegistry(tmp_path / "state", tasks).find(str(tmp_path / "shop"))
-        yield worker
-        await worker.cool()
-        tasks.cancel_scope.cancel()
+@pytest.fixture
+def new_worker(tmp_path):
+    (tmp_path / "shop").mkdir()
+    project = Project(tmp_path / "state", ProjectRecord(str(tmp_path / "shop")), Settings(tmp_path, tmp_path / "shop"))
+    return partial(ProjectWorker, project, lambda before: None)
 
 
 @pytest.mark.asyncio
-async def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(tmp_path, monkeypatch):
-    monkeypatch.setattr(jsonl_reader, "_STEP", 1000)
-    monkeypatch.setattr(journal, "_COMPACT_AFTER", 20)
-    session, files = Transcript(tmp_path / "s.jsonl", start="2026-01-01"), tmp_path / "shop/.recall"
+async def test_hooks_go_before_commands_and_those_before_background_jobs(new_worker):
+    worker, order = new_worker(), []
+
+    async def twice(priority):
+        for _ in range(2):
+            await worker.submit(lambda project: order.append(priority), priority)
+
+    async with anyio.create_task_group() as serving:
+        async with anyio.create_task_group() as callers:
+            for priority in reversed(Priority):
+                callers.start_soon(twice, priority)
+            await anyio.wait_all_tasks_blocked()
+            serving.start_soon(worker.serve)
+        serving.cancel_scope.cancel()
+    assert order == sorted([*Priority, *Priority])
+
+
+@pytest.mark.asyncio
+async def test_a_job_is_retried_or_withdrawn_and_fails_once_the_worker_has_ended(new_worker):
+    worker, calls = new_worker(), []
+
+    def unsettled(project):
+        calls.append("try")
+        if len(calls) < 3:
+            raise RetryLater("not yet")
+
+    with anyio.move_on_after(0):
+        await worker.submit(lambda project: calls.append("withdrawn"))
+    async with anyio.create_task_group() as serving:
+        serving.start_soon(worker.serve)
+        await worker.submit(unsettled)
+        serving.cancel_scope.cancel()
+    with pytest.raises(DaemonError, match="closed"):
+        await worker.submit(calls.append)
+    assert calls == ["try"] * 3
+
+
+def project_tasks(local):
+    names = [task.name for task in local.portal.call(anyio.get_running_tasks)]
+    return [name for name in names if name.startswith("recalld.project.")]
+
+
+def test_no_task_outlives_its_project(local):
+    project = local.project()
+    project.work(GOAL)
+    assert len(project_tasks(local)) == 2
+    project.root.rename(local.path / "moved")
+    moved = local.project("moved", git=False)
+    moved.work("Go on in the new place")
+    eventually(lambda: len(project_tasks(local)) == 2)
+    assert [shown["root"] for shown in local.status()["projects"]] == [str(moved.root)]
+    assert len(list(local.state.glob("projects/*"))) == 1
+
+    local.project("unused").client.check()
+    assert len(project_tasks(local)) == 4
+    unused = local.daemon.projects.handles[local.path / "unused"]
+    local.portal.call(unused.worker.submit_unopened, Project.close)
+    eventually(lambda: local.portal.call(local.daemon.projects.expire) or len(project_tasks(local)) == 2)
+    local.stop()
+    assert project_tasks(local) == []
+
+
+def test_the_event_loop_touches_no_file(local, monkeypatch):
+    project = local.project()
+    project.work("Load every module that is imported late")
+    loop, touched = local.portal.call(threading.get_ident), []
+
+    def note(*what):
+        if touched is not None and threading.get_ident() == loop:
+            touched.append(what)
+
+    def noting(name, real):
+        return lambda *arguments, **options: note(name, arguments) or real(*arguments, **options)
+
+    for name in ("stat", "lstat", "readlink"):  # These raise no audit event.
+        monkeypatch.setattr(os, name, noting(name, getattr(os, name)))
+    sys.addaudithook(lambda event, given: event.split(".")[0] in ("open", "os", "subprocess") and note(event, given))
+    try:
+        session = project.session()
+        project.start_session(session=session)
+        project.hook("UserPromptSubmit", session, prompt=GOAL)
+        project.hook("SessionEnd", project.work(GOAL, session=session))
+        eventually(lambda: list(local.state.glob("ended/*")))
+        client = project.client
+        for command in (client.status, client.import_, client.show, client.log, client.report, client.pause):
+            command()
+        client.search("csv", all=True)
+        client.forget("orders", yes=True)
+        local.portal.call(local.daemon.projects.expire)
+        assert touched == []
+    finally:
+        touched = None  # An audit hook cannot be removed.
+
+
+def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(local, monkeypatch):
+    monkeypatch.setattr(jsonl, "_STEP", 1000)
+    monkeypatch.setattr(journal, "_FOLD_AFTER", 20)
+    project = local.project()
+    session = project.session(start="2026-01-01")
     for number in range(60):
         session.user(f"Ask {number}").bash(f"step {number}").reply("Done")
-    loop = asyncio.get_running_loop()
-    async with worker_for(tmp_path) as worker:
+
+    async def import_half():
         with anyio.CancelScope() as scope:
 
             def progress(done, total):
                 if done > total / 2:
-                    loop.call_soon_threadsafe(scope.cancel)
+                    anyio.from_thread.run_sync(scope.cancel)
 
-            await importing.run(worker, [session.path], tmp_path, progress)
-        assert 0 < len(parse((files / "history.md").read_text())) < 180
-    async with worker_for(tmp_path) as worker:
-        await importing.run(worker, [session.path], tmp_path, lambda done, total: None)
-    async with worker_for(tmp_path) as worker:
-        again = await importing.run(
-            worker, [session.fork(tmp_path / "f.jsonl").path], tmp_path, lambda done, total: None
-        )
-        assert again["events"] == 0
-    assert parse((files / "history.md").read_text()) == session.events()
-    assert (files / "ledger").read_text().count('"append"') == 0
+            handle, checkout = await local.daemon.projects.find(str(project.root))
+            await importing.import_(Call(handle, checkout, progress), [session.path], {})
+
+    local.start()
+    local.portal.call(import_half)
+    assert 0 < len(parse(project.history)) < 180
+    local.stop()
+    project.client.import_([session.path])
+    local.stop()
+    assert project.client.import_([session.fork(project.transcript_path()).path])["events"] == 0
+    assert parse(project.history) == session.events()
+    assert (project.directory / "ledger").read_text().count('"append"') == 0

@@ -5,6 +5,7 @@ import logging
 import os
 import posix
 import sys
+import time
 from contextlib import ExitStack, chdir, suppress
 from subprocess import CompletedProcess
 from unittest.mock import patch
@@ -15,8 +16,9 @@ from anyio.from_thread import start_blocking_portal
 import recall_shim
 from recall_client import cli, stopping
 from recall_shim import launcher
+from recalld.project import handle
 from recalld.server import daemon, hooks, watcher
-from recalld.server.seat import Seat
+from recalld.server.instance import InstanceLock, Listener
 from tests.support.sandbox import Sandbox
 
 _PATIENCE = 30  # Seconds that a hook waits, so that no test depends on the machine's load.
@@ -34,6 +36,9 @@ class LocalSandbox(Sandbox):
         stack.enter_context(patch.object(recall_shim, "PATIENCE", _PATIENCE))
         stack.enter_context(patch.object(hooks, "_IN_TIME", _PATIENCE - 1))
         stack.enter_context(patch.object(watcher, "_STEP_MS", 20))
+        stack.enter_context(patch.object(handle, "LINGER", 200))
+        stack.enter_context(patch("recalld.project.backlog.LINGER", 200))
+        stack.enter_context(patch.object(handle, "_QUIET", 0.05))
         stack.callback(os.umask, os.umask(0o077))
         errors = logging.FileHandler(self.state / "log", delay=True, encoding="utf-8", errors="backslashreplace")
         errors.setFormatter(logging.Formatter(" %(levelname)s %(message)s"))
@@ -61,17 +66,17 @@ class LocalSandbox(Sandbox):
         return bool(running and running.result())
 
     async def _serve(self, task_status):
-        seat = Seat(self.state)
-        assert seat.take()
+        lock = InstanceLock(self.state)
+        assert lock.acquire()
+        listener = Listener(lock)
         try:
             async with anyio.create_task_group() as tasks:
-                served = daemon.Daemon(seat, tasks)
+                served = daemon.Daemon(lock, listener, tasks, time.time())
                 task_status.started(served)
                 await served.run()
-                tasks.cancel_scope.cancel()
         finally:
-            seat.listener.close()
-            os.close(seat._lock)
+            listener.socket.close()
+            os.close(lock.descriptor)
 
     def recall(self, *arguments, cwd=None, input="", env=None):
         with chdir(cwd or self.path), patch.object(sys, "argv", ["recall", *map(str, arguments)]):

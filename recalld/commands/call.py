@@ -1,0 +1,38 @@
+"""What every command is given."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from recalld.handoff.situation import Handoff
+from recalld.project.handle import ProjectHandle
+from recalld.project.project import Project
+from recalld.storage.checkout import Checkout
+
+T = TypeVar("T")
+
+
+class Call(NamedTuple):
+    """One request's project. Every turn that a hook announced before the request is in its history."""
+
+    project: ProjectHandle
+    checkout: Checkout  # Where the command was run.
+    progress: Callable[[int, int], None]  # Takes the work done and its total, from any thread.
+
+    async def read(self, job: Callable[[Project], T]) -> T:
+        """Run a job in the project's worker."""
+        return await self.project.submit(job)
+
+    async def change(self, job: Callable[[Project], T]) -> T:
+        """Run a job that changes the history, then bring context.md up to date."""
+        result = await self.project.submit(job)
+        await self.project.refresh(self.checkout, write=None)
+        self.project.wake()
+        return result
+
+    async def handoff(self) -> Handoff | None:
+        """Return the current hand-off, made from all sessions."""
+        return (await self.project.refresh(self.checkout, write=False)).handoff
+
+    async def digest_all(self) -> None:
+        """Bring the memory up to date in short jobs, so that `Project.memory` in the next job keeps no hook waiting."""
+        await self.project.repeat(lambda project: project.caches.memory.step())

@@ -1,0 +1,61 @@
+"""`recall search`, in one project or in all."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from anyio import to_thread
+from msgspec.structs import replace
+
+from recall_client import results
+from recalld.errors import DaemonError
+from recalld.history.render import iso
+from recalld.project.config import Settings
+from recalld.project.handle import ProjectHandle
+from recalld.search import Hit, Query
+from recalld.storage.index_cache import search_unchanged
+
+
+async def search(project: ProjectHandle, query: Query) -> list[results.Hit]:
+    root = str(project.root)
+    return _results(root, await project.ask_index(lambda index: index.search(_within(root, query))) or [])
+
+
+async def search_all(projects: Sequence[ProjectHandle], home: Path, user: Settings, query: Query) -> list[results.Hit]:
+    """Search every project that is not gone, broken or excluded. Those with a current index are not opened."""
+    views = [(project, project.snapshot, project.sessions) for project in projects]
+
+    def search_closed() -> tuple[list[ProjectHandle], dict[str, list[Hit]]]:
+        config = user.load().config
+        present = [view for view in views if view[0].root.is_dir() and not config.excludes(view[0].root)]
+        records = [s.record for _, s, sessions in present if s.record.project and not s.progress.waiting(sessions)]
+        found = search_unchanged(home, records, lambda record: _within(record.root, query))
+        return [project for project, _, _ in present if str(project.root) not in found], found
+
+    stale, found = await to_thread.run_sync(search_closed, abandon_on_cancel=True)
+    hits = [hit for root, its in found.items() for hit in _results(root, its)]
+    for project in stale:
+        with suppress(DaemonError):
+            await project.catch_up()
+            hits += await search(project, query)
+    return sorted(hits, key=lambda hit: (hit["score"], hit["date"]), reverse=True)[: query.limit]
+
+
+def _within(root: str, query: Query) -> Query:
+    return replace(query, file=query.file.removeprefix(f"{root}/"))
+
+
+def _results(root: str, hits: list[Hit]) -> list[results.Hit]:
+    return [
+        results.Hit(
+            id=hit.id,
+            project=root,
+            session=hit.session,
+            date=iso(hit.at),
+            kind=hit.kind,
+            branch=hit.branch,
+            text=hit.text,
+            score=hit.score,
+        )
+        for hit in hits
+    ]

@@ -1,0 +1,74 @@
+"""The commands that give out a project's state or hand-off: check, save, show, notes, share and report."""
+
+import os
+
+from recall_client import results
+from recalld.commands import reporting
+from recalld.commands.call import Call
+from recalld.errors import DaemonError
+from recalld.events import Event
+from recalld.history.render import iso
+from recalld.project.project import Project
+from recalld.storage import git, team
+from recalld.storage.context_file import CONTEXT
+from recalld.storage.journal import HISTORY
+from recalld.storage.output_dirs import TEAM
+
+
+async def check(call: Call) -> results.ProjectStatus:
+    """Return the project's status after a listing and a read, which macOS may deny to a daemon."""
+    sessions = call.project.sessions
+
+    def probe(project: Project) -> int:
+        os.listdir(project.root)
+        project.store.dirs.own.read(HISTORY, 1)
+        return project.snapshot.progress.pending(sessions)
+
+    try:
+        return call.project.status(await call.read(probe))
+    except DaemonError as error:
+        return call.project.status() | {"last_error": str(error)}
+
+
+async def save(call: Call) -> results.ProjectStatus:
+    await call.project.refresh(call.checkout, write=True)
+    status = call.project.status()
+    if status["last_error"]:
+        raise DaemonError(status["last_error"])
+    return status
+
+
+async def show(call: Call) -> results.Shown:
+    handoff, directory = await call.handoff(), call.project.status()["directory"]
+    return results.Shown(text=handoff.markdown if handoff else "", path=directory and f"{directory}/{CONTEXT}")
+
+
+async def notes(call: Call) -> list[results.Note]:
+    await call.digest_all()
+    return [note_result(note) for note in await call.read(lambda project: project.memory().notes())]
+
+
+async def share(call: Call, author: str) -> results.Shared:
+    """Write the hand-off, less what teammates wrote, to a file that git sees."""
+    handoff = await call.handoff()
+    if not (handoff and handoff.sessions and handoff.shareable):
+        message = "there is no hand-off to share yet; work in a session or run `recall import` first"
+        raise DaemonError(message, "not_found")
+
+    def write(project: Project) -> results.Shared:
+        dirs, record = project.store.dirs, project.state.record
+        record.author = team.share(dirs, author or git.user_name(call.checkout.top), handoff.shareable)
+        project.state.save()
+        path = dirs.output.path / TEAM / record.author
+        return results.Shared(path=str(path), ignored=git.ignores(project.root, path))
+
+    return await call.read(write)
+
+
+async def report(call: Call, output: str) -> results.Written:
+    handoff = await call.handoff()
+    return await call.read(lambda project: reporting.report(project, output, handoff.markdown if handoff else ""))
+
+
+def note_result(note: Event) -> results.Note:
+    return results.Note(id=note.ref, date=iso(note.at), text=note.text)

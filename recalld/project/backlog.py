@@ -1,0 +1,136 @@
+"""Tracks how far each followed session has been read, and feeds intake what is new."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
+from recalld import clock
+from recalld.clients.adapter import SessionRef, Unreadable
+from recalld.clients.read_ahead import WORTH_A_CHILD, Reading
+from recalld.clients.registry import adapter_for
+from recalld.errors import DaemonError
+from recalld.intake.intake import Intake
+from recalld.project.config import Settings
+from recalld.storage.checkout import Checkout
+
+LINGER = 3000  # Milliseconds that an ended session is still followed: its last reply can be late.
+
+
+class Followed(NamedTuple):
+    """A session that a project reads as it grows."""
+
+    ref: SessionRef
+    checkout: Checkout
+
+
+class _Seen(NamedTuple):
+    """A session and its files as they were when it was last read to its end."""
+
+    ref: SessionRef
+    stamps: dict[str, Stamp]
+
+    @classmethod
+    def now(cls, ref: SessionRef) -> "_Seen":
+        return cls(ref, {path: stamp(path) for path in adapter_for(ref.client).watch_paths(ref)})
+
+    @property
+    def size(self) -> int:
+        return sum(file[1] for file in self.stamps.values() if file)
+
+    @property
+    def missing(self) -> bool:
+        return self.ref.answered and not any(self.stamps.values())
+
+
+class Progress(NamedTuple):
+    """An immutable copy of a backlog's state. Its methods look at files."""
+
+    read: Mapping[str, _Seen] = {}  # By session.
+    errors: tuple[str, ...] = ()
+    skipped: Mapping[str, int] = {}
+
+    def waiting(self, sessions: Sequence[Followed]) -> list[Followed]:
+        """Return those with something unread, oldest first, so that a fork comes after its parent."""
+        return sorted((item for item in sessions if self._unread(item.ref)), key=lambda item: item.ref.since)
+
+    def pending(self, sessions: Sequence[Followed]) -> int:
+        """Return the number of unread bytes, at least 1 for a file that has changed."""
+        pairs = ((_Seen.now(ref), self.read.get(ref.session)) for ref, _ in self.waiting(sessions))
+        return sum(max(now.size - (then.size if then else 0), 1) for now, then in pairs if now.size)
+
+    def _unread(self, ref: SessionRef) -> bool:
+        now = _Seen.now(ref)
+        return now != self.read.get(ref.session) and bool(any(now.stamps.values()) or ref.answered or ref.pauses)
+
+
+class Backlog:
+    """Belongs to a Project, and lasts while that is closed."""
+
+    def __init__(self) -> None:
+        self._read: dict[str, _Seen] = {}
+        self._errors: dict[str, str] = {}
+        self.skipped: Counter[str] = Counter()  # In sessions that intake has released.
+
+    def progress(self, intake: Intake | None = None) -> Progress:
+        missing = Counter(missing=sum(seen.missing for seen in self._read.values()))
+        skipped = self.skipped + missing + (intake.skipped if intake else Counter())
+        return Progress(dict(self._read), tuple(self._errors.values()), skipped)
+
+    def stamps(self) -> dict[str, Stamp]:
+        """Return the stamps of the sessions' files as they were read."""
+        return {path: file for seen in self._read.values() for path, file in seen.stamps.items()}
+
+    def reset(self) -> None:
+        """Have every session looked at again, as the ledger may now be behind them."""
+        self._read.clear()
+
+    def step(self, intake: Intake, sessions: Sequence[Followed], settings: Settings) -> bool:
+        """Take one batch, and return whether more is waiting. Raises DaemonError while a config holds capture back."""
+        for item in Progress(self._read).waiting(sessions):
+            ref, seen = item.ref, _Seen.now(item.ref)
+            try:
+                if intake.step(ref, item.checkout.top, capture=captures(item, settings)):
+                    return True
+            except Unreadable as error:
+                self._errors[ref.session] = str(error)
+            else:
+                self._errors.pop(ref.session, None)
+                self._read[ref.session] = seen
+        return False
+
+    def plan_read_ahead(self, intake: Intake, sessions: Sequence[Followed], settings: Settings) -> list[Reading]:
+        """Return the arguments for `read_ahead` if so much is waiting that a child process pays."""
+        waiting = Progress(self._read).waiting(sessions)
+        if sum(intake.untouched(ref) for ref, _ in waiting) < WORTH_A_CHILD:
+            return []
+        return [intake.plan(item.ref, item.checkout.top) for item in waiting if captures(item, settings)]
+
+    def release_finished(self, intake: Intake, sessions: Sequence[Followed]) -> list[SessionRef]:
+        """Release and return the sessions that have ended or been silent for a day, once they are read to their end."""
+        finished, now, unread = [], clock.now(), Progress(self._read).waiting(sessions)
+        for item in sessions:
+            ref, seen = item.ref, _Seen.now(item.ref)
+            last_change = max([ref.since, *(file[2] // 1_000_000 for file in seen.stamps.values() if file)])
+            silent, ended = now - last_change > clock.DAY, ref.ended and now - ref.ended >= LINGER
+            if (silent and ref.session in self._errors) or ((silent or ended) and item not in unread):
+                self.skipped += intake.release(ref) + Counter(missing=int(seen.missing))
+                self._read.pop(ref.session, None)
+                self._errors.pop(ref.session, None)
+                finished.append(ref)
+        return finished
+
+
+def captures(session: Followed, settings: Settings) -> bool:
+    """Whether a session's new turns may be stored. Raises DaemonError while a config holds capture back.
+
+    Intake itself looks after the pause marker in the main checkout.
+    """
+    ref, checkout = session
+    config, _, hold = settings.load_for(checkout.top)
+    if hold:
+        raise DaemonError(hold, "paused")
+    paused = checkout.top != checkout.root and stamp(checkout.top / config.output_dir / PAUSE_MARKER)
+    excluded = config.excludes(checkout.root) or config.excludes(Path(ref.directory))
+    return config.capture_history and not (paused or excluded)

@@ -1,0 +1,251 @@
+"""The event loop's side of a project: the sessions that it follows, and the procedures that take several jobs."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import anyio
+
+from recall_client.results import ProjectStatus
+from recalld.child import in_child
+from recalld.clients.adapter import SessionRef
+from recalld.clients.read_ahead import read_ahead
+from recalld.errors import DaemonError, reported
+from recalld.project.backlog import LINGER, Followed
+from recalld.project.config import Settings
+from recalld.project.project import Project
+from recalld.project.snapshot import CachedHandoff, Snapshot
+from recalld.project.worker import Priority, ProjectWorker
+from recalld.search import Index
+from recalld.storage.checkout import Checkout
+from recalld.storage.index_cache import RebuildPlan, build_index
+from recalld.storage.state_dir import ProjectRecord
+
+T = TypeVar("T")
+
+_QUIET = 0.25  # Seconds without a change, after which the hand-off is refreshed.
+_LONGEST = 0.7  # Seconds of constant change, after which it is refreshed anyway.
+_LONGEST_RETRY = 300
+
+log = logging.getLogger(__name__)
+
+
+class Owner(Protocol):
+    def published(self, handle: "ProjectHandle", before: Snapshot) -> None:
+        """A job has ended, and `before` is the snapshot that it replaced."""
+
+    def finished(self, ref: SessionRef) -> None:
+        """A session is over, and all of it is in the history."""
+
+
+class ProjectHandle:
+    """Touches no file itself. Its coroutines raise only DaemonError, and cancellation stops them between jobs."""
+
+    def __init__(self, home: Path, record: ProjectRecord, owner: Owner) -> None:
+        self.root = Path(record.root)
+        self.settings = Settings(home, self.root)
+        self.worker = ProjectWorker(Project(home, record, self.settings), lambda before: owner.published(self, before))
+        self.followed: dict[str, Followed] = {}  # By session.
+        self._owner = owner
+        self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
+        self._in_use = False  # Something has happened since the daemon started, so the caches are worth loading.
+        self._capture_error = self._other_error = ""
+        self._woken, self._ended, self._index_built = anyio.Event(), anyio.Event(), anyio.Event()
+        self._index_built.set()  # Unset while a child process builds it.
+        self._reading = anyio.Lock()  # Held while a child process reads sessions.
+        self._tasks = anyio.create_task_group()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.worker.snapshot
+
+    @property
+    def sessions(self) -> tuple[Followed, ...]:
+        return tuple(self.followed.values())
+
+    def status(self, pending: int = 0) -> ProjectStatus:
+        status = self.snapshot.status(self._capture_error, pending)
+        return status | {"last_error": status["last_error"] or self._other_error or None}
+
+    async def serve(self) -> None:
+        """Run the project's tasks until `aclose`."""
+        try:
+            async with self._tasks:
+                self._tasks.start_soon(self.worker.serve)
+                self._tasks.start_soon(self._keep_current)
+        finally:
+            self._ended.set()
+
+    async def aclose(self, *, save: bool) -> None:
+        """Close the project, and wait for its tasks to end. With `save`, first write what is waiting."""
+        try:
+            if save and self.snapshot.is_open:
+                with suppress(DaemonError):
+                    await self._write(self.sessions, Priority.COMMAND)
+            with suppress(DaemonError):
+                await self.worker.submit_unopened(lambda project: project.close(save=save), Priority.HOOK)
+        finally:
+            self._tasks.cancel_scope.cancel()
+        await self._ended.wait()
+
+    def follow(self, ref: SessionRef, checkout: Checkout, *, news: bool = True) -> None:
+        self.followed[ref.session], self._checkout = Followed(ref, checkout), checkout
+        self.wake(news=news)
+
+    def wake(self, *, news: bool = True) -> None:
+        """Have the project's files looked at soon. Without `news`, no cache is loaded unless something has changed."""
+        self._in_use |= news
+        self._woken.set()
+
+    async def submit(self, action: Callable[[Project], T], priority: Priority = Priority.COMMAND) -> T:
+        return await self.worker.submit(action, priority)
+
+    async def repeat(self, step: Callable[[Project], bool], priority: Priority = Priority.COMMAND) -> None:
+        """Submit a job again and again, until it returns False."""
+        while await self.submit(step, priority):
+            pass
+
+    async def catch_up(self, priority: Priority = Priority.COMMAND) -> None:
+        """Return once every known turn is in the history."""
+        sessions = self.sessions
+        try:
+            # Most often one job does it all. Several callers must not read a large session side by side.
+            if self._reading.locked() or await self.submit(partial(_take_unless_large, sessions), priority):
+                async with self._reading:
+                    await self._read_in_child(sessions, priority)
+                await self.repeat(lambda project: project.take(sessions), priority)
+        except DaemonError as error:
+            message = str(error) if error.code == "paused" else f"capture has stopped, but no turn is lost: {error}"
+            self._capture_error = self._logged(message)
+            raise
+        self._capture_error = ""
+
+    async def refresh(
+        self, checkout: Checkout | None, *, write: bool | None, priority: Priority = Priority.COMMAND
+    ) -> CachedHandoff:
+        """Make the hand-off from all sessions. With `write` None, the config says whether it goes to context.md."""
+        saves = self._config_saves(self.sessions) if write is None else write
+
+        def step(project: Project) -> CachedHandoff | None:
+            return None if project.caches.memory.step() else project.refresh(checkout, write=saves)
+
+        while not (cached := await self.submit(step, priority)):
+            pass
+        if saves:
+            self._other_error = ""
+        return cached
+
+    async def ask_index(self, question: Callable[[Index], T], priority: Priority = Priority.COMMAND) -> T | None:
+        """Bring the index up to date, and ask it. None if there is no history, or a hook would wait for a rebuild."""
+        answers: list[T] = []
+
+        def ask(project: Project) -> None:
+            answers.append(project.caches.index.ask(question))
+
+        while self._index_built.is_set() or priority != Priority.HOOK:
+            await self._index_built.wait()
+            if not await self._index_step(priority, ask):
+                break
+        return answers[0] if answers else None
+
+    def note_error(self, error: DaemonError) -> None:
+        """Keep an error for `status` to tell, until the next success."""
+        self._other_error = self._logged(str(error))
+
+    async def _keep_current(self) -> None:
+        """After each wake, bring the history, context.md and the index up to date. After a failure, try again later."""
+        retry = 0.0
+        while True:
+            lingering = any(ref.ended for ref, _ in self.sessions)
+            await self._wait_for_wake(retry or (LINGER / 1000 if lingering else math.inf))
+            try:
+                await self._update()
+                self._other_error = ""
+            except Exception as error:
+                self.note_error(reported(error))
+            failed = self._other_error or self.snapshot.progress.errors
+            retry = min(max(2 * retry, 1), _LONGEST_RETRY) if failed and self.followed else 0
+
+    async def _update(self) -> None:
+        deadline = time.monotonic() + _LONGEST
+        await self.catch_up(Priority.BACKGROUND)
+        while await self._wait_for_wake(_QUIET) and time.monotonic() < deadline:
+            await self.catch_up(Priority.BACKGROUND)
+        sessions = self.sessions  # One view for both steps, so that no session leaves before its end was acted on.
+        await self._write(sessions, Priority.BACKGROUND)
+        for ref in await self.submit(lambda project: project.release_finished(sessions), Priority.BACKGROUND):
+            if (current := self.followed.get(ref.session)) and current.ref == ref:
+                del self.followed[ref.session]
+                self._owner.finished(ref)
+        while self._in_use and self._index_built.is_set() and not (self._woken.is_set() or self.snapshot.importing):
+            if not await self._index_step(Priority.BACKGROUND):
+                break
+
+    async def _read_in_child(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
+        if readings := await self.submit(lambda project: project.plan_read_ahead(sessions), priority):
+            async with in_child(read_ahead, readings) as reads:
+                async for read in reads:
+                    if session := self.followed.get(read.reading.ref.session):
+                        await self.submit(partial(Project.take_read_ahead, session=session, read=read), priority)
+
+    async def _index_step(self, priority: Priority, when_current: Callable[[Project], None] | None = None) -> bool:
+        """Index for a moment, or start a rebuild in a child process. Returns whether more is left."""
+
+        def step(project: Project) -> RebuildPlan | bool:
+            if not project.store.exists:
+                return False
+            more = project.caches.index.rebuild_plan() or project.caches.index.step()
+            if when_current and not more:
+                when_current(project)
+            return more
+
+        more = await self.submit(step, priority)
+        if isinstance(more, RebuildPlan):
+            self._index_built = anyio.Event()
+            self._tasks.start_soon(self._build_index, more, self._index_built)
+        return bool(more)
+
+    async def _build_index(self, plan: RebuildPlan, ended: anyio.Event) -> None:
+        try:
+            async with in_child(build_index, plan) as built:
+                async for _ in built:
+                    await self.submit(lambda project: project.caches.index.install())
+        except (DaemonError, OSError) as error:  # The worker builds it instead.
+            log.warning("%s: %s", self.root, error)
+        finally:
+            ended.set()
+        self.wake()
+
+    async def _write(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
+        await self.catch_up(priority)
+        write = self._config_saves(sessions)
+        older, due = await self.submit(lambda p: (p.context_is_older(), p.needs_refresh(write=write)), priority)
+        self._in_use |= older
+        if self._in_use and due:
+            await self.refresh(self._checkout, write=write, priority=priority)
+
+    def _config_saves(self, sessions: tuple[Followed, ...]) -> bool:
+        when = self.snapshot.config.auto_save_context
+        return when == "on_change" or (when == "on_end" and any(ref.ended for ref, _ in sessions))
+
+    async def _wait_for_wake(self, seconds: float) -> bool:
+        with anyio.move_on_after(seconds):
+            await self._woken.wait()
+        if woken := self._woken.is_set():
+            self._woken = anyio.Event()
+        return woken
+
+    def _logged(self, error: str) -> str:
+        if error not in self._capture_error and error not in self._other_error:
+            log.warning("%s: %s", self.root, error)
+        return error
+
+
+def _take_unless_large(sessions: tuple[Followed, ...], project: Project) -> bool:
+    """Take a batch unless the sessions are worth a child process. Returns whether anything is left."""
+    return bool(project.plan_read_ahead(sessions)) or project.take(sessions)

@@ -1,0 +1,64 @@
+"""The copy of a checkout's hand-off in `handoffs/`, with which the shim answers when the daemon does not."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from recall_shim.shared import name_for, write_private
+from recalld.clients.registry import ADAPTERS
+from recalld.project import hook_output
+from recalld.project.config import Config
+from recalld.project.snapshot import CachedHandoff
+from recalld.storage.checkout import Checkout
+from recalld.storage.journal import LEDGER
+from recalld.storage.notices import pending_notices
+from recalld.storage.state_dir import ProjectRecord
+
+DEFAULT_AGENT = next(iter(ADAPTERS))  # That of a hook that names none.
+
+
+def leave(home: Path, checkout: Checkout, cached: CachedHandoff, config: Config, record: ProjectRecord) -> None:
+    """Write the copy, or remove it if there is no hand-off. Raises OSError."""
+    path = _path(home, checkout)
+    if not (cached.handoff and record.project):
+        path.unlink(missing_ok=True)
+        return
+    attended, unattended = (
+        hook_output.at_start(cached.handoff, config, asks=asks, now=None, notices=()) for asks in (True, False)
+    )
+    saved = {
+        "root": record.root,
+        "id": record.project,
+        "ledger": f"{record.directory}/{LEDGER}",
+        "shared": bool(checkout.git_dir),
+        # With stamps that never match, the shim waits for a daemon, which tells the notices.
+        "stamps": {record.root: ()} if pending_notices(record) else cached.stamps,
+        "attended": ADAPTERS[DEFAULT_AGENT].format_reply("start", attended),
+        "unattended": ADAPTERS[DEFAULT_AGENT].format_reply("start", unattended),
+        "context": unattended.context,
+    }
+    write_private(path, json.dumps(saved))
+
+
+def context(home: Path, checkout: Checkout) -> str:
+    """Return what the copy gives to the model; nothing if there is none."""
+    return str(_read(_path(home, checkout)).get("context", ""))
+
+
+def withdraw(home: Path, root: Path, project: str) -> None:
+    """Remove the copies of all the project's checkouts, here or where it was before, and any that is damaged."""
+    for path in (home / "handoffs").glob("*"):
+        saved = _read(path)
+        if not saved or saved.get("root") == str(root) or saved.get("id") == project:
+            path.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _path(home: Path, checkout: Checkout) -> Path:
+    return home / "handoffs" / f"{name_for(str(checkout.top))}.json"

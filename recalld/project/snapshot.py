@@ -1,0 +1,72 @@
+"""What a project publishes after each job: immutable values that any task or thread may read."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from recall_client.results import ProjectStatus
+from recall_shim.shared import Stamp, stamp
+from recalld.handoff.situation import Handoff
+from recalld.history.render import iso
+from recalld.project.backlog import Followed, Progress
+from recalld.project.config import Config, Loaded
+from recalld.storage.checkout import Checkout
+from recalld.storage.state_dir import ProjectRecord
+
+_FRESH_SECONDS = 30  # For which git's list of uncommitted files is trusted.
+
+
+class CachedHandoff(NamedTuple):
+    """A hand-off, with the stamps of the files that it was made from."""
+
+    handoff: Handoff | None
+    stamps: Mapping[str, Stamp]
+    made: float
+    written: bool  # To context.md.
+
+    def is_current(self) -> bool:
+        return all(stamp(path) == seen for path, seen in self.stamps.items())
+
+
+class Snapshot(msgspec.Struct, frozen=True):
+    """A project as its last job left it. The methods that say so look at files, and belong in a thread."""
+
+    record: ProjectRecord  # A copy.
+    restorable: bool
+    settings: Loaded = Loaded()
+    progress: Progress = Progress()
+    handoffs: Mapping[Checkout, CachedHandoff] = {}
+    is_open: bool = False
+    history_bytes: int = 0  # While it is open.
+    has_readers: bool = False  # Of sessions that are still going on.
+    importing: bool = False
+    moved_from: str = ""  # The former root, if this job found that the project had moved.
+
+    @property
+    def config(self) -> Config:
+        return self.settings.config
+
+    def status(self, error: str = "", pending: int = 0) -> ProjectStatus:
+        record = self.record
+        return ProjectStatus(
+            root=record.root,
+            directory=record.directory if record.project else None,
+            sessions=record.sessions,
+            pending=pending,
+            last_write=iso(record.written) if record.written else None,
+            last_error=error or next(iter(self.progress.errors), None),
+            config_errors=list(self.settings.errors),
+            paused=record.paused,
+            restorable=self.restorable,
+            skipped=dict(self.progress.skipped),
+        )
+
+    def current_handoff(self, checkout: Checkout, sessions: Sequence[Followed]) -> CachedHandoff | None:
+        """Return the last hand-off if it is still right, whatever a running import has added. Looks at files."""
+        cached = self.handoffs.get(checkout)
+        if not cached or self.progress.waiting(sessions):
+            return None
+        fresh = time.monotonic() - cached.made < _FRESH_SECONDS
+        return cached if self.importing or (fresh and cached.is_current()) else None
