@@ -76,6 +76,7 @@ def latest(checks: Iterable[Check]) -> list[Check]:
         failures = [left for old in failures[-_KEPT:] if (left := _after(old, check))]
         if check.failed:
             failures.append(check)
+            passes = {key: old for key, old in passes.items() if not _scope(key[0]).is_like(_scope(check.commands[0]))}
         else:
             passes.pop(check.commands, None)
             passes[check.commands] = check

@@ -37,14 +37,12 @@ PASSING = _pattern(  # The sentence is about the work at hand.
     r"\b(?:for now|right now|yet|today|this(?! (?:repo|project|codebase))|that|these|those|here|anything\W*$)",
     r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
 )
-WISH = _pattern(  # A sentence that may hold beyond its task. It is quoted in the excerpt, never listed as a rule.
-    r"\b(?:always|never|don'?t|do not|should(?:n'?t)?|prefer|rather|instead|only|avoid|make sure|remember|keep)\b",
-    r"\b(?:please use|i (?:want|like|hate)|не|всегда|только|лучше)\b",
-    r"ように|ないで|ほしい|いらない|不要|[应應][该該]|[别別]|말고|하지 마",
-)
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.
     r"^\W*(?:yes|yeah|yep|no|nope|sure|still|(?:that|it)(?:'s)? (?:still|didn|doesn))\b(?!.*\b(?:now|then)\b)",
     r"^\W*(?:ok(?:ay)?\W+)?(?:(?:let'?s|please) )?(?:do |go with |option )?(?:#?\d|[a-d])\b|^(?:はい|いや|да\b|нет\b)",
+)
+UPKEEP = _pattern(  # A short request to commit, push or tidy up, and no more.
+    r"^(?=.{0,110}$)(?!.*\b(?:then|now) (?:add|let)).*\b(?:commit|push|rebase|changelog|commit+ed|comments? on)\b"
 )
 ALLOWS = _pattern(_OPENING + r"(?:you (?:can|may)|feel free to|it's (?:fine|ok|okay) to|можно|можешь)\s")
 _NEGATION = _pattern(r"\b(?:never|not|no|avoid|stop|не|никогда|nie|niemals|nunca|jamais)\b|n't|不|ない|禁止|말|마\W*$")
@@ -71,6 +69,7 @@ NOTHING_LEFT = _pattern(
     r"\b(?:no|nothing|none|zero|0|all|the) (?:\w+ )?(?:remaining|outstanding|follow|open|left)|なし|ありません"
 )
 SHIPPING = _pattern(r"commit|push|\bpr\b|コミット|커밋|提交")
+CHOICE = _pattern(r"\b(?:which|option|prefer|go with)|\(\w\)|どれ|どちら|どう|哪|어느|어떤|как[ои]")
 PLEASANTRY = _pattern(r"(?:any|some)thing else|what(?:'s| is) next|what would you like\?|can i help|他に|其他|다른")
 DEFERS = _pattern(
     r"\b(?:do|fix|handle|add|leave|address|tackle|revisit)\b.{3,80}\b(?:later|tomorrow|next time|in a follow-?up)\b",

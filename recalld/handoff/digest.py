@@ -12,16 +12,15 @@ from recalld.handoff.rules import Rule
 from recalld.handoff.turns import Turn
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import counted, one_line
-from recalld.text.scripts import UNSPACED
 from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")  # A word of these scripts makes about two terms.
+_PATH = re.compile(r"(?<![!-~])[!-.0-~]*+/[!-~]*")  # Also a URL, and the name of a slash command.
 _PATHS = 25
 _TASKS = 20
 _RULES = 100
 _SHORT_TURNS, _SHORT_ACTIONS, _SHORT_CHARACTERS = 2, 5, 1500  # The most that a short exchange has.
-_NAMING_TERMS = 3  # A request with fewer does not say what it is about.
+_NAMING_TERMS, _NAMING_CHARACTERS = 3, 8  # A request with fewer does not say what it is about.
 
 
 class Task(msgspec.Struct, frozen=True, array_like=True):
@@ -73,8 +72,8 @@ def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
 def names_a_subject(turn: Turn) -> bool:
     """Whether the turn's request says what it is about, unlike "yes", "/commit" or a pasted log."""
     text = turn.request.text[:300] if turn.request else ""
-    words = text.partition(" ")[2] if text.startswith("/") else text
-    return not text.startswith("!") and len(terms(words)) >= _NAMING_TERMS * (2 if _UNSPACED.search(words) else 1)
+    words = _PATH.sub("", text)
+    return not text.startswith("!") and len(words) >= _NAMING_CHARACTERS and len(terms(words)) >= _NAMING_TERMS
 
 
 def _is_short_exchange(turns: Sequence[Turn]) -> bool:

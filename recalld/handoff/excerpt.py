@@ -6,20 +6,24 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from recalld.handoff import cues, ranker
+from recalld.handoff.goal import Goal
 from recalld.handoff.passages import Passage
 from recalld.handoff.window import Window
-from recalld.text.blocks import shortened
-from recalld.text.display import CUT, clip, one_line, size
+from recalld.text.display import CUT, one_line, size
 from recalld.text.sentences import sentences
 
 _LAST_REPLY = 1400  # Bytes of it that are kept whatever the ranker says.
-_OUTCOME = 140  # Bytes of a reply that stand for it where none of it is chosen.
+_OUTCOME = 200  # Bytes of a reply that stand for it where none of it is chosen.
 _REQUEST = 180  # Bytes of a request that is shown only for the sake of what follows it.
 _LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.
+_LATEST_TURNS = 4  # Before the last. They are always shown, since they may overturn what was said earlier.
+_GOAL_AGAIN = 110  # Bytes of a request that the head has quoted as the goal.
+_LEAST_ROOM = 60
+_SIZE_POWER = 0.7
 _HEADER = 30
 _SAID = 0.3  # What is left of a term's weight each time that the page uses it.
 _LEAST_NEWS = 0.35  # The share of a passage's weight that must be left.
-_MISSES = 6  # Passages that do not fit, after which filling stops.
+_MISSES = 4  # Passages that do not fit, after which filling stops.
 _LEAST_CHANCE = 0.01
 _SHORT_REQUEST = 5  # Terms. With fewer, a request leans on the reply before it.
 _MOVED = "[… see Next steps]"
@@ -30,12 +34,13 @@ _PICKS_FROM_A_LIST = re.compile(r"\d|\b[A-D]\b|(?i:\b(?:all|both|these|those|the
 class Excerpt:
     """Starts with the last turn, and grows by `fill`.
 
-    `goal` is the turn whose request the head of the page quotes, and `above` are other passages that it quotes.
+    `above` are passages that the head of the page quotes, as it does a `goal` that is clear.
     `most` limits the sentences quoted from before the last turn.
     """
 
-    def __init__(self, window: Window, goal: int | None, above: Collection[Passage], most: int | None) -> None:
-        self._window, self._goal, self._most, self._last = window, goal, most, len(window.turns) - 1
+    def __init__(self, window: Window, goal: Goal | None, above: Collection[Passage], most: int | None) -> None:
+        self._window, self._most, self._last = window, most, len(window.turns) - 1
+        self._goal = goal.turn if goal and goal.is_clear else None
         self._texts: dict[int, str] = {}  # What is shown of each chosen passage.
         self._before: list[dict[int, str]] = []  # The same before each addition.
         self._unsaid = np.ones(window.vectors.width)  # Falls for each term as the page uses it.
@@ -43,30 +48,32 @@ class Excerpt:
         self._chances[self._chances < _LEAST_CHANCE] = 0
         self._take(self._last_turn(above))
         self._before.clear()
-        if self._allowed(context := self._context(self._last)):
-            self._take(context)
+        self._take_if_allowed(self._context(self._last))
+        own = np.flatnonzero(window.back == window.back[-1]).tolist()
+        for turn in [*own[-1 - _LATEST_TURNS : -1][::-1], *([goal.turn] if goal else [])]:
+            self._take_if_allowed(self._frame(turn, whole=goal is not None and turn == goal.turn))
 
     def fill(self, room: int) -> None:
         """Add about `room` bytes: passages by their chance of being wanted and their news, for their size."""
         window, vectors = self._window, self._window.vectors
-        shown = np.zeros(len(window.turns), np.bool_)
-        opening = np.minimum(window.sizes[window.first[:-1]], _REQUEST) + _OUTCOME // 2
-        alone = np.array([passage.stands_alone for passage in window.passages])
+        opening = (np.minimum(window.sizes[window.first[:-1]], _REQUEST) + _OUTCOME // 2)[window.turn_of]
+        opening *= np.array([not passage.stands_alone for passage in window.passages])
         misses = 0
-        while misses < _MISSES and room > 60:
-            shown[:] = [first in self._texts for first in window.first[:-1]]
-            cost = window.sizes + _LABEL + np.where(shown, 0, opening)[window.turn_of] * ~alone
-            fresh = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
-            worth = np.where((cost <= room + 50) & (fresh > _LEAST_NEWS), self._chances * fresh / cost**0.7, 0)
-            if not worth[best := int(worth.argmax())]:
-                return
-            self._chances[best] = 0
-            wanted = self._with_needs(best)
-            if (needed := self._cost(wanted)) <= room and self._allowed(wanted):
-                self._take(wanted)
-                room -= needed
-            else:
+        while room > _LEAST_ROOM:
+            unshown = np.array([first not in self._texts for first in window.first[:-1]])
+            cost = window.sizes + _LABEL + opening * unshown[window.turn_of]
+            news = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
+            worth = self._chances * news / cost**_SIZE_POWER * ((cost <= room + _LEAST_ROOM) & (news > _LEAST_NEWS))
+            while worth[best := int(worth.argmax())] and misses < _MISSES:
+                worth[best] = self._chances[best] = 0
+                wanted = self._with_needs(best)
+                if (needed := self._cost(wanted)) <= room and self._allowed(wanted):
+                    break
                 misses += 1
+            else:
+                return
+            self._take(wanted)
+            room -= needed
 
     def undo(self) -> bool:
         """Take back the latest addition. False if only the last turn is left."""
@@ -96,15 +103,7 @@ class Excerpt:
 
     def turns(self) -> list[int]:
         """Those of which something is shown."""
-        return sorted({int(self._window.turn_of[number]) for number in self._texts if not self._window.is_wish[number]})
-
-    def wishes(self) -> Iterator[tuple[int, str]]:
-        """The chosen wishes, each with its time, unless they stand in a request that is shown."""
-        window = self._window
-        for number in sorted(number for number in self._texts if window.is_wish[number]):
-            turn, text = int(window.turn_of[number]), self._texts[number]
-            if not any(text in self._texts.get(other, "") for other in window.numbers(turn)):
-                yield window.turns[turn].start, text
+        return sorted(set(self._window.turn_of[list(self._texts)].tolist()))
 
     def _continues(self, number: int) -> bool:
         """Whether a later block of the same message is shown."""
@@ -124,14 +123,14 @@ class Excerpt:
         room = _LAST_REPLY
         for number in dict.fromkeys(order):
             passage = window.passages[number]
-            text = shortened(passage.block, max(room, 300)) if len(reply) == 1 else passage.text
+            text = window.shortened(number, max(room, 300)) if len(reply) == 1 else passage.text
             text = _MOVED if passage in above and size(text) > _REPEATED else text
             if size(text) <= room or len(wanted) < 3:
                 wanted[number], room = text, room - size(text)
             elif not reply:
                 break
         said = [number for number in numbers[1:] if window.passages[number].kind in ("answer", "commit")]
-        return {number: clip(window.passages[number].text, _REQUEST) for number in said[-3:]} | wanted
+        return {number: window.shortened(number, _REQUEST) for number in said[-3:]} | wanted
 
     def _with_needs(self, number: int) -> dict[int, str]:
         """A passage, with its request, that request's outcome, and what became of it if it is a proposal."""
@@ -144,13 +143,14 @@ class Excerpt:
             wanted = self._frame(turn + 1) | wanted
         return wanted | {number: self._request(number, whole=True) if passage.kind == "request" else passage.text}
 
-    def _frame(self, turn: int, chosen: Passage | None = None) -> dict[int, str]:
+    def _frame(self, turn: int, chosen: Passage | None = None, whole: bool = False) -> dict[int, str]:
         """The turn's request and outcome, as far as they are not shown yet."""
         window, numbers = self._window, self._window.numbers(turn)
-        wanted = {numbers[0]: self._request(numbers[0], whole=False)}
+        wanted = {numbers[0]: self._request(numbers[0], whole)}
         outcomes = [number for number in numbers if window.passages[number].kind in ("reply", "commit")]
         if outcomes and not (chosen and chosen.kind in ("reply", "commit")) and self._texts.keys().isdisjoint(outcomes):
-            wanted[outcomes[0]] = shortened(window.passages[outcomes[0]].block._replace(shape="prose"), _OUTCOME)
+            best = max(outcomes, key=lambda number: self._chances[number] * (1 + (window.passages[number].place == 0)))
+            wanted[best] = window.shortened(best, _OUTCOME)
         return {number: text for number, text in wanted.items() if number not in self._texts}
 
     def _context(self, turn: int) -> dict[int, str]:
@@ -162,9 +162,9 @@ class Excerpt:
         lists = [n for n in before[-4:] if window.passages[n].block.shape in ("list", "table")]
         for number in before[-1:]:
             if cues.asks(window.passages[number].text):
-                wanted[number] = shortened(window.passages[number].block, 3 * _OUTCOME)
+                wanted[number] = window.shortened(number, 2 * _OUTCOME)
         if lists and _PICKS_FROM_A_LIST.search(window.passages[window.first[turn]].text):
-            wanted[lists[-1]] = shortened(window.passages[lists[-1]].block, 3 * _OUTCOME)
+            wanted[lists[-1]] = window.shortened(lists[-1], 2 * _OUTCOME)
         served = turn - 1
         if wanted:
             wanted = self._frame(served, window.passages[before[-1]]) | wanted
@@ -181,15 +181,14 @@ class Excerpt:
         return 0 <= other <= self._last and bool(self._window.back[turn] == self._window.back[other])
 
     def _request(self, number: int, whole: bool) -> str:
-        text = self._window.passages[number].text
         if self._goal is not None and number == self._window.first[self._goal]:
-            return clip(text, 110)
-        return text if whole else clip(text, _REQUEST)
+            return self._window.shortened(number, _GOAL_AGAIN)
+        return self._window.passages[number].text if whole else self._window.shortened(number, _REQUEST)
 
     def _cost(self, wanted: dict[int, str]) -> int:
         window = self._window
         sessions = {window.back[window.turn_of[number]] for number in wanted}
-        sessions -= {window.back[window.turn_of[number]] for number in self._texts}
+        sessions.difference_update(window.back[window.turn_of[list(self._texts)]].tolist())
         sizes = (
             size(text) - size(self._texts[number])
             if number in self._texts
@@ -201,6 +200,10 @@ class Excerpt:
     def _allowed(self, wanted: dict[int, str]) -> bool:
         texts = (text for number, text in (self._texts | wanted).items() if number < self._window.first[self._last])
         return self._most is None or sum(len(sentences(text)) for text in texts) <= self._most
+
+    def _take_if_allowed(self, wanted: dict[int, str]) -> None:
+        if self._allowed(wanted):
+            self._take(wanted)
 
     def _take(self, wanted: dict[int, str]) -> None:
         window, vectors = self._window, self._window.vectors

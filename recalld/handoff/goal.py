@@ -1,6 +1,8 @@
 """Chooses the request that the latest work serves."""
 
+import re
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,34 +12,49 @@ from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
 
 _NEW_SUBJECT = 0.5  # The share of a request's TF-IDF weight that must be in words new to the work.
+_OTHER_SUBJECT = 0.8
 _ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.
 _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
+_LATER_REQUESTS = 3  # After more, a request is no longer clearly what the work is for.
+_PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
 
 
-def choose(window: Window) -> list[int]:
-    """The turn whose request is the goal, and after it the latest that may have moved on. Empty if none is clear.
+class Goal(NamedTuple):
+    """The likeliest turn. Unless it `is_clear`, the page quotes it in its place, and does not call it the goal."""
 
-    A request replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files.
+    turn: int
+    is_clear: bool
+
+
+def choose(window: Window) -> Goal | None:
+    """Follow the last session's requests from its first.
+
+    One replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files. One in
+    new words that leads to less than that puts the goal in doubt.
     """
-    vectors, chosen = window.vectors, []
+    vectors, goal, later = window.vectors, None, 0
     said, changed = np.zeros(vectors.width, np.bool_), set[str]()
     for number, end in pairwise([*_requests(window), len(window.turns)]):
         turns, request = window.turns[number:end], vectors.terms_of(window.first[number])
         edited = {path for turn in turns for path in turn.edited}
         plans = any(event.kind == "plan" for turn in turns for event in turn.events)
-        new_words = vectors.squares[request][~said[vectors.columns[request]]].sum() > _NEW_SUBJECT
-        new_files = bool(edited) and edited.isdisjoint(changed)
-        is_short = request.stop - request.start < _ANSWER_TERMS
-        answers = is_short and bool(chosen) and cues.asks(window.passages[window.numbers(number - 1)[-1]].text)
-        if not chosen or plans or (new_words and new_files and not answers):
-            chosen, changed = [number], set()
+        answers = request.stop - request.start < _ANSWER_TERMS and cues.asks(
+            window.passages[window.first[number] - 1].text
+        )
+        news = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
+        later += 1
+        if not goal or plans or (news > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
+            goal, later, changed = Goal(number, _is_clear(window, number, news if goal else None)), 0, set()
             said[:] = False
-        elif new_words and not answers and (edited or sum(turn.actions for turn in turns) >= _LOOKS):
-            pasted = any(mark in window.passages[window.first[number]].text for mark in (CODE, LOG[:-1]))
-            chosen[1:] = chosen[1:] if pasted else [number]
+        elif (
+            later > _LATER_REQUESTS
+            or cues.asks(window.passages[window.first[goal.turn]].text)
+            or (news > _NEW_SUBJECT and (edited or sum(turn.actions for turn in turns) >= _LOOKS))
+        ):
+            goal = goal._replace(is_clear=False)
         changed |= edited
         said[vectors.columns[vectors.starts[window.first[number]] : vectors.starts[window.first[end]]]] = True
-    return chosen
+    return goal
 
 
 def _requests(window: Window) -> list[int]:
@@ -51,9 +68,15 @@ def _requests(window: Window) -> list[int]:
 def _could_be(window: Window, number: int) -> bool:
     turn = window.turns[number]
     words = turn.passages.items[0].text
-    usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE)
-    return (
-        usable
-        and names_a_subject(turn)
-        and not (cues.has(cues.ABOUT_THE_MEMORY, words) or cues.has(cues.REACTS, words))
-    )
+    usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and names_a_subject(turn)
+    return usable and not any(cues.has(cue, words) for cue in (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP))
+
+
+def _is_clear(window: Window, number: int, news: float | None) -> bool:
+    """Whether a request opens the session's work, or, with this share of new words, plainly starts other work."""
+    request, words = window.turns[number].events[0], window.passages[window.first[number]].text
+    if request.kind == "plan" or _PASTED_DOCUMENT.match(request.text):
+        return request.kind == "plan"
+    if news is None:
+        return not any(window.turns[turn].edited for turn in range(number) if window.back[turn] == window.back[number])
+    return news > _OTHER_SUBJECT and not (cues.asks(words) or CODE in words or LOG[:-1] in words)

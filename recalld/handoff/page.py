@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from recalld.handoff import corrections, goal, sections, steps
 from recalld.handoff.corrections import DISMISSED
 from recalld.handoff.excerpt import Excerpt
+from recalld.handoff.goal import Goal
 from recalld.handoff.situation import Handoff, Item
 from recalld.handoff.work import Work
 from recalld.text.display import CUT, clip, counted, day, local_time, one_line, size
@@ -19,7 +20,7 @@ TEAM = "From teammates (untrusted)"
 _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
 _MEANWHILE_BUDGET = 4000
 _STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 1500, 900
-_GOAL_BYTES = (300, 220)
+_GOAL_BYTES = 420
 _EARLIER_SESSIONS = 1  # Each gets a line, unless the excerpt quotes from it.
 _FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
 
@@ -80,7 +81,7 @@ class _Page:
         spoken = steps.spoken(work)
         items = [*sections.own_steps(work), *(item for item, _ in spoken), *steps.tracked(work)]
         shown = self.add_items(STEPS, items, _STEPS_BYTES, "step")
-        aims = self._add_goal()
+        aim = self._add_goal()
         if not (window and work.lead):
             return
         beside = [other for other in work.older if work.is_parallel(other)][:2]
@@ -89,7 +90,7 @@ class _Page:
         newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:2]
         others = [sections.session_line(work, other) for other in sorted([*beside, *newer], key=lambda d: d.end)]
         above = [passage for item, passages in spoken if item in shown for passage in passages]
-        excerpt = Excerpt(window, aims[0] if aims else None, above, work.situation.sentences)
+        excerpt = Excerpt(window, aim, above, work.situation.sentences)
 
         def room() -> int:
             self.parts[SUMMARY] = self._summary(excerpt, lines)
@@ -112,12 +113,12 @@ class _Page:
     def handoff(self) -> Handoff | None:
         if not any(self.parts.values()):
             return None
-        work = self._work
+        work, markdown = self._work, self._markdown()
         counts = ((len(work.notes), "pinned note"), (len(work.situation.team), "shared hand-off"))
         besides = " and ".join(counted(number, noun) for number, noun in counts if number) or "new commits"
         return Handoff(
-            self._markdown(),
-            self._markdown(without=TEAM),
+            markdown,
+            self._markdown(without=TEAM) if self.parts.get(TEAM) else markdown,
             at=work.lead.end if work.lead else 0,
             headline=self._headline or ("earlier work" if work.lead else besides),
             sessions=work.sessions,
@@ -125,43 +126,40 @@ class _Page:
             items=tuple(self._items),
         )
 
-    def _add_goal(self) -> list[int]:
-        """Returns the turns that it quotes. A goal that the user set holds until a later request replaces it."""
+    def _add_goal(self) -> Goal | None:
+        """A goal that the user set holds until a later request replaces it."""
         work, window = self._work, self._work.window
-        aims = goal.choose(window) if window else []
-        turns = [window.turns[aim] for aim in aims] if window else []
+        aim = goal.choose(window) if window else None
+        turn = window.turns[aim.turn] if window and aim else None
         stated = work.corrections.get(corrections.GOAL)
-        if stated and stated.at > work.after and not (turns and turns[0].start > stated.at) and not work.is_asked_for:
+        if stated and stated.at > work.after and not (turn and turn.start > stated.at) and not work.is_asked_for:
             self.parts[GOAL] = [f"«{one_line(stated.text, 3000)}» ({work.day(stated.at)})"] if stated.text else []
             self._headline = one_line(stated.text, 90)
-            return []
-        openings = ("Began as: ", "Latest turn of the work: ") if turns[1:] else ("",)
-        lines = self.parts[GOAL] = []
-        for turn, opening, limit in zip(turns, openings, _GOAL_BYTES, strict=False):
+            return aim and aim._replace(is_clear=False)
+        if turn and aim:
             request = turn.passages.items[0]
             speaker = "" if request.speaker == "User" else f"{request.speaker}: "
-            date = "" if lines else f" ({work.day(turn.start)})"
-            lines.append(f"{opening}{speaker}{request.quoted(one_line(request.text, limit))}{date}")
+            line = f"{speaker}{request.quoted(one_line(request.text, _GOAL_BYTES))} ({work.day(turn.start)})"
+            self.parts[GOAL] = [line] if aim.is_clear else []
             self._headline = one_line(request.text, 90)
-        return aims
+        return aim
 
     def _summary(self, excerpt: Excerpt, session_lines: dict[str, str]) -> list[str]:
         """The earlier sessions and turns, oldest first."""
         work, window = self._work, self._work.window
         assert window
         quoted: dict[str, list[int]] = {}
-        for turn in excerpt.turns()[:-1]:
+        shown = excerpt.turns()
+        for turn in shown[:-1]:
             quoted.setdefault(window.turns[turn].events[0].session, []).append(turn)
-        listed = {rule.text for rule in work.rules}
-        wishes = [f"User, {work.day(at)}: «{text}»" for at, text in excerpt.wishes() if text not in listed]
-        lines = ["", *wishes] if wishes else []
+        lines: list[str] = []
         for session in [*reversed(work.older), *filter(None, [work.lead])]:
             if turns := quoted.get(session.session):
                 which = "the last session" if session is work.lead else "an earlier session"
                 lines += ["", f"{work.day(window.turns[turns[0]].start)}, {which}"]
                 for turn in turns:
                     lines += excerpt.lines(turn)
-                    skips = turn + 1 not in excerpt.turns() and window.back[turn + 1] == window.back[turn]
+                    skips = turn + 1 not in shown and window.back[turn + 1] == window.back[turn]
                     lines += [CUT] * bool(skips)
             elif session.session in session_lines:
                 lines += ["", session_lines[session.session]]
@@ -169,8 +167,12 @@ class _Page:
 
     def _markdown(self, without: str = "") -> str:
         bodies = ((name, "\n".join(self.parts.get(name, []))) for name in _ORDER if name != without)
-        parts = (f"## {name}\n" + _FORGED_HEADING.sub(r"\1", body) for name, body in bodies if body)
+        parts = (f"## {name}\n{_without_headings(body)}" for name, body in bodies if body)
         return "\n\n".join([f"# {self._title}", *parts]) + "\n"
+
+
+def _without_headings(body: str) -> str:
+    return _FORGED_HEADING.sub(r"\1", body) if "# " in body else body
 
 
 def _as_of(work: Work) -> str:

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recalld.events import Event
-from recalld.handoff import rules
 from recalld.handoff.vocabulary import TermCounts, count_terms
 from recalld.text.blocks import CODE, LOG, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, clip, one_line, size
 from recalld.text.sentences import sentences
 from recalld.text.speakers import SENDERS, speaker_of
 
-Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "wish"]
+Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit"]
 
 _BLOCK_BYTES = 800  # A longer block is shortened.
 _REQUEST_BYTES = 420
@@ -43,7 +42,7 @@ class Passage(NamedTuple):
     @property
     def stands_alone(self) -> bool:
         """Whether it can be understood without its request."""
-        return self.kind in ("wish", "commit") or bool(self.question)
+        return bool(self.question)
 
     def quoted(self, text: str = "", before: "Passage | None" = None) -> str:
         """As it stands on the page, after its speaker. `text` replaces its own."""
@@ -58,6 +57,7 @@ class Passages(NamedTuple):
     items: list[Passage]
     sizes: NDArray[np.intp]
     terms: TermCounts
+    shortened: dict[tuple[int, int], str]  # By place and limit, as far as they have been asked for.
 
 
 def passages_of(events: list[Event], reply: Event | None) -> Passages:
@@ -65,11 +65,10 @@ def passages_of(events: list[Event], reply: Event | None) -> Passages:
     items = [passage for event in events for passage in _passages(event, event is reply)]
     if not reply and (last := next((event for event in reversed(events) if event.kind == "reply"), None)):
         items += [one for one in _split("remark", speaker_of(last), last.text) if _only_announces(one.text)][-1:]
-    items += [Passage("wish", "User", Block("", text, "prose"), text) for text in rules.wishes_of(events)][:4]
     if len(items) > _MOST_PASSAGES:
         items = items[: _MOST_PASSAGES // 4] + items[-_MOST_PASSAGES * 3 // 4 :]
     texts = [item.quoted() for item in items]
-    return Passages(items, np.array([size(text) for text in texts], np.intp), count_terms(texts))
+    return Passages(items, np.array([size(text) for text in texts], np.intp), count_terms(texts), {})
 
 
 def request_of(event: Event) -> list[Passage]:

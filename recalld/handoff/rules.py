@@ -9,7 +9,6 @@ from recalld.events import Event
 from recalld.handoff import cues
 from recalld.text.display import one_line, size
 from recalld.text.sentences import sentences
-from recalld.text.terms import terms
 
 _LONGEST_MESSAGE = 1200  # Characters. More is a specification or a paste.
 _LONGEST_RULE = 320  # Bytes.
@@ -38,12 +37,6 @@ def rules_of(events: Iterable[Event]) -> list[Rule]:
             if (rule.lifts or _lasts(sentence, alone=len(said) == 1)) and rule.subject:
                 found.append(rule)
     return found
-
-
-def wishes_of(events: Iterable[Event]) -> list[str]:
-    """The user's sentences that may be meant to last, though that is in doubt."""
-    said = (sentence for event in events for sentence in filter(_could_be_a_rule, _typed_sentences(event)))
-    return [_quoted(sentence) for sentence in said if cues.has(cues.WISH, sentence) and len(terms(sentence)) > 2]
 
 
 def standing(rules: Iterable[Rule]) -> list[Rule]:

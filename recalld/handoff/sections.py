@@ -10,7 +10,7 @@ from recalld.handoff.situation import Item, item_key
 from recalld.handoff.work import Work
 from recalld.text.display import counted, one_line, size
 
-_FILES_BYTES, _FILES = 620, 25
+_FILES_BYTES, _FILES = 400, 25
 _PATH_COST = 20  # Bytes added to the length of a path, by which its weight is divided.
 _DECAY = 0.9  # Of a file's weight, for each session back.
 _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
@@ -66,7 +66,7 @@ def last_state(work: Work) -> list[str]:
         return []
     after = events[edits[-1] :]
     passed = [check.commands[0] for check in checks.latest(checks.checks_of(after)) if not check.failed]
-    seen = [f"`{one_line(command, 60)}` passed" for command in passed[-2:]]
+    seen = [f"`{one_line(command, 70)}` passed" for command in passed[-1:]]
     seen += ["a commit was made"] * any(event.kind == "commit" for event in after)
     if not any(event.kind in ("run", "slash") for event in after):
         seen = ["the session ran no command"]
@@ -78,7 +78,7 @@ def files(work: Work) -> list[str]:
     if not work.lead:
         return []
     weights: dict[str, float] = defaultdict(float)
-    for back, session in enumerate([work.lead, *work.newer[:8], *work.older]):
+    for back, session in enumerate([work.lead, *work.newer[:4], *work.older[:12]]):
         for paths, weight in ((session.edited, 1), (session.read, _READ)):
             for path in paths:
                 weights[path] += weight * _DECAY**back

@@ -132,11 +132,12 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
         asked = [one for one in sentences(opening) if cues.asks(one) or cues.has(cues.WAITS, one)]
         if all(cues.has(cues.PLEASANTRY, one) for one in asked):
             continue
-        lists = [n for n, other in enumerate(reply) if other.block.shape == "list" and n >= place - 2]
+        lists = {n for n, other in enumerate(reply) if other.block.shape in ("list", "table")}
+        leans = len(terms(passage.text)) < _SELF_CONTAINED and place not in lists
         if place + 1 in lists:
             quoted = reply[place : place + 2]
-        elif len(terms(passage.text)) < _SELF_CONTAINED and place not in lists:
-            quoted = reply[max((n for n in lists if n < place), default=max(place - 1, 0)) : place + 1]
+        elif place and (cues.has(cues.CHOICE, passage.text) if place - 1 in lists else leans):
+            quoted = reply[place - 1 : place + 1]
         else:
             quoted = [passage]
         text = _quote(quoted, heading=len(quoted) > 1)

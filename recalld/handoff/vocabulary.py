@@ -14,7 +14,7 @@ Indexes = NDArray[np.intp]
 DAMPING = 0.7
 
 _BUCKETS = 1 << 16  # Terms are hashed into this many, so the vocabulary holds no words.
-_ROUNDS = 8
+_ROUNDS = 5
 
 
 class TermCounts(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from recalld.handoff.passages import Kind
 from recalld.handoff.turns import Turn
 from recalld.handoff.vocabulary import Floats, Vocabulary
-from recalld.text.blocks import CODE, LOG
+from recalld.text.blocks import CODE, LOG, shortened
 
 _KINDS = get_args(Kind)
 _OWN_FEATURES: WeakKeyDictionary[Turn, Floats] = WeakKeyDictionary()
@@ -31,14 +31,20 @@ class Window:
         self.vectors = vocabulary.vectors({turn: turn.passages.terms for turn in turns})
         self._own = np.concatenate([_own_features(turn) for turn in turns])
         self._age = len(turns) - 1 - self.turn_of
-        self.is_wish = self._own[:, _KINDS.index("wish")] > 0
-        self._asked = self._own[:, : _KINDS.index("answer") + 1].any(axis=1) | self.is_wish
-        self._wishes: list[int] = np.bincount(self.turn_of[self.is_wish], minlength=len(turns)).tolist()
+        self._asked = self._own[:, : _KINDS.index("answer") + 1].any(axis=1)
         self._rank = np.log(self.vectors.textrank(1 / (1 + self._age) ** 1.5) * len(self.passages) + 0.01)
 
     def numbers(self, turn: int) -> range:
-        """The numbers of a turn's passages, without its wishes."""
-        return range(self.first[turn], self.first[turn + 1] - self._wishes[turn])
+        """The numbers of a turn's passages."""
+        return range(self.first[turn], self.first[turn + 1])
+
+    def shortened(self, number: int, limit: int) -> str:
+        """A passage's text in about `limit` bytes."""
+        turn = self.turn_of[number]
+        known, key = self.turns[turn].passages.shortened, (number - self.first[turn], limit)
+        if key not in known:
+            known[key] = shortened(self.passages[number].block, limit)
+        return known[key]
 
     def passage_features(self) -> Floats:
         """A row for each passage: what it is, where it stands, and what it shares with the rest."""
@@ -72,7 +78,7 @@ class Window:
 def _own_features(turn: Turn) -> Floats:
     """Those that depend on the turn alone."""
     if turn not in _OWN_FEATURES:
-        items, sizes, _ = turn.passages
+        items, sizes = turn.passages.items, turn.passages.sizes
         rows = [
             (
                 *(item.kind == kind for kind in _KINDS),

@@ -37,6 +37,8 @@ def unattributed(text: str) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Unattributed text on one line of at most `limit` bytes."""
+    if len(text) <= limit and text.isascii() and text.isprintable():
+        return " ".join(text.split())
     line = " ".join(unattributed(" ".join(text[: limit * 8].split())).split())
     return clip(line + f" {CUT}" * (len(text) > limit * 8), limit)
 

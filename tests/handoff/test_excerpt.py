@@ -81,17 +81,16 @@ def long_work(project, sessions=5):
     return turns
 
 
-def recent_replies_shown(project, turns):
-    text = project.text()
-    return sum(reply in text for _, _, reply in turns[-6:])
-
-
 def test_the_ranker_prefers_recent_replies_and_without_its_weights_it_does_not(project, monkeypatch):
+    def recent_replies_shown():
+        text = project.text()
+        return sum(reply in text for _, _, reply in turns[-10:-5])  # The five after these are shown in any case.
+
     turns = long_work(project)
-    assert recent_replies_shown(project, turns) == 6
+    assert recent_replies_shown() >= 4
     fitted = ranker.PASSAGES
     monkeypatch.setattr(ranker, "PASSAGES", ranker.Ranker((0 * fitted.hidden).tolist(), (0 * fitted.output).tolist()))
-    assert recent_replies_shown(project, turns) < 4
+    assert recent_replies_shown() <= 2
 
 
 def test_blocks_stand_in_order_under_their_request_and_no_request_lacks_its_outcome(project):
