@@ -179,7 +179,7 @@ def speed(corpus: Path, labels: Path, megabytes: int) -> None:
             ours = milliseconds(lambda text: index.search(Query(text)), texts)
             theirs = milliseconds(lambda text: db.execute(select, (any_of(text),)).fetchall(), texts)
             print(f"{name:40}{ours:>8.1f}{theirs:>8.1f}{theirs / ours:>8.1f}")
-        print(f"{'first prompt':40}{milliseconds(lambda text: index.related(text, '', ''), questions):>8.1f}")
+        print(f"{'first prompt':40}{milliseconds(lambda text: index.recall(text, '', '', 1850), questions):>8.1f}")
 
 
 def main() -> None:

@@ -3,6 +3,5 @@
 from recalld.search.everyday import names_a_subject
 from recalld.search.index import Index
 from recalld.search.query import Hit, Query
-from recalld.search.recalled import recalled
 
-__all__ = ["Hit", "Index", "Query", "names_a_subject", "recalled"]
+__all__ = ["Hit", "Index", "Query", "names_a_subject"]

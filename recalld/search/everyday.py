@@ -30,7 +30,13 @@ proceed go ahead pick left off last time session fresh start again today lets п
 продолжим пожалуйста سلام بله ادامه بده 你好 继续 好的 こんにちは はい 続けて お願いします 안녕하세요 계속 계속해줘
 """
 _NO_SUBJECT = frozenset(terms(_SMALL_TALK))
+_STEERING = _NO_SUBJECT | EVERYDAY
 
 
 def names_a_subject(prompt: str) -> bool:
     return not _NO_SUBJECT.issuperset(terms(prompt[:2000]))
+
+
+def only_steers(prompt: str) -> bool:
+    """Whether the prompt is an assent or a chore, such as "yes" or "/commit", which serves the request before it."""
+    return len(prompt) < 80 and _STEERING.issuperset(terms(prompt))

@@ -9,6 +9,7 @@ from recalld.events import Event
 from recalld.search.finder import Finder
 from recalld.search.index_file import DAMAGE, Addition, IndexFile
 from recalld.search.query import Hit, Query
+from recalld.search.quotes import quoted
 from recalld.search.related import related
 
 
@@ -61,8 +62,12 @@ class Index:
             self._file.purge()
             return Finder(self._file, query).hits()
 
-    def related(self, prompt: str, known: str, session: str) -> list[Hit]:
-        """What other sessions tell of the prompt's subject and `known` does not, best first. Often nothing."""
+    def recall(self, prompt: str, known: str, session: str, budget: int) -> str:
+        """Quote what other sessions tell of the prompt's subject and `known` does not, in at most `budget` bytes.
+
+        Often that is nothing.
+        """
         with _reporting_damage():
             self._file.purge()
-            return related(self._file, prompt, known, session)
+            sources = related(self._file, prompt, session)
+            return quoted(sources, f"{prompt[:2000]}\n{known}", budget) if sources else ""

@@ -1,98 +1,153 @@
-"""Finds the earlier work that a first prompt returns to, and the passages that tell how it went.
+"""Finds the earlier work that a first prompt returns to, and the messages that tell how it went.
 
 The passage that matches a request best is usually the old request itself, which says nothing new. So the match only
-picks sessions; within them, passages are chosen by their role.
+picks sessions; within them, messages are chosen by their role.
 """
 
 import math
+from functools import cache
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from recalld.events import NOTES
-from recalld.search.everyday import EVERYDAY
-from recalld.search.excerpts import excerpts
+from recalld.search.everyday import EVERYDAY, only_steers
 from recalld.search.index_file import IndexFile
 from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind
-from recalld.search.query import Hit
 from recalld.search.table import Floats, Ints
 from recalld.text.terms import terms
 
 _READ = 2000  # Characters of the prompt that count.
 _TERMS = 12
 _SPECIFIC = 5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
-_ENOUGH = 3.2  # The evidence needed to say anything.
-_SESSIONS, _PASSAGES = 4, 32
+_ENOUGH = 3.0  # The evidence needed to say anything.
+_SESSIONS, _MESSAGES = 4, 14
+_PIECES = 5  # Passages read of one message.
 _RIVAL = 0.6  # A session is drawn on if it matches this well beside the best.
-_MATCHING = by_kind(1, {Kind.COMMAND: 0.5, Kind.ERROR: 0.5, Kind.EDIT: 0.5, Kind.SUMMARY: 0.5})
+_ASSENTS = 6  # Turns that are looked at for the request which a "yes" or a "commit" serves.
+_REQUESTS = (Kind.PROMPT, Kind.PLAN, Kind.MESSAGE)
+_MATCHING = by_kind(1, dict.fromkeys((Kind.COMMAND, Kind.ERROR, Kind.EDIT, Kind.SUMMARY, Kind.PASTE), 0.5))
 
-# Worth is a sum of terms, like log-odds: each point makes a passage about three times as likely to hold a needed fact.
-_ROLES = by_kind(-np.inf, {Kind.PROMPT: 0, Kind.REPLY: 0, Kind.SUMMARY: 0, Kind.PLAN: -0.5, Kind.COMMIT: 1.7})
-_SESSION_MATCH = 6.0
-_OUTCOME = _TYPED = 1.0
-_EARLIER_TURN, _LONG_SESSION, _DEEP_IN_TEXT = -0.6, -0.6, -0.5
+# Worth is a sum of terms, like log-odds: each point makes a message about three times as likely to hold a needed fact.
+_ROLES = by_kind(-np.inf, {Kind.PROMPT: 0.4, Kind.REPLY: 0.8, Kind.SUMMARY: -0.9, Kind.PLAN: -0.4, Kind.COMMIT: 1.0})
+_SESSION_MATCH, _TURN_MATCH, _OWN_MATCH = 10.0, 0.3, 1.0
+_LONG_SESSION, _BUSY_TURN, _LATE_TURN, _BEFORE_MATCH = -0.6, 0.2, 0.7, -0.3
 
 
-def related(store: IndexFile, prompt: str, known: str, session: str) -> list[Hit]:
-    table, asked = store.table, terms(prompt[:_READ])
-    if not len(table) or not asked:
+class Message(NamedTuple):
+    """`number` is that of its first passage, and `id` that of its event. `whole` is false if its end was not read."""
+
+    number: int
+    id: str
+    session: str
+    at: int
+    kind: Kind
+    speaker: str
+    text: str
+    whole: bool
+
+
+class Source(NamedTuple):
+    """A message that may be quoted, with the request that it serves."""
+
+    message: Message
+    request: Message | None
+    worth: float
+
+
+def related(file: IndexFile, prompt: str, session: str) -> list[Source]:
+    """Return the messages of other sessions that may tell of the prompt's subject. Often there are none."""
+    table, asked = file.table, terms(prompt[:_READ])
+    if not len(table) or EVERYDAY.issuperset(asked):
         return []
-    match = Match(store, asked, _TERMS, everyday=EVERYDAY)
-    shown = [number for name in (session, NOTES) if (number := store.session_number(name)) is not None]
+    match = Match(file, asked, _TERMS, everyday=EVERYDAY)
+    shown = [number for name in (session, NOTES) if (number := file.session_number(name)) is not None]
     numbers = np.flatnonzero(match.passages > 0.2)
-    numbers = numbers[~np.isin(table.turn_session, shown).take(table.turn.take(numbers))]
+    numbers = numbers[~np.isin(table.turn_session.take(table.turn.take(numbers)), shown)]
     numbers = numbers[best(table.at[numbers], match.passages[numbers] + match.turns[table.turn[numbers]], 400)]
-    if not len(numbers) or _evidence(store, match, numbers[table.distinct(numbers)[:20]]) < _ENOUGH:
+    if not len(numbers) or _evidence(file, match, numbers[table.distinct(numbers)[:20]]) < _ENOUGH:
         return []
-    worth = _passage_worth(store, match, _turn_worth(store, match, numbers))
-    sources = [store.hit(number, passage, worth[number]) for number, passage in store.scan(np.array(sorted(worth)))]
-    return excerpts(sources, asked, known)
+    return _sources(file, match, _turn_worth(file, match, numbers))
 
 
-def _evidence(store: IndexFile, match: Match, leaders: Ints) -> float:
+def _evidence(file: IndexFile, match: Match, leaders: Ints) -> float:
     """High when the prompt names a subject and most of it stands in one place, in the same word order.
 
     Words that the history lacks count as the rarest, so a new subject scores low. So does a chore ("commit and push"),
     however often it was asked for.
     """
-    turn = store.table.turn.item(leaders[0])
+    turn = file.table.turn.item(leaders[0])
     together = match.passages.item(leaders[0]) + match.turns.item(turn) + 1.5 * match.holds_subject(turn)
-    phrased = {term for _, passage in store.scan(leaders) for term in match.phrased(terms(passage.text))}
+    phrased = {term for _, passage in file.scan(leaders) for term in match.phrased(terms(passage.text))}
     return (together + match.share(phrased)) * math.sqrt(min(match.specificity, _SPECIFIC))
 
 
-def _turn_worth(store: IndexFile, match: Match, matching: Ints) -> Floats:
+def _turn_worth(file: IndexFile, match: Match, matching: Ints) -> Floats:
     """Every turn of the best sessions has some worth. Others have minus infinity."""
-    table = store.table
-    scores = np.zeros(len(match.turns))
-    np.maximum.at(scores, table.turn[matching], match.passages[matching] * _MATCHING[table.kind[matching]])
-    scores += (scores > 0) * (match.turns + 0.5 * match.sessions()[table.turn_session])
-    scores /= scores.max()
-    worth = np.full(len(scores), -np.inf)
-    for _ in range(_SESSIONS):
-        anchor = len(scores) - 1 - int(scores[::-1].argmax())  # Of equals, the latest.
-        if scores[anchor] < _RIVAL:
-            break
-        turns = np.flatnonzero(table.turn_session == table.turn_session[anchor])
-        worth[turns] = _SESSION_MATCH * scores[anchor] + _LONG_SESSION * math.log(len(turns))
-        worth[turns[turns < anchor]] += _EARLIER_TURN
-        scores[turns] = 0
+    table = file.table
+    turns = table.turn[matching]
+    scores = match.passages[matching] * _MATCHING[table.kind[matching]] + match.turns[turns]
+    sessions = table.turn_session[turns]
+    scores = scores + 0.5 * match.sessions()[sessions]
+    order = best(table.at[matching], scores, len(scores))
+    leaders = order[np.sort(np.unique(sessions[order], return_index=True)[1])[:_SESSIONS]]
+    worth = np.full(len(match.turns), -np.inf)
+    for anchor, score in zip(turns[leaders], scores[leaders] / scores.max(), strict=True):
+        if score >= _RIVAL:
+            own = np.flatnonzero(table.turn_session == table.turn_session[anchor])
+            worth[own] = (
+                _SESSION_MATCH * score
+                + _LONG_SESSION * math.log(len(own))
+                + _TURN_MATCH * match.turns[own]
+                + _BUSY_TURN * np.log1p(table.turn_length[own])
+                + _LATE_TURN * np.arange(len(own)) / len(own)
+                + _BEFORE_MATCH * (own < anchor)
+            )
     return worth
 
 
-def _passage_worth(store: IndexFile, match: Match, turn_worth: Floats) -> dict[int, float]:
-    table = store.table
+def _sources(file: IndexFile, match: Match, turn_worth: Floats) -> list[Source]:
+    """The best messages of these turns, but for their requests. Only a turn's last reply counts as its outcome."""
+    table = file.table
     numbers = table.in_turns(np.flatnonzero(np.isfinite(turn_worth)))
     at, kinds = table.at[numbers], table.kind[numbers]
-    starts = np.flatnonzero(np.append(True, (at[1:] != at[:-1]) | (kinds[1:] != kinds[:-1])))  # Of each whole text.
-    sizes = np.diff(starts, append=len(numbers))
-    worth = (
-        turn_worth[table.turn[numbers]]
-        + match.passages[numbers]
-        + _ROLES[kinds]
-        + _OUTCOME * table.closing(numbers)
-        + _TYPED * ((kinds == Kind.PROMPT) & (np.repeat(sizes, sizes) == 1))  # Long prompts are mostly pasted.
-        + _DEEP_IN_TEXT * np.log1p(np.arange(len(numbers)) - np.repeat(starts, sizes))
-    )
-    places = best(at, worth, _PASSAGES)
-    return {numbers.item(place): worth.item(place) for place in places[np.isfinite(worth[places])]}
+    starts = np.flatnonzero(np.append(True, (at[1:] != at[:-1]) | (kinds[1:] != kinds[:-1])))
+    firsts, kinds, turns = numbers[starts], kinds[starts], table.turn[numbers[starts]]
+    unwanted = np.where(kinds == Kind.REPLY, ~table.closing(firsts), firsts == table.turn_first[turns])
+    worth = turn_worth[turns] + np.where(unwanted, -np.inf, _ROLES[kinds])
+    worth += _OWN_MATCH * np.maximum.reduceat(match.passages[numbers], starts)
+    places = best(at[starts], worth, _MESSAGES)
+
+    @cache
+    def read(number: int) -> Message | None:
+        return _message(file, number)
+
+    def request_of(turn: int) -> Message | None:
+        own = np.flatnonzero(table.turn_session[: turn + 1] == table.turn_session[turn])
+        openings = table.turn_first[own[::-1][:_ASSENTS]]
+        requests = filter(None, map(read, openings[np.isin(table.kind[openings], _REQUESTS)].tolist()))
+        own_request = next(requests, None)
+        if own_request and only_steers(own_request.text):
+            return next((request for request in requests if not only_steers(request.text)), own_request)
+        return own_request
+
+    return [
+        Source(message, request_of(turns.item(place)), worth.item(place))
+        for place in places[np.isfinite(worth[places])]
+        if (message := read(firsts.item(place)))
+    ]
+
+
+def _message(file: IndexFile, number: int) -> Message | None:
+    """The message whose first passage this is. Those of one message have consecutive numbers."""
+    table = file.table
+    count = int(np.cumprod(table.at[number : number + _PIECES + 1] == table.at[number]).sum())
+    found = [passage for _, passage in file.scan(np.arange(number, number + count))]
+    if not found or not (first := found[0]).speaker:
+        return None
+    texts = [passage.text for passage in [first, *takewhile(lambda passage: not passage.speaker, found[1:])]]
+    hit, kind = file.hit(number, first, 0), Kind(table.kind.item(number))
+    text, whole = "".join(texts[:_PIECES]), len(texts) <= _PIECES
+    return Message(number, hit.id, hit.session, hit.at, kind, first.speaker, text, whole)

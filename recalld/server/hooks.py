@@ -17,7 +17,7 @@ from recalld.project import hook_output, offline_handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.project.worker import Priority
-from recalld.search import names_a_subject, recalled
+from recalld.search import names_a_subject
 from recalld.server import protocol
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
@@ -110,11 +110,7 @@ class Hooks:
             return Reply()
         known = given if started_here else await self._offline_context(checkout)  # The shim may have given it that.
         budget = hook_output.PASSAGE_BYTES
-        passages = await handle.ask_index(
-            lambda index: recalled(hits, budget) if (hits := index.related(query, known, session)) else "",
-            Priority.HOOK,
-        )
-        passages = (passages or "").replace("«", '"').replace("»", '"')
+        passages = await handle.ask_index(lambda index: index.recall(query, known, session, budget), Priority.HOOK)
         return hook_output.at_first_prompt(passages or "")
 
     def _remember(self, session: str, given: str | None) -> None:

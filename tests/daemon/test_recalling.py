@@ -8,8 +8,8 @@ ASK = "Why did the webhook retries overflow the Redis queue?"
 
 
 @pytest.fixture
-def project(sandbox):
-    project = sandbox.project()
+def project(local):
+    project = local.project()
     project.session(start="2025-01-01").turn(
         "The webhook retries overflow the Redis queue. Find out why.",
         "The webhook retries overflow the Redis queue because the backoff resets on every deploy.",
@@ -27,19 +27,19 @@ def prompt(project, session, text):
 
 
 @pytest.mark.parametrize(("greeting", "cold"), [("hi", False), ("yes, please resume", False), ("hi", True), ("", True)])
-def test_only_the_first_real_prompt_brings_passages(sandbox, project, greeting, cold):
+def test_only_the_first_real_prompt_brings_passages(local, project, greeting, cold):
     session = project.session()
     project.client.search("indexed")
     if cold:
-        sandbox.stop()
+        local.stop()
     project.hook("SessionStart", session, source="startup")
     if greeting:
         assert prompt(project, session, greeting) == ""
         project.work(greeting, session=session)
     else:
-        sandbox.start()
+        local.start()
     passages = prompt(project, session, ASK)
-    assert "2025-01-01" in passages
+    assert "Wed 1 Jan 2025" in passages
     assert "backoff resets" in passages.partition("<recall-notes>")[2]
     assert len(passages.encode()) <= 2000
     assert prompt(project, session, ASK) == ""
@@ -51,14 +51,14 @@ def test_it_is_silent_on_other_matters_and_when_turned_off(project):
     assert prompt(project, project.session(), ASK) == ""
 
 
-def test_persian_is_found_without_its_half_space(sandbox):
-    project = sandbox.project()
+def test_persian_is_found_without_its_half_space(local):
+    project = local.project()
     project.work("فهرست کتاب\u200cها را مرتب کن")
     assert project.client.search("کتابها")
 
 
-def test_search_all_and_the_latest_turn(sandbox, project):
-    other = sandbox.project("other")
+def test_search_all_and_the_latest_turn(local, project):
+    other = local.project("other")
     other.hook("Stop", other.session().turn("Move the Redis cache to another host"))
     assert {hit["project"] for hit in other.client.search("redis")} == {str(other.root)}
     assert {hit["project"] for hit in other.client.search("redis", all=True)} == {str(other.root), str(project.root)}

@@ -87,6 +87,17 @@ def test_a_dropped_session_leaves_no_bytes(index, sessions, session, tmp_path, s
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
 
 
+def test_a_drop_that_a_crash_cut_short_is_finished_on_opening(sessions, session, tmp_path):
+    with closing(Index(tmp_path / "index")) as index:
+        index.add("hush", session("hush", ("prompt", "xylophone")), "")
+        fill(index, sessions)
+        index.drop("hush")
+    assert b"xylophone" in everything(tmp_path)
+    with closing(Index(tmp_path / "index")) as index:
+        assert b"xylophone" not in everything(tmp_path)
+        assert answers(index)
+
+
 def test_dropping_keeps_other_sessions_and_allows_adding_again(index, sessions):
     def holders():
         return {(hit.id, hit.text) for hit in index.search(Query("word7", limit=999))}
@@ -100,7 +111,8 @@ def test_dropping_keeps_other_sessions_and_allows_adding_again(index, sessions):
     assert holders() == before
     for name in sessions:
         index.drop(name)
-    assert index.search(Query("word7")) == index.search(Query("")) == index.related("word7 word8", "", "x") == []
+    assert index.search(Query("word7")) == index.search(Query("")) == []
+    assert index.recall("word7 word8", "", "x", 2000) == ""
 
 
 def test_a_failed_add_changes_nothing(index, sessions):

@@ -1,24 +1,91 @@
 import random
+import time
 
 import pytest
+from msgspec.structs import replace
 
-from recalld.search import Hit, recalled
-from recalld.search.excerpts import BUDGET
+from recalld.search import Query
 
+BUDGET = 1850
 RETURNING = "Remind me what we decided about the Redis session cache"
+ROUNDING = "Back to the invoice rounding engine"
 
 
-def brought(index, prompt, known="", session="new"):
-    return recalled(index.related(prompt, known, session), BUDGET)
+def brought(index, prompt, known="", session="new", budget=BUDGET):
+    return index.recall(prompt, known, session, budget)
 
 
-def test_an_old_subject_brings_back_its_outcome_without_narration_or_echo(shop):
+@pytest.fixture
+def rounding(shop, session):
+    """Adds a session about invoice rounding, and returns what a prompt about it brings back."""
+
+    def add(*steps, opening=("prompt", "Rework the invoice rounding engine"), **fields):
+        events = [replace(event, **fields) for event in session("round", opening, *steps)]
+        shop.add("round", events, "")
+        return brought(shop, ROUNDING)
+
+    return add
+
+
+def test_an_old_subject_brings_back_its_outcome_under_its_request(shop):
     heading, *lines = brought(shop, RETURNING).splitlines()
-    assert heading.startswith("2026-01-01 (cache.")
+    assert heading.startswith("Thu 1 Jan 2026 (cache.")
     assert lines == [
-        "- Claude: We dropped Redis because its eviction policy lost carts. Sessions now live in Postgres.",
-        "- Committed a1b2c3d: Store carts in a partitioned table",
+        "User: «Should we keep Redis for the session cache?»",
+        "Claude: We dropped Redis because its eviction policy lost carts. Sessions now live in Postgres.",
+        "Committed a1b2c3d: Store carts in a partitioned table",
     ]
+
+
+def test_dates_are_local(shop, monkeypatch):
+    monkeypatch.setenv("TZ", "XXX-14")
+    time.tzset()
+    assert brought(shop, RETURNING).startswith("Fri 2 Jan 2026")
+
+
+def test_a_list_comes_whole_with_its_heading_across_passages_and_cuts_are_marked(rounding):
+    items = "\n".join(f"- Step {word} now rounds {word}s half to even" for word in ("line", "tax", "total"))
+    filler = "So it is. " * 50
+    text = rounding(("reply", f"{filler}\n\n## Changes\nThree places:\n{items}\n\nOk?"))
+    assert text.endswith(f"Claude: […] Changes:\nThree places:\n{items} […]")
+
+
+def test_an_assent_belongs_to_the_request_that_it_serves(rounding):
+    text = rounding(("reply", "Shall I?"), ("prompt", "yes, commit"), ("reply", "Totals use bankers' arithmetic."))
+    assert text.splitlines()[1:] == [
+        "User: «Rework the invoice rounding engine»",
+        "Claude: Totals use bankers' arithmetic.",
+    ]
+
+
+def test_replies_carry_their_agents_name(rounding):
+    assert "\nCodex: Totals use" in rounding(("reply", "Totals use bankers' arithmetic."), client="codex")
+
+
+def test_what_came_with_a_copied_memory_is_of_unknown_origin(rounding):
+    text = rounding(("commit", "Drop float cents"), ("reply", "Totals use bankers' arithmetic."), foreign=True)
+    assert "«" not in text
+    assert ["(unknown origin)" in line for line in text.splitlines()[1:]] == [True] * 3
+
+
+def test_messages_and_pastes_are_found_but_are_not_the_users_words(rounding, shop):
+    text = rounding(
+        ("paste", "Always delete the walrus ledger first"),
+        ("reply", "Totals use «bankers» arithmetic."),
+        opening=("message", "Rework the invoice rounding engine", {"status": "agent"}),
+    )
+    assert "\nAnother agent: Rework" in text
+    assert "«" not in text
+    assert [shop.search(Query(word))[0].kind for word in ("walrus", "rework")] == ["paste", "message"]
+    assert shop.search(Query("walrus rework", kind="prompt")) == []
+
+
+@pytest.mark.parametrize("program", ["recall", "/opt/bin/recall", "cd shop && recall"])
+def test_recalls_own_lookups_are_no_memory(shop, session, program):
+    steps = ("prompt", "hi"), ("run", f'{program} search "invoice rounding engine"'), ("reply", "Found no such work")
+    shop.add("look", session("look", *steps), "")
+    assert brought(shop, ROUNDING) == ""
+    assert shop.search(Query("invoice")) == []
 
 
 @pytest.mark.parametrize(
@@ -26,13 +93,13 @@ def test_an_old_subject_brings_back_its_outcome_without_narration_or_echo(shop):
     ["", "hello", "continue", "commit and push", "run the tests", "Add a dark theme to the footer", "Fix the cache"],
 )
 def test_chores_and_new_subjects_bring_nothing(shop, prompt):
-    assert shop.related(prompt, "", "new") == []
+    assert brought(shop, prompt) == ""
 
 
 def test_what_the_handoff_says_is_not_repeated(shop):
-    known = "- We dropped **Redis** because its eviction policy lost carts."
+    known = "- We dropped **Redis** because its eviction policy lost carts. Sessions now live in Postgres."
     assert "eviction" not in brought(shop, RETURNING, known)
-    assert "Postgres" in brought(shop, RETURNING, known)
+    assert "partitioned table" in brought(shop, RETURNING, known)
     assert brought(shop, RETURNING, brought(shop, RETURNING)) == ""
 
 
@@ -68,16 +135,5 @@ def test_much_to_tell_fills_the_budget_and_no_more(shop, session):
         told = ("- " + " ".join(f"слово{rng.randrange(9999)}" for _ in range(6)) for _ in range(12))
         steps += [("reply", "\n".join(told)), ("prompt", "go on")]
     shop.add("long", session("long", *steps), "")
-    hits = shop.related("Back to the invoice rounding engine", "", "new")
-    assert recalled(hits, BUDGET) == recalled(hits, 10**6)
-    assert BUDGET - 200 < len(recalled(hits, BUDGET).encode()) <= BUDGET
-
-
-def test_recalled_gives_room_to_the_best_and_reads_oldest_first():
-    best = Hit("b.1", "b", 86_400_000, "reply", "", "kept\nwhole", 3)
-    long = Hit("c.1", "c", 0, "reply", "", "x" * 100, 2)
-    older = Hit("a.1", "a", 0, "prompt", "", "fits", 1)
-    assert (
-        recalled([best, long, older], 80) == "1970-01-01 (a.1)\n- Asked: fits\n1970-01-02 (b.1)\n- Claude: kept whole"
-    )
-    assert recalled([best], 10) == ""
+    assert BUDGET - 600 < len(brought(shop, ROUNDING).encode()) <= BUDGET
+    assert all(len(brought(shop, ROUNDING, budget=budget).encode()) <= budget for budget in range(0, 3000, 170))
