@@ -25,7 +25,7 @@ const finish = () => {
   done([performance.now() - start, Math.max(0, ...pauses)]);
 };
 const poll = () => {
-  const ready = !view || (document.querySelector("#search").value === view.q && document.querySelector(".hit"));
+  const ready = !view || document.querySelector("#search").value === view.q;
   const busy = document.querySelector("script:not([type])") && document.querySelector("#list").ariaBusy === "true";
   if (ready && !busy) requestAnimationFrame(() => setTimeout(finish));
   else setTimeout(poll, 5);

@@ -79,10 +79,7 @@ function pathLabel(path) {
 /** Each list counts what passes the other filters, so a number is what a click on it will show. */
 function showFilters(view) {
   const passing = (...ignored) => sittings.filter(admitting(view, ...ignored));
-  const sessionsBy = (filter, valuesOf) => {
-    const pairs = passing(filter).flatMap((sitting) => valuesOf(sitting).map((value) => ({ ...sitting, value })));
-    return tally([...grouped(pairs, ({ value }) => value)].map(([value, some]) => [value, sessionCount(some)]));
-  };
+  const sessionsBy = (filter, valuesOf) => holders(bySession(passing(filter)).map((days) => days.flatMap(valuesOf)));
   const months = [...grouped(passing("month", "day"), ({ month }) => month)];
   const counting = (filter, title, valuesOf, label) =>
     choices(view, filter, { title, unit: "sessions", amounts: sessionsBy(filter, valuesOf), label });

@@ -7,9 +7,7 @@ const dataOf = (role) => JSON.parse(dataNodes(role)[0].textContent);
 const sessions = dataNodes("outline").map((node) => ({ ...JSON.parse(node.textContent), source: node.nextElementSibling }));
 
 /** In how many sessions each request was made. */
-const timesRequested = tally(
-  sessions.flatMap(({ quarters }) => [...new Set(quarters.flatMap(({ requests }) => requests))].map((text) => [text, 1])),
-);
+const timesRequested = holders(sessions.map(({ quarters }) => quarters.flatMap(({ requests }) => requests)));
 
 /** Newest first. Each quarter hour of a session gets its `sitting` too. */
 const sittings = sessions
@@ -66,8 +64,16 @@ function tally(pairs) {
   return new Map([...sums].sort((a, b) => b[1] - a[1]));
 }
 
+/** Maps each value to the number of lists that hold it, largest first. */
+function holders(lists) {
+  const counts = new Map();
+  for (const list of lists) for (const value of new Set(list)) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return tally(counts);
+}
+
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const sessionCount = (some) => new Set(some.map(({ session }) => session)).size;
+const bySession = (some) => [...grouped(some, ({ session }) => session).values()];
+const sessionCount = (some) => bySession(some).length;
 
 /** A minute in which several sessions worked counts once. */
 function minutesWorked(some) {

@@ -1,29 +1,28 @@
 // Sums up a month: how much was done, the subjects that kept coming up, and the longest pieces of work.
 
 const MONTH = { subjects: 8, sessions: 5 };
+const SUBJECT = /[\p{sc=Latin}\p{sc=Cyrillic}]{4,}/gu; // In other scripts a term is often only part of a word.
 const EVERYDAY = new Set([...RULES.everyday, ...terms(document.querySelector("h1").textContent)]);
 
 /** Words from the requests and commits of several sessions, those of the most sessions first. */
 function subjects(some) {
   const spellings = new Map();
-  const mentions = [...grouped(some, ({ session }) => session).values()].flatMap((ofSession) => {
-    const said = ofSession.flatMap(({ title, commits }) => [title, ...commits]).join(" ");
-    const found = new Set();
-    for (const word of said.replace(/\S+[/@]\S+/g, "").match(/[\p{sc=Latin}\p{sc=Cyrillic}]{4,}/gu) ?? []) {
+  const mentions = bySession(some).map((days) => {
+    const said = days.flatMap(({ title, commits }) => [title, ...commits]).join(" ");
+    const found = said.split(/\s/).filter((token) => !/[/@]/.test(token)).flatMap((token) => token.match(SUBJECT) ?? []);
+    return found.flatMap((word) => {
       const term = terms(word).at(-1);
-      if (term === undefined || EVERYDAY.has(term)) continue;
-      found.add(term);
-      if (!(spellings.get(term)?.length <= word.length)) spellings.set(term, word.toLowerCase());
-    }
-    return [...found].map((term) => [term, 1]);
+      if (term === undefined || EVERYDAY.has(term)) return [];
+      if (!spellings.has(term) || word.length < spellings.get(term).length) spellings.set(term, word.toLowerCase());
+      return term;
+    });
   });
-  const recurring = [...tally(mentions)].filter(([, count]) => count > 1);
+  const recurring = [...holders(mentions)].filter(([, count]) => count > 1);
   return recurring.slice(0, MONTH.subjects).map(([term]) => spellings.get(term));
 }
 
 function longestWork(some) {
-  const bySession = [...grouped(some, ({ session }) => session).values()];
-  const longest = [...tally(bySession.map((days) => [days, minutesWorked(days)]))].slice(0, MONTH.sessions);
+  const longest = [...tally(bySession(some).map((days) => [days, minutesWorked(days)]))].slice(0, MONTH.sessions);
   return longest.map(([days, minutes]) => {
     const { session, at, title } = days.at(-1);
     const result = outcome({ commits: days.toReversed().flatMap(({ commits }) => commits), files: days.at(-1).files }, 1);
