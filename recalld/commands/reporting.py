@@ -1,27 +1,58 @@
 """`recall report`: writes a project's history as one web page."""
 
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from anyio import to_thread
+
 from recall_client.results import Written
+from recalld.child import in_child
+from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.project.project import Project
-from recalld.report import page
 from recalld.storage.folder import Folder
 from recalld.storage.output_dirs import REPORT
+from recalld.storage.report_source import ReportSource
 
 
-def report(project: Project, output: str, handoff: str) -> Written:
-    """Write the page to `output`, or else into the project's own folder. `handoff` is Markdown.
+async def report(call: Call, output: str) -> Written:
+    """Write the page to `output`, or else into the project's own folder.
 
-    A page written elsewhere is recorded, so that `forget` can name it.
+    A child process makes it, so that no hook waits. Until it is whole it is in a file without a name, which a crash
+    or a cancellation does not leave behind.
     """
-    store, record = project.store, project.state.facts
-    if not store.catalog.sessions:
+    source, draft = await call.read(partial(_prepare, output))
+    with draft:
+        handoff = await call.handoff()
+        async with in_child(ReportSource.page, source, handoff.markdown if handoff else "") as chunks:
+            async for chunk in chunks:
+                await to_thread.run_sync(draft.write, chunk)
+        return await call.read(partial(_publish, output, source, draft))
+
+
+def _path(project: Project, output: str) -> Path:
+    return project.root / output if output else project.store.dirs.own.path / REPORT
+
+
+def _prepare(output: str, project: Project) -> tuple[ReportSource, IO[bytes]]:
+    if not project.store.catalog.sessions:
         raise DaemonError("there is no session to report yet; work in one or run `recall import` first", "not_found")
-    path = project.main.root / output if output else store.place.own.path / REPORT
+    path, state = _path(project, output), project.state
     if not path.parent.is_dir() or path.is_dir():
         raise DaemonError(f"cannot write {path}: name a file in a folder that exists", "bad_request")
-    chunks = page(project.main.root.name, handoff, map(store.events, list(store.catalog.entries)))
-    folder = Folder(path.parent) if output else store.place.own
-    folder.replace(path.name, (chunk.encode(errors="replace") for chunk in chunks), sync=False)
+    return ReportSource.of(project.store), TemporaryFile(dir=state.make(state.caches).path)
+
+
+def _publish(output: str, source: ReportSource, draft: IO[bytes], project: Project) -> Written:
+    """A page written elsewhere is recorded, so that `forget` can name it."""
+    if not source.still_in(project.store):
+        raise DaemonError("the history was edited while the report was being made; run `recall report` again")
+    path, record = _path(project, output), project.state.record
+    draft.seek(0)
+    folder = Folder(path.parent) if output else project.store.dirs.own
+    folder.replace(path.name, iter(partial(draft.read, 1 << 20), b""), sync=False)
     if output:
         record.copies = sorted({*record.copies, str(path)})
         project.state.save()

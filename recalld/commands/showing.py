@@ -1,9 +1,8 @@
-"""The commands that give out a project's state or hand-off: check, save, show, notes, share and report."""
+"""The commands that give out a project's state or hand-off: check, save, show, notes and share."""
 
 import os
 
 from recall_client import results
-from recalld.commands import reporting
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import Event
@@ -63,11 +62,6 @@ async def share(call: Call, author: str) -> results.Shared:
         return results.Shared(path=str(path), ignored=git.ignores(project.root, path))
 
     return await call.read(write)
-
-
-async def report(call: Call, output: str) -> results.Written:
-    handoff = await call.handoff()
-    return await call.read(lambda project: reporting.report(project, output, handoff.markdown if handoff else ""))
 
 
 def note_result(note: Event) -> results.Note:

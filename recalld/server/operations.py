@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, assert_never
 
-from recalld.commands import importing, logbook, managing, searching, showing
+from recalld.commands import importing, logbook, managing, reporting, searching, showing
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.project.locate import main_checkout
@@ -28,7 +28,7 @@ async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
         case protocol.Share():
             return await showing.share(call, request.author)
         case protocol.Report():
-            return await showing.report(call, request.output)
+            return await reporting.report(call, request.output)
         case protocol.Log():
             return await logbook.log(call, request.id, request.session, *_period(request), request.last)
         case protocol.Search():

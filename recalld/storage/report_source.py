@@ -1,0 +1,32 @@
+"""The history that a report is made from, in a form that a child process can read while the project goes on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from recalld.report import page
+from recalld.storage.history_file import HistoryFile
+from recalld.storage.history_store import HistoryStore
+
+
+class ReportSource(NamedTuple):
+    history: HistoryFile
+    root: str
+    revisions: dict[str, str]  # Of each session, when the report was asked for.
+
+    @classmethod
+    def of(cls, store: HistoryStore) -> Self:
+        return cls(store.file, store.root, {name: extent.revision for name, extent in store.catalog.entries.items()})
+
+    def page(self, handoff: str) -> Iterator[bytes]:
+        sessions = (self.history.events(name, self.root, revision) for name, revision in self.revisions.items())
+        return (chunk.encode(errors="replace") for chunk in page(Path(self.root).name, handoff, sessions))
+
+    def still_in(self, store: HistoryStore) -> bool:
+        """Tell whether the history has at most been appended to since. If not, the page may hold forgotten text."""
+        now = store.catalog.entries
+        same_file = store.file.stamp[:1] == self.history.stamp[:1]
+        return same_file and all(
+            name in now and (now[name].revision == revision or store.added(name, revision) is not None)
+            for name, revision in self.revisions.items()
+        )
