@@ -1,8 +1,10 @@
 import json
+import threading
 
 import pytest
 
 from recalld.project.config import Config, Settings
+from recalld.project.project import Project
 from tests.support.sandbox import context_of, eventually
 
 GOAL = "Add CSV export to the orders page"
@@ -166,6 +168,25 @@ def test_auto_save_context(local, when):
     assert (GOAL in project.context) == (when == "on_end")
     project.client.save()
     assert GOAL in project.context
+
+
+def test_on_end_survives_a_session_that_ends_during_a_refresh(local, monkeypatch):
+    project = local.project()
+    project.configure(auto_save_context="on_end")
+    refreshing, ended, refresh = threading.Event(), threading.Event(), Project.refresh
+
+    def slow_refresh(*arguments, **options):
+        refreshing.set()
+        assert ended.wait(20)
+        return refresh(*arguments, **options)
+
+    monkeypatch.setattr(Project, "refresh", slow_refresh)
+    session = project.session().turn(GOAL)
+    project.hook("Stop", session)
+    assert refreshing.wait(20)
+    project.hook("SessionEnd", session)
+    ended.set()
+    eventually(lambda: GOAL in project.context)
 
 
 def test_capture_history_off_keeps_those_turns_out(local):

@@ -108,7 +108,7 @@ threading.Thread(target=flood).start()
 def test_a_stuck_project_delays_no_other(sandbox):
     stuck, other = sandbox.project("stuck"), sandbox.project("other")
     session = stuck.work("Before it hung")
-    lock = os.open(stuck.directory, os.O_RDONLY)
+    lock = os.open(stuck.root, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         stuck.hook("Stop", session.turn("While it hung"))
@@ -141,8 +141,8 @@ def test_the_daemon_leaves_the_folder_that_it_was_started_in(sandbox):
     assert os.readlink(f"/proc/{daemon.pid}/cwd") == "/"
 
 
-def test_more_projects_than_stay_warm_take_turns(sandbox):
-    sessions = {(project := sandbox.project(f"p{number}", git=False)): project.session() for number in range(18)}
+def test_more_projects_than_stay_open_take_turns(local):
+    sessions = {(project := local.project(f"p{number}", git=False)): project.session() for number in range(18)}
     for goal in ("Start the importer", GOAL):
         for project, session in sessions.items():
             project.work(f"{goal} of {project.root.name}", session=session)

@@ -20,8 +20,8 @@ def replies(sandbox, *chunks):
         return [json.loads(line) for line in file]
 
 
-def test_each_bad_request_gets_its_error_and_the_connection_goes_on(sandbox):
-    pid = sandbox.start()
+def test_each_bad_request_gets_its_error_and_the_connection_goes_on(local):
+    pid = local.start()
     bad = {
         b"{nope": "bad_request",
         b"[]": "bad_request",
@@ -32,16 +32,18 @@ def test_each_bad_request_gets_its_error_and_the_connection_goes_on(sandbox):
         b'{"op":"save","project":"relative"}': "missing",
         b'{"op":"save","project":"/"}': "not_a_project",
         b'{"op":"hook","payload":{"hook_event_name":"Stop"}}': "bad_request",
+        b'{"op":"hook","payload":[]}': "bad_request",
+        b'{"op":"hook","agent":"nobody","payload":{}}': "bad_request",
         b"x" * (protocol.MAX_REQUEST + 1): "too_large",
     }
-    *errors, status = replies(sandbox, *(line + b"\n" for line in bad), b'{"op":"status"}')
+    *errors, status = replies(local, *(line + b"\n" for line in bad), b'{"op":"status"}')
     assert [reply["error"]["code"] for reply in errors] == list(bad.values())
     assert status["result"]["pid"] == pid
 
 
-def test_a_request_may_come_a_byte_at_a_time(sandbox):
-    sandbox.start()
-    assert [reply["ok"] for reply in replies(sandbox, *(bytes([byte]) for byte in b'{"op":"status"}\r\n' * 2))] == [
+def test_a_request_may_come_a_byte_at_a_time(local):
+    local.start()
+    assert [reply["ok"] for reply in replies(local, *(bytes([byte]) for byte in b'{"op":"status"}\r\n' * 2))] == [
         True
     ] * 2
 

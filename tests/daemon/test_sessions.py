@@ -1,11 +1,17 @@
 """The main job: a session is remembered, and the next one starts with it."""
 
+import errno
 import json
+import shutil
 import stat
-import time
 
 import pytest
 
+from recall_shim.shared import name_for, write_private
+from recalld.project import offline_handoff
+from recalld.project.handle import ProjectHandle
+from recalld.server import session_files
+from recalld.storage import cache
 from tests.support.sandbox import context_of, eventually
 
 GOAL = "Add CSV export to the orders page"
@@ -206,7 +212,51 @@ def test_a_first_turn_with_no_stop_in_a_folder_that_the_client_makes_late(local)
     session.path.parent.rmdir()
     project.start_session(session=session)
     project.hook("UserPromptSubmit", session, prompt=GOAL)
-    time.sleep(1)  # Until the work that the hooks set off has ended.
+    project.client.save()
     session.path.parent.mkdir()
     session.user(GOAL).interrupt()
     eventually(lambda: GOAL in project.context)
+
+
+def test_with_no_caches_a_start_is_answered_from_the_newest_sessions_and_save_waits_for_all(local, monkeypatch):
+    project = local.project()
+    project.session(start="2025-01-01").turn("Set up the database. Never touch the migrations folder.")
+    for day in range(1, 21):
+        project.session(start=f"2026-01-{day:02}").user(f"{GOAL}, part {day}").edit("a.py").reply("Done.")
+    project.client.import_()
+    local.stop()
+    shutil.rmtree(next(local.state.glob("projects/*/caches")))
+    shutil.rmtree(local.state / "handoffs")
+    monkeypatch.setattr(cache, "_STEP_SESSIONS", 1)
+    monkeypatch.setattr(ProjectHandle, "wake", lambda *_, **__: None)  # No background job.
+    given = project.handoff()
+    assert "part 20" in given
+    assert "migrations folder" not in given
+    assert "migrations folder" in project.client.show()["text"]
+
+
+def test_a_full_state_disk_stops_neither_capture_nor_the_handoff(local, monkeypatch):
+    def full(path, text):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    project = local.project()
+    local.start()
+    with monkeypatch.context() as patch:
+        for module in (session_files, offline_handoff):
+            patch.setattr(module, "write_private", full)
+        session = project.work("First")
+        assert "First" in project.handoff()
+    local.stop()
+    session.turn(GOAL)  # With no hook: the session was noted once there was room.
+    project.client.save()
+    assert GOAL in project.history
+
+
+def test_a_session_noted_by_the_first_release_goes_on(local):
+    project = local.project()
+    session = project.session().turn(GOAL)
+    noted = {"path": str(session.path), "session": session.session, "directory": str(project.root), "since": 2**42}
+    write_private(local.state / "following" / f"{name_for(str(session.path))}.json", json.dumps(noted))
+    project.client.save()
+    assert GOAL in project.history
+    assert len(list(local.state.glob("following/*"))) == 1
