@@ -3,21 +3,32 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import hooks, intake, sizes, spread
+from benchmarks import hooks, intake, large, report, sizes, spread
 from benchmarks.invented import Inventor
 
-PARTS = {"hooks": hooks.run, "intake": intake.run, "sizes": sizes.run, "spread": spread.run}
+PARTS = {
+    "hooks": hooks.run,
+    "during-import": hooks.during_import,
+    "intake": intake.run,
+    "turn": large.turn,
+    "large": large.run,
+    "sizes": sizes.run,
+    "spread": spread.run,
+    "idle": spread.idle,
+    "report": report.run,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    parser.add_argument("--only", choices=PARTS, help="one part")
+    parser.add_argument("--only", choices=PARTS, nargs="+", help="run only these parts")
+    parser.add_argument("--released", type=Path, help="a virtual environment with Recall 0.1.0, to run beside this one")
     parser.add_argument("--original", type=Path, help="a checkout of the original Recall plugin, to run beside Recall")
     parser.add_argument("--corpus", type=Path, help="a folder of real transcripts, .jsonl or .jsonl.xz")
     parser.add_argument("--scale", type=float, default=1, help="of the large inputs; 0.1 is quick")
     parser.add_argument("--seed", type=int, default=1, help="for the invented sessions")
     options = parser.parse_args()
-    for name in [options.only] if options.only else PARTS:
+    for name in options.only or PARTS:
         PARTS[name](options, Inventor(options.seed))
 
 

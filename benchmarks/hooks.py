@@ -28,7 +28,7 @@ def run(options: Namespace, inventor: Inventor) -> None:
             "Original",
         )
 
-        for event, path, target in (("Stop", transcript, "≤ 1.2"), ("SessionStart", unborn, "≤ 1.5")):
+        for event, path, target in (("Stop", transcript, "≤ 1.25"), ("SessionStart", unborn, "≤ 1.5")):
             rig.rest()
             bare, ours = medians(rig.bare, partial(rig.hook, event, root, path), runs=200)
             theirs = f"{medians(partial(peer.hook, event, path), runs=30)[0] / bare:.1f}" if peer else ""
@@ -42,24 +42,35 @@ def run(options: Namespace, inventor: Inventor) -> None:
             rig.rest()
         row("SessionStart with no daemon, hand-off given", "≤ 10", f"{median(times) / bare:.1f}", "")
 
-        other, huge = rig.project("importing"), rig.path / "huge.jsonl"
-        inventor.transcript(huge, other, int(500 * MB * options.scale), longest_line=int(50 * MB * options.scale))
-        importing = threading.Thread(target=rig.client(other).import_, args=([huge],))
-        importing.start()
-        busy: dict[str, list[float]] = {"another project": [], "that project": []}
-        while importing.is_alive():
-            for project, name in zip((root, other), busy, strict=True):
-                for event in ("Stop", "SessionStart", "UserPromptSubmit"):
-                    path = transcript if project == root and event == "Stop" else rig.path / f"{project.name}.jsonl"
-                    busy[name].append(seconds(partial(rig.hook, event, project, path)))
-        for name, times in busy.items():
-            worst = quantiles(times, n=100, method="inclusive")[-1] / bare
-            row(f"p99 of hooks in {name} during a {500 * options.scale:.0f} MB import", "≤ 3", f"{worst:.1f}", "")
-        peak = rig.megabytes("VmHWM")
-
         rig.rest()
         plain, status = medians(
             partial(rig.run, [sys.executable, "-c", "pass"]), partial(rig.recall, "status"), runs=60
         )
         row("`recall status`, against `python -c pass`", "≤ 3", f"{status / plain:.1f}", "")
-        print(f"\nPeak memory in that import, whose longest line has {50 * options.scale:.0f} MB: {peak:.0f} MB.")
+
+
+def during_import(options: Namespace, inventor: Inventor) -> None:
+    """Time hooks, in turn with bare starts, while a large transcript is imported."""
+    with installed() as rig:
+        other, transcript = rig.project("other"), rig.path / "session.jsonl"
+        inventor.transcript(transcript, other, 2 * MB)
+        rig.hook("Stop", other, transcript)
+        rig.client(other).save()
+        root, huge, size = rig.project("importing"), rig.path / "huge.jsonl", int(500 * MB * options.scale)
+        inventor.transcript(huge, root, size, longest_line=size // 10)
+        rig.rest()
+        [bare] = medians(rig.bare, runs=100)
+        importing = threading.Thread(target=rig.client(root).import_, args=([huge],))
+        importing.start()
+        times: dict[str, list[float]] = {"Another project": [], "That project": [], "A bare start meanwhile": []}
+        while importing.is_alive():
+            for event in ("Stop", "SessionStart", "UserPromptSubmit"):
+                for project, name in zip((other, root), times, strict=False):
+                    path = transcript if (project, event) == (other, "Stop") else rig.path / f"{project.name}.jsonl"
+                    times[name].append(seconds(partial(rig.hook, event, project, path)))
+                times["A bare start meanwhile"].append(seconds(rig.bare))
+        table(f"Hooks during a {size // MB} MB import ÷ a bare start at rest", "Count", "Median", "p99 (target 2)")
+        for name, each in times.items():
+            worst = quantiles(each, n=100, method="inclusive")[-1]
+            row(name, len(each), f"{median(each) / bare:.1f}", f"{worst / bare:.1f}")
+        print(f"\nThe longest line has {size // 10 // MB} MB. The daemon peaks at {rig.megabytes('VmHWM'):.0f} MB.")

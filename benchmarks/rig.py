@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.invented import Inventor
 from recall_client import Client
 from recall_client.install.shim import base_python
 from recall_shim import socket_path
@@ -39,6 +41,10 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
+def shown(time: float) -> str:
+    return f"{time:.1f} s" if time >= 1 else f"{time * 1000:.{1 if time < 0.02 else 0}f} ms"
+
+
 def table(*headings: str) -> None:
     print()
     row(*headings)
@@ -46,14 +52,19 @@ def table(*headings: str) -> None:
 
 
 class Rig:
-    def __init__(self, path: Path) -> None:
-        self.path, self.state = path, path / "state"
+    """`environment` is the virtual environment of the Recall to run."""
+
+    def __init__(self, path: Path, environment: Path) -> None:
+        self.path, self.state, self._program = path, path / "state", environment.absolute() / "bin/recall"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(path / "home"), "RECALL_HOME": str(self.state)}
-        (path / "home").mkdir()
+        (path / "home/.claude").mkdir(parents=True)
         self.recall("install", "--no-service")
         settings = json.loads((path / "home/.claude/settings.json").read_text())
         hooks = {event: groups[0]["hooks"][0] for event, groups in settings["hooks"].items()}
-        self._hooks = {event: ["/bin/sh", "-c", hook["command"]] for event, hook in hooks.items()}
+        self._hooks = {
+            event: [hook["command"], *hook["args"]] if "args" in hook else ["/bin/sh", "-c", hook["command"]]
+            for event, hook in hooks.items()
+        }
         self.python = base_python()
         self.recall("start")
 
@@ -62,7 +73,7 @@ class Rig:
         return subprocess.run(command, input=text, cwd=cwd, env=env, capture_output=True, text=True, check=True).stdout
 
     def recall(self, *arguments: str, cwd: Path | None = None) -> str:
-        return self.run([Path(sys.executable).with_name("recall"), *arguments], cwd=cwd)
+        return self.run([self._program, *arguments], cwd=cwd)
 
     def bare(self) -> None:
         self.run([self.python, "-IS", "-c", "pass"], "{}")
@@ -76,6 +87,18 @@ class Rig:
 
     def client(self, root: Path) -> Client:
         return Client(root, home=self.state)
+
+    def invented(self, name: str, inventor: Inventor, sessions: int, size: int) -> Path:
+        """Make a project with an invented history that counts as the user's own, and build its hand-off."""
+        inventor.history(root := self.project(name), sessions, size)
+        self.client(root).adopt()
+        return root
+
+    def drop_caches(self) -> None:
+        self.recall("stop")
+        for folder in [*self.state.glob("projects/*/caches"), *self.state.glob("handoffs")]:
+            shutil.rmtree(folder)
+        self.recall("start")
 
     def payload(self, event: str, root: Path, transcript: Path, **fields: str) -> dict[str, str]:
         given = {"hook_event_name": event, "session_id": transcript.stem, "transcript_path": str(transcript)}
@@ -112,14 +135,14 @@ class Rig:
 
     def rest(self) -> None:
         """Wait until the daemon has finished its background work."""
-        while self.cpu_share(0.6) > 0.01:
+        while self.cpu_share(0.6) > 0.01 or any(map(Path.read_text, self.process("task").glob("*/children"))):
             pass
 
 
 @contextmanager
-def installed() -> Iterator[Rig]:
+def installed(environment: Path = Path(sys.prefix)) -> Iterator[Rig]:
     with TemporaryDirectory(prefix="recall-", dir="/tmp") as path:
-        rig = Rig(Path(path).resolve())
+        rig = Rig(Path(path).resolve(), environment)
         try:
             yield rig
         finally:

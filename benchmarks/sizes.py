@@ -1,6 +1,5 @@
 """Each feature through each interface, on a small project, a real one and two huge ones."""
 
-import time
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +8,7 @@ from statistics import median
 
 from benchmarks.intake import sessions_in, unpacked
 from benchmarks.invented import Inventor
-from benchmarks.original import Original
-from benchmarks.rig import MB, Action, Rig, installed, medians, row, seconds, table
+from benchmarks.rig import MB, Action, Rig, installed, medians, row, seconds, shown, table
 
 Measure = Callable[[Rig, Path, Inventor], str]
 
@@ -20,11 +18,10 @@ def run(options: Namespace, inventor: Inventor) -> None:
     with installed() as rig:
         shapes = {"10 sessions": (10, MB), f"{100 * scale:.0f} MB": (int(1000 * scale), int(100 * MB * scale))}
         shapes[f"{5000 * scale:,.0f} sessions, {400 * scale:.0f} MB"] = int(5000 * scale), int(400 * MB * scale)
-        roots = {name: rig.project(f"size-{number}") for number, name in enumerate(shapes)}
-        for name, shape in shapes.items():
-            inventor.history(roots[name], *shape)
+        roots = {name: rig.invented(f"size-{n}", inventor, *shapes[name]) for n, name in enumerate(shapes)}
         if options.corpus:
             roots["Real sessions"] = _imported(rig, options.corpus)
+        rig.drop_caches()
         table("", *roots)
         cold = [(_time(rig.client(root).save, 1), _time(_search(rig, root, "x"), 1)) for root in roots.values()]
         row("Building the hand-off with no cache", *(times[0] for times in cold))
@@ -34,12 +31,6 @@ def run(options: Namespace, inventor: Inventor) -> None:
         row("First hand-off after a restart", *(_time(rig.client(root).show, 1) for root in roots.values()))
         for name, measure in _MEASURES.items():
             row(name, *(measure(rig, root, inventor) for root in roots.values()))
-        if options.original:
-            peer, transcript = Original(options.original, rig, "peer"), rig.path / "peer.jsonl"
-            for size in (2, 20):
-                inventor.transcript(transcript, peer.root, size * MB)
-                print(f"\nThe original's save of one {size} MB session: {_time(partial(peer.save, transcript), 5)}.")
-
         print(f"\nPeak memory: {peak:.0f} MB while building the caches, {rig.megabytes('VmHWM'):.0f} MB in use.")
 
 
@@ -50,33 +41,15 @@ def _imported(rig: Rig, corpus: Path) -> Path:
         paths[-1].write_bytes(unpacked(source))
     size, took = sum(path.stat().st_size for path in paths), seconds(partial(rig.client(root).import_, paths))
     print(f"\n`recall import` of {len(paths)} real sessions, {size / MB:.0f} MB, with the hand-off: {took:.1f} s.")
-    rig.recall("stop")
-    rig.run(["rm", "-r", rig.state / "projects"])
-    rig.recall("start")
     return root
 
 
-def _shown(time: float) -> str:
-    return f"{time:.1f} s" if time >= 1 else f"{time * 1000:.{1 if time < 0.02 else 0}f} ms"
-
-
 def _time(action: Action, runs: int) -> str:
-    return _shown(medians(action, runs=runs)[0])
+    return shown(medians(action, runs=runs)[0])
 
 
 def _search(rig: Rig, root: Path, query: str) -> Action:
     return partial(rig.raw, op="search", project=str(root), query=query)
-
-
-def _refresh(rig: Rig, root: Path, inventor: Inventor) -> str:
-    path, times = rig.path / f"{inventor.name()}.jsonl", []
-    inventor.at = int(time.time() * 1000) - 3_600_000
-    for _ in range(30):
-        with path.open("ab") as file:
-            file.write(inventor.records(path.stem, root))
-        rig.raw(op="hook", payload=rig.payload("Stop", root, path))
-        times.append(seconds(partial(rig.raw, op="save", project=str(root))))
-    return _shown(median(times))
 
 
 def _hook(event: str) -> Measure:
@@ -98,7 +71,7 @@ def _queries(words: int) -> Measure:
         lines = inventor.chance.choices([line[1:] for line in said if len(line) > 12], k=60)
         queries = [" ".join(line[:words] if words > 3 else sorted(line, key=len)[-words:]) for line in lines]
         rig.rest()
-        return _shown(median(seconds(_search(rig, root, query)) for query in queries))
+        return shown(median(seconds(_search(rig, root, query)) for query in queries))
 
     return measure
 
@@ -114,7 +87,6 @@ def _interfaces(op: str, *arguments: str, **fields: object) -> Measure:
 
 
 _MEASURES: dict[str, Measure] = {
-    "One turn into `history.md` and `context.md`": _refresh,
     "First Stop of a session ÷ bare start": _hook("Stop"),
     "SessionStart hook ÷ bare start": _hook("SessionStart"),
     "First-prompt hook ÷ bare start": _hook("UserPromptSubmit"),
@@ -127,5 +99,4 @@ _MEASURES: dict[str, Measure] = {
     "`search`": _interfaces("search", "test error", query="test error"),
     "`note`": _interfaces("note", "Pinned", text="Pinned"),
     "`forget`, the preview": lambda rig, root, _: _time(partial(rig.client(root).forget, "no such words"), 1),
-    "`report`": lambda rig, root, _: _time(rig.client(root).report, 1),
 }

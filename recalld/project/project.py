@@ -56,7 +56,8 @@ class Project:
         self.home, self.root = home, Path(record.root)
         self.snapshot = Snapshot(record, restorable=bool(record.lost_at))
         self.settings, self._settings = Loaded(), settings
-        self.is_open = False
+        self.is_open = self._attached = False
+        self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
         self._backlog = Backlog()
         self._team = Team(self.clean)
         self._repositories: dict[Checkout, git.Repository] = {}
@@ -204,7 +205,7 @@ class Project:
             return resolve_output_dirs(main, self._output_dir(self.state.record))
         self.close()
         state = StateDir(self.home, self.root)
-        bare.take_over_memory(self.home, main, self.config.output_dir)
+        self._taken_from = bare.take_over_memory(state, main, self.config.output_dir)
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
         self.store = HistoryStore(main, state, dirs, lambda: past.session_ids(self.root, self.config))
@@ -247,7 +248,7 @@ class Project:
             history_bytes=self.store.catalog.size if opened else 0,
             has_readers=opened and self.intake.reading,
             importing=opened and self.caches.importing,
-            moved_from=self.store.moved_from if opened else "",
+            moved_from=(self.store.moved_from or self._taken_from) if opened else "",
         )
 
 

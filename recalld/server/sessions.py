@@ -98,9 +98,7 @@ class SessionRegistry:
         here = str(root)
         for session, ref in self.refs.items():
             if Path(ref.root or ref.directory).is_relative_to(old_root):
-                self._route_later(
-                    partial(self._route, session, lambda r: r and replace(r, directory=here, root=here, top=here))
-                )
+                self._route_later(partial(self._route, session, lambda r: r and replace(r, directory=here, root=here)))
 
     def _route_later(self, work: Callable[[], Awaitable[object]]) -> None:
         async def task() -> None:
