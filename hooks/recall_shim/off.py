@@ -35,7 +35,7 @@ def note_unanswered(home: str, project: str, payload: dict[str, Any], client: st
     session, fields = _fields(payload)
     for config, folder in _configs(home, project):
         if config.get("capture_history") is False:
-            note(home, client, session, OFF, **fields)
+            note(home, client, session, OFF, by_config=True, **fields)
             return None
         marker = stamp(os.path.join(folder, str(config.get("output_dir", ".recall")), PAUSE_MARKER))
         if marker:  # It may be gone again before a daemon sees it.

@@ -6,6 +6,7 @@ from recalld.clients.adapter import Adapter
 from recalld.clients.claude.adapter import ClaudeCode
 from recalld.errors import DaemonError
 
+DEFAULT_AGENT = ClaudeCode.name
 ADAPTERS: dict[str, Adapter] = {adapter.name: adapter for adapter in (ClaudeCode(),)}
 
 

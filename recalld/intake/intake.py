@@ -6,8 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import compress
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 from recalld.clients.adapter import SessionRef, Unreadable
 from recalld.clients.read_ahead import ReadBatch, Reading
@@ -40,14 +38,6 @@ class Intake:
     def skipped(self) -> Counter[str]:
         """The records that could not be used, by reason, in sessions that are not yet released."""
         return sum((feed.reader.skipped for feed in self._feeds.values()), Counter())
-
-    @property
-    def tails(self) -> Any:
-        class Tails(dict[str, Any]):
-            def __missing__(tails, path: str) -> Any:
-                return feed.reader if (feed := self._feeds.get(Path(path).stem)) else SimpleNamespace(position=0)
-
-        return Tails({name: feed for name, feed in self._feeds.items() if feed.started})
 
     def position(self, ref: SessionRef) -> int:
         """Return how far a session has been read, on the scale of `PastSession.size`."""
@@ -104,9 +94,9 @@ class Intake:
             self._feeds.pop(ref.session, None)  # It is behind the new cursor.
         return not read.batch.more
 
-    def release(self, ref: SessionRef | str) -> Counter[str]:
+    def release(self, ref: SessionRef) -> Counter[str]:
         """Stop following a session, and return what was skipped in it."""
-        feed = self._feeds.pop(Path(ref).stem if isinstance(ref, str) else ref.session, None)
+        feed = self._feeds.pop(ref.session, None)
         return feed.reader.skipped if feed else Counter()
 
     def release_all(self) -> Counter[str]:

@@ -30,6 +30,7 @@ class _Note(msgspec.Struct):
     position: int = 0
     since: int = 0  # PAUSED: the pause's times. OFF: when a fork began, before which its records are its parent's.
     until: int = 0
+    by_config: bool = False  # Unlike RECALL=off, the config can change between two turns.
     client: str = ""
     session: str = ""
     path: str = ""
@@ -42,7 +43,9 @@ def note_hook(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool) ->
     """Note whether the config allowed capture at a hook. Call it before answering, but not for a spooled hook."""
     if hook.kind in ("start", "prompt", "stop", "end"):
         fields = {"kind": hook.kind, "path": ref.path, "position": adapter_for(ref.client).position(ref)}
-        note(str(home), ref.client, native_id(ref.client, ref.session), ON if capture else OFF, **fields)
+        note(
+            str(home), ref.client, native_id(ref.client, ref.session), ON if capture else OFF, by_config=True, **fields
+        )
 
 
 class OffRecords:
@@ -140,4 +143,6 @@ def _off_between(earlier: _Note, later: _Note) -> bool:
         return True
     if earlier.state != OFF or earlier.kind == "end":
         return False
-    return not (earlier.kind == "stop" and later.kind == "stop")  # Else a whole turn has gone by with capture on.
+    if earlier.kind == "stop" and later.state == ON:  # The turn was over. Has another begun with capture on?
+        return not (earlier.by_config or later.kind == "stop")
+    return True

@@ -135,8 +135,7 @@ def test_without_a_daemon_capture_history_false_is_noted(project):
     session = new_session(project).turn("Hidden")
     hook(project, session, "Stop", on=True)
     (project.root / "recall.config.json").unlink()
-    hook(project, session.turn("After"), "Stop", on=True)
-    project.take(ref(session))
+    project.take(ref(session.turn("After")))
     assert prompts(project) == ["After"]
 
 

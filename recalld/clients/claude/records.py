@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
-from recalld.text.json import decode as decode
+from recalld.text.json import decode
 
 T = TypeVar("T")
 

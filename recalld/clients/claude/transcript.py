@@ -25,8 +25,7 @@ from recalld.clients.claude.records import (
     text_of,
 )
 from recalld.clients.claude.speakers import HUMAN, Words, attribute, from_an_editor, sender_of
-from recalld.events import Event
-from recalld.events import milliseconds as milliseconds
+from recalld.events import Event, milliseconds
 from recalld.text.json import decode
 from recalld.text.lines import Line
 
