@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from recall_shim.shared import printable as printable
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall_client import results
@@ -100,10 +98,10 @@ def log(result: results.Log) -> str:
     return f"Left out for size: {left_out}. Reach them with --until DATE or --session ID.\n\n{text}"
 
 
-def hits(found: list[results.Hit], *, projects: bool, log_command: str = "recall log") -> str:
+def hits(found: list[results.Hit], *, projects: bool) -> str:
     if not found:
         return "Nothing matches." if projects else "Nothing matches in this project; --all searches every project."
-    hint = log_hint(f"{log_command} ID --project DIR" if projects else f"{log_command} ID")
+    hint = log_hint("recall log ID --project DIR" if projects else "recall log ID")
     return f"{hit_list(found, projects=projects)}\n\n{hint}"
 
 

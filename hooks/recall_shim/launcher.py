@@ -7,7 +7,7 @@ import json
 import os
 
 from recall_shim import VERSION, default_home, release, socket_path
-from recall_shim.shared import write_private as write_private
+from recall_shim.shared import write_private
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
 _PASSED_ON = ("CLAUDE_CONFIG_DIR", "HOME", "LANG", "LC_ALL", "PATH", "TZ", "XDG_CONFIG_HOME")

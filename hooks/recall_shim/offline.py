@@ -9,8 +9,7 @@ import time
 from typing import Any
 
 from recall_shim import env, exchange, home, launcher, name_for, off
-from recall_shim.shared import PAUSE_MARKER as PAUSE_MARKER
-from recall_shim.shared import PROBE, write_private
+from recall_shim.shared import PROBE, stamp, write_private
 
 _PROBE_SECONDS = 10
 _SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
@@ -57,21 +56,6 @@ def _parsed(payload: bytes) -> dict[str, Any]:
     return event
 
 
-def blocked(reason: str) -> dict[str, Any]:
-    """The output that shows `reason` as a slash command's answer, with no request to the model."""
-    specific = {"hookEventName": "UserPromptExpansion", "suppressOriginalPrompt": True}
-    return {"decision": "block", "reason": reason, "hookSpecificOutput": specific}
-
-
-def stamp(path: str) -> list[int]:
-    """Differs whenever the file does."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return []
-    return [status.st_ino, status.st_size, status.st_mtime_ns]
-
-
 def _spool(directory: str, project: str, event: dict[str, Any]) -> None:
     """Save the event for the daemon, in one file per session and kind of event so that the spool stays small."""
     payload = {key: event[key] for key in _SPOOLED if key in event}
@@ -110,7 +94,7 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[
             break
         asks = source == "startup" and not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk")
         waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_start_entry(event)}
-        current = not waiting and all(stamp(path) == seen for path, seen in saved["stamps"].items())
+        current = not waiting and all(list(stamp(path)) == seen for path, seen in saved["stamps"].items())
         return saved["attended" if asks else "unattended"], current
     return {}, False
 

@@ -30,9 +30,6 @@ def git_state_files(checkout: Checkout) -> list[str]:
     return [f"{checkout.git_dir}/{name}" for name in names] if checkout.git_dir else []
 
 
-witnesses = git_state_files
-
-
 class Repository:
     """Reads one checkout's branch, commits and changes. The first two are cached until HEAD moves."""
 

@@ -1,3 +1,5 @@
+import shutil
+
 from recall_client.cli import slash
 
 
@@ -52,3 +54,25 @@ def test_a_long_answer_fits_the_clients_limit_and_keeps_the_latest_turn(local):
     answer = ask(project, "log")
     assert len(answer.encode("utf-16-le")) <= 20_000
     assert "Step 39" in answer and "`recall log`" in answer
+
+
+def test_a_copied_memory_is_adopted_and_a_deleted_one_restored(local):
+    original, copy = local.project(), local.project("copy")
+    original.work("Move the invoices to the archive table")
+    original.client.note("Deploy only from main")
+    local.stop()
+    shutil.move(original.directory, copy.directory)
+    shutil.rmtree(local.state / "projects")
+    assert "No note" in ask(copy, "note")
+    assert "Adopted 1 session" in ask(copy, "adopt") and "Deploy only from main" in ask(copy, "note")
+    shutil.rmtree(copy.directory)
+    assert "Restored 1 session" in ask(copy, "restore")
+
+
+def test_the_shim_runs_a_command_in_the_project_where_its_session_began(sandbox):
+    project, elsewhere = sandbox.project(), sandbox.project("elsewhere")
+    sandbox.start()
+    session = project.work("Move the invoices to the archive table")
+    resumed = {"CLAUDE_PROJECT_DIR": str(elsewhere.root)}
+    assert "Paused" in project.hook("UserPromptExpansion", session, env=resumed, command_name="recall:pause")["reason"]
+    assert project.client.check()["paused"] and not elsewhere.directory.exists()
