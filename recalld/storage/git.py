@@ -37,6 +37,8 @@ class Repository:
         self._checkout = checkout
         self._seen: list[Stamp] = []
         self._branch = self._log = ""
+        self._config_files: dict[Path, Stamp] = {}  # Those from which `_filters` was read.
+        self._filters: set[str] = set()
 
     def branch(self) -> str:
         seen = [stamp(path) for path in git_state_files(self._checkout)]
@@ -60,15 +62,29 @@ class Repository:
 
     def _status(self) -> list[str]:
         """List the changed files. `status` passes files through filters, so every configured one is blanked."""
-        top = self._checkout.top
-        keys = _run(top, "config", "-z", "--name-only", "--list", errors="surrogateescape")
-        if keys is None:
+        filters = self._filter_sections()
+        if filters is None:
             return []
-        filters = {key.rpartition(".")[0] for key in keys.split("\0") if key.startswith("filter.")}
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
         options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
-        return (_run(top, "status", *options, config=config) or "").split("\0", _MAX_CHANGED)
+        return (_run(self._checkout.top, "status", *options, config=config) or "").split("\0", _MAX_CHANGED)
+
+    def _filter_sections(self) -> set[str] | None:
+        """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""
+        if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
+            return self._filters
+        top = self._checkout.top
+        listed = _run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
+        if listed is None:
+            return None
+        origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
+        files = [top / origin.removeprefix("file:") for origin in origins if origin.startswith("file:")]
+        files += [Path(f"{self._checkout.git_dir}/{name}") for name in ("config", "config.worktree")]
+        includes = any(key.startswith("include") for key in keys)  # An included file may be empty or absent for now.
+        self._config_files = {} if includes else {path: stamp(path) for path in files}
+        self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+        return self._filters
 
 
 def tracked(root: Path, folder: str) -> set[str] | None:

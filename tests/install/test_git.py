@@ -13,13 +13,15 @@ from tests.support.installations import stand_in
 OLD_GIT = 'unset GIT_CONFIG_COUNT\ncase "$*" in *--config-env*) exit 129;; esac\n'
 
 
+@pytest.mark.parametrize("file", ["config", "later"])
 @pytest.mark.parametrize("old", [False, True])
 @pytest.mark.parametrize("name", ["plain", "Two words.and dot", "with=sign"])
-def test_no_configured_command_runs(sandbox, monkeypatch, old, name):
+def test_no_configured_command_runs(sandbox, monkeypatch, file, old, name):
     project, marker = sandbox.project(), sandbox.path / "ran"
     attribute = name if " " not in name else "plain"
     project.commit({".gitattributes": f"a.txt filter={attribute}\n", "a.txt": "old\n"})
-    project.git("config", "include.path", "later")
+    if file == "later":
+        project.git("config", "include.path", "later")
     if old:
         stand_in(sandbox, "git", f'{OLD_GIT}exec {shutil.which("git")} "$@"')
     monkeypatch.setenv("PATH", sandbox.env["PATH"])
@@ -28,7 +30,7 @@ def test_no_configured_command_runs(sandbox, monkeypatch, old, name):
 
     command = str(stand_in(sandbox, "configured", f"touch {marker}; [ $# -gt 0 ] || cat"))
     for key in ("core.fsmonitor", f"filter.{name}.clean", f"filter.{attribute}.clean"):
-        project.git("config", "--file", ".git/later", key, command)
+        project.git("config", "--file", f".git/{file}", key, command)
     shutil.copy(command, project.root / ".git/hooks/post-index-change")
     (project.root / "a.txt").write_text("new\n")
     os.utime(project.root / "a.txt", (1e9, 1e9))
