@@ -17,7 +17,6 @@ def _pattern(*alternatives: str) -> re.Pattern[str]:
 _OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
 
 LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
-    _OPENING + r"(?:always|never(?! mind)|prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
     r"\b(?:from now on|going forward|in (?:the )?future,|keep in mind|remember(?: that|:|,))",
     r"\b(?:add|save) to (?:your )?memory|\b(?:make sure|remember) (?:to|you) (?:always|never)\b",
     r"\b(?:you|we) (?:should|must|shall|need to|want to) (?:always|never)\b",
@@ -27,6 +26,9 @@ LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
     r"永[远遠]不要|(?:以[后後]|今[后後]|每次)(?:都|[请請]|不要)|[记記]住|一律",
     r"(?:今後|これから)は|(?:常に|必ず|絶対に?|毎回).*(?:て|ないで|こと|ください|たい|ように)\W*$",
     r"(?:앞으로|항상|절대).*(?:줘|마|세요|것)\W*$",
+)
+ALWAYS = _pattern(  # An order that begins with "always" or "never".
+    _OPENING + r"(?:always|never(?! mind)|prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
 )
 GENERAL = _pattern(  # An order in general terms, which lasts if it is said alone and is not PASSING.
     _OPENING + r"(?:don'?t|do not|you must not|avoid|stop using)\s(?!worry|know|think|forget|bother|need|see|care)",
@@ -46,6 +48,12 @@ UPKEEP = _pattern(  # A short request to commit, push or tidy up, and no more.
 )
 ALLOWS = _pattern(_OPENING + r"(?:you (?:can|may)|feel free to|it's (?:fine|ok|okay) to|можно|можешь)\s")
 _NEGATION = _pattern(r"\b(?:never|not|no|avoid|stop|не|никогда|nie|niemals|nunca|jamais)\b|n't|不|ない|禁止|말|마\W*$")
+_ROUTINE = frozenset(
+    terms(
+        "commit push pr create open merge merged main branch changes conflicts rebase fix failing ci logs attached"
+        " review comments check run go ahead proceed continue thanks great good yeah yep sure looks makes sense one"
+    )
+)
 _NO_SUBJECT = frozenset(terms("always never now ever feel free fine prefer stop avoid всегда никогда больше можешь"))
 
 REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
@@ -91,6 +99,12 @@ def has(cue: re.Pattern[str], text: str) -> bool:
 def gist(instruction: str) -> tuple[bool, frozenset[int]]:
     """Whether an instruction forbids, and the terms of its subject."""
     return has(_NEGATION, instruction), frozenset(terms(instruction)) - _NO_SUBJECT
+
+
+def is_more_than_routine(sentence: str) -> bool:
+    """Whether a sentence names something besides committing, pushing and carrying on. Only English can be judged."""
+    own = set(terms(sentence)) if sentence.isascii() else set()
+    return len(own) > 1 and not own <= _ROUTINE
 
 
 def asks(text: str) -> bool:

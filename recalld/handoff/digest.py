@@ -19,6 +19,7 @@ _PATH = re.compile(r"(?<![!-~])[!-.0-~]*+/[!-~]*")  # Also a URL, and the name o
 _PATHS = 25
 _TASKS = 20
 _RULES = 100
+_ORDERS = 30
 _SHORT_TURNS, _SHORT_ACTIONS, _SHORT_CHARACTERS = 2, 5, 1500  # The most that a short exchange has.
 _NAMING_TERMS, _NAMING_CHARACTERS = 3, 8  # A request with fewer does not say what it is about.
 
@@ -39,6 +40,7 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
     redated: bool = False
     told: str = ""  # Its request and outcome in one line.
     rules: tuple[Rule, ...] = ()
+    short_orders: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
     checks: tuple[Check, ...] = ()
     edited: tuple[str, ...] = ()  # The latest first.
@@ -59,6 +61,7 @@ def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
         redated=last.redated,
         told=_told(turns),
         rules=tuple(rule for turn in turns for rule in turn.rules)[-_RULES:],
+        short_orders=tuple(dict.fromkeys(text for turn in turns for text in turn.short_orders))[-_ORDERS:],
         tasks=tuple(
             Task(task.at, one_line(task.text, 160), task.status in ("pending", "in_progress"))
             for task in list(tasks.values())[-_TASKS:]

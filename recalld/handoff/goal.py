@@ -1,6 +1,7 @@
 """Chooses the request that the latest work serves."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from recalld.handoff import cues
 from recalld.handoff.digest import names_a_subject
+from recalld.handoff.turns import Turn
 from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
 
@@ -44,7 +46,11 @@ def choose(window: Window) -> Goal | None:
         news = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
         later += 1
         if not goal or plans or (news > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
-            goal, later, changed = Goal(number, _is_clear(window, number, news if goal else None)), 0, set()
+            goal, later, changed = (
+                Goal(number, _is_clear(window, number, news * goal.is_clear if goal else None)),
+                0,
+                set(),
+            )
             said[:] = False
         elif (
             later > _LATER_REQUESTS
@@ -54,7 +60,12 @@ def choose(window: Window) -> Goal | None:
             goal = goal._replace(is_clear=False)
         changed |= edited
         said[vectors.columns[vectors.starts[window.first[number]] : vectors.starts[window.first[end]]]] = True
-    return goal
+    return goal._replace(is_clear=False) if goal and _was_delivered(window.turns[goal.turn :]) else goal
+
+
+def _was_delivered(turns: Sequence[Turn]) -> bool:
+    """Whether a pull request was opened for the work, and a later, last turn did more."""
+    return any(event.kind == "pr" for turn in turns[:-1] for event in turn.events) and turns[-1].actions >= _LOOKS
 
 
 def _requests(window: Window) -> list[int]:

@@ -1,10 +1,11 @@
 """What is known of one project's sessions, and the hand-offs made from it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from recalld.events import NOTES, Event
-from recalld.handoff import page
+from recalld.handoff import habits, page
 from recalld.handoff.corrections import FRESH, PINNED, Corrections
 from recalld.handoff.digest import Digest, digest_of
 from recalld.handoff.situation import Handoff, Situation
@@ -35,6 +36,7 @@ class Memory:
         self._load = load
         self._timeline = Timeline(digests, arrival)
         self._vocabulary = Vocabulary()
+        self._recurring = lru_cache(maxsize=1)(habits.recurring)
         self._warm: dict[str, list[Turn]] = {}
         self._corrections: Corrections | None = None
         self._latest: tuple[Situation, Handoff | None] | None = None
@@ -57,6 +59,7 @@ class Memory:
         """Let go of all that came from the session."""
         self._latest = self._corrections = None
         self._vocabulary = Vocabulary()
+        self._recurring.cache_clear()
         self._warm.pop(session, None)
         self._timeline.put(session, None)
 
@@ -117,6 +120,7 @@ class Memory:
             work.newer = list(takewhile(lambda other: other is not lead, sessions))[:_SESSIONS_DIGESTED]
             work.older = list(islice(sessions, _SESSIONS_DIGESTED))
             work.turns = [turn for turn in self._turns(lead.session) if turn.end > after]
+            work.habits = self._recurring(tuple(other.short_orders for other in work.older))
             work.window = self._window([lead, *(other for other in work.older if other.is_work)], work)
         return work
 

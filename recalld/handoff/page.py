@@ -152,7 +152,8 @@ class _Page:
         shown = excerpt.turns()
         for turn in shown[:-1]:
             quoted.setdefault(window.turns[turn].events[0].session, []).append(turn)
-        lines: list[str] = []
+        habits = ", ".join(f"«{text}» ({count})" for text, count in work.habits)
+        lines = ["", f"Said in several sessions: {habits}"] if habits and work.situation.sentences is None else []
         for session in [*reversed(work.older), *filter(None, [work.lead])]:
             if turns := quoted.get(session.session):
                 which = "the last session" if session is work.lead else "an earlier session"

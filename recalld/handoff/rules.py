@@ -31,10 +31,10 @@ def rules_of(events: Iterable[Event]) -> list[Rule]:
     """The rules that the user gave or lifted in these events."""
     found = []
     for event in events:
-        said = _typed_sentences(event)
+        said = typed_sentences(event)
         for sentence in filter(_could_be_a_rule, said):
             rule = Rule(event.at, _quoted(sentence), lifts=cues.has(cues.ALLOWS, sentence))
-            if (rule.lifts or _lasts(sentence, alone=len(said) == 1)) and rule.subject:
+            if (rule.lifts or _lasts(sentence, said)) and rule.subject:
                 found.append(rule)
     return found
 
@@ -48,8 +48,8 @@ def standing(rules: Iterable[Rule]) -> list[Rule]:
     return [rule for rule in latest.values() if not rule.lifts]
 
 
-def _typed_sentences(event: Event) -> list[str]:
-    """Those of a short message of the user's, without what it quotes."""
+def typed_sentences(event: Event) -> list[str]:
+    """The sentences of a short message of the user's, without what it quotes."""
     typed = event.kind in ("prompt", "aside") and not (event.headless or event.foreign)
     if not typed or len(event.text) > _LONGEST_MESSAGE or event.text.startswith("#"):
         return []
@@ -64,7 +64,10 @@ def _quoted(sentence: str) -> str:
     return one_line(sentence.lstrip("-*• ").rstrip("\\"), _LONGEST_RULE)
 
 
-def _lasts(sentence: str, alone: bool) -> bool:
+def _lasts(sentence: str, message: list[str]) -> bool:
+    """In the middle of a long message, "always" and "never" describe a feature."""
     if cues.has(cues.LASTING, sentence):
         return True
-    return alone and cues.has(cues.GENERAL, sentence) and not cues.has(cues.PASSING, sentence)
+    if cues.has(cues.ALWAYS, sentence):
+        return sentence in (message[0], *message[-2:]) or all(cues.has(cues.ALWAYS, one) for one in message[1:])
+    return len(message) == 1 and cues.has(cues.GENERAL, sentence) and not cues.has(cues.PASSING, sentence)

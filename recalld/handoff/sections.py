@@ -10,7 +10,8 @@ from recalld.handoff.situation import Item, item_key
 from recalld.handoff.work import Work
 from recalld.text.display import counted, one_line, size
 
-_FILES_BYTES, _FILES = 400, 25
+_FILES_BYTES, _FILES = 560, 25
+_LEAD = 2  # The weight of a change by the leading session.
 _PATH_COST = 20  # Bytes added to the length of a path, by which its weight is divided.
 _DECAY = 0.9  # Of a file's weight, for each session back.
 _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
@@ -59,17 +60,23 @@ def session_line(work: Work, session: Digest) -> str:
 
 
 def last_state(work: Work) -> list[str]:
-    """What was seen after the leading session's last change: checks that passed, and a commit."""
+    """What was seen at the end of the leading session: a failed last command, or what followed the last change."""
     events = [event for turn in work.turns[-_STATE_TURNS:] for event in turn.events]
+    runs = [event for turn in work.turns[-1:] for event in turn.events if event.kind == "run"]
+    if runs and runs[-1].status == "failed":
+        return [f"(The last command failed: `{one_line(runs[-1].text, 80)}`: {one_line(runs[-1].detail, 140)})"]
     edits = [number for number, event in enumerate(events) if event.kind == "edit" and event.text[:1] != "/"]
     if not edits:
         return []
     after = events[edits[-1] :]
     passed = [check.commands[0] for check in checks.latest(checks.checks_of(after)) if not check.failed]
     seen = [f"`{one_line(command, 70)}` passed" for command in passed[-1:]]
-    seen += ["a commit was made"] * any(event.kind == "commit" for event in after)
     if not any(event.kind in ("run", "slash") for event in after):
         seen = ["the session ran no command"]
+    elif any(event.kind == "commit" for event in after):
+        seen.append("a commit was made")
+    elif not any("commit" in event.text for event in after if event.kind in ("run", "slash")):
+        seen.append("the session made no commit")
     return [f"(After the last edit, {' and '.join(seen)}.)"] if seen else []
 
 
@@ -79,14 +86,14 @@ def files(work: Work) -> list[str]:
         return []
     weights: dict[str, float] = defaultdict(float)
     for back, session in enumerate([work.lead, *work.newer[:4], *work.older[:12]]):
-        for paths, weight in ((session.edited, 1), (session.read, _READ)):
+        for paths, weight in ((session.edited, 1 if back else _LEAD), (session.read, _READ)):
             for path in paths:
                 weights[path] += weight * _DECAY**back
     likeliest = sorted(weights, key=lambda path: weights[path] / (len(path) + _PATH_COST), reverse=True)[:_FILES]
     shown = within((one_line(path, 200) for path in likeliest), _FILES_BYTES)
     groups = {
         "Changed": [path for path in shown if path in work.lead.edited],
-        "Read, or changed in other sessions": [path for path in shown if path not in work.lead.edited],
+        "Also in recent work": [path for path in shown if path not in work.lead.edited],
     }
     return [f"{label}: {', '.join(paths)}" for label, paths in groups.items() if paths]
 

@@ -10,7 +10,7 @@ from recalld.handoff.situation import Item, item_key
 from recalld.handoff.turns import Turn
 from recalld.handoff.work import Work
 from recalld.text.blocks import shortened
-from recalld.text.display import one_line, size
+from recalld.text.display import one_line
 from recalld.text.sentences import sentences
 from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
@@ -186,11 +186,6 @@ def _quote(passages: Sequence[Passage], heading: bool = True) -> str:
 
 def _deferred(turns: Sequence[Turn]) -> Iterator[Item]:
     for number in range(len(turns))[-_DEFERRED_TURNS:]:
-        said = (
-            passage.text
-            for passage in turns[number].passages.items
-            if passage.kind in ("request", "answer") and passage.speaker == "User"
-        )
-        for text in (text for text in said if size(text) <= _SENTENCE_BYTES and cues.has(cues.DEFERS, text)):
-            if not cues.asks(text) and not _done(text, turns[number + 1 :]):
+        for text in turns[number].put_off:
+            if not _done(text, turns[number + 1 :]):
                 yield _step("d", text, f"Put off by the user: «{one_line(text, _SENTENCE_BYTES)}»")

@@ -1,10 +1,11 @@
 """Groups a session's events into turns: a request, and all that was said and done for it."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from recalld.events import Event
-from recalld.handoff import checks, rules
+from recalld.handoff import checks, cues, habits, rules
 from recalld.handoff.passages import Passages, passages_of
 
 _OWN_REQUESTS = ("sdk", "scheduled", "channel")  # Other messages, such as a hook's feedback, continue the turn.
@@ -36,6 +37,17 @@ class Turn:
     @cached_property
     def rules(self) -> list[rules.Rule]:
         return rules.rules_of(self.events)
+
+    @cached_property
+    def short_orders(self) -> list[str]:
+        return habits.short_orders(self.events)
+
+    @cached_property
+    def put_off(self) -> list[str]:
+        """What the user said could wait. Outside ASCII, where a comma often ends a sentence, only the last clause."""
+        said = (sentence for event in self.events for sentence in rules.typed_sentences(event))
+        clauses = (sentence if sentence.isascii() else re.split("[,，、]", sentence)[-1] for sentence in said)
+        return [text for text in clauses if cues.has(cues.DEFERS, text) and not cues.asks(text)]
 
     @cached_property
     def passages(self) -> Passages:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from recalld.events import Event
 from recalld.handoff.corrections import Corrections
 from recalld.handoff.digest import Digest
+from recalld.handoff.habits import Habit
 from recalld.handoff.rules import Rule
 from recalld.handoff.situation import Situation
 from recalld.handoff.turns import Turn
@@ -26,6 +27,7 @@ class Work:
     newer: list[Digest] = field(default_factory=list)
     older: list[Digest] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
+    habits: list[Habit] = field(default_factory=list)
     window: Window | None = None
 
     @property

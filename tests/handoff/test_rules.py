@@ -122,6 +122,21 @@ def test_a_lifted_rule_stays_lifted(project):
     assert "Never touch the vendor" in rules
 
 
+def test_what_is_asked_for_again_and_again_is_quoted_but_is_no_rule(project):
+    for order in ("update the changelog", "Commit, and update the changelog too") * 2:
+        say(project, order, "commit and push")
+    project.busywork(1)
+    text = project.text()
+    assert "«update the changelog» (4)" in text["Summary"]
+    assert "«commit and push» (" not in text
+    assert not text["Standing"]
+
+
+def test_in_the_middle_of_a_specification_never_is_no_rule(project):
+    say(project, "Simplify the progress. Never track single chapters. Keep one value. Store it. Restore it on load.")
+    assert not project.text()["Standing"]
+
+
 def test_notes_are_pinned_listed_and_removed(project):
     project.note("Staging is rebuilt every night", "a")
     project.note("The invoices belong to the finance team", "b")
