@@ -35,10 +35,6 @@ class Extent(msgspec.Struct, array_like=True):
         """A value that changes whenever the session's events do."""
         return f"{self.length} {self.crc} {self.marker}{_FOREIGN * self.foreign}"
 
-    @property
-    def mark(self) -> str:
-        return self.revision
-
     @classmethod
     def at_revision(cls, revision: str) -> "Extent":
         """Return as much of an earlier extent as its revision holds."""

@@ -43,7 +43,8 @@ def split(markdown: bytes) -> list[Entry]:
     text, line, searched = b"\n" + markdown, 0, 0
     for found in _START.finditer(text):
         line, searched = max(line, text.rfind(b"\n", searched, found.start() + 1)), found.start()
-        starts.setdefault(line, found)
+        if found["block"] or line not in starts:  # On a line with several comments, as in the catalog.
+            starts[line] = found
     bounds = [*starts, len(markdown)]
     entries = [Entry(b"", 0, markdown[: bounds[0]])] if markdown[: bounds[0]].strip() else []
     marker, opening, adrift = b"", b"", False

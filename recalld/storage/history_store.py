@@ -39,9 +39,6 @@ class HistoryStore:
         self._main, self.state, self.dirs, self._local_sessions = main, state, dirs, local_sessions
         self.root = str(main.root)
         self.ledger, self.catalog = Ledger(), Catalog()
-        self.listeners: list[set[str]] = []
-        self.held: set[str] | None = None
-        self.generation = 0
         self.exists = False
         self.differed = False  # When last read, the history had been changed from outside.
         self.moved_from = ""
@@ -50,15 +47,6 @@ class HistoryStore:
         self._mirrored = False  # The mirror is up to date, so it can be appended to.
         self._seen: tuple[Stamp, object] | None = None
         self._packagers: object = None
-
-    @property
-    def place(self) -> OutputDirs:
-        return self.dirs
-
-    def tell(self, sessions: set[str]) -> None:
-        self._changed |= sessions
-        for listener in self.listeners if self.held is None else [self.held]:
-            listener |= sessions
 
     @property
     def file(self) -> HistoryFile:
@@ -74,7 +62,6 @@ class HistoryStore:
             self._grace.check(self.state, dirs)
             reconcile.await_git(self._main, self.state, dirs)
             self._read_again()
-            self.generation += 1
         if self.ledger.forgotten or self.ledger.forgotten_sessions:
             sweep.sweep_output(dirs, self.state, Erasure(self.ledger.forgets()), everything=False)
         self._ignore_in_packagers()
@@ -160,7 +147,7 @@ class HistoryStore:
         record.ids[self.ledger.header.project] = True
         self._flag_foreign()
         self.state.save()
-        self.tell(adopted)
+        self._changed |= adopted
         return len(adopted - {NOTES})
 
     def forget(
@@ -245,7 +232,7 @@ class HistoryStore:
         # The blank line before a new heading still belongs to the session above it.
         if catalog.session in self.ledger.seals and not self.edited(catalog.session):
             sessions.add(catalog.session)
-        self.tell(sessions | {catalog.session} - {""})
+        self._changed |= sessions | {catalog.session} - {""}
         catalog.feed(text)
         if sessions & record.foreign.keys():
             self._flag_foreign()
@@ -294,7 +281,7 @@ class HistoryStore:
 
     def _use(self, history: HistoryFile) -> None:
         """Take `history` as the current one, and mirror it."""
-        self.tell({*self.catalog.entries, *history.catalog.entries})
+        self._changed.update(self.catalog.entries, history.catalog.entries)
         self.catalog = history.catalog
         self._flag_foreign()
         self.state.record.gone = False

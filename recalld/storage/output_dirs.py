@@ -73,13 +73,6 @@ def index_stamp(main: Checkout) -> Stamp:
     return stamp(main.git_dir / "index") if main.git_dir else ()
 
 
-class Placer(NamedTuple):
-    main: Checkout
-
-    def place(self, output_dir: str) -> OutputDirs:
-        return resolve_output_dirs(self.main, output_dir)
-
-
 @lru_cache(maxsize=256)
 def _tracked(root: Path, folder: str, index: Stamp) -> frozenset[str]:
     """Ask git once for each version of its `index`. Raises LookupError, which is not cached, if git cannot say."""

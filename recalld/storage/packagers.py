@@ -19,7 +19,9 @@ _RECIPE = re.compile(r"(.+\.)?((Docker|Container)file([.-].+)?|dockerfile)|(dock
 _RECIPE_FOLDERS = ("docker", ".docker", ".devcontainer", "build", "deploy")
 # Build backends that take only what they are told to, or that obey every .gitignore.
 _CAREFUL_BACKENDS = ("setuptools", "poetry", "flit_core", "pdm", "uv_build", "maturin", "mesonpy")
-_GREEDY_MANIFEST = re.compile(r"^\s*(global-include\s|(graft|recursive-include)\s+(\.|\*+)/?(\s|$))", re.MULTILINE)
+_GREEDY_MANIFEST = re.compile(
+    r"(?m)^ *(global-include |include (.* )?\*+/|(graft|recursive-include) +(\.|\*+)/?(\s|$))"
+)
 _COMMENT = "# Recall's private history"
 
 

@@ -77,10 +77,6 @@ class StateDir:
         if self.record.format < 2:  # Format 1 took every memory for the user's own.
             self.record.ids = dict.fromkeys(filter(None, (self.record.project, self.lost.project())), True)
 
-    @property
-    def facts(self) -> ProjectRecord:
-        return self.record
-
     def save(self) -> None:
         """Write the record if it has changed. A full disk only sets `full`."""
         with self.unless_full():

@@ -81,7 +81,7 @@ def test_utf_16_is_named_and_left_untouched(local):
 def test_a_damaged_ledger_is_named_and_its_remedy_works(local):
     project = local.project()
     session, ledger = project.work("One"), project.directory / "ledger"
-    ledger.write_bytes(b"garbage\n" + ledger.read_bytes())
+    save_over(ledger, b"garbage\n" + ledger.read_bytes())
     with pytest.raises(RecallError, match="ledger is damaged; delete it"):
         project.work("Two", session=session)
     ledger.unlink()

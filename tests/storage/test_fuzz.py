@@ -74,6 +74,13 @@ def test_history(tmp_path):
             assert {e.comment for e in earlier.entries(session)} <= {e.comment for e in history.entries(session)}, data
 
 
+def test_a_marker_on_an_entrys_line_opens_a_block():
+    data = b"<!-- run 2026-01-01 --> <!-- recall/1 session=x -->\n<!-- reply 2026-01-02 -->\n"
+    assert [(entry.comment, entry.marker) for entry in entries.split(data)] == [
+        (b"<!-- reply 2026-01-02 -->", b"<!-- recall/1 session=x -->")
+    ]
+
+
 def test_ledger(tmp_path):
     chance, journal, sources = random.Random(2), Journal(Folder(tmp_path), sync=False), samples("ledger")
     for _ in range(4 * ROUNDS):

@@ -1,0 +1,90 @@
+"""Docker builds and Python sdists leave the history out."""
+
+import pytest
+
+from recalld.storage.checkout import Checkout
+from recalld.storage.output_dirs import resolve_output_dirs
+from recalld.storage.packagers import add_ignore_lines
+from recalld.storage.state_dir import ProjectRecord
+
+COMMENT = "# Recall's private history\n"
+DOCKER = f"{COMMENT}.recall\n"
+GIT = f"{COMMENT}/.recall/*\n!/.recall/team/\n"
+HATCH = '[build-system]\nbuild-backend = "hatchling.build"\n'
+
+
+def changes(root, files, output_dir=".recall"):
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_bytes(text.encode())
+    record = ProjectRecord(str(root))
+    add_ignore_lines(resolve_output_dirs(Checkout(root, root, None), output_dir), record)
+    now = {str(path.relative_to(root)): path.read_bytes().decode() for path in root.rglob("*") if path.is_file()}
+    changed = {name: text for name, text in now.items() if text != files.get(name)}
+    assert len(record.notices) == len(changed)
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("files", "changed"),
+    [
+        ({"README": "", ".gitignore": "dist\n"}, {}),
+        ({"Dockerfile": ""}, {".dockerignore": DOCKER}),
+        ({"docker/api.Dockerfile": ""}, {".dockerignore": DOCKER}),
+        ({"compose.yaml": "", ".dockerignore": "dist"}, {".dockerignore": f"dist\n\n{DOCKER}"}),
+        ({"Dockerfile": "", ".dockerignore": "dist\r\n"}, {".dockerignore": f"dist\n\n{DOCKER}".replace("\n", "\r\n")}),
+        ({"Dockerfile": "", ".dockerignore": "\ufeff**/.recall/\n"}, {}),
+        ({"Dockerfile": "", ".dockerignore": "*\n!src\n"}, {}),
+        ({"Dockerfile": "", ".dockerignore": "*\n!**/*.md\n"}, {".dockerignore": f"*\n!**/*.md\n\n{DOCKER}"}),
+        ({"Dockerfile": "", ".dockerignore": ".recall\n!.*\n"}, {".dockerignore": f".recall\n!.*\n\n{DOCKER}"}),
+        ({"Dockerfile": "", ".dockerignore": "*.md\n"}, {".dockerignore": f"*.md\n\n{DOCKER}"}),
+        ({"Dockerfile": "", ".dockerignore": "**/*.md\n"}, {".dockerignore": f"**/*.md\n\n{DOCKER}"}),
+        ({"Dockerfile": "", ".dockerignore": "*/*.md\n"}, {".dockerignore": f"*/*.md\n\n{DOCKER}"}),
+        ({"Dockerfile": "", ".dockerignore": ".*", "Dockerfile.dockerignore": ""}, {"Dockerfile.dockerignore": DOCKER}),
+        ({"Containerfile": "", ".containerignore": ""}, {".containerignore": DOCKER, ".dockerignore": DOCKER}),
+        ({"dockerfile.py": ""}, {}),
+        ({"pyproject.toml": HATCH}, {".gitignore": GIT}),
+        ({"pyproject.toml": "\ufeff[project]\n", ".gitignore": "dist/\n"}, {".gitignore": f"dist/\n\n{GIT}"}),
+        ({"pyproject.toml": HATCH, ".gitignore": ".recall/\n"}, {}),
+        ({"pyproject.toml": '[build-system]\nbuild-backend = "setuptools.build_meta"\n'}, {}),
+        ({"pyproject.toml": "[tool.ruff]\n"}, {}),
+        ({"pyproject.toml": "build-system = 1\n["}, {}),
+        ({"MANIFEST.in": "global-include *.md\n"}, {"MANIFEST.in": f"global-include *.md\n\n{COMMENT}prune .recall\n"}),
+        ({"MANIFEST.in": "include a */*.md\n"}, {"MANIFEST.in": f"include a */*.md\n\n{COMMENT}prune .recall\n"}),
+        ({"MANIFEST.in": "graft docs\n"}, {}),
+    ],
+)
+def test_the_lines_go_where_the_tool_reads_them(tmp_path, files, changed):
+    assert changes(tmp_path, files) == changed
+
+
+def test_a_folder_with_other_uses_stays_in_the_build(tmp_path):
+    lines = changes(tmp_path, {"Dockerfile": "", "docs/guide.md": ""}, "docs")[".dockerignore"].splitlines()
+    assert "/docs/history.md*" in lines
+    assert not {"docs", "/docs/*"} & set(lines)
+
+
+def test_it_is_done_once_said_once_and_team_stays_shareable(local):
+    project = local.project()
+    project.commit({"pyproject.toml": HATCH})
+    project.start_session()
+    assert not (project.root / ".gitignore").exists()
+    session = project.work("Add CSV export to the orders page")
+    assert not project.client.share("A")["ignored"]
+    (project.root / "Dockerfile").touch()
+    said = project.start_session()["systemMessage"]
+    assert ".gitignore" in said and ".dockerignore" in said
+    (project.root / ".dockerignore").unlink()
+    local.stop()
+    project.work("Next", session=session)
+    assert "ignore" not in project.start_session()["systemMessage"]
+    assert not (project.root / ".dockerignore").exists()
+
+
+def test_a_symlink_is_not_followed_and_the_user_is_told(local):
+    project, outside = local.project(git=False), local.path / "outside"
+    outside.write_text("kept\n")
+    (project.root / ".dockerignore").symlink_to(outside)
+    project.work("Add CSV export to the orders page")
+    assert "add `.recall` to it" in project.start_session()["systemMessage"]
+    assert outside.read_text() == "kept\n"
