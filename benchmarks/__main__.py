@@ -2,20 +2,20 @@
 
 import argparse
 from pathlib import Path
+from pkgutil import resolve_name
 
-from benchmarks import hooks, intake, large, report, sizes, spread
 from benchmarks.invented import Inventor
 
-PARTS = {
-    "hooks": hooks.run,
-    "during-import": hooks.during_import,
-    "intake": intake.run,
-    "turn": large.turn,
-    "large": large.run,
-    "sizes": sizes.run,
-    "spread": spread.run,
-    "idle": spread.idle,
-    "report": report.run,
+PARTS = {  # Each is imported only when it runs, as some need packages that the others do without.
+    "hooks": "hooks:run",
+    "during-import": "hooks:during_import",
+    "intake": "intake:run",
+    "turn": "large:turn",
+    "large": "large:run",
+    "sizes": "sizes:run",
+    "spread": "spread:run",
+    "idle": "spread:idle",
+    "report": "report:run",
 }
 
 
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1, help="for the invented sessions")
     options = parser.parse_args()
     for name in options.only or PARTS:
-        PARTS[name](options, Inventor(options.seed))
+        resolve_name(f"benchmarks.{PARTS[name]}")(options, Inventor(options.seed))
 
 
 if __name__ == "__main__":

@@ -52,12 +52,18 @@ def run(options: Namespace, inventor: Inventor) -> None:
         forget = seconds(lambda: (client.forget("Quillfeather", yes=True), client.search(inventor.phrase(3))))
         against_scan("`forget` of a word in one session, then a search", forget, "≤ 1×")
 
+        prompts = re.findall(r"(?m)^> (.{80,200})$", text[: size // 2])
+        answered = []
+
         def first_prompt() -> None:
-            rig.hook("UserPromptSubmit", root, rig.path / f"{inventor.name()}.jsonl", prompt=inventor.phrase(14))
+            """Return to something that was said in the older half of the history."""
+            path, prompt = rig.path / f"{inventor.name()}.jsonl", inventor.chance.choice(prompts)
+            answered.append(bool(rig.hook("UserPromptSubmit", root, path, prompt=prompt)))
 
         rig.rest()
         bare, prompt = medians(rig.bare, first_prompt, runs=60)
-        row("First-prompt hook", shown(prompt), f"a bare start, {shown(bare)}", f"{prompt / bare:.2f}×", "≤ 2×")
+        name = f"First-prompt hook, which gave passages {sum(answered)} times in {len(answered)}"
+        row(name, shown(prompt), f"a bare start, {shown(bare)}", f"{prompt / bare:.2f}×", "≤ 2×")
 
         rig.drop_caches()
         began, output = time.perf_counter(), rig.hook("SessionStart", root, rig.path / "new.jsonl")

@@ -11,7 +11,7 @@ from benchmarks.invented import Inventor
 from benchmarks.rig import MB, Rig, installed, medians, row, shown, table
 from recalld.history.ledger import FORMAT
 
-_IDLE_SECONDS = 190  # Until the daemon has closed its projects.
+_IDLE_SECONDS = 200  # Until the daemon has closed its projects.
 
 
 def run(options: Namespace, inventor: Inventor) -> None:

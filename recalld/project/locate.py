@@ -86,6 +86,8 @@ def _enclosing(start: Path, home: Path, known: Container[Path]) -> Checkout | No
 def _checkout(top: Path, known: Container[Path]) -> Checkout | None:
     if not (git_dir := _git_dir(top)):
         return None
+    if git_dir == top / ".git":
+        return Checkout(top, top, git_dir)
     common = _pointer(git_dir, "commondir")
     # The repository must know this worktree, or a stray `.git` file could claim any project's memory.
     if git_dir.parent.parent != common or _pointer(git_dir, "gitdir") != top / ".git":

@@ -110,10 +110,10 @@ class Daemon:
             await self._check_installation()
             self.sessions.save_unsaved()
             size = await self._tasks.in_thread(footprint.resident)
+            self.projects.close_idle()
             idle = self.projects.idle and 0 < self._last_request < time.monotonic() - _ROUND_SECONDS
             if idle and footprint.is_swollen(size, fresh_size) and not self._stopping.is_set():
                 self.stop(f"idle with {size >> 20} MB", renew=True)
-            self.projects.close_idle()
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
         head = protocol.envelope(line)

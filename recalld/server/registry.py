@@ -48,6 +48,7 @@ class ProjectRegistry:
         self.settings = Settings(home)
         self.handles: dict[Path, ProjectHandle] = {}
         self._used: dict[ProjectHandle, float] = {}  # When each open project was last used, the oldest first.
+        self._cached: list[ProjectHandle] = []  # Those that may have caches in memory, in the same order.
 
     def __contains__(self, root: object) -> bool:
         """Whether `root` is that of a project with a memory or a followed session."""
@@ -104,7 +105,8 @@ class ProjectRegistry:
             idle = time.monotonic() - used
             if idle > (_READER_SECONDS if handle.snapshot.has_readers else _IDLE_SECONDS):
                 self._close(handle)
-            elif idle > _IDLE_SECONDS:
+            elif idle > _IDLE_SECONDS and handle in self._cached:
+                self._cached.remove(handle)
                 handle.worker.post(Project.drop_caches)
 
     def published(self, handle: ProjectHandle, before: Snapshot) -> None:
@@ -120,9 +122,9 @@ class ProjectRegistry:
             self._mark_used(handle)
 
     def _mark_used(self, handle: ProjectHandle) -> None:
-        cached = list(self._used)[-_CACHED:]
-        if handle not in cached and len(cached) == _CACHED:
-            cached[0].worker.post(Project.drop_caches)
+        self._cached = [*(other for other in self._cached if other is not handle), handle]
+        if len(self._cached) > _CACHED:
+            self._cached.pop(0).worker.post(Project.drop_caches)
         self._used.pop(handle, None)
         self._used[handle] = time.monotonic()
         while len(self._used) > _OPEN or (len(self._used) > 1 and self._open_bytes() > _OPEN_BYTES):

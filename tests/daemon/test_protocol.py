@@ -64,6 +64,28 @@ def test_any_line_is_a_request_or_a_named_fault(op, fields, noise):
         assert type(request).__name__.lower() == op
 
 
+ODD = ["", "\0", "\ud83d", "a" * 300, "a" * 5000, "é\u2028", "²", "[", "a.-1", "a." + "f" * 200]
+ODD += [None, True, -1, 1e12, 2**63, 10**30, 1e308, [], {}, [2**70, -1], [""]]
+
+
+def test_an_odd_value_in_any_field_is_answered_or_refused_by_name(local):
+    project = local.project()
+    session = project.work("Add CSV export to the orders page")
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "transcript_path": str(session.path)}
+    requests = [
+        {"op": "log", "id": "", "session": "", "since": 0, "last": 1},
+        {"op": "search", "query": "csv", "file": "", "branch": "", "until": 0, "limit": 1},
+        {"op": "forget", "text": "csv", "session": ""},
+        {"op": "import", "transcripts": []},
+        {"op": "hook", "payload": payload, "agent": "claude", "entrypoint": "", "paused": None},
+    ]
+    odd = [request | {key: value} for request in requests for key in request for value in ODD]
+    odd += [{"op": "hook", "payload": payload | {key: value}} for key in (*payload, "prompt") for value in ODD]
+    lines = [json.dumps(request | {"project": str(project.root)}).encode() for request in odd]
+    codes = {reply.get("error", {}).get("code") for line in lines for reply in replies(local, line)}
+    assert codes == {None, "bad_request", "unknown_op", "not_found"}
+
+
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can act as another user")
 def test_another_user_is_refused_even_with_the_modes_loosened(sandbox):
     sandbox.start()
