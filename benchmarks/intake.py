@@ -1,4 +1,4 @@
-"""Taking in one large transcript, and many turns in a row."""
+"""Measures taking in one large transcript, and many turns in a row."""
 
 import lzma
 import time
@@ -40,7 +40,7 @@ def _compare(rig: Rig, transcript: Path, original: Path | None) -> None:
     for attempt in range(5):
         rig.restart()
         root = rig.project(f"{transcript.stem}-{attempt}")
-        path = rig.path / root.name / transcript.name  # A session stays with the project where its path was first seen.
+        path = root / f"{root.name}.jsonl"  # A new id, since a session stays with the project where it began.
         path.hardlink_to(transcript)
         ours.append(seconds(partial(_take, rig, root, path)))
         rig.rest()
@@ -58,7 +58,8 @@ def _compare(rig: Rig, transcript: Path, original: Path | None) -> None:
 
 def _take(rig: Rig, root: Path, transcript: Path) -> None:
     rig.hook("Stop", root, transcript)
-    assert rig.client(root).check()["pending"] == 0
+    status = rig.client(root).check()
+    assert status["sessions"] and not status["pending"]
 
 
 def _endure(inventor: Inventor, turns: int) -> None:

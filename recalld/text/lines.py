@@ -1,4 +1,4 @@
-"""Bytes to complete lines, in bounded memory."""
+"""Splits a stream of bytes into complete lines, in bounded memory."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ class Lines:
         self.unfinished = 0  # Bytes fed since the last newline.
 
     def feed(self, chunk: bytes) -> Iterator[Line | None]:
-        """The caller must exhaust the result before feeding again."""
+        """Yield the lines that a chunk completes. The caller must exhaust them before feeding again."""
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             too_long = self.unfinished + len(end) > self._limit

@@ -23,6 +23,7 @@ IGNORED_TYPES = frozenset(
         "bridge-session",
         "call-started",
         "custom-title",
+        "file-history-delta",
         "file-history-snapshot",
         "last-prompt",
         "mode",

@@ -325,8 +325,8 @@ class Reader:
         event = Event(
             kind, draft.at or self.at, text, status, draft.ref, draft.detail, self._session, self._branch, headless
         )
-        original = self._originals.get(key.partition(".")[0], "") if self._originals else ""
-        original = original and original + "".join(key.partition(".")[1:])
+        uuid = key.partition(".")[0]
+        original = key.replace(uuid, self._originals[uuid], 1) if uuid in self._originals else ""
         self._entries.append(Entry(key, event, self._position if position is None else position, original))
 
     def _relative(self, path: str) -> str:
