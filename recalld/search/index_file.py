@@ -260,6 +260,15 @@ class IndexFile:
             found = {row[0]: PassageRow(*row[1:]) for row in rows}
             yield from ((number, found[number]) for number in some if number in found)
 
+    def passages_from(self, number: int, count: int) -> list[PassageRow]:
+        """Read this passage and those that follow it, as a message's own do."""
+        rows = self._db.execute(
+            "SELECT name, branch, speaker, text FROM passages JOIN sessions ON session = sessions.id "
+            "WHERE passages.id >= ? ORDER BY passages.id LIMIT ?",
+            (number, count),
+        )
+        return list(map(PassageRow._make, rows))
+
     def hit(self, number: int, passage: PassageRow, score: float) -> Hit:
         at, kind = self.table.at.item(number), Kind(self.table.kind.item(number))
         event = Event("reply", at, session=passage.session)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from recalld.events import Event
 from recalld.search.passages import FOREIGN, Kind
 from recalld.search.related import Message, Source
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
@@ -15,8 +16,8 @@ from recalld.text.terms import terms
 
 _BLOCK_BYTES = 500  # A longer block is shortened.
 _REQUEST_BYTES = 90  # A request is shown only for the sake of what follows it.
-_LABEL_BYTES = 12
-_HEADING_BYTES = 40
+_LABEL_BYTES = 14  # A speaker, a line break and the mark of a cut.
+_HEADING_BYTES = 42
 _LEAST_TERMS = 3
 _MOST_REPEATED = 0.7  # The share of a block that the prompt, the hand-off or another quotation may already hold.
 _RESULT = re.compile(r"\b(?:pass(?:es|ed|ing)?|fail(?:s|ed)?|committed|pushed|fixed|merged)\b")
@@ -33,6 +34,7 @@ class _Quote(NamedTuple):
     last: bool
     block: Block
     text: str
+    size: int
     terms: set[int]
     chance: float
 
@@ -48,23 +50,26 @@ def quoted(sources: Sequence[Source], known: str, budget: int) -> str:
 
     def cost(quote: _Quote) -> int:
         message, request, _ = quote.source
-        needed = size(quote.text) + _LABEL_BYTES + _HEADING_BYTES * (message.session not in shown)
+        needed = quote.size + _HEADING_BYTES * (message.session not in shown)
         if request and request.number not in shown:
-            needed += min(size(request.text), _REQUEST_BYTES) + _LABEL_BYTES
+            needed += min(size(request.text[:_REQUEST_BYTES]), _REQUEST_BYTES)
         return needed
 
     def value(quote: _Quote) -> float:
         repeated = len(quote.terms & said) / len(quote.terms)
         return 0 if repeated > _MOST_REPEATED else quote.chance * (1 - repeated) / math.pow(cost(quote), _SIZE)
 
-    while (waiting := [quote for quote in waiting if cost(quote) <= room]) and value(quote := max(waiting, key=value)):
+    while waiting := [quote for quote in waiting if cost(quote) <= room]:
+        if not value(quote := max(waiting, key=value)):
+            break
+        room -= cost(quote)
         waiting.remove(quote)
-        if size(text := _written([*chosen, quote])) <= budget:
-            chosen.append(quote)
-            room = budget - size(text)
-            said |= quote.terms
-            shown |= {quote.source.message.session, (quote.source.request or quote.source.message).number}
-    return _written(chosen)
+        chosen.append(quote)
+        said |= quote.terms
+        shown |= {quote.source.message.session, (quote.source.request or quote.source.message).number}
+    while size(text := _written(chosen)) > budget:  # The costs are estimates.
+        chosen.pop()
+    return text
 
 
 def _quotes(source: Source, covered: set[tuple[int, int]]) -> Iterator[_Quote]:
@@ -88,7 +93,9 @@ def _quotes(source: Source, covered: set[tuple[int, int]]) -> Iterator[_Quote]:
             + _HAS_CODE * (CODE in text)
         )
         last = message.whole and place == len(found) - 1
-        yield _Quote(source, place, last, block, text, set(held), math.exp(worth))
+        yield _Quote(
+            source, place, last, block, text, size(labelled(block, text)) + _LABEL_BYTES, set(held), math.exp(worth)
+        )
 
 
 def _written(quotes: Sequence[_Quote]) -> str:
@@ -100,9 +107,10 @@ def _written(quotes: Sequence[_Quote]) -> str:
     began = {message.session: message.at for message in sorted(parts, key=lambda message: -message.number)}
     ordered = sorted(parts, key=lambda message: (began[message.session], message.session, message.number))
     lines = []
-    for (_, date), group in groupby(ordered, lambda message: (message.session, day(message.at))):
+    for (session, date), group in groupby(ordered, lambda message: (message.session, day(message.at))):
         messages = list(group)
-        lines += ["", f"{date} ({messages[0].id})", *(_said(message, parts[message]) for message in messages)]
+        first = Event("prompt", messages[0].at, session=session)
+        lines += ["", f"{date} ({first.id})", *(_said(message, parts[message]) for message in messages)]
     return "\n".join(lines[1:])
 
 

@@ -5,7 +5,8 @@ picks sessions; within them, messages are chosen by their role.
 """
 
 import math
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -37,10 +38,9 @@ _LONG_SESSION, _BUSY_TURN, _LATE_TURN, _BEFORE_MATCH = -0.6, 0.2, 0.7, -0.3
 
 
 class Message(NamedTuple):
-    """`number` is that of its first passage, and `id` that of its event. `whole` is false if its end was not read."""
+    """`number` is that of its first passage. `whole` is false if its end was not read."""
 
     number: int
-    id: str
     session: str
     at: int
     kind: Kind
@@ -120,34 +120,31 @@ def _sources(file: IndexFile, match: Match, turn_worth: Floats) -> list[Source]:
     worth += _OWN_MATCH * np.maximum.reduceat(match.passages[numbers], starts)
     places = best(at[starts], worth, _MESSAGES)
 
-    @cache
-    def read(number: int) -> Message | None:
-        return _message(file, number)
-
-    def request_of(turn: int) -> Message | None:
-        own = np.flatnonzero(table.turn_session[: turn + 1] == table.turn_session[turn])
-        openings = table.turn_first[own[::-1][:_ASSENTS]]
-        requests = filter(None, map(read, openings[np.isin(table.kind[openings], _REQUESTS)].tolist()))
-        own_request = next(requests, None)
-        if own_request and only_steers(own_request.text):
-            return next((request for request in requests if not only_steers(request.text)), own_request)
-        return own_request
-
+    read = cache(partial(_message, file))
     return [
-        Source(message, request_of(turns.item(place)), worth.item(place))
-        for place in places[np.isfinite(worth[places])]
+        Source(message, _request(file, turns.item(place), read), worth.item(place))
+        for place in places[np.isfinite(worth[places])].tolist()
         if (message := read(firsts.item(place)))
     ]
 
 
-def _message(file: IndexFile, number: int) -> Message | None:
-    """The message whose first passage this is. Those of one message have consecutive numbers."""
+def _request(file: IndexFile, turn: int, read: Callable[[int], Message | None]) -> Message | None:
+    """What opened the turn or, if that only steers, the request before it."""
     table = file.table
-    count = int(np.cumprod(table.at[number : number + _PIECES + 1] == table.at[number]).sum())
-    found = [passage for _, passage in file.scan(np.arange(number, number + count))]
-    if not found or not (first := found[0]).speaker:
+    own = (table.turn_session[: turn + 1] == table.turn_session[turn]).nonzero()[0]
+    openings = table.turn_first[own[::-1][:_ASSENTS]].tolist()
+    requests = filter(None, (read(number) for number in openings if table.kind.item(number) in _REQUESTS))
+    nearest = next(requests, None)
+    if nearest and only_steers(nearest.text):
+        return next((request for request in requests if not only_steers(request.text)), nearest)
+    return nearest
+
+
+def _message(file: IndexFile, number: int) -> Message | None:
+    """The message whose first passage this is."""
+    first, *rest = file.passages_from(number, _PIECES + 1)
+    if not first.speaker:
         return None
-    texts = [passage.text for passage in [first, *takewhile(lambda passage: not passage.speaker, found[1:])]]
-    hit, kind = file.hit(number, first, 0), Kind(table.kind.item(number))
-    text, whole = "".join(texts[:_PIECES]), len(texts) <= _PIECES
-    return Message(number, hit.id, hit.session, hit.at, kind, first.speaker, text, whole)
+    texts = [first.text, *(passage.text for passage in takewhile(lambda passage: not passage.speaker, rest))]
+    at, kind = file.table.at.item(number), Kind(file.table.kind.item(number))
+    return Message(number, first.session, at, kind, first.speaker, "".join(texts[:_PIECES]), len(texts) <= _PIECES)

@@ -95,7 +95,7 @@ class Table:
 
     def in_turns(self, turns: Ints) -> Ints:
         """The passages of these turns, a turn at a time. Those of parallel sessions may lie between a turn's ends."""
-        spans = zip(turns.tolist(), self.turn_first[turns].tolist(), self.turn_last[turns].tolist(), strict=True)
-        return np.concatenate(
-            [first + np.flatnonzero(self.turn[first : last + 1] == turn) for turn, first, last in spans]
-        )
+        firsts = self.turn_first[turns]
+        sizes = self.turn_last[turns] - firsts + 1
+        spanned = np.arange(sizes.sum()) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
+        return spanned[self.turn[spanned] == np.repeat(turns, sizes)]
