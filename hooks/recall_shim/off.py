@@ -11,7 +11,7 @@ import os
 import time
 from typing import Any
 
-from recall_shim import name_for, read
+from recall_shim import env, name_for, read
 from recall_shim.shared import PAUSE_MARKER, stamp
 
 OFF, PAUSED, ON = "off", "paused", "on"
@@ -33,11 +33,13 @@ def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None
 def note_unanswered(home: str, project: str, payload: dict[str, Any], client: str = "claude") -> list[int] | None:
     """Note a hook that no daemon heard. If a marker file pauses the project, return since when and until when."""
     session, fields = _fields(payload)
-    for config, folder in _configs(home, project):
-        if config.get("capture_history") is False:
-            note(home, client, session, OFF, by_config=True, **fields)
-            return None
-        marker = stamp(os.path.join(folder, str(config.get("output_dir", ".recall")), PAUSE_MARKER))
+    user, roots = _config(home if env("RECALL_HOME") else f"{env('HOME')}/.config/recall"), _possible_roots(project)
+    if any(config.get("capture_history") is False for config in (user, *map(_config, roots[:1]))):
+        note(home, client, session, OFF, by_config=True, **fields)
+        return None
+    for root in roots:
+        folders = {".recall", *(str(config.get("output_dir", ".recall")) for config in (user, _config(root)))}
+        marker = max(stamp(f"{root}/{folder}/{PAUSE_MARKER}") for folder in folders if folder.isprintable())
         if marker:  # It may be gone again before a daemon sees it.
             since, until = marker[2] // 1_000_000, _now()
             note(home, client, session, PAUSED, since=since, until=until, **fields)
@@ -72,21 +74,21 @@ def append(path: str, data: bytes) -> None:
 def _fields(payload: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """Return a hook's session id, and its kind, path and position as `Adapter.position` defines it."""
     path = str(payload.get("transcript_path") or "")
-    file = stamp(path)
+    file = stamp(path) if os.path.exists(path) else ()  # `exists` raises nothing for an impossible name.
     position = file[1] if file else 0 if path else _now()
     kind = _KINDS.get(str(payload.get("hook_event_name")), "prompt")
     return str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
 
 
-def _configs(home: str, directory: str) -> list[tuple[dict[str, Any], str]]:
-    """Return each folder that could be the project's root, with the config that it would then have."""
-    user, found = _config(home), []
-    while os.path.isabs(directory):
-        found.append(({**user, **_config(directory)}, directory))
-        if os.path.lexists(f"{directory}/.git") or directory == os.path.dirname(directory):
-            break
+def _possible_roots(directory: str) -> list[str]:
+    """Return the top of the folder's git checkout; without one, the folder and those above it."""
+    folders = []
+    while directory not in (env("HOME"), os.path.dirname(directory)):
+        if os.path.lexists(f"{directory}/.git"):
+            return [directory]
+        folders.append(directory)
         directory = os.path.dirname(directory)
-    return found
+    return folders
 
 
 def _config(folder: str) -> dict[str, Any]:

@@ -117,9 +117,11 @@ def test_a_paused_turn_stays_out_of_another_project(project, tmp_path, followed)
     assert prompts(other) == ["After"]
 
 
-@pytest.mark.parametrize("configured_in", ["root", "home"])
-def test_without_a_daemon_a_marker_under_another_output_dir_pauses(project, configured_in):
-    (getattr(project, configured_in) / "recall.config.json").write_text(json.dumps({"output_dir": "notes"}))
+@pytest.mark.parametrize("configured_in", ["shop", "home/.config/recall"])
+def test_without_a_daemon_a_marker_under_another_output_dir_pauses(project, tmp_path, monkeypatch, configured_in):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / configured_in).mkdir(parents=True, exist_ok=True)
+    (tmp_path / configured_in / "recall.config.json").write_text(json.dumps({"output_dir": "notes"}))
     (project.root / "notes").mkdir()
     (project.root / "notes/.capture-paused").touch()
     session = new_session(project).turn("Hidden")
@@ -137,6 +139,16 @@ def test_without_a_daemon_capture_history_false_is_noted(project):
     (project.root / "recall.config.json").unlink()
     project.take(ref(session.turn("After")))
     assert prompts(project) == ["After"]
+
+
+def test_without_a_daemon_a_project_cannot_turn_capture_back_on(project, monkeypatch):
+    monkeypatch.setenv("RECALL_HOME", str(project.home))
+    (project.home / "recall.config.json").write_text('{"capture_history": false}')
+    (project.root / "recall.config.json").write_text('{"capture_history": true}')
+    session = new_session(project).turn("Hidden")
+    hook(project, session, "Stop", on=True)
+    project.take(ref(session))
+    assert prompts(project) == []
 
 
 def test_torn_records_hide_no_less(project):
