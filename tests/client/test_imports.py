@@ -10,8 +10,8 @@ import pytest
 
 from recall_client.install import shim
 from recall_shim import BOOT
-from tests.support.installations import ROOT, fire, succeeded
-from tests.support.sandbox import context_of
+from tests.support.installations import ROOT, fire, is_running, succeeded
+from tests.support.sandbox import context_of, eventually
 
 
 def imported(done):
@@ -80,4 +80,5 @@ def test_the_shim_runs_on_python_3_9(sandbox):
     for _daemon in ("running", "stopped"):
         output = fire(project, "SessionStart", project.session(), hook, sandbox.env, source="startup")
         assert "archive table" in context_of(output)
+        eventually(lambda: is_running(sandbox))  # The hook may have answered before the daemon that it started is up.
         sandbox.stop()
