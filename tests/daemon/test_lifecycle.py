@@ -4,7 +4,6 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -16,17 +15,6 @@ GOAL = "Add CSV export to the orders page"
 EVENTS = ["UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd"]
 
 
-def daemons_of(sandbox):
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            ours = f"RECALL_HOME={sandbox.state}\0".encode() in (process / "environ").read_bytes()
-            found += [int(process.name)] * (ours and b"recalld" in (process / "cmdline").read_bytes())
-        except OSError:
-            continue
-    return found
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_fifty_racing_shims_make_one_daemon(sandbox):
     project = sandbox.project()
@@ -34,7 +22,7 @@ def test_fifty_racing_shims_make_one_daemon(sandbox):
     with ThreadPoolExecutor(50) as pool:
         list(pool.map(lambda session: project.hook("Stop", session), sessions))
     assert project.client.save()["sessions"] == 50
-    eventually(lambda: daemons_of(sandbox) == [sandbox.status()["pid"]])
+    eventually(lambda: sandbox.daemons() == [sandbox.status()["pid"]])
     assert (sandbox.state / "log").read_text().count("serves") == 1
 
 

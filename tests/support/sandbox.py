@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from recall_client import Client
@@ -51,10 +53,29 @@ class Sandbox:
 
     def __exit__(self, *error):
         self.stop()
+        eventually(self._no_daemon_left)
         log = self.state / "log"
         text = log.read_text() if log.exists() else ""
         shutil.rmtree(self.path, ignore_errors=True)
         assert " ERROR " not in text, text
+
+    def daemons(self):
+        """The pids of the daemons whose home is in this sandbox, serving or not. Empty where there is no /proc."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                is_daemon = b"recalld" in (process / "cmdline").read_bytes() and int(process.name) != os.getpid()
+                if is_daemon and f"HOME={self.path}/".encode() in (process / "environ").read_bytes():
+                    found.append(int(process.name))
+        return found
+
+    def _no_daemon_left(self):
+        """A hook may have started one that had not taken the lock yet, or one with another state folder."""
+        pids = self.daemons()
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        return not pids
 
     def project(self, name="shop", git=True):
         project = Project(self, self.path / name)
