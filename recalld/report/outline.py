@@ -34,7 +34,7 @@ class Quarter(msgspec.Struct):
     requests: list[str]  # Those that say what the work was.
     prompts: int
     commits: list[str]
-    files: dict[str, int]  # How often each was edited.
+    files: dict[str, int]  # How often each was edited. Those outside the project are left out.
     minutes: int  # A bit for each minute worked, so that parallel sessions count once.
 
 
@@ -63,7 +63,7 @@ def outline(events: Sequence[Event]) -> Outline:
                 requests=[text for text in requests if len(set(terms(text))) >= _TELLING][:_REQUESTS],
                 prompts=sum(event.opens_turn and event.kind != "message" for event in some),
                 commits=[shortened(event.text, _TITLE) for event in some if event.kind == "commit"],
-                files=Counter(event.text for event in some if event.kind == "edit"),
+                files=Counter(event.text for event in some if event.kind == "edit" and event.text[:1] not in "/~"),
                 minutes=sum(1 << minute for minute in range(_QUARTER) if number * _QUARTER + minute in worked),
             )
         )

@@ -31,6 +31,11 @@ def test_requests_are_plain_and_say_something():
     assert (quarter.requests, quarter.prompts) == (["Move carts to Postgres, see the notes"], 2)
 
 
+def test_only_the_projects_own_files_count_as_changed():
+    (quarter,) = outline(session("s", NOON, *[("edit", path) for path in ("a.py", "/tmp/b.py", "a.py")])).quarters
+    assert quarter.files == {"a.py": 2}
+
+
 def test_a_segment_ends_before_its_passages_outgrow_two_bytes():
     builder = search_data.SegmentBuilder()
     (full,) = builder.add(session("s", NOON, *[("run", "make")] * 65_535, ("run", "lint"), ("run", "deploy")))

@@ -51,7 +51,7 @@ def test_the_goal_and_what_is_open_come_first(page, size):
     assert page.sees("#handoff .goal p") and page.sees("#handoff li")
     page.click("#handoff summary")
     page.until("document.querySelector('.fold p')")
-    assert page.find(".fold p").text == "User: «go on»\nClaude: Done."
+    assert page.texts(".fold :is(p, strong)") == ["User: «go on»", "User:", "Claude: Done.", "Claude:"]
 
 
 def test_the_calendar_the_filter_and_the_headings_agree_with_the_data(page):

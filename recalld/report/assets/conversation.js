@@ -55,7 +55,9 @@ function entry(events, session) {
 
 function message(event, session) {
   const { kind, at, text, detail } = event;
-  const time = Object.assign(eventLink("a", session, at, element("time", clock(at))), { title: "Link to this message" });
+  const time = Object.assign(eventLink("a", session, at, element("time", clock(at))), {
+    title: "Link to this message",
+  });
   const content = () => {
     const said = TOLD.has(kind) ? markdown(text) : written("p.verbatim", text);
     const context = detail && written("p.quiet.verbatim", detail);
@@ -90,7 +92,11 @@ function step(event, session) {
   return element(
     "div.step",
     element("span.quiet.label", speakerOf(event, session)),
-    element("p", element("code.verbatim", text), state && element(`span.label.${status === "failed" ? "failed" : "quiet"}`, ` ${state}`)),
+    element(
+      "p",
+      element("code.verbatim", text),
+      state && element(`span.label.${status === "failed" ? "failed" : "quiet"}`, ` ${state}`),
+    ),
     detail && element("samp.verbatim", detail),
   );
 }

@@ -30,7 +30,10 @@ function calendar(view) {
   const passing = sittings.filter(admitting(view, "day", "month"));
   const month = view.day?.slice(0, 7) ?? view.month ?? passing[0]?.month;
   if (!month) return null;
-  const days = grouped(passing.filter((sitting) => sitting.month === month), ({ day }) => day);
+  const days = grouped(
+    passing.filter((sitting) => sitting.month === month),
+    ({ day }) => day,
+  );
   const longest = Math.max(...[...days.values()].map(minutesWorked));
   const date = new Date(noonOf(month));
   const cells = [5, 6, 7, 8, 9, 10, 11].map((monday) => element("span", weekdayLetter(new Date(2026, 0, monday))));

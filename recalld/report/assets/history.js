@@ -4,7 +4,10 @@ const dataNodes = (role) => [...document.querySelectorAll(`script[data-role=${ro
 const dataOf = (role) => JSON.parse(dataNodes(role)[0].textContent);
 
 /** In the order that the search index numbers them. */
-const sessions = dataNodes("outline").map((node) => ({ ...JSON.parse(node.textContent), source: node.nextElementSibling }));
+const sessions = dataNodes("outline").map((node) => ({
+  ...JSON.parse(node.textContent),
+  source: node.nextElementSibling,
+}));
 
 /** In how many sessions each request was made. */
 const timesRequested = holders(sessions.map(({ quarters }) => quarters.flatMap(({ requests }) => requests)));
@@ -77,7 +80,10 @@ const sessionCount = (some) => bySession(some).length;
 
 /** A minute in which several sessions worked counts once. */
 function minutesWorked(some) {
-  const byQuarter = grouped(some.flatMap(({ quarters }) => quarters), ({ at }) => Math.floor(at / 900_000));
+  const byQuarter = grouped(
+    some.flatMap(({ quarters }) => quarters),
+    ({ at }) => Math.floor(at / 900_000),
+  );
   const bits = [...byQuarter.values()].map((quarters) => quarters.reduce((all, { minutes }) => all | minutes, 0));
   return sum(bits.map((minutes) => minutes.toString(2).replaceAll("0", "").length));
 }

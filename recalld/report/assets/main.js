@@ -124,5 +124,6 @@ addEventListener("keydown", pressed);
 byId("close").onclick = closeSession;
 byId("resume").onclick = () => go({ pane: "" });
 byId("skip").onclick = enterList;
-if (searchBox.value && !location.hash) searchTyped(); // Typed while the page was loading.
+if (searchBox.value && !location.hash)
+  searchTyped(); // Typed while the page was loading.
 else dispatchEvent(new Event("viewchange"));

@@ -61,7 +61,7 @@ function blocks(lines, depth) {
   const readers = [codeBlock, heading, table, ...(depth < DEEPEST ? [quotation, list] : [])];
   const nodes = [];
   let paragraph = null;
-  for (let start = 0; start < lines.length; ) {
+  for (let start = 0; start < lines.length;) {
     const line = lines[start].trim();
     const [node, end] = readers.reduce((found, read) => found ?? read(lines, start, depth), null) ?? [null, start + 1];
     if (node || !line) paragraph = null;
@@ -102,8 +102,14 @@ function table(lines, start) {
   if (!lines[start].includes("|") || !/^[-:| ]+$/.test(divider) || !divider.includes("|")) return null;
   const end = endOfRun(lines, start + 2, (line) => line.includes("|"));
   const row = (line, tag) => {
-    const cells = line.trim().replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/);
-    return element("tr", cells.map((cell) => written(cell.trim() ? tag : "td", inline(cell.trim()))));
+    const cells = line
+      .trim()
+      .replace(/^\||(?<!\\)\|$/g, "")
+      .split(/(?<!\\)\|/);
+    return element(
+      "tr",
+      cells.map((cell) => written(cell.trim() ? tag : "td", inline(cell.trim()))),
+    );
   };
   const rows = lines.slice(start + 2, end).map((line) => row(line, "td"));
   return [scrolling("div", element("table", row(lines[start], "th"), rows)), end];

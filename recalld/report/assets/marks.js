@@ -41,7 +41,10 @@ function bestMatch(matches) {
 
 /** The part of the text that shows best why it was found, on one line. */
 function snippet(text, query) {
-  const line = withoutMarks(text).replace(/\|[-:|\s]*/g, "| ").replace(/\s+/g, " ").trim();
+  const line = withoutMarks(text)
+    .replace(/\|[-:|\s]*/g, "| ")
+    .replace(/\s+/g, " ")
+    .trim();
   const at = bestMatch(matchesIn(line, query))?.start ?? 0;
   const from = Math.max(0, at - SNIPPET.before);
   const start = from && from + line.slice(from, at).indexOf(" ") + 1;
@@ -54,7 +57,7 @@ function mark(root, query) {
   for (const old of root.querySelectorAll("mark")) old.replaceWith(old.textContent);
   root.normalize();
   const nodes = [];
-  for (const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT); walker.nextNode(); ) {
+  for (const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT); walker.nextNode();) {
     if (!walker.currentNode.parentElement.closest(".label")) nodes.push(walker.currentNode);
   }
   const marks = [];

@@ -9,7 +9,10 @@ function subjects(some) {
   const spellings = new Map();
   const mentions = bySession(some).map((days) => {
     const said = days.flatMap(({ title, commits }) => [title, ...commits]).join(" ");
-    const found = said.split(/\s/).filter((token) => !/[/@]/.test(token)).flatMap((token) => token.match(SUBJECT) ?? []);
+    const found = said
+      .split(/\s/)
+      .filter((token) => !/[/@]/.test(token))
+      .flatMap((token) => token.match(SUBJECT) ?? []);
     return found.flatMap((word) => {
       const term = terms(word).at(-1);
       if (term === undefined || EVERYDAY.has(term)) return [];
@@ -25,18 +28,21 @@ function longestWork(some) {
   const longest = [...tally(bySession(some).map((days) => [days, minutesWorked(days)]))].slice(0, MONTH.sessions);
   return longest.map(([days, minutes]) => {
     const { session, at, title } = days.at(-1);
-    const result = outcome({ commits: days.toReversed().flatMap(({ commits }) => commits), files: days.at(-1).files }, 1);
+    const result = outcome(
+      { commits: days.toReversed().flatMap(({ commits }) => commits), files: days.at(-1).files },
+      1,
+    );
     const parts = [element("span.work", written("span", title), result), element("span.amount", duration(minutes))];
     return filled(eventLink("a.bar", session, at, parts), minutes / longest[0][1]);
   });
 }
 
-/** `some` are the month's sittings. A month of few sessions gets only its heading, since the list says the rest. */
-function monthSummary(month, some) {
+/** `some` are the month's sittings. If they are few or `narrowed` by a filter, the list says enough under a heading. */
+function monthSummary(month, some, narrowed) {
   const days = new Set(some.map(({ day }) => day)).size;
   const facts = dotted(`${counted(sessionCount(some), "session")} on ${counted(days, "day")}`, workDone(some));
   const root = element("div.month", element("h2", monthName(noonOf(month))), element("p.quiet", facts));
-  if (sessionCount(some) <= MONTH.sessions) return root;
+  if (narrowed || sessionCount(some) <= MONTH.sessions) return root;
   const searchFor = (word) => button("subject", () => go({ q: word, month }), word);
   const words = subjects(some).map(searchFor);
   root.classList.add("card");

@@ -58,7 +58,8 @@ function reveal(events, at) {
   }
   const exact = [...conversation.querySelectorAll(`[data-at="${at.toString(16)}"]:not(.steps, a)`)];
   const marked = exact.map((node) => ({ node, best: mark(node, readerQuery) })).find(({ best }) => best);
-  const target = marked?.node ?? exact[0] ?? [...conversation.children].find((node) => events && node.events === events);
+  const target =
+    marked?.node ?? exact[0] ?? [...conversation.children].find((node) => events && node.events === events);
   if (!target) return;
   target.classList.add("target");
   if (target === conversation.querySelector("[data-at]")) conversation.scrollTop = 0;

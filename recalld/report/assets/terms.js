@@ -18,7 +18,10 @@ function stem(word) {
 
 /** Folded runs of letters and digits. A run of an unspaced script gives its overlapping pairs. */
 function words(text) {
-  const plain = text.normalize("NFKC").toLowerCase().replace(SPELLING, (letter) => RULES.spellings[letter]);
+  const plain = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(SPELLING, (letter) => RULES.spellings[letter]);
   return [...plain.matchAll(RUN)].flatMap(([word, unspaced = ""]) => {
     const letters = [...unspaced];
     return letters.length > 2 ? letters.slice(1).map((letter, place) => letters[place] + letter) : word;

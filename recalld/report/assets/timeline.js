@@ -9,7 +9,7 @@ function badges({ session, branches }) {
 
 /** What came of a sitting: its commits, or else the files that it changed most. */
 function outcome({ commits, files }, lines) {
-  const andMore = (all, shown) => (all > shown ? ` and ${all - shown} more` : "");
+  const andMore = (all, shown) => (all > shown ? ` (+${all - shown} more)` : "");
   if (commits.length) {
     const shown = commits.slice(0, lines);
     return shown.map((subject, place) =>
@@ -32,7 +32,11 @@ function sittingRow(sitting, file) {
     element("time", clock(at)),
     written("span.title", sitting.title),
     outcome(sitting, TIMELINE.commits),
-    element("span.facts", badges(sitting), dotted(workDone([sitting]), began !== sitting && `began ${shortDate(began.at)}`)),
+    element(
+      "span.facts",
+      badges(sitting),
+      dotted(workDone([sitting]), began !== sitting && `began ${shortDate(began.at)}`),
+    ),
   );
 }
 
@@ -40,14 +44,18 @@ function sittingRow(sitting, file) {
 function* timelinePages(view) {
   const shown = sittings.filter(admitting(view));
   const months = grouped(shown, ({ month }) => month);
+  const narrowed = activeFilters(view).some((name) => name !== "month");
   const all = counted(sessionCount(sittings), "session");
   const status = activeFilters(view).length ? `${sessionCount(shown).toLocaleString("en")} of ${all}` : all;
-  if (!shown.length) yield { nodes: [], more: false, status: sittings.length ? "No session matches." : "No sessions yet." };
+  if (!shown.length)
+    yield { nodes: [], more: false, status: sittings.length ? "No session matches." : "No sessions yet." };
   for (let start = 0; start < shown.length; start += TIMELINE.rows) {
     const nodes = shown.slice(start, start + TIMELINE.rows).flatMap((sitting, place) => {
       const before = shown[start + place - 1];
       return [
-        !view.day && before?.month !== sitting.month && monthSummary(sitting.month, months.get(sitting.month)),
+        !view.day &&
+          before?.month !== sitting.month &&
+          monthSummary(sitting.month, months.get(sitting.month), narrowed),
         before?.day !== sitting.day && element(view.day ? "h2.date" : "h3.date", longDate(sitting.at)),
         sittingRow(sitting, view.file),
       ];
