@@ -70,7 +70,7 @@ function reveal(events, at) {
   focusOn(target);
 }
 
-/** Opens the view's session at its event. If both are shown already and no link was `followed`, only the marks change. */
+/** Opens the session at its event. If it is shown there already and no link was `followed`, only the marks change. */
 function showReader(view, followed) {
   const session = sessions.find(({ id }) => id === view.session);
   const query = parseQuery(view.q ?? "");
