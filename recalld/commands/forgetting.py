@@ -18,12 +18,9 @@ from recalld.history.parse import COMMENT, parse
 from recalld.privacy.forgotten import MAX_TEXT, fingerprint
 from recalld.project.project import Project
 from recalld.storage import sweep
-from recalld.storage.context_file import CONTEXT
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
-from recalld.storage.journal import HISTORY
 from recalld.storage.output_dirs import TEAM
-from recalld.storage.team import shared_names
 
 _PREVIEW_LINES = 10
 _BESIDE = 60  # Characters shown on each side of a match.
@@ -117,10 +114,10 @@ def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[s
     """Name the places that may hold it too, and that Recall cannot or must not change."""
     dirs, state, record = store.dirs, store.state, store.state.record
     pattern = Eraser(text).pattern if text else re.compile("")
-    shared = [(dirs.output / TEAM, name) for name in shared_names(dirs) if text or name == record.author]
-    shared += [(dirs.output, name) for name in (HISTORY, CONTEXT) if name in dirs.tracked]
     copies = []
-    for folder, name in shared:
+    for folder, name in sweep.shared_files(dirs):
+        if not text and folder.parts[-1] == TEAM and name != record.author:
+            continue  # A teammate's hand-off holds none of the user's sessions.
         with suppress(OSError, DaemonError):
             if any(pattern.search(chunk.decode(errors="replace")) for chunk in folder.chunks(name)):
                 copies.append(f"{folder.path / name}: a shared file, with its git history and every clone")

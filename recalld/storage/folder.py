@@ -47,8 +47,8 @@ class Folder:
             return sorted(os.listdir(directory))
         return []
 
-    def walk(self) -> Iterator[tuple["Folder", str]]:
-        """Yield every regular file at any depth, as its folder and name."""
+    def walk(self, *, deep: bool = True) -> Iterator[tuple["Folder", str]]:
+        """Yield each regular file as its folder and name; with `deep`, those in the folders below too."""
         with suppress(FileNotFoundError), self._opened() as directory:
             for path, _, names, descriptor in os.fwalk(dir_fd=directory):
                 folder = Folder(self.root, *self.parts, *Path(path).parts)
@@ -56,6 +56,8 @@ class Folder:
                     with suppress(FileNotFoundError):
                         if stat.S_ISREG(os.lstat(name, dir_fd=descriptor).st_mode):
                             yield folder, name
+                if not deep:
+                    return
 
     def stamp(self, name: str) -> Stamp:
         with suppress(FileNotFoundError), self._opened(name) as directory:

@@ -39,7 +39,7 @@ def mark_foreign(
         own = {entry.at for copy in copies for entry in copy.entries(NOTES)}
         if any(entry.at not in own for entry in history.entries(NOTES)):
             record.foreign[NOTES] = own
-    if doubtful and not (trusted or mirrored.stamp):
+    if unknown or (doubtful and not mirrored.stamp):
         set_context_aside(history.folder)
     if project:
         record.ids.setdefault(project, trusted or (bool(sessions) and not sessions & record.foreign.keys()))
@@ -48,7 +48,7 @@ def mark_foreign(
 
 def set_context_aside(folder: Folder) -> None:
     """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits."""
-    if any(name == CONTEXT and inside.path == folder.path for inside, name in folder.walk()):
+    if any(name == CONTEXT for _, name in folder.walk(deep=False)):
         kept = redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode()
         folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
         folder.remove(CONTEXT)

@@ -1,10 +1,12 @@
 """Erases what is forgotten from the files beside the history: other copies in the output folder, and in the state."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from recall_shim.shared import PAUSE_MARKER
 from recalld.history.erase import Erasure
-from recalld.storage.context_file import CONTEXT
+from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.folder import CHUNK, TEMPORARY, Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER
@@ -12,25 +14,25 @@ from recalld.storage.output_dirs import IGNORE, ORIGINAL_OFFSETS, REPORT, TEAM, 
 from recalld.storage.state_dir import StateDir, discard
 
 _NO_TEXT = (LEDGER, IGNORE, PAUSE_MARKER, ORIGINAL_OFFSETS)
-_COPIES = ("history", "context", "report")  # How the names of copies begin, in a folder that has other uses.
+_COPY = re.compile(r"\.?(history|context|report)[. ]")  # The names of Recall's files and of their copies.
 
 
 def other_files(dirs: OutputDirs, state: StateDir) -> Iterator[tuple[Folder, str]]:
-    """Yield each file in the output folder that may hold conversation text, but for the three that Recall rewrites.
+    """Yield each file in the output folder that Recall may edit, but for the three that it rewrites itself.
 
-    A teammate's files and whatever else git tracks are left out. The user's own shared file is not.
+    What git tracks is left out, unless it is the user's own shared hand-off.
     """
-    private = dirs.private
-    for folder, name in (private or dirs.own).walk():
-        path = str((folder.path / name).relative_to(dirs.output.path))
-        if path.startswith(f"{TEAM}/"):
-            wanted = name == state.record.author
-        elif folder.path == dirs.own.path and name in (HISTORY, CONTEXT, REPORT):
-            wanted = False
-        else:
-            ours = private or (folder.path == dirs.own.path and name.lstrip(".").startswith(_COPIES))
-            wanted = bool(ours) and path.lower() not in dirs.tracked and not name.startswith(_NO_TEXT)
-        if wanted:
+    for folder, name, path in _files(dirs):
+        rewritten = folder.path == dirs.own.path and name in (HISTORY, CONTEXT, REPORT)
+        others = path.lower() in dirs.tracked or (path.startswith(f"{TEAM}/") and dirs.output.parts != (".recall",))
+        if path == f"{TEAM}/{state.record.author}" or not (rewritten or others):
+            yield folder, name
+
+
+def shared_files(dirs: OutputDirs) -> Iterator[tuple[Folder, str]]:
+    """Yield each file in the output folder that git tracks or is meant to."""
+    for folder, name, path in _files(dirs):
+        if path.startswith(f"{TEAM}/") or path.lower() in dirs.tracked:
             yield folder, name
 
 
@@ -46,8 +48,8 @@ def sweep_output(dirs: OutputDirs, state: StateDir, erasure: Erasure, *, everyth
         path = str(folder.path / name)
         if everything or state.record.checked.get(path) != folder.stamp(name):
             # A report's text is encoded, and an old hand-off does not say which session each line came from.
-            report = name.endswith(".html") and (everything if path in state.record.copies else "report" in name)
-            if report or _is_half_written(name) or (everything and erasure.sessions and name.startswith("context")):
+            report = _is_report(folder, name) and (everything or path not in state.record.copies)
+            if report or _is_half_written(name) or (everything and erasure.sessions and _is_handoff(folder, name)):
                 folder.remove(name)
             elif is_text(folder, name):
                 HistoryFile(folder, name).edit(erasure.apply)
@@ -71,6 +73,27 @@ def sweep_state(state: StateDir, erasure: Erasure) -> None:
         if HistoryFile(each.lost.folder).edit(erasure.apply):
             each.prune_lost()
             each.save()
+
+
+def _files(dirs: OutputDirs) -> Iterator[tuple[Folder, str, str]]:
+    """Yield each file that may hold conversation text, with its path in the output folder."""
+    output, private = dirs.output, dirs.private
+    files = list(private.walk()) if private else []
+    if not (private and private.path == output.path):
+        files += [file for file in output.walk(deep=False) if _COPY.match(file[1])]
+        with suppress(OSError):
+            files += (output / TEAM).walk(deep=False)
+    for folder, name in files:
+        if not name.startswith(_NO_TEXT):
+            yield folder, name, str((folder.path / name).relative_to(output.path))
+
+
+def _is_report(folder: Folder, name: str) -> bool:
+    return name.endswith(".html") and " · Recall</title>".encode() in folder.read(name, 4096)
+
+
+def _is_handoff(folder: Folder, name: str) -> bool:
+    return name.startswith(KEPT) or (name.startswith("context") and b" recall/" in folder.read(name, CHUNK))
 
 
 def _is_half_written(name: str) -> bool:

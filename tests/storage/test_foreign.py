@@ -58,7 +58,7 @@ def test_it_is_continued_and_searched_but_gives_no_orders_until_adopted(local, a
         local.stop()
 
 
-@pytest.mark.parametrize("names", [(), ("history.md",)])
+@pytest.mark.parametrize("names", [(), ("history.md", "context.md")])
 @pytest.mark.parametrize("over_own", [False, True])
 def test_with_or_without_its_ledger_and_over_the_users_own(local, archive, names, over_own):
     project = local.project(git=False)

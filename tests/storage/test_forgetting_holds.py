@@ -89,6 +89,15 @@ def test_every_file_in_the_output_folder_is_erased_or_named(local, told):
     assert "Keep this work" in (folder / "old/kept.txt").read_text()
 
 
+def test_what_git_tracks_is_named_and_left_unchanged(local):
+    project = local.project()
+    project.commit({".recall/team/mate.md": NAME, ".recall/Old notes.md": NAME})
+    project.work(f"Draft the letter to {NAME}")
+    named = " ".join(project.client.forget(NAME, yes=True)["copies"])
+    assert sorted(path.name for path in local.files_holding(NAME) if str(path) in named) == ["Old notes.md", "mate.md"]
+    assert project.git("status", "--porcelain") == ""
+
+
 def test_other_files_in_a_folder_with_other_uses_are_left_alone(local):
     project = local.project(git=False)
     (project.root / "docs").mkdir()
@@ -98,6 +107,11 @@ def test_other_files_in_a_folder_with_other_uses_are_left_alone(local):
     shutil.copy(project.root / "docs/history.md", project.root / "docs/history (copy).md")
     project.client.forget(NAME, yes=True)
     assert local.files_holding("Quillfeather") == [project.root / "docs/people.md"]
+    others = [project.root / "docs" / name for name in ("context.old.md", "report.2025.html", "history-of-us.md")]
+    for path in others:
+        path.write_text("Ours")
+    project.client.forget(all=True, yes=True)
+    assert [path.read_text() for path in others] == ["Ours"] * 3
 
 
 @pytest.mark.parametrize("how", ["moved", "moved, and the old path is used again", "copied, then deleted"])
