@@ -12,13 +12,13 @@ LAYERS = [
     {"child", "text"},
     {"clients", "history", "privacy"},
     {"handoff", "report", "search"},
-    {"storage", "summary"},
+    {"storage"},
     {"intake"},
     {"project"},
     {"commands"},
     {"server"},
 ]
-BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}, "storage": {"summary"}}
+BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}}
 OUTSIDE = ("recall_client.results", "recall_shim.shared.", "recall_shim.off.")  # All that the daemon shares with them.
 PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))

@@ -16,6 +16,8 @@ from recalld.handoff.memory import Memory
 from recalld.handoff.situation import Situation
 from recalld.handoff.vocabulary import Floats
 from recalld.handoff.window import Window
+from recalld.privacy.filter import PrivacyFilter
+from recalld.privacy.redact import redact
 
 Json = dict[str, Any]
 Session = tuple[str, list[tuple[int, Event]]]  # Its id, and each event with the number of lines read by then.
@@ -27,18 +29,20 @@ UNITS, PENALTY = 8, 2e-3  # Of the hidden layer; on large weights.
 
 
 def read_project(folder: Path) -> list[Session]:
-    """A project's sessions in the order that they ended."""
-    sessions, seen = [], set[object]()
-    for path in sorted(folder.glob("*.jsonl.xz")):
+    """A project's sessions in the order that they ended. What a fork repeats is taken once."""
+    sessions = []
+    for path in folder.glob("*.jsonl.xz"):
         name, lines = path.name.partition(".")[0], lzma.decompress(path.read_bytes()).splitlines()
         reader = Reader(name, "/project")
-        taken = [(number, item) for number, line in enumerate(lines, 1) for item in reader.feed(line)]
-        sessions.append((name, [*taken, *((len(lines), item) for item in reader.finish())]))
-    sessions.sort(key=lambda session: max((event.at for _, (_, event) in session[1] if event), default=0))
-    project = []
-    for name, taken in sessions:
-        project.append((name, [(number, event) for number, (key, event) in taken if event and key not in seen]))
-        seen.update(key for _, (key, _) in taken)
+        entries = [(number, entry) for number, line in enumerate(lines, 1) for entry in reader.feed(line)]
+        entries += [(len(lines), entry) for entry in reader.finish()]
+        sessions.append((max((entry.event.at for _, entry in entries), default=0), name, entries))
+    project, seen = [], set[str]()
+    for _, name, entries in sorted(sessions, key=lambda session: session[:2]):
+        privacy = PrivacyFilter(redact)
+        admitted = ((number, privacy.admit(entry.event)) for number, entry in entries if entry.key not in seen)
+        project.append((name, [(number, event) for number, event in admitted if event]))
+        seen.update(entry.key for _, entry in entries)
     return project
 
 

@@ -72,13 +72,13 @@ def latest(checks: Iterable[Check]) -> list[Check]:
     """The last passes, then the failures that neither the same nor a wider check has run again since."""
     failures: list[Check] = []
     passes: dict[tuple[str, ...], Check] = {}
-    for check in checks:
+    last_runs = {check.commands: (number, check) for number, check in enumerate(checks)}
+    for _, check in sorted(last_runs.values(), key=lambda run: run[0]):
         failures = [left for old in failures[-_KEPT:] if (left := _after(old, check))]
         if check.failed:
             failures.append(check)
             passes = {key: old for key, old in passes.items() if not _scope(key[0]).is_like(_scope(check.commands[0]))}
         else:
-            passes.pop(check.commands, None)
             passes[check.commands] = check
     return [*list(passes.values())[-_KEPT:], *failures]
 

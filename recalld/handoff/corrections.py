@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from recalld.events import NOTES, Event
 
 PINNED = ""  # A note; `ref` is its id.
+BY_MODEL = "model"  # A note that the model pinned.
 STEP = "step"  # A next step that the user worded; `ref` is its id.
 DISMISSED = "dismissed"  # `ref` is the item's key, and `text` what it said.
 GOAL = "goal"  # Also its `ref`. With no text, the page has no goal.
@@ -24,9 +25,9 @@ class Corrections:
         for event in sorted(own, key=lambda event: (event.at, event.status == REMOVED, event.status, event.text)):
             self._latest[event.ref] = event
 
-    def all(self, status: str) -> list[Event]:
-        """Those of this status that hold, in the order in which they were first made."""
-        return [event for event in self._latest.values() if event.status == status]
+    def all(self, *statuses: str) -> list[Event]:
+        """Those of these statuses that hold, in the order in which they were first made."""
+        return [event for event in self._latest.values() if event.status in statuses]
 
     def get(self, status: str, ref: str = "") -> Event | None:
         event = self._latest.get(ref or status)

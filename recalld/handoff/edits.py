@@ -21,7 +21,7 @@ _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"(\d{1,5})\.([0-9a-f]{6})(?:\.([\w-]{1,16}))?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _ID = re.compile(r"\s*\\?\[(\w{4,6})\\?\]")
-_DATE = re.compile(r"\s*\((?:pinned )?[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?\)")
+_DATE = re.compile(r"\s*\((?:pinned (?:by the model, )?)?[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?\)")
 _MOVABLE = 20  # Letters. A shorter line is recognised only in its place, since it could be part of another.
 _ALIKE = 0.3  # New text whose length is this close to that of a missing line is that line, changed.
 
@@ -68,13 +68,12 @@ def edits_of(text: str, fingerprint: str, *, whole: bool = True) -> Edits:
     found, gaps = _match(text, units)
     missing = [unit for number, unit in enumerate(units) if number not in found]
     edits = Edits(touched=bool(missing or gaps))
-    if not found:
-        return edits
+    whole = whole and bool(found)
     removed = [unit.key for unit in missing if unit.key and whole]
     edits.removed = [key for key in removed if key != corrections.GOAL]
     goal = []
     for start, end, after in gaps:
-        lost = _lost_after(after, units, found)
+        lost = _lost_after(after, units, found) if whole else []
         for section, line in _entries(text, start, end):
             named = _ID.search(line)
             words = " ".join(_DATE.sub("", _ID.sub("", line)).replace("«", "").replace("»", "").split())

@@ -14,7 +14,7 @@ from recalld.text.sentences import sentences
 
 _LAST_REPLY = 1400  # Bytes of it that are kept whatever the ranker says.
 _OUTCOME = 200  # Bytes of a reply that stand for it where none of it is chosen.
-_REQUEST = 180  # Bytes of a request that is shown only for the sake of what follows it.
+_REQUEST = 260  # Bytes of a request that is shown only for the sake of what follows it.
 _LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.
 _LATEST_TURNS = 4  # Before the last. They are always shown, since they may overturn what was said earlier.
 _GOAL_AGAIN = 110  # Bytes of a request that the head has quoted as the goal.

@@ -50,7 +50,7 @@ def without_known(handoff: Handoff, known: str) -> Handoff:
     given += [cues.gist(sentence) for sentence in sentences(known[:_KNOWN_CHARACTERS])]
     markdown, kept = handoff.markdown, []
     for item in handoff.items:
-        forbids, subject = cues.gist(item.text.rpartition("»")[0])
+        forbids, subject = cues.gist(item.text.rpartition(" (")[0])
         if item.kind != "step" and subject and any(no == forbids and subject <= said for no, said in given):
             markdown = markdown.replace(f"{item.line}\n", "")
         else:

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 
 from recalld.events import NOTES, Event
 from recalld.handoff import habits, page
-from recalld.handoff.corrections import FRESH, PINNED, Corrections
+from recalld.handoff.corrections import BY_MODEL, FRESH, PINNED, Corrections
 from recalld.handoff.digest import Digest, digest_of
 from recalld.handoff.situation import Handoff, Situation
 from recalld.handoff.timeline import Timeline
@@ -75,7 +75,7 @@ class Memory:
 
     def notes(self) -> list[Event]:
         """The pinned notes, oldest first."""
-        return self.corrections().all(PINNED)
+        return self.corrections().all(PINNED, BY_MODEL)
 
     def handoff(self, situation: Situation) -> Handoff | None:
         """The page for a new session. None when there is nothing to say."""

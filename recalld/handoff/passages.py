@@ -12,7 +12,7 @@ from recalld.handoff.vocabulary import TermCounts, count_terms
 from recalld.text.blocks import CODE, LOG, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, clip, one_line, size
 from recalld.text.sentences import sentences
-from recalld.text.speakers import SENDERS, speaker_of
+from recalld.text.speakers import speaker_of
 
 Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit"]
 
@@ -62,7 +62,7 @@ class Passages(NamedTuple):
 
 def passages_of(events: list[Event], reply: Event | None) -> Passages:
     """`reply` is the event that closes the turn. The first passage is the request, if the turn has one."""
-    items = [passage for event in events for passage in _passages(event, event is reply)]
+    items = [passage for event in events for passage in _passages(event, event is events[0], event is reply)]
     if not reply and (last := next((event for event in reversed(events) if event.kind == "reply"), None)):
         items += [one for one in _split("remark", speaker_of(last), last.text) if _only_announces(one.text)][-1:]
     if len(items) > _MOST_PASSAGES:
@@ -97,9 +97,12 @@ def title_of(event: Event) -> str:
     return one_line(first.lstrip("# ").removeprefix("Plan:"), 160) if first[:2] == "# " else ""
 
 
-def _passages(event: Event, is_reply: bool) -> Iterator[Passage]:
-    if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and event.status in SENDERS):
+def _passages(event: Event, opens: bool, is_reply: bool) -> Iterator[Passage]:
+    if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and opens):
         yield from request_of(event)
+    elif event.kind == "paste":
+        words = one_line(without_logs(event.text[:_MOST_CHARACTERS]), 200)
+        yield Passage("detail", speaker_of(event), Block("", words, "prose"), words)
     elif event.kind in ("aside", "answer"):
         yield request_of(event)[0]._replace(kind="answer", question=one_line(event.detail, 160))
     elif event.kind == "reply" and (is_reply or size(event.text) >= _REMARK_BYTES):

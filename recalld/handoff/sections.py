@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from recalld.handoff import checks
-from recalld.handoff.corrections import STEP
+from recalld.handoff.corrections import BY_MODEL, STEP
 from recalld.handoff.digest import Digest
 from recalld.handoff.situation import Item, item_key
 from recalld.handoff.work import Work
@@ -30,11 +30,13 @@ def within(lines: Iterable[str], budget: int) -> list[str]:
 
 
 def notes(work: Work) -> list[Item]:
-    """The newest first."""
-    return [
-        Item("note", note.ref, f"«{one_line(note.text, 3000)}» (pinned {work.day(note.at)})")
-        for note in reversed(work.notes)
-    ]
+    """The newest first. What the model pinned is not quoted as the user's."""
+    items = []
+    for note in reversed(work.notes):
+        text, day = one_line(note.text, 3000), work.day(note.at)
+        words = f'"{text}" (pinned by the model, {day})' if note.status == BY_MODEL else f"«{text}» (pinned {day})"
+        items.append(Item("note", note.ref, words))
+    return items
 
 
 def own_steps(work: Work) -> list[Item]:

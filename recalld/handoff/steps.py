@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from recalld.handoff import checks, cues
-from recalld.handoff.digest import Digest
+from recalld.handoff.digest import Digest, names_a_subject
 from recalld.handoff.passages import Passage
 from recalld.handoff.situation import Item, item_key
 from recalld.handoff.turns import Turn
@@ -22,6 +22,7 @@ _SESSIONS = 3  # Of real work before the lead, whose tasks and failures still co
 _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
+_MANUAL_CHECK = re.compile(r"(?im)^\s*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,})")
 _SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
 
 
@@ -40,7 +41,7 @@ def spoken(work: Work) -> list[Quoting]:
     if not work.turns or work.turns[-1].events[-1].foreign:
         return []
     last = work.turns[-1]
-    found = [*_plans(work.turns), *_tool_questions(last), *_unfinished(last)]
+    found = [*_plans(work.turns), *_manual_checks(work.turns), *_tool_questions(last), *_unfinished(last)]
     quoting = [*_announced(work.turns), *_closing_question(last)]
     return [*((item, []) for item in found), *quoting, *((item, []) for item in _deferred(work.turns))]
 
@@ -94,6 +95,15 @@ def _plans(turns: Sequence[Turn]) -> Iterator[Item]:
             title = _outline(event.text)
             yield _step("p", title, f"Plan {one_line(event.status, 20)}, no file changed since: {title}")
             return
+
+
+def _manual_checks(turns: Sequence[Turn]) -> Iterator[Item]:
+    """What a plan that was just carried out leaves for a person to try. Once the user speaks of it, it is theirs."""
+    last = next((turn for turn in reversed(turns) if names_a_subject(turn)), turns[-1])
+    for plan in [event for event in last.events if event.kind == "plan" and last.edited][-1:]:
+        if found := _MANUAL_CHECK.findall(plan.text[-4000:]):
+            text = one_line("; ".join(found).replace("**", ""), _SENTENCE_BYTES)
+            yield _step("m", text, f"The plan leaves a check by hand: {text}")
 
 
 def _outline(plan: str) -> str:

@@ -1,5 +1,6 @@
 """Every session's digest in order of time, and which session leads."""
 
+import math
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, takewhile
@@ -34,14 +35,22 @@ class Timeline:
         if digest:
             self._digests[session] = digest
             insort(self._order, digest, key=_position)
-        if (old.rules if old else ()) != (digest.rules if digest else ()):
+        if (old.rules if old else ()) != (digest.rules if digest else ()) or self._has_false_dates():
             self._rules = None
+
+    def _has_false_dates(self) -> bool:
+        return any(digest.redated for digest in self._order[-_REORDERED - 1 :])
 
     def rules(self) -> list[rules.Rule]:
         """The standing instructions of all sessions, oldest first."""
         if self._rules is None:
-            given = (rule for digest in self._order for rule in digest.rules)
-            self._rules = rules.standing(sorted(given, key=lambda rule: (rule.at, rule.text)))
+            given, limit = [], math.inf
+            for digest in self.newest():
+                given += [
+                    (min(rule.at, limit) if digest.redated else rule.at, rule.text, rule) for rule in digest.rules
+                ]
+                limit = min(limit, digest.start - 1)
+            self._rules = rules.standing(rule for *_, rule in sorted(given, key=lambda entry: entry[:2]))
         return self._rules
 
     def newest(self) -> Iterator[Digest]:

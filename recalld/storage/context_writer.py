@@ -19,6 +19,7 @@ from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.corrections import Corrector
 from recalld.storage.history_store import HistoryStore
 
+_REMEMBERED = 400  # Lines lately written, for a file that has lost its fingerprint.
 _MAX_BYTES = 8 << 20
 _TRAILER = "<!-- Lines that you add here become notes; items that you delete or change stay so. recall/2 {} -->\n"
 _FINGERPRINT = re.compile(r"<!--\s+Lines\s+that\s+you\s+add[^>]{0,200}?\srecall/([12])\s+([\w\s.-]*?)\s*-->")
@@ -59,7 +60,8 @@ def current_handoff(
             folder.remove(CONTEXT)
         elif (new := text_of(handoff)) != text:
             folder.replace(CONTEXT, [new.encode(errors="replace")], sync=False)
-            record.context_lines = f"{_checksum(new)} {new.rpartition('recall/2 ')[2][:-5]}"
+            lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
+            record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])
             store.state.save()
         break
     return handoff
@@ -81,14 +83,14 @@ def without_fingerprint(text: str) -> str:
     return _FINGERPRINT.sub("", text)
 
 
-def _edits(text: str, last_written: str) -> Edits:
+def _edits(text: str, lately_written: str) -> Edits:
     """Without its last line the file may be cut short, so then only additions count."""
     found, body = _FINGERPRINT.search(text), without_fingerprint(text)
     if text.startswith(legacy.CONTEXT_TITLE):
         return Edits(touched=True)
     if found and found[1] == "1":
         return _added_in_format_1(body, found[2])
-    return edits_of(body, found[2] if found else last_written, whole=bool(found))
+    return edits_of(body, found[2] if found else lately_written, whole=bool(found))
 
 
 def _added_in_format_1(body: str, hashes: str) -> Edits:

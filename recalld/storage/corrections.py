@@ -5,7 +5,7 @@ import secrets
 from recalld import clock
 from recalld.errors import DaemonError
 from recalld.events import Event
-from recalld.handoff.corrections import DISMISSED, GOAL, PINNED, REMOVED, STEP, Corrections
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, GOAL, PINNED, REMOVED, STEP, Corrections
 from recalld.handoff.edits import Edits
 from recalld.handoff.situation import Handoff
 from recalld.history.ledger import Take
@@ -32,8 +32,8 @@ class Corrector:
         return next(same, None) or self.record(status, secrets.token_hex(3), text)
 
     def dismiss(self, key: str, text: str) -> Event:
-        """Take an item off the hand-off. One that the user worded is removed instead."""
-        if self._known.get(PINNED, key) or self._known.get(STEP, key):
+        """Take an item off the hand-off. A note, or a step that the user worded, is removed instead."""
+        if any(self._known.get(status, key) for status in (PINNED, BY_MODEL, STEP)):
             return self.record(REMOVED, key)
         return self._known.get(DISMISSED, key) or self.record(DISMISSED, key, text)
 

@@ -81,6 +81,6 @@ def test_a_changed_quotation_does_not_become_the_users_words(page):
 
 def test_an_emptied_cut_or_overwritten_file_removes_nothing(page):
     assert edited(page, lambda text: "") == Edits(True)
-    assert edited(page, lambda text: "Some other document") == Edits(True)
+    assert edited(page, lambda text: "Deploy on Mondays") == Edits(True, notes=["Deploy on Mondays"])
     assert edited(page, lambda text: text.partition("## Standing")[0], whole=False) == Edits(True)
     assert edited(page, lambda text: text + "".join(f"Pasted line {n}\n" for n in range(60))) == Edits(True)

@@ -157,6 +157,14 @@ def test_a_plan_is_open_until_carried_out(project):
     assert not project.text()["Next steps"]
 
 
+def test_a_plans_check_by_hand_is_open_until_the_user_says_more(project):
+    plan = "# Add badges\n\n## Verification\n1. `npm test`\n2. Manual: open the cart and look at the badge"
+    session = project.session().user(f"Implement the following plan:\n{plan}").edit("badge.js").reply("It is in.")
+    assert "open the cart and look at the badge" in project.text()["Next steps"]
+    session.turn("The badge looks right in the cart")
+    assert not project.text()["Next steps"]
+
+
 def test_a_plan_carried_out_through_the_shell_is_not_open(project):
     session = project.session().user("Implement the following plan:\n# Rename the tabs")
     for number in range(4):

@@ -1,3 +1,0 @@
-from recalld.handoff.memory import Memory
-
-__all__ = ["Memory"]
