@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_shim.shared import name_for, write_private
-from recalld.clients.registry import ADAPTERS
+from recalld.clients.registry import ADAPTERS, DEFAULT_AGENT
 from recalld.project import hook_output
 from recalld.project.config import Config
 from recalld.project.snapshot import CachedHandoff
@@ -14,8 +14,6 @@ from recalld.storage.checkout import Checkout
 from recalld.storage.journal import LEDGER
 from recalld.storage.notices import pending_notices
 from recalld.storage.state_dir import ProjectRecord
-
-DEFAULT_AGENT = next(iter(ADAPTERS))  # That of a hook that names none.
 
 
 def leave(home: Path, checkout: Checkout, cached: CachedHandoff, config: Config, record: ProjectRecord) -> None:

@@ -6,9 +6,8 @@ from typing import Annotated, Any, Final, Literal, TypeVar, get_args
 import msgspec
 
 from recalld.clients.adapter import HookEvent
-from recalld.clients.registry import adapter_for
+from recalld.clients.registry import DEFAULT_AGENT, adapter_for
 from recalld.errors import DaemonError
-from recalld.project.offline_handoff import DEFAULT_AGENT
 from recalld.text.json import decode
 
 T = TypeVar("T")
