@@ -34,7 +34,7 @@ def _find(text: str) -> list[Span]:
     spans = secret_tokens.find(text, narrow)
     spans += secret_names.find(text, letters, words)
     spans += secret_rules.find(text, words)
-    if not words.isdisjoint(secret_keys.WORDS):
+    if not words.isdisjoint(secret_keys.WORDS) and ("BEGIN " in text or "END " in text or "-Lines" in text):
         spans += secret_keys.find(text)
     if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
         spans += secret_prose.find_translated(text, words)

@@ -28,6 +28,7 @@ _PASSWORD_PLACE = (
 _PRODUCT = r"\b(?:on|field to|uses?|using|via|by|from|and|or|the|a|see) \Z"
 _SECRET = r"(?i)secret|token|passw|credential|api.?key|o?auth(?:orization|handler|entic)|cookie|crypt|cipher"
 _VALUE_PLACE = r"""(?:[(,] ?b?['"]|(?:echo|printf|value|body) ['"]?| \w+=|(?i:authorization)['"]?: ['"]?[\w-]+ )\Z"""
+_LAST_ARGUMENT = r"""\w(?<![iI][dD])\((?:["'][\w.-]{1,60}["'], ?)?["']\Z"""  # As a client is given its key.
 _ID = r"(?i)(?:id|sha|hash|digest|sum|commit|rev|ref|user|name|key|public)s?\d*(?![a-z])"
 _SEPARATOR = r"""[\s,;"'`|*-]{1,40}+(?:\d\d?[.)] )?"""
 
@@ -59,9 +60,11 @@ def _is_password(before: str, word: str, after: str) -> bool:
 
 
 def is_announced(text: str, start: int, end: int) -> bool:
-    """Whether a random word is quoted or follows a scheme, on a line that speaks of a secret and not of an id."""
+    """Whether a random word is a client's argument, or a value on a line that speaks of a secret and not of an id."""
     before = text[max(0, start - _REACH) : start].rpartition("\n")[2]
     after = text[end : end + _REACH].partition("\n")[0]
+    if end - start == 32 and after[1:2] == ")" and compiled(_LAST_ARGUMENT).search(before):
+        return True
     return bool(
         compiled(_VALUE_PLACE).search(before)
         and after[:1] in ("", " ", "\r", "'", '"')

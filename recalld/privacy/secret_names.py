@@ -103,9 +103,8 @@ def find(text: str, letters: str, words: frozenset[str]) -> list[Span]:
     for stem in _STEMS:
         if stem in letters:
             hits += map(re.Match.start, compiled(_STEMS[stem]).finditer(letters))
-    for word in words:
-        if word in WORDS:
-            hits += map(re.Match.start, compiled(rf"{word}\b").finditer(letters))
+    for word in words & WORDS:
+        hits += map(re.Match.start, compiled(rf"{word}\b").finditer(letters))
     return _find_at(text, sorted(hits)) if hits else []
 
 

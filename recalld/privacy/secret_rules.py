@@ -9,7 +9,7 @@ from recalld.privacy.secret_values import Cue, Span, compiled, is_secret
 
 
 class Rule(NamedTuple):
-    """`pattern` is tried only on text that has one of the `triggers`: whole words in lower case, or one of `@$:(`.
+    """`pattern` is tried only on text that has one of the `triggers`: whole words in lower case, or one of `@$:`.
 
     The last group that took part in a match is the value. If `each` is given, that group holds many values, and
     `each` finds them. `cue` says how much a value must look like a secret.
@@ -83,11 +83,9 @@ RULES = (
     Rule("net user", "net", r"net user \S+ ([^\s/*]\S{0,100}) /"),
     Rule("MinIO", "mc", rf"mc alias set \S+ http\S+ \S+ {_ARG}"),
     Rule("network device", "enable username server chap", r" (?:secret|password|key) [05789] (\S{6,100})(?![^\r\n])"),
-    Rule(
-        "token after a command's verb",
-        "login auth authenticate unseal unlock activate",
-        r"(?:login|auth|authenticate|unseal|unlock|activate)[ =]([\w.+/=-]{20,300})(?!\S)",
-        Cue.HINT,
+    *(
+        Rule(f"token after {verb}", verb, rf"{verb}[ =]([\w.+/=-]{{20,300}})(?!\S)", Cue.HINT)
+        for verb in ("login", "auth", "authenticate", "unseal", "unlock", "activate")
     ),
     Rule("smbclient", "smbclient", _in("smbclient") + rf"-U ?[\w\\/.-]{{1,60}}%{_ARG}"),
     Rule("sqlplus", "sqlplus", r"sqlplus(?: -\w+)* \w+/([^\s@]{1,100})"),
@@ -137,7 +135,8 @@ RULES = (
     Rule(
         "recovery code",
         "recovery backup",
-        r"(?i:recovery|backup) [Cc]odes?(?: is| are)?:?\s{1,4}`?((?=\S{0,12}\d)(?:\w{4,8}(?:-\w{4,8})+|\w{8,12}))",
+        r" (?i:(?<=recovery )|(?<=backup ))[Cc]odes?(?: is| are)?:?\s{1,4}`?"
+        r"((?=\S{0,12}\d)(?:\w{4,8}(?:-\w{4,8})+|\w{8,12}))",
     ),
     # These are too short for the long run that `secret_tokens` looks for, or have slashes that break it.
     Rule("prefixed base64", "whsec sntrys glc fm", r"((?:whsec|sntrys|glc|fm[12][ar]?)_[\w+/=]{24,})", Cue.HINT),
@@ -164,13 +163,7 @@ RULES = (
     Rule(
         "secret path",
         "hook hooks webhook webhooks reset invite",
-        r"[/_](?:(?:web)?hooks?|reset(?:-password)?|password-reset|invite)/([\w-]{24,}+)(?!\.\w)",
-        Cue.HINT,
-    ),
-    Rule(
-        "key as an argument",
-        "(",
-        r"""\((?<=\w\()(?<![iI][dD]\()(?:["'][\w.-]{1,60}["'], ?)?["']([0-9a-f]{32})["']\)""",
+        r"/(?:(?<=hook/)|(?<=hooks/)|(?<=reset/)|(?<=reset-password/)|(?<=invite/))([\w-]{24,}+)(?!\.\w)",
         Cue.HINT,
     ),
     Rule("one-time password seed", "fa mfa otp totp authenticator", r"\b([A-Z2-7]{16,64}+)\b", Cue.RANDOM),
@@ -230,12 +223,15 @@ for _rule in RULES:
     for _trigger in _rule.triggers.split():
         _BY_TRIGGER.setdefault(_trigger, []).append(_rule)
 WORDS = frozenset(filter(str.isalpha, _BY_TRIGGER))
+_SIGNS = (("@", 1), ("$", 2), (":", 4))  # With how many of each its rules need.
 
 
 def find(text: str, words: frozenset[str]) -> list[Span]:
     """Apply the rules that the text calls for; `words` are trigger words known to be in it."""
     triggers = [*words]
-    triggers += [sign for sign in "@$:(" if sign in text]
+    for sign, least in _SIGNS:
+        if sign in text and text.count(sign) >= least:
+            triggers.append(sign)
     spans: list[Span] = []
     tried = set()
     for trigger in triggers:

@@ -162,19 +162,21 @@ class IndexFile:
     def _add(self, addition: Addition, batch: "_Batch", tokenize: Callable[[str], bytes]) -> None:
         self._db.execute("INSERT OR IGNORE INTO sessions (name) VALUES (?)", (addition.session,))
         number, turn = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (addition.session,)).fetchone()
+        branch, branch_sum = "", 0
         for event in addition.events:
+            if event.branch != branch:
+                branch, branch_sum = event.branch, checksum(event.branch)
             found = labelled_passages(event)
             if turn is None or event.opens_turn or event.kind == "note":
                 turn, batch.turns = batch.turns, batch.turns + 1
                 found = found or [(Kind.DROPPED, "", "")]  # A turn's number is taken only by a passage.
             if event.kind in ("read", "edit") and not self._note_file(event, turn):
                 continue
-            branch = checksum(event.branch)
             for kind, speaker, text in found:
                 terms = tokenize(text)
                 same = checksum(f"{turn} {text}" if event.kind == "edit" else text)  # Each edit has its own reason.
-                batch.texts.append((batch.first + len(batch.texts), number, event.branch, speaker, text))
-                batch.rows.append((event.at, number, turn, branch, same, len(terms) // 4, kind))
+                batch.texts.append((batch.first + len(batch.texts), number, branch, speaker, text))
+                batch.rows.append((event.at, number, turn, branch_sum, same, len(terms) // 4, kind))
                 batch.terms += terms
             if len(self._open_terms) + len(batch.terms) >= 4 * SEGMENT:
                 self._write(batch, seal=True)

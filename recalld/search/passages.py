@@ -97,13 +97,15 @@ def pieces(text: str) -> list[str]:
     The space at a break starts the next piece, so that joining the pieces gives the text back.
     """
     text = text.strip()
+    if len(text) <= PASSAGE:
+        return [text] if text else []
     found, start = [], 0
     while len(text) - start > PASSAGE:
         end = start + _break(text[start : start + PASSAGE])
         if not text[start:end].isspace():
             found.append(text[start:end])
         start = end
-    return [*found, text[start:]] if text else []
+    return [*found, text[start:]]
 
 
 def _break(window: str) -> int:

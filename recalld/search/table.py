@@ -97,5 +97,5 @@ class Table:
         """The passages of these turns, a turn at a time. Those of parallel sessions may lie between a turn's ends."""
         firsts = self.turn_first[turns]
         sizes = self.turn_last[turns] - firsts + 1
-        spanned = np.arange(sizes.sum()) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
+        spanned: Ints = np.arange(sizes.sum()) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
         return spanned[self.turn[spanned] == np.repeat(turns, sizes)]
