@@ -55,6 +55,7 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     import anyio
 
     from recall_client.install import refresh_shim
+    from recalld.server import footprint
     from recalld.server.daemon import CLOSING_SECONDS, Daemon
 
     async def stop_on_signal(daemon: Daemon) -> None:
@@ -79,6 +80,7 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     with suppress(OSError):
         launcher.register(str(lock.home), sys.executable)
         refresh_shim(str(lock.home))
+    footprint.share_one_heap()
     gc.freeze()
     sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
     return anyio.run(serve)

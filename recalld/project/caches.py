@@ -14,12 +14,14 @@ class Caches:
         self._memory: MemoryCache | None = None
         self._index: IndexCache | None = None
         self._deferred: set[str] = set()  # Sessions that a running import has changed.
+        self.uses = 0
         self.importing = False  # Hooks are answered with what was known before it.
 
     @property
     def memory(self) -> MemoryCache:
         self._memory = self._memory or MemoryCache(self._store)
         self.take_changes()
+        self.uses += 1
         return self._memory
 
     @property
@@ -29,6 +31,7 @@ class Caches:
             self._index = None
         self._index = self._index or IndexCache(self._store)
         self.take_changes()
+        self.uses += 1
         return self._index
 
     def take_changes(self) -> None:

@@ -53,7 +53,7 @@ class ProjectHandle:
         self.followed: dict[str, Followed] = {}  # By session.
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
-        self._in_use = False  # Something has happened since the daemon started, so the caches are worth loading.
+        self._news = False  # Something has happened since the last update, so the caches are worth loading.
         self._capture_error = self._other_error = ""
         self._woken, self._ended, self._index_built = anyio.Event(), anyio.Event(), anyio.Event()
         self._index_built.set()  # Unset while a child process builds it.
@@ -99,7 +99,7 @@ class ProjectHandle:
 
     def wake(self, *, news: bool = True) -> None:
         """Have the project's files looked at soon. Without `news`, no cache is loaded unless something has changed."""
-        self._in_use |= news
+        self._news |= news
         self._woken.set()
 
     async def submit(self, action: Callable[[Project], T], priority: Priority = Priority.COMMAND) -> T:
@@ -182,9 +182,8 @@ class ProjectHandle:
             if (current := self.followed.get(ref.session)) and current.ref == ref:
                 del self.followed[ref.session]
                 self._owner.finished(ref)
-        while self._in_use and self._index_built.is_set() and not (self._woken.is_set() or self.snapshot.importing):
-            if not await self._index_step(Priority.BACKGROUND):
-                break
+        while self._news and self._index_built.is_set() and not (self._woken.is_set() or self.snapshot.importing):
+            self._news = await self._index_step(Priority.BACKGROUND) or self._woken.is_set()
 
     async def _read_in_child(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
         if readings := await self.submit(lambda project: project.plan_read_ahead(sessions), priority):
@@ -224,9 +223,8 @@ class ProjectHandle:
     async def _write(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
         await self.catch_up(priority)
         write = self._config_saves(sessions)
-        older, due = await self.submit(lambda p: (p.context_is_older(), p.needs_refresh(write=write)), priority)
-        self._in_use |= older
-        if self._in_use and due:
+        if await self.submit(partial(Project.needs_refresh, write=write, news=self._news), priority):
+            self._news = True
             await self.refresh(self._checkout, write=write, priority=priority)
 
     def _config_saves(self, sessions: tuple[Followed, ...]) -> bool:

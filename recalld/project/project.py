@@ -168,14 +168,12 @@ class Project:
             self.config.max_input_chars,
         )
 
-    def context_is_older(self) -> bool:
-        """Whether the history has changed since context.md was written."""
+    def needs_refresh(self, *, write: bool, news: bool) -> bool:
+        """Whether the hand-off is out of date. If none was made yet, that takes `news` or an old context.md."""
+        if last := self._last_refresh:
+            return (write and not last.written) or not last.is_current()
         history, context = (self.store.dirs.own.stamp(name) for name in (HISTORY, CONTEXT))
-        return bool(history and not (context and context[2] > history[2]))
-
-    def needs_refresh(self, *, write: bool) -> bool:
-        last = self._last_refresh
-        return not (last and (last.written or not write) and last.is_current())
+        return news or bool(history and not (context and context[2] > history[2]))
 
     def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
         """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there."""
@@ -189,7 +187,7 @@ class Project:
         made = CachedHandoff(handoff, stamps, time.monotonic(), write)
         self._handoffs = {top: old for top, old in self._handoffs.items() if top != checkout and old.is_current()}
         self._handoffs[checkout] = made
-        if write or self.needs_refresh(write=False):
+        if write or self.needs_refresh(write=False, news=True):
             self._last_refresh = made
         with suppress(OSError):  # A full disk must not cost a session its hand-off.
             left = made._replace(stamps=stamps | self._backlog.stamps())
@@ -248,6 +246,7 @@ class Project:
             history_bytes=self.store.catalog.size if opened else 0,
             has_readers=opened and self.intake.reading,
             importing=opened and self.caches.importing,
+            cache_uses=self.caches.uses if opened else 0,
             moved_from=(self.store.moved_from or self._taken_from) if opened else "",
         )
 

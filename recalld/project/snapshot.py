@@ -42,7 +42,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     history_bytes: int = 0  # While it is open.
     has_readers: bool = False  # Of sessions that are still going on.
     importing: bool = False
-    moved_from: str = ""  # The former root, if this job found that the project had moved.
+    cache_uses: int = 0  # Since it was opened.
+    moved_from: str = ""  # The former root, if the project was found to have moved.
 
     @property
     def config(self) -> Config:

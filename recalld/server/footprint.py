@@ -1,5 +1,6 @@
-"""Measures the process's memory."""
+"""The process's memory: measuring it, and keeping it in one heap."""
 
+import ctypes
 import mmap
 import resource
 import sys
@@ -21,3 +22,9 @@ def resident() -> int:
 def is_swollen(size: int, fresh_size: int) -> bool:
     """Whether an idle daemon should start afresh. After heavy work, Python's heap is too scattered to give back."""
     return size > max(_IDLE_BYTES, _SWELLING * fresh_size)
+
+
+def share_one_heap() -> None:
+    """Stop glibc from giving each thread a heap of its own, which only grows. Call it before any thread starts."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(-8, 1)  # M_ARENA_MAX

@@ -118,13 +118,20 @@ class ProjectRegistry:
             self._moved(Path(snapshot.moved_from), handle.root)
         if (snapshot.record.project, snapshot.record.directory) != (before.record.project, before.record.directory):
             self._changed()
-        if snapshot is not before and snapshot.is_open and self.handles.get(handle.root) is handle:
+        if snapshot is before or not snapshot.is_open or self.handles.get(handle.root) is not handle:
+            return
+        if used_caches := snapshot.cache_uses != before.cache_uses:
+            self._mark_cached(handle)
+        # A job that only looked at the files does not keep a project open.
+        if used_caches or snapshot.importing or handle not in self._used:
             self._mark_used(handle)
 
-    def _mark_used(self, handle: ProjectHandle) -> None:
+    def _mark_cached(self, handle: ProjectHandle) -> None:
         self._cached = [*(other for other in self._cached if other is not handle), handle]
         if len(self._cached) > _CACHED:
             self._cached.pop(0).worker.post(Project.drop_caches)
+
+    def _mark_used(self, handle: ProjectHandle) -> None:
         self._used.pop(handle, None)
         self._used[handle] = time.monotonic()
         while len(self._used) > _OPEN or (len(self._used) > 1 and self._open_bytes() > _OPEN_BYTES):

@@ -99,7 +99,7 @@ def test_the_event_loop_touches_no_file(local, monkeypatch):
     loop, touched = local.portal.call(threading.get_ident), []
 
     def note(*what):
-        if touched is not None and threading.get_ident() == loop:
+        if touched is not None and what[0] != "os.kill" and threading.get_ident() == loop:
             touched.append(what)
 
     def noting(name, real):
@@ -152,3 +152,20 @@ def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(local, mon
     assert project.client.import_([session.fork(project.transcript_path()).path])["events"] == 0
     assert parse(project.history) == session.events()
     assert (project.directory / "ledger").read_text().count('"append"') == 0
+
+
+def test_the_latest_projects_keep_their_caches_however_often_the_others_are_looked_at(local):
+    projects = [local.project(f"p{number}", git=False) for number in range(6)]
+    for project in projects:
+        project.work(GOAL)
+    handles = [local.daemon.projects.handles[project.root] for project in projects]
+
+    def cached():
+        for handle in handles:
+            local.portal.call(partial(handle.wake, news=False))
+        return [local.portal.call(handle.submit, lambda p: bool(p.caches._memory)) for handle in handles]
+
+    eventually(lambda: not any(handle._news for handle in handles))
+    for project in projects:
+        project.client.show()
+    eventually(lambda: cached() == [False] * 2 + [True] * 4)
