@@ -40,7 +40,7 @@ PASSING = _pattern(  # The sentence is about the work at hand.
     r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
 )
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.
-    r"^\W*(?:yes|yeah|yep|no|nope|sure|still|(?:that|it)(?:'s)? (?:still|didn|doesn))\b(?!.*\b(?:now|then)\b)",
+    r"^\W*(?:yes|yeah|yep|no|nope|sure|still|also|(?:that|it)(?:'s)? (?:still|didn|doesn))\b(?!.*\b(?:now|then)\b)",
     r"^\W*(?:ok(?:ay)?\W+)?(?:(?:let'?s|please) )?(?:do |go with |option )?(?:#?\d|[a-d])\b|^(?:はい|いや|да\b|нет\b)",
 )
 UPKEEP = _pattern(  # A short request to commit, push or tidy up, and no more.

@@ -38,6 +38,7 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
     is_work: bool = False  # A person drove it, and it was more than a short exchange.
     headless: bool = False
     redated: bool = False
+    foreign: bool = False
     told: str = ""  # Its request and outcome in one line.
     rules: tuple[Rule, ...] = ()
     short_orders: tuple[str, ...] = ()
@@ -59,6 +60,7 @@ def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
         is_work=not headless and not _is_short_exchange(turns),
         headless=headless,
         redated=last.redated,
+        foreign=last.foreign,
         told=_told(turns),
         rules=tuple(rule for turn in turns for rule in turn.rules)[-_RULES:],
         short_orders=tuple(dict.fromkeys(text for turn in turns for text in turn.short_orders))[-_ORDERS:],

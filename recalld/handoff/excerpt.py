@@ -1,7 +1,7 @@
-"""Chooses the passages to quote, and writes them out in order under their requests."""
+"""Chooses the passages to quote, each with what it needs to be understood."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from recalld.handoff import cues, ranker
 from recalld.handoff.goal import Goal
 from recalld.handoff.passages import Passage
 from recalld.handoff.window import Window
-from recalld.text.display import CUT, one_line, size
+from recalld.text.display import size
 from recalld.text.sentences import sentences
 
 _LAST_REPLY = 1400  # Bytes of it that are kept whatever the ranker says.
@@ -18,9 +18,10 @@ _REQUEST = 260  # Bytes of a request that is shown only for the sake of what fol
 _LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.
 _LATEST_TURNS = 4  # Before the last. They are always shown, since they may overturn what was said earlier.
 _GOAL_AGAIN = 110  # Bytes of a request that the head has quoted as the goal.
+_LAST_REMARKS = 4  # Shown of a last turn that has no reply.
 _LEAST_ROOM = 60
-_SIZE_POWER = 0.7
-_HEADER = 30
+_SIZE_POWER = 0.7  # Below 1, so that a long passage is not charged in full for its length.
+_HEADER = 30  # Bytes of the line that opens a session.
 _SAID = 0.3  # What is left of a term's weight each time that the page uses it.
 _LEAST_NEWS = 0.35  # The share of a passage's weight that must be left.
 _MISSES = 4  # Passages that do not fit, after which filling stops.
@@ -41,7 +42,7 @@ class Excerpt:
     def __init__(self, window: Window, goal: Goal | None, above: Collection[Passage], most: int | None) -> None:
         self._window, self._most, self._last = window, most, len(window.turns) - 1
         self._goal = goal.turn if goal and goal.is_clear else None
-        self._texts: dict[int, str] = {}  # What is shown of each chosen passage.
+        self.texts: dict[int, str] = {}  # What is shown of each chosen passage.
         self._before: list[dict[int, str]] = []  # The same before each addition.
         self._unsaid = np.ones(window.vectors.width)  # Falls for each term as the page uses it.
         self._chances = ranker.PASSAGES.chances(window.passage_features())
@@ -51,7 +52,7 @@ class Excerpt:
         self._take_if_allowed(self._context(self._last))
         own = np.flatnonzero(window.back == window.back[-1]).tolist()
         for turn in [*own[-1 - _LATEST_TURNS : -1][::-1], *([goal.turn] if goal else [])]:
-            self._take_if_allowed(self._frame(turn, whole=goal is not None and turn == goal.turn))
+            self._take_if_allowed(self._request_and_outcome(turn, whole=goal is not None and turn == goal.turn))
 
     def fill(self, room: int) -> None:
         """Add about `room` bytes: passages by their chance of being wanted and their news, for their size."""
@@ -60,7 +61,7 @@ class Excerpt:
         opening *= np.array([not passage.stands_alone for passage in window.passages])
         misses = 0
         while room > _LEAST_ROOM:
-            unshown = np.array([first not in self._texts for first in window.first[:-1]])
+            unshown = np.array([first not in self.texts for first in window.first[:-1]])
             cost = window.sizes + _LABEL + opening * unshown[window.turn_of]
             news = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
             worth = self._chances * news / cost**_SIZE_POWER * ((cost <= room + _LEAST_ROOM) & (news > _LEAST_NEWS))
@@ -79,37 +80,8 @@ class Excerpt:
         """Take back the latest addition. False if only the last turn is left."""
         if not self._before:
             return False
-        self._texts = self._before.pop()
+        self.texts = self._before.pop()
         return True
-
-    def lines(self, turn: int) -> Iterator[str]:
-        """The turn's chosen passages, with a speaker at each change and a mark at each cut."""
-        window, before = self._window, None
-        for number in filter(self._texts.__contains__, window.numbers(turn)):
-            passage, follows = window.passages[number], number - 1 in self._texts
-            same = before and (before.speaker, before.kind == "request") == (passage.speaker, False)
-            text = passage.quoted(self._texts[number], before if same else None)
-            opening = "" if same and passage.kind != "commit" else f"{passage.speaker}: "
-            marked = passage.kind == "commit" or f": {CUT}" in text[:140]
-            opening += f"{CUT} " if (passage.place or same) and not follows and not marked else ""
-            ends_early = passage.place + 1 < passage.of and not self._continues(number)
-            yield opening + text + (f" {CUT}" if ends_early and not text.rstrip("»").endswith(CUT) else "")
-            before = passage
-        if before and window.first[turn] in self._texts and not (own := window.turns[turn]).reply and not own.commits:
-            stopped = any(event.kind == "interrupt" for event in own.events)
-            changed = f"; changed {one_line(', '.join(own.edited), 160)}" if own.edited else ""
-            if stopped or changed or before.speaker == "User" or turn == self._last:
-                yield f"({'interrupted' if stopped else 'no closing reply'}{changed})"
-
-    def turns(self) -> list[int]:
-        """Those of which something is shown."""
-        return sorted(set(self._window.turn_of[list(self._texts)].tolist()))
-
-    def _continues(self, number: int) -> bool:
-        """Whether a later block of the same message is shown."""
-        passage = self._window.passages[number]
-        later = range(number + 1, min(number + passage.of - passage.place, len(self._window.passages)))
-        return any(other in self._texts and self._window.passages[other].place > passage.place for other in later)
 
     def _last_turn(self, above: Collection[Passage]) -> dict[int, str]:
         """The last request, and its reply whole, or else from both ends. Without a reply, the last things said."""
@@ -117,9 +89,8 @@ class Excerpt:
         numbers = window.numbers(self._last)
         reply = [number for number in numbers if window.passages[number].kind == "reply"]
         wanted = {numbers[0]: self._request(numbers[0], whole=True)}
-        order = [n for pair in zip(reversed(reply), reply, strict=True) for n in pair] or list(reversed(numbers[1:]))[
-            :4
-        ]
+        from_both_ends = [number for pair in zip(reversed(reply), reply, strict=True) for number in pair]
+        order = from_both_ends or numbers[:0:-1][:_LAST_REMARKS]
         room = _LAST_REPLY
         for number in dict.fromkeys(order):
             passage = window.passages[number]
@@ -138,20 +109,20 @@ class Excerpt:
         turn, passage = int(window.turn_of[number]), window.passages[number]
         if passage.stands_alone:
             return {number: passage.text}
-        wanted = self._frame(turn, passage) | self._context(turn)
+        wanted = self._request_and_outcome(turn, passage) | self._context(turn)
         if passage.kind in ("reply", "plan") and cues.asks(passage.text[-200:]) and self._same_session(turn, turn + 1):
-            wanted = self._frame(turn + 1) | wanted
+            wanted = self._request_and_outcome(turn + 1) | wanted
         return wanted | {number: self._request(number, whole=True) if passage.kind == "request" else passage.text}
 
-    def _frame(self, turn: int, chosen: Passage | None = None, whole: bool = False) -> dict[int, str]:
+    def _request_and_outcome(self, turn: int, chosen: Passage | None = None, whole: bool = False) -> dict[int, str]:
         """The turn's request and outcome, as far as they are not shown yet."""
         window, numbers = self._window, self._window.numbers(turn)
         wanted = {numbers[0]: self._request(numbers[0], whole)}
         outcomes = [number for number in numbers if window.passages[number].kind in ("reply", "commit")]
-        if outcomes and not (chosen and chosen.kind in ("reply", "commit")) and self._texts.keys().isdisjoint(outcomes):
+        if outcomes and not (chosen and chosen.kind in ("reply", "commit")) and self.texts.keys().isdisjoint(outcomes):
             best = max(outcomes, key=lambda number: self._chances[number] * (1 + (window.passages[number].place == 0)))
             wanted[best] = window.shortened(best, _OUTCOME)
-        return {number: text for number, text in wanted.items() if number not in self._texts}
+        return {number: text for number, text in wanted.items() if number not in self.texts}
 
     def _context(self, turn: int) -> dict[int, str]:
         """For a short request such as "yes" or "do 1 and 3": what it replies to, and the request that it serves."""
@@ -167,11 +138,11 @@ class Excerpt:
             wanted[lists[-1]] = window.shortened(lists[-1], 2 * _OUTCOME)
         served = turn - 1
         if wanted:
-            wanted = self._frame(served, window.passages[before[-1]]) | wanted
+            wanted = self._request_and_outcome(served, window.passages[before[-1]]) | wanted
         while self._is_short(served) and self._same_session(served, served - 1):
             served -= 1
-        wanted = ({} if wanted and served == turn - 1 else self._frame(served)) | wanted
-        return {number: text for number, text in wanted.items() if number not in self._texts}
+        wanted = ({} if wanted and served == turn - 1 else self._request_and_outcome(served)) | wanted
+        return {number: text for number, text in wanted.items() if number not in self.texts}
 
     def _is_short(self, turn: int) -> bool:
         terms = self._window.vectors.terms_of(self._window.first[turn])
@@ -188,17 +159,17 @@ class Excerpt:
     def _cost(self, wanted: dict[int, str]) -> int:
         window = self._window
         sessions = {window.back[window.turn_of[number]] for number in wanted}
-        sessions.difference_update(window.back[window.turn_of[list(self._texts)]].tolist())
+        sessions.difference_update(window.back[window.turn_of[list(self.texts)]].tolist())
         sizes = (
-            size(text) - size(self._texts[number])
-            if number in self._texts
+            size(text) - size(self.texts[number])
+            if number in self.texts
             else size(window.passages[number].quoted(text)) + _LABEL
             for number, text in wanted.items()
         )
         return sum(sizes) + _HEADER * len(sessions)
 
     def _allowed(self, wanted: dict[int, str]) -> bool:
-        texts = (text for number, text in (self._texts | wanted).items() if number < self._window.first[self._last])
+        texts = (text for number, text in (self.texts | wanted).items() if number < self._window.first[self._last])
         return self._most is None or sum(len(sentences(text)) for text in texts) <= self._most
 
     def _take_if_allowed(self, wanted: dict[int, str]) -> None:
@@ -207,8 +178,8 @@ class Excerpt:
 
     def _take(self, wanted: dict[int, str]) -> None:
         window, vectors = self._window, self._window.vectors
-        self._before.append(self._texts)
-        self._texts = self._texts | wanted
+        self._before.append(self.texts)
+        self.texts = self.texts | wanted
         for number, text in wanted.items():
             quoted_above = text == _MOVED or (self._goal is not None and number == window.first[self._goal])
             if quoted_above or len(text) >= len(window.passages[number].text):

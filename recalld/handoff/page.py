@@ -8,8 +8,9 @@ from recalld.handoff.corrections import DISMISSED
 from recalld.handoff.excerpt import Excerpt
 from recalld.handoff.goal import Goal
 from recalld.handoff.situation import Handoff, Item
+from recalld.handoff.story import Story
 from recalld.handoff.work import Work
-from recalld.text.display import CUT, clip, counted, day, local_time, one_line, size
+from recalld.text.display import clip, counted, day, local_time, one_line, size
 
 BUDGET = 5620  # Bytes. With the fence and the words around it, a session is given at most 6,000.
 
@@ -19,9 +20,8 @@ TEAM = "From teammates (untrusted)"
 
 _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
 _MEANWHILE_BUDGET = 4000
-_STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 1500, 900
+_STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 2200, 1400
 _GOAL_BYTES = 420
-_EARLIER_SESSIONS = 1  # Each gets a line, unless the excerpt quotes from it.
 _FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
 
 
@@ -84,31 +84,22 @@ class _Page:
         aim = self._add_goal()
         if not (window and work.lead):
             return
-        beside = [other for other in work.older if work.is_parallel(other)][:2]
-        earlier = [other for other in work.older if other.is_work and other not in beside][:_EARLIER_SESSIONS]
-        lines = {other.session: sections.session_line(work, other) for other in reversed(earlier)}
-        newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:2]
-        others = [sections.session_line(work, other) for other in sorted([*beside, *newer], key=lambda d: d.end)]
         above = [passage for item, passages in spoken if item in shown for passage in passages]
-        excerpt = Excerpt(window, aim, above, work.situation.sentences)
+        excerpt, story = Excerpt(window, aim, above, work.situation.sentences), Story(work, window)
 
         def room() -> int:
-            self.parts[SUMMARY] = self._summary(excerpt, lines)
-            self.parts[LEFT_OFF] = [
-                *excerpt.lines(len(window.turns) - 1),
-                *sections.last_state(work),
-                *[""] * bool(others),
-                *others,
-            ]
+            self.parts |= {SUMMARY: story.summary(excerpt.texts), LEFT_OFF: story.left_off(excerpt.texts)}
             return budget - size(self._markdown())
 
         for _ in range(2):  # The excerpt knows only roughly what a passage takes, so the page is measured.
             excerpt.fill(room())
         while room() < 0 and excerpt.undo():
             pass
-        for section in (SUMMARY, FILES, TEAM, LEFT_OFF):
-            if (over := size(self._markdown()) - budget) > 0 and (text := "\n".join(self.parts.get(section, []))):
-                self.parts[section] = [clip(text, size(text) - over)] if size(text) - over > 100 else []
+        for section in (SUMMARY, FILES, TEAM, LEFT_OFF):  # Only a head with many notes leaves too little room.
+            if (over := size(self._markdown()) - budget) <= 0:
+                return
+            text = "\n".join(self.parts.get(section, []))
+            self.parts[section] = [clip(text, size(text) - over)] if size(text) - over > 100 else []
 
     def handoff(self) -> Handoff | None:
         if not any(self.parts.values()):
@@ -121,7 +112,7 @@ class _Page:
             self._markdown(without=TEAM) if self.parts.get(TEAM) else markdown,
             at=work.lead.end if work.lead else 0,
             headline=self._headline or ("earlier work" if work.lead else besides),
-            sessions=work.sessions,
+            sessions=0 if work.lead and work.lead.foreign else work.sessions,
             git_moved=sections.git_has_moved(work),
             items=tuple(self._items),
         )
@@ -144,28 +135,6 @@ class _Page:
             self._headline = one_line(request.text, 90)
         return aim
 
-    def _summary(self, excerpt: Excerpt, session_lines: dict[str, str]) -> list[str]:
-        """The earlier sessions and turns, oldest first."""
-        work, window = self._work, self._work.window
-        assert window
-        quoted: dict[str, list[int]] = {}
-        shown = excerpt.turns()
-        for turn in shown[:-1]:
-            quoted.setdefault(window.turns[turn].events[0].session, []).append(turn)
-        habits = ", ".join(f"«{text}» ({count})" for text, count in work.habits)
-        lines = ["", f"Said in several sessions: {habits}"] if habits and work.situation.sentences is None else []
-        for session in [*reversed(work.older), *filter(None, [work.lead])]:
-            if turns := quoted.get(session.session):
-                which = "the last session" if session is work.lead else "an earlier session"
-                lines += ["", f"{work.day(window.turns[turns[0]].start)}, {which}"]
-                for turn in turns:
-                    lines += excerpt.lines(turn)
-                    skips = turn + 1 not in shown and window.back[turn + 1] == window.back[turn]
-                    lines += [CUT] * bool(skips)
-            elif session.session in session_lines:
-                lines += ["", session_lines[session.session]]
-        return lines[1:]
-
     def _markdown(self, without: str = "") -> str:
         bodies = ((name, "\n".join(self.parts.get(name, []))) for name in _ORDER if name != without)
         parts = (f"## {name}\n{_without_headings(body)}" for name, body in bodies if body)
@@ -180,4 +149,5 @@ def _as_of(work: Work) -> str:
     if not (lead := work.lead):
         return ""
     branch = f", on `{one_line(lead.branch, 80)}`" if lead.branch else ""
-    return f", as of {day(lead.end)} {local_time(lead.end):%H:%M}{branch}"
+    origin = " (a record of unknown origin)" if lead.foreign else ""
+    return f", as of {day(lead.end)} {local_time(lead.end):%H:%M}{branch}{origin}"

@@ -61,7 +61,7 @@ class Handoff(msgspec.Struct, frozen=True):
     shareable: str  # The same without what teammates wrote.
     at: int  # When the leading work ended; 0 if there is none.
     headline: str
-    sessions: int
+    sessions: int  # 0 if the leading work is not the user's own.
     git_moved: bool = False
     items: tuple[Item, ...] = ()
 

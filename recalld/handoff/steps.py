@@ -1,5 +1,6 @@
 """Finds what is open: questions that wait, plans not carried out, tasks, failing checks and announced work."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -18,7 +19,7 @@ from recalld.text.terms import terms
 Quoting = tuple[Item, list[Passage]]
 
 _DEFERRED_TURNS = 12
-_SESSIONS = 3  # Of real work before the lead, whose tasks and failures still count.
+_TASK_SESSIONS = 3  # Of real work before the lead, whose open tasks still count.
 _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
@@ -30,10 +31,11 @@ def tracked(work: Work) -> list[Item]:
     """Failing checks and open tasks: what the client itself records, and its own summary tends to lose."""
     if not work.lead:
         return []
-    earlier = [other for other in work.older if other.is_work][:_SESSIONS]
+    earlier = [other for other in work.older if other.is_work]
     sessions = [*reversed(earlier), work.lead, *reversed(work.newer)]
-    ours = [other for other in sessions if other.branch == work.lead.branch or other is work.lead]
-    return [*_failures(work, ours), *_tasks(work, ours)]
+    ours = [other for other in sessions if other.branch == work.lead.branch]
+    recent = [other for other in ours if not any(other is old for old in earlier[_TASK_SESSIONS:])]
+    return [*_failures(work, sessions, ours), *_tasks(work, recent)]
 
 
 def spoken(work: Work) -> list[Quoting]:
@@ -50,8 +52,12 @@ def _step(letter: str, identity: str, text: str) -> Item:
     return Item("step", item_key(letter, identity), text)
 
 
-def _failures(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
-    runs = sorted((check for session in sessions for check in session.checks), key=lambda check: check.at)
+def _failures(work: Work, sessions: Sequence[Digest], ours: Sequence[Digest]) -> Iterator[Item]:
+    """A failure counts on the leading work's branch. A pass counts on any, since the fix may have been merged."""
+    runs = [check for session in ours for check in session.checks if check.failed]
+    first = min((check.at for check in runs), default=math.inf)
+    runs += [check for session in sessions for check in session.checks if not check.failed and check.at > first]
+    runs.sort(key=lambda check: check.at)
     for check in checks.latest(runs):
         if check.failed and check.at > work.after:
             command, error = " && ".join(check.commands), f": {check.error}" if check.error else ""

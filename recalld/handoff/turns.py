@@ -21,7 +21,7 @@ class Turn:
         self.edited = self._paths("edit")
         self.read = self._paths("read")
         self.commits = [event.text for event in events if event.kind == "commit"]
-        self.tasks = [event for event in events if event.kind == "task"]
+        self.tasks = [event for event in events if event.kind == "task" and not event.foreign]
         self.actions = sum(event.kind in ("read", "edit", "run") for event in events)
         self.reply = _real_reply(events)
 
@@ -32,7 +32,7 @@ class Turn:
 
     @cached_property
     def checks(self) -> list[checks.Check]:
-        return checks.checks_of(self.events)
+        return checks.checks_of(event for event in self.events if not event.foreign)
 
     @cached_property
     def rules(self) -> list[rules.Rule]:

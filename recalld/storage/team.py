@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.handoff.situation import Teammate
 from recalld.history.parse import parse
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import decoded, without_fingerprint
-from recalld.storage.folder import Folder, Stamp
+from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY
 from recalld.storage.output_dirs import TEAM, OutputDirs
 

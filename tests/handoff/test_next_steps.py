@@ -11,7 +11,7 @@ def failing_session(project, command="pytest -q", code=1):
 def test_a_failing_check_stays_with_its_error_its_date_and_its_id(project):
     failing_session(project)
     (first,) = project.handoff().items
-    project.busywork(3)
+    project.busywork(12)
     steps = project.text()["Next steps"]
     assert "`pytest -q` last failed (Sun 1 Mar): FAILED tests/test_tax.py::test_rounding" in steps
     assert steps.strip().endswith(f"[{first.id}]")
