@@ -31,6 +31,7 @@ T = TypeVar("T")
 _QUIET = 0.25  # Seconds without a change, after which the hand-off is refreshed.
 _LONGEST = 0.7  # Seconds of constant change, after which it is refreshed anyway.
 _LONGEST_RETRY = 300
+_LAST_WRITE_SECONDS = 1.5  # The rest of a stop is for saving the caches.
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ class ProjectHandle:
         """Close the project, and wait for its tasks to end. With `save`, first write what is waiting."""
         try:
             if save and self.snapshot.is_open:
-                with suppress(DaemonError):
+                with anyio.move_on_after(_LAST_WRITE_SECONDS), suppress(DaemonError):
                     await self._write(self.sessions, Priority.COMMAND)
             with suppress(DaemonError):
                 await self.worker.submit_unopened(lambda project: project.close(save=save), Priority.HOOK)
