@@ -16,7 +16,7 @@ function outcome({ commits, files }, lines) {
       written("span.outcome.commit", subject, place === shown.length - 1 && andMore(commits.length, shown.length)),
     );
   }
-  const names = [...files.keys()].slice(0, TIMELINE.files).map((path) => path.split("/").at(-1));
+  const names = [...new Set([...files.keys()].map((path) => path.split("/").at(-1)))].slice(0, TIMELINE.files);
   return files.size && element("span.outcome", `Changed ${names.join(", ")}${andMore(files.size, names.length)}`);
 }
 
