@@ -107,8 +107,10 @@ class HistoryFile:
 
     def last_entry(self) -> tuple[str, bytes] | None:
         """Return the session and the comment of the entry that the file ends with."""
-        last = self.entries(self.catalog.session)[-1:]
-        return (self.catalog.session, last[0].comment) if last else None
+        for start, end, session in reversed(self.catalog.spans()[1:]):
+            if found := entries.split(self._read(start, end)):  # A cut may have left a heading with nothing below.
+                return session, found[-1].comment
+        return None
 
     def has_lost_from(self, earlier: "HistoryFile", restored: tuple[str, bytes] | None) -> bool:
         """Tell whether this version lacks entries of the `earlier` one by accident: at the end, or through damage.

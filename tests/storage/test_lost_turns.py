@@ -67,6 +67,18 @@ def test_restore_merges_what_an_accident_took(local, accident):
     assert project.client.import_()["events"] == 0
 
 
+def test_a_second_cut_after_one_that_left_only_a_heading(local):
+    project = local.project(git=False)
+    project.work("First")
+    project.work("Second")
+    before = by_session(project)
+    for size in (project.history.encode().rindex(b"**You**"), 0):
+        save(project, project.history.encode()[:size])
+        project.client.save()
+    project.client.restore()
+    assert by_session(project) == before
+
+
 def test_restore_keeps_the_edit_that_came_with_the_old_copy_and_can_be_needed_twice(local):
     project = local.project(git=False)
     first = project.work("Add paging to the ordres list")
