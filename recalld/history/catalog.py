@@ -70,10 +70,13 @@ class Catalog(msgspec.Struct):
         """Take the file's next whole lines."""
         starts = {found.start(): (found[1].decode(), "", found[2]) for found in _ORIGINAL.finditer(b"\n" + lines)}
         line = searched = 0
+        parsed: dict[bytes, tuple[str, str, bytes]] = {}  # Most markers repeat the one before.
         for found in _MARKER.finditer(lines):
             line, searched = max(line, lines.rfind(b"\n", searched, found.start()) + 1), found.start()
-            session = values(found[1].decode(errors="replace")).get("session") or legacy.UNHEADED
-            starts[line] = (session, found[0].decode(errors="replace"), b"")
+            if found[0] not in parsed:
+                session = values(found[1].decode(errors="replace")).get("session") or legacy.UNHEADED
+                parsed[found[0]] = session, found[0].decode(errors="replace"), b""
+            starts[line] = parsed[found[0]]
         if not self.session and b"\n**You:** " in lines[: min(starts, default=len(lines))]:
             starts[0] = (legacy.UNHEADED, "", b"")
         position = 0

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from unittest.mock import patch
 
 import pytest
 
@@ -44,6 +45,11 @@ def save(project, data):
 def by_session(project):
     events = parse((project.directory / "history.md").read_text(errors="replace"))
     return sorted(events, key=lambda event: event.session)
+
+
+def expire(project, later):
+    with patch.object(clock, "now", return_value=clock.now() + later):
+        StateDir(project.sandbox.state, project.root).expire(KEEP)
 
 
 def interleaved(project):
@@ -140,7 +146,7 @@ def test_forget_reaches_what_is_kept(local, what):
     assert project.client.check()["restorable"] == (what == "text")
 
 
-def test_lost_turns_are_kept_for_thirty_days(local, monkeypatch):
+def test_lost_turns_are_kept_for_thirty_days(local):
     project = local.project(git=False)
     project.work("Keep this")
     buffer = project.history.encode()
@@ -149,13 +155,11 @@ def test_lost_turns_are_kept_for_thirty_days(local, monkeypatch):
     project.client.search("anything")
     local.stop()
     for later, kept in ((KEEP - clock.DAY, True), (KEEP, False)):
-        with monkeypatch.context() as patched:
-            patched.setattr(clock, "now", lambda now=clock.now() + later: now)  # noqa: B008
-            StateDir(local.state, project.root).expire(KEEP)
+        expire(project, later)
         assert bool(local.files_holding("Quillfeather")) == kept
 
 
-def test_the_thirty_days_begin_again_when_the_whole_folder_vanishes(local, monkeypatch):
+def test_the_thirty_days_begin_again_when_the_whole_folder_vanishes(local):
     project = local.project(git=False)
     project.work("Keep this")
     buffer = project.history.encode()
@@ -165,9 +169,7 @@ def test_the_thirty_days_begin_again_when_the_whole_folder_vanishes(local, monke
     local.stop()
     shutil.rmtree(project.directory)
     for later in (KEEP - clock.DAY, KEEP + clock.DAY):
-        with monkeypatch.context() as patched:
-            patched.setattr(clock, "now", lambda now=clock.now() + later: now)  # noqa: B008
-            StateDir(local.state, project.root).expire(KEEP)
+        expire(project, later)
     project.client.restore()
     assert "Keep this" in project.history
 
