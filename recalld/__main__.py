@@ -63,12 +63,16 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
             async for received in signals:
                 daemon.stop(received.name)
 
+    async def limit_the_stop(daemon: Daemon) -> None:
+        await daemon.stopping.wait()
+        signal.alarm(2 * CLOSING_SECONDS + 2)  # A thread that is stuck on a dead mount cannot be cancelled.
+
     async def serve() -> bool:
         async with anyio.create_task_group() as tasks:
             daemon = Daemon(lock, listener, tasks, started)
             tasks.start_soon(stop_on_signal, daemon)
+            tasks.start_soon(limit_the_stop, daemon)
             await daemon.run()
-            signal.alarm(CLOSING_SECONDS + 2)  # A thread that is stuck on a dead mount cannot be cancelled.
         signal.alarm(0)
         return daemon.renewing
 

@@ -4,8 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from recalld.errors import DaemonError
 from recalld.project.config import Config
-from recalld.project.locate import worktrees
+from recalld.project.locate import locate, worktrees
 from recalld.storage.checkout import Checkout
 from recalld.storage.folder import Folder
 from recalld.storage.output_dirs import TEAM
@@ -29,3 +30,10 @@ def take_over_memory(state: StateDir, main: Checkout, output_dir: str) -> str:
                     state.take_over(old)
                     return old.record.root
     return ""
+
+
+def refuse_if_taken_over(state: StateDir, main: Checkout) -> None:
+    """Raise DaemonError for a worktree whose memory has moved up, so that a late job starts no new one there."""
+    linked = main.git_dir and main.git_dir.parent.name == "worktrees"
+    if linked and not state.folder.names() and (root := locate(str(main.root), Config()).root) != main.root:
+        raise DaemonError(f"the memory of {main.root} has moved to {root}; try again", "missing")

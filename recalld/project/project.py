@@ -74,6 +74,7 @@ class Project:
             self.settings = self._settings.load()
             dirs = self._open()
             with dirs.own.locked():
+                bare.refuse_if_taken_over(self.state, self.main)
                 self._attach(dirs)
                 result = action(self)
                 self._update_record()

@@ -51,7 +51,7 @@ class Daemon:
         self._watcher: Watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
         self._hooks = Hooks(self.projects, self.sessions, tasks)
         self._operations = Operations(self.projects, self.sessions, tasks)
-        self._stopping = anyio.Event()
+        self.stopping = anyio.Event()
         self._last_request = 0.0  # About a project.
         self.renewing = False
 
@@ -63,7 +63,7 @@ class Daemon:
         async with anyio.create_task_group() as serving:
             for task in (partial(self._accept, serving), self._watcher.serve, self._keep_house):
                 serving.start_soon(task)
-            await self._stopping.wait()
+            await self.stopping.wait()
             if not self.renewing:
                 await self._tasks.in_thread(self._listener.withdraw)
             serving.cancel_scope.cancel()
@@ -77,7 +77,7 @@ class Daemon:
     def stop(self, reason: str, *, renew: bool = False) -> None:
         log.info("%s: %s", "starting afresh" if renew else "stopping", reason)
         self.renewing = renew
-        self._stopping.set()
+        self.stopping.set()
 
     def _is_sole_daemon(self) -> bool:
         return self._lock.held() and self._listener.in_place()
@@ -112,7 +112,7 @@ class Daemon:
             size = await self._tasks.in_thread(footprint.resident)
             self.projects.close_idle()
             idle = self.projects.idle and 0 < self._last_request < time.monotonic() - _ROUND_SECONDS
-            if idle and footprint.is_swollen(size, fresh_size) and not self._stopping.is_set():
+            if idle and footprint.is_swollen(size, fresh_size) and not self.stopping.is_set():
                 self.stop(f"idle with {size >> 20} MB", renew=True)
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from recalld.errors import DaemonError
 from recalld.project import locate
 from tests.support.sandbox import eventually
 
@@ -45,7 +46,11 @@ def test_a_memory_in_one_worktree_becomes_the_shared_one(local, bare):
     hub, one, two = bare
     work_as_the_first_release(one, GOAL)
     assert GOAL in one.handoff()
+    former = local.daemon.projects.handles[one.root].worker._project
     assert GOAL in two.handoff()
+    eventually(lambda: one.root not in local.daemon.projects.handles and not former.is_open)
+    with pytest.raises(DaemonError, match="has moved"):  # A job that was waiting during the move.
+        former.run(lambda project: project.store.create())
     one.work("Speed up the invoice query")
     assert list(local.path.rglob(".recall")) == [hub.directory]
     assert [hub.history.count(text) for text in (GOAL, "invoice query")] == [1, 1]

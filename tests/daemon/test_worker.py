@@ -8,15 +8,17 @@ from functools import partial
 import anyio
 import pytest
 
+from recalld.child import in_child
 from recalld.clients import jsonl
 from recalld.commands import importing
 from recalld.commands.call import Call
 from recalld.errors import DaemonError, RetryLater
 from recalld.history.parse import parse
+from recalld.project import backlog
 from recalld.project.config import Settings
 from recalld.project.project import Project
 from recalld.project.worker import Priority, ProjectWorker
-from recalld.storage import journal
+from recalld.storage import index_cache, journal
 from recalld.storage.state_dir import ProjectRecord
 from tests.support.sandbox import eventually
 
@@ -169,3 +171,18 @@ def test_the_latest_projects_keep_their_caches_however_often_the_others_are_look
     for project in projects:
         project.client.show()
     eventually(lambda: cached() == [False] * 2 + [True] * 4)
+
+
+@pytest.mark.process
+def test_a_large_session_and_its_index_go_through_child_processes(local, monkeypatch):
+    children = []
+    monkeypatch.setattr(backlog, "WORTH_A_CHILD", 1)
+    monkeypatch.setattr(index_cache, "_CHILD_PAYS", 1)
+    monkeypatch.setattr("recalld.project.handle.in_child", lambda f, *a: children.append(f.__name__) or in_child(f, *a))
+    project = local.project()
+    session = project.work(GOAL, session=project.session().raw(b"{broken\n"))
+    assert project.client.check()["skipped"]["malformed"] == 1
+    assert GOAL in project.client.search("csv")[0]["text"]
+    project.work("Speed up the invoice query", session=session)
+    assert parse(project.history) == session.events()
+    assert children == ["read_ahead", "build_index"]
