@@ -1,4 +1,4 @@
-"""Passes one Claude Code hook event to the daemon and prints its answer.
+"""Passes one hook event to the daemon and prints its answer.
 
 This module runs on every prompt, under `python -IS` and on Python 3.9, so it imports only what is built into the
 interpreter. All that happens when the daemon does not answer is in `offline`.
@@ -109,8 +109,8 @@ def exchange(request: bytes, deadline: float) -> bytes:
     return b"" if output == b"null" else output + b"\n"
 
 
-def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
-    """Pass an event to the daemon, and return what the hook should print.
+def deliver(payload: bytes, python: str = "", spare: str = "", agent: str = "claude") -> bytes:
+    """Pass an agent's event to the daemon, and return what the hook should print.
 
     `python` is the interpreter of this shim's own installation, if it has one. `spare` is one of unknown version, which
     runs the daemon only if no installation is registered.
@@ -118,20 +118,24 @@ def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
     if is_off():
         from recall_shim import offline
 
-        offline.note_off(payload)
+        offline.note_off(payload, agent)
         return b""
     deadline = time.monotonic() + PATIENCE
-    project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)
-    entrypoint = env("CLAUDE_CODE_ENTRYPOINT").translate(_ESCAPES)
+    if agent == "claude":
+        project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)
+        entrypoint = env("CLAUDE_CODE_ENTRYPOINT").translate(_ESCAPES)
+        sender = f'"project":"{project}","entrypoint":"{entrypoint}"'
+    else:  # It has those variables too if Claude Code started it.
+        sender = f'"agent":"{agent.translate(_ESCAPES)}"'
     version = VERSION if python else ""  # Only a caller that can start a newer daemon may retire the running one.
-    head = f'{{"op":"hook","version":"{version}","project":"{project}","entrypoint":"{entrypoint}","payload":'
+    head = f'{{"op":"hook","version":"{version}",{sender},"payload":'
     request = head.encode("utf-8", "replace") + payload.replace(b"\n", b" ") + b"}\n"
     try:
         output = exchange(request, deadline)
     except OSError as error:
         from recall_shim import offline
 
-        output = offline.handle(payload, request, error, deadline, python, spare)
+        output = offline.handle(payload, request, error, deadline, python, spare, agent)
     if b'"UserPromptExpansion"' in payload:
         from recall_shim import slash
 
@@ -139,9 +143,9 @@ def deliver(payload: bytes, python: str = "", spare: str = "") -> bytes:
     return output
 
 
-def main(python: str = "") -> None:
+def main(python: str = "", agent: str = "claude") -> None:
     """Deliver the event on standard input."""
-    run(lambda payload: deliver(payload, python))
+    run(lambda payload: deliver(payload, python, agent=agent))
 
 
 def run(answer: "Callable[[bytes], bytes]") -> None:

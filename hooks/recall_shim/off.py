@@ -16,12 +16,20 @@ from recall_shim.shared import PAUSE_MARKER, stamp
 
 OFF, PAUSED, ON = "off", "paused", "on"
 
-_KINDS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop", "SessionEnd": "end"}
+KINDS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "BeforeAgent": "prompt",
+    "Stop": "stop",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+_POSITION_IS_TIME = ("opencode",)
 
 
 def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None:
     """Note a hook that ran under RECALL=off."""
-    session, fields = _fields(payload)
+    session, fields = _fields(payload, client)
     if fields["kind"] == "end" and not os.path.exists(notes_path(home, client, session)):
         if not fields["position"]:  # `claude mcp list` ends a session that never began.
             return
@@ -32,7 +40,7 @@ def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None
 
 def note_unanswered(home: str, project: str, payload: dict[str, Any], client: str = "claude") -> list[int] | None:
     """Note a hook that no daemon heard. If a marker file pauses the project, return since when and until when."""
-    session, fields = _fields(payload)
+    session, fields = _fields(payload, client)
     user, roots = _config(home if env("RECALL_HOME") else f"{env('HOME')}/.config/recall"), _possible_roots(project)
     if any(config.get("capture_history") is False for config in (user, *map(_config, roots[:1]))):
         note(home, client, session, OFF, by_config=True, **fields)
@@ -71,12 +79,12 @@ def append(path: str, data: bytes) -> None:
         file.write(data)
 
 
-def _fields(payload: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def _fields(payload: dict[str, Any], client: str) -> tuple[str, dict[str, Any]]:
     """Return a hook's session id, and its kind, path and position as `Adapter.position` defines it."""
     path = str(payload.get("transcript_path") or "")
     file = stamp(path) if os.path.exists(path) else ()  # `exists` raises nothing for an impossible name.
-    position = file[1] if file else 0 if path else _now()
-    kind = _KINDS.get(str(payload.get("hook_event_name")), "prompt")
+    position = _now() if client in _POSITION_IS_TIME or not path else file[1] if file else 0
+    kind = KINDS.get(str(payload.get("hook_event_name")), "prompt")
     return str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
 
 

@@ -17,14 +17,18 @@ _NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall instal
 _SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost."
 
 
-def handle(payload: bytes, request: bytes, error: OSError, deadline: float, python: str, spare: str) -> bytes:
+def handle(
+    payload: bytes, request: bytes, error: OSError, deadline: float, python: str, spare: str, agent: str
+) -> bytes:
     """Return what the hook should print, given the `error` with which its request failed."""
     event = _parsed(payload)
     directory, name = home(), event.get("hook_event_name")
-    project = env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
+    claude = agent == "claude"
+    project = (claude and env("CLAUDE_PROJECT_DIR")) or str(event.get("cwd", ""))
+    entrypoint = env("CLAUDE_CODE_ENTRYPOINT") if claude else ""
     try:
         if name != PROBE:
-            _spool(directory, project, event)
+            _spool(directory, event, agent, project, entrypoint)
     except OSError as problem:  # The session's next hook makes up for it.
         print(f"recall: {problem}", file=sys.stderr, flush=True)
     hung = time.monotonic() >= deadline or isinstance(error, BlockingIOError)
@@ -33,20 +37,22 @@ def handle(payload: bytes, request: bytes, error: OSError, deadline: float, pyth
 
     if name == PROBE and starting:
         return _retry(request, deadline + _PROBE_SECONDS) or b""
-    if name == "UserPromptSubmit" and starting and os.path.exists(f"{directory}/spool/{_start_entry(event)}"):
+    is_prompt = off.KINDS.get(str(name)) == "prompt"
+    if is_prompt and starting and os.path.exists(f"{directory}/spool/{_entry(event)}"):
         return _retry(request, deadline) or b""  # A first prompt, while the daemon for its session is starting.
     if name != "SessionStart":
         return b""
-    output, current = _last_handoff(directory, project, event)
-    if starting and current:
+    # Only its adapter can tell whether a person attends another agent's session, so that one waits for the daemon.
+    output, current = _last_handoff(directory, project, event, attended=claude and not entrypoint.startswith("sdk"))
+    if starting and current and claude:
         return printed(output)
     answer = _retry(request, deadline) if starting else None
     return printed({**output, "systemMessage": trouble}) if answer is None else answer
 
 
-def note_off(payload: bytes) -> None:
+def note_off(payload: bytes, agent: str) -> None:
     """Note the session of a hook that ran under RECALL=off, so that no import or resume brings its turns in."""
-    off.note_off(home(), _parsed(payload))
+    off.note_off(home(), _parsed(payload), agent)
 
 
 def _parsed(payload: bytes) -> dict[str, Any]:
@@ -56,16 +62,15 @@ def _parsed(payload: bytes) -> dict[str, Any]:
     return event
 
 
-def _spool(directory: str, project: str, event: dict[str, Any]) -> None:
+def _spool(directory: str, event: dict[str, Any], agent: str, project: str, entrypoint: str) -> None:
     """Save the event for the daemon, in one file per session and kind of event so that the spool stays small."""
     payload = {key: event[key] for key in _SPOOLED if key in event}
-    entry: dict[str, Any] = {"project": project, "entrypoint": env("CLAUDE_CODE_ENTRYPOINT"), "payload": payload}
-    if paused := off.note_unanswered(directory, project, event):
+    entry: dict[str, Any] = {"agent": agent, "project": project, "entrypoint": entrypoint, "payload": payload}
+    if paused := off.note_unanswered(directory, project, event, agent):
         entry["paused"] = paused
     since = paused[0] if paused else 0
     os.makedirs(directory, 0o700, exist_ok=True)
-    name = name_for(f"{payload.get('transcript_path')} {payload.get('hook_event_name')} {since}")
-    write_private(f"{directory}/spool/{name}.json", json.dumps(entry))
+    write_private(f"{directory}/spool/{_entry(event, str(event.get('hook_event_name')), since)}", json.dumps(entry))
 
 
 def _retry(request: bytes, deadline: float) -> bytes | None:
@@ -77,7 +82,7 @@ def _retry(request: bytes, deadline: float) -> bytes | None:
     return None
 
 
-def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+def _last_handoff(directory: str, project: str, event: dict[str, Any], attended: bool) -> tuple[dict[str, Any], bool]:
     """Return the output that the daemon left for this project, and whether all that it was made from is unchanged."""
     for folder in _upwards(project):
         try:
@@ -92,16 +97,16 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any]) -> tuple[
         source = event.get("source", "startup")
         if not ours or source in ("resume", "compact", "fork") or (folder != project and not saved["shared"]):
             break
-        asks = source == "startup" and not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk")
-        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_start_entry(event)}
+        asks = source == "startup" and attended
+        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_entry(event)}
         current = not waiting and all(list(stamp(path)) == seen for path, seen in saved["stamps"].items())
         return saved["attended" if asks else "unattended"], current
     return {}, False
 
 
-def _start_entry(event: dict[str, Any]) -> str:
-    """Return the name under which this session's SessionStart is spooled."""
-    return name_for(f"{event.get('transcript_path')} SessionStart 0") + ".json"
+def _entry(event: dict[str, Any], name: str = "SessionStart", paused_since: int = 0) -> str:
+    """Return the file name under which an event of this session is spooled."""
+    return name_for(f"{event.get('session_id')} {event.get('transcript_path')} {name} {paused_since}") + ".json"
 
 
 def _upwards(path: str) -> list[str]:

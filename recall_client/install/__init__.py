@@ -1,4 +1,4 @@
-"""Registering Recall with Claude Code and the service manager, and undoing it."""
+"""Registering Recall with the coding agents and the service manager, and undoing it."""
 
 from recall_client.install.shim import refresh_shim
 

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from recall_client import formats, results
 from recall_client.api import Client
 from recall_client.connection import RecallError
-from recall_client.install import service
-from recall_client.install.claude import checks as claude
+from recall_client.install import agents, service
 from recall_client.install.findings import RUN_INSTALL, Finding, Verdict, program_version, version_check
 from recall_shim import VERSION
 
@@ -21,9 +20,9 @@ _CATCH_UP_SECONDS = 2.0
 
 
 def examine(client: Client) -> Iterator[Finding]:
-    """Run every check. The agent's come before any request of ours, to show whether a hook can start the daemon."""
+    """Run every check. The agents' come before any request of ours, to show whether a hook can start the daemon."""
     yield from versions()
-    yield from claude.examine(client.project)
+    yield from _agents(client.project)
     yield _service(client.home)
     try:
         daemon, project = client.start(), _caught_up(client)
@@ -49,6 +48,20 @@ def versions() -> Iterator[Finding]:
     yield version_check("git", program_version("git"), MINIMUM_GIT, "warn", effect, "upgrade git")
     remedy = "install Recall under a Python with a newer SQLite"
     yield version_check("sqlite", sqlite3.sqlite_version, MINIMUM_SQLITE, "FAIL", "search cannot work", remedy)
+
+
+def _agents(project: str) -> Iterator[Finding]:
+    """Check each agent that has Recall. One that lacks it is a failure only if all do."""
+    found = agents.chosen()
+    set_up = [agent for agent in found if agent.is_set_up()] or found
+    for agent in found:
+        if agent not in set_up:
+            yield Finding("warn", agent.name, "found, but not set up", f"run `recall install --agent {agent.name}`")
+            continue
+        try:
+            yield from agent.examine(project)
+        except (RecallError, OSError) as error:
+            yield Finding("FAIL", "hooks", str(error))
 
 
 def _service(home: str) -> Finding:

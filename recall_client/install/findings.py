@@ -1,10 +1,14 @@
-"""The result of one of `recall doctor`'s checks, and the check of a program's version."""
+"""The result of one of `recall doctor`'s checks, and the checks that every agent needs."""
 
+import json
+import os
 import re
 import subprocess
-from typing import Literal, NamedTuple
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
 
-from recall_shim import release
+from recall_shim import is_off, release
+from recall_shim.shared import PROBE
 
 Verdict = Literal["ok", "warn", "FAIL"]
 
@@ -35,3 +39,19 @@ def version_check(subject: str, version: str, minimum: str, verdict: Verdict, ef
     if release(version) < release(minimum):
         return Finding(verdict, subject, f"{version} is older than {minimum}, so {effect}", remedy)
     return Finding("ok", subject, version)
+
+
+def probe(command: list[Any], remedy: str) -> Finding:
+    """Send an event through a hook, and expect the daemon's answer."""
+    if is_off():
+        return Finding("FAIL", "probe", "RECALL=off in this environment silences every hook", "unset RECALL")
+    nonce = os.urandom(8).hex()
+    payload = json.dumps({"hook_event_name": PROBE, "session_id": nonce}).encode()
+    try:
+        output = subprocess.run(list(map(str, command)), input=payload, capture_output=True, timeout=15).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return Finding("FAIL", "probe", f"the hook's program {command[0]} does not run", remedy)
+    with suppress(ValueError, LookupError, TypeError):
+        if str(json.loads(output)["probe"]).endswith(nonce):
+            return Finding("ok", "probe", "the hook reaches the daemon")
+    return Finding("FAIL", "probe", "the hook does not reach the daemon", f"run `recall stop`, then {remedy}")

@@ -16,9 +16,8 @@ class JsonFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._target = Path(os.path.realpath(path))
         try:
-            self._raw = self._target.read_bytes()
+            self._raw = path.read_bytes()
         except FileNotFoundError:
             self._raw = b""
         self.values = self._parsed()
@@ -49,21 +48,9 @@ class JsonFile:
         """Write any changes, and return whether there were some. Keeps the mode, indentation, line ends and link."""
         if self.values == self._parsed():
             return False
-        if self._target.exists() and not os.access(self._target, os.W_OK):
-            raise RecallError("settings", f"{self.path} is read-only: make it writable, or use the plugin.")
         indent = re.search(rb'\n([ \t]{1,16})"', self._raw)
         text = json.dumps(self.values, ensure_ascii=False, indent=indent[1].decode() if indent else 2) + "\n"
-        self._target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._target.parent, prefix=".recall-") as folder:
-            new = Path(folder, self._target.name)
-            with new.open("w", -1, "utf-8", "backslashreplace", "\r\n" if b"\r\n" in self._raw else "\n") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            new.chmod(0o600)
-            if self._target.exists():
-                shutil.copymode(self._target, new)
-            new.replace(self._target)
+        rewrite(self.path, text.replace("\n", "\r\n") if b"\r\n" in self._raw else text)
         return True
 
     def refusal(self, fault: str) -> RecallError:
@@ -79,3 +66,21 @@ class JsonFile:
         if not isinstance(values, dict):
             raise self.refusal("must hold an object")
         return values
+
+
+def rewrite(path: Path, text: str) -> None:
+    """Replace an agent's file atomically, keeping its mode and link. Raises RecallError if it is read-only."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise RecallError("settings", f"{path} is read-only: make it writable, then try again.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".recall-") as folder:
+        new = Path(folder, target.name)
+        with new.open("w", -1, "utf-8", "backslashreplace", "") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        new.chmod(0o600)
+        if target.exists():
+            shutil.copymode(target, new)
+        new.replace(target)

@@ -4,10 +4,13 @@ import os
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 import recall_client
 import recall_shim
 from recall_shim.shared import write_private
+
+SERVER_ARGUMENTS = ["-P", "-m", "recall_client", "mcp"]  # -P: import nothing from the project.
 
 _SOURCE = Path(recall_shim.__file__).parent
 _SCRIPT = """\
@@ -17,7 +20,7 @@ recall_source={source}
 recall_python={python}
 recall_base={base}
 if [ -x "$recall_base" ]; then
-    exec "$recall_base" -IS -c {boot} "$recall_copy" "$recall_source" "$recall_python"
+    exec "$recall_base" -IS -c {boot} "$recall_copy" "$recall_source" "$recall_python"{agent}
 fi
 if [ -d "$recall_copy" ] && grep -q '"SessionStart"'; then
     echo '{{"systemMessage": "Recall is not recording, because its Python is gone: install it again."}}'
@@ -25,7 +28,7 @@ fi
 """
 
 
-def script(home: str) -> str:
+def script(home: str, agent: str = "claude") -> str:
     """Return the hooks' script. It is silent where Recall is absent; `recall_shim.settings` reads its variables."""
     values = {
         "copy": str(copy_in(home).parent),
@@ -34,7 +37,13 @@ def script(home: str) -> str:
         "base": base_python(),
         "boot": recall_shim.BOOT,
     }
-    return _SCRIPT.format_map({name: _quoted(value) for name, value in values.items()})
+    quoted = {name: _quoted(value) for name, value in values.items()}
+    return _SCRIPT.format(**quoted, agent="" if agent == "claude" else f" {agent}")
+
+
+def server(home: str) -> dict[str, Any]:
+    """Return the `command`, `args` and `env` of the MCP server, for an agent that may not pass on its environment."""
+    return {"command": sys.executable, "args": SERVER_ARGUMENTS, "env": {"RECALL_HOME": home}}
 
 
 def command(script_path: Path) -> str:

@@ -2,27 +2,39 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from recall_client import formats
 from recall_client.api import Client
-from recall_client.install import service, shim, stored
-from recall_client.install.claude.registration import Registration
+from recall_client.connection import RecallError
+from recall_client.install import agents, service, shim, stored
 from recall_client.install.stored import FORMER_HOMES, SETTINGS_FILES
 from recall_shim import VERSION, launcher, release, settings
 
 
-def install(client: Client, *, with_service: bool) -> Iterator[str]:
-    home, claude = client.home, Registration()
+def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) -> Iterator[str]:
+    """Set up the named agents, or those found. One whose settings cannot be edited does not hold up the others."""
+    home, wanted = client.home, agents.chosen(names)
     os.makedirs(home, 0o700, exist_ok=True)
     os.chmod(home, 0o700)
     launcher.register(home, sys.executable)
     if release(launcher.registered(home)[1]) <= release(VERSION) or not shim.copy_in(home).exists():
         shim.copy_shim(home)
-    stored.add_to_list(home, SETTINGS_FILES, str(claude.settings.path))
     former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1]]
-    yield from claude.add(home)
+    done, refusals = [], []
+    for agent in wanted:
+        try:
+            yield agent.title
+            yield from (f"  {line}" for line in agent.add(home))
+            stored.add_to_list(home, SETTINGS_FILES, agents.record(agent))
+            done.append(agent)
+        except RecallError as error:
+            refusals.append(str(error))
+    if not done:
+        raise RecallError("settings", " ".join(refusals))
+    if not any(agent.name == "claude" for agent in done):
+        former = []
     for old in (path for path in former if os.path.realpath(path) != os.path.realpath(home) and os.path.isdir(path)):
         Client(home=old).stop()
         stored.add_to_list(home, FORMER_HOMES, old)
@@ -30,8 +42,15 @@ def install(client: Client, *, with_service: bool) -> Iterator[str]:
     yield f"Service:  {_set_up_service(client, with_service)}"
     status = client.start()
     yield f"Daemon:   {status['version']} is running, with its state in {home}"
-    yield "\nNew Claude Code sessions are now remembered."
+    yield ""
+    for agent in done:
+        step = agent.trust_step()
+        yield (
+            f"{agent.title} needs one more step: {step}" if step else f"New {agent.title} sessions are now remembered."
+        )
     yield "In a project, `recall import` brings in its past ones."
+    if refusals:
+        raise RecallError("settings", " ".join(refusals))
 
 
 def _set_up_service(client: Client, wanted: bool) -> str:
@@ -72,8 +91,9 @@ def uninstall_warning(home: str, *, purge: bool) -> str:
 def uninstall(client: Client, *, purge: bool) -> Iterator[str]:
     """Remove the hooks first and the service next, so that nothing starts the daemon again, then the state."""
     home, homes = client.home, _homes(client.home)
-    for claude in [Registration(os.path.dirname(path)) for path in sorted(_settings_files(home))]:
-        yield from claude.remove()
+    for agent in map(agents.recorded, sorted(_settings_files(home))):
+        if agent.name == "claude" or agent.is_set_up():
+            yield from agent.remove()
     unit = service.for_this_system(home)
     if unit.installed():
         unit.remove()
@@ -94,7 +114,7 @@ def uninstall(client: Client, *, purge: bool) -> Iterator[str]:
 
 
 def _settings_files(home: str) -> set[str]:
-    return {os.path.abspath(settings.path()), *stored.listed(home, SETTINGS_FILES)}
+    return {*(agents.record(kind()) for kind in agents.INSTALLERS.values()), *stored.listed(home, SETTINGS_FILES)}
 
 
 def _homes(home: str) -> list[str]:

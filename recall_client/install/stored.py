@@ -10,7 +10,7 @@ from typing import NamedTuple
 from recall_shim import default_home, read, socket_path
 from recall_shim.shared import PAUSE_MARKER, write_private
 
-SETTINGS_FILES = "settings-files.json"  # One home can serve several CLAUDE_CONFIG_DIRs.
+SETTINGS_FILES = "settings-files.json"  # One home can serve several folders of each agent; see `agents.record`.
 FORMER_HOMES = "former-homes.json"
 
 _HOME_FILES = ("daemon.sock", "launcher.json", SETTINGS_FILES, FORMER_HOMES, "log", "log.1", "daemon.lock")

@@ -1,5 +1,6 @@
 """What Recall needs from a coding agent, and the values that pass between the two. See `docs/clients.md`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
@@ -106,6 +107,9 @@ class HookEvent(NamedTuple):
     attended: bool = True  # A person is there to be asked.
     command: str = ""  # The name of one of Recall's slash commands.
     text: str = ""  # The prompt as the client gave it, or the command's arguments.
+    # The client has dropped what it was given, or will drop this hook's reply: "clear" or "compact". The hand-off for a
+    # start with that source then goes with the next prompt, or with this hook if it is one.
+    dropped: str = ""
 
 
 class Reply(NamedTuple):
@@ -154,6 +158,12 @@ class Adapter(Protocol):
     def copies(self, sessions: Sequence[str]) -> list[str]:
         """Return a line "PATH: what it is" for each of the client's own files that hold these sessions."""
 
+    def resume_command(self, session: str) -> list[str]:
+        """Return the command that continues a session, to be run in its folder. `session` is the client's own id."""
+
+    def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
+        """Return the text of each instruction file that the client loads for a session in `directory`; "" if absent."""
+
 
 def session_name(client: str, native_id: str) -> str:
     """Return the name of a session in the history. Its first eight characters serve as a short id.
@@ -164,6 +174,11 @@ def session_name(client: str, native_id: str) -> str:
         return native_id
     digest = blake2b(f"{client} {native_id}".encode(), digest_size=4).hexdigest()
     return f"{digest}.{client}.{native_id}"
+
+
+def client_of(session: str) -> str:
+    """Return the client that ran a session, from its name in the history."""
+    return found[1] if (found := re.match(r"[0-9a-f]{8}\.([a-z]+)\.", session)) else "claude"
 
 
 def native_id(client: str, session: str) -> str:

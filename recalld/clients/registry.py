@@ -7,7 +7,10 @@ from recalld.clients.claude.adapter import ClaudeCode
 from recalld.errors import DaemonError
 
 DEFAULT_AGENT = ClaudeCode.name
-ADAPTERS: dict[str, Adapter] = {adapter.name: adapter for adapter in (ClaudeCode(),)}
+_ADAPTERS: list[Adapter] = [
+    ClaudeCode(),
+]
+ADAPTERS = {adapter.name: adapter for adapter in _ADAPTERS}
 
 
 def adapter_for(client: str) -> Adapter:

@@ -27,14 +27,14 @@ def sessions_in(paths: Iterable[Path]) -> tuple[list[PastSession], list[str]]:
     found, errors = [], []
     for path in dict.fromkeys(paths):
         refusals = []
-        for adapter in ADAPTERS.values():
+        for adapter in reversed(ADAPTERS.values()):  # Claude Code's transcripts have no header to tell them by.
             try:
                 found += adapter.describe(path)
                 break
             except Unreadable as error:
                 refusals.append(str(error))
         else:
-            errors.append(refusals[0])
+            errors.append(refusals[-1])
     return sorted(found), errors
 
 

@@ -69,7 +69,7 @@ def test_synced_hooks_are_silent_where_recall_is_not_installed(sandbox, monkeypa
         claude.script.unlink()
     for event in ("SessionStart", "Stop"):
         payload = json.dumps({"hook_event_name": event, "cwd": "/", "prompt": "$(touch ran)"})
-        done = sandbox.run(shell, "-c", claude.hooks(event)[0]["command"], input=payload)
+        done = sandbox.run(shell, "-c", claude.settings.ours(event)[0]["command"], input=payload)
         assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert list(sandbox.path.glob("ran")) == [] and not sandbox.state.exists()
 

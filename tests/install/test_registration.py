@@ -67,7 +67,7 @@ def test_the_users_own_settings_survive_adding_twice_and_removing(home):
 
 def test_the_hook_is_a_short_shell_line_that_is_the_same_on_every_machine(home):
     add("/Ada's state")
-    [hook] = Registration().hooks("PreCompact")
+    [hook] = Registration().settings.ours("PreCompact")
     assert hook == {
         "type": "command",
         "command": 'f=~/.claude/hooks/recalld.sh; [ ! -r "$f" ] || . "$f"',

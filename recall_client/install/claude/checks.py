@@ -1,8 +1,6 @@
 """`recall doctor`'s checks of Claude Code: its version, and Recall's hooks and tools in it."""
 
-import json
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +9,8 @@ from typing import Any
 from recall_client.connection import RecallError
 from recall_client.install.claude import plugins
 from recall_client.install.claude.registration import EVENTS, Registration
-from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
+from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.json_file import JsonFile
-from recall_shim import is_off
 from recall_shim.shared import PROBE
 
 MINIMUM = "2.1.139"
@@ -22,11 +19,7 @@ MINIMUM = "2.1.139"
 def examine(project: str) -> Iterator[Finding]:
     version = program_version("claude")
     yield version_check("claude", version, MINIMUM, "FAIL", "Recall's hooks may not run", "run `claude update`")
-    try:
-        claude = Registration()
-    except (RecallError, OSError) as error:
-        yield Finding("FAIL", "hooks", str(error))
-        return
+    claude = Registration()
     layers = {claude.settings.path: claude.settings.values} | _project_settings(Path(project))
     yield from _hooks(claude, has_plugin=any(map(plugins.ours, layers.values())))
     for path, values in layers.items():
@@ -37,21 +30,16 @@ def examine(project: str) -> Iterator[Finding]:
 
 
 def _hooks(claude: Registration, *, has_plugin: bool) -> Iterator[Finding]:
-    path, missing = claude.settings.path, [event for event in EVENTS if not claude.hooks(event)]
-    if not missing:
-        hook = claude.hooks("Stop")[0]
-        yield Finding("ok", "hooks", f"registered in {path}")
-        command = [hook.get("command"), *hook["args"]] if "args" in hook else ["/bin/sh", "-c", hook["command"]]
-        yield _probe(command, RUN_INSTALL)
+    path, missing = claude.settings.path, [event for event in EVENTS if not claude.settings.ours(event)]
+    if len(missing) < len(EVENTS):
+        yield from claude.settings.examine(EVENTS)
         if claude.has_tools() and os.path.exists(claude.server().get("command", "")):
             yield Finding("ok", "tools", "Claude may search the memory unasked")
         else:
             yield Finding("warn", "tools", "Recall's MCP server is not registered, or not allowed", RUN_INSTALL)
-    elif len(missing) < len(EVENTS):
-        yield Finding("FAIL", "hooks", f"{path} lacks those for {', '.join(missing)}", RUN_INSTALL)
     elif has_plugin:
         yield Finding("ok", "hooks", f"from the plugin {plugins.OURS}")
-        yield _probe([f"{plugins.root()}/hooks/run", PROBE], "reinstall the plugin, then type /recall:setup")
+        yield probe([f"{plugins.root()}/hooks/run", PROBE], "reinstall the plugin, then type /recall:setup")
     else:
         yield Finding("FAIL", "hooks", f"none in {path}, and no plugin", RUN_INSTALL)
 
@@ -65,19 +53,3 @@ def _project_settings(folder: Path) -> dict[Path, dict[str, Any]]:
             with suppress(RecallError, OSError):
                 layers[path] = JsonFile(path).values
     return layers
-
-
-def _probe(command: list[Any], remedy: str) -> Finding:
-    """Send an event through the hook, and expect the daemon's answer."""
-    if is_off():
-        return Finding("FAIL", "probe", "RECALL=off in this environment silences every hook", "unset RECALL")
-    nonce = os.urandom(8).hex()
-    payload = json.dumps({"hook_event_name": PROBE, "session_id": nonce}).encode()
-    try:
-        output = subprocess.run(list(map(str, command)), input=payload, capture_output=True, timeout=15).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return Finding("FAIL", "probe", f"the hook's program {command[0]} does not run", remedy)
-    with suppress(ValueError):
-        if json.loads(output) == {"probe": nonce}:
-            return Finding("ok", "probe", "the hook reaches the daemon")
-    return Finding("FAIL", "probe", "the hook does not reach the daemon", f"run `recall stop`, then {remedy}")

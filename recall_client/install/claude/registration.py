@@ -10,6 +10,7 @@ from typing import Any
 from recall_client.cli import slash
 from recall_client.install import shim
 from recall_client.install.claude import plugins
+from recall_client.install.hook_file import HookFile
 from recall_client.install.json_file import JsonFile
 from recall_shim import read, settings
 from recall_shim.shared import write_private
@@ -20,7 +21,6 @@ SLASH_MATCHER = f"^recall:({'|'.join(slash.NAMES)})$"
 READ_ONLY_TOOLS = ("log", "search", "show")
 
 _HOOK_SECONDS, _SLASH_SECONDS = 5, 60  # The shim gives up by itself before either.
-_SERVER_ARGUMENTS = ["-P", "-m", "recall_client", "mcp"]  # -P: import nothing from the project.
 _RULES = [f"mcp__recall__{tool}" for tool in READ_ONLY_TOOLS]
 _COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files.
 
@@ -30,7 +30,7 @@ class Registration:
 
     def __init__(self, folder: str = "") -> None:
         self.folder = Path(os.path.abspath(folder or settings.folder()))
-        self.settings = JsonFile(self.folder / "settings.json")
+        self.settings = HookFile(self.folder / "settings.json")
         self.script = self.folder / settings.SCRIPT
         self._commands = self.folder / "commands/recall"
         # User-wide MCP servers are listed in the folder if CLAUDE_CONFIG_DIR names it, else in the home directory.
@@ -38,13 +38,9 @@ class Registration:
         if self.folder == Path.home() / ".claude":
             self._server_lists.insert(bool(os.environ.get("CLAUDE_CONFIG_DIR")), Path.home() / ".claude.json")
         for event in (*EVENTS, SLASH_EVENT):
-            self.hooks(event)
+            self.settings.ours(event)
         self._allowed()
         self.server()
-
-    def hooks(self, event: str) -> list[dict[str, Any]]:
-        """Return our hooks for this event."""
-        return [hook for group in self._groups(event) for hook in group.get("hooks", []) if settings.is_ours(hook)]
 
     def server(self) -> dict[str, Any]:
         """Return the MCP server that is registered as "recall", whoever's it is, or nothing."""
@@ -59,8 +55,8 @@ class Registration:
         write_private(self.script, shim.script(home))
         hook = {"type": "command", "command": shim.command(self.script), "timeout": _HOOK_SECONDS}
         for event in EVENTS:
-            self._set_group(event, {"hooks": [hook]})
-        self._set_group(SLASH_EVENT, {"matcher": SLASH_MATCHER, "hooks": [hook | {"timeout": _SLASH_SECONDS}]})
+            self.settings.set_group(event, {"hooks": [hook]})
+        self.settings.set_group(SLASH_EVENT, {"matcher": SLASH_MATCHER, "hooks": [hook | {"timeout": _SLASH_SECONDS}]})
         self._set_rules(_RULES if name_is_free else [])
         yield f"Hooks:    {'written to' if self.settings.save() else 'already in'} {self.settings.path}"
 
@@ -69,7 +65,7 @@ class Registration:
 
         if name_is_free:
             servers = JsonFile(self._server_lists[0])  # Read afresh: a running Claude Code writes this file too.
-            server = {"type": "stdio", "command": sys.executable, "args": _SERVER_ARGUMENTS}
+            server = {"type": "stdio", "command": sys.executable, "args": shim.SERVER_ARGUMENTS}
             servers.set("mcpServers", "recall", to=self.server() | server)
             servers.save()
             yield f"Tools:    in {servers.path}; Claude may read the memory unasked, and asks before it writes"
@@ -82,8 +78,7 @@ class Registration:
         """Undo `add`, and yield lines for the user."""
         if not self.server() or _is_our_server(self.server()):  # Else the rules are the user's, for that server.
             self._set_rules([])
-        for event in filter(self.hooks, (*EVENTS, SLASH_EVENT)):
-            self.settings.set("hooks", event, to=self._groups_without_ours(event))
+        self.settings.remove_ours((*EVENTS, SLASH_EVENT))
         changed = self.settings.save()
         for servers in map(JsonFile, self._server_lists):
             if _is_our_server(servers.get("mcpServers", "recall", empty={})):
@@ -97,27 +92,6 @@ class Registration:
         yield f"Claude:   {'hooks, commands and tools removed from' if changed else 'nothing in'} {self.folder}"
         if plugins.ours(self.settings.values):
             yield f"note: Recall's plugin is still enabled: {plugins.removal(plugins.OURS)}"
-
-    def _groups(self, event: str) -> list[dict[str, Any]]:
-        groups: list[Any] = self.settings.get("hooks", event, empty=[])
-        if not all(isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups):
-            raise self.settings.refusal(f'must have a list of {{"hooks": […]}} objects under hooks.{event}')
-        return groups
-
-    def _groups_without_ours(self, event: str) -> list[dict[str, Any]]:
-        kept = []
-        for group in self._groups(event):
-            hooks = group.get("hooks", [])
-            others = [hook for hook in hooks if not settings.is_ours(hook)]
-            if others == hooks:
-                kept.append(group)
-            elif others:
-                kept.append(group | {"hooks": others})
-        return kept
-
-    def _set_group(self, event: str, group: dict[str, Any]) -> None:
-        if group not in self._groups(event) or len(self.hooks(event)) > 1:
-            self.settings.set("hooks", event, to=[*self._groups_without_ours(event), group])
 
     def _allowed(self) -> list[Any]:
         return list(self.settings.get("permissions", "allow", empty=[]))
@@ -141,4 +115,4 @@ class Registration:
 
 
 def _is_our_server(server: dict[str, Any]) -> bool:
-    return server.get("args") == _SERVER_ARGUMENTS
+    return server.get("args") == shim.SERVER_ARGUMENTS

@@ -2,10 +2,10 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from recalld.clients.claude import store
+from recalld.clients.files import read_text
 
 _NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _IMPORT = re.compile(r"(?<!\S)@([\w~./-]{1,300}\.md)\b")
@@ -21,20 +21,12 @@ def loaded(directory: Path, root: Path, home: Path) -> dict[Path, str]:
     texts: dict[Path, str] = {}
     while waiting and len(texts) < _MAX_FILES:
         if (path := waiting.pop(0)) not in texts:
-            texts[path] = text = _NOT_LOADED.sub("", _read(path, _MAX_CHARACTERS))
+            texts[path] = text = _NOT_LOADED.sub("", read_text(path, _MAX_CHARACTERS))
             names = _IMPORT.findall(_CODE.sub("", text))
             imported = (Path(os.path.normpath(path.parent / os.path.expanduser(name))) for name in names)
             # One from outside the project is loaded only if the user has approved it.
             waiting += [other for other in imported if other.is_relative_to(directory) or path.is_relative_to(home)]
-    for name in store._folder_names(str(root)):
+    for name in store.folder_names(str(root)):
         path = home / "projects" / name / "memory/MEMORY.md"
-        texts[path] = "\n".join(_read(path, _MEMORY_CHARACTERS).split("\n")[:_MEMORY_LINES])
+        texts[path] = "\n".join(read_text(path, _MEMORY_CHARACTERS).split("\n")[:_MEMORY_LINES])
     return texts
-
-
-def _read(path: Path, limit: int) -> str:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                return file.read(limit)
-    return ""

@@ -57,7 +57,7 @@ def discover(roots: Sequence[Path], home: Path) -> Iterator[PastSession]:
     A folder's name stands for a directory, but ambiguously: `/a/b-c` and `/a/b/c` share one. So the records decide,
     unless the transcript has moved. A name without a leading dash was set by CLAUDE_CODE_PROJECT_DIR_NAME.
     """
-    known = {name: str(root) for root in roots for name in _folder_names(str(root))}
+    known = {name: str(root) for root in roots for name in folder_names(str(root))}
     for path in transcripts(home):
         folder = path.parent.name[:_NAME]
         try:
@@ -87,10 +87,10 @@ def _records(file: BinaryIO) -> Iterator[Record]:
 
 
 def _is_filed_under(directory: str, folder: str) -> bool:
-    return any(name.startswith(folder) for name in _folder_names(directory))
+    return any(name.startswith(folder) for name in folder_names(directory))
 
 
-def _folder_names(directory: str) -> set[str]:
+def folder_names(directory: str) -> set[str]:
     """Return the names for a directory's folder. Newer clients compose accents first, which macOS may store apart."""
     forms = directory, unicodedata.normalize("NFC", directory)
     return {re.sub(r"[^a-zA-Z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", form)[:_NAME] for form in forms}
