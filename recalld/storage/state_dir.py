@@ -46,7 +46,7 @@ class ProjectRecord(msgspec.Struct):
     checked: dict[str, Stamp] = {}  # The output folder's other files, as they were then.
     ignored: list[str] = []  # The packagers' ignore files that have been seen to, each with the folder concerned.
     notices: list[str] = []  # To be said once, at the next session start.
-    context_lines: str = ""  # Hashes of the lines that context.md has lately had.
+    context_lines: str = ""  # The checksum of context.md, and fingerprints of the lines that it has lately had.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
 
