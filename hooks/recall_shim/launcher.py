@@ -10,7 +10,8 @@ from recall_shim import VERSION, default_home, release, socket_path
 from recall_shim.shared import write_private
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
-_PASSED_ON = ("CLAUDE_CONFIG_DIR", "HOME", "LANG", "LC_ALL", "PATH", "TZ", "XDG_CONFIG_HOME")
+_AGENT_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+_PASSED_ON = ("HOME", "LANG", "LC_ALL", "PATH", "TZ", *_AGENT_FOLDERS)
 
 
 def registered(directory: str) -> tuple[str, str]:

@@ -38,6 +38,10 @@ class Installer(ABC):
         """Whether any part of Recall is registered. Never raises."""
 
     @abstractmethod
+    def check(self) -> None:
+        """Raise RecallError if its files cannot be understood."""
+
+    @abstractmethod
     def add(self, home: str) -> Iterator[str]:
         """Register Recall with its state in `home`, and yield a line for the user about each part."""
 

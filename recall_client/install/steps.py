@@ -15,26 +15,25 @@ from recall_shim import VERSION, launcher, release, settings
 
 def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) -> Iterator[str]:
     """Set up the named agents, or those found. One whose settings cannot be edited does not hold up the others."""
-    home, wanted = client.home, agents.chosen(names)
+    home, ready, refusals = client.home, [], []
+    for agent in agents.chosen(names):
+        try:
+            agent.check()
+            ready.append(agent)
+        except RecallError as error:
+            refusals.append(str(error))
+    if not ready:
+        raise RecallError("settings", " ".join(refusals))
     os.makedirs(home, 0o700, exist_ok=True)
     os.chmod(home, 0o700)
     launcher.register(home, sys.executable)
     if release(launcher.registered(home)[1]) <= release(VERSION) or not shim.copy_in(home).exists():
         shim.copy_shim(home)
-    former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1]]
-    done, refusals = [], []
-    for agent in wanted:
-        try:
-            yield agent.title
-            yield from (f"  {line}" for line in agent.add(home))
-            stored.add_to_list(home, SETTINGS_FILES, agents.record(agent))
-            done.append(agent)
-        except RecallError as error:
-            refusals.append(str(error))
-    if not done:
-        raise RecallError("settings", " ".join(refusals))
-    if not any(agent.name == "claude" for agent in done):
-        former = []
+    former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1] if ready[0].name == "claude"]
+    for agent in ready:
+        stored.add_to_list(home, SETTINGS_FILES, agents.record(agent))
+        yield agent.title
+        yield from (f"  {line}" for line in agent.add(home))
     for old in (path for path in former if os.path.realpath(path) != os.path.realpath(home) and os.path.isdir(path)):
         Client(home=old).stop()
         stored.add_to_list(home, FORMER_HOMES, old)
@@ -43,7 +42,7 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
     status = client.start()
     yield f"Daemon:   {status['version']} is running, with its state in {home}"
     yield ""
-    for agent in done:
+    for agent in ready:
         step = agent.trust_step()
         yield (
             f"{agent.title} needs one more step: {step}" if step else f"New {agent.title} sessions are now remembered."

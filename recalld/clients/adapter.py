@@ -143,6 +143,9 @@ class Adapter(Protocol):
         It is the file's size for a session in a file of its own, and otherwise the time in milliseconds.
         """
 
+    def size(self, ref: SessionRef) -> int:
+        """Return about how many bytes reading the whole session takes; 0 if that is not known."""
+
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         """Return a reader that gives paths relative to `root`. It starts over if `after` no longer fits the store."""
 

@@ -66,7 +66,7 @@ class Intake:
 
         Only such a session is worth reading ahead: one that goes on needs its reader's state in this process.
         """
-        return 0 if ref.session in self._store.ledger.cursors else adapter_for(ref.client).position(ref)
+        return 0 if ref.session in self._store.ledger.cursors else adapter_for(ref.client).size(ref)
 
     def plan(self, ref: SessionRef, top: Path, *, past: bool = False) -> Reading:
         """Return what `read_ahead` needs to read a session in place of `step`."""

@@ -1,7 +1,8 @@
 """Decodes JSON that JavaScript wrote."""
 
 import re
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -21,3 +22,16 @@ def decode(decoder: msgspec.json.Decoder[T], data: bytes | bytearray | msgspec.R
             return decoder.decode(whole.decode("utf-8-sig", "replace"))
     except RecursionError:
         raise ValueError("JSON is nested too deeply") from None
+
+
+def part(raw: msgspec.Raw | str, shape: type[T]) -> T | None:
+    """Decode a part of a record in the given shape; return None if it has another."""
+    try:
+        return cast(T, _decoder(cast(type, shape)).decode(raw))
+    except (ValueError, RecursionError):
+        return None
+
+
+@cache
+def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)

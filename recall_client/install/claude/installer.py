@@ -19,6 +19,9 @@ class ClaudeInstaller(Installer):
         text = read(f"{self.folder}/settings.json")
         return any(mark.encode() in text for mark in (settings.SCRIPT, ENTRY, plugins.OURS)) or bool(plugins.root())
 
+    def check(self) -> None:
+        Registration(str(self.folder))
+
     def add(self, home: str) -> Iterator[str]:
         return Registration(str(self.folder)).add(home)
 

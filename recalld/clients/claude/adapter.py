@@ -31,6 +31,8 @@ class ClaudeCode:
     def position(self, ref: SessionRef) -> int:
         return file[1] if (file := stamp(ref.path)) else 0
 
+    size = position
+
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         return JsonlReader(lambda: Reader(ref.session, root, ref.entrypoint), after)
 

@@ -4,8 +4,9 @@ import re
 
 import msgspec
 
-from recalld.clients.claude.records import part
+from recalld.clients.questions import Question
 from recalld.events import Event
+from recalld.text.json import part
 
 CLARIFY = "The user wants to clarify"  # Opens the client's own text when the user leaves a question dialog to chat.
 
@@ -13,15 +14,6 @@ _MCP_TOOL = re.compile(r"(?i)mcp__.*__(?:ask_?(?:the_?)?(?:user|human|followup)\
 _NUMBERED = re.compile(r"(?m)^(\d{1,2})\. ")
 _PARTIAL_ANSWER = re.compile(r'(?ms)^- "([^\n]*)"\n  Answer: (.*?)(?=^- "|\Z)')
 _NO_ANSWER = ("", "[No preference]", "(notes only)")
-
-
-class _Option(msgspec.Struct):
-    label: str = ""
-
-
-class Question(msgspec.Struct):
-    question: str = ""
-    options: list[_Option | str] = []
 
 
 class _Annotation(msgspec.Struct):
@@ -39,13 +31,6 @@ class _Answers(msgspec.Struct):
 def is_question_tool(name: str) -> bool:
     """Whether a tool puts questions to the user: the client's own, or one that an app provides through MCP."""
     return name == "AskUserQuestion" or bool(_MCP_TOOL.fullmatch(name[:200]))
-
-
-def asked(questions: list[Question]) -> list[Event]:
-    return [
-        Event("question", 0, q.question, detail="\n".join(o if isinstance(o, str) else o.label for o in q.options))
-        for q in questions
-    ]
 
 
 def answered(questions: list[Question], details: msgspec.Raw) -> list[Event]:

@@ -1,13 +1,10 @@
 """The parts of Claude Code's transcript records that Recall reads. msgspec skips the rest without building it."""
 
-from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import msgspec
 
-from recalld.text.json import decode
-
-T = TypeVar("T")
+from recalld.text.json import decode, part
 
 _END = 1 << 18
 _NULL = msgspec.Raw(b"null")
@@ -104,19 +101,6 @@ class Progress(msgspec.Struct):
 
 RECORD = msgspec.json.Decoder(Record)
 _TEXT = msgspec.json.Decoder(str)
-
-
-def part(raw: msgspec.Raw, shape: type[T]) -> T | None:
-    """Decode a part of a record in the given shape; return None if it has another."""
-    try:
-        return cast(T, _decoder(cast(type, shape)).decode(raw))
-    except (ValueError, RecursionError):
-        return None
-
-
-@cache
-def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)
 
 
 def as_blocks(content: str | list[Block]) -> list[Block]:

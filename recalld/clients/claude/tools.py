@@ -5,15 +5,16 @@ from typing import NamedTuple
 import msgspec
 
 from recalld.clients.claude import questions
-from recalld.clients.claude.questions import Question
-from recalld.clients.claude.records import Block, ends_of, part
+from recalld.clients.claude.records import Block, ends_of
 from recalld.clients.commands import command_events, output_edges
+from recalld.clients.questions import Question, asked
+from recalld.clients.tasks import TaskList
 from recalld.events import Event
+from recalld.text.json import part
 
 EDITORS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 
 _KNOWN = EDITORS | {"Bash", "ExitPlanMode", "Read", "TaskCreate", "TaskUpdate", "TodoWrite"}
-_STATUSES = ("pending", "in_progress", "completed", "deleted")
 _REJECTED = "The user doesn't want"
 _NEVER_RAN = (
     _REJECTED,
@@ -88,11 +89,11 @@ def is_known(name: str) -> bool:
     return name in _KNOWN or questions.is_question_tool(name)
 
 
-def asked(name: str, given: Input) -> list[Event]:
+def announced(name: str, given: Input) -> list[Event]:
     """Return what a call says by itself, before any result."""
     if name == "ExitPlanMode" and given.plan:
         return [Event("plan", 0, given.plan, "proposed")]
-    return questions.asked(given.all_questions)
+    return asked(given.all_questions)
 
 
 def feedback(result: Block) -> list[Event]:
@@ -108,9 +109,7 @@ class Tools:
     """Reads one session's finished calls. It keeps the task list, since an update names a task only by its id."""
 
     def __init__(self) -> None:
-        self._tasks: dict[str, Event] = {}
-        self._todo_ids: dict[str, str] = {}
-        self._listed: list[str] = []  # The ids in the latest todo list.
+        self._tasks = TaskList()
 
     def finished(self, name: str, given: Input, result: Result) -> list[Event]:
         if name == "Bash":
@@ -124,35 +123,16 @@ class Tools:
         if path := given.file_path or given.notebook_path:
             return [Event("read" if name == "Read" else "edit", 0, path)]
         if name == "TodoWrite":
-            return self._todos(given.todos)
+            return self._tasks.replace((todo.content, todo.status) for todo in given.todos)
         details = part(result.details, _Details) or _Details()
         if name == "TaskCreate":
             number = details.task.id if details.task else len(self._tasks) + 1
-            return self._task(str(number), given.subject, "pending")
+            return self._tasks.update(str(number), given.subject, "pending")
         if name == "TaskUpdate" and details.success:
-            return self._task(str(given.task_id), given.subject, given.status)
+            return self._tasks.update(str(given.task_id), given.subject, given.status)
         if name == "ExitPlanMode" and details.plan and not given.plan:
             return [Event("plan", 0, details.plan, "proposed")]
         return []
-
-    def _task(self, ref: str, subject: str, status: str) -> list[Event]:
-        known = self._tasks.get(ref, Event("task", 0, status="pending"))
-        task = Event("task", 0, subject or known.text, status if status in _STATUSES else known.status, ref)
-        if task == known or not task.text:
-            return []
-        self._tasks[ref] = task
-        return [task]
-
-    def _todos(self, todos: list[_Todo]) -> list[Event]:
-        """Return the changes to the task list. Each call holds the whole list, so what it lacks was deleted."""
-        ids = self._todo_ids
-        listed = {ids.setdefault(todo.content, f"todo{len(ids) + 1}"): todo for todo in todos}
-        events = [event for ref, todo in listed.items() for event in self._task(ref, todo.content, todo.status)]
-        for ref in self._listed:
-            if ref not in listed and ref in self._tasks and self._tasks[ref].status != "completed":
-                events += self._task(ref, "", "deleted")
-        self._listed = list(listed)
-        return events
 
 
 def _ran(command: str, result: Result) -> list[Event]:

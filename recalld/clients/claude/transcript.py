@@ -21,12 +21,11 @@ from recalld.clients.claude.records import (
     Progress,
     Record,
     as_blocks,
-    part,
     text_of,
 )
 from recalld.clients.claude.speakers import HUMAN, Words, attribute, from_an_editor, sender_of
 from recalld.events import Event, milliseconds
-from recalld.text.json import decode
+from recalld.text.json import decode, part
 from recalld.text.lines import Line
 
 _WORKTREE = re.compile(r"\.(?:claude/)?worktrees/")
@@ -242,7 +241,7 @@ class Reader:
             return
         if block.name.startswith(("Task", "Todo")):
             self._task_calls.add(key)  # A repeated record must not wind the task list back.
-        for number, event in enumerate(tools.asked(block.name, given)):
+        for number, event in enumerate(tools.announced(block.name, given)):
             self._emit(f"{key}.asked{number}", event)
         self._calls.setdefault(block.id, deque()).append(_Call(key, block.name, given))
         if block.name == "Bash":

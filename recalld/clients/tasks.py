@@ -1,0 +1,39 @@
+"""A session's task list, the same for every client. The events have no time or session yet."""
+
+from collections.abc import Iterable
+
+from recalld.events import Event
+
+_STATUSES = ("pending", "in_progress", "completed", "deleted")
+
+
+class TaskList:
+    """Each method returns an event for every task that it changed."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, Event] = {}
+        self._ids: dict[str, str] = {}  # By subject, for lists that have none.
+        self._listed: list[str] = []  # The ids in the latest whole list.
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def update(self, ref: str, subject: str, status: str) -> list[Event]:
+        """Change one task. An empty subject or an unknown status leaves the earlier one."""
+        known = self._tasks.get(ref, Event("task", 0, status="pending"))
+        task = Event("task", 0, subject or known.text, status if status in _STATUSES else known.status, ref)
+        if task == known or not task.text:
+            return []
+        self._tasks[ref] = task
+        return [task]
+
+    def replace(self, todos: Iterable[tuple[str, str]]) -> list[Event]:
+        """Take a whole list of subjects and statuses. An unfinished task that it lacks was deleted."""
+        ids = self._ids
+        listed = {ids.setdefault(subject, f"todo{len(ids) + 1}"): (subject, status) for subject, status in todos}
+        events = [event for ref, todo in listed.items() for event in self.update(ref, *todo)]
+        for ref in self._listed:
+            if ref not in listed and ref in self._tasks and self._tasks[ref].status != "completed":
+                events += self.update(ref, "", "deleted")
+        self._listed = list(listed)
+        return events
