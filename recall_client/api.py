@@ -53,8 +53,9 @@ class Client:
         """Return once every known turn is in history.md and context.md is current."""
         return cast("results.ProjectStatus", self._call("save"))
 
-    def show(self) -> results.Shown:
-        return cast("results.Shown", self._call("show"))
+    def show(self, *, branch: str = "", session: str = "") -> results.Shown:
+        """The hand-off; with `branch` or `session`, as it would be if that work were the latest."""
+        return cast("results.Shown", self._call("show", branch=branch, session=session))
 
     def log(self, id: str = "", *, session: str = "", since: float = 0, until: float = 0, last: int = 0) -> results.Log:
         """The turn around a search result's `id`, or whole sessions. The start of a session id is enough."""
@@ -62,9 +63,33 @@ class Client:
 
     def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
         """Take in these transcripts, or else the project's past sessions. `progress` gets bytes done and in all."""
-        claude = os.path.abspath(settings.folder())
         paths = [os.path.abspath(path) for path in transcripts]
-        return cast("results.Imported", self._call("import", progress, transcripts=paths, claude_dir=claude))
+        return cast("results.Imported", self._call("import", progress, transcripts=paths, **_stores()))
+
+    def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
+        """Take in the past sessions of every project."""
+        return cast("results.ImportedAll", self._call("import", progress, all=True, **_stores()))
+
+    def sessions(
+        self, *, all: bool = False, since: float = 0, until: float = 0, limit: int = 0
+    ) -> list[results.Session]:
+        """The latest `limit` sessions, by default all, oldest first. With `all`, those of every project."""
+        return cast("list[results.Session]", self._call("sessions", all=all, since=since, until=until, limit=limit))
+
+    def standup(self, since: float | None = None) -> list[results.Activity]:
+        """Every project's work, by default since the start of the last working day."""
+        from recall_client import dates
+
+        fields = {"op": "standup", "since": dates.last_working_day() if since is None else since}
+        return cast("list[results.Activity]", request(self.home, fields, start=True))
+
+    def why(self, path: StrPath, line: int = 0, *, limit: int = 10) -> results.Why:
+        """The latest requests behind a file, folder or line, oldest first. A relative path starts at `project`."""
+        return cast("results.Why", self._call("why", path=os.fspath(path), line=line, limit=limit))
+
+    def resume(self, query: str = "") -> results.Resumable:
+        """How to continue the session with this id or these words, by default the latest. It runs nothing."""
+        return cast("results.Resumable", self._call("resume", query=query, **_stores()))
 
     def search(
         self,
@@ -81,14 +106,39 @@ class Client:
         filters = {"file": file, "branch": branch, "since": since, "until": until, "kind": kind}
         return cast("list[results.Hit]", self._call("search", None, query=query, all=all, limit=limit, **filters))
 
-    def note(self, text: str) -> results.Note:
-        return cast("results.Note", self._call("note", text=text))
+    def note(self, text: str, *, by_model: bool = False) -> results.Note:
+        return cast("results.Note", self._call("note", text=text, by_model=by_model))
 
     def notes(self) -> list[results.Note]:
         return cast("list[results.Note]", self._call("notes"))
 
     def unnote(self, id: str) -> results.Note:
         return cast("results.Note", self._call("unnote", id=id))
+
+    def reword(self, id: str, text: str) -> results.Note:
+        return cast("results.Note", self._call("reword", id=id, text=text))
+
+    def renote(self, id: str) -> results.Note:
+        """Undo the latest `reword` or `unnote` of a note."""
+        return cast("results.Note", self._call("renote", id=id))
+
+    def dismiss(self, text: str) -> results.Item:
+        """Take off the hand-off the one item with this id or these words."""
+        return cast("results.Item", self._call("dismiss", text=text))
+
+    def dismissed(self) -> list[results.Note]:
+        return cast("list[results.Note]", self._call("dismissed"))
+
+    def undismiss(self, text: str) -> results.Note:
+        return cast("results.Note", self._call("undismiss", text=text))
+
+    def goal(self, text: str = "", *, undo: bool = False) -> results.Correction:
+        """Set the goal until new work replaces it, or with `undo` drop the one that was set."""
+        return cast("results.Correction", self._call("goal", text=text, undo=undo))
+
+    def fresh(self, *, undo: bool = False) -> results.Correction:
+        """Start the hand-off over with only the standing instructions, or with `undo` bring the rest back."""
+        return cast("results.Correction", self._call("fresh", undo=undo))
 
     def pause(self) -> results.ProjectStatus:
         return cast("results.ProjectStatus", self._call("pause"))
@@ -116,3 +166,8 @@ class Client:
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
         return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)
+
+
+def _stores() -> dict[str, str]:
+    """Where this process's agents keep their sessions, which the daemon's environment may not say."""
+    return {"claude_dir": os.path.abspath(settings.folder())}

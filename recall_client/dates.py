@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 FORMS = "2026-03-01, 2026-03-01T14:30, today, yesterday, 12h, 7d or 2w"
 
@@ -33,6 +33,27 @@ def local(iso: str) -> str:
         return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M")
     except (ValueError, OverflowError):
         return iso
+
+
+def day(iso: str) -> str:
+    """Format an ISO 8601 time as its local day, such as "Mon 9 Mar 2026"."""
+    try:
+        moment = datetime.fromisoformat(iso).astimezone()
+    except (ValueError, OverflowError):
+        return iso
+    return f"{moment:%a} {moment.day} {moment:%b %Y}"
+
+
+def spoken(seconds: float) -> str:
+    """Format a time as its local day, with the minute unless it is midnight."""
+    iso = datetime.fromtimestamp(max(seconds, 0), UTC).isoformat()
+    return f"{day(iso)} {local(iso)[-5:]}".removesuffix(" 00:00")
+
+
+def last_working_day() -> float:
+    """Return the start of the latest day from Monday to Friday before today, in seconds since the epoch."""
+    today = date.today()
+    return span((today - timedelta(days={0: 3, 6: 2}.get(today.weekday(), 1))).isoformat())[0]
 
 
 def localized_log(markdown: str) -> str:

@@ -10,6 +10,11 @@ NOTHING_YET = "Nothing is remembered of this project yet. `recall import` brings
 NO_SESSION = "No session matches. `recall import` brings in past sessions."
 PAUSED = "Paused: nothing said in this project is kept until you unpause."
 UNPAUSED = "Recording again. What was said during the pause stays out."
+FRESH = (
+    "The hand-off starts over with only the standing instructions.\n"
+    "Recording and search go on; `recall fresh --undo` brings the rest back."
+)
+UNFRESH = "The hand-off draws on all earlier work again."
 RESTORABLE = "turns are missing from history.md: `recall restore` brings them back"
 
 
@@ -102,14 +107,20 @@ def hits(found: list[results.Hit], *, projects: bool) -> str:
     if not found:
         return "Nothing matches." if projects else "Nothing matches in this project; --all searches every project."
     hint = log_hint("recall log ID --project DIR" if projects else "recall log ID")
-    return f"{hit_list(found, projects=projects)}\n\n{hint}"
+    return f"{hit_list(found, projects=projects, sessions=True)}\n\n{hint}"
 
 
-def hit_list(found: list[results.Hit], *, projects: bool) -> str:
+def hit_list(found: list[results.Hit], *, projects: bool, sessions: bool) -> str:
+    """With `sessions`, each hit has the id that its agent's own resume takes."""
     blocks = []
     for hit in found:
-        heading = [hit["id"], moment(hit["date"]), hit["kind"], hit["branch"], hit["project"] if projects else ""]
-        blocks.append(one_line("  ".join(filter(None, heading))) + "\n" + indented(hit["text"]))
+        lines = ["  ".join(filter(None, [hit["id"], moment(hit["date"]), hit["kind"], hit["branch"]]))]
+        if hit["agent"] and sessions:
+            lines.append(f"{hit['agent']} session {hit['agent_session']}")
+        elif hit["agent"]:
+            lines[0] += f"  {hit['agent']}"
+        lines += [hit["project"]] if projects else []
+        blocks.append("\n".join([*map(one_line, lines), indented(hit["text"])]))
     return "\n\n".join(blocks)
 
 
@@ -117,9 +128,12 @@ def log_hint(command: str) -> str:
     return f"`{command}` opens the turn around a result."
 
 
-def notes(pinned: list[results.Note]) -> str:
-    blocks = [f"{note['id']}  {moment(note['date'])}\n{indented(note['text'])}" for note in pinned]
-    return "\n".join(blocks) or "No note is pinned."
+def notes(listed: list[results.Note]) -> str:
+    by_model = "  pinned by the model"
+    return "\n".join(
+        f"{note['id']}  {moment(note['date'])}{by_model * note['by_model']}\n{indented(note['text'])}"
+        for note in listed
+    )
 
 
 def pinned(note: results.Note) -> str:
@@ -127,7 +141,11 @@ def pinned(note: results.Note) -> str:
 
 
 def unpinned(note: results.Note) -> str:
-    return f"Unpinned:\n{indented(note['text'])}"
+    return f"Unpinned:\n{indented(note['text'])}\n`recall note --undo {note['id']}` brings it back."
+
+
+def dismissed(item: results.Item) -> str:
+    return f"Dismissed:\n{indented(item['text'])}\n`recall dismiss --undo {item['id']}` brings it back."
 
 
 def imported(result: results.Imported) -> str:
@@ -137,10 +155,28 @@ def imported(result: results.Imported) -> str:
     elif result["transcripts"]:
         lines = [f"Nothing new in {transcripts}."]
     else:
-        lines = [] if result["errors"] else ["Claude Code has no transcript of this project."]
+        lines = [] if result["errors"] else ["No agent has a session of this project."]
     lines += [f"  {_skipped(result['skipped'])}"] if any(result["skipped"].values()) else []
     lines += [f"note: {RESTORABLE}"] if result["restorable"] else []
     return "\n".join(lines)
+
+
+def imported_all(result: results.ImportedAll) -> str:
+    news = {root: each["sessions"] for root, each in result["projects"].items() if each["sessions"]}
+    lines = [f"{count(sessions, 'session'):>14}  {root}" for root, sessions in news.items()]
+    if news:
+        lines.append(f"Imported {count(sum(news.values()), 'session')} into {count(len(news), 'project')}.")
+    elif result["projects"]:
+        lines.append(f"Nothing new in {count(len(result['projects']), 'project')}.")
+    elif not (result["refused"] or result["failed"]):
+        lines.append("No agent has a session of any project.")
+    lines += [f"note: left out {root}: {why}" for root, why in result["refused"].items()]
+    lines += [f"note: in {root}, {RESTORABLE}" for root, each in result["projects"].items() if each["restorable"]]
+    if result["unplaced"]:
+        lines.append(
+            f"note: left out {count(result['unplaced'], 'session')} whose folder is gone, excluded or no project"
+        )
+    return "\n".join(map(one_line, lines))
 
 
 def forget_preview(result: results.Forgotten, *, text: bool) -> str:

@@ -31,7 +31,7 @@ def tools(client: Client) -> list[Tool]:
         hits = client.search(query, file=file, since=dates.span(since)[0] if since else 0)
         if not hits:
             return "Nothing matches."
-        return f"{_RECORD}{formats.hit_list(hits, projects=False)}\n\nThe log tool opens the turn around an id."
+        return f"{_RECORD}{formats.hit_list(hits, projects=False, sessions=False)}\n\nThe log tool opens the turn around an id."
 
     @_reporting
     def log(id: str = "") -> str:
@@ -46,7 +46,11 @@ def tools(client: Client) -> list[Tool]:
 
     @_reporting
     def note(text: str) -> str:
-        return formats.pinned(client.note(text))
+        return formats.pinned(client.note(text, by_model=True))
+
+    @_reporting
+    def dismiss(id: str) -> str:
+        return formats.dismissed(client.dismiss(id))
 
     filters = {"file": _TEXT, "since": {**_TEXT, "description": "2026-03-01 or 7d"}}
     return [
@@ -54,6 +58,9 @@ def tools(client: Client) -> list[Tool]:
         Tool("log", "Read a search result's turn, or a session; by default the latest.", {"id": _TEXT}, log, True),
         Tool("show", "Show the hand-off: goal, next steps, standing instructions.", {}, show, True),
         Tool("note", "Pin what the user asks you to remember.", {"text": _TEXT}, note, False, ("text",)),
+        Tool(
+            "dismiss", "Drop a hand-off item that the user calls done or wrong.", {"id": _TEXT}, dismiss, False, ("id",)
+        ),
     ]
 
 

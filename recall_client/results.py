@@ -29,9 +29,16 @@ class Status(TypedDict):
     projects: list[ProjectStatus]
 
 
+class Item(TypedDict):
+    id: str
+    kind: str  # "step", "rule" or "note".
+    text: str
+
+
 class Shown(TypedDict):
     text: str  # Markdown; empty when nothing is remembered yet.
-    path: str | None
+    path: str | None  # None for the hand-off of a chosen branch or session, which is not written.
+    items: list[Item]  # Those that did not fit too.
 
 
 class Log(TypedDict):
@@ -49,10 +56,19 @@ class Imported(TypedDict):
     restorable: bool
 
 
+class ImportedAll(TypedDict):
+    projects: dict[str, Imported]  # By root.
+    refused: dict[str, str]  # Why a project was left out: it is paused or off.
+    failed: dict[str, str]  # The error that ended a project's import.
+    unplaced: int  # Sessions whose folder is gone, excluded or no project.
+
+
 class Hit(TypedDict):
     id: str
     project: str
     session: str
+    agent: str  # Empty for a note.
+    agent_session: str  # The id that the agent's own resume takes.
     date: str
     kind: str
     branch: str
@@ -61,9 +77,76 @@ class Hit(TypedDict):
 
 
 class Note(TypedDict):
+    """A pinned note, or an item that was dismissed."""
+
     id: str
     date: str
     text: str
+    by_model: bool
+
+
+class Correction(TypedDict):
+    """The goal or fresh start that was just made, or undone."""
+
+    date: str
+    text: str
+
+
+class Session(TypedDict):
+    id: str
+    project: str
+    agent: str
+    agent_session: str  # The id that the agent's own resume takes.
+    start: str
+    end: str
+    branch: str
+    request: str  # The first that says what it wants.
+    outcome: str  # The start of the reply to it.
+    commits: int
+    files: int  # Edited in the project.
+
+
+class Commit(TypedDict):
+    sha: str  # Short; empty if the session did not show it.
+    date: str
+    subject: str
+
+
+class Work(TypedDict):
+    """A request, and all that was done until the next one that says what it wants."""
+
+    id: str  # For `log`.
+    session: str
+    agent: str
+    date: str
+    branch: str
+    request: str
+    outcome: str
+    files: list[str]
+    commits: list[Commit]
+
+
+class Activity(TypedDict):
+    project: str
+    sessions: int
+    branches: list[str]  # The latest first.
+    work: list[Work]
+    commits: list[Commit]  # Those made in sessions.
+    open: list[Item]
+
+
+class Why(TypedDict):
+    path: str
+    line: int  # 0 for the whole file.
+    commit: Commit | None  # That last changed the line; None if it is not committed.
+    work: list[Work]
+    omitted: int  # Older requests beyond the limit.
+
+
+class Resumable(TypedDict):
+    session: Session
+    directory: str
+    command: list[str]
 
 
 class Forgotten(TypedDict):

@@ -16,6 +16,20 @@ if TYPE_CHECKING:
 Options = argparse.Namespace
 
 _MAX_RESULTS = 1000
+_WITH_JSON = (
+    "status",
+    "show",
+    "search",
+    "sessions",
+    "standup",
+    "resume",
+    "why",
+    "note",
+    "dismiss",
+    "goal",
+    "fresh",
+    "import",
+)
 
 
 class UsageError(Exception):
@@ -50,7 +64,7 @@ def parse(argv: Sequence[str]) -> Options:
 
 
 def selection(options: Options) -> dict[str, Any]:
-    """Return the options of `log` or `search` that choose entries. The API and the protocol use the same names."""
+    """Return the options of `log`, `search` or `sessions` that choose entries. The API and the protocol use the same names."""
     names = ("id", "session", "last", "all", "file", "branch", "kind", "limit", "since", "until")
     return {name: getattr(options, name) for name in names if name in options}
 
@@ -119,8 +133,30 @@ def _declare(parser: _Parser) -> None:
         case "uninstall":
             switch("--purge", "also erase each project's history and hand-off")
             switch("--yes", "do not ask before erasing a history")
-        case "status":
-            switch("--json", "print one JSON object")
+        case "show":
+            value("--branch", "NAME", "lead with this branch's latest work")
+            value("--session", "ID", "lead with this session; the start of its id is enough")
+        case "sessions":
+            switch("--all", "list those of every project")
+            period()
+            add("--limit", metavar="N", type=_count, default=0, help="the latest N (default: 20, or all with --since)")
+        case "standup":
+            add("--since", metavar="DATE", type=_start_of, help="such as today or 7d (default: the last working day)")
+        case "resume":
+            text("ID|WORDS", "the start of a session's id, a search result's id, or words to search for")
+            switch("--print", "print the command instead of running it")
+        case "why":
+            add("path", metavar="PATH[:LINE]", help="a file or folder; the end of a file's path is enough")
+            add("--limit", metavar="N", type=_count, default=10, help="the latest N requests (default: 10)")
+        case "dismiss":
+            text("ID|TEXT", "the id in brackets after the item, or words that only it has")
+            switch("--list", "list what was dismissed")
+            value("--undo", "ID", "bring an item back")
+        case "goal":
+            text("TEXT", "the goal")
+            switch("--undo", "drop the goal that you set")
+        case "fresh":
+            switch("--undo", "let the hand-off draw on all work again")
         case "log":
             add("id", metavar="ID", nargs="?", default="", help="a search result's id")
             value("--session", "ID", "one session; the start of its id is enough")
@@ -134,13 +170,15 @@ def _declare(parser: _Parser) -> None:
             period()
             add("--kind", choices=("prompt", "reply", "command", "error"), default="", help="only such passages")
             add("--limit", metavar="N", type=_count, default=10, help="at most N results (default: 10)")
-            switch("--json", "print a JSON list, best first")
         case "note":
             text("TEXT", "the note")
             switch("--list", "list the pinned notes")
+            value("--edit", "ID", "give a note this text")
             value("--remove", "ID", "unpin a note")
+            value("--undo", "ID", "undo a note's latest edit or removal")
         case "import":
             add("transcripts", metavar="TRANSCRIPT", nargs="*", help="default: all of this project's")
+            switch("--all", "import every project that an agent has sessions for")
         case "forget":
             text("TEXT", "erase this text wherever it stands")
             value("--session", "ID", "erase one session")
@@ -151,6 +189,8 @@ def _declare(parser: _Parser) -> None:
         case "report":
             value("--output", "FILE", "where to write the page")
             switch("--no-open", "do not open a browser")
+    if parser.command in _WITH_JSON:
+        switch("--json", "print JSON, with times in UTC")
     if parser.command in (*manual.FOR_A_PROJECT, "status"):
         value("--project", "DIR", "a folder of the project (default: the working directory)")
 
@@ -159,15 +199,25 @@ def _check(parser: _Parser, options: Options) -> None:
     def given(*names: str) -> int:
         return sum(bool(str(getattr(options, name) or "").strip()) for name in names)
 
-    if options.command == "note" and given("text", "list", "remove") != 1:
-        parser.error("give one of a note's text, --list and --remove ID")
+    if options.command == "note" and (given("text", "list", "remove", "undo") != 1 or given("edit") > given("text")):
+        parser.error("give one of a note's text, --list, --edit ID TEXT, --remove ID and --undo ID")
+    if options.command == "dismiss" and given("text", "list", "undo") != 1:
+        parser.error("give one of an item's id or words, --list and --undo ID")
+    if options.command == "goal" and given("text", "undo") != 1:
+        parser.error("give the goal's text, or --undo")
+    if options.command == "show" and given("branch", "session") > 1:
+        parser.error("give --branch or --session, not both")
+    if options.command == "import" and given("transcripts", "all") > 1:
+        parser.error("give transcripts or --all, not both")
+    if options.command == "why" and not given("path"):
+        parser.error("give a path")
     if options.command == "forget" and given("text", "session", "all") != 1:
         parser.error("give one of a text, --session ID and --all")
     if options.command == "search" and not given("text", "file", "branch", "kind", "since", "until"):
         parser.error("give some words to search for")
     if options.command == "search" and options.limit > _MAX_RESULTS:
         parser.error(f"--limit can be {_MAX_RESULTS} at most")
-    if options.command in ("search", "log") and options.since >= options.until > 0:
+    if options.command in ("search", "log", "sessions") and options.since >= options.until > 0:
         parser.error("--since is later than --until")
 
 

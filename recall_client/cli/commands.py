@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 
@@ -14,6 +15,7 @@ from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 
 _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
+_SESSIONS = 20  # Listed unless more are asked for.
 
 
 def run(argv: Sequence[str]) -> int:
@@ -92,7 +94,11 @@ def do_save(client: Client, options: Options) -> None:
 
 
 def do_show(client: Client, options: Options) -> None:
-    _show(client.show()["text"], formats.NOTHING_YET)
+    shown = client.show(branch=options.branch, session=options.session)
+    if options.json:
+        terminal.say_json(shown)
+    else:
+        _show(shown["text"], formats.NOTHING_YET)
 
 
 def do_log(client: Client, options: Options) -> None:
@@ -108,30 +114,126 @@ def _show(markdown: str, otherwise: str) -> None:
 
 def do_search(client: Client, options: Options) -> None:
     hits = client.search(options.text, **arguments.selection(options))
-    if options.json:
-        terminal.say_json(hits)
-    else:
-        say(formats.hits(hits, projects=options.all), wrap=True)
+    _answer(options, hits, formats.hits(hits, projects=options.all))
+
+
+def do_sessions(client: Client, options: Options) -> None:
+    from recall_client import views
+
+    limit = options.limit or (0 if options.since else _SESSIONS)
+    found = client.sessions(**arguments.selection(options) | {"limit": limit})
+    text = views.sessions(found, terminal.width(), projects=options.all) if found else formats.NO_SESSION
+    more = f"\n\nThese are the latest {limit}; --since DATE or --limit N shows more." if len(found) == limit > 0 else ""
+    _answer(options, found, text + more * (not options.limit))
+
+
+def do_standup(client: Client, options: Options) -> None:
+    from recall_client import dates, views
+
+    since = dates.last_working_day() if options.since is None else options.since
+    found = client.standup(since)
+    text = views.standup(found, terminal.width()) if found else "No session in any project; --since DATE looks further."
+    _answer(options, found, f"Since {dates.spoken(since)}\n\n{text}")
+
+
+def do_why(client: Client, options: Options) -> None:
+    from recall_client import views
+
+    path, line = os.path.expanduser(options.path), 0
+    if (place := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", path)) and not os.path.lexists(path):
+        path, line = place[1], int(place[2])
+    result = client.why(path, line, limit=options.limit)
+    _answer(options, result, views.why(result, terminal.width()))
+
+
+def do_resume(client: Client, options: Options) -> None:
+    import shlex
+    import signal
+
+    from recall_client import views
+
+    found = client.resume(options.text)
+    directory, command = found["directory"], found["command"]
+    if options.json or options.print:
+        return _answer(options, found, f"cd {shlex.quote(directory)} && {shlex.join(command)}", wrap=False)
+    say(views.sessions([found["session"]], terminal.width(), projects=False))
+    os.chdir(directory)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the agent would inherit that.
+    try:
+        os.execvpe(command[0], command, {**os.environ, "PWD": directory})
+    except FileNotFoundError:
+        raise RecallError("missing", f"`{command[0]}` is not on the PATH; --print shows the command.") from None
 
 
 def do_note(client: Client, options: Options) -> None:
     if options.list:
-        say(formats.notes(client.notes()), wrap=True)
+        notes = client.notes()
+        _answer(options, notes, formats.notes(notes) or "No note is pinned.")
     elif options.remove:
-        say(formats.unpinned(client.unnote(options.remove)))
+        note = client.unnote(options.remove)
+        _answer(options, note, formats.unpinned(note))
+    elif options.undo:
+        note = client.renote(options.undo)
+        _answer(options, note, formats.pinned(note))
     else:
-        say(formats.pinned(client.note(options.text)))
+        note = client.reword(options.edit, options.text) if options.edit else client.note(options.text)
+        _answer(options, note, formats.pinned(note))
+
+
+def do_dismiss(client: Client, options: Options) -> None:
+    if options.list:
+        listed = client.dismissed()
+        _answer(options, listed, formats.notes(listed) or "Nothing was dismissed.")
+    elif options.undo:
+        back = client.undismiss(options.undo)
+        _answer(options, back, f"No longer dismissed:\n{formats.indented(back['text'])}")
+    else:
+        item = client.dismiss(options.text)
+        _answer(options, item, formats.dismissed(item))
+
+
+def do_goal(client: Client, options: Options) -> None:
+    goal = client.goal(options.text, undo=options.undo)
+    heading = "Dropped the goal that you had set:" if options.undo else "The goal, until new work replaces it:"
+    _answer(options, goal, f"{heading}\n{formats.indented(goal['text'])}")
+
+
+def do_fresh(client: Client, options: Options) -> None:
+    _answer(options, client.fresh(undo=options.undo), formats.UNFRESH if options.undo else formats.FRESH)
+
+
+def _answer(options: Options, data: object, text: str, *, wrap: bool = True) -> None:
+    if options.json:
+        terminal.say_json(data)
+    else:
+        say(text, wrap=wrap)
 
 
 def do_import(client: Client, options: Options) -> int:
     from recall_client.cli import progress
 
+    if options.all:
+        return _import_all(client, options)
     with progress.bar("Importing") as advance:
         result = client.import_(options.transcripts, advance)
-    say(formats.imported(result))
-    for error in result["errors"]:
+    _answer(options, result, formats.imported(result), wrap=False)
+    return _complain_of(result["errors"])
+
+
+def _import_all(client: Client, options: Options) -> int:
+    from recall_client.cli import progress
+
+    with progress.bar("Importing") as advance:
+        result = client.import_all(advance)
+    _answer(options, result, formats.imported_all(result), wrap=False)
+    errors = [error for each in result["projects"].values() for error in each["errors"]]
+    return _complain_of([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
+
+
+def _complain_of(errors: Sequence[str]) -> int:
+    for error in errors:
         terminal.complain(formats.one_line(error))
-    return 1 if result["errors"] else 0
+    return 1 if errors else 0
 
 
 def do_pause(client: Client, options: Options) -> None:
@@ -209,6 +311,8 @@ def do_install(client: Client, options: Options) -> None:
 
     for line in steps.install(client, with_service=not options.no_service):
         say(line)
+    if terminal.interactive() and sys.stdin.isatty() and terminal.confirm("Import every project's past sessions now?"):
+        _import_all(client, Options(json=False))
 
 
 def do_uninstall(client: Client, options: Options) -> int:

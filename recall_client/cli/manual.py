@@ -2,7 +2,12 @@
 
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "every day": {
-        "show": ("show the hand-off that the next session gets", "show", "show --project ~/src/shop"),
+        "show": (
+            "show the hand-off that the next session gets",
+            "show",
+            "show --branch fix-login",
+            "show --session 3f2a",
+        ),
         "search": (
             "find passages of earlier sessions",
             "search why did we drop Redis",
@@ -10,15 +15,32 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "search token --file auth.py --all --json",
             "search -- --json    (after --, the name of an option is text too)",
         ),
-        "log": (
-            "read the history",
-            "log --last 2",
-            "log --since 2026-03-01 --until 2026-03-07",
-            "log --session 3f2a",
-            "log ID    (the turn around a search result)",
+        "sessions": ("list sessions, a line each", "sessions", "sessions --all --since 7d"),
+        "standup": ("show what was done and what is open, in every project", "standup", "standup --since 1w"),
+        "resume": (
+            "continue a session in the agent that ran it",
+            "resume    (the latest)",
+            "resume 3f2a",
+            "resume login redirect --print",
         ),
-        "note": ("pin a note to every hand-off", "note 'Deploy only from main'", "note --list", "note --remove ID"),
-        "report": ("write the history as one HTML page and open it", "report", "report --output out.html --no-open"),
+        "why": ("show the requests behind a file or a line", "why src/auth.py", "why src/auth.py:42"),
+    },
+    "correcting the hand-off": {
+        "note": (
+            "pin a note to every hand-off",
+            "note 'Deploy only from main'",
+            "note --list",
+            "note --edit ID 'Deploy only from release'",
+            "note --remove ID",
+        ),
+        "dismiss": (
+            "take a next step or standing instruction off it",
+            "dismiss f3a1",
+            "dismiss migration test",
+            "dismiss --undo f3a1",
+        ),
+        "goal": ("set the goal, until new work replaces it", "goal Ship the CSV export", "goal --undo"),
+        "fresh": ("start it over with only the standing instructions", "fresh", "fresh --undo"),
     },
     "privacy": {
         "pause": ("stop recording; what is said meanwhile is never kept", "pause"),
@@ -31,7 +53,15 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         ),
     },
     "history": {
-        "import": ("bring in past Claude Code sessions", "import", "import ~/backup/*.jsonl"),
+        "log": (
+            "read the history",
+            "log --last 2",
+            "log --since 2026-03-01 --until 2026-03-07",
+            "log --session 3f2a",
+            "log ID    (the turn around a search result)",
+        ),
+        "report": ("write the history as one HTML page and open it", "report", "report --output out.html --no-open"),
+        "import": ("bring in past sessions", "import", "import --all", "import ~/backup/*.jsonl"),
         "save": ("write every known turn and refresh the hand-off now", "save"),
         "restore": ("bring back a deleted or shortened history", "restore"),
         "adopt": ("make a copied .recall/ your own, so that its notes count", "adopt"),
@@ -52,14 +82,14 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     },
 }
 COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
-FOR_A_PROJECT = (*GROUPS["every day"], *GROUPS["privacy"], *GROUPS["history"], "doctor", "mcp")
+FOR_A_PROJECT = COMMANDS.keys() - {*GROUPS["set-up"], "standup", "hook"} | {"doctor"}
 
 
 def overview() -> str:
     parts = ["usage: recall COMMAND [options]", "Project memory for Claude Code, kept on this machine."]
     for title, group in GROUPS.items():
         parts.append("\n".join([f"{title}:", *(f"  {name:<11}{entry[0]}" for name, entry in group.items())]))
-    parts.append("To begin: `recall install`, then `recall import` in a project.")
+    parts.append("To begin: `recall install`, then `recall import --all`.")
     return "\n\n".join(parts) + "\n`recall COMMAND --help` gives options and examples; `recall -V`, the version."
 
 

@@ -4,6 +4,7 @@ The shim runs `python -m recall_client.cli.slash NAME PROJECT`, with what was ty
 """
 
 import io
+import re
 import shlex
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -12,9 +13,14 @@ from recall_client import formats
 from recall_client.cli import arguments, commands
 
 # Each has a file in hooks/commands, and is listed in hooks/hooks.json.
-NAMES = ("adopt", "log", "note", "pause", "restore", "save", "search", "show", "status", "unpause")
+NAMES = (
+    "adopt", "dismiss", "fresh", "goal", "log", "note", "pause", "restore",
+    "save", "search", "sessions", "show", "standup", "status", "unpause", "why",
+)  # fmt: skip
 
 _LIMIT = 9000  # UTF-16 units. Claude Code shows a hook's text whole up to 10,000.
+_QUOTING = ("log", "search", "show")  # Their answers quote sessions, whose words must stay as they are.
+_HINT = re.compile(rf"`recall (?=(?:{'|'.join(NAMES)})\b)")
 
 
 def answer(name: str, typed: str, project: str) -> str:
@@ -24,7 +30,7 @@ def answer(name: str, typed: str, project: str) -> str:
 
     def parse() -> arguments.Options:
         options = arguments.parse([name, *_split(name, typed.strip())])
-        if options.project:
+        if getattr(options, "project", ""):
             raise arguments.UsageError("--project works in a terminal only.")
         options.project = project
         if name == "log" and not any(arguments.selection(options).values()):
@@ -33,16 +39,27 @@ def answer(name: str, typed: str, project: str) -> str:
 
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
         commands.execute(parse)
-    text = output.getvalue().replace(formats.log_hint("recall log ID"), formats.log_hint("/recall:log ID"))
-    failure = errors.getvalue().removeprefix("recall: ").replace(f"recall {name}", f"/recall:{name}")
+    failure = errors.getvalue().removeprefix("recall: ")
+    text = output.getvalue() if name in _QUOTING else _as_slash(output.getvalue())
+    text = text.replace(formats.log_hint("recall log ID"), formats.log_hint("/recall:log ID")) + _as_slash(failure)
     notice = f"(Cut short: `recall {name}` in a terminal shows all of it.)"
-    return formats.shortened((text + failure).rstrip(), _LIMIT, notice, keep_end=name == "log")
+    return formats.shortened(text.rstrip(), _LIMIT, notice, keep_end=name in ("log", "sessions"))
+
+
+def _as_slash(text: str) -> str:
+    return _HINT.sub("`/recall:", text)
 
 
 def _split(name: str, typed: str) -> list[str]:
-    """Split text that has passed no shell: a note stays as it is, and an apostrophe or backslash is text."""
-    if name == "note" and typed.partition(" ")[0] not in ("--list", "--remove", "--help"):
-        return ["--", typed] if typed else ["--list"]
+    """Split text that has passed no shell: a note or goal stays as it is, and an apostrophe or backslash is text."""
+    first, _, rest = typed.partition(" ")
+    if name in ("note", "dismiss") and not typed:
+        return ["--list"]
+    if name == "note" and first == "--edit":
+        id, _, text = rest.strip().partition(" ")
+        return [first, id, "--", text]
+    if name in ("note", "goal") and first not in ("--list", "--remove", "--undo", "--help"):
+        return ["--", typed]
     words = shlex.shlex(typed, posix=True)
     words.whitespace_split, words.quotes, words.escape, words.commenters = True, '"', "", ""
     try:

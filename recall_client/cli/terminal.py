@@ -11,6 +11,7 @@ _COLOURS = {
     r"^ *(?:error:|FAIL\b)": "31",
     r"^ *(?:note:|warn\b)": "33",
     r"^ok\b": "32",
+    r"^(?:\w{3} \d\d? \w{3} \d{4}\b.*|\S+(?=: \d+ sessions?\b))": "1",  # A day; a project of the stand-up.
     r"^(?:/.*|\S+(?=  \d{4}-\d\d-\d\d).*)": "1",  # A project's path; the heading of a result or note.
 }
 
@@ -31,16 +32,22 @@ def say(text: str, *, wrap: bool = False) -> None:
         print(text, flush=True)
 
 
+def width() -> int:
+    """Return the columns to fill: 80 in a pipe."""
+    import shutil
+
+    return max(min(shutil.get_terminal_size().columns, 120), 40)
+
+
 def _wrapped(text: str) -> str:
     """Long lines break between words and keep their indent."""
-    import shutil
     import textwrap
 
-    width, lines = min(shutil.get_terminal_size().columns, 120), []
+    columns, lines = width(), []
     for line in text.split("\n"):
         lead = re.match(r" *(?:- |\w+:  +)?", line)  # With a bullet or a speaker's name.
         indent = " " * (lead.end() if lead else 0)
-        lines.append(textwrap.fill(line, width, subsequent_indent=indent, break_on_hyphens=False))
+        lines.append(textwrap.fill(line, columns, subsequent_indent=indent, break_on_hyphens=False))
     return "\n".join(lines)
 
 

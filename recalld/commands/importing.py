@@ -23,18 +23,26 @@ from recalld.project.worker import Priority
 
 
 async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) -> Imported:
-    """Import the given files, or else the project's sessions. If cancelled, what was taken stays.
+    """Import the given files, or else the project's sessions."""
+    await prepare(call)
+    if paths:
+        return await take(call, *await to_thread.run_sync(discovery.sessions_in, paths, abandon_on_cancel=True))
+    search = partial(past.sessions_of, call.project.root, call.project.snapshot.config, homes)
+    return await take(call, await to_thread.run_sync(search, abandon_on_cancel=True))
+
+
+async def prepare(call: Call) -> None:
+    """Take in the live sessions first. Raises DaemonError if the project records nothing at present."""
+    await call.project.catch_up()
+    await call.read(_refuse_if_off)
+
+
+async def take(call: Call, found: Sequence[PastSession], errors: Sequence[str] = ()) -> Imported:
+    """Import sessions. If cancelled, what was taken stays.
 
     Its jobs run in the background, so that live sessions are captured meanwhile.
     """
     handle = call.project
-    await handle.catch_up()
-    await call.read(_refuse_if_off)
-    if paths:
-        found, errors = await to_thread.run_sync(discovery.sessions_in, paths, abandon_on_cancel=True)
-    else:
-        search = partial(past.sessions_of, handle.root, handle.snapshot.config, homes)
-        found, errors = await to_thread.run_sync(search, abandon_on_cancel=True), []
     job = _Import(call, found)
     try:
         if readings := await call.read(job.plan_read_ahead):
@@ -55,7 +63,7 @@ async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) 
         sessions=len(+job.events),
         events=job.events.total(),
         skipped=dict(job.skipped),
-        errors=errors + job.errors,
+        errors=[*errors, *job.errors],
         restorable=handle.snapshot.restorable,
     )
 

@@ -1,9 +1,11 @@
 """`recall log`: parts of the history, as Markdown without its comments."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection
 from contextlib import suppress
 
 from recall_client.results import Log
+from recalld.clients.adapter import client_of, native_id
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import NOTES
@@ -13,12 +15,20 @@ from recalld.storage.history_store import HistoryStore
 
 MAX_BYTES = 16 << 20  # Of history in one answer.
 
+_EVENT_ID = re.compile(r"[^.]{8}\.[0-9a-f]{9,12}")
 
-def resolve(sessions: Iterable[str], start: str) -> list[str]:
-    """Return the names under which the history holds the one session whose id begins with `start`."""
-    match legacy.sessions_starting(sessions, start):
+
+def sessions_with_id(sessions: Collection[str], id: str) -> list[list[str]]:
+    """Return the names of each session that `id` fits: as the start of its id or its agent's, or as a search result's."""
+    found = legacy.sessions_starting(sessions, id[:8] if _EVENT_ID.fullmatch(id) else id)
+    return found or [[name] for name in sorted(sessions) if native_id(client_of(name), name).startswith(id)]
+
+
+def resolve(sessions: Collection[str], start: str) -> list[str]:
+    """Return the names under which the history holds the one session that `start` fits. Raises DaemonError."""
+    match sessions_with_id(sessions, start):
         case []:
-            raise DaemonError(f"no session's id starts with {start!r}; `recall log` shows them", "not_found")
+            raise DaemonError(f"no session's id starts with {start!r}; `recall sessions` lists them", "not_found")
         case [names]:
             return names
         case several:

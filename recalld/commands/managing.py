@@ -1,34 +1,12 @@
-"""The commands that change a project's memory: note, unnote, pause, unpause, forget, restore and adopt."""
+"""The commands that change a project's memory: pause, unpause, forget, restore and adopt."""
 
 from recall_client import results
 from recalld.commands import adopting, forgetting
 from recalld.commands.call import Call
-from recalld.commands.showing import note_result
 from recalld.errors import DaemonError
-from recalld.events import Event
-from recalld.handoff.corrections import REMOVED
 from recalld.intake import pausing
 from recalld.project.handle import ProjectHandle
-from recalld.project.project import Project
-from recalld.storage.corrections import MAX_TEXT, Corrector
 from recalld.storage.journal import HISTORY
-
-
-async def note(call: Call, text: str) -> results.Note:
-    text = text[: 100 * MAX_TEXT]  # Too long either way, and not worth cleaning.
-    await call.digest_all()
-    return note_result(await call.change(lambda project: _corrector(project).pin(project.clean_typed(text))))
-
-
-async def unnote(call: Call, id: str) -> results.Note:
-    def remove(project: Project) -> Event:
-        if not (pinned := next((note for note in project.memory().notes() if note.ref == id), None)):
-            raise DaemonError(f"no note has the id {id!r}; `recall note --list` shows them", "not_found")
-        _corrector(project).record(REMOVED, id)
-        return pinned
-
-    await call.digest_all()
-    return note_result(await call.change(remove))
 
 
 async def pause(call: Call) -> results.ProjectStatus:
@@ -70,7 +48,3 @@ async def forget_deleted(project: ProjectHandle, everything: bool, confirmed: bo
         await project.worker.submit_unopened(lambda gone: gone.expire(keep=0))
     preview = [f"Recall's copy of {project.root}, which is gone"]
     return results.Forgotten(done=confirmed, matches=sessions or 1, sessions=[], preview=preview, copies=[])
-
-
-def _corrector(project: Project) -> Corrector:
-    return Corrector(project.store, project.memory().corrections())

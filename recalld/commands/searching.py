@@ -8,7 +8,9 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from recall_client import results
+from recalld.clients.adapter import client_of, native_id
 from recalld.errors import DaemonError
+from recalld.events import NOTES
 from recalld.history.render import iso
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
@@ -51,6 +53,8 @@ def _results(root: str, hits: list[Hit]) -> list[results.Hit]:
             id=hit.id,
             project=root,
             session=hit.session,
+            agent="" if hit.session == NOTES else client_of(hit.session),
+            agent_session="" if hit.session == NOTES else native_id(client_of(hit.session), hit.session),
             date=iso(hit.at),
             kind=hit.kind,
             branch=hit.branch,

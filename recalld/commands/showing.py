@@ -1,12 +1,16 @@
-"""The commands that give out a project's state or hand-off: check, save, show, notes and share."""
+"""The commands that give out a project's state or hand-off: check, save, show and share."""
 
 import os
 
+from msgspec.structs import replace
+
 from recall_client import results
+from recalld.commands import logbook
 from recalld.commands.call import Call
+from recalld.commands.correcting import item_result
 from recalld.errors import DaemonError
-from recalld.events import Event
-from recalld.history.render import iso
+from recalld.events import NOTES
+from recalld.handoff.situation import Handoff
 from recalld.project.project import Project
 from recalld.storage import git, team
 from recalld.storage.context_file import CONTEXT
@@ -37,14 +41,24 @@ async def save(call: Call) -> results.ProjectStatus:
     return status
 
 
-async def show(call: Call) -> results.Shown:
+async def show(call: Call, branch: str, session: str) -> results.Shown:
+    """Return the hand-off, or what it would be if the work of a branch or session were the latest."""
     handoff, directory = await call.handoff(), call.project.status()["directory"]
-    return results.Shown(text=handoff.markdown if handoff else "", path=directory and f"{directory}/{CONTEXT}")
 
+    def led_by_choice(project: Project) -> Handoff | None:
+        lead = logbook.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
+        situation = replace(project.situation(call.checkout), lead_branch=branch, lead_session=lead)
+        if not ((chosen := project.memory().handoff(situation)) and chosen.at):
+            raise DaemonError(f"no work of {session or branch!r} is recorded; see `recall sessions`", "not_found")
+        return chosen
 
-async def notes(call: Call) -> list[results.Note]:
-    await call.digest_all()
-    return [note_result(note) for note in await call.read(lambda project: project.memory().notes())]
+    if branch or session:
+        handoff, directory = await call.read(led_by_choice), None
+    return results.Shown(
+        text=handoff.markdown if handoff else "",
+        path=directory and f"{directory}/{CONTEXT}",
+        items=[item_result(item) for item in handoff.items] if handoff else [],
+    )
 
 
 async def share(call: Call, author: str) -> results.Shared:
@@ -62,7 +76,3 @@ async def share(call: Call, author: str) -> results.Shared:
         return results.Shared(path=str(path), ignored=git.ignores(project.root, path))
 
     return await call.read(write)
-
-
-def note_result(note: Event) -> results.Note:
-    return results.Note(id=note.ref, date=iso(note.at), text=note.text)

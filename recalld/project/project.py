@@ -26,7 +26,7 @@ from recalld.project.caches import Caches
 from recalld.project.config import Config, Loaded, Settings
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
-from recalld.storage import git
+from recalld.storage import git, overview_cache
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
@@ -227,6 +227,7 @@ class Project:
 
     def _discard_handoffs(self) -> None:
         offline_handoff.withdraw(self.home, self.root, self.state.record.project)
+        self.state.caches.remove(overview_cache.FILE)
         self._handoffs, self._last_refresh = {}, None
 
     def _update_record(self) -> None:

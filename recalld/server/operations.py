@@ -2,9 +2,23 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, assert_never
 
-from recalld.commands import importing, logbook, managing, reporting, searching, showing
+from recalld.commands import (
+    correcting,
+    explaining,
+    importing,
+    importing_all,
+    logbook,
+    managing,
+    overviews,
+    reporting,
+    resuming,
+    reviewing,
+    searching,
+    showing,
+)
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.project.locate import main_checkout
@@ -13,6 +27,7 @@ from recalld.server import protocol
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
 from recalld.server.tasks import Tasks
+from recalld.storage.overview_cache import Overview
 
 
 async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
@@ -22,9 +37,9 @@ async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
         case protocol.Save():
             return await showing.save(call)
         case protocol.Show():
-            return await showing.show(call)
+            return await showing.show(call, request.branch, request.session)
         case protocol.Notes():
-            return await showing.notes(call)
+            return await correcting.notes(call)
         case protocol.Share():
             return await showing.share(call, request.author)
         case protocol.Report():
@@ -35,10 +50,31 @@ async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
             return await searching.search(call.project, _query(request))
         case protocol.Import():
             return await importing.import_(call, request.transcript_paths(), request.homes())
+        case protocol.Sessions():
+            overview = await overviews.of_one(call.project)
+            return reviewing.sessions({call.project.root: overview}, *_period(request), request.limit)
+        case protocol.Why():
+            return await explaining.why(call, request.project, request.path, request.line, request.limit)
+        case protocol.Resume():
+            return await resuming.resume(call, request.query, request.homes())
         case protocol.Note():
-            return await managing.note(call, request.text)
+            return await correcting.note(call, request.text, request.by_model)
         case protocol.Unnote():
-            return await managing.unnote(call, request.id)
+            return await correcting.unnote(call, request.id)
+        case protocol.Reword():
+            return await correcting.reword(call, request.id, request.text)
+        case protocol.Renote():
+            return await correcting.renote(call, request.id)
+        case protocol.Dismiss():
+            return await correcting.dismiss(call, request.text)
+        case protocol.Dismissed():
+            return await correcting.dismissed(call)
+        case protocol.Undismiss():
+            return await correcting.undismiss(call, request.text)
+        case protocol.Goal():
+            return await correcting.goal(call, request.text, request.undo)
+        case protocol.Fresh():
+            return await correcting.fresh(call, request.undo)
         case protocol.Pause():
             return await managing.pause(call)
         case protocol.Unpause():
@@ -57,11 +93,28 @@ class Operations:
     def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry, tasks: Tasks) -> None:
         self._projects, self._sessions, self._tasks = projects, sessions, tasks
 
-    async def perform(self, request: protocol.ProjectRequest, progress: Callable[[int, int], None]) -> Any:
+    async def perform(
+        self, request: protocol.ProjectRequest | protocol.Standup, progress: Callable[[int, int], None]
+    ) -> Any:
         """Return a request's result, which reflects every turn that a hook announced before it. Raises DaemonError."""
         await self._sessions.settled()
-        if isinstance(request, protocol.Search) and request.all:
-            return await self._search_all(request)
+        match request:
+            case protocol.Search(all=True):
+                return await self._search_all(request)
+            case protocol.Import(all=True):
+                return await self._import_all(request, progress)
+            case protocol.Sessions(all=True):
+                since, until = _period(request)
+                found = await self._overviews(since, steps=False)
+                return await self._tasks.in_thread(lambda: reviewing.sessions(found, since, until, request.limit))
+            case protocol.Standup():
+                since = int(request.since * 1000)
+                found = await self._overviews(since, steps=True)
+                return await self._tasks.in_thread(lambda: reviewing.standup(found, since))
+            case _:
+                return await self._in_project(request, progress)
+
+    async def _in_project(self, request: protocol.ProjectRequest, progress: Callable[[int, int], None]) -> Any:
         try:
             project, checkout = await self._projects.find(request.project)
         except DaemonError:
@@ -84,8 +137,19 @@ class Operations:
         handles = list(self._projects.handles.values())
         return await searching.search_all(handles, self._projects.home, self._projects.settings, _query(request))
 
+    async def _import_all(self, request: protocol.Import, progress: Callable[[int, int], None]) -> Any:
+        if request.transcripts:
+            raise DaemonError("give `transcripts` or `all`, not both", "bad_request")
+        projects = self._projects
+        return await importing_all.import_all(projects.get, projects, projects.home, request.homes(), progress)
 
-def _period(request: protocol.Log | protocol.Search) -> tuple[int, int]:
+    async def _overviews(self, since: int, *, steps: bool) -> dict[Path, Overview]:
+        projects = self._projects
+        handles = list(projects.handles.values())
+        return await overviews.of_all(handles, projects.home, projects.settings, since, steps=steps)
+
+
+def _period(request: protocol.Log | protocol.Search | protocol.Sessions) -> tuple[int, int]:
     return int(request.since * 1000), int(request.until * 1000)
 
 

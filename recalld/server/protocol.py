@@ -54,7 +54,9 @@ class Check(ForProject): ...
 class Save(ForProject): ...
 
 
-class Show(ForProject): ...
+class Show(ForProject):
+    branch: _Path = ""
+    session: _Name = ""
 
 
 class Log(ForProject):
@@ -65,16 +67,41 @@ class Log(ForProject):
     last: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
-class Import(ForProject):
-    transcripts: list[_Path] = []
+class FromStores(ForProject):
     claude_dir: _Path = ""
-
-    def transcript_paths(self) -> list[Path]:
-        return [Path(self.project, path) for path in self.transcripts]
 
     def homes(self) -> dict[str, Path]:
         """Where the caller's agents keep their sessions, which the daemon's environment may not say."""
         return {DEFAULT_AGENT: Path(self.claude_dir)} if self.claude_dir else {}
+
+
+class Import(FromStores):
+    transcripts: list[_Path] = []
+    all: bool = False
+
+    def transcript_paths(self) -> list[Path]:
+        return [Path(self.project, path) for path in self.transcripts]
+
+
+class Resume(FromStores):
+    query: str = ""
+
+
+class Sessions(ForProject):
+    all: bool = False
+    since: _Seconds = 0
+    until: _Seconds = 0
+    limit: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+class Standup(Base):
+    since: _Seconds
+
+
+class Why(ForProject):
+    path: Annotated[_Path, msgspec.Meta(min_length=1)]
+    line: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
+    limit: Annotated[int, msgspec.Meta(ge=1)] = 10
 
 
 class Search(ForProject):
@@ -90,6 +117,7 @@ class Search(ForProject):
 
 class Note(ForProject):
     text: str
+    by_model: bool = False
 
 
 class Notes(ForProject): ...
@@ -97,6 +125,35 @@ class Notes(ForProject): ...
 
 class Unnote(ForProject):
     id: _Name
+
+
+class Reword(ForProject):
+    id: _Name
+    text: str
+
+
+class Renote(ForProject):
+    id: _Name
+
+
+class Dismiss(ForProject):
+    text: str
+
+
+class Dismissed(ForProject): ...
+
+
+class Undismiss(ForProject):
+    text: str
+
+
+class Goal(ForProject):
+    text: str = ""
+    undo: bool = False
+
+
+class Fresh(ForProject):
+    undo: bool = False
 
 
 class Pause(ForProject): ...
@@ -127,10 +184,11 @@ class Report(ForProject):
 
 
 ProjectRequest = (
-    Check | Save | Show | Log | Import | Search | Note | Notes | Unnote
+    Check | Save | Show | Log | Import | Search | Sessions | Why | Resume
+    | Note | Notes | Unnote | Reword | Renote | Dismiss | Dismissed | Undismiss | Goal | Fresh
     | Pause | Unpause | Forget | Restore | Adopt | Share | Report
 )  # fmt: skip
-Request = Status | Stop | Hook | ProjectRequest
+Request = Status | Stop | Hook | Standup | ProjectRequest
 
 
 class Envelope(msgspec.Struct):

@@ -1,10 +1,11 @@
 """Writes the user's notes and corrections of the hand-off to the history."""
 
 import secrets
+from functools import cached_property
 
 from recalld import clock
 from recalld.errors import DaemonError
-from recalld.events import Event
+from recalld.events import NOTES, Event
 from recalld.handoff.corrections import BY_MODEL, DISMISSED, GOAL, PINNED, REMOVED, STEP, Corrections
 from recalld.handoff.edits import Edits
 from recalld.handoff.situation import Handoff
@@ -36,6 +37,25 @@ class Corrector:
         if any(self._known.get(status, key) for status in (PINNED, BY_MODEL, STEP)):
             return self.record(REMOVED, key)
         return self._known.get(DISMISSED, key) or self.record(DISMISSED, key, text)
+
+    def dismissed(self) -> list[Event]:
+        """The dismissals that hold, and the notes and steps that were removed, oldest first."""
+        removed = (self.replaced(event.ref) for event in self._known.all(REMOVED))
+        own = [event for event in removed if event and event.status in (PINNED, BY_MODEL, STEP)]
+        return sorted([*self._known.all(DISMISSED), *own], key=lambda event: event.at)
+
+    def replaced(self, ref: str) -> Event | None:
+        """What held for `ref` before its latest event, passing over removals."""
+        events = sorted(self._by_ref.get(ref, []), key=lambda event: event.at)
+        return next((event for event in reversed(events[:-1]) if event.status != REMOVED), None)
+
+    @cached_property
+    def _by_ref(self) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for event in self._store.events(NOTES) if NOTES in self._store.catalog.entries else ():
+            if event.kind == "note" and not event.foreign:
+                found.setdefault(event.ref, []).append(event)
+        return found
 
     def apply(self, edits: Edits, handoff: Handoff | None) -> None:
         """Record what an edit of `context.md` means. Applying it again changes nothing."""

@@ -8,6 +8,7 @@ import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from recall_shim.shared import Stamp, stamp
 from recalld.handoff.situation import Commit, Git
@@ -28,6 +29,16 @@ def git_state_files(checkout: Checkout) -> list[str]:
     """Return files of which one changes with every commit, checkout, reset and `git add`."""
     names = ("HEAD", "logs/HEAD", "index", "reftable/tables.list")
     return [f"{checkout.git_dir}/{name}" for name in names] if checkout.git_dir else []
+
+
+class Blame(NamedTuple):
+    """The commit that last changed a line. `sha` is "" if the line is not committed yet."""
+
+    sha: str
+    at: int
+    subject: str
+    path: str  # The file's name in that commit.
+    before: int  # When the file had last been committed before; 0 if never.
 
 
 class Repository:
@@ -60,15 +71,32 @@ class Repository:
         reflog = stamp(f"{self._checkout.git_dir}/logs/HEAD")
         return Git(clean(branch), commits, changed, reflog[2] // 1_000_000 if reflog else 0)
 
+    def blame(self, path: str, line: int) -> Blame | None:
+        """Return None if git does not know the line. `path` is relative to the checkout."""
+        options = "--incremental", "--no-textconv", f"-L{line},{line}"
+        if not (told := self._run_unfiltered("blame", *options, "--", path)):
+            return None
+        sha, fields = told.partition(" ")[0], dict(row.partition(" ")[::2] for row in told.split("\n"))
+        name, committed = fields.get("filename", path), bool(sha.strip("0"))
+        name = path if name.startswith('"') else name  # Git quotes a name with a control character or a quotation mark.
+        start = f"{sha}^" if committed else "HEAD"
+        log = "log", "--no-show-signature", "-1", "--format=%at", start, "--", f":(literal){name}"
+        times = fields.get("author-time", ""), (_run(self._checkout.top, *log) or "").strip()
+        at, before = (int(time) * 1000 if time.isdecimal() and len(time) < 12 else 0 for time in times)
+        return Blame(sha * committed, at, fields.get("summary", ""), name, before)
+
     def _status(self) -> list[str]:
-        """List the changed files. `status` passes files through filters, so every configured one is blanked."""
+        options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
+        return (self._run_unfiltered("status", *options) or "").split("\0", _MAX_CHANGED)
+
+    def _run_unfiltered(self, *arguments: str) -> str | None:
+        """Run a command that passes files through filters, with every configured one blanked."""
         filters = self._filter_sections()
         if filters is None:
-            return []
+            return None
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
-        options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
-        return (_run(self._checkout.top, "status", *options, config=config) or "").split("\0", _MAX_CHANGED)
+        return _run(self._checkout.top, *arguments, config=config | {"core.quotePath": "false"})
 
     def _filter_sections(self) -> set[str] | None:
         """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""

@@ -1,0 +1,148 @@
+"""Lays out the views of past work for a terminal of a given width: sessions, the stand-up, and a file's reasons."""
+
+import os
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from itertools import groupby
+
+from recall_client import dates, results
+from recall_client.formats import count, one_line
+from recall_shim.shared import printable
+
+_SCREEN = 40  # Lines that a stand-up aims at.
+_MOST_ROWS = 6  # Of each kind, for one project of a stand-up.
+_AGENT, _BRANCH, _OUTCOME = 8, 12, 11  # The most columns that each takes in a list of sessions.
+
+
+def sessions(found: Sequence[results.Session], width: int, *, projects: bool) -> str:
+    """A line each, under the day on which it ended and, with `projects`, its project."""
+    agents = min(max(len(each["agent"]) for each in found), _AGENT)
+    branches = min(max(_columns(_last_part(each["branch"])) for each in found), _BRANCH + (width - 80) // 4)
+    names, blocks = _names([each["project"] for each in found]), []
+    for day, that_day in groupby(found, lambda each: dates.day(each["end"])):
+        by_project: dict[str, list[str]] = {}
+        for each in that_day:
+            branch = _padded(_last_part(each["branch"]), branches)
+            lead = f"{dates.local(each['end'])[-5:]} {each['id'][:8]:<8} {_padded(each['agent'], agents)} {branch} "
+            done = _changes(each["commits"], each["files"]) or each["outcome"] or "no reply"
+            line = _asked_and_done(lead, each["request"], done, width)
+            by_project.setdefault(each["project"], []).append(line)
+        for project, lines in by_project.items():
+            blocks.append("\n".join([fitted(f"{day}  {names[project]}" if projects else day, width), *lines]))
+    return "\n\n".join(blocks)
+
+
+def standup(found: Sequence[results.Activity], width: int) -> str:
+    """The more projects there are, the fewer lines each gets, down to its heading alone."""
+    rows = max(min((_SCREEN // len(found) - 2) // 3, _MOST_ROWS), 1)
+    names = _names([each["project"] for each in found])
+    blocks = [[fitted(_heading(names[each["project"]], each), width), *_rows(each, rows, width)] for each in found]
+    if sum(len(block) + 1 for block in blocks) > _SCREEN * 1.5:
+        return "\n".join(block[0] for block in blocks)
+    return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def _heading(name: str, activity: results.Activity) -> str:
+    numbers = activity["sessions"], len(activity["commits"]), len(activity["open"])
+    facts = [count(n, noun) for n, noun in zip(numbers, ("session", "commit", "open step"), strict=True) if n]
+    branches = f", on {', '.join(activity['branches'])}" if activity["branches"] else ""
+    return f"{name}: {', '.join(facts)}{branches}"
+
+
+def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
+    """The requests that changed most, the latest commits, and the first open steps."""
+    work = activity["work"]
+    largest = sorted(reversed(work), key=lambda each: -len(each["files"]) - len(each["commits"]))[:most]
+    asked = [
+        _asked_and_done(
+            "  Asked   ", each["request"], _changes(len(each["commits"]), len(each["files"])) or each["outcome"], width
+        )
+        for each in sorted(largest, key=lambda each: each["date"])
+    ]
+    if len(work) > most > 1:
+        asked.append(f"          and {count(len(work) - most, 'smaller request')}")
+    commits = [fitted(f"  Commit  {each['subject']}", width) for each in activity["commits"][-most:]]
+    steps = [f"{fitted('  Open    ' + each['text'], width - 9)} [{each['id']}]" for each in activity["open"][:most]]
+    return asked + commits + steps
+
+
+def why(result: results.Why, width: int) -> str:
+    path, commit = one_line(result["path"]), result["commit"]
+    if not result["line"]:
+        blocks = [f"{path}: {count(len(result['work']) + result['omitted'], 'request')}"] if result["work"] else []
+    elif commit:
+        made = f"  last changed on {dates.local(commit['date'])} by commit {commit['sha']}"
+        blocks = [f"{path}:{result['line']}\n{made}\n{fitted('  ' + commit['subject'], width)}"]
+    else:
+        blocks = [f"{path}:{result['line']}\n  not committed yet"]
+    if not result["work"]:
+        return "\n\n".join([*blocks, f"No recorded session edited {'it then' if result['line'] else path}."])
+    if result["omitted"]:
+        blocks[0] += f"\n({count(result['omitted'], 'older request')} left out; --limit N shows more.)"
+    for each in result["work"]:
+        lines = [fitted("  ".join([each["id"], dates.local(each["date"]), each["agent"], each["branch"]]), width)]
+        lines += _paragraph("  Asked:   ", each["request"], width) + _paragraph("  Outcome: ", each["outcome"], width)
+        lines += [fitted(f"  Commit:  {one['subject']}", width) for one in each["commits"][:2]]
+        blocks.append("\n".join(lines))
+    return "\n\n".join([*blocks, "`recall log ID` opens a request's turn."])
+
+
+def fitted(text: str, width: int) -> str:
+    """The text on one line of at most `width` columns, with an ellipsis if it was cut."""
+    text = printable(text.replace("\n", " ").replace("\t", " ")).rstrip()
+    return text if _columns(text) <= width else _start(text, width - 1).rstrip() + "…"
+
+
+def _asked_and_done(lead: str, request: str, done: str, width: int) -> str:
+    """The outcome gets what the request leaves, and at least enough for a count."""
+    room = width - _columns(lead) - len(" → ")
+    request = fitted(request or "no request", room - min(_columns(done), max(_OUTCOME, room // 4)))
+    return f"{lead}{request} → {fitted(done, room - _columns(request))}" if done else lead + request
+
+
+def _changes(commits: int, files: int) -> str:
+    return count(commits, "commit") if commits else count(files, "file") if files else ""
+
+
+def _paragraph(label: str, text: str, width: int) -> list[str]:
+    """At most three lines."""
+    text, room, lines = printable(text), max(width - len(label), 10), list[str]()
+    while text and len(lines) < 2:
+        line = textwrap.wrap(text, len(_start(text, room)), break_on_hyphens=False)[0]
+        lines.append(line)
+        text = text[len(line) :].lstrip()
+    lines += [fitted(text, room)] if text else []
+    return [(" " * len(label) if number else label) + line for number, line in enumerate(lines)]
+
+
+def _names(roots: Sequence[str]) -> dict[str, str]:
+    """A project goes by its folder's name, or by its path if another has that name."""
+    names = {root: os.path.basename(root) for root in roots}
+    taken = list(names.values())
+    return {root: name if taken.count(name) == 1 else root for root, name in names.items()}
+
+
+def _last_part(branch: str) -> str:
+    return branch.rpartition("/")[2]
+
+
+def _padded(text: str, width: int) -> str:
+    text = fitted(text, width)
+    return text + " " * (width - _columns(text))
+
+
+def _columns(text: str) -> int:
+    return len(text) if text.isascii() else sum(map(_columns_of, text))
+
+
+def _columns_of(character: str) -> int:
+    return 0 if unicodedata.combining(character) else 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+
+
+def _start(text: str, width: int) -> str:
+    """As much of the text as fits."""
+    for end, character in enumerate(text):
+        if (width := width - _columns_of(character)) < 0:
+            return text[:end]
+    return text

@@ -1,0 +1,158 @@
+"""The commands that correct the hand-off: notes, dismissals, the goal and a fresh start. Each can be undone."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from recall_client import results
+from recalld.commands.call import Call
+from recalld.errors import DaemonError
+from recalld.events import Event
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED
+from recalld.handoff.situation import Item, short_id
+from recalld.history.render import iso
+from recalld.project.project import Project
+from recalld.storage.corrections import MAX_TEXT, Corrector, checked
+from recalld.text.display import one_line
+
+T = TypeVar("T")
+
+_SHORTEST_ID = 4
+_CANDIDATES = 10
+
+
+async def notes(call: Call) -> list[results.Note]:
+    await call.digest_all()
+    return [_note(note) for note in await call.read(lambda project: project.memory().notes())]
+
+
+async def note(call: Call, text: str, by_model: bool) -> results.Note:
+    status = BY_MODEL if by_model else PINNED
+    return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, text), status)))
+
+
+async def reword(call: Call, id: str, text: str) -> results.Note:
+    """Give a note new words, which are the user's whoever pinned it."""
+
+    def change(project: Project, corrector: Corrector) -> Event:
+        pinned, words = _pinned(project, id), _clean(project, text)
+        return pinned if (pinned.status, pinned.text) == (PINNED, words) else corrector.record(PINNED, id, words)
+
+    return _note(await _correct(call, change))
+
+
+async def unnote(call: Call, id: str) -> results.Note:
+    def remove(project: Project, corrector: Corrector) -> Event:
+        pinned = _pinned(project, id)
+        corrector.record(REMOVED, id)
+        return pinned
+
+    return _note(await _correct(call, remove))
+
+
+async def renote(call: Call, id: str) -> results.Note:
+    """Undo the latest rewording or removal of a note."""
+
+    def undo(_: Project, corrector: Corrector) -> Event:
+        before = corrector.replaced(id)
+        if not before or before.status not in (PINNED, BY_MODEL):
+            raise DaemonError(f"no note with the id {id!r} was reworded or removed", "not_found")
+        return corrector.record(before.status, id, before.text)
+
+    return _note(await _correct(call, undo))
+
+
+async def dismiss(call: Call, text: str) -> results.Item:
+    """Take off the hand-off the one item that has this id, or these words."""
+    handoff = await call.handoff()
+    item = _only(handoff.items if handoff else (), text, "on the hand-off; `recall show` has the ids")
+    await _correct(call, lambda _, corrector: corrector.dismiss(item.key, item.text))
+    return item_result(item)
+
+
+async def dismissed(call: Call) -> list[results.Note]:
+    await call.digest_all()
+    return [_note(event) for event in await call.read(lambda project: _corrector(project).dismissed())]
+
+
+async def undismiss(call: Call, text: str) -> results.Note:
+    def undo(_: Project, corrector: Corrector) -> Event:
+        events = {event.ref: event for event in corrector.dismissed()}
+        items = [Item("step", ref, event.text) for ref, event in events.items()]
+        event = events[_only(items, text, "that was dismissed; `recall dismiss --list` has the ids").key]
+        corrector.record(*(REMOVED, event.ref) if event.status == DISMISSED else (event.status, event.ref, event.text))
+        return event
+
+    return _note(await _correct(call, undo))
+
+
+async def goal(call: Call, text: str, undo: bool) -> results.Correction:
+    """Set the goal, or with `undo` let the sessions decide it again."""
+    if undo:
+        return await _withdraw(call, GOAL, "you have set no goal")
+    event = await _correct(call, lambda project, corrector: corrector.record(GOAL, GOAL, _clean(project, text)))
+    return results.Correction(date=iso(event.at), text=event.text)
+
+
+async def fresh(call: Call, undo: bool) -> results.Correction:
+    """Start the hand-off over from now, or with `undo` let it draw on all work again."""
+    if undo:
+        return await _withdraw(call, FRESH, "the hand-off has not been started over")
+    event = await _correct(call, lambda _, corrector: corrector.record(FRESH, FRESH))
+    return results.Correction(date=iso(event.at), text="")
+
+
+def item_result(item: Item) -> results.Item:
+    return results.Item(id=item.id, kind=item.kind, text=item.text)
+
+
+async def _withdraw(call: Call, status: str, otherwise: str) -> results.Correction:
+    def remove(project: Project, corrector: Corrector) -> Event:
+        if not (event := project.memory().corrections().get(status)):
+            raise DaemonError(f"there is nothing to undo: {otherwise}", "not_found")
+        corrector.record(REMOVED, status)
+        return event
+
+    event = await _correct(call, remove)
+    return results.Correction(date=iso(event.at), text=event.text)
+
+
+async def _correct(call: Call, job: Callable[[Project, Corrector], T]) -> T:
+    await call.digest_all()
+    return await call.change(lambda project: job(project, _corrector(project)))
+
+
+def _corrector(project: Project) -> Corrector:
+    return Corrector(project.store, project.memory().corrections())
+
+
+def _clean(project: Project, text: str) -> str:
+    return checked(project.clean_typed(text[: 100 * MAX_TEXT]))  # More is too long either way, and not worth cleaning.
+
+
+def _pinned(project: Project, id: str) -> Event:
+    if not (pinned := next((note for note in project.memory().notes() if note.ref == id), None)):
+        raise DaemonError(f"no note has the id {id!r}; `recall note --list` shows them", "not_found")
+    return pinned
+
+
+def _only(items: Sequence[Item], text: str, where: str) -> Item:
+    """Return the one item with this id, or else this phrase, or else all these words. Raises DaemonError."""
+    words = text[: 10 * MAX_TEXT].casefold().split()
+    phrase, folded = " ".join(words), {item: " ".join(item.text.casefold().split()) for item in items}
+    id = phrase.strip("[]")
+    found = (
+        [item for item in items if len(id) >= _SHORTEST_ID and id in (item.id, item.key)]
+        or [item for item in items if phrase in folded[item]]
+        or [item for item in items if all(word in folded[item] for word in words)]
+    )
+    if not (words and found):
+        raise DaemonError(f"{text[:60]!r} matches nothing {where}", "not_found")
+    if len(found) > 1:
+        distinct = len({item.id for item in found}) == len(found)
+        lines = [f"\n  {item.id if distinct else item.key}  {one_line(item.text, 66)}" for item in found[:_CANDIDATES]]
+        raise DaemonError(f"{len(found)} items match; give the id of one:{''.join(lines)}", "bad_request")
+    return found[0]
+
+
+def _note(event: Event) -> results.Note:
+    return results.Note(id=short_id(event.ref), date=iso(event.at), text=event.text, by_model=event.status == BY_MODEL)

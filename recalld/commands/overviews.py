@@ -1,0 +1,91 @@
+"""Gets the overview of one project or of all, from its file while that is current."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from anyio import to_thread
+
+from recall_shim.shared import stamp
+from recalld.errors import DaemonError
+from recalld.handoff.situation import Situation
+from recalld.project.config import Settings
+from recalld.project.handle import ProjectHandle
+from recalld.project.project import Project
+from recalld.storage import overview_cache
+from recalld.storage.journal import HISTORY
+from recalld.storage.overview_cache import Overview
+
+
+async def of_one(handle: ProjectHandle, *, steps: bool = False) -> Overview:
+    """Return a project's current overview. One that is closed is closed again, so that no other has to make room."""
+    update = _Update(steps)
+    if handle.snapshot.is_open:
+        await handle.repeat(update.step)
+    else:
+        await handle.worker.submit_unopened(update.visit)
+    return update.overview
+
+
+async def of_all(
+    handles: Sequence[ProjectHandle], home: Path, user: Settings, since: int, *, steps: bool = False
+) -> dict[Path, Overview]:
+    """Return, by root, the overviews of the projects written to since then, but those gone, broken or excluded."""
+    views = [(handle, handle.snapshot, handle.sessions) for handle in handles]
+
+    def read_saved() -> tuple[dict[Path, Overview], dict[ProjectHandle, bool]]:
+        config, current, outdated = user.load().config, {}, {}
+        for handle, snapshot, sessions in views:
+            record, waiting = snapshot.record, bool(snapshot.progress.waiting(sessions))
+            history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
+            if not (waiting or (history and history[2] // 1_000_000 >= since)) or config.excludes(handle.root):
+                continue
+            saved = overview_cache.read(home, record)
+            if waiting or not overview_cache.is_current(saved, record) or (steps and saved.steps is None):
+                outdated[handle] = waiting
+            else:
+                current[handle.root] = saved
+        return current, outdated
+
+    found, outdated = await to_thread.run_sync(read_saved, abandon_on_cancel=True)
+    for handle, waiting in outdated.items():
+        with suppress(DaemonError):
+            if waiting:
+                await handle.catch_up()
+        with suppress(DaemonError):
+            found[handle.root] = await of_one(handle, steps=steps)
+    return found
+
+
+class _Update:
+    """The jobs that bring one overview up to date."""
+
+    def __init__(self, with_steps: bool) -> None:
+        self._with_steps, self._begun = with_steps, False
+        self.overview = Overview()
+
+    def step(self, project: Project) -> bool:
+        """Work for a moment, and return whether more is left."""
+        if not self._begun:
+            self._begun, self.overview = True, overview_cache.read(project.home, project.state.record)
+            complete = self.overview.steps is not None or not self._with_steps
+            if complete and overview_cache.is_current(self.overview, project.state.record):
+                return False
+        if overview_cache.step(self.overview, project.store) or (self._with_steps and project.caches.memory.step()):
+            return True
+        steps = None
+        if self._with_steps:
+            handoff = project.memory().handoff(Situation(project.root.name))
+            steps = [item for item in handoff.items if item.kind == "step"] if handoff else []
+        overview_cache.save(self.overview, project.store, steps)
+        return False
+
+    def visit(self, project: Project) -> None:
+        """Do all the work in one job, and leave the project as open or closed as it was."""
+        was_open = project.is_open
+        try:
+            while project.run(self.step):
+                pass
+        finally:
+            if not was_open:
+                project.close()

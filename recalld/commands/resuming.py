@@ -1,0 +1,56 @@
+"""`recall resume`: finds a session, and the command and folder with which its agent continues it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from anyio import to_thread
+
+from recall_client import results
+from recalld.clients.adapter import native_id
+from recalld.clients.registry import adapter_for
+from recalld.commands import logbook, overviews
+from recalld.commands.call import Call
+from recalld.commands.reviewing import session_result
+from recalld.errors import DaemonError
+from recalld.project.locate import worktrees
+from recalld.search import Query
+from recalld.storage.overview_cache import Summary
+
+_SHORTEST_ID = 4  # Characters. Fewer are taken as a word.
+
+
+async def resume(call: Call, query: str, homes: Mapping[str, Path]) -> results.Resumable:
+    """`query` is a session's id or its start, a search result's id, words, or "" for the latest session."""
+    known = {name: each for name, each in (await overviews.of_one(call.project)).sessions.items() if each.end}
+    summary = await _choose(call, known, query.strip())
+    return await to_thread.run_sync(_resumable, call.project.root, summary, homes, abandon_on_cancel=True)
+
+
+async def _choose(call: Call, known: Mapping[str, Summary], query: str) -> Summary:
+    if not known:
+        raise DaemonError("this project has no session yet; `recall import` brings in past ones", "not_found")
+    if not query:
+        return max(known.values(), key=lambda each: (not each.headless, each.end))
+    if len(query) >= _SHORTEST_ID and logbook.sessions_with_id(known, query):
+        return known[logbook.resolve(known, query)[-1]]
+    hits = await call.project.ask_index(lambda index: index.search(Query(query))) or []
+    if not (found := [known[hit.session] for hit in hits if hit.session in known]):
+        raise DaemonError(f"no session matches {query[:80]!r}; `recall sessions` lists them", "not_found")
+    return min(found, key=lambda each: each.headless)
+
+
+def _resumable(root: Path, summary: Summary, homes: Mapping[str, Path]) -> results.Resumable:
+    """Only what the agent's own store has gets into the command, since a history may come from anywhere."""
+    adapter, short = adapter_for(summary.client), summary.session[:8]
+    stored = adapter.discover([root, *worktrees(root)], homes.get(adapter.name))
+    # The original plugin kept only the start of an id.
+    same = [past for past in stored if summary.session in (past.session, past.session[:8])]
+    past = max(same, key=lambda past: (os.path.isdir(past.directory), past.size), default=None)
+    instead = f"`recall show --session {short}` has its hand-off"
+    if not past or (own_id := native_id(past.client, past.session)).startswith("-"):
+        raise DaemonError(f"{adapter.name} no longer has session {short} on this machine; {instead}", "not_found")
+    if not os.path.isdir(past.directory):
+        raise DaemonError(f"session {short} ran in {past.directory or 'a folder'}, which is gone; {instead}", "missing")
+    command = adapter.resume_command(own_id)
+    return results.Resumable(session=session_result(root, summary), directory=past.directory, command=command)

@@ -1,0 +1,122 @@
+"""A project's sessions and episodes in one file, which can be read without opening the project."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from recall_shim.shared import VERSION, name_for, stamp
+from recalld.errors import DaemonError
+from recalld.events import NOTES
+from recalld.handoff.episodes import Episode, episodes_of
+from recalld.handoff.situation import Item
+from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.history_store import HistoryStore
+from recalld.storage.journal import HISTORY
+from recalld.storage.state_dir import ProjectRecord
+
+FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
+
+_VERSION = f"{VERSION} 1"  # Raise the number with any change to what the file holds.
+_STEP_SECONDS = 0.01
+_EPISODES = msgspec.msgpack.Decoder(list[Episode])
+
+
+class Summary(msgspec.Struct, frozen=True, array_like=True):
+    """One session. Its request and outcome are those of its first clear episode."""
+
+    session: str
+    revision: str
+    client: str
+    headless: bool
+    start: int
+    end: int
+    branch: str
+    request: str
+    outcome: str
+    commits: int
+    files: int
+    packed: bytes  # Its episodes, which most questions need not decode.
+
+    def episodes(self) -> list[Episode]:
+        return _EPISODES.decode(self.packed)
+
+    def may_mention(self, text: str) -> bool:
+        return text.encode(errors="replace") in self.packed
+
+
+class Overview(msgspec.Struct, array_like=True):
+    version: str = _VERSION
+    state: str = ""  # Of the history from which it was made.
+    sessions: dict[str, Summary] = {}
+    steps: list[Item] | None = None  # The open steps of the latest work, once they have been asked for.
+
+
+def read(home: Path, record: ProjectRecord) -> Overview:
+    """Return what was saved, however outdated; an empty overview if there is none."""
+    with suppress(OSError, DaemonError, ValueError):
+        data = Folder(home, "projects", name_for(record.root), "caches").read(FILE, 1024 * CHUNK)
+        if (saved := msgspec.msgpack.decode(data, type=Overview)).version == _VERSION:
+            return saved
+    return Overview()
+
+
+def is_current(overview: Overview, record: ProjectRecord) -> bool:
+    return overview.state == _state(record)
+
+
+def step(overview: Overview, store: HistoryStore) -> bool:
+    """Summarise for a moment the sessions that have changed, and return whether more are left."""
+    deadline = time.monotonic() + _STEP_SECONDS
+    for session in overview.sessions.keys() - store.catalog.entries.keys():
+        del overview.sessions[session]
+    for session, revision in _changed(overview, store):
+        if time.monotonic() > deadline:
+            return True
+        overview.sessions[session] = _summary(store, session, revision)
+    return False
+
+
+def save(overview: Overview, store: HistoryStore, steps: list[Item] | None) -> None:
+    """Complete the overview and save it, in the job whose `step` left nothing. A failure only costs time later."""
+    overview.state, overview.steps = _state(store.state.record, store), steps
+    with suppress(OSError):
+        if store.exists:
+            store.state.make(store.state.caches).replace(FILE, [msgspec.msgpack.encode(overview)], sync=False)
+
+
+def _state(record: ProjectRecord, store: HistoryStore | None = None) -> str:
+    """With `store`, the state in which it last saw the file, which an editor may have changed since."""
+    return f"{store.file.stamp if store else stamp(f'{record.directory}/{HISTORY}')} {record.unadopted}"
+
+
+def _changed(overview: Overview, store: HistoryStore) -> Iterator[tuple[str, str]]:
+    for session, extent in store.catalog.entries.items():
+        known = overview.sessions.get(session)
+        if session != NOTES and not (known and known.revision == extent.revision):
+            yield session, extent.revision
+
+
+def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
+    events = store.events(session)
+    episodes = episodes_of(events)
+    packed = msgspec.msgpack.encode(episodes)
+    if not episodes:
+        return Summary(session, revision, "", True, 0, 0, "", "", "", 0, 0, packed)
+    main = next((episode for episode in episodes if episode.is_clear), episodes[0])
+    return Summary(
+        session,
+        revision,
+        events[0].client,
+        headless=all(event.headless or event.kind == "message" for event in events if event.opens_turn),
+        start=episodes[0].start,
+        end=max(episode.end for episode in episodes),
+        branch=episodes[-1].branch,
+        request=main.request,
+        outcome=main.outcome,
+        commits=sum(len(episode.commits) for episode in episodes),
+        files=len({path for episode in episodes for path in episode.edits if not path.startswith(("/", "~"))}),
+        packed=packed,
+    )
