@@ -31,7 +31,8 @@ def tools(client: Client) -> list[Tool]:
         hits = client.search(query, file=file, since=dates.span(since)[0] if since else 0)
         if not hits:
             return "Nothing matches."
-        return f"{_RECORD}{formats.hit_list(hits, projects=False, sessions=False)}\n\nThe log tool opens the turn around an id."
+        listed = formats.hit_list(hits, projects=False, sessions=False)
+        return f"{_RECORD}{listed}\n\nThe log tool opens the turn around an id."
 
     @_reporting
     def log(id: str = "") -> str:
@@ -58,9 +59,7 @@ def tools(client: Client) -> list[Tool]:
         Tool("log", "Read a search result's turn, or a session; by default the latest.", {"id": _TEXT}, log, True),
         Tool("show", "Show the hand-off: goal, next steps, standing instructions.", {}, show, True),
         Tool("note", "Pin what the user asks you to remember.", {"text": _TEXT}, note, False, ("text",)),
-        Tool(
-            "dismiss", "Drop a hand-off item that the user calls done or wrong.", {"id": _TEXT}, dismiss, False, ("id",)
-        ),
+        Tool("dismiss", "Drop a hand-off item that is done or wrong.", {"id": _TEXT}, dismiss, False, ("id",)),
     ]
 
 

@@ -53,7 +53,7 @@ def _heading(name: str, activity: results.Activity) -> str:
 def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
     """The requests that changed most, the latest commits, and the first open steps."""
     work = activity["work"]
-    largest = sorted(reversed(work), key=lambda each: -len(each["files"]) - len(each["commits"]))[:most]
+    largest = sorted(work, key=lambda each: len(each["files"]) + len(each["commits"]))[-most:]
     asked = [
         _asked_and_done(
             "  Asked   ", each["request"], _changes(len(each["commits"]), len(each["files"])) or each["outcome"], width

@@ -17,19 +17,8 @@ Options = argparse.Namespace
 
 _MAX_RESULTS = 1000
 _WITH_JSON = (
-    "status",
-    "show",
-    "search",
-    "sessions",
-    "standup",
-    "resume",
-    "why",
-    "note",
-    "dismiss",
-    "goal",
-    "fresh",
-    "import",
-)
+    "show", "search", "sessions", "standup", "resume", "why", "note", "dismiss", "goal", "fresh", "import", "status",
+)  # fmt: skip
 
 
 class UsageError(Exception):
@@ -64,7 +53,7 @@ def parse(argv: Sequence[str]) -> Options:
 
 
 def selection(options: Options) -> dict[str, Any]:
-    """Return the options of `log`, `search` or `sessions` that choose entries. The API and the protocol use the same names."""
+    """Return the options that choose entries, under the names that the API and the protocol use."""
     names = ("id", "session", "last", "all", "file", "branch", "kind", "limit", "since", "until")
     return {name: getattr(options, name) for name in names if name in options}
 

@@ -19,7 +19,7 @@ _EVENT_ID = re.compile(r"[^.]{8}\.[0-9a-f]{9,12}")
 
 
 def sessions_with_id(sessions: Collection[str], id: str) -> list[list[str]]:
-    """Return the names of each session that `id` fits: as the start of its id or its agent's, or as a search result's."""
+    """Return the names of each session that `id` fits: the start of its id or its agent's, or a search result's."""
     found = legacy.sessions_starting(sessions, id[:8] if _EVENT_ID.fullmatch(id) else id)
     return found or [[name] for name in sorted(sessions) if native_id(client_of(name), name).startswith(id)]
 

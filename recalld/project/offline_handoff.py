@@ -9,6 +9,7 @@ from recall_shim.shared import name_for, write_private
 from recalld.clients.registry import ADAPTERS, DEFAULT_AGENT
 from recalld.project import hook_output
 from recalld.project.config import Config
+from recalld.project.known import unless_known
 from recalld.project.snapshot import CachedHandoff
 from recalld.storage.checkout import Checkout
 from recalld.storage.journal import LEDGER
@@ -22,8 +23,10 @@ def leave(home: Path, checkout: Checkout, cached: CachedHandoff, config: Config,
     if not (cached.handoff and record.project):
         path.unlink(missing_ok=True)
         return
-    attended, unattended = (
-        hook_output.at_start(cached.handoff, config, asks=asks, now=None, notices=()) for asks in (True, False)
+    handoff, stamps = unless_known(cached.handoff, ADAPTERS[DEFAULT_AGENT], checkout.top, checkout.root)
+    attended, unattended, for_any_agent = (
+        hook_output.at_start(given, config, asks=asks, now=None, notices=())
+        for given, asks in ((handoff, True), (handoff, False), (cached.handoff, False))
     )
     saved = {
         "root": record.root,
@@ -31,10 +34,10 @@ def leave(home: Path, checkout: Checkout, cached: CachedHandoff, config: Config,
         "ledger": f"{record.directory}/{LEDGER}",
         "shared": bool(checkout.git_dir),
         # With stamps that never match, the shim waits for a daemon, which tells the notices.
-        "stamps": {record.root: ()} if pending_notices(record) else cached.stamps,
+        "stamps": {record.root: ()} if pending_notices(record) else {**cached.stamps, **stamps},
         "attended": ADAPTERS[DEFAULT_AGENT].format_reply("start", attended),
         "unattended": ADAPTERS[DEFAULT_AGENT].format_reply("start", unattended),
-        "context": unattended.context,
+        "context": for_any_agent.context,
     }
     write_private(path, json.dumps(saved))
 

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -15,6 +16,7 @@ from recalld.errors import DaemonError
 from recalld.handoff.situation import Handoff
 from recalld.project import hook_output, offline_handoff
 from recalld.project.handle import ProjectHandle
+from recalld.project.known import unless_known
 from recalld.project.project import Project
 from recalld.project.worker import Priority
 from recalld.search import names_a_subject
@@ -54,7 +56,7 @@ class Hooks:
         handle, reply = self._projects.get(checkout.root), Reply()
         with anyio.CancelScope(deadline=began + _IN_TIME) as scope, suppress(DaemonError):
             if event.kind == "start":
-                reply = await self._start(event, handle, checkout)
+                reply = await self._start(adapter, event, handle, checkout)
             else:
                 reply = await self._prompt(adapter, event, handle, checkout)
         if scope.cancelled_caught and event.kind == "start":
@@ -69,7 +71,7 @@ class Hooks:
     async def _offline_context(self, checkout: Checkout) -> str:
         return await self._tasks.in_thread(partial(offline_handoff.context, self._projects.home, checkout))
 
-    async def _start(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+    async def _start(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
         handoff = await self._handoff(event, handle, checkout)
         notices = hook_output.status_notices(handle.status())
         if event.attended and pending_notices(handle.snapshot.record):
@@ -78,6 +80,9 @@ class Hooks:
         config = handle.snapshot.config
         given = handoff.markdown if handoff and config.on_start != "off" else ""
         self._remember(event.session, given if event.source in _FRESH else None)
+        if handoff:
+            known = partial(unless_known, handoff, adapter, Path(event.directory), checkout.root)
+            handoff, _ = await self._tasks.in_thread(known)
         asks = event.attended and event.source == "startup"
         return hook_output.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)
 
