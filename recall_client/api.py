@@ -89,7 +89,7 @@ class Client:
 
     def resume(self, query: str = "") -> results.Resumable:
         """How to continue the session with this id or these words, by default the latest. It runs nothing."""
-        return cast("results.Resumable", self._call("resume", query=query, **_stores()))
+        return cast("results.Resumable", self._call("resume", None, query=query, **_stores()))
 
     def search(
         self,

@@ -171,7 +171,9 @@ def imported_all(result: results.ImportedAll) -> str:
     elif not (result["refused"] or result["failed"]):
         lines.append("No agent has a session of any project.")
     lines += [f"note: left out {root}: {why}" for root, why in result["refused"].items()]
-    lines += [f"note: in {root}, {RESTORABLE}" for root, each in result["projects"].items() if each["restorable"]]
+    for root, each in result["projects"].items():
+        lines += [f"note: in {root}, {_skipped(each['skipped'])}"] if any(each["skipped"].values()) else []
+        lines += [f"note: in {root}, {RESTORABLE}"] if each["restorable"] else []
     if result["unplaced"]:
         lines.append(
             f"note: left out {count(result['unplaced'], 'session')} whose folder is gone, excluded or no project"

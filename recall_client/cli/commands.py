@@ -121,7 +121,7 @@ def do_sessions(client: Client, options: Options) -> None:
     from recall_client import views
 
     limit = options.limit or (0 if options.since else _SESSIONS)
-    found = client.sessions(**arguments.selection(options) | {"limit": limit})
+    found = client.sessions(all=options.all, since=options.since, until=options.until, limit=limit)
     text = views.sessions(found, terminal.width(), projects=options.all) if found else formats.NO_SESSION
     more = f"\n\nThese are the latest {limit}; --since DATE or --limit N shows more." if len(found) == limit > 0 else ""
     _answer(options, found, text + more * (not options.limit))

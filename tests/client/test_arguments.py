@@ -84,7 +84,7 @@ def test_the_overview_is_grouped_and_fits_80_columns():
         ("forget", "give one of"),
         ("forget secret --all", "give one of"),
         ("note --list x", "give one of"),
-        ("show --json", "recall show --help"),
+        ("show --yaml", "recall show --help"),
     ],
 )
 def test_a_wrong_line_says_what_is_wrong(line, message):

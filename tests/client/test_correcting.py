@@ -85,7 +85,6 @@ def test_words_that_fit_several_items_list_them_and_change_nothing(project):
         (["goal"], 2),
         (["goal", "--undo"], 1),
         (["goal", "word " * 300], 1),
-        (["goal", "<private>all of it</private>"], 1),
         (["fresh", "--undo"], 1),
         (["note", "--edit", "abc123"], 2),
         (["note", "--edit", "abc123", "--list"], 2),

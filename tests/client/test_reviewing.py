@@ -27,7 +27,7 @@ def change(project, start, request, path="archive.py", outcome="It is changed.",
 def commit(project, day, files, subject):
     for name, text in files.items():
         (project.root / name).write_text(text)
-    project.git("add", *files)
+    project.git("add", "--", *files)
     project.git("commit", "-qm", subject, f"--date={day}T12:00:00Z")
 
 
@@ -197,6 +197,7 @@ def test_import_all_goes_on_past_bad_transcripts_and_projects(local):
         str(plain.root): 1,
     }
     assert [*result["failed"], *result["refused"], result["unplaced"]] == [str(broken.root), str(paused.root), 2]
+    assert result["projects"][str(shop.root)]["skipped"]["malformed"] == 1
     assert steps == sorted(steps) and not (local.home / ".recall").exists()
     again = local.recall("import", "--all", cwd=local.home)
     assert again.returncode == 1 and "Nothing new in 2 projects" in again.stdout and str(broken.root) in again.stderr
