@@ -64,11 +64,11 @@ class Client:
     def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
         """Take in these transcripts, or else the project's past sessions. `progress` gets bytes done and in all."""
         paths = [os.path.abspath(path) for path in transcripts]
-        return cast("results.Imported", self._call("import", progress, transcripts=paths, **_stores()))
+        return cast("results.Imported", self._call("import", progress, transcripts=paths, homes=_homes()))
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""
-        return cast("results.ImportedAll", self._call("import", progress, all=True, **_stores()))
+        return cast("results.ImportedAll", self._call("import", progress, all=True, homes=_homes()))
 
     def sessions(
         self, *, all: bool = False, since: float = 0, until: float = 0, limit: int = 0
@@ -89,7 +89,7 @@ class Client:
 
     def resume(self, query: str = "") -> results.Resumable:
         """How to continue the session with this id or these words, by default the latest. It runs nothing."""
-        return cast("results.Resumable", self._call("resume", None, query=query, **_stores()))
+        return cast("results.Resumable", self._call("resume", None, query=query, homes=_homes()))
 
     def search(
         self,
@@ -168,6 +168,7 @@ class Client:
         return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)
 
 
-def _stores() -> dict[str, str]:
-    """Where this process's agents keep their sessions, which the daemon's environment may not say."""
-    return {"claude_dir": os.path.abspath(settings.folder())}
+def _homes() -> dict[str, str]:
+    from recall_client.install import agents
+
+    return agents.session_folders()

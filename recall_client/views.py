@@ -46,23 +46,22 @@ def standup(found: Sequence[results.Activity], width: int) -> str:
 def _heading(name: str, activity: results.Activity) -> str:
     numbers = activity["sessions"], len(activity["commits"]), len(activity["open"])
     facts = [count(n, noun) for n, noun in zip(numbers, ("session", "commit", "open step"), strict=True) if n]
-    branches = f", on {', '.join(activity['branches'])}" if activity["branches"] else ""
-    return f"{name}: {', '.join(facts)}{branches}"
+    return f"{name}: " + ", ".join([*facts, *(f"on {branch}" for branch in activity["branches"][:1])])
 
 
 def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
-    """The requests that changed most, the latest commits, and the first open steps."""
-    work = activity["work"]
-    largest = sorted(work, key=lambda each: len(each["files"]) + len(each["commits"]))[-most:]
-    asked = [
-        _asked_and_done(
-            "  Asked   ", each["request"], _changes(len(each["commits"]), len(each["files"])) or each["outcome"], width
-        )
-        for each in sorted(largest, key=lambda each: each["date"])
-    ]
-    if len(work) > most > 1:
-        asked.append(f"          and {count(len(work) - most, 'smaller request')}")
-    commits = [fitted(f"  Commit  {each['subject']}", width) for each in activity["commits"][-most:]]
+    """The latest sessions, each with its first request of the period; the latest commits; the first open steps."""
+    by_session: dict[str, list[results.Work]] = {}
+    for each in activity["work"]:
+        by_session.setdefault(each["session"], []).append(each)
+    latest = sorted(by_session.values(), key=lambda work: (any(each["files"] for each in work), work[-1]["date"]))
+    asked = []
+    for work in sorted(latest[-most:], key=lambda work: work[-1]["date"]):
+        files = {path for each in work for path in each["files"]}
+        done = _changes(sum(len(each["commits"]) for each in work), len(files)) or work[0]["outcome"]
+        asked.append(_asked_and_done("  Asked   ", work[0]["request"], done, width))
+    subjects = list(dict.fromkeys(each["subject"] for each in activity["commits"]))
+    commits = [fitted(f"  Commit  {subject}", width) for subject in subjects[-most:]]
     steps = [f"{fitted('  Open    ' + each['text'], width - 9)} [{each['id']}]" for each in activity["open"][:most]]
     return asked + commits + steps
 

@@ -17,4 +17,5 @@ def _hook() -> None:
     from recall_shim import settings
 
     recall_shim.adopt_home(settings.chosen_home())
-    recall_shim.main(sys.executable)
+    words = "=".join(sys.argv[2:]).split("=")
+    recall_shim.main(sys.executable, words[1] if words[0] == "--agent" and words[1:] else "claude")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Options = argparse.Namespace
 
 _MAX_RESULTS = 1000
+_AGENTS = "claude, codex, opencode or gemini"
 _WITH_JSON = (
     "show", "search", "sessions", "standup", "resume", "why", "note", "dismiss", "goal", "fresh", "import", "status",
 )  # fmt: skip
@@ -118,7 +119,10 @@ def _declare(parser: _Parser) -> None:
 
     match parser.command:
         case "install":
+            add("--agent", metavar="NAME", action="append", default=[], help=f"{_AGENTS} (default: those found)")
             switch("--no-service", "use no systemd or launchd: the first hook starts the daemon")
+        case "hook":
+            value("--agent", "NAME", f"whose hook it is: {_AGENTS} (default: claude)")
         case "uninstall":
             switch("--purge", "also erase each project's history and hand-off")
             switch("--yes", "do not ask before erasing a history")

@@ -309,9 +309,13 @@ def do_mcp(client: Client, options: Options) -> None:
 def do_install(client: Client, options: Options) -> None:
     from recall_client.install import steps
 
-    for line in steps.install(client, with_service=not options.no_service):
+    for line in steps.install(client, with_service=not options.no_service, names=options.agent):
         say(line)
-    if terminal.interactive() and sys.stdin.isatty() and terminal.confirm("Import every project's past sessions now?"):
+    if (
+        terminal.interactive()
+        and sys.stdin.isatty()
+        and terminal.confirm("Bring in your past sessions, in all projects?")
+    ):
         _import_all(client, Options(json=False))
 
 

@@ -68,7 +68,12 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "share": ("write your hand-off to a file that git can carry to your team", "share", "share --author Ada"),
     },
     "set-up": {
-        "install": ("set up hooks, slash commands, tools and the user service", "install", "install --no-service"),
+        "install": (
+            "set up hooks, slash commands, tools and the user service",
+            "install",
+            "install --agent codex",
+            "install --no-service",
+        ),
         "uninstall": ("undo that, and remove Recall's state", "uninstall", "uninstall --purge"),
         "doctor": ("check the installation, and name the remedy for each fault", "doctor"),
         "demo": ("play an invented session and show what the next one would get", "demo"),
@@ -77,7 +82,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "stop": ("stop the daemon; the next hook starts it again", "stop"),
     },
     "run by agents": {
-        "hook": ("pass a hook's JSON from standard input to the daemon", "hook < event.json"),
+        "hook": ("pass a hook's JSON from standard input to the daemon", "hook --agent codex < event.json"),
         "mcp": ("serve the project's memory as MCP tools on standard input", "mcp"),
     },
 }
@@ -86,7 +91,7 @@ FOR_A_PROJECT = COMMANDS.keys() - {*GROUPS["set-up"], "standup", "hook"} | {"doc
 
 
 def overview() -> str:
-    parts = ["usage: recall COMMAND [options]", "Project memory for Claude Code, kept on this machine."]
+    parts = ["usage: recall COMMAND [options]", "Project memory for coding agents, kept on this machine."]
     for title, group in GROUPS.items():
         parts.append("\n".join([f"{title}:", *(f"  {name:<11}{entry[0]}" for name, entry in group.items())]))
     parts.append("To begin: `recall install`, then `recall import --all`.")

@@ -49,14 +49,14 @@ async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
         case protocol.Search():
             return await searching.search(call.project, _query(request))
         case protocol.Import():
-            return await importing.import_(call, request.transcript_paths(), request.homes())
+            return await importing.import_(call, request.transcript_paths(), request.stores())
         case protocol.Sessions():
             overview = await overviews.of_one(call.project)
             return reviewing.sessions({call.project.root: overview}, *_period(request), request.limit)
         case protocol.Why():
             return await explaining.why(call, request.project, request.path, request.line, request.limit)
         case protocol.Resume():
-            return await resuming.resume(call, request.query, request.homes())
+            return await resuming.resume(call, request.query, request.stores())
         case protocol.Note():
             return await correcting.note(call, request.text, request.by_model)
         case protocol.Unnote():
@@ -141,7 +141,7 @@ class Operations:
         if request.transcripts:
             raise DaemonError("give `transcripts` or `all`, not both", "bad_request")
         projects = self._projects
-        return await importing_all.import_all(projects.get, projects, projects.home, request.homes(), progress)
+        return await importing_all.import_all(projects.get, projects, projects.home, request.stores(), progress)
 
     async def _overviews(self, since: int, *, steps: bool) -> dict[Path, Overview]:
         projects = self._projects

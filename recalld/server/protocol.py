@@ -68,11 +68,12 @@ class Log(ForProject):
 
 
 class FromStores(ForProject):
+    homes: dict[_Name, _Path] = {}  # By agent.
     claude_dir: _Path = ""
 
-    def homes(self) -> dict[str, Path]:
+    def stores(self) -> dict[str, Path]:
         """Where the caller's agents keep their sessions, which the daemon's environment may not say."""
-        return {DEFAULT_AGENT: Path(self.claude_dir)} if self.claude_dir else {}
+        return {agent: Path(home) for agent, home in {DEFAULT_AGENT: self.claude_dir, **self.homes}.items() if home}
 
 
 class Import(FromStores):
