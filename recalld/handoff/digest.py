@@ -11,7 +11,7 @@ from recalld.handoff.passages import request_of, title_of
 from recalld.handoff.rules import Rule
 from recalld.handoff.turns import Turn
 from recalld.text.blocks import LOG, blocks
-from recalld.text.display import counted, one_line
+from recalld.text.display import counted, one_line, size
 from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
 
@@ -20,7 +20,7 @@ _PATHS = 25
 _TASKS = 20
 _RULES = 100
 _ORDERS = 30
-_SHORT_TURNS, _SHORT_ACTIONS, _SHORT_CHARACTERS = 2, 5, 1500  # The most that a short exchange has.
+_SHORT_TURNS, _SHORT_ACTIONS, _SHORT_BYTES = 2, 5, 1500  # The most that a short exchange has.
 _NAMING_TERMS, _NAMING_CHARACTERS = 3, 8  # A request with fewer does not say what it is about.
 
 
@@ -86,8 +86,8 @@ def _is_short_exchange(turns: Sequence[Turn]) -> bool:
         return False
     events = [event for turn in turns for event in turn.events]
     changed = any(turn.edited or turn.commits or turn.tasks for turn in turns)
-    said = sum(len(event.text) for event in events if event.kind == "reply")
-    return not changed and said < _SHORT_CHARACTERS and not any(e.kind in ("plan", "question") for e in events)
+    said = sum(size(event.text) for event in events if event.kind == "reply")
+    return not changed and said < _SHORT_BYTES and not any(e.kind in ("plan", "question") for e in events)
 
 
 def _told(turns: Sequence[Turn]) -> str:

@@ -51,7 +51,7 @@ class Excerpt:
         self._before.clear()
         self._take_if_allowed(self._context(self._last))
         own = np.flatnonzero(window.back == window.back[-1]).tolist()
-        for turn in [*own[-1 - _LATEST_TURNS : -1][::-1], *([goal.turn] if goal else [])]:
+        for turn in [*own[-1 - _LATEST_TURNS : -1][::-1], *([goal.turn] if goal else []), *window.parallel_ends]:
             self._take_if_allowed(self._request_and_outcome(turn, whole=goal is not None and turn == goal.turn))
 
     def fill(self, room: int) -> None:

@@ -19,6 +19,7 @@ DIGEST_VERSION = 12  # Raise it with any change to what a digest holds, cue phra
 SESSIONS_READ = 12  # The most that the excerpt draws on.
 
 _SESSIONS_DIGESTED = 24  # On each side of the lead, for files and lines about other sessions.
+_PARALLEL = 2
 _TURNS_READ = 50
 _PASSAGES_READ = 500
 _WARM_SESSIONS = SESSIONS_READ + 4
@@ -140,7 +141,10 @@ class Memory:
                 break
             kept.append((turn, back))
         kept.reverse()
-        return Window([turn for turn, _ in kept], [back for _, back in kept], self._vocabulary) if kept else None
+        parallel = [back for back, other in enumerate(sessions) if back and work.is_parallel(other)][:_PARALLEL]
+        if not kept:
+            return None
+        return Window([turn for turn, _ in kept], [back for _, back in kept], parallel, self._vocabulary)
 
     def _turns(self, session: str) -> list[Turn]:
         return self._keep_warm(session, self._warm.get(session) or extended([], self._load(session)))

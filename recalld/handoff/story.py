@@ -34,6 +34,7 @@ class Story:
         for session in [*reversed(work.older), *filter(None, [work.lead])]:
             if turns := by_session.get(session.session):
                 which = "the last session" if session is work.lead else "an earlier session"
+                which = "a parallel session" if session is not work.lead and work.is_parallel(session) else which
                 origin = " (of unknown origin)" if session.foreign else ""
                 lines += ["", f"{work.day(window.turns[turns[0]].start)}, {which}{origin}"]
                 for turn in turns:

@@ -18,10 +18,13 @@ _OWN_FEATURES: WeakKeyDictionary[Turn, Floats] = WeakKeyDictionary()
 class Window:
     """`turns` are oldest first, and each has a passage. `back` says how many sessions before the last each one is.
 
+    The sessions that are `parallel` back ran beside the last one, so their turns count as nearly as recent.
     Passages are numbered through all turns; those of turn `t` run from `first[t]` to `first[t + 1]`.
     """
 
-    def __init__(self, turns: Sequence[Turn], back: Sequence[int], vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, turns: Sequence[Turn], back: Sequence[int], parallel: Sequence[int], vocabulary: Vocabulary
+    ) -> None:
         self.turns, self.back = turns, np.array(back)
         self.passages = [passage for turn in turns for passage in turn.passages.items]
         self.sizes = np.concatenate([turn.passages.sizes for turn in turns])
@@ -30,7 +33,14 @@ class Window:
         self.turn_of = np.repeat(np.arange(len(turns)), counts)
         self.vectors = vocabulary.vectors({turn: turn.passages.terms for turn in turns})
         self._own = np.concatenate([_own_features(turn) for turn in turns])
-        self._age = len(turns) - 1 - self.turn_of
+        ages = np.arange(len(turns))[::-1].copy()
+        self.parallel_ends: list[int] = []  # The last turn of each parallel session.
+        self._is_parallel = np.isin(self.back, parallel)
+        for session in parallel:
+            own = np.flatnonzero(self.back == session)
+            ages[own] = np.arange(len(own), 0, -1)
+            self.parallel_ends += own[-1:].tolist()
+        self._age = ages[self.turn_of]
         self._asked = self._own[:, : _KINDS.index("answer") + 1].any(axis=1)
         self._rank = np.log(self.vectors.textrank(1 / (1 + self._age) ** 1.5) * len(self.passages) + 0.01)
 
@@ -49,7 +59,7 @@ class Window:
     def passage_features(self) -> Floats:
         """A row for each passage: what it is, where it stands, and what it shares with the rest."""
         vectors, turn, age = self.vectors, self.turn_of, self._age
-        back = self.back[turn]
+        back = np.where(self._is_parallel[turn], 0, self.back[turn])
         last_seen = np.zeros(vectors.width, np.intp)
         np.maximum.at(last_seen, vectors.columns, turn[vectors.rows])
         requests = np.where(self._asked, turn, -1)

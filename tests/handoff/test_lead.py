@@ -49,6 +49,7 @@ def test_a_parallel_session_is_named(project):
     text = project.text()
     assert "gift wrapping" in text["Goal"]
     assert "In parallel, Sun 1 Mar: «Translate the receipts into French»" in text["Where we left off"]
+    assert "a parallel session\nUser: «Translate the receipts into French»\nClaude: The receipts are" in text["Summary"]
 
 
 def test_a_side_branch_leads_with_its_own_work_and_names_newer_work(project):
