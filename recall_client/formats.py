@@ -136,6 +136,13 @@ def notes(listed: list[results.Note]) -> str:
     )
 
 
+def dismissals(listed: list[results.Note]) -> str:
+    lines = [notes([each for each in listed if each["text"]])]
+    if past := sum(not each["text"] for each in listed):
+        lines.append(f"{count(past, 'dismissed item')} would not be on this hand-off in any case.")
+    return "\n".join(filter(None, lines)) or "Nothing was dismissed."
+
+
 def pinned(note: results.Note) -> str:
     return f"Pinned as {note['id']}:\n{indented(note['text'])}"
 

@@ -77,7 +77,7 @@ class Hit(TypedDict):
 
 
 class Note(TypedDict):
-    """A pinned note, or an item that was dismissed."""
+    """A pinned note, or an item that was dismissed. That has no text if it would be gone in any case."""
 
     id: str
     date: str

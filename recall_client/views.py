@@ -10,6 +10,7 @@ from recall_client import dates, results
 from recall_client.formats import count, one_line
 from recall_shim.shared import printable
 
+_UNTYPED = "(no typed request)"
 _SCREEN = 40  # Lines that a stand-up aims at.
 _MOST_ROWS = 6  # Of each kind, for one project of a stand-up.
 _AGENT, _BRANCH, _OUTCOME = 8, 12, 11  # The most columns that each takes in a list of sessions.
@@ -81,7 +82,8 @@ def why(result: results.Why, width: int) -> str:
         blocks[0] += f"\n({count(result['omitted'], 'older request')} left out; --limit N shows more.)"
     for each in result["work"]:
         lines = [fitted("  ".join([each["id"], dates.local(each["date"]), each["agent"], each["branch"]]), width)]
-        lines += _paragraph("  Asked:   ", each["request"], width) + _paragraph("  Outcome: ", each["outcome"], width)
+        lines += _paragraph("  Asked:   ", each["request"] or _UNTYPED, width)
+        lines += _paragraph("  Outcome: ", each["outcome"], width)
         lines += [fitted(f"  Commit:  {one['subject']}", width) for one in each["commits"][:2]]
         blocks.append("\n".join(lines))
     return "\n\n".join([*blocks, "`recall log ID` opens a request's turn."])
@@ -96,7 +98,7 @@ def fitted(text: str, width: int) -> str:
 def _asked_and_done(lead: str, request: str, done: str, width: int) -> str:
     """The outcome gets what the request leaves, and at least enough for a count."""
     room = width - _columns(lead) - len(" → ")
-    request = fitted(request or "no request", room - min(_columns(done), max(_OUTCOME, room // 4)))
+    request = fitted(request or _UNTYPED, room - min(_columns(done), max(_OUTCOME, room // 4)))
     return f"{lead}{request} → {fitted(done, room - _columns(request))}" if done else lead + request
 
 

@@ -183,10 +183,10 @@ def do_note(client: Client, options: Options) -> None:
 def do_dismiss(client: Client, options: Options) -> None:
     if options.list:
         listed = client.dismissed()
-        _answer(options, listed, formats.notes(listed) or "Nothing was dismissed.")
+        _answer(options, listed, formats.dismissals(listed))
     elif options.undo:
         back = client.undismiss(options.undo)
-        _answer(options, back, f"No longer dismissed:\n{formats.indented(back['text'])}")
+        _answer(options, back, f"No longer dismissed:\n{formats.indented(back['text'] or back['id'])}")
     else:
         item = client.dismiss(options.text)
         _answer(options, item, formats.dismissed(item))

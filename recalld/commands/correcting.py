@@ -3,14 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from recall_client import results
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import Event
-from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED
-from recalld.handoff.situation import Item, short_id
+from recalld.handoff import page
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED, STEP, Corrections
+from recalld.handoff.situation import Item, Situation, short_id
 from recalld.history.render import iso
 from recalld.project.project import Project
+from recalld.storage.checkout import Checkout
 from recalld.storage.corrections import MAX_TEXT, Corrector, checked
 from recalld.text.display import one_line
 
@@ -64,22 +68,29 @@ async def renote(call: Call, id: str) -> results.Note:
 async def dismiss(call: Call, text: str) -> results.Item:
     """Take off the hand-off the one item that has this id, or these words."""
     handoff = await call.handoff()
-    item = _only(handoff.items if handoff else (), text, "on the hand-off; `recall show` has the ids")
-    await _correct(call, lambda _, corrector: corrector.dismiss(item.key, item.text))
+    items = {item.key: item for item in (handoff.items if handoff else ())}
+    latest = await call.read(lambda project: project.memory().handoff(Situation(project.root.name)))
+    # The stand-up shows the steps of the latest work, which may be on another branch.
+    items |= {item.key: item for item in (latest.items if latest else ()) if item.id == text.strip("[] ")}
+    item = _only(list(items.values()), text, "on the hand-off; `recall show` has the ids")
+    await _correct(call, lambda _, corrector: corrector.dismiss(item.key))
     return item_result(item)
 
 
 async def dismissed(call: Call) -> list[results.Note]:
     await call.digest_all()
-    return [_note(event) for event in await call.read(lambda project: _corrector(project).dismissed())]
+    return [_note(event) for event in await call.read(lambda project: _dismissed(project, call.checkout))]
 
 
 async def undismiss(call: Call, text: str) -> results.Note:
-    def undo(_: Project, corrector: Corrector) -> Event:
-        events = {event.ref: event for event in corrector.dismissed()}
+    def undo(project: Project, corrector: Corrector) -> Event:
+        events = {event.ref: event for event in _dismissed(project, call.checkout)}
         items = [Item("step", ref, event.text) for ref, event in events.items()]
         event = events[_only(items, text, "that was dismissed; `recall dismiss --list` has the ids").key]
-        corrector.record(*(REMOVED, event.ref) if event.status == DISMISSED else (event.status, event.ref, event.text))
+        if event.status == DISMISSED:
+            corrector.record(REMOVED, event.ref)
+        else:
+            corrector.record(event.status, event.ref, event.text)
         return event
 
     return _note(await _correct(call, undo))
@@ -103,6 +114,15 @@ async def fresh(call: Call, undo: bool) -> results.Correction:
 
 def item_result(item: Item) -> results.Item:
     return results.Item(id=item.id, kind=item.kind, text=item.text)
+
+
+def _dismissed(project: Project, checkout: Checkout) -> list[Event]:
+    """Return what was dismissed, with the words that it would have on the hand-off: none once work has moved on."""
+    work = project.memory().work(project.situation(checkout))
+    work.corrections = Corrections(work.corrections.all(PINNED, BY_MODEL, STEP, GOAL, FRESH))
+    handoff = page.full(work)
+    texts = {item.key: item.text for item in (handoff.items if handoff else ())}
+    return [replace(event, text=texts.get(event.ref, event.text)) for event in _corrector(project).dismissed()]
 
 
 async def _withdraw(call: Call, status: str, otherwise: str) -> results.Correction:

@@ -49,7 +49,10 @@ def _is_clear(turn: Turn) -> bool:
     if not (turn.request and names_a_subject(turn)):
         return False
     text = turn.request.text
-    return len(text) > _ROUTINE_CHARACTERS or not text.isascii() or cues.is_more_than_routine(text)
+    if len(text) > _ROUTINE_CHARACTERS:
+        return True
+    carries_on = cues.has(cues.REACTS, text) or cues.has(cues.UPKEEP, text)
+    return not carries_on and (not text.isascii() or cues.is_more_than_routine(text))
 
 
 def _episode(turns: Sequence[Turn]) -> Episode:

@@ -32,11 +32,14 @@ class Corrector:
         same = (note for note in self._known.all(status) if note.text == text)
         return next(same, None) or self.record(status, secrets.token_hex(3), text)
 
-    def dismiss(self, key: str, text: str) -> Event:
-        """Take an item off the hand-off. A note, or a step that the user worded, is removed instead."""
+    def dismiss(self, key: str) -> Event:
+        """Take an item off the hand-off. A note, or a step that the user worded, is removed instead.
+
+        The item's words are not stored, since they would outlast a `forget` of their session.
+        """
         if any(self._known.get(status, key) for status in (PINNED, BY_MODEL, STEP)):
             return self.record(REMOVED, key)
-        return self._known.get(DISMISSED, key) or self.record(DISMISSED, key, text)
+        return self._known.get(DISMISSED, key) or self.record(DISMISSED, key)
 
     def dismissed(self) -> list[Event]:
         """The dismissals that hold, and the notes and steps that were removed, oldest first."""
@@ -59,10 +62,10 @@ class Corrector:
 
     def apply(self, edits: Edits, handoff: Handoff | None) -> None:
         """Record what an edit of `context.md` means. Applying it again changes nothing."""
-        texts = {item.key: item.text for item in handoff.items} if handoff else {}
+        shown = {item.key for item in handoff.items} if handoff else set()
         for key in edits.removed:
-            if not self._known.get(REMOVED, key) or key in texts:
-                self.dismiss(key, texts.get(key, ""))
+            if not self._known.get(REMOVED, key) or key in shown:
+                self.dismiss(key)
         for status, lines in ((PINNED, edits.notes), (STEP, edits.steps)):
             for line in dict.fromkeys(filter(str.strip, lines)):
                 self.pin(line[:MAX_TEXT], status)

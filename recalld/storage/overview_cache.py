@@ -19,7 +19,7 @@ from recalld.storage.state_dir import ProjectRecord
 
 FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
 
-_VERSION = f"{VERSION} 1"  # Raise the number with any change to what the file holds.
+_VERSION = f"{VERSION} 2"  # Raise the number with any change to what the file holds.
 _STEP_SECONDS = 0.01
 _EPISODES = msgspec.msgpack.Decoder(list[Episode])
 

@@ -108,6 +108,25 @@ def test_a_dismissed_or_removed_note_comes_back(project):
         assert "Fridays" in page(project) and project.client.dismissed() == []
 
 
+def test_a_dismissal_keeps_no_words_of_a_forgotten_session(project):
+    item = project.client.dismiss("rollback")
+    assert {hit["agent"] for hit in project.client.search("rollback")} == {"claude"}
+    project.client.forget(session=project.client.sessions()[0]["id"], yes=True)
+    assert not [path for path in project.sandbox.files_holding("rollback") if ".claude" not in str(path)]
+    assert "1 dismissed item" in run(project, "dismiss", "--list")
+    run(project, "dismiss", "--undo", item["id"])
+
+
+def test_a_step_in_the_standup_can_be_dismissed_from_another_branch(project):
+    project.git("checkout", "-qb", "refunds")
+    side = project.session(start="2026-03-01T09:00", branch="refunds")
+    project.save(side.user("Add partial refunds to the checkout").edit("refunds.py").reply("Refunds work."))
+    first, second = project.client.standup(0)[0]["open"]
+    assert first not in project.client.show()["items"]
+    project.client.dismiss(first["id"])
+    assert project.client.standup(0)[0]["open"] == [second]
+
+
 def test_a_secret_in_a_goal_or_a_reworded_note_is_never_written(project):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     project.client.goal(f"Rotate {secret}")
