@@ -21,7 +21,8 @@ def pytest_collection_modifyitems(items):
 def scratch_home(tmp_path_factory, monkeypatch):
     """No test can reach the real home directory by accident."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp() / "no-home"))
-    for name in ("RECALL", "RECALL_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "XDG_CONFIG_HOME"):
+    agents = "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG_DIR"
+    for name in ("RECALL", "RECALL_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", *agents):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()

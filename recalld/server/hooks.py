@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 
@@ -27,6 +27,8 @@ from recalld.server.tasks import Tasks
 from recalld.storage.checkout import Checkout
 from recalld.storage.notices import pending_notices, take_notices
 
+T = TypeVar("T")
+
 _IN_TIME = PATIENCE - 0.12  # Seconds. Later, the shim would have stopped listening.
 _DIGESTING = 0.5  # The share of that time after which a hand-off is made from the sessions digested so far.
 _REMEMBERED = 256  # Sessions.
@@ -40,6 +42,8 @@ class Hooks:
         self._projects, self._sessions, self._tasks = projects, sessions, tasks
         # For each session, what it was given at its start; None once its first real prompt has come.
         self._given: dict[str, str | None] = {}
+        # For each session whose agent has dropped its context, the start to answer at its next prompt.
+        self._owed: dict[str, str] = {}
 
     async def answer(self, hook: protocol.Hook) -> dict[str, Any] | None:
         """Return what the hook should print. By then the event is safe on disk, though perhaps not yet acted on."""
@@ -51,17 +55,31 @@ class Hooks:
         checkout = await (self._sessions.hear(hook, event) if event.path else self._find(event.directory))
         if checkout and event.kind == "command":
             return {"project": str(checkout.top)}  # The shim runs the command there.
+        if event.dropped:
+            _remember(self._owed, event.session, event.dropped)
         if not checkout or event.kind not in ("start", "prompt"):
             return None
-        handle, reply = self._projects.get(checkout.root), Reply()
-        with anyio.CancelScope(deadline=began + _IN_TIME) as scope, suppress(DaemonError):
-            if event.kind == "start":
-                reply = await self._start(adapter, event, handle, checkout)
-            else:
-                reply = await self._prompt(adapter, event, handle, checkout)
-        if scope.cancelled_caught and event.kind == "start":
-            reply = Reply(await self._offline_context(checkout) if event.source in _FRESH else "", _BUSY)
+        handle, deadline = self._projects.get(checkout.root), began + _IN_TIME
+        if event.kind == "start":
+            reply = await self._start_in_time(adapter, event, handle, checkout, deadline)
+            reply = Reply(notice=reply.notice) if event.dropped else reply
+        else:
+            parts = []
+            if source := self._owed.pop(event.session, ""):
+                start = event._replace(source=source, attended=False)  # No notice would be shown.
+                parts.append(await self._start_in_time(adapter, start, handle, checkout, deadline))
+            with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
+                parts.append(await self._prompt(adapter, event, handle, checkout))
+            reply = Reply("\n\n".join(part.context for part in parts if part.context))
         return adapter.format_reply(event.kind, reply) or None
+
+    async def _start_in_time(
+        self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout, deadline: float
+    ) -> Reply:
+        """Answer a start, at the deadline with the hand-off that was left for the shim."""
+        with anyio.CancelScope(deadline=deadline):
+            return await self._start(adapter, event, handle, checkout)
+        return Reply(await self._offline_context(checkout) if event.source in _FRESH else "", _BUSY)
 
     async def _find(self, directory: str) -> Checkout | None:
         with suppress(DaemonError):
@@ -79,7 +97,7 @@ class Hooks:
                 notices += await handle.submit(lambda project: take_notices(project.state), Priority.HOOK)
         config = handle.snapshot.config
         given = handoff.markdown if handoff and config.on_start != "off" else ""
-        self._remember(event.session, given if event.source in _FRESH else None)
+        _remember(self._given, event.session, given if event.source in _FRESH else None)
         if handoff:
             known = partial(unless_known, handoff, adapter, Path(event.directory), checkout.root)
             handoff, _ = await self._tasks.in_thread(known)
@@ -108,7 +126,7 @@ class Hooks:
         given = self._given.get(session, "")
         if given is None or handle.snapshot.importing or not (query := _subject(adapter.typed(event.text[:20_000]))):
             return Reply()
-        self._remember(session, None)
+        _remember(self._given, session, None)
         if not (started_here or await handle.submit(partial(_is_first_prompt, event), Priority.HOOK)):
             return Reply()
         if not handle.snapshot.config.recall_on_prompt:
@@ -118,11 +136,13 @@ class Hooks:
         passages = await handle.ask_index(lambda index: index.recall(query, known, session, budget), Priority.HOOK)
         return hook_output.at_first_prompt(passages or "")
 
-    def _remember(self, session: str, given: str | None) -> None:
-        self._given.pop(session, None)
-        self._given[session] = given
-        if len(self._given) > _REMEMBERED:
-            del self._given[next(iter(self._given))]
+
+def _remember(sessions: dict[str, T], session: str, value: T) -> None:
+    """Set a session's value, and drop the oldest if there are too many."""
+    sessions.pop(session, None)
+    sessions[session] = value
+    if len(sessions) > _REMEMBERED:
+        del sessions[next(iter(sessions))]
 
 
 def _digest_newest(until: float, project: Project) -> bool:

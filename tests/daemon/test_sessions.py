@@ -8,6 +8,7 @@ import stat
 import pytest
 
 from recall_shim.shared import name_for, write_private
+from recalld.clients.registry import ADAPTERS
 from recalld.project import offline_handoff
 from recalld.project.handle import ProjectHandle
 from recalld.server import session_files
@@ -260,3 +261,19 @@ def test_a_session_noted_by_the_first_release_goes_on(local):
     project.client.save()
     assert GOAL in project.history
     assert len(list(local.state.glob("following/*"))) == 1
+
+
+def test_an_agent_that_drops_its_context_gets_the_handoff_once_at_its_next_prompt(local, monkeypatch):
+    project = local.project()
+    project.work(GOAL)
+    parse = ADAPTERS["claude"].parse_hook
+
+    def dropping(*arguments):
+        event = parse(*arguments)
+        return event._replace(dropped="clear") if event.kind == "start" else event
+
+    monkeypatch.setattr(ADAPTERS["claude"], "parse_hook", dropping)
+    session = project.session()
+    assert context_of(project.start_session("clear", session)) == ""
+    given = [context_of(project.hook("UserPromptSubmit", session, prompt="hi")) for _ in range(2)]
+    assert [GOAL in text for text in given] == [True, False]
