@@ -98,4 +98,4 @@ class Table:
         firsts = self.turn_first[turns]
         sizes = self.turn_last[turns] - firsts + 1
         spanned: Ints = np.arange(sizes.sum()) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
-        return spanned[self.turn[spanned] == np.repeat(turns, sizes)]
+        return spanned.compress(self.turn[spanned] == np.repeat(turns, sizes))
