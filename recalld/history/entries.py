@@ -91,7 +91,8 @@ def merge(current: list[Entry], other: list[Entry]) -> list[Entry]:
     added = missing(other, current)
     replaced = {entry.comment for entry in added}
     staying = (entry for entry in current if entry.comment not in replaced)
-    return list(heapq.merge(staying, added, key=lambda entry: entry.at))
+    # A prompt goes before what has the same time, such as the text pasted into it.
+    return list(heapq.merge(staying, added, key=lambda entry: (entry.at, b"<!-- prompt " not in entry.comment)))
 
 
 def is_damaged(data: bytes) -> bool:

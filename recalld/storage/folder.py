@@ -17,6 +17,11 @@ TEMPORARY = ".new"
 _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
 
 
+def is_half_written(name: str) -> bool:
+    """Tell whether a name is that of a file which `Folder.replace` had not finished."""
+    return name.startswith(".") and name.endswith(TEMPORARY)
+
+
 def size_of(stamp: Stamp) -> int:
     return stamp[1] if stamp else 0
 

@@ -243,6 +243,7 @@ class HistoryStore:
     def _read_again(self) -> None:
         """Bring the files, the state and this object into line. Safe to interrupt at any point."""
         state = self.state
+        state.remove_half_written()
         state.migrate()
         self.differed = not state.mirrors(HISTORY, self.dirs.own.stamp(HISTORY))
         self.ledger, self.moved_from = reconcile.open_ledger(self._main, state, self.dirs)

@@ -13,7 +13,7 @@ from recall_shim.shared import Stamp, name_for
 from recalld import clock
 from recalld.errors import DaemonError
 from recalld.history.ledger import FORMAT, Ledger, Line, Pause, Written, encode
-from recalld.storage.folder import CHUNK, Folder, size_of
+from recalld.storage.folder import CHUNK, Folder, is_half_written, size_of
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 
@@ -112,6 +112,12 @@ class StateDir:
             self.lost.load()  # Folds a ledger that has grown.
             self.record.format = FORMAT
             self.save()
+
+    def remove_half_written(self) -> None:
+        """Delete what a crash has left of new files, which may hold text that is deleted or forgotten later."""
+        for folder in (self.mirror.folder, self.lost.folder, self.caches):
+            for name in filter(is_half_written, folder.names()):
+                folder.remove(name)
 
     def relatives(self, *ids: str) -> list["StateDir"]:
         """Return the state of other folders that have held one of these memories: before a move, or as a copy."""

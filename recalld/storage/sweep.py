@@ -7,7 +7,7 @@ from contextlib import suppress
 from recall_shim.shared import PAUSE_MARKER
 from recalld.history.erase import Erasure
 from recalld.storage.context_file import CONTEXT, KEPT
-from recalld.storage.folder import CHUNK, TEMPORARY, Folder
+from recalld.storage.folder import CHUNK, Folder, is_half_written
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import IGNORE, ORIGINAL_OFFSETS, REPORT, TEAM, OutputDirs
@@ -49,7 +49,7 @@ def sweep_output(dirs: OutputDirs, state: StateDir, erasure: Erasure, *, everyth
         if everything or state.record.checked.get(path) != folder.stamp(name):
             # A report's text is encoded, and an old hand-off does not say which session each line came from.
             report = _is_report(folder, name) and (everything or path not in state.record.copies)
-            if report or _is_half_written(name) or (everything and erasure.sessions and _is_handoff(folder, name)):
+            if report or is_half_written(name) or (everything and erasure.sessions and _is_handoff(folder, name)):
                 folder.remove(name)
             elif is_text(folder, name):
                 HistoryFile(folder, name).edit(erasure.apply)
@@ -67,9 +67,7 @@ def sweep_state(state: StateDir, erasure: Erasure) -> None:
             other.set_aside()
             discard(other.caches)
     for each in (state, *relatives):
-        for folder in (each.mirror.folder, each.lost.folder):
-            for name in filter(_is_half_written, folder.names()):
-                folder.remove(name)
+        each.remove_half_written()
         if HistoryFile(each.lost.folder).edit(erasure.apply):
             each.prune_lost()
             each.save()
@@ -94,7 +92,3 @@ def _is_report(folder: Folder, name: str) -> bool:
 
 def _is_handoff(folder: Folder, name: str) -> bool:
     return name.startswith(KEPT) or (name.startswith("context") and b" recall/" in folder.read(name, CHUNK))
-
-
-def _is_half_written(name: str) -> bool:
-    return name.startswith(".") and name.endswith(TEMPORARY)

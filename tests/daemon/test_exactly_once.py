@@ -41,7 +41,7 @@ def test_a_crash_at_each_write(sandbox, write, share):
     assert daemon.wait(20) == -signal.SIGKILL
     project.client.save()  # With no further hook.
     assert_whole(project, session)
-    shutil.rmtree(project.directory)
+    project.clean()
     project.client.restore()
     assert_whole(project, session)
 
@@ -229,7 +229,7 @@ def test_a_moved_project_is_itself_and_a_new_clone_is_not(local):
     assert_whole(moved, session)
     assert not project.root.exists()
     assert [shown["root"] for shown in local.status()["projects"]] == [str(moved.root)]
-    shutil.rmtree(moved.root)
+    moved.root.rename(local.path / "trash")
     assert local.project("moved").handoff() == ""
 
 

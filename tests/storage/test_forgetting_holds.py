@@ -130,6 +130,15 @@ def test_the_state_under_a_former_path_is_reached(local, told, how):
     assert_gone(moved)
 
 
+def test_what_a_crash_left_half_written_is_deleted(local, told):
+    project, what = told
+    [state] = local.state.glob("projects/*")
+    for path in (state / "caches/.other.new", state / "mirror/.ledger.new", project.directory / ".context.md.new"):
+        path.write_text(NAME)
+    project.client.forget(**what, yes=True)
+    assert_gone(project)
+
+
 def test_a_forgotten_session_can_go_on(local):
     project = local.project(git=False)
     session = project.work(f"Draft the letter to {NAME}")

@@ -8,7 +8,10 @@ import pytest
 
 from recall_client import RecallError
 from recalld import clock
+from recalld.events import Event
+from recalld.history import entries
 from recalld.history.parse import parse
+from recalld.history.render import render
 from recalld.storage.state_dir import KEEP, StateDir
 from tests.support.sandbox import eventually
 
@@ -83,6 +86,13 @@ def test_a_second_cut_after_one_that_left_only_a_heading(local):
         project.client.save()
     project.client.restore()
     assert by_session(project) == before
+
+
+def test_a_prompt_goes_back_before_what_was_pasted_into_it():
+    events = [Event(kind, 1000, kind, session="s") for kind in ("prompt", "paste")]
+    prompt, paste = entries.split(render(events).encode())
+    for current, kept in ((prompt, paste), (paste, prompt)):
+        assert parse(entries.join(entries.merge([current], [kept])).decode()) == events
 
 
 def test_restore_keeps_the_edit_that_came_with_the_old_copy_and_can_be_needed_twice(local):
