@@ -27,7 +27,7 @@ _COMMENT = "# Recall's private history"
 
 def signs(root: Path) -> list[Stamp]:
     """Return stamps of which one changes when the project gains a packager."""
-    return [stamp(root / name) for name in (".", "pyproject.toml", "MANIFEST.in", *_RECIPE_FOLDERS)]
+    return [stamp(f"{root}/{name}") for name in (".", "pyproject.toml", "MANIFEST.in", *_RECIPE_FOLDERS)]
 
 
 def add_ignore_lines(dirs: OutputDirs, record: ProjectRecord) -> None:
