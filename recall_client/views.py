@@ -1,14 +1,19 @@
 """Lays out the views of past work for a terminal of a given width: sessions, the stand-up, and a file's reasons."""
 
+from __future__ import annotations
+
 import os
-import textwrap
 import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
-from recall_client import dates, results
+from recall_client import dates
 from recall_client.formats import count, one_line
 from recall_shim.shared import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from recall_client import results
 
 _UNTYPED = "(no typed request)"
 _SCREEN = 40  # Lines that a stand-up aims at.
@@ -110,7 +115,9 @@ def _paragraph(label: str, text: str, width: int) -> list[str]:
     """At most three lines."""
     text, room, lines = printable(text), max(width - len(label), 10), list[str]()
     while text and len(lines) < 2:
-        line = textwrap.wrap(text, len(_start(text, room)), break_on_hyphens=False)[0]
+        line = _start(text, room)
+        if line != text and " " in line[len(line) // 2 :] and text[len(line)] != " ":
+            line = line.rpartition(" ")[0]
         lines.append(line)
         text = text[len(line) :].lstrip()
     lines += [fitted(text, room)] if text else []
@@ -143,6 +150,8 @@ def _columns_of(character: str) -> int:
 
 def _start(text: str, width: int) -> str:
     """As much of the text as fits."""
+    if text.isascii():
+        return text[: max(width, 0)]
     for end, character in enumerate(text):
         if (width := width - _columns_of(character)) < 0:
             return text[:end]

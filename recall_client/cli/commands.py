@@ -143,7 +143,7 @@ def do_why(client: Client, options: Options) -> None:
     if (place := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", path)) and not os.path.lexists(path):
         path, line = place[1], int(place[2])
     result = client.why(path, line, limit=options.limit)
-    _answer(options, result, views.why(result, terminal.width()))
+    _answer(options, result, views.why(result, terminal.width()), wrap=False)
 
 
 def do_resume(client: Client, options: Options) -> None:

@@ -25,7 +25,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         ),
         "why": ("show the requests behind a file or a line", "why src/auth.py", "why src/auth.py:42"),
     },
-    "correcting the hand-off": {
+    "corrections": {
         "note": (
             "pin a note to every hand-off",
             "note 'Deploy only from main'",
@@ -34,13 +34,13 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "note --remove ID",
         ),
         "dismiss": (
-            "take a next step or standing instruction off it",
+            "take a next step or standing instruction off the hand-off",
             "dismiss f3a1",
             "dismiss migration test",
             "dismiss --undo f3a1",
         ),
         "goal": ("set the goal, until new work replaces it", "goal Ship the CSV export", "goal --undo"),
-        "fresh": ("start it over with only the standing instructions", "fresh", "fresh --undo"),
+        "fresh": ("start the hand-off over with only the standing instructions", "fresh", "fresh --undo"),
     },
     "privacy": {
         "pause": ("stop recording; what is said meanwhile is never kept", "pause"),

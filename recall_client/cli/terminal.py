@@ -34,6 +34,8 @@ def say(text: str, *, wrap: bool = False) -> None:
 
 def width() -> int:
     """Return the columns to fill: 80 in a pipe."""
+    if not (interactive() or "COLUMNS" in os.environ):
+        return 80
     import shutil
 
     return max(min(shutil.get_terminal_size().columns, 120), 40)

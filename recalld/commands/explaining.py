@@ -69,8 +69,8 @@ def _editing(overview: Overview, text: str, fits: Callable[[str], bool]) -> _Fou
 
 
 def _mentioning(overview: Overview, text: str) -> _Found:
-    summaries = (summary for summary in overview.sessions.values() if summary.may_mention(text))
-    return [(summary, episode) for summary in summaries for episode in summary.episodes()]
+    summaries = (summary for summary in overview.sessions.values() if text in summary.touched)
+    return [(summary, episode) for summary in summaries for episode in summary.episodes(text)]
 
 
 def _blame(checkout: Checkout, name: str, line: int) -> git.Blame:

@@ -5,7 +5,7 @@ import os
 from msgspec.structs import replace
 
 from recall_client import results
-from recalld.commands import logbook
+from recalld.commands import logbook, overviews
 from recalld.commands.call import Call
 from recalld.commands.correcting import item_result
 from recalld.errors import DaemonError
@@ -45,11 +45,17 @@ async def show(call: Call, branch: str, session: str) -> results.Shown:
     """Return the hand-off, or what it would be if the work of a branch or session were the latest."""
     handoff, directory = await call.handoff(), call.project.status()["directory"]
 
+    full_name = branch
+    if branch:  # A list of sessions shows only the last part of a branch's name.
+        names = {each.branch for each in (await overviews.of_one(call.project)).sessions.values()}
+        fitting = [name for name in names if name.endswith(f"/{branch}")]
+        full_name = fitting[0] if len(fitting) == 1 and branch not in names else branch
+
     def led_by_choice(project: Project) -> Handoff | None:
         lead = logbook.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
-        situation = replace(project.situation(call.checkout), lead_branch=branch, lead_session=lead)
+        situation = replace(project.situation(call.checkout), lead_branch=full_name, lead_session=lead)
         if not ((chosen := project.memory().handoff(situation)) and chosen.at):
-            raise DaemonError(f"no work of {session or branch!r} is recorded; see `recall sessions`", "not_found")
+            raise DaemonError(f"no session ended on the branch {branch!r}; `recall sessions` lists them", "not_found")
         return chosen
 
     if branch or session:

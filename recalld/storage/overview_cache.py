@@ -19,9 +19,9 @@ from recalld.storage.state_dir import ProjectRecord
 
 FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
 
-_VERSION = f"{VERSION} 2"  # Raise the number with any change to what the file holds.
+_VERSION = f"{VERSION} 3"  # Raise the number with any change to what the file holds.
 _STEP_SECONDS = 0.01
-_EPISODES = msgspec.msgpack.Decoder(list[Episode])
+_RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Episode)
 
 
 class Summary(msgspec.Struct, frozen=True, array_like=True):
@@ -38,13 +38,15 @@ class Summary(msgspec.Struct, frozen=True, array_like=True):
     outcome: str
     commits: int
     files: int
-    packed: bytes  # Its episodes, which most questions need not decode.
+    touched: str  # The paths that it edited and its commits' hashes, a line each.
+    packed: memoryview  # Its episodes, which most questions need neither copy nor decode.
 
-    def episodes(self) -> list[Episode]:
-        return _EPISODES.decode(self.packed)
-
-    def may_mention(self, text: str) -> bool:
-        return text.encode(errors="replace") in self.packed
+    def episodes(self, holding: str = "") -> list[Episode]:
+        """Return its episodes; with `holding`, only those in which that text occurs."""
+        if not holding:
+            return msgspec.msgpack.decode(self.packed, type=list[Episode])
+        wanted = holding.encode(errors="replace")
+        return [_EPISODE.decode(raw) for raw in _RAW_LIST.decode(self.packed) if wanted in bytes(raw)]
 
 
 class Overview(msgspec.Struct, array_like=True):
@@ -102,9 +104,11 @@ def _changed(overview: Overview, store: HistoryStore) -> Iterator[tuple[str, str
 def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
     events = store.events(session)
     episodes = episodes_of(events)
-    packed = msgspec.msgpack.encode(episodes)
+    packed = memoryview(msgspec.msgpack.encode(episodes))
     if not episodes:
-        return Summary(session, revision, "", True, 0, 0, "", "", "", 0, 0, packed)
+        return Summary(session, revision, "", True, 0, 0, "", "", "", 0, 0, "", packed)
+    paths = {path for episode in episodes for path in episode.edits}
+    commits = [commit.sha for episode in episodes for commit in episode.commits]
     main = next((episode for episode in episodes if episode.is_clear), episodes[0])
     return Summary(
         session,
@@ -116,7 +120,8 @@ def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
         branch=episodes[-1].branch,
         request=main.request,
         outcome=main.outcome,
-        commits=sum(len(episode.commits) for episode in episodes),
-        files=len({path for episode in episodes for path in episode.edits if not path.startswith(("/", "~"))}),
+        commits=len(commits),
+        files=sum(not path.startswith(("/", "~")) for path in paths),
+        touched="\n".join([*paths, *commits]),
         packed=packed,
     )

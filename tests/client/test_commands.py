@@ -115,6 +115,15 @@ def test_a_browser_opens_only_from_a_terminal(sandbox):
     assert opened.read_text().strip() == (project.root / "my page.html").as_uri()
 
 
+def test_installing_offers_to_import_on_a_terminal_only(sandbox):
+    project = sandbox.project()
+    project.session(start="2026-03-02T09:00").turn(GOAL)
+    assert "past sessions, in all" not in sandbox.recall("install", "--no-service", input="y\n").stderr
+    assert "past sessions, in all" in on_terminal(project, "install", "--no-service", typed="\n")
+    assert not project.history
+    assert "Importing" in on_terminal(project, "install", "--no-service", typed="y\n") and GOAL in project.history
+
+
 def test_a_terminal_gets_rendered_text_with_nothing_swallowed(sandbox):
     project = with_one_session(sandbox)
     project.work("Wrap <details> around &amp; in __init__.py as **bold** text\nsecond line")

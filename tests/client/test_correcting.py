@@ -159,10 +159,10 @@ def test_slash_commands_keep_the_text_as_typed(project):
 
 
 def test_show_leads_with_a_branch_or_session_and_writes_nothing(project):
-    side = project.session(start="2026-03-01T09:00", branch="refunds")
+    side = project.session(start="2026-03-01T09:00", branch="ada/refunds")
     project.save(side.user("Add partial refunds to the checkout").edit("refunds.py").reply("Refunds work."))
     written = project.context
-    for option in (["--branch", "refunds"], ["--session", side.session[:6]]):
+    for option in (["--branch", "ada/refunds"], ["--branch", "refunds"], ["--session", side.session[:6]]):
         assert "## Goal\n«Add partial refunds" in run(project, "show", *option)
     assert "## Goal\n«Add partial refunds" not in page(project) and project.context == written
     for choice in ({"branch": "nowhere"}, {"session": "zzzz"}, {"session": "notes"}):

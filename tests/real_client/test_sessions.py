@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.installations import copy_source, repository, settings_path, succeeded
@@ -86,6 +88,34 @@ def test_headless_a_search_runs_a_write_is_refused_and_uninstalling_ends_both(sa
     installed()
     assert "<recall-notes>" not in claude.session("hi", LOAD)
     assert not claude.api.last_tools("__search") and "mcp__" not in settings_path(sandbox).read_text()
+
+
+def test_corrections_and_views_work_from_the_prompt_and_the_model_may_not_dismiss_unasked(claude, installed):
+    claude.project.client.note("Keep the old table")
+    claude.session("hi", LOAD, ("__dismiss", {"id": "old table"}))
+    assert "haven't granted" in claude.api.last_text() and claude.project.client.dismissed() == []
+    assert "Dismissed" in claude.command("/recall:dismiss old table")
+    assert "Quillfeather" in claude.command("/recall:standup")
+    claude.command("/recall:goal Ship the CSV export")
+    given = claude.session("hi")
+    assert "Ship the CSV export" in given and "Keep the old table" not in given
+
+
+def test_the_client_gets_each_instruction_once_and_resumes_the_session_that_recall_names(sandbox, claude):
+    succeeded(sandbox.recall("install", "--no-service"))
+    claude.session(GOAL, REPLY)
+    project, rules = claude.project, ("Deploy only from main", "Write dates in ISO form", "Keep the old table")
+    for rule in rules:
+        project.client.note(rule)
+    (project.root / "CLAUDE.md").write_text(f"- {rules[0]}\n")
+    (memory := project.transcript_path().parent / "memory").mkdir(exist_ok=True)
+    (memory / "MEMORY.md").write_text(f"- {rules[1]}\n")
+    given = claude.session("hi")
+    assert [given.count(rule) for rule in rules] == [1, 1, 1]
+
+    found = json.loads(succeeded(sandbox.recall("resume", "overdue invoices", "--json", cwd=project.root)))
+    claude.run(*found["command"][1:], "-p", "Carry on with the refunds")
+    assert "Carry on with the refunds" in project.client.log(session=found["session"]["id"])["text"]
 
 
 def test_interactively_a_search_runs_unasked_and_a_write_asks(claude, installed):
