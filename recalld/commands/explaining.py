@@ -25,10 +25,15 @@ _Found = list[tuple[Summary, Episode]]
 
 async def why(call: Call, directory: str, path: str, line: int, limit: int) -> results.Why:
     """Return the latest `limit` episodes that edited a file or folder, oldest first. `path` starts at `directory`."""
-    overview, commit = await overviews.of_one(call.project), None
-    name, found = await to_thread.run_sync(_editing_path, overview, call.checkout, directory, path)
+    whole, commit = await to_thread.run_sync(os.path.realpath, Path(directory, path)), None
+    name = os.path.relpath(whole, call.checkout.top) if Path(whole).is_relative_to(call.checkout.top) else whole
+    last_part = Path(name).name
+    overview = await overviews.of_one(call.project, lambda summary: last_part in summary.touched)
+    name, found = await to_thread.run_sync(_editing_path, overview, name, whole, path)
     if line:
         blame = await to_thread.run_sync(_blame, call.checkout, name, line)
+        signs = [blame.path, *filter(None, [blame.sha[:7]])]
+        overview = await overviews.of_one(call.project, lambda summary: any(sign in summary.touched for sign in signs))
         found = await to_thread.run_sync(_behind, overview, blame)
         if blame.sha:
             subject = await call.read(lambda project: one_line(project.clean(blame.subject), 240))
@@ -38,10 +43,8 @@ async def why(call: Call, directory: str, path: str, line: int, limit: int) -> r
     return results.Why(path=name, line=line, commit=commit, work=work, omitted=len(found) - len(work))
 
 
-def _editing_path(overview: Overview, checkout: Checkout, directory: str, path: str) -> tuple[str, _Found]:
+def _editing_path(overview: Overview, name: str, whole: str, path: str) -> tuple[str, _Found]:
     """Return the path as the history has it, and its episodes. The end of a path is enough if it fits only one."""
-    whole = Path(os.path.realpath(Path(directory, path)))
-    name = str(whole.relative_to(checkout.top) if whole.is_relative_to(checkout.top) else whole)
     if name == ".":
         return name, _editing(overview, "", lambda edited: not edited.startswith(("/", "~")))
     found = _editing(overview, name, lambda edited: f"{edited}/".startswith(f"{name}/"))

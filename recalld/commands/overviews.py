@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from anyio import to_thread
+from msgspec.structs import replace
 
 from recall_shim.shared import stamp
 from recalld.errors import DaemonError
@@ -14,12 +15,19 @@ from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import overview_cache
 from recalld.storage.journal import HISTORY
-from recalld.storage.overview_cache import Overview
+from recalld.storage.overview_cache import Overview, Summary, Wanted
 
 
-async def of_one(handle: ProjectHandle, *, steps: bool = False) -> Overview:
-    """Return a project's current overview. One that is closed is closed again, so that no other has to make room."""
-    update = _Update(steps)
+def _no_episodes(_: Summary) -> bool:
+    return False
+
+
+async def of_one(handle: ProjectHandle, wanted: Wanted = _no_episodes, *, steps: bool = False) -> Overview:
+    """Return a project's current overview, with the episodes of the wanted sessions.
+
+    A project that is closed is closed again, so that no other has to make room.
+    """
+    update = _Update(wanted, steps)
     if handle.snapshot.is_open:
         await handle.repeat(update.step)
     else:
@@ -28,9 +36,16 @@ async def of_one(handle: ProjectHandle, *, steps: bool = False) -> Overview:
 
 
 async def of_all(
-    handles: Sequence[ProjectHandle], home: Path, user: Settings, since: int, *, steps: bool = False
+    handles: Sequence[ProjectHandle], home: Path, user: Settings, since: int, *, in_full: bool
 ) -> dict[Path, Overview]:
-    """Return, by root, the overviews of the projects written to since then, but those gone, broken or excluded."""
+    """Return, by root, the overviews of the projects written to since then, but those gone, broken or excluded.
+
+    `in_full` adds the open steps, and the episodes of the sessions that ended since then.
+    """
+
+    def wanted(summary: Summary) -> bool:
+        return in_full and summary.end >= since
+
     views = [(handle, handle.snapshot, handle.sessions) for handle in handles]
 
     def read_saved() -> tuple[dict[Path, Overview], dict[ProjectHandle, bool]]:
@@ -40,8 +55,8 @@ async def of_all(
             history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
             if not (waiting or (history and history[2] // 1_000_000 >= since)) or config.excludes(handle.root):
                 continue
-            saved = overview_cache.read(home, record)
-            if waiting or not overview_cache.is_current(saved, record) or (steps and saved.steps is None):
+            saved = overview_cache.read(home, record, wanted)
+            if waiting or not overview_cache.is_current(saved, record) or (in_full and saved.steps is None):
                 outdated[handle] = waiting
             else:
                 current[handle.root] = saved
@@ -53,24 +68,25 @@ async def of_all(
             if waiting:
                 await handle.catch_up()
         with suppress(DaemonError):
-            found[handle.root] = await of_one(handle, steps=steps)
+            found[handle.root] = await of_one(handle, wanted, steps=in_full)
     return found
 
 
 class _Update:
     """The jobs that bring one overview up to date."""
 
-    def __init__(self, with_steps: bool) -> None:
-        self._with_steps, self._begun = with_steps, False
+    def __init__(self, wanted: Wanted, with_steps: bool) -> None:
+        self._wanted, self._with_steps, self._begun = wanted, with_steps, False
         self.overview = Overview()
 
     def step(self, project: Project) -> bool:
         """Work for a moment, and return whether more is left."""
         if not self._begun:
-            self._begun, self.overview = True, overview_cache.read(project.home, project.state.record)
+            self._begun, self.overview = True, overview_cache.read(project.home, project.state.record, self._wanted)
             complete = self.overview.steps is not None or not self._with_steps
             if complete and overview_cache.is_current(self.overview, project.state.record):
                 return False
+            self.overview = overview_cache.read(project.home, project.state.record, lambda _: True)
         if overview_cache.step(self.overview, project.store) or (self._with_steps and project.caches.memory.step()):
             return True
         steps = None
@@ -78,6 +94,8 @@ class _Update:
             handoff = project.memory().handoff(Situation(project.root.name))
             steps = [item for item in handoff.items if item.kind == "step"] if handoff else []
         overview_cache.save(self.overview, project.store, steps)
+        sessions = self.overview.sessions
+        sessions |= {name: replace(each, packed=b"") for name, each in sessions.items() if not self._wanted(each)}
         return False
 
     def visit(self, project: Project) -> None:

@@ -105,11 +105,11 @@ class Operations:
                 return await self._import_all(request, progress)
             case protocol.Sessions(all=True):
                 since, until = _period(request)
-                found = await self._overviews(since, steps=False)
+                found = await self._overviews(since, in_full=False)
                 return await self._tasks.in_thread(lambda: reviewing.sessions(found, since, until, request.limit))
             case protocol.Standup():
                 since = int(request.since * 1000)
-                found = await self._overviews(since, steps=True)
+                found = await self._overviews(since, in_full=True)
                 return await self._tasks.in_thread(lambda: reviewing.standup(found, since))
             case _:
                 return await self._in_project(request, progress)
@@ -143,10 +143,10 @@ class Operations:
         projects = self._projects
         return await importing_all.import_all(projects.get, projects, projects.home, request.stores(), progress)
 
-    async def _overviews(self, since: int, *, steps: bool) -> dict[Path, Overview]:
+    async def _overviews(self, since: int, *, in_full: bool) -> dict[Path, Overview]:
         projects = self._projects
         handles = list(projects.handles.values())
-        return await overviews.of_all(handles, projects.home, projects.settings, since, steps=steps)
+        return await overviews.of_all(handles, projects.home, projects.settings, since, in_full=in_full)
 
 
 def _period(request: protocol.Log | protocol.Search | protocol.Sessions) -> tuple[int, int]:

@@ -1,26 +1,32 @@
-"""A project's sessions and episodes in one file, which can be read without opening the project."""
+"""A project's sessions and episodes in one file, which can be read without opening the project.
 
+The file has the length of its head, then the head, which lists the sessions, then each session's episodes.
+"""
+
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from recall_shim.shared import VERSION, name_for, stamp
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.handoff.episodes import Episode, episodes_of
 from recalld.handoff.situation import Item
-from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY
 from recalld.storage.state_dir import ProjectRecord
 
 FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
 
-_VERSION = f"{VERSION} 3"  # Raise the number with any change to what the file holds.
+_VERSION = f"{VERSION} 4"  # Raise the number with any change to what the file holds.
 _STEP_SECONDS = 0.01
+_LENGTH = 4  # Bytes.
 _RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Episode)
 
 
@@ -39,7 +45,8 @@ class Summary(msgspec.Struct, frozen=True, array_like=True):
     commits: int
     files: int
     touched: str  # The paths that it edited and its commits' hashes, a line each.
-    packed: memoryview  # Its episodes, which most questions need neither copy nor decode.
+    size: int  # Of `packed`.
+    packed: bytes  # Its episodes, if the reader wanted them.
 
     def episodes(self, holding: str = "") -> list[Episode]:
         """Return its episodes; with `holding`, only those in which that text occurs."""
@@ -56,11 +63,21 @@ class Overview(msgspec.Struct, array_like=True):
     steps: list[Item] | None = None  # The open steps of the latest work, once they have been asked for.
 
 
-def read(home: Path, record: ProjectRecord) -> Overview:
-    """Return what was saved, however outdated; an empty overview if there is none."""
-    with suppress(OSError, DaemonError, ValueError):
-        data = Folder(home, "projects", name_for(record.root), "caches").read(FILE, 1024 * CHUNK)
-        if (saved := msgspec.msgpack.decode(data, type=Overview)).version == _VERSION:
+Wanted = Callable[[Summary], bool]
+
+
+def read(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview:
+    """Return what was saved, however outdated, with the episodes of the wanted sessions. It is empty if none was."""
+    folder = Folder(home, "projects", name_for(record.root), "caches")
+    with suppress(OSError, DaemonError, ValueError), folder.reading(FILE) as file:
+        length, end = int.from_bytes(file.read(_LENGTH)), os.fstat(file.fileno()).st_size
+        saved = msgspec.msgpack.decode(file.read(min(length, end)), type=Overview)
+        position = _LENGTH + length
+        if saved.version == _VERSION and position + sum(each.size for each in saved.sessions.values()) == end:
+            for name, each in saved.sessions.items():
+                if wanted(each):
+                    saved.sessions[name] = replace(each, packed=os.pread(file.fileno(), each.size, position))
+                position += each.size
             return saved
     return Overview()
 
@@ -84,9 +101,12 @@ def step(overview: Overview, store: HistoryStore) -> bool:
 def save(overview: Overview, store: HistoryStore, steps: list[Item] | None) -> None:
     """Complete the overview and save it, in the job whose `step` left nothing. A failure only costs time later."""
     overview.state, overview.steps = _state(store.state.record, store), steps
+    bare = {name: replace(each, packed=b"") for name, each in overview.sessions.items()}
+    head = msgspec.msgpack.encode(replace(overview, sessions=bare))
+    chunks = [len(head).to_bytes(_LENGTH), head, *(each.packed for each in overview.sessions.values())]
     with suppress(OSError):
         if store.exists:
-            store.state.make(store.state.caches).replace(FILE, [msgspec.msgpack.encode(overview)], sync=False)
+            store.state.make(store.state.caches).replace(FILE, chunks, sync=False)
 
 
 def _state(record: ProjectRecord, store: HistoryStore | None = None) -> str:
@@ -104,9 +124,9 @@ def _changed(overview: Overview, store: HistoryStore) -> Iterator[tuple[str, str
 def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
     events = store.events(session)
     episodes = episodes_of(events)
-    packed = memoryview(msgspec.msgpack.encode(episodes))
+    packed = msgspec.msgpack.encode(episodes)
     if not episodes:
-        return Summary(session, revision, "", True, 0, 0, "", "", "", 0, 0, "", packed)
+        return Summary(session, revision, "", True, 0, 0, "", "", "", 0, 0, "", len(packed), packed)
     paths = {path for episode in episodes for path in episode.edits}
     commits = [commit.sha for episode in episodes for commit in episode.commits]
     main = next((episode for episode in episodes if episode.is_clear), episodes[0])
@@ -123,5 +143,6 @@ def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
         commits=len(commits),
         files=sum(not path.startswith(("/", "~")) for path in paths),
         touched="\n".join([*paths, *commits]),
+        size=len(packed),
         packed=packed,
     )

@@ -74,15 +74,16 @@ def test_the_last_working_day_skips_the_weekend(today, expected):
 def test_views_of_all_projects_leave_none_open_and_open_none_once_warm(local):
     projects = [local.project(f"shop-{number}") for number in range(3)]
     for number, project in enumerate(projects):
-        change(project, f"2026-03-0{number + 1}T09:00", "Move the invoices to the archive table")
-        project.hook("SessionEnd", project.session())
+        project.session(start=f"2026-03-0{number + 1}T09:00").turn("Move the invoices to the archive table")
     client = projects[0].client
+    client.import_all()
     local.stop()
-    cold = client.standup(0), client.sessions(all=True)
-    assert len(cold[0]) == len(cold[1]) == 3
     with patch.object(Project, "run", autospec=True, side_effect=Project.run) as jobs:
-        assert (client.standup(0), client.sessions(all=True)) == cold
-    assert not [call for call in jobs.call_args_list if "_Update" in repr(call)]
+        cold = client.standup(0), client.sessions(all=True)
+        assert len(cold[0]) == len(cold[1]) == 3 and jobs.called
+        assert not any(handle.snapshot.is_open for handle in local.daemon.projects.handles.values())
+        jobs.reset_mock()
+        assert (client.standup(0), client.sessions(all=True)) == cold and not jobs.called
     change(projects[1], "2026-03-09T09:00", "Index the archive by customer number")
     assert "customer" in client.sessions(all=True)[-1]["request"]
     shutil.rmtree(projects[1].root)
@@ -100,6 +101,16 @@ def test_what_is_forgotten_or_edited_out_leaves_the_overview(local):
     local.stop()
     (project.directory / "history.md").write_text(project.history.replace("Timbuktu", "Ouagadougou"))
     assert "Ouagadougou" in project.client.sessions(all=True)[0]["request"]
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], lambda data: b"\xff" * 9 + data[9:]])
+def test_a_damaged_overview_is_made_again(local, damage):
+    project = local.project()
+    change(project, "2026-03-02T09:00", "Move the invoices to the archive table")
+    before = project.client.why("archive.py"), project.client.standup(0)
+    [path] = local.state.glob("projects/*/caches/overview")
+    path.write_bytes(damage(path.read_bytes()))
+    assert (project.client.why("archive.py"), project.client.standup(0)) == before
 
 
 def test_why_gives_real_requests_in_date_order(local):
@@ -145,6 +156,19 @@ def test_why_follows_a_line_to_its_commit_and_runs_nothing_that_the_repository_c
     with pytest.raises(RecallError, match="line 5"):
         project.client.why(name, 5)
     assert not (local.path / "ran").exists()
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_why_and_resume_know_the_work_of_a_worktree(local, live):
+    project, tree = local.project(), local.path / "refunds"
+    project.commit({"checkout.py": "pay\n"})
+    project.git("worktree", "add", "-q", tree)
+    session = project.session(tree, branch="refunds", start="2026-03-02T09:00")
+    session.user("Add partial refunds to the checkout").edit("checkout.py").reply("Refunds work.")
+    project.save(session) if live else project.client.import_()
+    for folder in (project.root, tree):
+        assert "partial refunds" in run(project, "why", "checkout.py", cwd=folder)
+    assert project.client.resume()["directory"] == str(tree)
 
 
 def test_resume_finds_a_session_by_id_search_result_or_words(local):
