@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from recall_client.connection import RecallError
 from recall_client.install.claude.installer import ClaudeInstaller
 from recall_client.install.installer import Installer
+from recall_client.install.opencode.installer import OpenCodeInstaller
 
 _KINDS: list[type[Installer]] = [
     ClaudeInstaller,
+    OpenCodeInstaller,
 ]
 INSTALLERS = {kind.name: kind for kind in _KINDS}
 

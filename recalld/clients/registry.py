@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from recalld.clients.adapter import Adapter
 from recalld.clients.claude.adapter import ClaudeCode
+from recalld.clients.opencode.adapter import OpenCode
 from recalld.errors import DaemonError
 
 DEFAULT_AGENT = ClaudeCode.name
 _ADAPTERS: list[Adapter] = [
     ClaudeCode(),
+    OpenCode(),
 ]
 ADAPTERS = {adapter.name: adapter for adapter in _ADAPTERS}
 

@@ -1,0 +1,94 @@
+"""The installer for OpenCode. It adds a plugin and the script that this runs, and edits none of OpenCode's files."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from recall_client.connection import RecallError
+from recall_client.install import shim
+from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
+from recall_client.install.installer import Installer
+from recall_client.install.json_file import rewrite
+from recall_shim import read, settings
+from recall_shim.shared import write_private
+
+MINIMUM = "1.2.0"
+
+_TEMPLATE = Path(__file__).with_name("plugin.js")
+_MARK = b"// Recall's plugin for OpenCode"
+_SETTINGS = "const INSTALLED = "
+
+
+class OpenCodeInstaller(Installer):
+    name, title = "opencode", "OpenCode"
+
+    @property
+    def _plugin(self) -> Path:
+        return self.folder / "plugins/recalld.js"
+
+    @property
+    def _script(self) -> Path:
+        return self.folder / settings.SCRIPT
+
+    def default_folder(self) -> str:
+        return f"{os.environ.get('XDG_CONFIG_HOME') or Path.home() / '.config'}/opencode"
+
+    def sessions_folder(self) -> Path:
+        return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
+
+    def is_set_up(self) -> bool:
+        return self._has_plugin() or os.path.exists(self._script)
+
+    def check(self) -> None:
+        if os.path.lexists(self._plugin) and not self._has_plugin():
+            raise RecallError("settings", f"{self._plugin} is not Recall's: rename it, then try again.")
+
+    def add(self, home: str) -> Iterator[str]:
+        self.check()
+        server = shim.server(home)
+        values = {
+            "script": str(self._script),
+            "server": [server["command"], *server["args"]],
+            "environment": server["env"],
+        }
+        source = _TEMPLATE.read_text("utf-8").replace(_SETTINGS + "{}", _SETTINGS + json.dumps(values))
+        write_private(self._script, shim.script(home, self.name))
+        if changed := read(str(self._plugin)) != source.encode():
+            rewrite(self._plugin, source)
+        yield f"Plugin:   {'written to' if changed else 'already in'} {self._plugin}"
+        yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
+
+    def examine(self, project: str) -> Iterator[Finding]:
+        version = program_version("opencode")
+        yield version_check(
+            "opencode", version, MINIMUM, "FAIL", "its sessions are not captured", "run `opencode upgrade`"
+        )
+        if not self._has_plugin():
+            yield Finding("FAIL", "hooks", f"{self._plugin} is missing", RUN_INSTALL)
+            return
+        if _code(self._plugin) == _code(_TEMPLATE):
+            yield Finding("ok", "hooks", f"from the plugin {self._plugin}")
+        else:
+            yield Finding("warn", "hooks", f"{self._plugin} was edited, or is of another version", RUN_INSTALL)
+        if os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
+            yield Finding("FAIL", "hooks", "OPENCODE_PURE turns every plugin off", "unset it")
+        yield probe(["/bin/sh", self._script], RUN_INSTALL)
+
+    def remove(self) -> Iterator[str]:
+        for path in [self._plugin] * self._has_plugin() + [self._script]:
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()
+        with suppress(OSError):
+            self.folder.rmdir()
+        yield f"Plugin:   removed from {self._plugin.parent}"
+
+    def _has_plugin(self) -> bool:
+        return read(str(self._plugin)).startswith(_MARK)
+
+
+def _code(plugin: Path) -> list[bytes]:
+    """Return a plugin's lines, but for the one that `add` fills in."""
+    return [line for line in read(str(plugin)).splitlines() if not line.startswith(_SETTINGS.encode())]

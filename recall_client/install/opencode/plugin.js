@@ -1,0 +1,185 @@
+// Recall's plugin for OpenCode 1 and 2. Written by `recall install`, and removed by `recall uninstall`.
+// What it gives the model goes into the system prompt, which OpenCode does not store.
+import { execFile } from "node:child_process"
+import { homedir } from "node:os"
+import { resolve } from "node:path"
+
+const INSTALLED = {}
+const PATIENCE = 2500 // Milliseconds that a turn can be held up. Each hook gives up by itself after one second.
+const QUIET = 30 * 60_000 // A session that is idle this long has ended, until its next prompt.
+const WRITING_TOOL = "recall_note"
+
+// OpenCode aborts the turn if a hook throws, and waits for a slow one without limit.
+const guarded = (hook) => (...input) =>
+  new Promise((done) => {
+    const timer = setTimeout(done, PATIENCE)
+    const settle = () => done(clearTimeout(timer))
+    new Promise((run) => run(hook(...input))).then(settle, settle)
+  })
+
+function database(channel) {
+  const { OPENCODE_DB, OPENCODE_DISABLE_CHANNEL_DB, XDG_DATA_HOME } = process.env
+  const usual = /^(latest|dev|beta|next|prod)$/.test(channel) || /^(1|true)$/.test(OPENCODE_DISABLE_CHANNEL_DB)
+  const name = OPENCODE_DB || (usual ? "opencode.db" : `opencode-${channel.replace(/[^\w.-]/g, "-")}.db`)
+  return resolve(XDG_DATA_HOME || `${homedir()}/.local/share`, "opencode", name)
+}
+
+// Resolves to the hook's answer, which is empty after any failure.
+function callHook(payload) {
+  return new Promise((done) => {
+    const options = { cwd: "/", timeout: PATIENCE, killSignal: "SIGKILL" }
+    const child = execFile("/bin/sh", [INSTALLED.script], options, (_, output) => done(output))
+    child.stdin.on("error", () => {}).end(JSON.stringify(payload))
+  })
+    .then(JSON.parse)
+    .catch(() => ({}))
+}
+
+// `describe(id)` resolves to a session's `{ directory, isNew }`, or to nothing for one that Recall leaves alone.
+function follow({ describe, notify, channel = "latest", headless = false }) {
+  const sessions = new Map()
+  const sending = new Set()
+
+  async function find(id) {
+    const found = sessions.get(id) ?? (await describe(id))
+    if (found && !sessions.has(id)) sessions.set(id, { id, ...found })
+    return sessions.get(id)
+  }
+
+  async function send(session, hook_event_name, fields) {
+    const place = { session_id: session.id, cwd: session.directory, transcript_path: database(channel) }
+    const call = callHook({ hook_event_name, ...place, headless, ...fields })
+    sending.add(call)
+    const answer = await call
+    sending.delete(call)
+    if (answer.systemMessage && !headless) guarded(notify)(answer.systemMessage)
+    return answer.hookSpecificOutput?.additionalContext ?? ""
+  }
+
+  function end(session) {
+    clearTimeout(session.timer)
+    session.open = false
+    return send(session, "SessionEnd")
+  }
+
+  return {
+    async prompt(id, prompt) {
+      const session = await find(id)
+      if (!session) return
+      clearTimeout(session.timer)
+      session.open = true
+      // A resumed session has lost its system prompt, so it needs the whole hand-off, as after a clearing.
+      session.handoff ??= send(session, "SessionStart", { source: session.isNew ? "startup" : "clear" })
+      await session.handoff
+      session.passages = (await send(session, "UserPromptSubmit", { prompt })) || session.passages
+    },
+    async context(id) {
+      const session = sessions.get(id)
+      if (!session) return ""
+      if (session.compacted) {
+        session.compacted = session.passages = undefined
+        session.handoff = send(session, "SessionStart", { source: "compact" })
+      }
+      return [await session.handoff, session.passages].filter(Boolean).join("\n\n")
+    },
+    compacted(id) {
+      if (sessions.has(id)) sessions.get(id).compacted = true
+    },
+    async idle(id) {
+      const session = await find(id)
+      if (!session) return
+      clearTimeout(session.timer)
+      session.open = true
+      session.timer = setTimeout(end, QUIET, session).unref()
+      await send(session, "Stop")
+    },
+    async close() {
+      await Promise.all(sending)
+      await Promise.all([...sessions.values()].filter((session) => session.open).map(end))
+    },
+  }
+}
+
+const mcpServer = () => ({ type: "local", command: [...INSTALLED.server], environment: { ...INSTALLED.environment } })
+
+// OpenCode 1.
+async function server({ client }) {
+  const recall = follow({
+    headless: process.argv.includes("run"),
+    notify: (message) => client.tui.showToast({ body: { message, variant: "info" } }),
+    async describe(id) {
+      const path = { id }
+      const asked = [client.session.get({ path }), client.session.messages({ path, query: { limit: 1 } })]
+      const [{ data: info }, { data: messages }] = await Promise.all(asked)
+      return info.parentID ? undefined : { directory: info.directory, isNew: !messages?.length }
+    },
+  })
+  return {
+    config: guarded((config) => {
+      if (config.mcp?.recall) return
+      config.mcp = { ...config.mcp, recall: mcpServer() }
+      const rules = typeof config.permission === "string" ? { "*": config.permission } : config.permission
+      config.permission = { [WRITING_TOOL]: "ask", ...rules } // The last rule that matches wins, so the user's do.
+    }),
+    // OpenCode stores a command's template as if it had been typed.
+    "command.execute.before": guarded((input, { parts }) => {
+      const part = parts.find((part) => part.type === "text")
+      if (part) part.metadata = { ...part.metadata, recall_typed: `/${input.command} ${input.arguments}`.trim() }
+    }),
+    "chat.message": guarded(({ sessionID }, { parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      return recall.prompt(sessionID, typed.map((part) => part.metadata?.recall_typed ?? part.text).join("\n\n"))
+    }),
+    "experimental.chat.system.transform": guarded(async ({ sessionID }, { system }) => {
+      if (system[0]?.startsWith("You are a title generator")) return
+      const context = await recall.context(sessionID)
+      if (context) system.push([system.pop(), context].join("\n\n")) // Some models refuse a second system message.
+    }),
+    event: guarded(({ event }) => {
+      if (event.type === "session.compacted") recall.compacted(event.properties.sessionID)
+      if (event.type === "session.idle") return recall.idle(event.properties.sessionID)
+    }),
+    dispose: guarded(recall.close),
+  }
+}
+
+// OpenCode 2.
+async function setup(ctx) {
+  const recall = follow({
+    channel: ctx.app?.channel,
+    notify() {},
+    async describe(sessionID) {
+      const { parentID, location, fork, time } = await ctx.session.get({ sessionID })
+      if (parentID || location.directory !== ctx.location.directory) return // Each folder has its own plugins.
+      return { directory: location.directory, isNew: !fork && !time.idle }
+    },
+  })
+  const listen = async () => {
+    for await (const { type, data } of ctx.event.subscribe()) {
+      if (type === "session.compaction.ended") recall.compacted(data.sessionID)
+      if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) guarded(recall.idle)(data.sessionID)
+    }
+  }
+  listen().catch(() => {})
+  const onPrompt = ({ sessionID, prompt }) => recall.prompt(sessionID, prompt.text)
+  const onRequest = async ({ sessionID, system }) => {
+    const text = await recall.context(sessionID)
+    if (text) system.push({ type: "text", text })
+  }
+  const addServer = (servers) => {
+    if (!servers.get("recall")) servers.set("recall", mcpServer())
+  }
+  const askBeforeWriting = (agents) => {
+    const rule = { action: WRITING_TOOL, resource: "*", effect: "ask" }
+    for (const { id } of agents.list()) {
+      // The first rule allows everything. The last that matches wins, so the user's do.
+      agents.update(id, ({ permissions }) => void permissions.splice(1, 0, rule))
+    }
+  }
+  await guarded(() => ctx.session.hook("prompt", guarded(onPrompt)))()
+  await guarded(() => ctx.session.hook("context", guarded(onRequest)))()
+  await guarded(() => ctx.agent.transform(askBeforeWriting).then(() => ctx.mcp.transform(addServer)))()
+  return guarded(recall.close)
+}
+
+export default { id: "recall", server, setup }

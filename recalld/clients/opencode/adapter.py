@@ -1,0 +1,98 @@
+"""The adapter for OpenCode."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from recall_shim.shared import stamp
+from recalld import clock
+from recalld.clients.adapter import (
+    MAX_ID,
+    Cursor,
+    HookEvent,
+    HookKind,
+    PastSession,
+    Reply,
+    SessionReader,
+    SessionRef,
+    Unreadable,
+    client_of,
+    native_id,
+    session_name,
+)
+from recalld.clients.files import read_text
+from recalld.clients.json_hooks import JsonHooks
+from recalld.clients.opencode import stores
+from recalld.clients.opencode.reader import Reader
+
+_HOOKS = JsonHooks("opencode", "OpenCode")  # Recall's own plugin sends them.
+
+
+class OpenCode:
+    """All sessions share one SQLite database under `~/.local/share/opencode`."""
+
+    name = "opencode"
+
+    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
+        found: dict[str, PastSession] = {}  # A newer store has copies of an older one's sessions.
+        for path in stores.stores_in(home or stores.default_home()):
+            with suppress(Unreadable):
+                found |= {past.session: past for past in self._sessions(path, subagents=False)}
+        return found.values()
+
+    def describe(self, path: Path) -> list[PastSession]:
+        return self._sessions(path, subagents=False) or self._sessions(path, subagents=True)
+
+    def _sessions(self, path: Path, *, subagents: bool) -> list[PastSession]:
+        with stores.opened(path) as store:
+            return [
+                PastSession(
+                    began=info.time.created,
+                    forked=False,  # A fork's own time is later than its parent's.
+                    created=0,
+                    path=str(path),
+                    session=session_name(self.name, info.id),
+                    client=self.name,
+                    size=len(store.index(info.id)),
+                    directory=info.location.directory if info.location else info.directory,
+                )
+                for info in store.sessions()
+                if (subagents or not info.parent) and len(info.id) <= MAX_ID
+            ]
+
+    def watch_paths(self, ref: SessionRef) -> list[str]:
+        return [ref.path] if ref.path.endswith(".json") else [ref.path, f"{ref.path}-wal"]
+
+    def position(self, ref: SessionRef) -> int:
+        return clock.now()
+
+    def size(self, ref: SessionRef) -> int:
+        return file[1] if ref.path.endswith(".json") and (file := stamp(ref.path)) else 0
+
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
+        return Reader(root, after)
+
+    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
+        return _HOOKS.event(_HOOKS.decode(payload))
+
+    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
+        return _HOOKS.output(kind, reply)
+
+    def typed(self, prompt: str) -> str:
+        return prompt
+
+    def copies(self, sessions: Sequence[str]) -> list[str]:
+        ids = [native_id(self.name, session) for session in sessions if client_of(session) == self.name]
+        return [
+            f"{stores.default_home()}: OpenCode's own copy; `opencode session delete {id}` removes it" for id in ids
+        ]
+
+    def resume_command(self, session: str) -> list[str]:
+        return ["opencode", "--session", session]
+
+    def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+        folders = [config, *(folder for folder in (directory, *directory.parents) if folder.is_relative_to(root))]
+        return {path: read_text(path) for path in (folder / "AGENTS.md" for folder in folders)}

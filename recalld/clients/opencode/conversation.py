@@ -1,0 +1,208 @@
+"""Turns the messages of an OpenCode session into events."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import replace
+
+from recalld.clients.adapter import Entry
+from recalld.clients.files import project_path
+from recalld.clients.opencode import tools
+from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
+from recalld.events import Event, Kind
+from recalld.text.json import decode
+
+_IGNORED = frozenset({"agent-switched", "model-switched", "location-switched", "skill", "synthetic", "system"})
+_USERS_SHELL = "The following tool was executed by the user"
+_TEMPLATES = {  # How the built-in commands begin, which OpenCode stores as if their whole text had been typed.
+    "Create or update `AGENTS.md` for this repository.\n": "/init",
+    "Please analyze this codebase and create an AGENTS.md file containing:\n": "/init",
+    "You are a code reviewer. Your job is to review code changes and provide actionable feedback.\n": "/review",
+}
+_QUOTED = re.compile(r'"((?:\\"|[^"])*+)"')  # How `opencode run` stores an argument that has a space.
+
+
+class _Mark(msgspec.Struct):
+    """What Recall's plugin notes on the text that a slash command expands to."""
+
+    recall_typed: str = ""
+
+
+_MARK: msgspec.json.Decoder[_Mark | None] = msgspec.json.Decoder(_Mark | None)
+_STRING = msgspec.json.Decoder(str)
+
+
+class Conversation:
+    """Parses one session from its first message, without I/O.
+
+    A fork copies messages under new ids, so keys are made of times. Each begins with the time of the turn's prompt and
+    16 bits of its checksum, which tell apart sessions that write in the same millisecond.
+    """
+
+    def __init__(self, session: str, info: SessionInfo, root: str) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.at = 0
+        self._session, self._root, self._subagent = session, root, bool(info.parent)
+        self._directory = info.location.directory if info.location else info.directory
+        self._tools = tools.Tools()
+        self._turn = self._key = ""  # The keys of the latest prompt and message.
+        self._created = self._repeats = 0  # The latest message's time, and how many before it had the same.
+        self._prompt = ""
+        self._resends = False  # A compaction will repeat the prompt.
+        self._shell_ref = ""  # Set while the user's own shell command is awaited.
+
+    def feed(self, stored: Sequence[Stored], limit: int, *, finished: bool) -> tuple[list[Entry], int]:
+        """Return the entries of up to `limit` messages, as far as they are finished, and how many that was."""
+        messages = [_decoded(each) for each in stored]
+        count = limit if finished else min(limit, _finished(messages))
+        pairs = zip(stored[:count], messages, strict=False)
+        return [entry for each, message in pairs for entry in self._entries(each, message)], count
+
+    def finish(self, stored: Sequence[Stored], before: int) -> list[Entry]:
+        """Return what can be told of unfinished messages if all are older than `before`. They may be fed again."""
+        messages = [_decoded(each) for each in stored]
+        if not stored or any(message and message.time.created >= before for message in messages):
+            return []
+        trial = deepcopy(self)
+        return [entry for pair in zip(stored, messages, strict=True) for entry in trial._entries(*pair)]
+
+    def _entries(self, stored: Stored, message: Message | None) -> list[Entry]:
+        if not message:
+            self.skipped["malformed"] += 1
+            return []
+        if message.role in _IGNORED:
+            return []
+        parts, created = parts_of(stored.parts or message.content, self.skipped), message.time.created
+        ref = f"{crc32(self._key.encode()):08x}"  # Prompts that follow the same message replace each other.
+        self._repeats, self._created = (self._repeats + 1) * (created == self._created), created
+        self.at = created
+        try:
+            drafts = list(self._events(message, parts, ref))
+        except ValueError:
+            self.skipped["malformed"] += 1
+            return []
+        if message.role in ("user", "shell"):
+            self._turn = f"opencode.{created}.{crc32(self._prompt.encode()) & 0xFFFF}"
+        self._key = f"{self._turn}.{created}.{self._repeats}"
+        # Version 1 dates a prompt before the hook that tells whether capture is on, and writes its parts after it.
+        written = stored.written if message.role == "user" else 0
+        return [self._entry(slot, event, written) for slot, event in drafts]
+
+    def _events(self, message: Message, parts: list[Part], ref: str) -> Iterator[tuple[str, Event]]:
+        """Yield a message's events, each with a name that is unique within it."""
+        match message.role:
+            case "user":
+                yield from (("said", event) for event in self._said(message, parts, ref))
+            case "assistant":
+                yield from self._answered(message, parts)
+            case "shell":
+                self._prompt = message.command
+                yield "said", Event("slash", self.at, f"!{message.command}", ref=ref)
+            case "compaction":
+                if message.status == "completed":
+                    yield "summary", Event("summary", self.at, decode(_STRING, message.summary), "compact")
+            case "idle":
+                if message.outcome != "succeeded":
+                    yield "interrupt", _interrupt(self.at, message)
+            case _:
+                self.skipped["unknown"] += 1
+
+    def _said(self, message: Message, parts: list[Part], ref: str) -> Iterator[Event]:
+        texts = [part for part in parts if part.type == "text"]
+        self._shell_ref = ref if any(part.synthetic and part.text == _USERS_SHELL for part in texts) else ""
+        text = message.text or "\n\n".join(part.text for part in texts if not (part.synthetic or part.ignored))
+        if command := next(_commands(text, parts), ""):
+            text = command
+        if " " in text and (quoted := _QUOTED.fullmatch(text)):
+            text = quoted[1].replace('\\"', '"')
+        resent = self._resends and text.startswith(self._prompt)  # A note on each attachment may follow it.
+        self._resends = any(part.overflow for part in parts)
+        if text.strip() and not resent:
+            self._prompt = text
+            kind: Kind = "message" if self._subagent else "slash" if command else "prompt"
+            yield Event(kind, self.at, text, "agent" * self._subagent, ref)
+
+    def _answered(self, message: Message, parts: list[Part]) -> Iterator[tuple[str, Event]]:
+        is_summary, texts, calls = bytes(message.summary) == b"true", 0, 0
+        for part in parts:
+            if part.type == "text" and part.text.strip() and not (part.synthetic or part.ignored):
+                texts, self.at = texts + 1, max(self.at, part.time.end)
+                if message.time.completed or part.time.end:
+                    kind: Kind = "summary" if is_summary else "reply"
+                    yield f"text{texts}", Event(kind, self.at, part.text, "compact" * is_summary)
+            elif part.type == "tool" and part.state:
+                calls, self.at = calls + 1, max(self.at, part.time.completed, part.state.time.end)
+                if self._shell_ref:
+                    yield "said", Event("slash", self.at, f"!{tools.command_of(part.state)}", ref=self._shell_ref)
+                    continue
+                try:
+                    events = self._tools.events(part.tool or part.name, part.state)
+                except ValueError:
+                    self.skipped["malformed"] += 1
+                    continue
+                for number, event in enumerate(events):
+                    yield f"call{calls}.{number}{event.status}", replace(event, at=self.at)
+        if any((part.tool or part.name) in tools.SUBAGENTS for part in parts):  # Their own sessions are not read.
+            changed = message.snapshot.files if message.snapshot else [name for part in parts for name in part.files]
+            yield from ((f"file{number}", Event("edit", self.at, path)) for number, path in enumerate(changed))
+        if not message.type and any(error_of(message.error)):  # Version 2 reports it in an "idle" message.
+            yield "interrupt", _interrupt(self.at, message)
+
+    def _entry(self, slot: str, draft: Event, written: int) -> Entry:
+        text, at = draft.text, draft.at
+        if draft.kind in ("read", "edit"):
+            text = project_path(text, self._directory, self._root)
+        event = Event(
+            draft.kind, at, text, draft.status, draft.ref, draft.detail, self._session, "", self._subagent, "opencode"
+        )
+        return Entry(f"{self._key}.{slot}", event, max(at, written))
+
+
+def _commands(text: str, parts: list[Part]) -> Iterator[str]:
+    """Yield the slash command that a prompt was made from, in its most complete form first."""
+    for part in parts:
+        if part.type == "text" and (mark := decode(_MARK, part.metadata)) and mark.recall_typed:
+            yield mark.recall_typed
+        elif part.type == "subtask" and part.command:
+            yield f"/{part.command}"
+    yield from (command for start, command in _TEMPLATES.items() if text.startswith(start))
+
+
+def _decoded(stored: Stored) -> Message | None:
+    try:
+        message = decode(MESSAGE, stored.info)
+    except ValueError:
+        return None
+    message.type = message.type or stored.type
+    message.role = message.role or message.type
+    return message
+
+
+def _finished(messages: list[Message | None]) -> int:
+    """Return how many of the first messages will not change any more.
+
+    An answer is finished once it is marked so or another has begun, since the client may have died during it. Version 1
+    writes a prompt part by part, so that is finished once anything follows it.
+    """
+    answers = [number for number, message in enumerate(messages) if message and message.role in ("assistant", "idle")]
+    for number in range(answers[-1] if answers else 0, len(messages)):
+        if message := messages[number]:
+            is_last = number == len(messages) - 1
+            if message.role == "assistant" and not message.time.completed:
+                return number
+            if (message.role == "user" and not message.type and is_last) or (
+                message.role == "compaction" and message.status == "running"
+            ):
+                return number
+    return len(messages)
+
+
+def _interrupt(at: int, message: Message) -> Event:
+    kind, reason = error_of(message.error)
+    if kind == "MessageAbortedError" or message.outcome == "interrupted":
+        return Event("interrupt", at)
+    return Event("interrupt", at, reason or kind, "error")

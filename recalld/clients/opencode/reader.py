@@ -1,0 +1,73 @@
+"""Follows one OpenCode session, while its rows are added, changed and deleted."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from recalld.clients.adapter import Batch, Cursor, SessionRef, native_id
+from recalld.clients.opencode import stores
+from recalld.clients.opencode.conversation import Conversation
+
+_STEP = 500  # Messages read at once.
+_AHEAD = 20  # Messages read past them, which show whether the last ones are finished.
+
+
+class _Cursor(msgspec.Struct):
+    count: int = 0  # Of the session's first messages.
+    last: str = ""  # The id of the last of them.
+
+    def fits(self, ids: list[str]) -> bool:
+        return self.count == 0 or (0 < self.count <= len(ids) and ids[self.count - 1] == self.last)
+
+
+class Reader:
+    """A `SessionReader` that holds nothing open between reads. After an undo it starts over."""
+
+    def __init__(self, root: str, after: Cursor | None) -> None:
+        self._root = root
+        self._conversation: Conversation | None = None
+        self._done = _Cursor()  # What the conversation has been fed.
+        self._known = _Cursor()  # What the caller has already.
+        with suppress(msgspec.ValidationError):
+            self._known = msgspec.convert(after or {}, _Cursor)
+
+    @property
+    def position(self) -> int:
+        return self._done.count
+
+    @property
+    def skipped(self) -> Counter[str]:
+        return self._conversation.skipped.copy() if self._conversation else Counter()
+
+    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
+        if not os.path.exists(ref.path):
+            return None
+        with stores.opened(Path(ref.path)) as store:
+            return self._read(store, ref, finish_before)
+
+    def _read(self, store: stores.Store, ref: SessionRef, finish_before: int) -> Batch | None:
+        sessions = store.sessions(native_id(ref.client, ref.session))
+        if not sessions:  # It was deleted.
+            return None
+        ids, conversation, first = store.index(sessions[0].id), self._conversation, False
+        if not self._known.fits(ids):
+            self._known, conversation = _Cursor(), None
+        if not conversation:
+            if self._known.count == len(ids):
+                return None
+            conversation, first = Conversation(ref.session, sessions[0], self._root), True
+        start = 0 if first else self._done.count
+        replaying = start < self._known.count
+        end = min(start + _STEP, self._known.count if replaying else len(ids))
+        messages = store.load(ids[start : end + _AHEAD])
+        entries, taken = conversation.feed(messages, end - start, finished=replaying)
+        self._conversation, self._done = conversation, _Cursor(start + taken, ids[start + taken - 1] if ids else "")
+        if replaying:
+            return Batch(entries, None, True, first, conversation.at)
+        self._known, more = self._done, self._done.count == end < len(ids)
+        if not more:
+            entries += conversation.finish(messages[taken:], finish_before)
+        return Batch(entries, msgspec.to_builtins(self._known), more, first, conversation.at)

@@ -1,0 +1,130 @@
+"""The fields that Recall reads of OpenCode's records. One set of types serves both versions."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Raw
+
+from recalld.text.json import decode
+
+NULL = Raw(b"null")
+
+
+class Times(msgspec.Struct, frozen=True, gc=False):
+    """In milliseconds. Messages, and the parts of version 2, have the first two; other parts have `end`."""
+
+    created: int = 0
+    completed: int = 0
+    end: int = 0
+
+
+class Text(msgspec.Struct, gc=False):
+    text: str = ""
+
+
+class State(msgspec.Struct, gc=False):
+    """Of a tool call. What depends on the tool is decoded only for the tools that Recall knows."""
+
+    status: str = ""
+    input: Raw = NULL
+    metadata: Raw = NULL
+    output: Raw = NULL  # Version 1.
+    content: Raw = NULL  # Version 2.
+    error: Raw = NULL
+    time: Times = Times()
+
+
+class Part(msgspec.Struct, gc=False):
+    type: str
+    text: str = ""
+    synthetic: bool = False
+    ignored: bool = False
+    metadata: Raw = NULL
+    tool: str = ""  # Version 1.
+    name: str = ""  # Version 2.
+    state: State | None = None
+    time: Times = Times()
+    overflow: bool = False  # Of a compaction, after which the last prompt is sent again.
+    command: str = ""  # The slash command that started a subtask.
+    files: list[str] = []  # Those that changed during the message.
+
+
+class Snapshot(msgspec.Struct, gc=False):
+    files: list[str] = []
+
+
+class Message(msgspec.Struct, gc=False):
+    time: Times
+    role: str = ""  # Version 1.
+    type: str = ""  # Version 2, like the fields below `error`.
+    summary: Raw = NULL  # Version 1: `true` if the message is one. Version 2: its text.
+    error: Raw = NULL
+    text: str = ""
+    content: list[Raw] = []
+    snapshot: Snapshot | None = None
+    status: str = ""
+    command: str = ""
+    outcome: str = ""
+
+
+class Stored(msgspec.Struct, gc=False):
+    """A message as a store holds it."""
+
+    info: Raw | bytes
+    parts: list[Raw | bytes]  # Version 2 has them inside `info`.
+    type: str = ""  # Version 2's database has it outside `info`.
+    written: int = 0  # When its first part was, if that is known.
+
+
+class Location(msgspec.Struct):
+    directory: str = ""
+
+
+class SessionInfo(msgspec.Struct):
+    id: str
+    time: Times
+    directory: str = ""  # Version 1.
+    location: Location | None = None  # Version 2.
+    parent: str | None = msgspec.field(default=None, name="parentID")  # Set for a subagent.
+
+
+MESSAGE = msgspec.json.Decoder(Message)
+_PART = msgspec.json.Decoder(Part)
+_PART_TYPES = frozenset(
+    "agent compaction file patch reasoning retry snapshot step-finish step-start subtask text tool".split()  # noqa: SIM905
+)
+
+
+class _Error(msgspec.Struct):
+    name: str = ""
+    type: str = ""
+    message: str = ""
+    data: "_Error | None" = None
+
+
+_ERROR: msgspec.json.Decoder[_Error | str | None] = msgspec.json.Decoder(_Error | str | None)
+
+
+def parts_of(records: Iterable[Raw | bytes], skipped: Counter[str]) -> list[Part]:
+    """Decode a message's parts, and count those that cannot be used."""
+    parts = []
+    for record in records:
+        try:
+            part = decode(_PART, record)
+        except ValueError:
+            skipped["malformed"] += 1
+            continue
+        if part.type in _PART_TYPES:
+            parts.append(part)
+        else:
+            skipped["unknown"] += 1
+    return parts
+
+
+def error_of(record: Raw) -> tuple[str, str]:
+    """Return an error's kind and message; two empty strings for none. Raises ValueError."""
+    error = decode(_ERROR, record)
+    if not isinstance(error, _Error):
+        return "", error or ""
+    return error.name or error.type, (error.data or error).message

@@ -1,0 +1,82 @@
+"""Our own copies of OpenCode 1 and 2, in a sandbox and against a scripted Chat Completions API."""
+
+import json
+import platform
+import sys
+from contextlib import contextmanager
+
+from tests.support.installations import stand_in, succeeded
+from tests.support.real_agents import ScriptedApi, npm_package, text_of
+
+PACKAGES = {1: ("opencode-ai@1.19.5", "opencode"), 2: ("@opencode/cli@2.2.5", "@opencode/cli")}
+
+_OFFLINE = {
+    **{f"OPENCODE_DISABLE_{part}": "1" for part in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")},
+    "npm_config_offline": "true",
+}
+
+
+class ChatApi(ScriptedApi):
+    """A request without tools is for a title or a summary, and takes no step of the script."""
+
+    def answer(self, path, body):
+        step = self.next_step() if body.get("tools") else "## Objective\nA title or summary."
+        delta, finish = {"content": step}, "stop"
+        if not isinstance(step, str):
+            function = {"name": step[0], "arguments": json.dumps(step[1])}
+            call = {"index": 0, "id": f"call_{len(self.requests)}", "type": "function", "function": function}
+            delta, finish = {"tool_calls": [call]}, "tool_calls"
+        usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+        if isinstance(step, Long):
+            usage |= {"prompt_tokens": 199_000, "total_tokens": 199_005}
+        return [
+            {"id": "chat", "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
+            {"id": "chat", "choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage},
+        ]
+
+
+class Long(tuple):
+    """A tool call after which the context is full, so that OpenCode compacts it."""
+
+
+class OpenCode:
+    def __init__(self, project, api, version):
+        self.project, self.api, self.version = project, api, version
+        self.config = project.sandbox.home / ".config/opencode/opencode.json"
+        self.printed = ""
+
+    def run(self, *arguments, input="", env=None):
+        command = "timeout", "120", "opencode", *arguments
+        env = _OFFLINE | {"PWD": str(self.project.root)} | (env or {})
+        done = self.project.sandbox.run(*command, cwd=self.project.root, input=input, env=env)
+        self.printed = done.stdout + done.stderr
+        return succeeded(done)
+
+    def session(self, prompt, *script, options=(), env=None):
+        """Run one headless session, and return all the text that the model last saw.
+
+        Version 2 gets a server of its own, since its background service would outlive the test.
+        """
+        self.api.script = list(script)
+        self.run("run", *["--standalone"] * (self.version == 2), *options, input=prompt, env=env)
+        return text_of([request for request in self.api.requests if request.get("tools")][-1]["messages"])
+
+
+@contextmanager
+def opencode_in(project, version=1):
+    """Put `opencode` on the sandbox's PATH, with settings that name the mock as its only model."""
+    package, prefix = PACKAGES[version]
+    machine = "x64" if platform.machine() == "x86_64" else "arm64"
+    program = npm_package(package) / f"{prefix}-{sys.platform}-{machine}/bin/opencode"
+    stand_in(project.sandbox, "opencode", f'exec {program} "$@"')
+    with ChatApi() as api:
+        client = OpenCode(project, api, version)
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{api.url}/v1", "apiKey": "dummy"},
+            "models": {"m": {"limit": {"context": 200_000, "output": 8000}}},
+        }
+        settings = {"autoupdate": False, "share": "disabled", "model": "mock/m", "small_model": "mock/m"}
+        client.config.parent.mkdir(parents=True, exist_ok=True)
+        client.config.write_text(json.dumps(settings | {"enabled_providers": ["mock"], "provider": {"mock": provider}}))
+        yield client
