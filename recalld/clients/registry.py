@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from recalld.clients.adapter import Adapter
 from recalld.clients.claude.adapter import ClaudeCode
+from recalld.clients.gemini.adapter import GeminiCli
 from recalld.clients.opencode.adapter import OpenCode
 from recalld.errors import DaemonError
 
@@ -11,6 +12,7 @@ DEFAULT_AGENT = ClaudeCode.name
 _ADAPTERS: list[Adapter] = [
     ClaudeCode(),
     OpenCode(),
+    GeminiCli(),
 ]
 ADAPTERS = {adapter.name: adapter for adapter in _ADAPTERS}
 

@@ -1,0 +1,130 @@
+"""Adds Recall's hooks, MCP server and tool policy to Gemini CLI's user settings, checks them, and removes them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from recall_client.connection import RecallError
+from recall_client.install import shim
+from recall_client.install.claude.registration import READ_ONLY_TOOLS
+from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
+from recall_client.install.gemini.settings_file import SettingsFile
+from recall_client.install.installer import Installer
+from recall_shim import read
+from recall_shim.settings import SCRIPT
+from recall_shim.shared import write_private
+
+MINIMUM = "0.72.0"
+EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
+
+_HOOK_NAME = "recall"  # Shown while a hook runs, and by `/hooks`.
+_HOOK_MILLISECONDS = 5000  # The shim gives up by itself before.
+_TRUST = "choose to trust the folder when Gemini CLI asks, or type /permissions in it"
+# The lowest priority, so that any rule of the user's wins. The server's own `trust` would allow its writes too.
+_POLICY = "# Written by `recall install`, and removed by `recall uninstall`.\n" + "".join(
+    f'\n[[rule]]\nmcpName = "recall"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 0\n'
+    for tool in READ_ONLY_TOOLS
+)
+
+
+class GeminiInstaller(Installer):
+    name, title = "gemini", "Gemini CLI"
+
+    def __init__(self, folder: str = "") -> None:
+        super().__init__(folder)
+        self._settings, self._script = self.folder / "settings.json", self.folder / SCRIPT
+        self._policy = self.folder / "policies/recalld.toml"
+
+    def default_folder(self) -> str:
+        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+    def is_set_up(self) -> bool:
+        return SCRIPT.encode() in read(str(self._settings)) or any(map(os.path.exists, (self._script, self._policy)))
+
+    def check(self) -> None:
+        settings = SettingsFile(self._settings)
+        settings.remove_ours(EVENTS)
+        _server(settings)
+
+    def add(self, home: str) -> Iterator[str]:
+        settings = SettingsFile(self._settings)
+        hook = {"name": _HOOK_NAME, "type": "command", "command": shim.command(self._script)}
+        for event in EVENTS:
+            settings.set_group(event, {"hooks": [hook | {"timeout": _HOOK_MILLISECONDS}]})
+        server = _server(settings)
+        if name_is_free := not server or _is_ours(server):
+            settings.set("mcpServers", "recall", to=server | shim.server(home))
+        changed = settings.save()
+        write_private(self._script, shim.script(home, self.name))
+        yield f"Hooks:    {'written to' if changed else 'already in'} {settings.path}"
+        if name_is_free:
+            write_private(self._policy, _POLICY)
+            yield f"Tools:    by {self._policy}, Gemini may read the memory unasked, and asks before it writes"
+        else:
+            self._policy.unlink(missing_ok=True)
+            yield f'note: Gemini gets no tools, as {settings.path} has another MCP server named "recall".'
+
+    def trust_step(self) -> str:
+        with suppress(RecallError, OSError):
+            if not _asks_for_trust(SettingsFile(self._settings)):
+                return ""
+        return f"it runs hooks and tools only in trusted folders. In each project, {_TRUST}."
+
+    def examine(self, project: str) -> Iterator[Finding]:
+        effect, remedy = "Recall is untested with it", "update Gemini CLI"
+        yield version_check(self.name, program_version(self.name), MINIMUM, "warn", effect, remedy)
+        settings = SettingsFile(self._settings)
+        yield from settings.examine(EVENTS)
+        for layer in (settings, SettingsFile(Path(project, ".gemini/settings.json"))):
+            switches = layer.get("hooksConfig", empty={})
+            if switches.get("enabled") is False:
+                yield Finding("FAIL", "hooks", f"{layer.path} turns all hooks off", "remove its hooksConfig.enabled")
+            if _HOOK_NAME in layer.get("hooksConfig", "disabled", empty=[]):
+                yield Finding("FAIL", "hooks", f"{layer.path} turns Recall's off", "type `/hooks enable recall`")
+        server = _server(settings)
+        if _is_ours(server) and os.path.exists(str(server.get("command"))) and read(str(self._policy)):
+            yield Finding("ok", "tools", "Gemini may search the memory unasked")
+        else:
+            yield Finding("warn", "tools", "Recall's MCP server is not registered, or not allowed", RUN_INSTALL)
+        if not _asks_for_trust(settings) or self._trusts(project):
+            yield Finding("ok", "trust", "Gemini CLI runs hooks in this folder")
+        else:
+            yield Finding("warn", "trust", "Gemini CLI does not trust this folder, so it runs no hooks here", _TRUST)
+
+    def remove(self) -> Iterator[str]:
+        settings = SettingsFile(self._settings)
+        settings.remove_ours(EVENTS)
+        if _is_ours(_server(settings)):
+            settings.set("mcpServers", "recall", to=None)
+        if settings.save() and not (settings.values or settings.has_comments() or self._settings.is_symlink()):
+            self._settings.unlink()
+        for path in (self._script, self._policy):
+            path.unlink(missing_ok=True)
+        for folder in (self._script.parent, self._policy.parent, self.folder):
+            with suppress(OSError):
+                folder.rmdir()
+        yield f"Gemini:   hooks and tools removed from {self.folder}"
+
+    def _trusts(self, project: str) -> bool:
+        """Whether the longest of the user's rules that covers the folder trusts it, as the client decides."""
+        path = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or self.folder / "trustedFolders.json"
+        levels = [
+            level
+            for folder, level in sorted(SettingsFile(Path(path)).values.items(), key=lambda rule: -len(rule[0]))
+            if Path(project).resolve().is_relative_to(Path(folder, ".." if level == "TRUST_PARENT" else "").resolve())
+        ]
+        return levels[:1] in (["TRUST_FOLDER"], ["TRUST_PARENT"])
+
+
+def _server(settings: SettingsFile) -> dict[str, Any]:
+    return dict(settings.get("mcpServers", "recall", empty={}))
+
+
+def _is_ours(server: dict[str, Any]) -> bool:
+    return server.get("args") == shim.SERVER_ARGUMENTS
+
+
+def _asks_for_trust(settings: SettingsFile) -> bool:
+    return settings.get("security", "folderTrust", empty={}).get("enabled") is not False

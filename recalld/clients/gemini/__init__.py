@@ -1,0 +1,1 @@
+"""All that the daemon knows about Gemini CLI."""

@@ -1,0 +1,96 @@
+"""The adapter for Gemini CLI."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from recall_shim.shared import stamp
+from recalld.clients.adapter import (
+    Cursor,
+    HookEvent,
+    HookKind,
+    PastSession,
+    Reply,
+    SessionReader,
+    SessionRef,
+    client_of,
+)
+from recalld.clients.files import read_text
+from recalld.clients.gemini import speakers, store
+from recalld.clients.gemini.reader import Reader
+from recalld.clients.gemini.transcript import AFTER_SUMMARY, Parser
+from recalld.clients.json_hooks import NAMES, JsonHooks
+
+_HOOKS = JsonHooks("gemini", "Gemini CLI", NAMES | {"prompt": "BeforeAgent", "stop": "AfterAgent"})
+_FENCE = re.compile(r"<(/?recall-notes)>")
+_GIVEN = "/recall-notes"
+_COMPRESSED = f'[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
+
+
+class GeminiCli:
+    """Each session is a file under `~/.gemini/tmp/PROJECT/chats`."""
+
+    name = "gemini"
+
+    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
+        return store.discover(roots, home or store.default_home())
+
+    def describe(self, path: Path) -> list[PastSession]:
+        return [store.describe(path)]
+
+    def watch_paths(self, ref: SessionRef) -> list[str]:
+        return [ref.path]
+
+    def position(self, ref: SessionRef) -> int:
+        return file[1] if (file := stamp(ref.path)) else 0
+
+    def size(self, ref: SessionRef) -> int:
+        return self.position(ref)
+
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
+        return Reader(lambda: Parser(ref.session, root, ref.directory), after)
+
+    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
+        """Every hand-off goes with a prompt.
+
+        The client discards a start's context after /clear. Under `-p` it puts that context before the user's words, and
+        a later resume then drops both.
+        """
+        event = _HOOKS.event(_HOOKS.decode(payload))
+        if event.kind == "start":
+            resumed = event.source == "resume" and event.path
+            path = store.resumed_file(event.path, event.session) if resumed else event.path
+            return event._replace(path=path, dropped=event.source)
+        return event._replace(dropped=_missing_start(event)) if event.kind == "prompt" else event
+
+    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
+        """The client escapes angle brackets, so the fence gets others, which the text within it may not use."""
+        context = _FENCE.sub(r"⟦\1⟧", reply.context.replace("⟦", "["))
+        return _HOOKS.output(kind, reply._replace(context=context))
+
+    def typed(self, prompt: str) -> str:
+        return speakers.typed(prompt)
+
+    def copies(self, sessions: Sequence[str]) -> list[str]:
+        home, names = store.default_home(), {name for name in sessions if client_of(name) == self.name}
+        paths = [past.path for past in store.every_file((), home) if past.session in names] if names else []
+        others = f"{home}: Gemini CLI's other records, such as logs.json, saved chats and subagents' sessions"
+        return [*(f"{path}: Gemini CLI's session" for path in paths), others] if names else []
+
+    def resume_command(self, session: str) -> list[str]:
+        return ["gemini", "--resume", session]
+
+    def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
+        folders = [folder for folder in (directory, *directory.parents) if folder.is_relative_to(root)] or [directory]
+        return {folder / "GEMINI.md": read_text(folder / "GEMINI.md") for folder in (*folders, store.default_home())}
+
+
+def _missing_start(prompt: HookEvent) -> str:
+    """Return the source of the start whose hand-off the model lacks, if any. No hook tells of a compression."""
+    with suppress(OSError):
+        _, compressed, since = store.tail(prompt.path).rpartition(_COMPRESSED)
+        if _GIVEN.encode() not in since and _GIVEN not in prompt.text:
+            return "compact" if compressed else "" if store.has_reply(since) else "clear"
+    return ""

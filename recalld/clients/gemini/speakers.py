@@ -1,0 +1,53 @@
+"""Tells the user's words from the rest of what Gemini CLI stores as `user` messages."""
+
+import re
+
+from recalld.events import Event
+
+# Hooks' text has its angle brackets escaped, so it cannot close the element early.
+_HOOK_CONTEXT = re.compile(r"\A(?:\s*<hook_context>[^<]*+</hook_context>)++")
+_REFERENCED_FILES = "\n--- Content from referenced files ---"
+_STEERING = re.compile(r"(?s)User (?:steering update|hints):\n<user_input>\n(.*)\n</user_input>")
+_OWN_SHELL = re.compile(r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n")
+_SNAPSHOT = re.compile(r"(?s)<state_snapshot>(.*?)(?:</state_snapshot>|\Z)")
+_SLASH = re.compile(r"/[\w:.-]+(?:\s|\Z)")
+_HARNESS = (
+    "<session_context>",
+    "This is the Gemini CLI. We are setting up the context",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "Background execution update:",
+    "[Function Response:",
+    "[System: You ",
+    "System: Please continue.",
+    "System: Potential loop detected.",
+)
+
+
+def typed(text: str) -> str:
+    """Return a prompt without the hooks' context before it and the contents of `@` files after it."""
+    return _HOOK_CONTEXT.sub("", text).partition(_REFERENCED_FILES)[0].strip()
+
+
+def sent(parts: list[str]) -> str:
+    """Return the text that a message's parts put to the model, less what hooks and `@` files added."""
+    return typed("".join(part for part in parts if not part.startswith("<hook_context>") or typed(part)))
+
+
+def attribute(text: str, shown: str) -> Event | None:
+    """Return the event for a message that sent `text`, if it is one. `shown` is what the user saw, if that differs."""
+    if not text or text.startswith(_HARNESS):
+        return None
+    if steering := _STEERING.match(text):
+        return Event("aside", 0, steering[1])
+    if shell := _OWN_SHELL.match(text):
+        return Event("slash", 0, f"!{shell[1]}")
+    if not shown and text.startswith("<state_snapshot>"):
+        return summary(text)
+    return Event("slash" if shown != text and _SLASH.match(shown) else "prompt", 0, shown or text)
+
+
+def summary(text: str) -> Event:
+    """Return the event for what compression left of the conversation, less the model's notes around it."""
+    snapshot = _SNAPSHOT.search(text)
+    return Event("summary", 0, (snapshot[1] if snapshot else text).strip(), "compact")

@@ -1,0 +1,102 @@
+"""Where Gemini CLI keeps its sessions, and what their headers say about them."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from recalld.clients.adapter import MAX_ID, PastSession, Unreadable, native_id, session_name
+from recalld.errors import explain
+from recalld.events import milliseconds
+
+_HEAD = 4096  # Bytes that hold the header's first fields, in either format.
+_FIELD = re.compile(rb'"(sessionId|projectHash|startTime)":\s*"([\w:.+-]{1,%d})"' % MAX_ID)
+_TAIL = 2 << 20  # Read while a prompt waits.
+_REPLY = re.compile(rb'"type":\s*"gemini"')
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+
+def project_hash(directory: str) -> str:
+    return sha256(directory.encode(errors="replace")).hexdigest()
+
+
+def describe(path: Path, roots: Sequence[Path] = ()) -> PastSession:
+    """Read a session's header. Raises Unreadable if the file cannot be read or is no session of Gemini CLI's."""
+    try:
+        status = path.stat()
+        outermost = head(path).partition(b"{")[2].partition(b"{")[0]
+    except OSError as error:
+        raise Unreadable(str(explain(error))) from None
+    header = {name.decode(): value.decode() for name, value in _FIELD.findall(outermost)}
+    if not {"sessionId", "projectHash"} <= header.keys():
+        raise Unreadable(f"{path} is not a Gemini CLI session, which is JSON in UTF-8")
+    # The folder is named in a file beside `chats/`. Older clients left only its hash.
+    directory = next((str(root) for root in roots if project_hash(str(root)) == header["projectHash"]), "")
+    with suppress(OSError):
+        directory = os.fsdecode(head(path.parent.parent / ".project_root")).strip() or directory
+    began, name = milliseconds(header.get("startTime", "")), session_name("gemini", header["sessionId"])
+    return PastSession(began, False, status.st_mtime, str(path), name, "gemini", status.st_size, directory)
+
+
+def discover(roots: Sequence[Path], home: Path) -> Iterator[PastSession]:
+    """Yield the files to import. Older clients began another one under the same id at each compression."""
+    files: dict[str, list[PastSession]] = {}
+    for past in every_file(roots, home):
+        files.setdefault(past.session, []).append(past)
+    for same in files.values():
+        yield from _in_use(same)
+
+
+def every_file(roots: Sequence[Path], home: Path) -> Iterator[PastSession]:
+    """Yield every session's files, but not those of subagents, which lie one folder deeper."""
+    return _described(home.glob("tmp/*/chats/session-*.json*"), roots)
+
+
+def resumed_file(path: str, session: str) -> str:
+    """Return the file in which a resumed session goes on, given the throwaway one that its first hook names."""
+    others = Path(path).parent.glob(f"session-*-{glob.escape(native_id('gemini', session)[:8])}.json*")
+    real = _in_use([past for past in _described(others) if past.session == session and past.path != path])
+    return max(real, key=lambda past: past.created).path if real else path
+
+
+def head(path: str | Path, size: int = _HEAD) -> bytes:
+    """Return a file's first bytes, or none if it is not a regular file. Raises OSError."""
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(size)
+
+
+def tail(path: str) -> bytes:
+    """Return a file's end, or none if it is not a regular file. Raises OSError."""
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
+        return file.read(_TAIL)
+
+
+def has_reply(records: bytes) -> bool:
+    return bool(_REPLY.search(records))
+
+
+def _described(paths: Iterable[Path], roots: Sequence[Path] = ()) -> Iterator[PastSession]:
+    for path in sorted(paths):
+        with suppress(Unreadable):
+            yield describe(path, roots)
+
+
+def _in_use(same: list[PastSession]) -> list[PastSession]:
+    """Of one session's files, leave out backups, a document that a resume copied into a log, and a resume's stub."""
+    paths = {past.path for past in same}
+    kept = [past for past in same if past.path.endswith((".json", ".jsonl")) and f"{past.path}l" not in paths]
+    with suppress(OSError):
+        if len(kept) > 1:
+            return [past for past in kept if has_reply(tail(past.path))] or [min(kept)]
+    return kept

@@ -1,0 +1,90 @@
+"""The real Gemini CLI with Recall installed."""
+
+import pytest
+
+from recalld.history.parse import parse
+from tests.support.installations import succeeded
+from tests.support.real_gemini import gemini_in
+from tests.support.sandbox import eventually
+
+pytestmark = pytest.mark.process
+
+GOAL = "Add a discount code to the checkout page"
+FENCE = "⟦/recall-notes⟧"
+
+
+@pytest.fixture
+def gemini(project):
+    with gemini_in(project) as gemini:
+        gemini.settings = (gemini.folder / "settings.json").read_bytes()
+        assert "trusted folders" in succeeded(project.sandbox.recall("install", "--no-service"))
+        project.work(GOAL, "The field is there. Next: validate the code.")
+        yield gemini
+
+
+def history(project, last):
+    """The kinds, texts and outcomes of Gemini's events, once the last has come."""
+    eventually(lambda: last in project.history)
+    return [(e.kind, e.text, e.status) for e in parse(project.history) if e.client == "gemini"]
+
+
+def test_a_headless_session_is_given_the_memory_and_is_remembered(project, gemini):
+    seen = gemini.session(
+        "Validate the code",
+        ("mcp_recall_search", {"query": "discount"}),
+        ("write_file", {"file_path": "code.py", "content": "CODES = []\n"}),
+        ("run_shell_command", {"command": "exit 3"}),
+        ("write_todos", {"todos": [{"description": "List the codes", "status": "pending"}]}),
+        "Validated.",
+    )
+    handoff, _, results = seen.partition(FENCE)
+    assert GOAL in handoff.partition("⟦recall-notes⟧")[2]
+    assert GOAL in results.partition("mcp_recall_search")[2]
+    offered = {tool["name"] for group in gemini.api.turns[-1]["tools"] for tool in group["functionDeclarations"]}
+    assert {name for name in offered if "recall" in name} == {"mcp_recall_log", "mcp_recall_search", "mcp_recall_show"}
+
+    assert "Validate the code" in gemini.session("Go on", "Went on.", options=("--resume", "latest"))
+    assert history(project, "Went on.") == [
+        ("prompt", "Validate the code", ""),
+        ("edit", "code.py", ""),
+        ("run", "exit 3", "failed"),
+        ("task", "List the codes", "pending"),
+        ("reply", "Validated.", ""),
+        ("prompt", "Go on", ""),
+        ("reply", "Went on.", ""),
+    ]
+    assert "runs hooks in this folder" in succeeded(project.sandbox.recall("doctor", cwd=project.root))
+    succeeded(project.sandbox.recall("uninstall"))
+    assert (gemini.folder / "settings.json").read_bytes() == gemini.settings
+    assert not list(gemini.folder.glob("*/recalld.*"))
+
+
+def test_the_hand_off_returns_after_compress_and_clear_and_a_write_asks_first(project, gemini):
+    def enter(text):
+        terminal.type(text)
+        eventually(lambda: terminal.press("Enter") or "Type your message" in terminal.screen())
+
+    def turn(prompt, reply):
+        gemini.api.script = [reply]
+        enter(prompt)
+        history(project, reply)
+        return gemini.seen().count(FENCE)
+
+    with gemini.terminal() as terminal:
+        terminal.wait_for("Type your message")
+        terminal.wait_for("Recall: ")
+        assert turn("Never use floats for prices", "Noted once.") == 1
+        assert turn("Round them down", "Noted twice.") == 1
+        enter("/compress")
+        terminal.wait_for("compressed from")
+        assert turn("What is left", "Little.") == 1
+        assert "Never use floats" in gemini.seen().partition("⟦recall-notes⟧")[2]
+        enter("/clear")
+        eventually(lambda: "Little." not in terminal.screen())
+        assert turn("Where were we", "At the prices.") == 1
+        gemini.api.script = [("mcp_recall_note", {"text": "Prices are in cents"})]
+        enter("Remember the unit")
+        terminal.wait_for("Allow once")
+    assert "Prices are in cents" not in project.history
+    events = history(project, "At the prices.")
+    assert [kind for kind, *_ in events[:9]] == ["prompt", "reply"] * 2 + ["summary"] + ["prompt", "reply"] * 2
