@@ -1,5 +1,7 @@
 """The real Gemini CLI with Recall installed."""
 
+import time
+
 import pytest
 
 from recalld.history.parse import parse
@@ -62,17 +64,20 @@ def test_a_headless_session_is_given_the_memory_and_is_remembered(project, gemin
 def test_the_hand_off_returns_after_compress_and_clear_and_a_write_asks_first(project, gemini):
     def enter(text):
         terminal.type(text)
-        eventually(lambda: terminal.press("Enter") or "Type your message" in terminal.screen())
+        time.sleep(0.3)  # Sooner, the client takes Enter for a part of pasted text.
+        terminal.press("Enter")
 
     def turn(prompt, reply):
         gemini.api.script = [reply]
         enter(prompt)
         history(project, reply)
+        eventually(lambda: "esc to cancel" not in terminal.screen())
         return gemini.seen().count(FENCE)
 
     with gemini.terminal() as terminal:
         terminal.wait_for("Type your message")
-        terminal.wait_for("Recall: ")
+        terminal.wait_for(f"Recall: {GOAL}")
+        assert "recalld.toml" not in terminal.screen()
         assert turn("Never use floats for prices", "Noted once.") == 1
         assert turn("Round them down", "Noted twice.") == 1
         enter("/compress")

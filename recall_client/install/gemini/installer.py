@@ -23,9 +23,9 @@ _HOOK_NAME = "recall"  # Shown while a hook runs, and by `/hooks`.
 _HOOK_MILLISECONDS = 5000  # The shim gives up by itself before.
 _TRUST = "choose to trust the folder when Gemini CLI asks, or type /permissions in it"
 # The lowest priority, so that any rule of the user's wins. The server's own `trust` would allow its writes too.
+# Names are given in full: beside `mcpName`, the client warns at every start that "log" is a misspelt "glob".
 _POLICY = "# Written by `recall install`, and removed by `recall uninstall`.\n" + "".join(
-    f'\n[[rule]]\nmcpName = "recall"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 0\n'
-    for tool in READ_ONLY_TOOLS
+    f'\n[[rule]]\ntoolName = "mcp_recall_{tool}"\ndecision = "allow"\npriority = 0\n' for tool in READ_ONLY_TOOLS
 )
 
 
