@@ -47,6 +47,7 @@ class ProjectRecord(msgspec.Struct):
     ignored: list[str] = []  # The packagers' ignore files that have been seen to, each with the folder concerned.
     notices: list[str] = []  # To be said once, at the next session start.
     context_lines: str = ""  # The checksum of context.md, and fingerprints of the lines that it has lately had.
+    last_heard: str = ""  # The session whose turns a hook brought last.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
 
