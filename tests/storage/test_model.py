@@ -191,7 +191,8 @@ class World:
     def delete_an_entry(self):
         history = self.project.history
         entries = list(re.finditer(r"\*\*.*-->\n> .*?(said\d+q).*\n(>.*\n)*\n", history))[:-1]
-        entries = [entry for entry in entries if self.owner[entry[1]] != NOTES]
+        # Not a note, nor a reply that was cut short: the rest of that is among the lost turns.
+        entries = [entry for entry in entries if re.search(r"\*\*You|That is all", entry[0])]
         if entries and not self.just_restored:
             entry = self.chance.choice(entries)
             self.present.remove(entry[1])
