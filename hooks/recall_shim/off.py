@@ -24,7 +24,7 @@ KINDS = {
     "AfterAgent": "stop",
     "SessionEnd": "end",
 }
-_POSITION_IS_TIME = ("opencode",)
+_POSITION_IS_TIME = ("codex", "opencode")
 
 
 def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None:
@@ -85,7 +85,8 @@ def _fields(payload: dict[str, Any], client: str) -> tuple[str, dict[str, Any]]:
     file = stamp(path) if os.path.exists(path) else ()  # `exists` raises nothing for an impossible name.
     position = _now() if client in _POSITION_IS_TIME or not path else file[1] if file else 0
     kind = KINDS.get(str(payload.get("hook_event_name")), "prompt")
-    return str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
+    throwaway = client == "gemini" and payload.get("source") == "resume"  # Its next hook names the real file.
+    return "" if throwaway else str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
 
 
 def _possible_roots(directory: str) -> list[str]:

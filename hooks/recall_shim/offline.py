@@ -12,7 +12,7 @@ from recall_shim import env, exchange, home, launcher, name_for, off
 from recall_shim.shared import PROBE, stamp, write_private
 
 _PROBE_SECONDS = 10
-_SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd")  # None of them holds conversation text.
+_SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd", "source")  # No conversation text.
 _NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall install` in a terminal. No turn is lost."
 _SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost."
 
@@ -42,9 +42,8 @@ def handle(
         return _retry(request, deadline) or b""  # A first prompt, while the daemon for its session is starting.
     if name != "SessionStart":
         return b""
-    # Only its adapter can tell whether a person attends another agent's session, so that one waits for the daemon.
-    output, current = _last_handoff(directory, project, event, attended=claude and not entrypoint.startswith("sdk"))
-    if starting and current and claude:
+    output, current = _last_handoff(directory, project, event, claude)
+    if starting and current:
         return printed(output)
     answer = _retry(request, deadline) if starting else None
     return printed({**output, "systemMessage": trouble}) if answer is None else answer
@@ -82,8 +81,11 @@ def _retry(request: bytes, deadline: float) -> bytes | None:
     return None
 
 
-def _last_handoff(directory: str, project: str, event: dict[str, Any], attended: bool) -> tuple[dict[str, Any], bool]:
-    """Return the output that the daemon left for this project, and whether all that it was made from is unchanged."""
+def _last_handoff(directory: str, project: str, event: dict[str, Any], claude: bool) -> tuple[dict[str, Any], bool]:
+    """Return the output that the daemon left for this project, and whether a daemon would give the same.
+
+    For another agent than Claude Code that is unknown: only its adapter can tell whether a person is there.
+    """
     for folder in _upwards(project):
         try:
             with open(f"{directory}/handoffs/{name_for(folder)}.json", encoding="utf-8") as file:
@@ -97,9 +99,12 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any], attended:
         source = event.get("source", "startup")
         if not ours or source in ("resume", "compact", "fork") or (folder != project and not saved["shared"]):
             break
-        asks = source == "startup" and attended
+        asks = source == "startup" and not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk")
         waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_entry(event)}
         current = not waiting and all(list(stamp(path)) == seen for path, seen in saved["stamps"].items())
+        if not claude:
+            specific = {"hookEventName": "SessionStart", "additionalContext": saved.get("context", "")}
+            return {"hookSpecificOutput": specific}, False
         return saved["attended" if asks else "unattended"], current
     return {}, False
 

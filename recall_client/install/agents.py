@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from recall_client.connection import RecallError
 from recall_client.install.claude.installer import ClaudeInstaller
+from recall_client.install.codex.installer import CodexInstaller
 from recall_client.install.gemini.installer import GeminiInstaller
 from recall_client.install.installer import Installer
 from recall_client.install.opencode.installer import OpenCodeInstaller
 
 _KINDS: list[type[Installer]] = [
     ClaudeInstaller,
+    CodexInstaller,
     OpenCodeInstaller,
     GeminiInstaller,
 ]

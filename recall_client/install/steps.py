@@ -47,7 +47,7 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
         yield (
             f"{agent.title} needs one more step: {step}" if step else f"New {agent.title} sessions are now remembered."
         )
-    yield "In a project, `recall import` brings in its past ones."
+    yield "`recall import --all` brings in past sessions."
     if refusals:
         raise RecallError("settings", " ".join(refusals))
 

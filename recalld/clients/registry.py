@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from recalld.clients.adapter import Adapter
 from recalld.clients.claude.adapter import ClaudeCode
+from recalld.clients.codex.adapter import Codex
 from recalld.clients.gemini.adapter import GeminiCli
 from recalld.clients.opencode.adapter import OpenCode
 from recalld.errors import DaemonError
@@ -11,6 +12,7 @@ from recalld.errors import DaemonError
 DEFAULT_AGENT = ClaudeCode.name
 _ADAPTERS: list[Adapter] = [
     ClaudeCode(),
+    Codex(),
     OpenCode(),
     GeminiCli(),
 ]

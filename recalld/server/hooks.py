@@ -55,7 +55,7 @@ class Hooks:
         checkout = await (self._sessions.hear(hook, event) if event.path else self._find(event.directory))
         if checkout and event.kind == "command":
             return {"project": str(checkout.top)}  # The shim runs the command there.
-        if event.dropped:
+        if event.dropped and not (event.kind == "prompt" and event.dropped == "clear" and event.session in self._owed):
             _remember(self._owed, event.session, event.dropped)
         if not checkout or event.kind not in ("start", "prompt"):
             return None
@@ -66,7 +66,7 @@ class Hooks:
         else:
             parts = []
             if source := self._owed.pop(event.session, ""):
-                start = event._replace(source=source, attended=False)  # No notice would be shown.
+                start = event._replace(source=source)
                 parts.append(await self._start_in_time(adapter, start, handle, checkout, deadline))
             with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
                 parts.append(await self._prompt(adapter, event, handle, checkout))
@@ -92,7 +92,7 @@ class Hooks:
     async def _start(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
         handoff = await self._handoff(event, handle, checkout)
         notices = hook_output.status_notices(handle.status())
-        if event.attended and pending_notices(handle.snapshot.record):
+        if event.attended and event.kind == "start" and pending_notices(handle.snapshot.record):
             with suppress(DaemonError):
                 notices += await handle.submit(lambda project: take_notices(project.state), Priority.HOOK)
         config = handle.snapshot.config

@@ -81,6 +81,15 @@ def test_a_queued_prompt_with_its_own_record_is_told_once():
     assert [text for _, text, _ in told(session)] == ["Next thing", "Done"]
 
 
+def test_words_still_in_the_queue_at_the_end_are_kept_under_one_key():
+    session = Transcript().user("Go").record("queue-operation", operation="enqueue", content="Use tabs")
+    assert told(session) == [("prompt", "Go", ""), ("aside", "Use tabs", "")]
+    reader = Reader("s", "/project")
+    at_the_end = [entry for line in session.lines for entry in reader.feed(line)] + reader.finish()
+    reader.feed(session.record("queue-operation", operation="remove").lines[-1])
+    assert [entry.key for entry in reader.finish()] == [at_the_end[-1].key]
+
+
 def test_tasks_are_followed_by_id_and_by_list():
     session = Transcript().tool("TaskCreate", {"subject": "Port"}, details={"task": {"id": "7"}})
     session.tool("TaskUpdate", {"taskId": "7", "status": "completed"})

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -97,6 +98,11 @@ class Terminal:
     def type(self, text):
         self.press("-l", text)
         self.wait_for(text)
+
+    def enter(self, text):
+        self.type(text)
+        time.sleep(0.5)  # A client takes an Enter that follows at once for part of a paste.
+        self.press("Enter")
 
 
 @contextmanager

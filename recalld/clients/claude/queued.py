@@ -40,3 +40,7 @@ class Queue:
         while self._sent and self._sent[0][0] <= before:
             items.append(self._sent.popleft()[1])
         return items
+
+    def waiting(self) -> list[Queued]:
+        """Return what has not been sent yet."""
+        return list(self._waiting)

@@ -110,7 +110,7 @@ class Reader:
     def finish(self) -> list[Entry]:
         """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
         self._settle_command()
-        self._emit_queued(sys.maxsize)
+        self._emit_queued(self._queue.unrecorded(sys.maxsize) + self._queue.waiting())
         self._emit_unfinished()
         return self._drain()
 
@@ -227,7 +227,7 @@ class Reader:
         self._woken = False
         synthetic = isinstance(record.message, Message) and record.message.model == "<synthetic>"
         self._settle_command(model_answers=not synthetic)
-        self._emit_queued(self.at)
+        self._emit_queued(self._queue.unrecorded(self.at))
         for number, block in enumerate(record.blocks):
             if block.type == "tool_use":
                 self._call(block, f"{key}.{number}")
@@ -293,8 +293,8 @@ class Reader:
             if block.name in tools.EDITORS and (given := part(block.input, tools.Input)) and given.file_path:
                 self._emit(f"{key}.{number}", Event("edit", 0, given.file_path))
 
-    def _emit_queued(self, before: int) -> None:
-        for item in self._queue.unrecorded(before):
+    def _emit_queued(self, items: list[Queued]) -> None:
+        for item in items:
             said = attribute(item.text)
             if (
                 said

@@ -1,0 +1,1 @@
+"""All that installing, checking and uninstalling know about Codex CLI."""

@@ -1,0 +1,1 @@
+"""All that Recall knows about Codex CLI's sessions and hooks."""

@@ -1,0 +1,100 @@
+"""The adapter for Codex CLI."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from recalld import clock
+from recalld.clients.adapter import (
+    Batch,
+    Cursor,
+    HookEvent,
+    HookKind,
+    PastSession,
+    Reply,
+    SessionReader,
+    SessionRef,
+    Unreadable,
+    client_of,
+    native_id,
+)
+from recalld.clients.codex import prompts, store
+from recalld.clients.codex.transcript import Parser
+from recalld.clients.files import read_text
+from recalld.clients.json_hooks import JsonHooks
+from recalld.clients.jsonl import JsonlReader
+
+_HOOKS = JsonHooks("codex", "Codex")
+_INSTRUCTION_CHARACTERS = 32 << 10  # Codex loads no more.
+
+
+class _Reader(JsonlReader):
+    def __init__(self, ref: SessionRef, root: str, after: Cursor | None) -> None:
+        self._relatives = store.Relatives(ref.path)
+        super().__init__(lambda: Parser(ref.session, root, self._relatives), after)
+
+    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
+        self._relatives.path = Path(ref.path)
+        return super().read(ref, finish_before)
+
+
+class Codex:
+    """Each session is one or more files of JSON lines under `~/.codex/sessions`."""
+
+    name = "codex"
+
+    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
+        return store.discover(home or store.default_home())
+
+    def describe(self, path: Path) -> list[PastSession]:
+        return store.describe(path)
+
+    def watch_paths(self, ref: SessionRef) -> list[str]:
+        return [ref.path]
+
+    def position(self, ref: SessionRef) -> int:
+        return clock.now()
+
+    def size(self, ref: SessionRef) -> int:
+        return store.size_of(Path(ref.path))
+
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
+        return _Reader(ref, root, after)
+
+    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
+        given = _HOOKS.decode(payload)
+        event = _HOOKS.event(given)
+        if given.agent_id or (Path(event.path).name.startswith("rollout-") and given.session_id not in event.path):
+            return event._replace(kind="other", path="")  # A subagent's, which has its parent's id.
+        if event.kind == "start":
+            with suppress(Unreadable):
+                return event._replace(attended=not store.header(Path(event.path)).payload.is_scripted)
+        return event
+
+    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
+        return _HOOKS.output(kind, reply)
+
+    def typed(self, prompt: str) -> str:
+        event = prompts.attribute(prompt)
+        return event.text if event and event.kind == "prompt" else ""
+
+    def copies(self, sessions: Sequence[str]) -> list[str]:
+        home, ids = store.default_home(), [native_id("codex", name) for name in sessions if client_of(name) == "codex"]
+        paths = sorted(path for path in store.files(home) if any(id in path.name for id in ids)) if ids else []
+        others = f"{home}: Codex's other records, such as history.jsonl, its databases and its subagents' sessions"
+        return [*(f"{path}: Codex's session" for path in paths), others] if ids else []
+
+    def resume_command(self, session: str) -> list[str]:
+        return ["codex", "resume", session]
+
+    def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
+        folders = [directory, *directory.parents]
+        top = next((number for number, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+        texts: dict[Path, str] = {}
+        for folder in (store.default_home(), *folders[: top + 1]):
+            for path in (folder / "AGENTS.override.md", folder / "AGENTS.md"):
+                texts[path] = read_text(path, _INSTRUCTION_CHARACTERS)
+                if texts[path]:
+                    break
+        return texts

@@ -1,0 +1,131 @@
+"""The parts of Codex's records that Recall reads. msgspec skips the rest without building it."""
+
+from typing import Any
+
+import msgspec
+
+from recalld.text.json import decode, part
+
+_NULL = msgspec.Raw(b"null")
+
+# Types of records, events and items that hold nothing to remember, or repeat another. Any other is counted as unknown.
+IGNORED = frozenset(
+    """
+    dynamic_tools_updated id_allocation inter_agent_communication inter_agent_communication_metadata realtime_item
+    security_risk_score token_usage_record turn_context world_state
+    agent_reasoning agent_reasoning_raw_content collab_agent_interaction_end collab_agent_spawn_end collab_close_end
+    collab_resume_end collab_waiting_end context_compacted dynamic_tool_call_request dynamic_tool_call_response
+    guardian_assessment image_generation_end mcp_tool_call_end thread_name_updated thread_settings_applied token_count
+    undo_completed view_image_tool_call web_search_end
+    additional_tools compaction context_compaction ghost_snapshot image_generation_call message reasoning
+    tool_search_call tool_search_output web_search_call
+    CollabAgentToolCall ContextCompaction DynamicToolCall Extension FunctionCallOutput ImageGeneration ImageView
+    McpToolCall Reasoning WebSearch
+    """.split()  # noqa: SIM905
+)
+
+
+class _Text(msgspec.Struct, gc=False):
+    text: str = ""
+
+
+class _Git(msgspec.Struct):
+    branch: str | None = None
+
+
+class _Base(msgspec.Struct):
+    """The file whose first records a session continues."""
+
+    thread_id: str
+    end_ordinal_exclusive: int
+    end_byte_offset: int
+
+
+class _Attribution(msgspec.Struct):
+    turn_trigger: str | None = None
+
+
+class _Goal(msgspec.Struct):
+    objective: str = ""
+
+
+class _Change(msgspec.Struct, gc=False):
+    move_path: str | None = None
+
+
+class _Parsed(msgspec.Struct, gc=False):
+    type: str = ""
+    path: str | None = None
+
+
+class Payload(msgspec.Struct, gc=False):
+    """A record's payload, or its `item`. An item has the same fields as the older event that it replaces."""
+
+    type: str = ""
+    id: str | None = None
+    turn_id: str | None = None
+    item: "Payload | None" = None
+    # Of a session.
+    cwd: str | None = None
+    source: Any = None
+    git: _Git | None = None
+    forked_from_id: str | None = None
+    history_mode: str | None = None
+    history_base: _Base | None = None
+    # Of a turn.
+    turn_attribution: _Attribution | None = None
+    error: Any = None
+    num_turns: int = 0
+    goal: _Goal | None = None
+    user_facing_hint: str | None = None
+    # Of a message.
+    message: msgspec.Raw = _NULL
+    content: msgspec.Raw = _NULL
+    text: msgspec.Raw = _NULL
+    kind: str | None = None
+    agent_thread_id: str | None = None
+    # Of a tool call.
+    call_id: str | None = None
+    name: str | None = None
+    arguments: msgspec.Raw = _NULL
+    input: msgspec.Raw = _NULL
+    action: msgspec.Raw = _NULL
+    output: msgspec.Raw = _NULL
+    command: list[str] | None = None
+    parsed_cmd: list[_Parsed] | None = None
+    aggregated_output: msgspec.Raw = _NULL
+    exit_code: int | None = None
+    changes: dict[str, _Change] | None = None
+    status: Any = None
+    success: bool | None = None
+
+    @property
+    def is_subagent(self) -> bool:
+        """Of a session: Codex started it for its own purposes."""
+        return isinstance(self.source, dict) and not self.source.keys().isdisjoint(("subagent", "internal"))
+
+    @property
+    def is_scripted(self) -> bool:
+        """Of a session: a program gives the prompts."""
+        return self.source in ("exec", "mcp")
+
+
+class Record(msgspec.Struct, gc=False):
+    type: str
+    payload: Payload
+    timestamp: str = ""
+    ordinal: int | None = None
+
+
+RECORD = msgspec.json.Decoder(Record)
+_STRING = msgspec.json.Decoder(str)
+
+
+def text_of(*fields: msgspec.Raw) -> str:
+    """Return the text of the first of these fields that is a string or a list of text parts."""
+    for field in fields:
+        if (first := memoryview(field)[0]) == ord('"'):
+            return decode(_STRING, field)
+        if first == ord("["):
+            return "\n".join(each.text for each in part(field, list[_Text]) or () if each.text)
+    return ""

@@ -1,0 +1,112 @@
+"""Turns Codex's tool calls and their results into events, which have no time or session yet."""
+
+import re
+import shlex
+from typing import NamedTuple
+
+import msgspec
+
+from recalld.clients.codex.records import Payload, text_of
+from recalld.clients.commands import command_events, output_edges
+from recalld.clients.questions import Question
+from recalld.events import Event
+from recalld.text.json import part
+
+SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell_call")
+
+_STOPPED = (-1, 124, 130, 137, 143)  # Exit codes of a command that timed out, or was interrupted or killed.
+_EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$")
+_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
+_PATCHED = "Success. Updated the following files:\n"
+_PATCHED_FILE = re.compile(r"(?m)^[AMD] (.+)$")
+# A plan is JSON, or an object in the model's JavaScript.
+_STEP = re.compile(r"""\bstep["']?\s*+:\s*+(["'`])((?:\\.|(?!\1)[^\\\n])*+)\1""")
+_STATUS = re.compile(r"""\bstatus["']?\s*+:\s*+["'`](pending|in_progress|completed)""")
+
+
+class Arguments(msgspec.Struct):
+    command: str | list[str] = ""
+    cmd: str = ""
+    workdir: str | None = None
+    session_id: int | str | None = None
+    questions: list[Question] = []
+
+
+class Output(NamedTuple):
+    text: str
+    exit_code: int | None = None
+    process: str = ""  # Its id, if it is still running.
+
+
+class _Metadata(msgspec.Struct):
+    exit_code: int
+
+
+class _JsonOutput(msgspec.Struct):
+    output: str
+    metadata: _Metadata
+
+
+class _Answer(msgspec.Struct):
+    answers: list[str]
+
+
+class _Answers(msgspec.Struct):
+    answers: dict[str, _Answer]
+
+
+def script(command: str | list[str]) -> str:
+    """Return a command without the `bash -lc` around it."""
+    if isinstance(command, str):
+        return command
+    return command[2] if len(command) == 3 and command[1] in ("-c", "-lc") else shlex.join(command)
+
+
+def parse_output(text: str) -> Output:
+    """Split what a shell tool told the model into the command's own output and its outcome."""
+    if text.startswith("{") and (given := part(text, _JsonOutput)):
+        return Output(given.output, given.metadata.exit_code)
+    head, found, printed = text.partition("\nOutput:\n")
+    code, running = _EXIT_CODE.search(head[:300]), _RUNNING.search(head[:300])
+    return Output(printed if found else text, int(code[1]) if code else None, running[1] if running else "")
+
+
+def ran(command: str, output: str, exit_code: int) -> list[Event]:
+    if exit_code in _STOPPED:
+        return [Event("run", 0, command, "unfinished")]
+    output = output_edges(output)
+    return command_events(command, f"Exit code {exit_code}\n{output}" if exit_code else output, bool(exit_code))
+
+
+def executed(item: Payload) -> list[Event]:
+    """Return the events of a command that Codex has recorded together with its outcome."""
+    if item.status == "declined" or item.exit_code is None:
+        return []
+    paths = [each.path for each in item.parsed_cmd or () if each.type == "read" and each.path and not item.exit_code]
+    reads = [Event("read", 0, path) for path in dict.fromkeys(paths)]
+    return ran(script(item.command or ""), text_of(item.aggregated_output), item.exit_code) + reads
+
+
+def changed(item: Payload) -> list[Event]:
+    if item.status not in (None, "completed") or item.success is False:
+        return []
+    return [Event("edit", 0, change.move_path or path) for path, change in sorted((item.changes or {}).items())]
+
+
+def patched(output: str) -> list[Event]:
+    """Return the edits that the output of `apply_patch` lists."""
+    return [Event("edit", 0, path) for path in _PATCHED_FILE.findall(output)] if output.startswith(_PATCHED) else []
+
+
+def plan_steps(source: str) -> list[tuple[str, str]]:
+    """Return the subjects and statuses that a call gives to `update_plan`; none if they are computed."""
+    source = source.rpartition("tools.update_plan(")[2]
+    steps = [part(f'"{text}"', str) or text.replace("\\", "") for _, text in _STEP.findall(source)]
+    statuses = _STATUS.findall(source)
+    return list(zip(steps, statuses, strict=True)) if len(steps) == len(statuses) else []
+
+
+def answered(questions: list[Question], output: str) -> list[Event]:
+    given = answers.answers if (answers := part(output, _Answers)) else {}
+    texts = {name: "\n".join(text.removeprefix("user_note: ") for text in each.answers) for name, each in given.items()}
+    return [Event("answer", 0, text, detail=each.question) for each in questions if (text := texts.get(str(each.id)))]

@@ -1,0 +1,284 @@
+"""Turns a Codex session into events, line by line.
+
+Current versions record each finished item. Older ones record events for the messages, and the model's raw tool calls.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from recalld.clients.adapter import MAX_ID, Entry, session_name
+from recalld.clients.codex import prompts, tools
+from recalld.clients.codex.records import IGNORED, RECORD, Payload, text_of
+from recalld.clients.codex.store import Relatives
+from recalld.clients.commands import output_edges
+from recalld.clients.files import project_path
+from recalld.clients.questions import asked
+from recalld.clients.tasks import TaskList
+from recalld.events import Event, milliseconds
+from recalld.text.json import decode, part
+from recalld.text.lines import Line
+
+_SUMMARY_PREFACE = "Another language model started to solve this problem"
+
+
+class _Call(NamedTuple):
+    key: str
+    name: str
+    source: str  # Its arguments, or its JavaScript.
+    given: tools.Arguments
+    printed: str = ""  # By a command that is still running.
+
+    @property
+    def command(self) -> str:
+        return tools.script(self.given.command or self.given.cmd)
+
+
+class Parser:
+    """A `LineParser` whose positions are times, since a session can span files. It removes nothing private.
+
+    Keys are made of turn ids, call ids and text, which an old fork's copies keep; their times are new.
+    """
+
+    def __init__(self, session: str, root: str, relatives: Relatives | None) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.at = 0
+        self._session, self._root, self._relatives = session, root, relatives
+        self._header = Payload()  # Of the file being read.
+        self._lines = self._ordinal = 0  # How many lines have been read; the number that Codex gave the last.
+        self._turn, self._has_turn_ids, self._said = session, False, 0  # `_said` counts the turn's messages.
+        self._scripted = self._working = self._reviewing = self._model_sets_goal = False
+        self._goal = ""
+        self._prompts: list[tuple[int, str]] = []  # The ordinal and key of each that has not been undone.
+        self._calls: dict[str, _Call] = {}  # Without a result, by id.
+        self._processes: dict[str, _Call] = {}  # Commands that outlived their call, by process id.
+        self._tasks = TaskList()
+        self._entries: list[Entry] = []
+        handlers: dict[Callable[[Payload], None], str] = {
+            self._begin: "session_meta",
+            self._turn_started: "task_started turn_started",
+            self._turn_ended: "task_complete turn_complete turn_aborted error",
+            self._rolled_back: "thread_rolled_back",
+            self._prompt: "UserMessage user_message",
+            self._reply: "AgentMessage agent_message Plan",
+            self._hook_feedback: "HookPrompt",
+            self._review: "EnteredReviewMode entered_review_mode ExitedReviewMode exited_review_mode",
+            self._goal_updated: "thread_goal_updated",
+            self._compacted: "compacted",
+            self._outcome: "CommandExecution exec_command_end FileChange patch_apply_end",
+            self._call: "function_call custom_tool_call local_shell_call",
+            self._result: "function_call_output custom_tool_call_output",
+            self._subagent: "SubAgentActivity sub_agent_activity",
+        }
+        self._handlers = {name: handler for handler, names in handlers.items() for name in names.split()}
+
+    def feed(self, line: Line, position: int = 0) -> list[Entry]:
+        self._parse(line)
+        entries, self._entries = self._entries, []
+        return entries
+
+    def finish(self) -> list[Entry]:
+        self._end_commands()
+        return self.feed(b"")
+
+    def is_whole(self, line: Line) -> bool:
+        try:
+            return line.endswith(b"}") and bool(decode(RECORD, line))
+        except ValueError:
+            return False
+
+    def _parse(self, line: Line) -> None:
+        try:
+            record = decode(RECORD, line)
+        except ValueError:
+            if line.strip():
+                self.skipped["malformed"] += 1
+            return
+        payload, name = record.payload, record.type
+        self._lines += 1
+        if self._lines == 1 and name == "session_meta" and self._relatives:
+            for earlier in self._relatives.earlier(payload):
+                self._parse(earlier)
+        if name == "response_item" and payload.type == "agent_message":  # Between agents, unlike the event.
+            return
+        if name in ("event_msg", "response_item"):
+            payload = payload.item or payload
+            payload.turn_id, name = record.payload.turn_id, payload.type
+        if handler := self._handlers.get(name):
+            self.at, self._ordinal = milliseconds(record.timestamp) or self.at, record.ordinal or 0
+            handler(payload)
+        elif name not in IGNORED:
+            self.skipped["unknown"] += 1
+
+    def _begin(self, header: Payload) -> None:
+        if not (self._has_turn_ids or self._said):
+            self._turn = header.id or self._turn  # An old fork copies its ancestors' headers, the eldest's last.
+        if self._header.id and header.history_mode != "paginated":
+            return
+        if header.id == self._header.id or header.history_base:
+            kept = header.history_base.end_ordinal_exclusive if header.history_base else 0
+            self._prompts = [prompt for prompt in self._prompts if prompt[0] < kept]
+        if 0 < len(header.id or "") <= MAX_ID:
+            self._session = session_name("codex", header.id or "")
+        self._header, self._scripted = header, header.is_scripted
+
+    def _turn_started(self, event: Payload) -> None:
+        self._end_commands()
+        self._working = False
+        if event.turn_id:
+            self._turn, self._has_turn_ids, self._said = event.turn_id, True, 0
+        if event.turn_attribution and event.turn_attribution.turn_trigger in ("user", "exec"):
+            self._scripted = event.turn_attribution.turn_trigger == "exec" or self._header.source == "mcp"
+
+    def _turn_ended(self, event: Payload) -> None:
+        self._end_commands()
+        self._working = self._reviewing = False
+        reason = event.error.get("message") if isinstance(event.error, dict) else text_of(event.message)
+        if reason or event.type == "turn_aborted":
+            self._emit(f"{self._turn}.end", [Event("interrupt", 0, str(reason or ""), "error" if reason else "")])
+
+    def _rolled_back(self, event: Payload) -> None:
+        del self._prompts[max(len(self._prompts) - event.num_turns, 0) :]
+
+    def _prompt(self, message: Payload) -> None:
+        if not self._reviewing and (event := prompts.attribute(text_of(message.message, message.content))):
+            self._request(event, steers=self._working)
+            self._working = self._has_turn_ids
+
+    def _request(self, event: Event, *, steers: bool = False) -> None:
+        """Emit what the user or a script asked for. Prompts that follow the same prompt replace each other."""
+        if not self._has_turn_ids:
+            self._end_commands()
+            self._turn, self._said = _digest(self._turn + event.text), 0
+        kind, status, ref = event.kind, event.status, _digest(self._prompts[-1][1] if self._prompts else "")[:8]
+        if self._scripted:
+            kind, status = "message", "sdk"
+        elif steers and kind != "message":
+            kind, status = "aside", ""
+        self._prompts.append((self._ordinal, self._say(Event(kind, 0, event.text, status, "" if steers else ref))))
+
+    def _reply(self, message: Payload) -> None:
+        if (text := text_of(message.message, message.content, message.text)).strip():
+            self._say(Event("plan", 0, text, "proposed") if message.type == "Plan" else Event("reply", 0, text))
+
+    def _hook_feedback(self, item: Payload) -> None:
+        self._say(Event("message", 0, status="hook"))
+
+    def _review(self, event: Payload) -> None:
+        """In a review, Codex writes the prompt."""
+        self._reviewing = event.type.lower().startswith("entered")
+        if self._reviewing:
+            self._command(f"/review {event.user_facing_hint or ''}".strip())
+
+    def _goal_updated(self, event: Payload) -> None:
+        earlier, self._goal = self._goal, event.goal.objective if event.goal else ""
+        if self._goal not in ("", earlier) and not self._model_sets_goal:
+            self._command(f"/goal {self._goal}")
+
+    def _command(self, text: str) -> None:
+        """Emit a command of the user's. Codex does not count it among the prompts that an undo takes back."""
+        self._say(Event("slash", 0, text, ref=_digest(f"{self._turn}{self._said}")[:8]))
+
+    def _compacted(self, record: Payload) -> None:
+        text = text_of(record.message)
+        if summary := text.partition("\n")[2] if text.startswith(_SUMMARY_PREFACE) else text:
+            self._say(Event("summary", 0, summary, "compact"))
+
+    def _outcome(self, item: Payload) -> None:
+        """Emit a command or patch that Codex has recorded with its outcome. The call's own result then adds nothing."""
+        name = item.call_id or item.id or ""
+        call = self._calls.pop(name, None)
+        self._processes = {id: other for id, other in self._processes.items() if not other.key.endswith(f".{name}")}
+        if item.source == "user_shell":
+            self._command(f"!{tools.script(item.command or '')}")
+        elif item.source != "unified_exec_interaction":
+            events = tools.changed(item) if item.changes is not None else tools.executed(item)
+            directory = unquote(item.cwd[7:]) if item.cwd and item.cwd.startswith("file://") else item.cwd
+            self._emit(call.key if call else f"{item.turn_id or self._turn}.{name}", events, directory)
+
+    def _call(self, item: Payload) -> None:
+        name, source = item.name or item.type, text_of(item.arguments, item.input)
+        self._model_sets_goal = name == "create_goal" or "tools.create_goal(" in source
+        if name == "exec" and "tools.update_plan(" in source:
+            name = "update_plan"
+        if self._header.history_mode == "paginated" and name not in ("update_plan", "request_user_input"):
+            return
+        given = part(source or item.action, tools.Arguments) or tools.Arguments()
+        call = self._calls[item.call_id or ""] = _Call(f"{self._turn}.{item.call_id}", name, source, given)
+        if name == "request_user_input":
+            self._emit(f"{call.key}.asked", asked(given.questions))
+
+    def _result(self, item: Payload) -> None:
+        if not (call := self._calls.pop(item.call_id or "", None)):
+            return
+        text = text_of(item.output)
+        if call.name == "write_stdin":
+            call = self._processes.pop(str(call.given.session_id), call)
+        if call.name == "update_plan":
+            if (steps := tools.plan_steps(call.source)) and (text == "Plan updated" or _script_ran(text)):
+                self._emit(call.key, self._tasks.replace(steps))
+        elif call.name == "request_user_input":
+            self._emit(call.key, tools.answered(call.given.questions, text))
+        elif call.name == "apply_patch" or call.command.startswith("apply_patch"):
+            self._emit(call.key, tools.patched(tools.parse_output(text).text), call.given.workdir)
+        elif call.name in tools.SHELLS:
+            output = tools.parse_output(text)
+            printed = output_edges(call.printed + output.text)
+            if output.process:
+                self._processes[output.process] = call._replace(printed=printed)
+            elif output.exit_code is not None:
+                self._emit(call.key, tools.ran(call.command, printed, output.exit_code))
+            elif "aborted" in text[:100]:
+                self._emit(call.key, [Event("run", 0, call.command, "unfinished")])
+
+    def _end_commands(self) -> None:
+        """Report the commands that have no outcome yet, since their turn is over."""
+        for calls, status in ((self._calls, "unfinished"), (self._processes, "background")):
+            for call in calls.values():
+                if call.name in tools.SHELLS:
+                    self._emit(f"{call.key}.open", [Event("run", 0, call.command, status)])
+        self._calls, self._processes = {}, {}
+
+    def _subagent(self, activity: Payload) -> None:
+        """Take over what a subagent has changed, from its own file."""
+        if activity.kind == "completed" and activity.agent_thread_id and self._relatives:
+            child = Parser(self._session, self._root, None)
+            for line in self._relatives.subagent(activity.agent_thread_id):
+                for entry in child.feed(line):
+                    if entry.event.kind in ("edit", "commit", "pr"):
+                        self._add(entry.key, entry.event)
+
+    def _say(self, event: Event) -> str:
+        """Emit a message, and return its key."""
+        self._said += 1
+        key = f"{self._turn}.{self._said}.{_digest(event.text)}"
+        self._emit(key, [event])
+        return key
+
+    def _emit(self, key: str, events: list[Event], directory: str | None = None) -> None:
+        if self._header.is_subagent and self._relatives:  # Its parent's reader takes what counts.
+            return
+        for number, event in enumerate(events):
+            if event.kind in ("read", "edit"):
+                began_in = self._header.cwd or self._root
+                path = project_path(event.text, os.path.join(began_in, directory or ""), self._root)
+                if not f"{began_in}/".startswith(f"{self._root}/"):  # The project has moved.
+                    path = path.removeprefix(f"{began_in}/")
+                event = Event(event.kind, 0, path)
+            self._add(f"codex.{key}.{number}", event)
+
+    def _add(self, key: str, draft: Event) -> None:
+        branch = ((self._header.git and self._header.git.branch) or "")[:1000]
+        fields = draft.text, draft.status, draft.ref, draft.detail, self._session, branch, self._scripted, "codex"
+        self._entries.append(Entry(key, Event(draft.kind, self.at, *fields), self.at))
+
+
+def _script_ran(output: str) -> bool:
+    return output.startswith("Script ") and "update_plan is not a function" not in output
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()

@@ -1,0 +1,249 @@
+"""Codex's adapter: the contract in each format, then what is particular to Codex."""
+
+import json
+
+import pytest
+
+from recalld.clients.registry import adapter_for
+from recalld.handoff.turns import extended
+from recalld.intake.discovery import sessions_in
+from tests.clients.contract import AdapterContract
+from tests.support.codex_sessions import Rollout
+from tests.support.intake import BareProject
+
+CODEX = adapter_for("codex")
+PLAN = [{"step": 'Add the "tax" column', "status": "completed"}, {"step": "Fix the test", "status": "in_progress"}]
+
+
+class TestCodex(AdapterContract):
+    @pytest.fixture(params=[{}, {"old": True}, {"old": True, "turn_ids": False}], ids=["items", "events", "no-turns"])
+    def new_session(self, project, request):
+        return lambda id: Rollout(project.root, id, **request.param)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    return BareProject(tmp_path / "shop", tmp_path / "state")
+
+
+@pytest.fixture(params=[False, True], ids=["items", "events"])
+def session(project, request):
+    return Rollout(project.root, old=request.param)
+
+
+def taken(project, session):
+    project.take(session.ref)
+    assert not project.intake.skipped
+    return [(event.kind, event.text, event.status) for event in project.events()]
+
+
+def live_prompts(project):
+    return [turn.events[0].text for turn in extended([], project.events())]
+
+
+def test_commands_have_their_outcomes_and_commits(project, session):
+    session.begin().prompt("Ship it").run("pytest", 1, "FAILED test_tax.py::test_rounding").run("rg nothing", 1)
+    session.run("cat tax.py", parsed_cmd=[{"type": "read", "path": "tax.py"}], cwd=f"file://{project.root}/my%20src")
+    session.run("sleep 999", 124).run("rm -r build", -1, status="declined")
+    session.run("git commit -m Round", output="[main 1a2b3c4] Round the tax\n")
+    assert taken(project, session)[1:] == [
+        ("run", "pytest", "failed"),
+        ("run", "rg nothing", "ok"),
+        ("run", "cat tax.py", "ok"),
+        ("read", "my src/tax.py", ""),
+        ("run", "sleep 999", "unfinished"),
+        ("run", "git commit -m Round", "ok"),
+        ("commit", "Round the tax", ""),
+    ]
+    assert "test_rounding" in project.events()[1].detail
+
+
+def test_older_shell_tools(project):
+    session = Rollout(project.root, old=True).begin().prompt("Check")
+    session.call(
+        "shell", {"command": ["bash", "-lc", "make"]}, json.dumps({"output": "", "metadata": {"exit_code": 2}})
+    )
+    session.call("exec_command", {"cmd": "pytest"}, "Process running with session ID 7\nOutput:\nE   KeyError: 1\n")
+    session.call("write_stdin", {"session_id": 7}, "Process exited with code 1\nOutput:\n")
+    session.call("exec_command", {"cmd": "ls"}, "Process exited with code 0\nOutput:\nProcess exited with code 9\n")
+    session.call("exec_command", {"cmd": "rm x"}, "exec command rejected by user")
+    session.call("exec_command", {"cmd": "serve"}, "Process running with session ID 8\nOutput:\n")
+    session.call("exec_command", {"cmd": "sleep 9"}).event("turn_aborted", reason="interrupted")
+    assert [(text, status) for _, text, status in taken(project, session)[1:]] == [
+        ("make", "failed"),
+        ("pytest", "failed"),
+        ("ls", "ok"),
+        ("sleep 9", "unfinished"),
+        ("serve", "background"),
+        ("", ""),
+    ]
+    assert "KeyError" in project.events()[2].detail
+
+
+def test_only_applied_patches_are_edits_and_each_once(project):
+    root, new = project.root, Rollout(project.root).begin().prompt("Edit")
+    new.item("FileChange", changes={f"{root}/a.py": {"move_path": f"{root}/b.py"}, "/etc/c": {}}, status="completed")
+    new.item("FileChange", changes={f"{root}/refused.py": {}}, status="declined")
+    old, told = Rollout(root, old=True).begin().prompt("Edit"), "Success. Updated the following files:\nM d.py\n"
+    old.call(
+        "apply_patch", "…", told, lambda id: old.event("patch_apply_end", call_id=id, changes={f"{root}/d.py": {}})
+    )
+    old.call("apply_patch", "…", json.dumps({"output": told.replace("d.py", "e.py"), "metadata": {"exit_code": 0}}))
+    old.call("shell", {"command": ["apply_patch", "…"], "workdir": f"{root}/src"}, f"Exit code: 0\nOutput:\n{told}")
+    old.call("apply_patch", "…", "apply_patch verification failed")
+    project.take(new.ref)
+    edits = [text for kind, text, _ in taken(project, old) if kind != "prompt"]
+    assert edits == ["/etc/c", "b.py", "d.py", "e.py", "src/d.py"]
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "output"),
+    [
+        ("update_plan", {"plan": PLAN}, "Plan updated"),
+        ("exec", f"await tools.update_plan({json.dumps({'plan': PLAN})})", [{"text": "Script completed\n"}]),
+        (
+            "exec",
+            "tools.update_plan({plan: [{status: 'completed', step: 'Add the \"tax\" column'},\n"
+            "{step: `Fix the test`, status: 'in_progress'}]})",
+            "Script completed",
+        ),
+    ],
+)
+def test_a_plan_becomes_tasks_unless_the_call_failed(project, session, name, given, output):
+    session.begin().prompt("Plan").call(name, given, "Script failed\nTypeError: tools.update_plan is not a function")
+    assert len(taken(project, session)) == 1
+    session.call(name, given, output)
+    assert taken(project, session)[1:] == [("task", step["step"], step["status"]) for step in PLAN]
+
+
+def test_questions_answers_and_plans(project, session):
+    questions = [{"id": "db", "question": "Which database?", "options": [{"label": "SQLite"}, {"label": "MySQL"}]}]
+    answers = json.dumps({"answers": {"db": {"answers": ["SQLite", "user_note: in WAL mode"]}}})
+    session.begin().prompt("Plan").call("request_user_input", {"questions": questions}, answers)
+    session.item("Plan", text="# Use SQLite").end().turn("PLEASE IMPLEMENT THIS PLAN:\n# Use SQLite")
+    assert taken(project, session)[1:5] == [
+        ("question", "Which database?", ""),
+        ("answer", "SQLite\nin WAL mode", ""),
+        ("plan", "# Use SQLite", "proposed"),
+        ("plan", "# Use SQLite", "approved"),
+    ]
+
+
+def test_only_typed_words_are_the_users(project, session):
+    session.turn("\n# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nFix it\n")
+    session.turn("Generate a file named AGENTS.md that serves as a contributor guide for this repository.\nNever…")
+    session.begin().prompt("Sort them").prompt("By date").reply("Done.").end()
+    session.begin().item("CommandExecution", command=["zsh", "-lc", "ls"], source="user_shell", exit_code=0).end()
+    session.item("EnteredReviewMode", user_facing_hint="current changes").turn("Review the code, and always…")
+    for _ in range(2):
+        session.event("thread_goal_updated", goal={"objective": "Ship it"})
+    session.call("create_goal", {"objective": "Its own"}).event("thread_goal_updated", goal={"objective": "Its own"})
+    session.record("response_item", type="agent_message", content=[{"text": "From a subagent"}])
+    assert [(kind, text) for kind, text, _ in taken(project, session) if text != "Done."] == [
+        ("prompt", "Fix it"),
+        ("slash", "/init"),
+        ("prompt", "Sort them"),
+        ("aside", "By date"),
+        ("slash", "!ls"),
+        ("slash", "/review current changes"),
+        ("slash", "/goal Ship it"),
+    ]
+
+
+def test_a_scripts_prompts_are_messages_until_a_person_resumes(project):
+    session = Rollout(project.root, source="exec").turn("Lint")
+    assert not CODEX.parse_hook(session.payload("start")).attended
+    project.take(session.begin(turn_attribution={"turn_trigger": "user"}).prompt("Why?").ref)
+    assert [(e.kind, e.headless) for e in project.events()] == [("message", True), ("reply", True), ("prompt", False)]
+
+
+def test_a_usage_limit_ends_the_turn(project, session):
+    session.begin().prompt("Go on")
+    if session.old:
+        session.event("error", message="Out of quota").end()
+    else:
+        session.end(error={"message": "Out of quota"})
+    assert taken(project, session)[1:] == [("interrupt", "Out of quota", "error")]
+
+
+def test_compaction_adds_only_its_summary(project, session):
+    preface = "Another language model started to solve this problem and produced a summary. Here it is:\n"
+    earlier = [{"type": "message", "role": "user", "content": [{"text": "One"}]}]
+    for message in (f"{preface}So far so good", ""):
+        session.record("compacted", message=message, replacement_history=earlier)
+    assert taken(project, session) == [("summary", "So far so good", "compact")]
+
+
+@pytest.mark.parametrize("followed", [False, True])
+def test_an_undo_goes_on_in_a_new_file_of_the_same_session(project, followed):
+    first = Rollout(project.root).turn("Write to <private>Zorblat</private>")
+    mark = first.mark()
+    second = first.turn("Wrong").undo(mark).turn("Wrong again")
+    third = second.undo(mark).turn("Right", "Zorblat agrees")
+    [past] = CODEX.discover([])
+    for each in (first.ref, second.ref, third.ref) if followed else (past.ref,):
+        project.take(each)
+    assert project.texts()[2:] == ["Wrong", "Done.", "Wrong again", "Done.", "Right", "[private] agrees"]
+    assert live_prompts(project) == ["Write to [private]", "Right"]
+    project.take(third.undo(None).turn("From the start").ref)
+    assert live_prompts(project) == ["From the start"]
+
+
+def test_an_older_undo_takes_back_turns(project):
+    session = Rollout(project.root, old=True).turn("One").turn("Two").turn("Three")
+    project.take(session.event("thread_rolled_back", num_turns=2).turn("Four").ref)
+    assert live_prompts(project) == ["One", "Four"]
+
+
+def test_a_fork_knows_its_parents_private_words_but_not_its_later_turns(project, session):
+    fork = session.turn("Write to <private>Zorblat</private>").fork()
+    session.turn("Later")
+    archive = session.path.parents[4] / "archived_sessions"
+    archive.mkdir()
+    session.path.rename(archive / session.path.name)
+    project.take(fork.turn("And?", "Zorblat agrees").record("compacted", message="All of it").ref)
+    assert project.texts() == ["Write to [private]", "Done.", "And?", "[private] agrees"]
+
+
+def test_a_subagent_gives_its_edits_to_its_parent_and_is_no_session(project):
+    parent = Rollout(project.root).begin().prompt("Delegate")
+    child = Rollout(project.root, source={"subagent": {"thread_spawn": {}}}).turn("The parent's orders").run("ls")
+    child.item("FileChange", changes={f"{project.root}/a.py": {}})
+    for kind in ("started", "completed", "completed"):
+        parent.item("SubAgentActivity", kind=kind, agent_thread_id=child.id)
+    project.take(child.ref)
+    assert taken(project, parent) == [("prompt", "Delegate", ""), ("edit", "a.py", "")]
+    assert {event.session for event in project.events()} == {parent.ref.session}
+    assert [past.session for past in CODEX.discover([])] == [parent.ref.session]
+    hook = CODEX.parse_hook(child.payload("prompt", session_id=parent.id))
+    assert (hook.kind, hook.path) == ("other", "")
+
+
+def test_a_copied_file_is_imported_into_a_moved_project(project, tmp_path):
+    session = Rollout("/elsewhere/shop").begin().prompt("Edit").item("FileChange", changes={"/elsewhere/shop/a.py": {}})
+    (tmp_path / "copy.jsonl").write_bytes(b"\xef\xbb\xbf" + session.path.read_bytes().replace(b"\n", b"\r\n"))
+    [past], errors = sessions_in([tmp_path / "copy.jsonl"])
+    project.take(past.ref)
+    assert (errors, past.session, project.texts()) == ([], session.ref.session, ["Edit", "a.py"])
+
+
+def test_records_of_other_shapes_are_counted(project, session):
+    session.record("novel").event("novel").item("UserMessage", command=7).raw(b'[]\n{"type": "event_msg"}\n\xff\n')
+    project.take(session.turn("One").ref)
+    assert (project.texts(), project.intake.skipped) == (["One", "Done."], {"unknown": 2, "malformed": 4})
+
+
+def test_forget_names_codexs_files_and_resume_its_command(project, session):
+    Rollout(project.root)
+    assert [line.partition(":")[0] for line in CODEX.copies([session.ref.session])[:-1]] == [str(session.path)]
+    assert CODEX.copies([session.id]) == [] and CODEX.resume_command(session.id) == ["codex", "resume", session.id]
+
+
+def test_instructions_come_from_the_repository_and_an_override_wins(project):
+    (project.root / ".git").mkdir()
+    (folder := project.root / "src").mkdir()
+    for path in (project.root.parent, project.root, folder):
+        (path / "AGENTS.md").write_text(f"In {path.name}")
+    (folder / "AGENTS.override.md").write_text("Instead")
+    assert set(CODEX.instructions(folder, project.root).values()) == {"", "In shop", "Instead"}
