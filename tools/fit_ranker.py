@@ -49,7 +49,7 @@ def read_project(folder: Path) -> list[Session]:
 def windows(project: Sequence[Session], moments: Sequence[Json]) -> Iterator[tuple[Window, list[Json]]]:
     """What the hand-off would rank at each labelled moment, with the facts wanted there."""
     history: dict[str, list[Event]] = {}
-    memory = Memory(lambda session: history.get(session, []), lambda session: 0)
+    memory = Memory(lambda session: history.get(session, []), lambda session: list(history).index(session))
     for name, events in project:
         own = sorted((moment for moment in moments if moment["session"] == name), key=lambda moment: moment["lines"])
         done = 0
@@ -58,7 +58,7 @@ def windows(project: Sequence[Session], moments: Sequence[Json]) -> Iterator[tup
             history.setdefault(name, []).extend(added)
             memory.extend(name, added)
             done = moment["lines"]
-            if "facts" in moment and (window := memory.work(Situation("")).window):
+            if "facts" in moment and (window := memory.work(Situation("", last_heard=name)).window):
                 yield window, moment["facts"]
 
 

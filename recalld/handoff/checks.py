@@ -11,6 +11,7 @@ from recalld.events import Event
 from recalld.text.display import one_line
 from recalld.text.shell import check_kind, steps
 
+_COMMIT = ("git commit",)
 _KEPT = 12  # Failures, and passes, of one session.
 _NEVER_RAN = re.compile(r"(?i)command not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out")
 _NAMES_A_FAULT = re.compile(r"FAIL|\(fail\)|\d fail|(?i:assert)|[✗✕●×]|not ok|panic|\w[:(]\d+[:,]|error\[|^E {3}")
@@ -28,7 +29,7 @@ class Check(msgspec.Struct, frozen=True, array_like=True):
     commands: tuple[str, ...]
     failed: bool = False
     error: str = ""
-    passed_in_part: bool = False  # A narrower run has passed since.
+    since: str = ""  # What has happened since it failed, short of settling it.
 
 
 class _Scope(NamedTuple):
@@ -53,6 +54,8 @@ def checks_of(events: Iterable[Event]) -> list[Check]:
     found: list[Check] = []
     attempt = None
     for run in events:
+        if run.kind == "commit":
+            found.append(Check(run.at, _COMMIT))
         if run.kind != "run" or run.status not in ("ok", "failed"):
             continue
         commands = [step for step in steps(run.text)[:12] if check_kind(step) and not _RUNS_NOTHING.search(step)]
@@ -84,12 +87,18 @@ def latest(checks: Iterable[Check]) -> list[Check]:
 
 
 def _after(failure: Check, later: Check) -> Check | None:
-    """What is left of a failure. Of a chain, any command may be the one that failed."""
+    """What is left of a failure. Of a chain, any command may be the one that failed.
+
+    After a commit, a complaint of a linter or compiler has nearly always been seen to, so only a test stays.
+    """
+    if later.commands == _COMMIT:
+        is_test = any(_scope(command).kind == "test" for command in failure.commands)
+        return msgspec.structs.replace(failure, since="a commit was made") if is_test else None
     pairs = [(_scope(new), _scope(old)) for new in later.commands for old in failure.commands]
     if any(new.covers(old) for new, old in pairs):
         return None
     if not later.failed and any(new.is_like(old) for new, old in pairs):
-        return msgspec.structs.replace(failure, passed_in_part=True)
+        return msgspec.structs.replace(failure, since="a narrower run has passed")
     return failure
 
 

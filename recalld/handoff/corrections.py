@@ -10,7 +10,7 @@ from recalld.events import NOTES, Event
 PINNED = ""  # A note; `ref` is its id.
 BY_MODEL = "model"  # A note that the model pinned.
 STEP = "step"  # A next step that the user worded; `ref` is its id.
-DISMISSED = "dismissed"  # `ref` is the item's key, and `text` what it said.
+DISMISSED = "dismissed"  # `ref` is the item's key.
 GOAL = "goal"  # Also its `ref`. With no text, the page has no goal.
 FRESH = "fresh"  # Also its `ref`. The hand-off starts over from here.
 REMOVED = "removed"  # Undoes what had this `ref`.

@@ -120,9 +120,15 @@ class Excerpt:
         wanted = {numbers[0]: self._request(numbers[0], whole)}
         outcomes = [number for number in numbers if window.passages[number].kind in ("reply", "commit")]
         if outcomes and not (chosen and chosen.kind in ("reply", "commit")) and self.texts.keys().isdisjoint(outcomes):
-            best = max(outcomes, key=lambda number: self._chances[number] * (1 + (window.passages[number].place == 0)))
+            best = max(outcomes, key=self._worth_as_outcome)
             wanted[best] = window.shortened(best, _OUTCOME)
         return {number: text for number, text in wanted.items() if number not in self.texts}
+
+    def _worth_as_outcome(self, number: int) -> float:
+        """A reply's opening is preferred, and a list or table too long to show is avoided."""
+        passage = self._window.passages[number]
+        too_long = passage.block.shape != "prose" and self._window.sizes[number] > 2 * _OUTCOME
+        return float(self._chances[number] * (2 if passage.place == 0 else 1) / (4 if too_long else 1))
 
     def _context(self, turn: int) -> dict[int, str]:
         """For a short request such as "yes" or "do 1 and 3": what it replies to, and the request that it serves."""

@@ -71,7 +71,8 @@ def last_state(work: Work) -> list[str]:
     if not edits:
         return []
     after = events[edits[-1] :]
-    passed = [check.commands[0] for check in checks.latest(checks.checks_of(after)) if not check.failed]
+    ran = (event for event in after if event.kind == "run")
+    passed = [check.commands[0] for check in checks.latest(checks.checks_of(ran)) if not check.failed]
     seen = [f"`{one_line(command, 70)}` passed" for command in passed[-1:]]
     if not any(event.kind in ("run", "slash") for event in after):
         seen = ["the session ran no command"]

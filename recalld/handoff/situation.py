@@ -35,6 +35,7 @@ class Situation(msgspec.Struct, frozen=True):
     team: tuple[Teammate, ...] = ()
     sentences: int | None = None  # The most in the Summary section.
     max_input_chars: int = 200_000
+    last_heard: str = ""  # The session whose turns a hook brought last.
     lead_branch: str = ""  # The branch whose work is to lead, whatever is checked out.
     lead_session: str = ""  # The session that is to lead.
 

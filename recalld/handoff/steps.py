@@ -61,7 +61,7 @@ def _failures(work: Work, sessions: Sequence[Digest], ours: Sequence[Digest]) ->
     for check in checks.latest(runs):
         if check.failed and check.at > work.after:
             command, error = " && ".join(check.commands), f": {check.error}" if check.error else ""
-            since = " (a narrower run has passed since)" if check.passed_in_part else ""
+            since = f" ({check.since} since)" if check.since else ""
             yield _step(
                 "f", command + error, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}"
             )

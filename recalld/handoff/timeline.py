@@ -10,6 +10,7 @@ from recalld.handoff.digest import Digest
 
 _MAIN_BRANCHES = ("", "main", "master", "trunk", "develop", "dev")
 _DAY = 86_400_000
+_CLOCK_ERROR = 6 * 3_600_000
 _REORDERED = 16  # The newest sessions, among which one with a false date is put in its place.
 
 
@@ -68,10 +69,11 @@ class Timeline:
         yield from head
         yield from sessions
 
-    def lead(self, branch: str, after: int) -> Digest | None:
+    def lead(self, branch: str, after: int, last_heard: str) -> Digest | None:
         """The latest real work: that of `branch` if it is a side branch with any. Failing that, the latest session.
 
-        Sessions that ended by the time `after` do not count.
+        Sessions that ended by the time `after` do not count. Clocks differ, as between a container and its host, so the
+        session `last_heard` of is the latest if it also reached the history last, and its time is not far behind.
         """
         choices: list[Callable[[Digest], bool]] = [
             lambda digest: digest.is_work and digest.branch == branch,
@@ -81,7 +83,9 @@ class Timeline:
         ]
         for fits in choices[branch in _MAIN_BRANCHES :]:
             if found := next(filter(fits, takewhile(lambda digest: digest.end > after, self.newest())), None):
-                return found
+                heard = self._digests.get(last_heard)
+                is_later = heard and fits(heard) and heard.end > max(found.end - _CLOCK_ERROR, after)
+                return heard if is_later and self._arrival(last_heard) > self._arrival(found.session) else found
         return None
 
     def latest_on(self, branch: str) -> Digest | None:

@@ -1,7 +1,7 @@
 """Tracks how far each followed session has been read, and feeds intake what is new."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,18 +86,26 @@ class Backlog:
         """Have every session looked at again, as the ledger may now be behind them."""
         self._read.clear()
 
-    def step(self, intake: Intake, sessions: Sequence[Followed], settings: Settings) -> bool:
-        """Take one batch, and return whether more is waiting. Raises DaemonError while a config holds capture back."""
+    def step(
+        self, intake: Intake, sessions: Sequence[Followed], settings: Settings, grew: Callable[[SessionRef], None]
+    ) -> bool:
+        """Take one batch, and return whether more is waiting. `grew` hears of each session that brought new events.
+
+        Raises DaemonError while a config holds capture back.
+        """
         for item in Progress(self._read).waiting(sessions):
-            ref, seen = item.ref, _Seen.now(item.ref)
+            ref, seen, before = item.ref, _Seen.now(item.ref), intake.events
             try:
-                if intake.step(ref, item.checkout.top, capture=captures(item, settings)):
-                    return True
+                more = intake.step(ref, item.checkout.top, capture=captures(item, settings))
             except Unreadable as error:
                 self._errors[ref.session] = str(error)
-            else:
-                self._errors.pop(ref.session, None)
-                self._read[ref.session] = seen
+                continue
+            if intake.events > before:
+                grew(ref)
+            if more:
+                return True
+            self._errors.pop(ref.session, None)
+            self._read[ref.session] = seen
         return False
 
     def plan_read_ahead(self, intake: Intake, sessions: Sequence[Followed], settings: Settings) -> list[Reading]:

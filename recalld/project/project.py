@@ -132,10 +132,12 @@ class Project:
 
     def take(self, sessions: Sequence[Followed]) -> bool:
         """Append one batch of the sessions' new turns to the history, and return whether more is waiting."""
-        before = self.intake.events
-        more = self._backlog.step(self.intake, sessions, self._settings)
-        if self.intake.events > before:
+        grown: list[SessionRef] = []
+        more = self._backlog.step(self.intake, sessions, self._settings, grown.append)
+        if grown:
             self._handoffs = {}
+            is_sure = len(grown) == 1 and grown[0].answered  # Of several, there is no telling which was last.
+            self.state.record.last_heard = grown[0].session if is_sure else ""
         return more
 
     def plan_read_ahead(self, sessions: Sequence[Followed]) -> list[Reading]:
@@ -167,6 +169,7 @@ class Project:
             self._team.mates(self.store.dirs, self.state.record.author),
             self.config.summary_sentences,
             self.config.max_input_chars,
+            self.state.record.last_heard,
         )
 
     def needs_refresh(self, *, write: bool, news: bool) -> bool:

@@ -10,13 +10,14 @@ from recalld.text.display import CUT, clip, size, unattributed
 
 Shape = Literal["prose", "list", "table", "code", "heading"]
 
-CODE, LOG = "[code]", "[log]"  # Stand for what was left out.
+CODE, LOG, TABLE = "[code]", "[log]", "[table]"  # Stand for what was left out.
 
 _SHORT_CODE = 300  # Bytes. Longer code is left out.
 _SHORTEST_ITEM = 70  # Bytes. A list's items are never cut shorter, whatever the limit.
+_SHORTEST_ROW = 90  # Bytes. A table whose rows would be cut shorter is left out.
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
-_HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{1,100})\*\*$")
+_HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{1,100})(?<![.!?。！？])\*\*$")
 _DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?─{5}")
 _LESSON = re.compile(r"(?s)`?★ Insight ─.{0,3000}?\n`?─{5,}+`?")  # Added by an output style that teaches.
 _LINK = re.compile(r"(?<![\w\]`])\[([^\[\]\n]{2,200}+)\]\([^\s()]{1,500}+\)")
@@ -74,6 +75,8 @@ def shortened(block: Block, limit: int) -> str:
         if length > share:
             break
         room -= length + 1
+    if block.shape == "table" and share < _SHORTEST_ROW:
+        return f"{clip(items[0], limit - len(TABLE))} {TABLE}" if items[0][0] != "|" else TABLE
     return clip("\n".join(clip(item, share) for item in items), limit * 3 // 2)
 
 

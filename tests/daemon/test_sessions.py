@@ -143,6 +143,18 @@ def test_a_fork_has_its_parents_context_and_gets_no_second_one(local):
     assert context_of(project.start_session("fork", parent.fork(project.transcript_path()))) == ""
 
 
+def test_the_session_that_stopped_last_leads_though_its_clock_is_behind(local):
+    project = local.project()
+    project.save(
+        project.session(start="2026-03-01T10:00").user("Rename the invoice module").edit("a.py").reply("Done.")
+    )
+    project.save(project.session(start="2026-03-01T09:00").user(GOAL).edit("b.py").reply("Done."))
+    warm = project.client.show()["text"]
+    assert f"## Goal\n«{GOAL}»" in warm
+    local.stop()
+    assert project.client.show()["text"] == warm
+
+
 def test_a_commit_after_the_last_turn_is_noticed_at_once(local):
     project = local.project()
     project.work(GOAL, session=project.session(start="2026-01-01"))

@@ -70,6 +70,15 @@ def test_back_on_main_the_latest_work_leads(project):
     assert "as of Thu 7 May 2026 09:00, on `wrapping`" in text
 
 
+def test_the_session_heard_of_last_leads_though_its_clock_is_a_little_behind(project):
+    project.busywork(1)
+    behind = real_work(project, start="2026-03-01T08:00").session
+    assert "report0" in project.text()["Goal"]
+    assert "gift wrapping" in project.text(last_heard=behind)["Goal"]
+    long_ago = real_work(project, start="2026-02-20T08:00").session
+    assert "report0" in project.text(last_heard=long_ago)["Goal"]
+
+
 def test_a_session_with_a_false_date_gives_way_to_later_arrivals_of_that_day():
     def session(name, at, goal, **fields):
         steps = [("prompt", goal), ("edit", "a.py"), ("reply", "It is in.")]

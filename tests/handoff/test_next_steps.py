@@ -58,6 +58,14 @@ def test_another_or_a_narrower_check_does_not(project, failed, other):
     assert f"`{failed}` last failed" in project.text()["Next steps"]
 
 
+def test_after_a_commit_a_failing_test_stays_and_a_linters_complaint_goes(project):
+    session = failing_session(project).user("Ship it").bash("ruff check", "tax.py:3:1: F401 unused import", 1)
+    session.edit("tax.py").bash("git commit -am x", "[main 1a2b3c4] Round tax").reply("Committed.")
+    (step,) = project.handoff().items
+    assert step.text.startswith("`pytest -q` last failed")
+    assert step.text.endswith("(a commit was made since)")
+
+
 def test_nor_does_a_timeout(project):
     session = failing_session(project).user("Try once more")
     session.bash("pytest -q", "Command timed out after 2m 0s", 143).reply("It hung.")

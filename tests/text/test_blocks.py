@@ -40,6 +40,11 @@ def test_a_shortened_list_keeps_every_item():
     assert all(line.endswith(". […]") for line in lines)
 
 
+def test_a_table_that_cannot_be_shortened_is_left_out():
+    (block,) = blocks("The zones:\n" + "\n".join(f"| Zone {n} | {'ferry dues ' * 9} |" for n in range(12)))
+    assert shortened(block, 300) == "The zones: [table]"
+
+
 def test_a_pasted_log_is_marked_and_the_words_around_it_stay():
     log = "Traceback (most recent call last):\n  File \"pay.py\", line 3, in charge\nKeyError: 'currency'"
     assert without_logs(f"Paying crashes.\n{log}\nWhy?") == "Paying crashes.\n[log]\nWhy?"
