@@ -229,7 +229,8 @@ class Project:
         pausing.follow_marker(self.store)
 
     def _discard_handoffs(self) -> None:
-        offline_handoff.withdraw(self.home, self.root, self.state.record.project)
+        for project in {self.state.record.project, *self.state.record.ids}:  # Each `git clean` brings a new id.
+            offline_handoff.withdraw(self.home, self.root, project)
         self.state.caches.remove(overview_cache.FILE)
         self._handoffs, self._last_refresh = {}, None
 
