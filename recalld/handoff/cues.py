@@ -67,6 +67,8 @@ PENDING = _pattern(  # Words near the end of a reply that leave something to do.
     r"\b(?:still (?:pending|open|needs?|fail)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued)",
     r"\bready (?:to|for) (?:merge|review|commit|push)|\bonce .{3,40} (?:merge|land|finish)",
     r"\byou (?:may|might|will|'ll) (?:also )?(?:want|need) to|\bplease (?:run|restart|test|try|check)",
+    r"\byou can (?:now )?(?:test|continue|retry)|^to test\b|^now (?:re)?try|\bwhen ready|'ll still|\brecommend you",
+    r"\b(?:options|possible fixes|recommended [\w ]{0,20}order|ready to proceed[^\n]{0,60}):",
     r"てください|必要があります|待ちます|주세요|[请請]",
 )
 WAITS = _pattern(  # A closing sentence that asks for the user's word without a question mark.

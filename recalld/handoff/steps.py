@@ -23,6 +23,7 @@ _TASK_SESSIONS = 3  # Of real work before the lead, whose open tasks still count
 _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
+_FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
 _MANUAL_CHECK = re.compile(r"(?im)^\s*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,})")
 _SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
 
@@ -44,7 +45,9 @@ def spoken(work: Work) -> list[Quoting]:
         return []
     last = work.turns[-1]
     found = [*_plans(work.turns), *_manual_checks(work.turns), *_tool_questions(last), *_unfinished(last)]
-    quoting = [*_announced(work.turns), *_closing_question(last)]
+    question = list(_closing_question(last))
+    asked = [passage for _, passages in question for passage in passages]
+    quoting = [*(step for step in _announced(work.turns) if step[1][0] not in asked), *question]
     return [*((item, []) for item in found), *quoting, *((item, []) for item in _deferred(work.turns))]
 
 
@@ -143,9 +146,8 @@ def _unfinished(turn: Turn) -> Iterator[Item]:
 def _closing_question(turn: Turn) -> Iterator[Quoting]:
     """The question at the end of the last reply, with the options that it offers or what it refers to."""
     reply = [passage for passage in turn.passages.items if passage.kind == "reply"]
-    for place, passage in list(enumerate(reply))[:-3:-1]:
-        opening = passage.text.partition("\n")[0] if passage.block.shape == "list" else passage.text
-        asked = [one for one in sentences(opening) if cues.asks(one) or cues.has(cues.WAITS, one)]
+    for place, passage in list(enumerate(reply))[:-4:-1]:
+        asked = [one for one in sentences(_prose(passage)) if cues.asks(one) or cues.has(cues.WAITS, one)]
         if all(cues.has(cues.PLEASANTRY, one) for one in asked):
             continue
         lists = {n for n, other in enumerate(reply) if other.block.shape in ("list", "table")}
@@ -186,12 +188,17 @@ def _remaining(turn: Turn) -> list[Passage]:
         if passage.block.heading != heading:
             heading = passage.block.heading
             opening = f"{heading}\n{opening}"
-        tells = passage.kind == "reply" and not passage.text.endswith(":") and not cues.asks(passage.text[-300:])
+        tells = passage.kind == "reply" and not passage.text.endswith(":") and not cues.asks(_prose(passage))
         listed = cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening)
-        closes = passage.place >= passage.of - 2 and passage.block.shape == "prose"
-        if tells and (listed or (closes and cues.has(cues.PENDING, passage.text))):
+        closes = passage.place >= passage.of - 2
+        if tells and (listed or (closes and cues.has(cues.PENDING, _prose(passage)))):
             found.append(passage)
     return found
+
+
+def _prose(passage: Passage) -> str:
+    """All of a paragraph, or the lead-in of a list or table."""
+    return _FIRST_ITEM.split(passage.text, 1)[0]
 
 
 def _quote(passages: Sequence[Passage], heading: bool = True) -> str:
