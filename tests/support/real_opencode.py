@@ -17,10 +17,11 @@ _OFFLINE = {
 
 
 class ChatApi(ScriptedApi):
-    """A request without tools is for a title or a summary, and takes no step of the script."""
+    """A request for a title or a summary takes no step of the script."""
 
     def answer(self, path, body):
-        step = self.next_step() if body.get("tools") else "## Objective\nA title or summary."
+        is_turn = body.get("tools") and "<template>" not in text_of(body["messages"][-1])
+        step = self.next_step() if is_turn else "## Objective\nA title or summary."
         delta, finish = {"content": step}, "stop"
         if not isinstance(step, str):
             function = {"name": step[0], "arguments": json.dumps(step[1])}

@@ -59,6 +59,7 @@ class OpenCodeInstaller(Installer):
             rewrite(self._plugin, source)
         yield f"Plugin:   {'written to' if changed else 'already in'} {self._plugin}"
         yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
+        yield "note: OpenCode 2 sees RECALL=off only with --standalone. `recall pause` works everywhere."
 
     def examine(self, project: str) -> Iterator[Finding]:
         version = program_version("opencode")

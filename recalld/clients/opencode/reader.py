@@ -52,22 +52,23 @@ class Reader:
         sessions = store.sessions(native_id(ref.client, ref.session))
         if not sessions:  # It was deleted.
             return None
-        ids, conversation, first = store.index(sessions[0].id), self._conversation, False
+        ids = store.index(sessions[0].id)
         if not self._known.fits(ids):
-            self._known, conversation = _Cursor(), None
-        if not conversation:
-            if self._known.count == len(ids):
-                return None
-            conversation, first = Conversation(ref.session, sessions[0], self._root), True
+            self._known, self._conversation = _Cursor(), None
+        first = not self._conversation
+        if first and self._known.count == len(ids):
+            return None
+        conversation = self._conversation or Conversation(ref.session, sessions[0], self._root)
         start = 0 if first else self._done.count
         replaying = start < self._known.count
         end = min(start + _STEP, self._known.count if replaying else len(ids))
         messages = store.load(ids[start : end + _AHEAD])
         entries, taken = conversation.feed(messages, end - start, finished=replaying)
-        self._conversation, self._done = conversation, _Cursor(start + taken, ids[start + taken - 1] if ids else "")
+        count = start + taken
+        self._conversation, self._done = conversation, _Cursor(count, ids[count - 1] if count else "")
         if replaying:
             return Batch(entries, None, True, first, conversation.at)
-        self._known, more = self._done, self._done.count == end < len(ids)
+        self._known, more = self._done, count == end < len(ids)
         if not more:
             entries += conversation.finish(messages[taken:], finish_before)
         return Batch(entries, msgspec.to_builtins(self._known), more, first, conversation.at)

@@ -16,6 +16,7 @@ SUBAGENTS = ("task", "subagent")
 _SHELLS = ("bash", "shell")
 _KNOWN = frozenset({*_SHELLS, "apply_patch", "edit", "multiedit", "patch", "question", "read", "todowrite", "write"})
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\r?$")
+_FOLDER = re.compile(rb'"<path>[^<]*</path>\\n<type>directory<|\[[^\]]{0,80}"Read directory ')  # In JSON.
 _FEEDBACK = "The user rejected permission to use this specific tool call with the following feedback: "
 _CUT_SHORT = ("Tool execution aborted", "Tool execution interrupted", "Command cancelled")
 
@@ -72,6 +73,8 @@ class Tools:
         if name == "todowrite":
             listed = [(todo.content, todo.status) for todo in given.todos if todo.status != "cancelled"]
             return self._tasks.replace(listed)
+        if name == "read" and any(_FOLDER.match(output) for output in (state.output, state.content)):
+            return []
         paths = _PATCHED.findall(given.patch_text) or [given.file_path or given.path]
         return [Event("read" if name == "read" else "edit", 0, path) for path in paths if path]
 

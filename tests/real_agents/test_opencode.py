@@ -1,0 +1,85 @@
+"""The real OpenCode 1 and 2 with Recall installed."""
+
+import json
+
+import pytest
+
+from recalld.history.parse import parse
+from tests.support.installations import succeeded
+from tests.support.real_agents import text_of
+from tests.support.real_opencode import Long, opencode_in
+
+pytestmark = pytest.mark.process
+
+
+@pytest.fixture(params=[1, 2])
+def opencode(project, request):
+    with opencode_in(project, request.param) as client:
+        succeeded(project.sandbox.recall("install"))
+        yield client
+
+
+def history(project):
+    project.client.save()
+    return [(event.kind, event.text, event.status) for event in parse(project.history) if event.client == "opencode"]
+
+
+def shell(opencode, command):
+    return (
+        ("bash", {"command": command, "description": "Run"})
+        if opencode.version == 1
+        else ("shell", {"command": command})
+    )
+
+
+def mcp(opencode, tool, **input):
+    if opencode.version == 1:
+        return f"recall_{tool}", input
+    return "execute", {"code": f"return await tools.recall.{tool}({json.dumps(input)})"}
+
+
+def test_a_session_gets_the_memory_and_adds_to_it(project, opencode):
+    project.work("Why does the tariff rounding drift?", "The tariff rounding drifts because cents are floats.")
+    for topic in ("login form", "dark theme", "export button", "search box"):
+        project.work(f"Add the {topic} to the shop", f"The {topic} is added.")
+    write = "write", {"filePath" if opencode.version == 1 else "path": "tax.py", "content": "RATE = 19\n"}
+    steps = write, shell(opencode, "echo 'Error: no rate'; exit 3"), mcp(opencode, "search", query="dark theme")
+
+    opencode.session("Fix the tariff rounding drift", *steps, mcp(opencode, "note", text="Unasked"), "Fixed.")
+
+    first, *_, last = [request["messages"] for request in opencode.api.requests if request.get("tools")]
+    system = text_of([message for message in first if message["role"] == "system"])
+    assert "search box" in system
+    assert "cents are floats" in system.partition("Recall found earlier work")[2]
+    assert "The dark theme is added." in text_of([message for message in last if message["role"] == "tool"])
+    assert "permission requested: recall_note" in opencode.printed
+    assert history(project)[:3] == [
+        ("prompt", "Fix the tariff rounding drift", ""),
+        ("edit", "tax.py", ""),
+        ("run", "echo 'Error: no rate'; exit 3", "failed"),
+    ]
+    assert "Unasked" not in project.history
+    assert "Fix the tariff rounding drift" in project.handoff()
+    data = project.sandbox.home / ".local/share/opencode"
+    assert not [path for path in data.glob("opencode.db*") if b"cents are floats" in path.read_bytes()]
+
+
+def test_a_compacted_session_gets_its_state_again_and_a_fork_repeats_nothing(project, opencode):
+    seen = opencode.session("Add invoices. Never touch the ledger.", Long(shell(opencode, "true")), "Added.")
+    assert "Never touch the ledger" in text_of(opencode.api.requests[-1]["messages"][0]), seen
+    opencode.session("Now add receipts", "Added too.", options=["--continue", "--fork"])
+    assert [(kind, text) for kind, text, _ in history(project)] == [
+        ("prompt", "Add invoices. Never touch the ledger."),
+        ("run", "true"),
+        ("summary", "## Objective\nA title or summary."),
+        ("reply", "Added."),
+        ("prompt", "Now add receipts"),
+        ("reply", "Added too."),
+    ]
+
+
+def test_a_turn_with_recall_off_stays_out(project, opencode):
+    opencode.session("Plan the surprise party", "Planned.", env={"RECALL": "off"})
+    opencode.session("Add invoices", "Added.", options=["--continue"])
+    succeeded(project.sandbox.recall("import", cwd=project.root))
+    assert history(project) == [("prompt", "Add invoices", ""), ("reply", "Added.", "")]
