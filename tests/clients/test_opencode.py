@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
+from recalld import clock
 from recalld.clients.adapter import HookEvent, Unreadable
 from recalld.clients.opencode import reader
 from recalld.clients.opencode.adapter import OpenCode
@@ -196,7 +197,8 @@ def test_a_subagent_adds_only_the_files_that_it_changed(project, database, sessi
 
 
 def test_sessions_that_write_in_the_same_millisecond_stay_apart(project, database, monkeypatch):
-    monkeypatch.setattr("recalld.clock.now", lambda now=time.time_ns() // 1_000_000: now)
+    now = clock.now()
+    monkeypatch.setattr(clock, "now", lambda: now)
     for prompt in ("One", "Two"):
         project.take(database.session(project.root).turn(prompt, "Done").ref)
     assert project.texts() == ["One", "Done", "Two", "Done"]

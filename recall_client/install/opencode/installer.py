@@ -78,12 +78,12 @@ class OpenCodeInstaller(Installer):
         yield probe(["/bin/sh", self._script], RUN_INSTALL)
 
     def remove(self) -> Iterator[str]:
-        for path in [self._plugin] * self._has_plugin() + [self._script]:
-            path.unlink(missing_ok=True)
+        if self._has_plugin():
+            self._plugin.unlink()
+        self._script.unlink(missing_ok=True)
+        for folder in (self._plugin.parent, self._script.parent, self.folder):
             with suppress(OSError):
-                path.parent.rmdir()
-        with suppress(OSError):
-            self.folder.rmdir()
+                folder.rmdir()
         yield f"Plugin:   removed from {self._plugin.parent}"
 
     def _has_plugin(self) -> bool:

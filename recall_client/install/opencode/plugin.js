@@ -169,16 +169,18 @@ async function setup(ctx) {
   const addServer = (servers) => {
     if (!servers.get("recall")) servers.set("recall", mcpServer())
   }
-  const askBeforeWriting = (agents) => {
-    const rule = { action: WRITING_TOOL, resource: "*", effect: "ask" }
-    for (const { id } of agents.list()) {
-      // The first rule allows everything. The last that matches wins, so the user's do.
-      agents.update(id, ({ permissions }) => void permissions.splice(1, 0, rule))
-    }
+  const askBeforeWriting = async (request) => {
+    if (request.action !== WRITING_TOOL || request.effect !== "allow") return
+    request.effect = "ask"
+    const { data: agent } = await ctx.agent.get({ agentID: request.agent })
+    if (agent.permissions.some((rule) => rule.action === WRITING_TOOL)) request.effect = "allow" // The user's own rule.
   }
   await guarded(() => ctx.session.hook("prompt", guarded(onPrompt)))()
   await guarded(() => ctx.session.hook("context", guarded(onRequest)))()
-  await guarded(() => ctx.agent.transform(askBeforeWriting).then(() => ctx.mcp.transform(addServer)))()
+  await guarded(async () => {
+    await ctx.permission.hook("evaluate", guarded(askBeforeWriting))
+    await ctx.mcp.transform(addServer)
+  })()
   return guarded(recall.close)
 }
 

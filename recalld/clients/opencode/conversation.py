@@ -7,12 +7,11 @@ from copy import deepcopy
 from zlib import crc32
 
 import msgspec
-from msgspec.structs import replace
 
 from recalld.clients.adapter import Entry
 from recalld.clients.files import project_path
 from recalld.clients.opencode import tools
-from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
+from recalld.clients.opencode.records import MESSAGE, NULL, Message, Part, SessionInfo, Stored, error_of, parts_of
 from recalld.events import Event, Kind
 from recalld.text.json import decode
 
@@ -33,6 +32,7 @@ class _Mark(msgspec.Struct):
 
 
 _MARK: msgspec.json.Decoder[_Mark | None] = msgspec.json.Decoder(_Mark | None)
+_TRUE = msgspec.Raw(b"true")
 _STRING = msgspec.json.Decoder(str)
 
 
@@ -81,7 +81,7 @@ class Conversation:
         self._repeats, self._created = (self._repeats + 1) * (created == self._created), created
         self.at = created
         try:
-            drafts = list(self._events(message, parts, ref))
+            drafts = [(slot, event, self.at) for slot, event in self._events(message, parts, ref)]
         except ValueError:
             self.skipped["malformed"] += 1
             return []
@@ -90,10 +90,10 @@ class Conversation:
         self._key = f"{self._turn}.{created}.{self._repeats}"
         # Version 1 dates a prompt before the hook that tells whether capture is on, and writes its parts after it.
         written = stored.written if message.role == "user" else 0
-        return [self._entry(slot, event, written) for slot, event in drafts]
+        return [self._entry(*draft, written) for draft in drafts]
 
     def _events(self, message: Message, parts: list[Part], ref: str) -> Iterator[tuple[str, Event]]:
-        """Yield a message's events, each with a name that is unique within it."""
+        """Yield a message's events, each with a name that is unique within it. `at` is the time of the latest."""
         match message.role:
             case "user":
                 yield from (("said", event) for event in self._said(message, parts, ref))
@@ -101,13 +101,13 @@ class Conversation:
                 yield from self._answered(message, parts)
             case "shell":
                 self._prompt = message.command
-                yield "said", Event("slash", self.at, f"!{message.command}", ref=ref)
+                yield "said", Event("slash", 0, f"!{message.command}", ref=ref)
             case "compaction":
                 if message.status == "completed":
-                    yield "summary", Event("summary", self.at, decode(_STRING, message.summary), "compact")
+                    yield "summary", Event("summary", 0, decode(_STRING, message.summary), "compact")
             case "idle":
                 if message.outcome != "succeeded":
-                    yield "interrupt", _interrupt(self.at, message)
+                    yield "interrupt", _interrupt(message)
             case _:
                 self.skipped["unknown"] += 1
 
@@ -124,36 +124,36 @@ class Conversation:
         if text.strip() and not resent:
             self._prompt = text
             kind: Kind = "message" if self._subagent else "slash" if command else "prompt"
-            yield Event(kind, self.at, text, "agent" * self._subagent, ref)
+            yield Event(kind, 0, text, "agent" * self._subagent, ref)
 
     def _answered(self, message: Message, parts: list[Part]) -> Iterator[tuple[str, Event]]:
-        is_summary, texts, calls = bytes(message.summary) == b"true", 0, 0
+        is_summary, texts, calls, delegated = message.summary == _TRUE, 0, 0, False
         for part in parts:
             if part.type == "text" and part.text.strip() and not (part.synthetic or part.ignored):
                 texts, self.at = texts + 1, max(self.at, part.time.end)
                 if message.time.completed or part.time.end:
                     kind: Kind = "summary" if is_summary else "reply"
-                    yield f"text{texts}", Event(kind, self.at, part.text, "compact" * is_summary)
+                    yield f"text{texts}", Event(kind, 0, part.text, "compact" * is_summary)
             elif part.type == "tool" and part.state:
                 calls, self.at = calls + 1, max(self.at, part.time.completed, part.state.time.end)
+                delegated |= (part.tool or part.name) in tools.SUBAGENTS
                 if self._shell_ref:
-                    yield "said", Event("slash", self.at, f"!{tools.command_of(part.state)}", ref=self._shell_ref)
+                    yield "said", Event("slash", 0, f"!{tools.command_of(part.state)}", ref=self._shell_ref)
                     continue
                 try:
                     events = self._tools.events(part.tool or part.name, part.state)
                 except ValueError:
                     self.skipped["malformed"] += 1
                     continue
-                for number, event in enumerate(events):
-                    yield f"call{calls}.{number}{event.status}", replace(event, at=self.at)
-        if any((part.tool or part.name) in tools.SUBAGENTS for part in parts):  # Their own sessions are not read.
+                yield from ((f"call{calls}.{number}{event.status}", event) for number, event in enumerate(events))
+        if delegated:  # A subagent's own session is not read.
             changed = message.snapshot.files if message.snapshot else [name for part in parts for name in part.files]
-            yield from ((f"file{number}", Event("edit", self.at, path)) for number, path in enumerate(changed))
-        if not message.type and any(error_of(message.error)):  # Version 2 reports it in an "idle" message.
-            yield "interrupt", _interrupt(self.at, message)
+            yield from ((f"file{number}", Event("edit", 0, path)) for number, path in enumerate(changed))
+        if not message.type and message.error != NULL:  # Version 2 reports it in an "idle" message.
+            yield "interrupt", _interrupt(message)
 
-    def _entry(self, slot: str, draft: Event, written: int) -> Entry:
-        text, at = draft.text, draft.at
+    def _entry(self, slot: str, draft: Event, at: int, written: int) -> Entry:
+        text = draft.text
         if draft.kind in ("read", "edit"):
             text = project_path(text, self._directory, self._root)
         event = Event(
@@ -201,8 +201,8 @@ def _finished(messages: list[Message | None]) -> int:
     return len(messages)
 
 
-def _interrupt(at: int, message: Message) -> Event:
+def _interrupt(message: Message) -> Event:
     kind, reason = error_of(message.error)
     if kind == "MessageAbortedError" or message.outcome == "interrupted":
-        return Event("interrupt", at)
-    return Event("interrupt", at, reason or kind, "error")
+        return Event("interrupt", 0)
+    return Event("interrupt", 0, reason or kind, "error")

@@ -47,11 +47,11 @@ class Part(msgspec.Struct, gc=False):
     time: Times = Times()
     overflow: bool = False  # Of a compaction, after which the last prompt is sent again.
     command: str = ""  # The slash command that started a subtask.
-    files: list[str] = []  # Those that changed during the message.
+    files: tuple[str, ...] = ()  # Those that changed during the message.
 
 
 class Snapshot(msgspec.Struct, gc=False):
-    files: list[str] = []
+    files: tuple[str, ...] = ()
 
 
 class Message(msgspec.Struct, gc=False):

@@ -108,7 +108,8 @@ class Export:
         return [self._document.info]
 
     def index(self, session: str) -> list[str]:
-        return [f"{number} {crc32(record)}" for number, record in enumerate(self._document.messages)]
+        """A message's id or time is near its start, so a checksum of that tells it from one that has replaced it."""
+        return [f"{number} {crc32(memoryview(each)[:512])}" for number, each in enumerate(self._document.messages)]
 
     def load(self, ids: Sequence[str]) -> list[Stored]:
         return [self._split(self._document.messages[int(id.split()[0])]) for id in ids]

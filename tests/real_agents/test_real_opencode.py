@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from recall_shim import settings
 from recalld.history.parse import parse
 from tests.support.installations import succeeded
 from tests.support.real_agents import text_of
@@ -43,9 +44,18 @@ def test_a_session_gets_the_memory_and_adds_to_it(project, opencode):
     for topic in ("login form", "dark theme", "export button", "search box"):
         project.work(f"Add the {topic} to the shop", f"The {topic} is added.")
     write = "write", {"filePath" if opencode.version == 1 else "path": "tax.py", "content": "RATE = 19\n"}
+    opencode.config.write_text(
+        json.dumps(json.loads(opencode.config.read_text()) | {"agent": {"own": {"prompt": "Hi"}}})
+    )
     steps = write, shell(opencode, "echo 'Error: no rate'; exit 3"), mcp(opencode, "search", query="dark theme")
 
-    opencode.session("Fix the tariff rounding drift", *steps, mcp(opencode, "note", text="Unasked"), "Fixed.")
+    opencode.session(
+        "Fix the tariff rounding drift",
+        *steps,
+        mcp(opencode, "note", text="Unasked"),
+        "Fixed.",
+        options=["--agent", "own"],
+    )
 
     first, *_, last = [request["messages"] for request in opencode.api.requests if request.get("tools")]
     system = text_of([message for message in first if message["role"] == "system"])
@@ -65,8 +75,9 @@ def test_a_session_gets_the_memory_and_adds_to_it(project, opencode):
 
 
 def test_a_compacted_session_gets_its_state_again_and_a_fork_repeats_nothing(project, opencode):
-    seen = opencode.session("Add invoices. Never touch the ledger.", Long(shell(opencode, "true")), "Added.")
-    assert "Never touch the ledger" in text_of(opencode.api.requests[-1]["messages"][0]), seen
+    opencode.session("Add invoices. Never touch the ledger.", Long(shell(opencode, "true")), "Added.")
+    last = [request["messages"] for request in opencode.api.requests if request.get("tools")][-1]
+    assert "Never touch the ledger" in text_of([message for message in last if message["role"] == "system"])
     opencode.session("Now add receipts", "Added too.", options=["--continue", "--fork"])
     assert [(kind, text) for kind, text, _ in history(project)] == [
         ("prompt", "Add invoices. Never touch the ledger."),
@@ -83,3 +94,16 @@ def test_a_turn_with_recall_off_stays_out(project, opencode):
     opencode.session("Add invoices", "Added.", options=["--continue"])
     succeeded(project.sandbox.recall("import", cwd=project.root))
     assert history(project) == [("prompt", "Add invoices", ""), ("reply", "Added.", "")]
+
+
+def test_the_users_own_rule_lets_a_note_be_pinned_unasked(project, opencode):
+    given = json.loads(opencode.config.read_text())
+    opencode.config.write_text(json.dumps(given | {"permission": {"recall_note": "allow"}}))
+    opencode.session("Remember the rate", shell(opencode, "sleep 1"), mcp(opencode, "note", text="The rate is 19"))
+    assert "The rate is 19" in project.history
+
+
+def test_a_hook_that_hangs_does_not_stop_the_turn(opencode):
+    (opencode.config.parent / settings.SCRIPT).write_text("echo '{broken'; exec sleep 600")
+    opencode.session("Add invoices", "Added.")
+    assert "Added." in opencode.printed
