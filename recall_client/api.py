@@ -62,7 +62,7 @@ class Client:
         return cast("results.Log", self._call("log", id=id, session=session, since=since, until=until, last=last))
 
     def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
-        """Take in these transcripts, or else the project's past sessions. `progress` gets bytes done and in all."""
+        """Take in these transcripts, or else the project's past sessions. `progress` gets work done and in all."""
         paths = [os.path.abspath(path) for path in transcripts]
         return cast("results.Imported", self._call("import", progress, transcripts=paths, homes=_homes()))
 

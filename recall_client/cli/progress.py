@@ -15,7 +15,7 @@ def bar(label: str) -> Iterator[Progress | None]:
     from rich import progress
     from rich.console import Console
 
-    columns = (label, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
+    columns = (label, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn())
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as display:
         task = display.add_task(label, total=None)
         yield lambda done, total: display.update(task, completed=done, total=total)
