@@ -93,3 +93,11 @@ def test_the_hand_off_returns_after_compress_and_clear_and_a_write_asks_first(pr
     assert "Prices are in cents" not in project.history
     events = history(project, "At the prices.")
     assert [kind for kind, *_ in events[:9]] == ["prompt", "reply"] * 2 + ["summary"] + ["prompt", "reply"] * 2
+
+
+def test_off_holds_where_the_client_withholds_its_environment(project, gemini):
+    gemini.env |= {"RECALL": "off", "GITHUB_SHA": "0"}
+    assert GOAL not in gemini.session("A hidden matter", "Hidden too.")
+    succeeded(project.sandbox.recall("import", cwd=project.root))
+    assert GOAL in project.history
+    assert "idden" not in project.history

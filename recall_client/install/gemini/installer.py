@@ -19,8 +19,12 @@ from recall_shim.shared import write_private
 MINIMUM = "0.72.0"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
 
-_HOOK_NAME = "recall"  # Shown while a hook runs, and by `/hooks`.
-_HOOK_MILLISECONDS = 5000  # The shim gives up by itself before.
+_HOOK = {
+    "name": "recall",  # Shown while it runs, and by `/hooks`.
+    "type": "command",
+    "timeout": 5000,  # Milliseconds. The shim gives up by itself before.
+    "env": {"RECALL": "$RECALL"},  # In GitHub Actions the client withholds its environment, and RECALL=off with it.
+}
 _TRUST = "choose to trust the folder when Gemini CLI asks, or type /permissions in it"
 # The lowest priority, so that any rule of the user's wins. The server's own `trust` would allow its writes too.
 # Names are given in full: beside `mcpName`, the client warns at every start that "log" is a misspelt "glob".
@@ -50,9 +54,9 @@ class GeminiInstaller(Installer):
 
     def add(self, home: str) -> Iterator[str]:
         settings = SettingsFile(self._settings)
-        hook = {"name": _HOOK_NAME, "type": "command", "command": shim.command(self._script)}
+        hook = _HOOK | {"command": shim.command(self._script)}
         for event in EVENTS:
-            settings.set_group(event, {"hooks": [hook | {"timeout": _HOOK_MILLISECONDS}]})
+            settings.set_group(event, {"hooks": [hook]})
         server = _server(settings)
         if name_is_free := not server or _is_ours(server):
             settings.set("mcpServers", "recall", to=server | shim.server(home))
@@ -81,7 +85,7 @@ class GeminiInstaller(Installer):
             switches = layer.get("hooksConfig", empty={})
             if switches.get("enabled") is False:
                 yield Finding("FAIL", "hooks", f"{layer.path} turns all hooks off", "remove its hooksConfig.enabled")
-            if _HOOK_NAME in layer.get("hooksConfig", "disabled", empty=[]):
+            if _HOOK["name"] in layer.get("hooksConfig", "disabled", empty=[]):
                 yield Finding("FAIL", "hooks", f"{layer.path} turns Recall's off", "type `/hooks enable recall`")
         server = _server(settings)
         if _is_ours(server) and os.path.exists(str(server.get("command"))) and read(str(self._policy)):

@@ -6,6 +6,8 @@ from hashlib import blake2b
 from pathlib import PurePath
 from typing import NamedTuple
 
+from msgspec import Raw
+
 from recalld.clients.adapter import Entry
 from recalld.clients.files import project_path
 from recalld.clients.gemini import speakers, tools
@@ -63,9 +65,9 @@ class Parser:
         record = self._decoded(line)
         self._take(record, position)
         end = 0
-        for message in map(bytes, record.messages if record else ()):
+        for message in record.messages if record else ():
             # A new message can begin before the size that the document had without it, but it ends after.
-            end = max(line.find(message, end), end) + len(message)
+            end = max(line.find(memoryview(message)[:64], end), end) + len(message)
             self._take(self._decoded(message), position + end - 1)
         return self._drain()
 
@@ -81,11 +83,11 @@ class Parser:
         except ValueError:
             return False
 
-    def _decoded(self, data: Line) -> Record | None:
+    def _decoded(self, data: Line | Raw) -> Record | None:
         try:
             return decode(RECORD, data)
         except ValueError:
-            if data.strip():
+            if bytes(data).strip():
                 self.skipped["malformed"] += 1
             return None
 
@@ -112,7 +114,7 @@ class Parser:
 
     def _message(self, record: Record) -> None:
         at, key = milliseconds(record.timestamp) or self.at, f"gemini.{record.id}.{record.timestamp}"
-        self.at, parts = max(self.at, at), texts(record.content)
+        self.at, parts = at, texts(record.content)
         if record.type == "user":
             if parts:
                 self._user(record, speakers.sent(parts), key, at)
@@ -164,8 +166,7 @@ class Parser:
                 if call.status == "success":  # Else the client refused the model's arguments too.
                     self.skipped["malformed"] += 1
                 return
-            at = milliseconds(call.timestamp) or at
-            self.at = max(self.at, at)
+            self.at = at = milliseconds(call.timestamp) or at
             for number, event in enumerate(self._tools.finished(call, given)):
                 self._emit(f"{key}.{number}", event, at)
 
