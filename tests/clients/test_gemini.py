@@ -99,6 +99,12 @@ def test_a_saved_chat_repeats_nothing_in_another_session(project, log):
     assert [text for _, text in taken(project, other)] == ["One", "Done one", "So far", "Two", "Done two"]
 
 
+def test_what_was_typed_before_loading_a_saved_chat_is_kept(project, log):
+    log.message("user", "I ran the following shell command:\n```sh\nls\n```\n", timestamp="2026-05-01T09:00:00Z")
+    log.replace_history("A copy", "Of a turn")
+    assert taken(project, log) == [("slash", "!ls")]
+
+
 def test_a_prompt_that_met_a_usage_limit_is_kept_at_once(project, session):
     session.prompt("Ship it")
     session.message("error", "[API Error: You have exhausted your daily quota.]")
@@ -139,6 +145,7 @@ def test_only_the_users_rewind_undoes_a_turn(project, log, cancelled, expected):
         ("Command moved to background (PID: 7).", "success", ["background"]),
         ("Command was automatically cancelled because it exceeded the timeout", "success", ["unfinished"]),
         ("[Operation Cancelled] Reason: User denied execution.", "cancelled", []),
+        ("[Operation Cancelled] Reason: User cancelled operation", "cancelled", ["unfinished"]),
         ("Tool execution denied by policy.", "error", []),
         ("", None, ["unfinished"]),
     ],

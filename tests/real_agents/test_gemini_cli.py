@@ -95,6 +95,15 @@ def test_the_hand_off_returns_after_compress_and_clear_and_a_write_asks_first(pr
     assert [kind for kind, *_ in events[:9]] == ["prompt", "reply"] * 2 + ["summary"] + ["prompt", "reply"] * 2
 
 
+def test_a_first_prompt_recalls_what_the_hand_off_lacks(project, gemini):
+    project.work("Why does the zebra importer drop unicode invoices", "It drops them since it decodes them as latin1.")
+    for number in range(12):
+        project.work(f"Change the layout and colours of widget{number}. " * 9, f"Widget{number} is changed. " * 30)
+    handoff, passages, _ = gemini.session("The zebra importer drops unicode invoices again").split(FENCE)
+    assert "latin1" in passages
+    assert "latin1" not in handoff
+
+
 def test_off_holds_where_the_client_withholds_its_environment(project, gemini):
     gemini.env |= {"RECALL": "off", "GITHUB_SHA": "0"}
     assert GOAL not in gemini.session("A hidden matter", "Hidden too.")

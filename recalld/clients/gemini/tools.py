@@ -23,7 +23,7 @@ KNOWN = frozenset(
 _STATUSES = {"open": "pending", "blocked": "pending", "closed": "completed", "cancelled": "deleted"}
 _OUTPUT = re.compile(r"(?m)^(?:Output|Stdout): ")
 _TRAILER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID|Error(?=: \(none\))): (.*)")
-_CUT_SHORT = re.compile(r"Command was (?:automatically )?cancelled")
+_CUT_SHORT = re.compile(r"Command was (?:automatically )?cancelled|User cancelled")
 _CREATED = re.compile(r"Created task (\w+)")
 _FEEDBACK = re.compile(r"(?s)Plan rejected\. User feedback: (.*)\n\nThe plan is stored at")
 _SCRATCH = "/.gemini/tmp/"  # Where the client has the model write its plans.

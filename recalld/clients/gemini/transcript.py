@@ -20,6 +20,7 @@ from recalld.text.lines import Line
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"  # The client's own reply to a compression's summary.
 
 _TOUCH = b'{"$set":{"lastUpdated":"'  # Opens a short line after nearly every message.
+_AT_ONCE = 2000  # Milliseconds within which one copy follows another.
 _PLACEHOLDER = "[The previous response was interrupted"
 _CANCELLED = ("Request cancelled.", "User cancelled the request.")
 
@@ -115,6 +116,8 @@ class Parser:
     def _message(self, record: Record) -> None:
         at, key = milliseconds(record.timestamp) or self.at, f"gemini.{record.id}.{record.timestamp}"
         self.at, parts = at, texts(record.content)
+        if self._waiting and at - self._waiting[-1].at > _AT_ONCE:
+            self._emit_waiting()
         if record.type == "user":
             if parts:
                 self._user(record, speakers.sent(parts), key, at)
