@@ -100,7 +100,8 @@ def test_a_saved_chat_repeats_nothing_in_another_session(project, log):
 
 
 def test_what_was_typed_before_loading_a_saved_chat_is_kept(project, log):
-    log.message("user", "I ran the following shell command:\n```sh\nls\n```\n", timestamp="2026-05-01T09:00:00Z")
+    ran = "I ran the following shell command:\n```sh\nls\n```\n\nThis produced"
+    log.message("user", ran, timestamp="2026-05-01T09:00:00Z")
     log.replace_history("A copy", "Of a turn")
     assert taken(project, log) == [("slash", "!ls")]
 

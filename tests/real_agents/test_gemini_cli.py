@@ -79,6 +79,7 @@ def test_the_hand_off_returns_after_compress_and_clear_and_a_write_asks_first(pr
         terminal.wait_for(f"Recall: {GOAL}")
         assert "recalld.toml" not in terminal.screen()
         assert turn("Never use floats for prices", "Noted once.") == 1
+        assert "ask whether to resume" in gemini.seen()
         assert turn("Round them down", "Noted twice.") == 1
         enter("/compress")
         terminal.wait_for("compressed from")
