@@ -56,7 +56,8 @@ class SessionFeed:
     def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
         """Apply privacy to the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
-            self.privacy, self.started, self.fresh = PrivacyFilter(self._clean), True, batch.cursor is not None
+            self.privacy, self.started = PrivacyFilter(self._clean), True
+            self.fresh = batch.cursor is not None and ref.session not in self._ledger.cursors
         off_from = self._off.settle(ref)  # After the read, so that the notes cover all of the batch.
         keys = [digest(entry.key) for entry in batch.entries]
         originals = [digest(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]

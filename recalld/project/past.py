@@ -1,6 +1,7 @@
 """Finds a project's sessions in the agents' own stores."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,13 +14,23 @@ from recalld.project.locate import common_git_dir, locate, worktrees
 
 def sessions_of(root: Path, config: Config, homes: Mapping[str, Path] | None = None) -> list[PastSession]:
     """Return the sessions that ran in the project, oldest first. `homes` overrides where an agent keeps them."""
+    return _belonging(discovery.stored_sessions([root, *worktrees(root)], homes), root, config)
 
+
+def sessions_in(paths: Iterable[Path], root: Path, config: Config) -> tuple[list[PastSession], list[str]]:
+    """Return the sessions in files that the user names, and the errors. Of a database, only the project's count."""
+    found, errors = discovery.sessions_in(paths)
+    counts = Counter(past.path for past in found)
+    ours = set(_belonging([past for past in found if counts[past.path] > 1], root, config))
+    return [past for past in found if counts[past.path] == 1 or past in ours], errors
+
+
+def _belonging(stored: list[PastSession], root: Path, config: Config) -> list[PastSession]:
     def root_of(directory: str) -> Path | None:
         with suppress(DaemonError):
             return locate(directory, config).root
         return None
 
-    stored = discovery.stored_sessions([root, *worktrees(root)], homes)
     return discovery.belonging(
         stored, root, common_git_dir(root), root_of=root_of, excluded=config.excludes, output_dir=config.output_dir
     )

@@ -59,6 +59,14 @@ def test_commands_have_their_outcomes_and_commits(project, session):
     assert "test_rounding" in project.events()[1].detail
 
 
+def test_the_branch_follows_a_checkout(project, session):
+    switched = "Switched to a new branch 'tax'\n"
+    project.take(
+        session.begin().prompt("Go").run("cat log", output=switched).run("git switch -c tax", output=switched).ref
+    )
+    assert [event.branch for event in project.events()] == ["main", "main", "tax"]
+
+
 def test_older_shell_tools(project):
     session = Rollout(project.root, old=True).begin().prompt("Check")
     session.call(
@@ -188,6 +196,13 @@ def test_an_undo_goes_on_in_a_new_file_of_the_same_session(project, followed):
     assert live_prompts(project) == ["Write to [private]", "Right"]
     project.take(third.undo(None).turn("From the start").ref)
     assert live_prompts(project) == ["From the start"]
+
+
+def test_summaries_are_still_taken_after_an_undo(project):
+    first = Rollout(project.root).turn("One")
+    project.take(first.ref)
+    project.take(first.undo(first.mark()).record("compacted", message="All of it").ref)
+    assert project.texts() == ["One", "Done.", "All of it"]
 
 
 def test_an_older_undo_takes_back_turns(project):

@@ -51,7 +51,7 @@ class Parser:
         self._lines = self._ordinal = 0  # How many lines have been read; the number that Codex gave the last.
         self._turn, self._has_turn_ids, self._said = session, False, 0  # `_said` counts the turn's messages.
         self._scripted = self._working = self._reviewing = self._model_sets_goal = False
-        self._goal = ""
+        self._goal = self._branch = ""
         self._prompts: list[tuple[int, str]] = []  # The ordinal and key of each that has not been undone.
         self._calls: dict[str, _Call] = {}  # Without a result, by id.
         self._processes: dict[str, _Call] = {}  # Commands that outlived their call, by process id.
@@ -124,6 +124,7 @@ class Parser:
         if 0 < len(header.id or "") <= MAX_ID:
             self._session = session_name("codex", header.id or "")
         self._header, self._scripted = header, header.is_scripted
+        self._branch = ((header.git and header.git.branch) or "")[:1000]
 
     def _turn_started(self, event: Payload) -> None:
         self._end_commands()
@@ -192,12 +193,22 @@ class Parser:
         name = item.call_id or item.id or ""
         call = self._calls.pop(name, None)
         self._processes = {id: other for id, other in self._processes.items() if not other.key.endswith(f".{name}")}
-        if item.source == "user_shell":
-            self._command(f"!{tools.script(item.command or '')}")
-        elif item.source != "unified_exec_interaction":
-            events = tools.changed(item) if item.changes is not None else tools.executed(item)
+        key, command = call.key if call else f"{item.turn_id or self._turn}.{name}", tools.script(item.command or "")
+        if item.changes is not None:
+            self._emit(key, tools.changed(item))
+        elif item.exit_code is not None and item.status != "declined" and item.source != "unified_exec_interaction":
+            events = self._ran(command, text_of(item.aggregated_output), item.exit_code) + tools.read(item)
             directory = unquote(item.cwd[7:]) if item.cwd and item.cwd.startswith("file://") else item.cwd
-            self._emit(call.key if call else f"{item.turn_id or self._turn}.{name}", events, directory)
+            if item.source == "user_shell":
+                self._command(f"!{command}")
+            else:
+                self._emit(key, events, directory)
+
+    def _ran(self, command: str, output: str, exit_code: int) -> list[Event]:
+        """Codex records the branch only at a session's start, so later ones are taken from git's output."""
+        output = output_edges(output)
+        self._branch = tools.switched_to(command, output) or self._branch
+        return tools.ran(command, output, exit_code)
 
     def _call(self, item: Payload) -> None:
         name, source = item.name or item.type, text_of(item.arguments, item.input)
@@ -230,7 +241,7 @@ class Parser:
             if output.process:
                 self._processes[output.process] = call._replace(printed=printed)
             elif output.exit_code is not None:
-                self._emit(call.key, tools.ran(call.command, printed, output.exit_code))
+                self._emit(call.key, self._ran(call.command, printed, output.exit_code))
             elif "aborted" in text[:100]:
                 self._emit(call.key, [Event("run", 0, call.command, "unfinished")])
 
@@ -271,9 +282,8 @@ class Parser:
             self._add(f"codex.{key}.{number}", event)
 
     def _add(self, key: str, draft: Event) -> None:
-        branch = ((self._header.git and self._header.git.branch) or "")[:1000]
-        fields = draft.text, draft.status, draft.ref, draft.detail, self._session, branch, self._scripted, "codex"
-        self._entries.append(Entry(key, Event(draft.kind, self.at, *fields), self.at))
+        said = draft.kind, self.at, draft.text, draft.status, draft.ref, draft.detail
+        self._entries.append(Entry(key, Event(*said, self._session, self._branch, self._scripted, "codex"), self.at))
 
 
 def _script_ran(output: str) -> bool:
