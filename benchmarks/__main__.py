@@ -15,6 +15,7 @@ PARTS = {  # Each is imported only when it runs, as some need packages that the 
     "sizes": "sizes:run",
     "spread": "spread:run",
     "idle": "spread:idle",
+    "daily": "daily:run",
     "report": "report:run",
 }
 

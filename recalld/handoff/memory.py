@@ -133,7 +133,8 @@ class Memory:
             for turn in reversed(self._turns(session.session))
             if turn.end > work.after and turn.passages.items
         )
-        kept, passages, characters = [], 0, 0
+        kept: list[tuple[Turn, int]] = []
+        passages = characters = 0
         for turn, back in islice(turns, _TURNS_READ):
             passages += len(turn.passages.items)
             characters += sum(len(passage.text) for passage in turn.passages.items)

@@ -94,7 +94,8 @@ class Vectors:
 
     def textrank(self, restart: Floats) -> Floats:
         """Each passage's share of a random walk along similarities, which restarts as `restart` says."""
-        rank = restart = restart / restart.sum()
+        restart = restart / restart.sum()
+        rank: Floats = restart
         total = self.similarity(np.ones(self.count))
         linked = total > 1e-9
         for _ in range(_ROUNDS):

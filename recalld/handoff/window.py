@@ -50,7 +50,7 @@ class Window:
 
     def shortened(self, number: int, limit: int) -> str:
         """A passage's text in about `limit` bytes."""
-        turn = self.turn_of[number]
+        turn = int(self.turn_of[number])
         known, key = self.turns[turn].passages.shortened, (number - self.first[turn], limit)
         if key not in known:
             known[key] = shortened(self.passages[number].block, limit)
@@ -76,8 +76,8 @@ class Window:
             vectors.per_passage(
                 vectors.squares * (last_seen[vectors.columns] > turn[vectors.rows])
             ),  # Said again later.
-            np.log1p(vectors.similarity((age <= 1) * 1.0)),
-            np.log1p(vectors.similarity(self._asked * 1.0)),
+            np.log1p(vectors.similarity((age <= 1).astype(np.float64))),
+            np.log1p(vectors.similarity(self._asked.astype(np.float64))),
             vectors.shared(requests, turn) * ~self._asked,
             vectors.shared(requests, turn + 1),
             vectors.shared(turn, turn - 1),
