@@ -63,6 +63,9 @@ REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
     r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り|タスク|作業)|다음 단계|남은",
 )
+INTENT = _pattern(  # A sentence between tool calls that only says what comes next.
+    r"^(?:\w+,? ){0,2}?(?:let me|let's|i'll|i will|i'm (?:going|now|\w+ing)|i am going|i need to)\b"
+)
 PENDING = _pattern(  # Words near the end of a reply that leave something to do.
     r"\b(?:still (?:pending|open|needs?|fail)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued)",
     r"\bready (?:to|for) (?:merge|review|commit|push)|\bonce .{3,40} (?:merge|land|finish)",

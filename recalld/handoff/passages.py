@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recalld.events import Event
+from recalld.handoff import cues
 from recalld.handoff.vocabulary import TermCounts, count_terms
 from recalld.text.blocks import CODE, LOG, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, clip, one_line, size
@@ -62,9 +63,13 @@ class Passages(NamedTuple):
 
 def passages_of(events: list[Event], reply: Event | None) -> Passages:
     """`reply` is the event that closes the turn. The first passage is the request, if the turn has one."""
-    items = [passage for event in events for passage in _passages(event, event is events[0], event is reply)]
-    if not reply and (last := next((event for event in reversed(events) if event.kind == "reply"), None)):
-        items += [one for one in _split("remark", speaker_of(last), last.text) if _only_announces(one.text)][-1:]
+    last = reply or next((event for event in reversed(events) if event.kind == "reply"), None)
+    items = []
+    for event in events:
+        if event is last:
+            items += _split("reply" if reply else "remark", speaker_of(event), event.text)
+        else:
+            items += _passages(event, opens=event is events[0])
     if len(items) > _MOST_PASSAGES:
         items = items[: _MOST_PASSAGES // 4] + items[-_MOST_PASSAGES * 3 // 4 :]
     texts = [item.quoted() for item in items]
@@ -97,7 +102,7 @@ def title_of(event: Event) -> str:
     return one_line(first.lstrip("# ").removeprefix("Plan:"), 160) if first[:2] == "# " else ""
 
 
-def _passages(event: Event, opens: bool, is_reply: bool) -> Iterator[Passage]:
+def _passages(event: Event, opens: bool) -> Iterator[Passage]:
     if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and opens):
         yield from request_of(event)
     elif event.kind == "paste":
@@ -105,16 +110,21 @@ def _passages(event: Event, opens: bool, is_reply: bool) -> Iterator[Passage]:
         yield Passage("detail", speaker_of(event), Block("", words, "prose"), words)
     elif event.kind in ("aside", "answer"):
         yield request_of(event)[0]._replace(kind="answer", question=one_line(event.detail, 160))
-    elif event.kind == "reply" and (is_reply or size(event.text) >= _REMARK_BYTES):
-        found = _split("reply" if is_reply else "remark", speaker_of(event), event.text)
-        yield from found if is_reply else (one for one in found if not _only_announces(one.text))
+    elif event.kind == "reply" and size(event.text) >= _REMARK_BYTES:
+        found = (_without_intent(passage) for passage in _split("remark", speaker_of(event), event.text))
+        yield from (passage for passage in found if size(passage.text) >= _REMARK_BYTES)
     elif event.kind == "commit":
         subject = one_line(event.text, 160)
         yield Passage("commit", "Commit", Block("", subject, "prose"), subject)
 
 
-def _only_announces(remark: str) -> bool:
-    return size(remark) < _REMARK_BYTES or (remark.endswith((":", "：")) and size(remark) < 2 * _REMARK_BYTES)
+def _without_intent(remark: Passage) -> Passage:
+    """A remark up to the sentence in which it begins to say what will be done next."""
+    intent = next((one for one in sentences(remark.text) if cues.has(cues.INTENT, one)), "")
+    if not intent or remark.block.shape != "prose":
+        return remark
+    text = remark.text.partition(intent)[0].rstrip()
+    return remark._replace(text=f"{text} {CUT}", block=remark.block._replace(text=f"{text} {CUT}"))
 
 
 def _split(kind: Kind, speaker: str, text: str) -> list[Passage]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from recalld.handoff import sections
 from recalld.handoff.window import Window
 from recalld.handoff.work import Work
-from recalld.text.display import CUT, one_line
+from recalld.text.display import CUT, local_time, one_line
 from recalld.text.speakers import USER
 
 _OTHER_SESSIONS = 2  # Named of the parallel ones, and again of the newer ones.
@@ -35,8 +35,9 @@ class Story:
             if turns := by_session.get(session.session):
                 which = "the last session" if session is work.lead else "an earlier session"
                 which = "a parallel session" if session is not work.lead and work.is_parallel(session) else which
+                start = window.turns[turns[0]].start
                 origin = " (of unknown origin)" if session.foreign else ""
-                lines += ["", f"{work.day(window.turns[turns[0]].start)}, {which}{origin}"]
+                lines += ["", f"{work.day(start)} {local_time(start):%H:%M}, {which}{origin}"]
                 for turn in turns:
                     lines += self._turn(turn, texts)
                     if turn + 1 not in shown and window.back[turn + 1] == window.back[turn]:

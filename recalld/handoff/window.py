@@ -77,7 +77,7 @@ class Window:
                 vectors.squares * (last_seen[vectors.columns] > turn[vectors.rows])
             ),  # Said again later.
             np.log1p(vectors.similarity((age <= 1).astype(np.float64))),
-            np.log1p(vectors.similarity(self._asked.astype(np.float64))),
+            np.log1p(vectors.similarity(np.where(self._asked, 1.0, 0.0))),
             vectors.shared(requests, turn) * ~self._asked,
             vectors.shared(requests, turn + 1),
             vectors.shared(turn, turn - 1),

@@ -134,6 +134,20 @@ def test_of_a_long_last_reply_the_start_and_the_end_stay_and_the_cut_is_marked(p
     assert all(part in left_off or part[:30] not in left_off for part in parts)
 
 
+def test_narration_between_tool_calls_is_left_out_and_a_finding_is_not(project):
+    finding = (
+        "The totals drift because each line is rounded before the discount is applied, and then once more after it."
+    )
+    session = project.session().user("Fix the drifting cart totals")
+    session.reply(f"{finding} Now, I'll move the rounding to the end of the calculation.").edit("cart.py")
+    session.reply("I will now run the whole test suite to make sure that nothing else has been broken by this change.")
+    session.bash("pytest").reply("Totals are rounded once.")
+    text = project.text()
+    assert f"{finding} […]" in text
+    assert "I'll" not in text
+    assert "I will" not in text
+
+
 def test_a_review_that_a_hook_asked_for_is_not_the_reply():
     steps = [
         ("prompt", "Round the prices up", ""),
