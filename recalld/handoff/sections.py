@@ -1,5 +1,6 @@
 """The sections that need no ranking: standing instructions, other sessions, files, git and teammates."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -15,6 +16,7 @@ _LEAD = 2  # The weight of a change by the leading session.
 _PATH_COST = 20  # Bytes added to the length of a path, by which its weight is divided.
 _DECAY = 0.9  # Of a file's weight, for each session back.
 _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
+_HIDES_STATUS = re.compile(r"[|;\n]")  # After these, a command line can succeed though its check failed.
 _STATE_TURNS = 3
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
@@ -71,9 +73,10 @@ def last_state(work: Work) -> list[str]:
     if not edits:
         return []
     after = events[edits[-1] :]
-    ran = (event for event in after if event.kind == "run")
+    ran = (event for event in after if event.kind == "run" and not _HIDES_STATUS.search(event.text))
+    failed = any(check.failed for check in checks.checks_of(after))
     passed = [check.commands[0] for check in checks.latest(checks.checks_of(ran)) if not check.failed]
-    seen = [f"`{one_line(command, 70)}` passed" for command in passed[-1:]]
+    seen = [f"`{one_line(command, 70)}` passed" for command in passed[-1:] if not failed]
     if not any(event.kind in ("run", "slash") for event in after):
         seen = ["the session ran no command"]
     elif any(event.kind == "commit" for event in after):

@@ -134,6 +134,12 @@ def test_of_a_long_last_reply_the_start_and_the_end_stay_and_the_cut_is_marked(p
     assert all(part in left_off or part[:30] not in left_off for part in parts)
 
 
+@pytest.mark.parametrize(("command", "told"), [("ruff check", True), ("ruff check | tail -5", False)])
+def test_a_check_is_said_to_have_passed_only_if_its_status_was_seen(project, command, told):
+    project.session().user("Tidy the cart module").edit("cart.py").bash(command, "cart.py: style").reply("Tidied.")
+    assert ("`ruff check` passed" in project.text()["Where we left off"]) == told
+
+
 def test_narration_between_tool_calls_is_left_out_and_a_finding_is_not(project):
     finding = (
         "The totals drift because each line is rounded before the discount is applied, and then once more after it."
