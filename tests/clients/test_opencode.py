@@ -307,3 +307,29 @@ def test_a_session_that_moved_through_every_format_is_taken_once(project, tmp_pa
             time.sleep(0.002)
             old = database.session(project.root, old.id, version=version).copy(old.messages).turn(prompts[-1], "Done")
             assert imported() == prompts
+
+
+def test_a_closed_database_is_left_as_it_was(project, session):
+    session.turn("One", "Done").database.close()
+    before = {path: path.read_bytes() for path in session.database.path.parent.iterdir()}
+    assert len(taken(project, session)) == 2
+    assert {path: path.read_bytes() for path in session.database.path.parent.iterdir()} == before
+
+
+@only_1
+def test_a_summary_after_an_undo_is_kept(project, session):
+    project.take(session.turn("One", "Done").turn("Wrong", "Done").ref)
+    session.undo(2).add("user", {"type": "compaction"}).add("assistant", "So far", summary=True)
+    assert taken(project, session)[-1] == ("summary", "So far", "compact")
+
+
+@pytest.mark.parametrize("named", [False])
+def test_an_import_takes_only_the_projects_own_sessions(sandbox, named):
+    shop, other = sandbox.project(), sandbox.project("other")
+    sandbox.env["XDG_DATA_HOME"] = str(sandbox.path / "data")
+    with closing(Database(sandbox.path / "data/opencode/opencode.db", 1)) as database:
+        database.session(shop.root).turn("Add invoices", "Added")
+        database.session(other.root).turn("Plan the party", "Planned")
+    sandbox.recall("import", *[database.path] * named, cwd=shop.root)
+    assert "Add invoices" in shop.history
+    assert "party" not in shop.history

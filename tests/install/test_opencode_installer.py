@@ -4,7 +4,10 @@ import pytest
 
 from recall_client import RecallError
 from recall_client.install.opencode.installer import OpenCodeInstaller
-from tests.support.installations import succeeded
+from tests.support.installations import stand_in, succeeded
+
+
+pytestmark = pytest.mark.usefixtures("local")
 
 
 def files_in(folder):
@@ -50,3 +53,9 @@ def test_install_finds_it_and_doctor_follows_the_plugin(sandbox):
 
     succeeded(sandbox.recall("uninstall"))
     assert not files_in(folder)
+
+
+def test_a_version_that_the_plugin_would_break_is_left_alone(sandbox):
+    stand_in(sandbox, "opencode", "echo 1.3.2")
+    assert "run `opencode upgrade`" in succeeded(sandbox.recall("install"))
+    assert not (sandbox.home / ".config/opencode").exists()

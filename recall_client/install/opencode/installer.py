@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from recall_client.connection import RecallError
@@ -11,10 +12,10 @@ from recall_client.install import shim
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer
 from recall_client.install.json_file import rewrite
-from recall_shim import read, settings
+from recall_shim import read, release, settings
 from recall_shim.shared import write_private
 
-MINIMUM = "1.2.0"
+MINIMUM = "1.14.34"  # The oldest that was tried. Early versions do not start with a plugin that also serves version 2.
 
 _TEMPLATE = Path(__file__).with_name("plugin.js")
 _MARK = b"// Recall's plugin for OpenCode"
@@ -32,6 +33,10 @@ class OpenCodeInstaller(Installer):
     def _script(self) -> Path:
         return self.folder / settings.SCRIPT
 
+    @cached_property
+    def _version(self) -> str:
+        return program_version(self.name)
+
     def default_folder(self) -> str:
         return f"{os.environ.get('XDG_CONFIG_HOME') or Path.home() / '.config'}/opencode"
 
@@ -47,6 +52,9 @@ class OpenCodeInstaller(Installer):
 
     def add(self, home: str) -> Iterator[str]:
         self.check()
+        if self.trust_step():
+            yield f"Plugin:   not written, since OpenCode {self._version} is older than {MINIMUM}"
+            return
         server = shim.server(home)
         values = {
             "script": str(self._script),
@@ -61,10 +69,13 @@ class OpenCodeInstaller(Installer):
         yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
         yield "note: OpenCode 2 sees RECALL=off only with --standalone. `recall pause` works everywhere."
 
+    def trust_step(self) -> str:
+        too_old = self._version and release(self._version) < release(MINIMUM)
+        return "run `opencode upgrade`, then `recall install` again." if too_old else ""
+
     def examine(self, project: str) -> Iterator[Finding]:
-        version = program_version("opencode")
         yield version_check(
-            "opencode", version, MINIMUM, "FAIL", "its sessions are not captured", "run `opencode upgrade`"
+            "opencode", self._version, MINIMUM, "FAIL", "Recall's plugin may break it", "run `opencode upgrade`"
         )
         if not self._has_plugin():
             yield Finding("FAIL", "hooks", f"{self._plugin} is missing", RUN_INSTALL)

@@ -156,7 +156,6 @@ async function setup(ctx) {
   })
   const listen = async () => {
     for await (const { type, data } of ctx.event.subscribe()) {
-      if (type === "session.compaction.ended") recall.compacted(data.sessionID)
       if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) guarded(recall.idle)(data.sessionID)
     }
   }
@@ -175,8 +174,10 @@ async function setup(ctx) {
     const { data: agent } = await ctx.agent.get({ agentID: request.agent })
     if (agent.permissions.some((rule) => rule.action === WRITING_TOOL)) request.effect = "allow" // The user's own rule.
   }
-  await guarded(() => ctx.session.hook("prompt", guarded(onPrompt)))()
-  await guarded(() => ctx.session.hook("context", guarded(onRequest)))()
+  const onCompaction = ({ sessionID }) => recall.compacted(sessionID) // Its event can come after the next request.
+  for (const [name, hook] of Object.entries({ prompt: onPrompt, context: onRequest, compaction: onCompaction })) {
+    await guarded(() => ctx.session.hook(name, guarded(hook)))()
+  }
   await guarded(async () => {
     await ctx.permission.hook("evaluate", guarded(askBeforeWriting))
     await ctx.mcp.transform(addServer)

@@ -63,7 +63,7 @@ class OpenCode:
             ]
 
     def watch_paths(self, ref: SessionRef) -> list[str]:
-        return [ref.path] if ref.path.endswith(".json") else [ref.path, f"{ref.path}-wal"]
+        return [ref.path] if ref.path.endswith(".json") else [ref.path, stores.log_of(ref.path)]
 
     def position(self, ref: SessionRef) -> int:
         return clock.now()

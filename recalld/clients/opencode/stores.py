@@ -19,6 +19,7 @@ from recalld.errors import explain
 from recalld.text.json import decode
 
 _SQLITE = b"SQLite format 3\0"
+_LOGGED = b"\2"  # In the header: the database has a write-ahead log while it is open.
 _EXPORT = re.compile(r'(?:Exporting session: \S+)?\s*(?=\{\s*"info"\s*:)')  # The notice is there after `2>&1`.
 _MESSAGES = {  # By the table of sessions.
     "session": "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id",
@@ -157,7 +158,9 @@ def opened(path: Path) -> Iterator[Store]:
             head = file.read(256)
         encoding = json.detect_encoding(head)
         if head.startswith(_SQLITE):
-            address = f"{path.absolute().as_uri()}?mode=ro"
+            # Without a log nobody has it open, and a reader that takes locks would leave a new log behind.
+            at_rest = head[18:19] == _LOGGED and not os.path.exists(log_of(str(path)))
+            address = f"{path.absolute().as_uri()}?mode=ro&immutable={at_rest:d}"
             with closing(sqlite3.connect(address, _LOCKED_SECONDS, uri=True, isolation_level=None)) as connection:
                 yield Database(connection)
         elif start := _EXPORT.match(head.decode(encoding, "replace")):
@@ -169,8 +172,12 @@ def opened(path: Path) -> Iterator[Store]:
             raise Unreadable(f"{path} is not an OpenCode database or export")
     except OSError as error:
         raise Unreadable(str(explain(error))) from None
-    except (sqlite3.Error, ValueError) as error:
+    except (sqlite3.Error, TypeError, ValueError) as error:
         raise Unreadable(f"{path} cannot be read as OpenCode's sessions: {error}") from None
+
+
+def log_of(database: str) -> str:
+    return f"{os.path.realpath(database)}-wal"
 
 
 def default_home() -> Path:
