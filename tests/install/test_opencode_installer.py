@@ -6,7 +6,6 @@ from recall_client import RecallError
 from recall_client.install.opencode.installer import OpenCodeInstaller
 from tests.support.installations import stand_in, succeeded
 
-
 pytestmark = pytest.mark.usefixtures("local")
 
 
