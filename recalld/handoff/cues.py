@@ -67,7 +67,7 @@ INTENT = _pattern(  # A sentence between tool calls that only says what comes ne
     r"^(?:\w+,? ){0,2}?(?:let me|let's|i'll|i will|i'm (?:going|now|\w+ing)|i am going|i need to)\b"
 )
 PENDING = _pattern(  # Words near the end of a reply that leave something to do.
-    r"\b(?:still (?:pending|open|needs?|fail)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued)",
+    r"\b(?:still (?:pending|open|needs?)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued)",
     r"\bready (?:to|for) (?:merge|review|commit|push)|\bonce .{3,40} (?:merge|land|finish)",
     r"\byou (?:may|might|will|'ll) (?:also )?(?:want|need) to|\bplease (?:run|restart|test|try|check)",
     r"\byou can (?:now )?(?:test|continue|retry)|^to test\b|^now (?:re)?try|\bwhen ready|'ll still|\brecommend you",

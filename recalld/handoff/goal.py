@@ -32,7 +32,7 @@ def choose(window: Window) -> Goal | None:
     """Follow the last session's requests from its first.
 
     One replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files. One in
-    new words that leads to less than that puts the goal in doubt.
+    new words that only has the model look around puts the goal in doubt, as do many later requests.
     """
     vectors, goal, later = window.vectors, None, 0
     said, changed = np.zeros(vectors.width, np.bool_), set[str]()
@@ -55,7 +55,7 @@ def choose(window: Window) -> Goal | None:
         elif (
             later > _LATER_REQUESTS
             or cues.asks(window.passages[window.first[goal.turn]].text)
-            or (news > _NEW_SUBJECT and (edited or sum(turn.actions for turn in turns) >= _LOOKS))
+            or (news > _NEW_SUBJECT and edited.isdisjoint(changed) and sum(turn.actions for turn in turns) >= _LOOKS)
         ):
             goal = goal._replace(is_clear=False)
         changed |= edited

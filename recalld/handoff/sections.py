@@ -67,7 +67,7 @@ def last_state(work: Work) -> list[str]:
     """What was seen at the end of the leading session: a failed last command, or what followed the last change."""
     events = [event for turn in work.turns[-_STATE_TURNS:] for event in turn.events]
     runs = [event for turn in work.turns[-1:] for event in turn.events if event.kind == "run"]
-    if runs and runs[-1].status == "failed":
+    if runs and runs[-1].status == "failed" and not checks.checks_of(runs[-1:]):  # A check is under Next steps.
         return [f"(The last command failed: `{one_line(runs[-1].text, 80)}`: {one_line(runs[-1].detail, 140)})"]
     edits = [number for number, event in enumerate(events) if event.kind == "edit" and event.text[:1] != "/"]
     if not edits:

@@ -89,6 +89,24 @@ def test_a_follow_up_is_not(project, follow_up):
     assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
 
 
+def test_a_change_of_approach_in_the_same_files_keeps_the_goal(project):
+    session = (
+        project.session().user("Add rate limiting to the login endpoint").edit("limits.py").reply("It uses Redis.")
+    )
+    session.user("Use Postgres, because we cannot run another service").edit("limits.py").edit("0007.sql").reply(
+        "Done."
+    )
+    assert project.text()["Goal"].strip() == "«Add rate limiting to the login endpoint» (Sun 1 Mar)"
+
+
+def test_a_goal_in_doubt_is_quoted_in_its_place_and_not_called_the_goal(project):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
+    session.user("Investigate the slow nightly export").read("a.py").read("b.py").read("c.py").reply("It scans twice.")
+    text = project.text()
+    assert not text["Goal"]
+    assert "User: «Add gift wrapping to the checkout»" in text["Summary"]
+
+
 def test_a_rewound_turn_is_not_current(project):
     session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
     fork_point = session.parent
