@@ -16,7 +16,6 @@ from recalld.clients.adapter import PastSession, SessionRef, Unreadable
 from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
-from recalld.intake import discovery
 from recalld.project import past
 from recalld.project.project import Project
 from recalld.project.worker import Priority
@@ -25,9 +24,12 @@ from recalld.project.worker import Priority
 async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) -> Imported:
     """Import the given files, or else the project's sessions."""
     await prepare(call)
+    root, config = call.project.root, call.project.snapshot.config
     if paths:
-        return await take(call, *await to_thread.run_sync(discovery.sessions_in, paths, abandon_on_cancel=True))
-    search = partial(past.sessions_of, call.project.root, call.project.snapshot.config, homes)
+        return await take(
+            call, *await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
+        )
+    search = partial(past.sessions_of, root, config, homes)
     return await take(call, await to_thread.run_sync(search, abandon_on_cancel=True))
 
 

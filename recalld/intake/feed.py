@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from recall_shim.shared import stamp
 from recalld import clock
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
-from recalld.clients.registry import adapter_for
+from recalld.clients.registry import DEFAULT_AGENT, adapter_for
 from recalld.events import Event
 from recalld.history.ledger import Ledger, Pause, digest
+from recalld.intake.branches import Branches
 from recalld.intake.off import ROUNDING, OffRecords
 from recalld.privacy.filter import PrivacyFilter
 
@@ -63,11 +64,14 @@ class SessionFeed:
         originals = [digest(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
         hidden, paused = self._off.hidden(keys + originals), self._pause_test(ref, batch)
         events, kept_out, now = [], [], clock.now()
+        branches = Branches(ref.directory) if batch.entries and ref.client != DEFAULT_AGENT else None
         for entry, key, original in zip(batch.entries, keys, originals, strict=True):
             event = entry.event
             if not 0 < event.at <= now + _FUTURE:
                 self._last_redated = max(self._last_redated + 1, now)  # An event's time is part of its id.
                 event = replace(event, at=self._last_redated, redated=event.at > 0)
+            if branches and (branch := branches.at(event.at)) and branch != event.branch:
+                event = replace(event, branch=branch[:1000])
             off = key in hidden or original in hidden or entry.position >= off_from or paused(entry, event)
             if self.other_pauses:
                 off |= any(pause.start <= event.at <= (pause.end or now) for pause in self.other_pauses)

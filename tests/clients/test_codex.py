@@ -59,14 +59,6 @@ def test_commands_have_their_outcomes_and_commits(project, session):
     assert "test_rounding" in project.events()[1].detail
 
 
-def test_the_branch_follows_a_checkout(project, session):
-    switched = "Switched to a new branch 'tax'\n"
-    project.take(
-        session.begin().prompt("Go").run("cat log", output=switched).run("git switch -c tax", output=switched).ref
-    )
-    assert [event.branch for event in project.events()] == ["main", "main", "tax"]
-
-
 def test_older_shell_tools(project):
     session = Rollout(project.root, old=True).begin().prompt("Check")
     session.call(

@@ -31,6 +31,8 @@ def handed_over(seen, agent):
 
 def test_work_goes_from_claude_code_through_the_others_and_back(project, claude_binary):  # noqa: F811
     stand_in(project.sandbox, "claude", f'exec {claude_binary} "$@"')
+    project.commit({"tax.py": ""})
+    project.git("switch", "-c", "vat")  # Only Claude Code records the branch throughout.
     with MockApi() as api, codex_in(project) as codex, opencode_in(project) as opencode, gemini_in(project) as gemini:
         claude = Claude(claude_binary, project, api)
         claude.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"

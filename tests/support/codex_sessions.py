@@ -133,7 +133,7 @@ class Rollout:
         """The same session, going on in a new file."""
         time.sleep(0.002)
         ordinal = mark["end_ordinal_exclusive"] if mark else 0
-        return Rollout(self.cwd, self.id, suffix=f"_{new_id()}", ordinal=ordinal, history_base=mark)
+        return Rollout(self.cwd, self.id, suffix=f"_{new_id()}", ordinal=ordinal, home=self.home, history_base=mark)
 
     def rewrite(self):
         records = list(map(json.loads, self.path.read_bytes().splitlines()))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from recalld.clients.codex.records import Payload
-from recalld.clients.commands import command_events
+from recalld.clients.commands import command_events, output_edges
 from recalld.clients.questions import Question
 from recalld.events import Event
 from recalld.text.json import part
@@ -17,7 +17,6 @@ SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_she
 _STOPPED = (-1, 124, 130, 137, 143)  # Exit codes of a command that timed out, or was interrupted or killed.
 _EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$")
 _RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
-_SWITCHED = re.compile(r"(?m)^Switched to (?:a new |and reset )?branch '(\S{1,1000})'$")
 _PATCHED = "Success. Updated the following files:\n"
 _PATCHED_FILE = re.compile(r"(?m)^[AMD] (.+)$")
 # A plan is JSON, or an object in the model's JavaScript.
@@ -75,6 +74,7 @@ def parse_output(text: str) -> Output:
 def ran(command: str, output: str, exit_code: int) -> list[Event]:
     if exit_code in _STOPPED:
         return [Event("run", 0, command, "unfinished")]
+    output = output_edges(output)
     return command_events(command, f"Exit code {exit_code}\n{output}" if exit_code else output, bool(exit_code))
 
 
@@ -82,11 +82,6 @@ def read(item: Payload) -> list[Event]:
     """Return the files that a command has shown, as far as Codex could tell."""
     paths = [each.path for each in item.parsed_cmd or () if each.type == "read" and each.path and not item.exit_code]
     return [Event("read", 0, path) for path in dict.fromkeys(paths)]
-
-
-def switched_to(command: str, output: str) -> str:
-    """Return the branch that a command has checked out, if any."""
-    return "".join(_SWITCHED.findall(output)[-1:]) if "git " in command else ""
 
 
 def changed(item: Payload) -> list[Event]:

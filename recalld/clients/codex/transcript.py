@@ -194,21 +194,13 @@ class Parser:
         call = self._calls.pop(name, None)
         self._processes = {id: other for id, other in self._processes.items() if not other.key.endswith(f".{name}")}
         key, command = call.key if call else f"{item.turn_id or self._turn}.{name}", tools.script(item.command or "")
-        if item.changes is not None:
+        if item.source == "user_shell":
+            self._command(f"!{command}")
+        elif item.changes is not None:
             self._emit(key, tools.changed(item))
         elif item.exit_code is not None and item.status != "declined" and item.source != "unified_exec_interaction":
-            events = self._ran(command, text_of(item.aggregated_output), item.exit_code) + tools.read(item)
-            directory = unquote(item.cwd[7:]) if item.cwd and item.cwd.startswith("file://") else item.cwd
-            if item.source == "user_shell":
-                self._command(f"!{command}")
-            else:
-                self._emit(key, events, directory)
-
-    def _ran(self, command: str, output: str, exit_code: int) -> list[Event]:
-        """Codex records the branch only at a session's start, so later ones are taken from git's output."""
-        output = output_edges(output)
-        self._branch = tools.switched_to(command, output) or self._branch
-        return tools.ran(command, output, exit_code)
+            events = tools.ran(command, text_of(item.aggregated_output), item.exit_code) + tools.read(item)
+            self._emit(key, events, unquote(item.cwd[7:]) if item.cwd and item.cwd.startswith("file://") else item.cwd)
 
     def _call(self, item: Payload) -> None:
         name, source = item.name or item.type, text_of(item.arguments, item.input)
@@ -241,7 +233,7 @@ class Parser:
             if output.process:
                 self._processes[output.process] = call._replace(printed=printed)
             elif output.exit_code is not None:
-                self._emit(call.key, self._ran(call.command, printed, output.exit_code))
+                self._emit(call.key, tools.ran(call.command, printed, output.exit_code))
             elif "aborted" in text[:100]:
                 self._emit(call.key, [Event("run", 0, call.command, "unfinished")])
 

@@ -1,0 +1,60 @@
+"""Tells from git's own files which branch was checked out when, for agents that do not record it at each event."""
+
+import os
+import re
+from bisect import bisect_right
+from contextlib import suppress
+from pathlib import Path
+
+from recall_shim.shared import stamp
+
+_LOG_BYTES = 1 << 20  # Read from the reflog's end.
+_ENTRY = re.compile(r"(?m)^[^>\n]*+> (\d{1,12}) [+-]\d{4}(?:\tcheckout: moving from (\S+) to (\S+)$)?")
+_HEAD = re.compile(r"ref: refs/heads/([^.\s]\S*)")
+_DETACHED = re.compile(r"[0-9a-f]{7,64}|.*[~^@].*|(?:\w+_)?HEAD")
+
+
+class Branches:
+    """The checkout around `directory`, as its reflog is now."""
+
+    def __init__(self, directory: str) -> None:
+        self._moves = sorted(_moves(git_dir), key=lambda move: move[0]) if (git_dir := _git_dir(directory)) else []
+        self._times = [at for at, _ in self._moves]
+
+    def at(self, moment: int) -> str:
+        """Return the branch at a time in milliseconds; "" if there was none, or git no longer knows."""
+        return self._moves[place - 1][1] if (place := bisect_right(self._times, moment)) else ""
+
+
+def _moves(git_dir: Path) -> list[tuple[int, str]]:
+    """Return each time from which another branch was checked out, and that branch."""
+    entries = _ENTRY.findall(_end_of(git_dir / "logs/HEAD"))
+    checkouts = [(int(seconds) * 1000, old, new) for seconds, old, new in entries if new]
+    current = head[1] if (head := _HEAD.match(_end_of(git_dir / "HEAD"))) else ""
+    moves = [(int(entries[0][0]) * 1000, checkouts[0][1] if checkouts else current)] if entries else []
+    moves += [(at, new) for at, _, new in checkouts]
+    moves = [(at, "" if _DETACHED.fullmatch(name) else name) for at, name in moves]
+    changed = stamp(git_dir / "HEAD")  # Covers a renamed branch, and one without a commit.
+    return [*moves, (changed[2] // 1_000_000, current)] if changed and current else moves
+
+
+def _git_dir(directory: str) -> Path | None:
+    if not (os.path.isabs(directory) and os.path.isdir(directory)):
+        return None
+    for folder in (Path(directory), *Path(directory).parents):
+        if folder == Path.home():
+            break
+        if os.path.isdir(link := folder / ".git"):
+            return link
+        if pointer := _end_of(link).removeprefix("gitdir:").strip():
+            return None if "\0" in pointer else folder / pointer
+    return None
+
+
+def _end_of(path: Path) -> str:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - _LOG_BYTES, 0))
+                return file.read(_LOG_BYTES).decode(errors="replace")
+    return ""
