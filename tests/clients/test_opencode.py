@@ -323,7 +323,7 @@ def test_a_summary_after_an_undo_is_kept(project, session):
     assert taken(project, session)[-1] == ("summary", "So far", "compact")
 
 
-@pytest.mark.parametrize("named", [False])
+@pytest.mark.parametrize("named", [False, True])
 def test_an_import_takes_only_the_projects_own_sessions(sandbox, named):
     shop, other = sandbox.project(), sandbox.project("other")
     sandbox.env["XDG_DATA_HOME"] = str(sandbox.path / "data")
