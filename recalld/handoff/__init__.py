@@ -1,1 +1,1 @@
-"""Makes the hand-off from a project's events. No I/O. `memory.Memory` is the way in."""
+"""Makes the hand-off from a project's events, without I/O. Start at `memory.Memory`."""

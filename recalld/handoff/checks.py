@@ -23,7 +23,10 @@ _NARROWING_OPTIONS = frozenset({"--lf", "--last-failed", "--lib", "--doc", "-sho
 
 
 class Check(msgspec.Struct, frozen=True, array_like=True):
-    """One run. `commands` has several only for a failed chain. `error` is the line that says why it failed."""
+    """One run of a test, linter or build.
+
+    `commands` has several only for a failed chain. `error` is the line that says why it failed.
+    """
 
     at: int
     commands: tuple[str, ...]
@@ -87,7 +90,9 @@ def latest(checks: Iterable[Check]) -> list[Check]:
 
 
 def _after(failure: Check, later: Check) -> Check | None:
-    """What is left of a failure. Of a chain, any command may be the one that failed.
+    """Return the failure as it stands after a later check or commit, or None if that settles it.
+
+    Of a chain, any command may be the one that failed.
 
     After a commit, a complaint of a linter or compiler has nearly always been seen to, so only a test stays.
     """

@@ -17,7 +17,7 @@ REMOVED = "removed"  # Undoes what had this `ref`.
 
 
 class Corrections:
-    """What the events add up to."""
+    """The notes and corrections in force: the latest event for each `ref`."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         own = (event for event in events if event.kind == "note" and not event.foreign)
@@ -26,7 +26,7 @@ class Corrections:
             self._latest[event.ref] = event
 
     def all(self, *statuses: str) -> list[Event]:
-        """Those of these statuses that hold, in the order in which they were first made."""
+        """Return the events in force that have these statuses, in the order in which they were first made."""
         return [event for event in self._latest.values() if event.status in statuses]
 
     def get(self, status: str, ref: str = "") -> Event | None:

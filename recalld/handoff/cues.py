@@ -1,4 +1,4 @@
-"""The few phrases by which the head of the page recognises a standing instruction or remaining work.
+"""Patterns for the phrases that mark a standing instruction, remaining work or a follow-up request.
 
 Patterns are matched against folded text: lower case, with one spelling for each letter.
 """
@@ -98,6 +98,7 @@ _QUESTION = re.compile(r"""[?？؟]["'”)）*_]*(?:\s|$)|？""")
 
 
 def has(cue: re.Pattern[str], text: str) -> bool:
+    """Whether the pattern occurs in the first 600 characters of the text."""
     return bool(cue.search(fold(text[:600])))
 
 

@@ -1,4 +1,4 @@
-"""The little that is kept of every session, so that only the latest few need to be read again."""
+"""Summarises each session in a small record, so that only the latest few sessions need to be read again."""
 
 import re
 from collections.abc import Sequence
@@ -25,12 +25,16 @@ _NAMING_TERMS, _NAMING_CHARACTERS = 3, 8  # A request with fewer does not say wh
 
 
 class Task(msgspec.Struct, frozen=True, array_like=True):
+    """An item of the agent's to-do list, in its last state."""
+
     at: int
     text: str
     is_open: bool
 
 
 class Digest(msgspec.Struct, frozen=True, array_like=True):
+    """A session's summary: its times, branch, standing instructions, tasks, checks and files."""
+
     session: str
     start: int = 0
     end: int = 0
@@ -39,7 +43,7 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
     headless: bool = False
     redated: bool = False
     foreign: bool = False
-    told: str = ""  # Its request and outcome in one line.
+    request_and_outcome: str = ""  # In one line.
     rules: tuple[Rule, ...] = ()
     short_orders: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
@@ -61,7 +65,7 @@ def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
         headless=headless,
         redated=last.redated,
         foreign=last.foreign,
-        told=_told(turns),
+        request_and_outcome=_request_and_outcome(turns),
         rules=tuple(rule for turn in turns for rule in turn.rules)[-_RULES:],
         short_orders=tuple(dict.fromkeys(text for turn in turns for text in turn.short_orders))[-_ORDERS:],
         tasks=tuple(
@@ -90,7 +94,7 @@ def _is_short_exchange(turns: Sequence[Turn]) -> bool:
     return not changed and said < _SHORT_BYTES and not any(e.kind in ("plan", "question") for e in events)
 
 
-def _told(turns: Sequence[Turn]) -> str:
+def _request_and_outcome(turns: Sequence[Turn]) -> str:
     """The session's first clear request, and its commits or else the reply to that request."""
     turn = next(filter(names_a_subject, turns), turns[0])
     if not turn.request:

@@ -36,7 +36,10 @@ class _Unit(NamedTuple):
 
 @dataclass
 class Edits:
-    """`removed` has the keys of the items that are gone or changed. A `goal` of "" was deleted."""
+    """The changes that a person made to the page.
+
+    `removed` has the keys of the items that are gone or changed. A `goal` of "" was deleted.
+    """
 
     touched: bool = False
     removed: list[str] = field(default_factory=list)
@@ -46,6 +49,7 @@ class Edits:
 
 
 def fingerprint(handoff: Handoff) -> str:
+    """Return the length, hash and key of each line or item of the page, for `edits_of` to compare with."""
     keys = {item.id: item.key for item in handoff.items}
     tokens = []
     for section in re.split(r"\n(?=## )", handoff.markdown):

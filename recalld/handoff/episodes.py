@@ -1,4 +1,4 @@
-"""Divides a session into episodes: a request that says what it wants, with the turns that only carry it on."""
+"""Divides a session into episodes: a request that names its subject, with its follow-up turns such as "yes"."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,8 @@ class Commit(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Episode(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A request and its follow-up turns, with their outcome, commits and edits."""
+
     id: str  # Of its first event.
     start: int
     end: int

@@ -23,7 +23,7 @@ _LEAST_ROOM = 60
 _SIZE_POWER = 0.7  # Below 1, so that a long passage is not charged in full for its length.
 _HEADER = 30  # Bytes of the line that opens a session.
 _SAID = 0.3  # What is left of a term's weight each time that the page uses it.
-_LEAST_NEWS = 0.35  # The share of a passage's weight that must be left.
+_LEAST_NOVELTY = 0.35  # The share of a passage's weight that must be left.
 _MISSES = 4  # Passages that do not fit, after which filling stops.
 _LEAST_CHANCE = 0.01
 _SHORT_REQUEST = 5  # Terms. With fewer, a request leans on the reply before it.
@@ -33,7 +33,7 @@ _PICKS_FROM_A_LIST = re.compile(r"\d|\b[A-D]\b|(?i:\b(?:all|both|these|those|the
 
 
 class Excerpt:
-    """Starts with the last turn, and grows by `fill`.
+    """The passages chosen for the page. It starts with the last turn, and grows by `fill`.
 
     `above` are passages that the head of the page quotes, as it does a `goal` that is clear.
     `most` limits the sentences quoted from before the last turn.
@@ -55,7 +55,10 @@ class Excerpt:
             self._take_if_allowed(self._request_and_outcome(turn, whole=goal is not None and turn == goal.turn))
 
     def fill(self, room: int) -> None:
-        """Add about `room` bytes: passages by their chance of being wanted and their news, for their size."""
+        """Add about `room` bytes of passages, the best first.
+
+        A passage's worth is the ranker's score times its novelty (the weight of its terms not yet shown), for its size.
+        """
         window, vectors = self._window, self._window.vectors
         opening = (np.minimum(window.sizes[window.first[:-1]], _REQUEST) + _OUTCOME // 2)[window.turn_of]
         opening *= np.array([not passage.stands_alone for passage in window.passages])
@@ -63,8 +66,13 @@ class Excerpt:
         while room > _LEAST_ROOM:
             unshown = np.array([first not in self.texts for first in window.first[:-1]])
             cost = window.sizes + _LABEL + opening * unshown[window.turn_of]
-            news = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
-            worth = self._chances * news / cost**_SIZE_POWER * ((cost <= room + _LEAST_ROOM) & (news > _LEAST_NEWS))
+            novelty = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
+            worth = (
+                self._chances
+                * novelty
+                / cost**_SIZE_POWER
+                * ((cost <= room + _LEAST_ROOM) & (novelty > _LEAST_NOVELTY))
+            )
             while worth[best := int(worth.argmax())] and misses < _MISSES:
                 worth[best] = self._chances[best] = 0
                 wanted = self._with_needs(best)
@@ -125,13 +133,13 @@ class Excerpt:
         return {number: text for number, text in wanted.items() if number not in self.texts}
 
     def _worth_as_outcome(self, number: int) -> float:
-        """A reply's opening is preferred, and a list or table too long to show is avoided."""
+        """Score a passage as its turn's outcome: higher for a reply's opening, lower for a long list or table."""
         passage = self._window.passages[number]
         too_long = passage.block.shape != "prose" and self._window.sizes[number] > 2 * _OUTCOME
         return float(self._chances[number] * (2 if passage.place == 0 else 1) / (4 if too_long else 1))
 
     def _context(self, turn: int) -> dict[int, str]:
-        """For a short request such as "yes" or "do 1 and 3": what it replies to, and the request that it serves."""
+        """Return the context of a short request such as "yes": what it replies to, and the request that it serves."""
         window, wanted = self._window, {}
         if not (self._is_short(turn) and self._same_session(turn, turn - 1)):
             return {}
@@ -175,6 +183,7 @@ class Excerpt:
         return sum(sizes) + _HEADER * len(sessions)
 
     def _allowed(self, wanted: dict[int, str]) -> bool:
+        """Whether adding these passages keeps within the limit on sentences."""
         texts = (text for number, text in (self.texts | wanted).items() if number < self._window.first[self._last])
         return self._most is None or sum(len(sentences(text)) for text in texts) <= self._most
 

@@ -22,14 +22,17 @@ _PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
 
 
 class Goal(NamedTuple):
-    """The likeliest turn. Unless it `is_clear`, the page quotes it in its place, and does not call it the goal."""
+    """The turn whose request is most likely the goal.
+
+    Unless it `is_clear`, the page quotes it in its place, and does not call it the goal.
+    """
 
     turn: int
     is_clear: bool
 
 
 def choose(window: Window) -> Goal | None:
-    """Follow the last session's requests from its first.
+    """Choose the goal by going through the last session's requests in order.
 
     One replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files. One in
     new words that only has the model look around puts the goal in doubt, as do many later requests.
@@ -43,11 +46,11 @@ def choose(window: Window) -> Goal | None:
         answers = request.stop - request.start < _ANSWER_TERMS and cues.asks(
             window.passages[window.first[number] - 1].text
         )
-        news = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
+        novelty = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
         later += 1
-        if not goal or plans or (news > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
+        if not goal or plans or (novelty > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
             goal, later, changed = (
-                Goal(number, _is_clear(window, number, news * goal.is_clear if goal else None)),
+                Goal(number, _is_clear(window, number, novelty * goal.is_clear if goal else None)),
                 0,
                 set(),
             )
@@ -55,7 +58,7 @@ def choose(window: Window) -> Goal | None:
         elif (
             later > _LATER_REQUESTS
             or cues.asks(window.passages[window.first[goal.turn]].text)
-            or (news > _NEW_SUBJECT and edited.isdisjoint(changed) and sum(turn.actions for turn in turns) >= _LOOKS)
+            or (novelty > _NEW_SUBJECT and edited.isdisjoint(changed) and sum(turn.actions for turn in turns) >= _LOOKS)
         ):
             goal = goal._replace(is_clear=False)
         changed |= edited
@@ -83,11 +86,11 @@ def _could_be(window: Window, number: int) -> bool:
     return usable and not any(cues.has(cue, words) for cue in (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP))
 
 
-def _is_clear(window: Window, number: int, news: float | None) -> bool:
-    """Whether a request opens the session's work, or, with this share of new words, plainly starts other work."""
+def _is_clear(window: Window, number: int, novelty: float | None) -> bool:
+    """Whether a request opens the session's work, or plainly starts other work, given its share of new words."""
     request, words = window.turns[number].events[0], window.passages[window.first[number]].text
     if request.kind == "plan" or _PASTED_DOCUMENT.match(request.text):
         return request.kind == "plan"
-    if news is None:
+    if novelty is None:
         return not any(window.turns[turn].edited for turn in range(number) if window.back[turn] == window.back[number])
-    return news > _OTHER_SUBJECT and not (cues.asks(words) or CODE in words or LOG[:-1] in words)
+    return novelty > _OTHER_SUBJECT and not (cues.asks(words) or CODE in words or LOG[:-1] in words)

@@ -33,7 +33,10 @@ def fence(text: str) -> str:
 
 
 def inject(handoff: Handoff, *, now: int | None, lead: Literal["ask", "resume", "plain"], search_hint: str) -> str:
-    """What SessionStart gives the model: never more than `LIMIT` bytes."""
+    """Return the text that SessionStart gives the model, in at most `LIMIT` bytes.
+
+    `lead` picks the closing instruction: ask whether to resume, resume, or none.
+    """
     age = f"This work is from {_age(handoff.at, now)}." if handoff.at else ""
     before = " ".join(filter(None, [_PREFACE, age, "Git has moved since." if handoff.git_moved else ""]))
     after = " ".join(filter(None, [_LEADS[lead], one_line(search_hint, _HINT_BYTES)]))
@@ -68,6 +71,7 @@ def announce(handoff: Handoff, now: int | None) -> str:
 
 
 def _defused(text: str) -> str:
+    """Disable imitations of our tag and the client's, and remove invisible characters."""
     return _FORGED_TAG.sub("[", visible(text)).strip()
 
 

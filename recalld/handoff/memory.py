@@ -1,4 +1,4 @@
-"""What is known of one project's sessions, and the hand-offs made from it."""
+"""Keeps summaries of one project's sessions, and makes hand-offs from them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -26,7 +26,9 @@ _WARM_SESSIONS = SESSIONS_READ + 4
 
 
 class Memory:
-    """`load` gives all of a session's events, and `arrival` its place in the history. `digests` may come from a cache.
+    """Makes a project's hand-offs from a digest of every session and the turns of the latest few.
+
+    `load` gives all of a session's events, and `arrival` its place in the history. `digests` may come from a cache.
 
     A hand-off depends only on the events and the situation, not on the order or the pieces in which they came.
     """
@@ -57,7 +59,7 @@ class Memory:
                 self._keep_warm(session, turns)
 
     def drop(self, session: str) -> None:
-        """Let go of all that came from the session."""
+        """Remove everything derived from the session."""
         self._latest = self._corrections = None
         self._vocabulary = Vocabulary()
         self._recurring.cache_clear()
@@ -65,7 +67,7 @@ class Memory:
         self._timeline.put(session, None)
 
     def digest(self, session: str) -> Digest | None:
-        """Worth caching: with it, the session is loaded only while it is among the latest."""
+        """Return the session's digest. If that is cached, the session is loaded only while it is among the latest."""
         return self._timeline.get(session)
 
     def corrections(self) -> Corrections:
@@ -85,11 +87,11 @@ class Memory:
         return self._latest[1]
 
     def after_compaction(self, session: str, situation: Situation) -> Handoff | None:
-        """Only what the client's own summary tends to lose: instructions, open tasks and failing checks."""
+        """Return the page for a session that was just compacted: instructions, open tasks and failing checks."""
         return page.after_compaction(self._work(self._timeline.get(session), situation))
 
     def since(self, session: str, situation: Situation) -> Handoff | None:
-        """Only what happened elsewhere after the session's last event."""
+        """Return the page for a resumed session: what happened elsewhere after its last event."""
         if not (resumed := self._timeline.get(session)):
             return None
         later = islice(takewhile(lambda other: other.end > resumed.end, self._timeline.newest()), _SESSIONS_DIGESTED)
@@ -100,7 +102,7 @@ class Memory:
         return page.meanwhile(work)
 
     def work(self, situation: Situation) -> Work:
-        """What the page for a new session is made from."""
+        """Gather the inputs of the page for a new session."""
         fresh = self.corrections().get(FRESH)
         after = fresh.at if fresh and not (situation.lead_session or situation.lead_branch) else -1
         return self._work(self._lead(situation, after), situation, after)

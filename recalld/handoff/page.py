@@ -37,15 +37,15 @@ def full(work: Work) -> Handoff | None:
 
 
 def after_compaction(work: Work) -> Handoff | None:
-    """Only what the client's own summary tends to lose: instructions, open tasks and failing checks."""
+    """The page after a compaction: the instructions, open tasks and failing checks that a summary tends to lose."""
     page = _Page(work, f"Still in force in {one_line(work.situation.project, 60)}")
     page.add_instructions()
-    page.add_items(STEPS, [*sections.own_steps(work), *steps.tracked(work)], _STEPS_BYTES, "step")
+    page.add_items(STEPS, [*sections.own_steps(work), *steps.from_tool_calls(work)], _STEPS_BYTES, "step")
     return page.handoff()
 
 
 def meanwhile(work: Work) -> Handoff | None:
-    """For a resumed session: only what happened after `work.after`."""
+    """The page for a resumed session: only what happened after `work.after`."""
     page = _Page(work, f"Meanwhile, elsewhere in {one_line(work.situation.project, 60)}{_as_of(work)}")
     page.add_instructions()
     page.parts |= {FILES: sections.files(work), GIT: sections.commits_since(work, work.after)}
@@ -54,6 +54,8 @@ def meanwhile(work: Work) -> Handoff | None:
 
 
 class _Page:
+    """A hand-off being built, as the lines of each section."""
+
     def __init__(self, work: Work, title: str) -> None:
         self._work, self._title = work, title
         self.parts: dict[str, list[str]] = {}
@@ -65,7 +67,7 @@ class _Page:
         self.add_items(RULES, sections.rules(self._work), _RULES_BYTES, "instruction")
 
     def add_items(self, section: str, items: Sequence[Item], budget: int, noun: str) -> list[Item]:
-        """Returns those that fit; the first always does. The others are counted."""
+        """Add items to a section, and return those that fit the budget. The first always does; the rest are counted."""
         items = list({item.key: item for item in items if not self._work.corrections.get(DISMISSED, item.key)}.values())
         shown = items[: max(len(sections.within((item.line for item in items), budget)), 1)]
         self._items += items
@@ -76,15 +78,15 @@ class _Page:
         return shown
 
     def add_story(self, budget: int) -> None:
-        """The goal, the next steps, and an excerpt in the room that is left."""
+        """Add the goal, the next steps, and an excerpt in the room that is left."""
         work, window = self._work, self._work.window
-        spoken = steps.spoken(work)
-        items = [*sections.own_steps(work), *(item for item, _ in spoken), *steps.tracked(work)]
+        quoting = steps.from_conversation(work)
+        items = [*sections.own_steps(work), *(item for item, _ in quoting), *steps.from_tool_calls(work)]
         shown = self.add_items(STEPS, items, _STEPS_BYTES, "step")
         aim = self._add_goal()
         if not (window and work.lead):
             return
-        above = [passage for item, passages in spoken if item in shown for passage in passages]
+        above = [passage for item, passages in quoting if item in shown for passage in passages]
         excerpt, story = Excerpt(window, aim, above, work.situation.sentences), Story(work, window)
 
         def room() -> int:
@@ -118,7 +120,7 @@ class _Page:
         )
 
     def _add_goal(self) -> Goal | None:
-        """A goal that the user set holds until a later request replaces it."""
+        """Fill the Goal section, and return the chosen goal. One that the user set holds until a later request."""
         work, window = self._work, self._work.window
         aim = goal.choose(window) if window else None
         turn = window.turns[aim.turn] if window and aim else None

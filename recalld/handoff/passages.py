@@ -30,7 +30,7 @@ _LEFT_OUT = re.compile(f"{re.escape(CODE)}|{re.escape(LOG)}")
 
 
 class Passage(NamedTuple):
-    """Block number `place` of the `of` in its message. `text` is the block's, shortened if it is long."""
+    """A quotable block of a message: number `place` of the `of` in it. `text` is shortened if the block is long."""
 
     kind: Kind
     speaker: str
@@ -46,7 +46,7 @@ class Passage(NamedTuple):
         return bool(self.question)
 
     def quoted(self, text: str = "", before: "Passage | None" = None) -> str:
-        """As it stands on the page, after its speaker. `text` replaces its own."""
+        """Format the passage for the page, without its speaker. `text` replaces its own."""
         words = labelled(self.block, text or self.text, before and before.block)
         words = f"«{words}»" if self.speaker == "User" else words
         return f'(asked "{self.question}") {words}' if self.question else words
@@ -62,7 +62,7 @@ class Passages(NamedTuple):
 
 
 def passages_of(events: list[Event], reply: Event | None) -> Passages:
-    """`reply` is the event that closes the turn. The first passage is the request, if the turn has one."""
+    """Cut a turn's events into passages, the request first. `reply` is the event that closes the turn."""
     last = reply or next((event for event in reversed(events) if event.kind == "reply"), None)
     items = []
     for event in events:
@@ -141,7 +141,7 @@ def _numbered(kind: Kind, speaker: str, found: list[Block]) -> list[Passage]:
 
 
 def _blocks(text: str) -> list[Block]:
-    """A lead-in at the end of a message introduces a tool call, which is not quoted."""
+    """Split a message into blocks, dropping a final lead-in, which introduces a tool call."""
     found = blocks(text)
     if found and (last := found[-1]).text.endswith((":", "：")):
         kept = last.text.removesuffix(sentences(last.text)[-1]).rstrip()

@@ -16,7 +16,7 @@ _NOT_TYPED = re.compile(r'(?s)```.*?(?:```|$)|""".*?(?:"""|$)|(?m:^\s*>[^\n]*)|[
 
 
 class Rule(msgspec.Struct, frozen=True, array_like=True):
-    """A sentence of the user's. One that `lifts` is no rule, but ends an earlier one on the same subject."""
+    """A standing instruction, in the user's words. One that `lifts` only ends an earlier one on its subject."""
 
     at: int
     text: str
@@ -40,7 +40,7 @@ def rules_of(events: Iterable[Event]) -> list[Rule]:
 
 
 def standing(rules: Iterable[Rule]) -> list[Rule]:
-    """Of rules in the order given, those that nothing later has replaced or lifted. In doubt, both stay."""
+    """Return the rules that no later one has replaced or lifted. In doubt, both stay."""
     latest: dict[frozenset[int], Rule] = {}
     for rule in rules:
         latest.pop(subject := rule.subject, None)
@@ -65,7 +65,10 @@ def _quoted(sentence: str) -> str:
 
 
 def _lasts(sentence: str, message: list[str]) -> bool:
-    """In the middle of a long message, "always" and "never" describe a feature."""
+    """Whether a sentence is meant to hold beyond the present task.
+
+    In the middle of a long message, "always" and "never" describe a feature.
+    """
     if cues.has(cues.LASTING, sentence):
         return True
     if cues.has(cues.ALWAYS, sentence):

@@ -1,4 +1,4 @@
-"""The sections that need no ranking: standing instructions, other sessions, files, git and teammates."""
+"""Writes the sections that need no ranking: standing instructions, other sessions, files, git and teammates."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,7 @@ def within(lines: Iterable[str], budget: int) -> list[str]:
 
 
 def notes(work: Work) -> list[Item]:
-    """The newest first. What the model pinned is not quoted as the user's."""
+    """Return the pinned notes, newest first. What the model pinned is not quoted as the user's."""
     items = []
     for note in reversed(work.notes):
         text, day = one_line(note.text, 3000), work.day(note.at)
@@ -48,7 +48,7 @@ def own_steps(work: Work) -> list[Item]:
 
 
 def rules(work: Work) -> list[Item]:
-    """The newest first."""
+    """Return the standing instructions, newest first."""
     return [
         Item("rule", item_key("r", f"{rule.at} {rule.text}"), f"«{rule.text}» ({work.day(rule.at)})")
         for rule in reversed(work.rules)
@@ -60,11 +60,11 @@ def session_line(work: Work, session: Digest) -> str:
     elsewhere = session.branch and work.lead and session.branch != work.lead.branch
     branch = f", on `{one_line(session.branch, 60)}`" if elsewhere else ""
     when = "In parallel, " if work.is_parallel(session) else "Since then, " if session in work.newer else ""
-    return f"{when}{work.day(session.end)}{branch}: {session.told}"
+    return f"{when}{work.day(session.end)}{branch}: {session.request_and_outcome}"
 
 
 def last_state(work: Work) -> list[str]:
-    """What was seen at the end of the leading session: a failed last command, or what followed the last change."""
+    """Describe how the leading session ended: a failed last command, or what followed the last change."""
     events = [event for turn in work.turns[-_STATE_TURNS:] for event in turn.events]
     runs = [event for turn in work.turns[-1:] for event in turn.events if event.kind == "run"]
     if runs and runs[-1].status == "failed" and not checks.checks_of(runs[-1:]):  # A check is under Next steps.

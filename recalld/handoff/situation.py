@@ -1,4 +1,4 @@
-"""What a hand-off is made from besides the history, and the hand-off itself."""
+"""The types of a hand-off and of its inputs other than the history."""
 
 from typing import Literal
 from zlib import crc32
@@ -13,7 +13,7 @@ class Commit(msgspec.Struct, frozen=True):
 
 
 class Git(msgspec.Struct, frozen=True):
-    """`branch` is empty when HEAD is detached, and `moved_at` is 0 when there is no reflog."""
+    """The state of a checkout. `branch` is empty when HEAD is detached, and `moved_at` is 0 without a reflog."""
 
     branch: str = ""
     commits: tuple[Commit, ...] = ()  # Newest first.
@@ -29,6 +29,8 @@ class Teammate(msgspec.Struct, frozen=True):
 
 
 class Situation(msgspec.Struct, frozen=True):
+    """The inputs of a hand-off other than the history: git, teammates, config and the user's choice of lead."""
+
     project: str
     branch: str = ""
     git: Git | None = None
@@ -53,11 +55,13 @@ class Item(msgspec.Struct, frozen=True):
 
     @property
     def line(self) -> str:
-        """As it stands on the page."""
+        """The item as a Markdown list entry that ends with its id."""
         return f"- {self.text} [{self.id}]".replace("\n", "\n  ")
 
 
 class Handoff(msgspec.Struct, frozen=True):
+    """A finished page, with what hooks and commands need to know about it."""
+
     markdown: str  # The text of context.md.
     shareable: str  # The same without what teammates wrote.
     at: int  # When the leading work ended; 0 if there is none.
@@ -68,10 +72,10 @@ class Handoff(msgspec.Struct, frozen=True):
 
 
 def item_key(letter: str, identity: str) -> str:
-    """The letter, which tells the kind of item, and a hash."""
+    """Return an item's key: the letter, which tells its kind, and a hash of `identity`."""
     return f"{letter}{crc32(identity.encode(errors='replace')):08x}"
 
 
 def short_id(key: str) -> str:
-    """What the user sees of a key: its start, or a note's whole id."""
+    """Return the id that the user sees: the key's start, or a note's whole id."""
     return key[:4] if len(key) > 6 else key

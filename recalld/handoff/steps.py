@@ -28,8 +28,8 @@ _MANUAL_CHECK = re.compile(r"(?im)^\s*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10
 _SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
 
 
-def tracked(work: Work) -> list[Item]:
-    """Failing checks and open tasks: what the client itself records, and its own summary tends to lose."""
+def from_tool_calls(work: Work) -> list[Item]:
+    """Return the steps that come from tool calls: failing checks and open tasks."""
     if not work.lead:
         return []
     earlier = [other for other in work.older if other.is_work]
@@ -39,8 +39,8 @@ def tracked(work: Work) -> list[Item]:
     return [*_failures(work, sessions, ours), *_tasks(work, recent)]
 
 
-def spoken(work: Work) -> list[Quoting]:
-    """What the leading session's last words leave open, each with the passages that it quotes whole."""
+def from_conversation(work: Work) -> list[Quoting]:
+    """Return the steps that the leading session's last turns leave open, each with the passages it quotes whole."""
     if not work.turns or work.turns[-1].events[-1].foreign:
         return []
     last = work.turns[-1]
@@ -56,7 +56,10 @@ def _step(letter: str, identity: str, text: str) -> Item:
 
 
 def _failures(work: Work, sessions: Sequence[Digest], ours: Sequence[Digest]) -> Iterator[Item]:
-    """A failure counts on the leading work's branch. A pass counts on any, since the fix may have been merged."""
+    """Yield a step for each check that is still failing.
+
+    A failure counts on the leading work's branch. A pass counts on any, since the fix may have been merged.
+    """
     runs = [check for session in ours for check in session.checks if check.failed]
     first = min((check.at for check in runs), default=math.inf)
     runs += [check for session in sessions for check in session.checks if not check.failed and check.at > first]
@@ -107,7 +110,7 @@ def _plans(turns: Sequence[Turn]) -> Iterator[Item]:
 
 
 def _manual_checks(turns: Sequence[Turn]) -> Iterator[Item]:
-    """What a plan that was just carried out leaves for a person to try. Once the user speaks of it, it is theirs."""
+    """Yield the manual checks of a plan that was just carried out, until the user makes a new request."""
     last = next((turn for turn in reversed(turns) if names_a_subject(turn)), turns[-1])
     for plan in [event for event in last.events if event.kind == "plan" and last.edited][-1:]:
         if found := _MANUAL_CHECK.findall(plan.text[-4000:]):

@@ -1,4 +1,4 @@
-"""Writes out an excerpt: the Summary, and Where we left off."""
+"""Formats an excerpt as the sections "Summary" and "Where we left off"."""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,7 +12,10 @@ _OTHER_SESSIONS = 2  # Named of the parallel ones, and again of the newer ones.
 
 
 class Story:
-    """Its methods take `texts`: what is shown of each chosen passage, by its number in the window."""
+    """Formats the chosen passages as lines of the page.
+
+    Its methods take `texts`: what is shown of each chosen passage, by its number in the window.
+    """
 
     def __init__(self, work: Work, window: Window) -> None:
         self._work, self._window = work, window
@@ -23,7 +26,7 @@ class Story:
         self._ending = [*sections.last_state(work), *(["", *others] if others else [])]
 
     def summary(self, texts: Mapping[int, str]) -> list[str]:
-        """All before the last turn, oldest first. The previous session gets a line if nothing is quoted from it."""
+        """Format the turns before the last, oldest first. The previous session gets a line if none of it is quoted."""
         work, window = self._work, self._window
         shown = sorted(set(window.turn_of[list(texts)].tolist()))
         by_session: dict[str, list[int]] = {}

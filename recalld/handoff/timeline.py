@@ -1,4 +1,4 @@
-"""Every session's digest in order of time, and which session leads."""
+"""Orders the sessions' digests by time, and chooses the lead: the session that a hand-off is about."""
 
 import math
 from bisect import bisect_left, insort
@@ -15,7 +15,7 @@ _REORDERED = 16  # The newest sessions, among which one with a false date is put
 
 
 class Timeline:
-    """Sessions are ordered by their last event. `arrival` gives a number that grows as sessions are taken in."""
+    """The digests, ordered by their last event. `arrival` gives a number that grows as sessions are taken in."""
 
     def __init__(self, digests: Iterable[Digest], arrival: Callable[[str], int]) -> None:
         self._arrival = arrival
@@ -70,7 +70,8 @@ class Timeline:
         yield from sessions
 
     def lead(self, branch: str, after: int, last_heard: str) -> Digest | None:
-        """The latest real work: that of `branch` if it is a side branch with any. Failing that, the latest session.
+        """Choose the lead: the latest real work, on `branch` if that is a side branch with any; else the latest
+        session.
 
         Sessions that ended by the time `after` do not count. Clocks differ, as between a container and its host, so the
         session `last_heard` of is the latest if it also reached the history last, and its time is not far behind.
@@ -95,5 +96,5 @@ class Timeline:
 
 
 def _position(digest: Digest) -> tuple[int, int, str]:
-    """Of two sessions that ended together, the later to start is the newer."""
+    """Return the sort key. Of two sessions that ended together, the later to start is the newer."""
     return digest.end, digest.start, digest.session

@@ -12,7 +12,7 @@ _OWN_REQUESTS = ("sdk", "scheduled", "channel")  # Other messages, such as a hoo
 
 
 class Turn:
-    """Never changes once made, so what is worked out from it is kept."""
+    """One request and the events that follow it, up to the next. Immutable, so derived values are cached."""
 
     def __init__(self, events: list[Event]) -> None:
         self.events = events
@@ -54,7 +54,7 @@ class Turn:
         return passages_of(self.events, self.reply)
 
     def _paths(self, kind: str) -> list[str]:
-        """Those inside the project."""
+        """Return the paths inside the project that events of this kind name."""
         return list(dict.fromkeys(e.text for e in self.events if e.kind == kind and not e.text.startswith(("/", "~"))))
 
 

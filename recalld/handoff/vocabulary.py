@@ -35,7 +35,7 @@ def count_terms(texts: Sequence[str]) -> TermCounts:
 
 
 class Vocabulary:
-    """How many passages hold each term. It stays warm: only what has come or gone since the last call is counted."""
+    """Counts how many passages hold each term. Each call counts only the passages added or removed since the last."""
 
     def __init__(self) -> None:
         self._holding = np.zeros(_BUCKETS, np.int32)

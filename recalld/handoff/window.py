@@ -16,7 +16,9 @@ _OWN_FEATURES: WeakKeyDictionary[Turn, Floats] = WeakKeyDictionary()
 
 
 class Window:
-    """`turns` are oldest first, and each has a passage. `back` says how many sessions before the last each one is.
+    """The recent turns that may be quoted, with their passages and TF-IDF vectors.
+
+    `turns` are oldest first, and each has a passage. `back` says how many sessions before the last each one is.
 
     The sessions that are `parallel` back ran beside the last one, so their turns count as nearly as recent.
     Passages are numbered through all turns; those of turn `t` run from `first[t]` to `first[t + 1]`.
@@ -86,7 +88,7 @@ class Window:
 
 
 def _own_features(turn: Turn) -> Floats:
-    """Those that depend on the turn alone."""
+    """Return the features of a turn's passages that depend on the turn alone."""
     if turn not in _OWN_FEATURES:
         items, sizes = turn.passages.items, turn.passages.sizes
         rows = [

@@ -1,4 +1,4 @@
-"""All that one hand-off is made from."""
+"""Holds the inputs of one hand-off."""
 
 from dataclasses import dataclass, field
 
@@ -15,14 +15,18 @@ from recalld.text import display
 
 @dataclass
 class Work:
-    """`newer` and `older` are the sessions on each side of the lead, newest first. `turns` are the lead's."""
+    """The inputs of one page, as `Memory` gathers them.
+
+    `lead` is the session that the page is about, and `turns` are its turns. `newer` and `older` are the sessions on
+    each side of it, newest first.
+    """
 
     situation: Situation
     sessions: int
     rules: list[Rule]
     notes: list[Event]
     corrections: Corrections
-    after: int = -1  # Only work after this time is told.
+    after: int = -1  # Only work after this time is shown.
     lead: Digest | None = None
     newer: list[Digest] = field(default_factory=list)
     older: list[Digest] = field(default_factory=list)
@@ -40,5 +44,5 @@ class Work:
         return display.day(at, beside=self.lead.end if self.lead else 0)
 
     def is_parallel(self, other: Digest) -> bool:
-        """Whether the session was at work while the lead was."""
+        """Whether the session did real work and overlapped the lead in time."""
         return bool(self.lead and other.is_work and other.start < self.lead.end and other.end > self.lead.start)

@@ -45,14 +45,14 @@ class _Seen(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """An immutable copy of a backlog's state. Its methods look at files."""
+    """How far each session has been read: an immutable copy of a backlog's state. Its methods look at files."""
 
     read: Mapping[str, _Seen] = {}  # By session.
     errors: tuple[str, ...] = ()
     skipped: Mapping[str, int] = {}
 
     def waiting(self, sessions: Sequence[Followed]) -> list[Followed]:
-        """Return those with something unread, oldest first, so that a fork comes after its parent."""
+        """Return the sessions with something unread, oldest first, so that a fork comes after its parent."""
         return sorted((item for item in sessions if self._unread(item.ref)), key=lambda item: item.ref.since)
 
     def pending(self, sessions: Sequence[Followed]) -> int:
@@ -66,7 +66,10 @@ class Progress(NamedTuple):
 
 
 class Backlog:
-    """Belongs to a Project, and lasts while that is closed."""
+    """Finds the followed sessions that have grown, and passes them to intake a batch at a time.
+
+    It belongs to a Project, and keeps its state while that is closed.
+    """
 
     def __init__(self) -> None:
         self._read: dict[str, _Seen] = {}
@@ -89,7 +92,7 @@ class Backlog:
     def step(
         self, intake: Intake, sessions: Sequence[Followed], settings: Settings, grew: Callable[[SessionRef], None]
     ) -> bool:
-        """Take one batch, and return whether more is waiting. `grew` hears of each session that brought new events.
+        """Take one batch, and return whether more is waiting. `grew` is called for each session with new events.
 
         Raises DaemonError while a config holds capture back.
         """
@@ -109,7 +112,7 @@ class Backlog:
         return False
 
     def plan_read_ahead(self, intake: Intake, sessions: Sequence[Followed], settings: Settings) -> list[Reading]:
-        """Return the arguments for `read_ahead` if so much is waiting that a child process pays."""
+        """Return the arguments for `read_ahead`, or none if too little is waiting to be worth a child process."""
         waiting = Progress(self._read).waiting(sessions)
         if sum(intake.untouched(ref) for ref, _ in waiting) < WORTH_A_CHILD:
             return []

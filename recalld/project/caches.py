@@ -9,6 +9,8 @@ from recalld.storage.index_cache import IndexCache
 
 
 class Caches:
+    """Holds the hand-off's cache and the search index, and marks in them the sessions that have changed."""
+
     def __init__(self, store: HistoryStore) -> None:
         self._store = store
         self._memory: MemoryCache | None = None
@@ -38,6 +40,7 @@ class Caches:
         self._mark_behind(self._store.take_changed())
 
     def defer_changes(self) -> None:
+        """Keep the changes so far from the caches until `take_deferred` or `end_import`."""
         self._deferred |= self._store.take_changed()
         self.importing = True
 

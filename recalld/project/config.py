@@ -1,4 +1,7 @@
-"""Reads `recall.config.json`: the user's, then the project's on top. What may keep something out fails closed."""
+"""Reads `recall.config.json`: the user's, then the project's on top.
+
+An error that leaves it unclear what may be recorded holds capture back.
+"""
 
 import json
 import os
@@ -22,6 +25,8 @@ _Absolute = Annotated[str, msgspec.Meta(pattern=r"^(?:/|~/|~$|\*)[^\x00]*$")]
 
 
 class Config(msgspec.Struct, frozen=True):
+    """The keys of `recall.config.json`, with their defaults."""
+
     output_dir: str = ".recall"
     capture_history: bool = True
     auto_save_context: Literal["on_change", "on_end", "off"] = "on_change"
@@ -71,7 +76,7 @@ def user_path(home: Path) -> Path:
 
 
 class Settings:
-    """The config of the user alone, or of the project at `root`. Threads may share it."""
+    """Loads and caches the config of the user alone, or of the project at `root`. Threads may share it."""
 
     def __init__(self, home: Path, root: Path | None = None) -> None:
         self._home, self._root = home, root

@@ -37,15 +37,20 @@ log = logging.getLogger(__name__)
 
 
 class Owner(Protocol):
+    """The callbacks by which a handle reports to the registry that holds it."""
+
     def published(self, handle: "ProjectHandle", before: Snapshot) -> None:
-        """A job has ended, and `before` is the snapshot that it replaced."""
+        """Called after each job. `before` is the snapshot that it replaced."""
 
     def finished(self, ref: SessionRef) -> None:
-        """A session is over, and all of it is in the history."""
+        """Called when a session is over, and all of it is in the history."""
 
 
 class ProjectHandle:
-    """Touches no file itself. Its coroutines raise only DaemonError, and cancellation stops them between jobs."""
+    """The event loop's interface to a project: submits jobs, and keeps history, hand-off and index current.
+
+    It touches no file itself. Its coroutines raise only DaemonError, and cancellation stops them between jobs.
+    """
 
     def __init__(self, home: Path, record: ProjectRecord, owner: Owner) -> None:
         self.root = Path(record.root)
@@ -95,11 +100,12 @@ class ProjectHandle:
         await self._ended.wait()
 
     def follow(self, ref: SessionRef, checkout: Checkout, *, news: bool = True) -> None:
+        """Start reading a session as it grows, or update what is known of it."""
         self.followed[ref.session], self._checkout = Followed(ref, checkout), checkout
         self.wake(news=news)
 
     def wake(self, *, news: bool = True) -> None:
-        """Have the project's files looked at soon. Without `news`, no cache is loaded unless something has changed."""
+        """Schedule an update. Without `news`, it loads no cache unless a file has changed."""
         self._news |= news
         self._woken.set()
 
@@ -112,7 +118,7 @@ class ProjectHandle:
             pass
 
     async def catch_up(self, priority: Priority = Priority.COMMAND) -> None:
-        """Return once every known turn is in the history."""
+        """Append all unread turns of the followed sessions to the history."""
         sessions = self.sessions
         try:
             # Most often one job does it all. Several callers must not read a large session side by side.
@@ -155,7 +161,7 @@ class ProjectHandle:
         return answers[0] if answers else None
 
     def note_error(self, error: DaemonError) -> None:
-        """Keep an error for `status` to tell, until the next success."""
+        """Log an error, and keep it for `status` until the next success."""
         self._other_error = self._logged(str(error))
 
     async def _keep_current(self) -> None:

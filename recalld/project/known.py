@@ -1,4 +1,4 @@
-"""Keeps from a session's hand-off the instructions that its agent loads by itself."""
+"""Removes from a hand-off the instructions that the agent loads by itself, as from CLAUDE.md."""
 
 from pathlib import Path
 
@@ -9,7 +9,10 @@ from recalld.handoff.situation import Handoff
 
 
 def unless_known(handoff: Handoff, adapter: Adapter, directory: Path, root: Path) -> tuple[Handoff, dict[str, Stamp]]:
-    """Return the hand-off for a session in `directory`, and the stamps of the files on which that depends."""
+    """Drop the notes and rules that the agent's instruction files already give a session in `directory`.
+
+    Returns the hand-off, and the stamps of those files.
+    """
     if all(item.kind == "step" for item in handoff.items):
         return handoff, {}
     texts = adapter.instructions(directory, root)

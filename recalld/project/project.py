@@ -40,7 +40,9 @@ T = TypeVar("T")
 
 
 class Project:
-    """Synchronous, and touched only by its worker's jobs. Closing it loses nothing but time.
+    """One project's history store, intake and caches, with the blocking operations on them.
+
+    Only its worker's jobs may touch it. All that it holds can be read again from disk, so it may be closed at any time.
 
     `run` opens it. The attributes declared here exist only while it is open.
     """
@@ -52,7 +54,7 @@ class Project:
     caches: Caches
 
     def __init__(self, home: Path, record: ProjectRecord, settings: Settings) -> None:
-        """Touches no file."""
+        """Create the project closed, without touching a file."""
         self.home, self.root = home, Path(record.root)
         self.snapshot = Snapshot(record, restorable=bool(record.lost_at))
         self.settings, self._settings = Loaded(), settings
@@ -216,7 +218,9 @@ class Project:
         return dirs
 
     def _output_dir(self, record: ProjectRecord) -> str:
-        """A config that cannot be understood moves no file."""
+        """Return the output folder, relative to the root: the configured one, or the current one if the config is
+        broken.
+        """
         current = Path(record.directory)
         stays = self.settings.hold and record.project and current.is_relative_to(self.root)
         return str(current.relative_to(self.root)) if stays else self.config.output_dir
@@ -229,6 +233,7 @@ class Project:
         pausing.follow_marker(self.store)
 
     def _discard_handoffs(self) -> None:
+        """Delete the cached hand-offs, the shim's copies and the overview cache, which all quote the history."""
         for project in {self.state.record.project, *self.state.record.ids}:  # Each `git clean` brings a new id.
             offline_handoff.withdraw(self.home, self.root, project)
         self.state.caches.remove(overview_cache.FILE)
@@ -241,6 +246,7 @@ class Project:
         self.snapshot = replace(self.snapshot, restorable=self.state.restorable)
 
     def _publish(self) -> None:
+        """Replace `snapshot` with the present state."""
         before, opened = self.snapshot, self.is_open
         self.snapshot = Snapshot(
             record=replace(self.state.record, notices=list(self.state.record.notices)) if opened else before.record,

@@ -65,7 +65,7 @@ class Snapshot(msgspec.Struct, frozen=True):
         )
 
     def current_handoff(self, checkout: Checkout, sessions: Sequence[Followed]) -> CachedHandoff | None:
-        """Return the last hand-off if it is still right, whatever a running import has added. Looks at files."""
+        """Return the last hand-off if it is up to date, ignoring what a running import has added. Looks at files."""
         cached = self.handoffs.get(checkout)
         if not cached or self.progress.waiting(sessions):
             return None

@@ -24,7 +24,7 @@ _RETRY_DELAY = 0.05
 
 
 class Priority(IntEnum):
-    """Who waits for a job. The lowest goes first."""
+    """A job's urgency, by who waits for it. The lowest goes first."""
 
     HOOK = 0
     COMMAND = 1
@@ -41,7 +41,7 @@ class _Job:
 
 
 class ProjectWorker:
-    """Owns a Project, and lets it be touched only by jobs from its inbox. Everyone else reads `snapshot`.
+    """Runs jobs on a Project one at a time, by priority. Only jobs touch the Project; all else reads `snapshot`.
 
     Each job runs in a thread for which no other project waits. Jobs should be short, since a hook may be next.
     """
