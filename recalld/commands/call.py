@@ -1,4 +1,4 @@
-"""What every command is given."""
+"""Defines `Call`, the first argument of every command that acts on one project."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar

@@ -32,8 +32,8 @@ async def why(call: Call, directory: str, path: str, line: int, limit: int) -> r
     name, found = await to_thread.run_sync(_editing_path, overview, name, whole, path)
     if line:
         blame = await to_thread.run_sync(_blame, call.checkout, name, line)
-        signs = [blame.path, *filter(None, [blame.sha[:7]])]
-        overview = await overviews.of_one(call.project, lambda summary: any(sign in summary.touched for sign in signs))
+        marks = [blame.path, *filter(None, [blame.sha[:7]])]
+        overview = await overviews.of_one(call.project, lambda summary: any(mark in summary.touched for mark in marks))
         found = await to_thread.run_sync(_behind, overview, blame)
         if blame.sha:
             subject = await call.read(lambda project: one_line(project.clean(blame.subject), 240))
@@ -84,7 +84,9 @@ def _blame(checkout: Checkout, name: str, line: int) -> git.Blame:
 
 
 def _behind(overview: Overview, blame: git.Blame) -> _Found:
-    """Return the episodes that edited the file since its commit before, or failing that, the one that committed."""
+    """Return the episodes that edited the file between its previous commit and this one; else the one that
+    committed.
+    """
     until = blame.at + _SECOND if blame.sha else float("inf")
     found = [
         (summary, episode)

@@ -126,7 +126,7 @@ class _Import:
 
 
 def _refuse_if_off(project: Project) -> None:
-    """Importing then would consume the sessions and keep nothing."""
+    """Raise DaemonError if capture is off, since an import would then consume the sessions and keep nothing."""
     if project.settings.hold:
         raise DaemonError(project.settings.hold, "paused")
     if project.store.ledger.open_pause:

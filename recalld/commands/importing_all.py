@@ -28,7 +28,10 @@ async def import_all(
     homes: Mapping[str, Path],
     progress: Callable[[int, int], None],
 ) -> ImportedAll:
-    """A project that fails or refuses stops no other. `known` holds the roots of the projects that exist already."""
+    """Import every project's sessions. One that fails or refuses stops no other.
+
+    `known` holds the roots of the projects that exist already.
+    """
     plan, unplaced = await to_thread.run_sync(_plan, known, home, homes, abandon_on_cancel=True)
     result = ImportedAll(projects={}, refused={}, failed={}, unplaced=unplaced)
     done, total = 0, sum(past.size for sessions in plan.values() for past in sessions)

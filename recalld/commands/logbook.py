@@ -44,7 +44,7 @@ async def log(call: Call, id: str, session: str, since: int, until: int, last: i
 
 
 def _turn(store: HistoryStore, id: str) -> Log:
-    """`id` is an event's, or else a session's."""
+    """Return the turn around the event with this `id`, or else the session with it."""
     start, _, time = id.rpartition(".")
     with suppress(ValueError):
         at = int(time, 16)

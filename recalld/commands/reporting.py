@@ -46,7 +46,7 @@ def _prepare(output: str, project: Project) -> tuple[ReportSource, IO[bytes]]:
 
 
 def _publish(output: str, source: ReportSource, draft: IO[bytes], project: Project) -> Written:
-    """A page written elsewhere is recorded, so that `forget` can name it."""
+    """Copy the draft into place. A page written outside `.recall/` is recorded, so that `forget` can name it."""
     if not source.still_in(project.store):
         raise DaemonError("the history was edited while the report was being made; run `recall report` again")
     path, record = _path(project, output), project.state.record

@@ -21,7 +21,10 @@ _SHORTEST_ID = 4  # Characters. Fewer are taken as a word.
 
 
 async def resume(call: Call, query: str, homes: Mapping[str, Path]) -> results.Resumable:
-    """`query` is a session's id or its start, a search result's id, words, or "" for the latest session."""
+    """Find a session, and return how to continue it.
+
+    `query` is a session's id or its start, a search result's id, words, or "" for the latest session.
+    """
     known = {name: each for name, each in (await overviews.of_one(call.project)).sessions.items() if each.end}
     summary = await _choose(call, known, query.strip())
     return await to_thread.run_sync(_resumable, call.project.root, summary, homes, abandon_on_cancel=True)
@@ -41,7 +44,10 @@ async def _choose(call: Call, known: Mapping[str, Summary], query: str) -> Summa
 
 
 def _resumable(root: Path, summary: Summary, homes: Mapping[str, Path]) -> results.Resumable:
-    """Only what the agent's own store has gets into the command, since a history may come from anywhere."""
+    """Look the session up in its agent's store, and build the command that continues it.
+
+    Only what that store has gets into the command, since a history may come from anywhere.
+    """
     adapter, short = adapter_for(summary.client), summary.session[:8]
     stored = adapter.discover([root, *worktrees(root)], homes.get(adapter.name))
     # The original plugin kept only the start of an id.

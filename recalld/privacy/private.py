@@ -18,7 +18,7 @@ _COMMON_LENGTH = 8  # Shorter plain words are too ordinary to hide for the rest 
 
 
 class Private:
-    """The private words of one session.
+    """Removes one session's private spans, and remembers their words to hide them where they recur.
 
     In the turn that they were typed, every word but a stop word is hidden wherever it returns. Later turns hide only
     what stands out: names, numbers and long words. Words that the user also said in the open are not hidden.
@@ -65,7 +65,7 @@ class Private:
         spoken = {term for word in _WORD.findall(f"private {public}") for term in _forms(word)}
         words = _WORD.findall(hidden)
         for word in [word for word in words if fold(word) not in _FILLERS] or words:
-            for_turn, for_session = _telling_forms(word, first=word == words[0])
+            for_turn, for_session = _forms_to_hide(word, first=word == words[0])
             self._turn |= for_turn - spoken
             if not for_turn <= spoken:
                 self._session |= for_session - spoken
@@ -82,7 +82,7 @@ def _forms(word: str) -> set[str]:
     return {word, folded, stem(folded)} | (_pieces(folded, 4) if _is_caseless(folded) else set())
 
 
-def _telling_forms(word: str, *, first: bool) -> tuple[set[str], set[str]]:
+def _forms_to_hide(word: str, *, first: bool) -> tuple[set[str], set[str]]:
     """The forms of a private word to hide in this turn, and those to hide in later ones.
 
     Where a script has no capitals, any word may be a name, and often takes endings: its pieces are hidden.

@@ -1,4 +1,4 @@
-"""Secrets known by their company, in any syntax: on a line about logging in, or in a list after another secret."""
+"""Finds secrets by what surrounds them, in any syntax: a line about logging in, or a list after another secret."""
 
 import re
 import string

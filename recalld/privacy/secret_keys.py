@@ -1,4 +1,4 @@
-"""Private keys in armour, however they were wrapped, indented, escaped or cut."""
+"""Finds private keys in PEM and similar formats, however they were wrapped, indented, escaped or cut."""
 
 from collections.abc import Iterator
 

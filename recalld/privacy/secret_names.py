@@ -1,4 +1,4 @@
-"""Values given to a name that says "secret", in any syntax: settings, source code, headers, flags and queries."""
+"""Finds the values of names that suggest a secret, in settings, source code, headers, flags and queries."""
 
 import re
 import string
@@ -98,7 +98,10 @@ _SENTENCE = r"(?i)\b(?:pass\w*|secret|the|a|is|are|be|not|to|of|for|and|must|ple
 
 
 def find(text: str, letters: str, words: frozenset[str]) -> list[Span]:
-    """`letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it."""
+    """Find the secrets assigned to such names.
+
+    `letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it.
+    """
     hits: list[int] = []
     for stem in _STEMS:
         if stem in letters:

@@ -1,4 +1,4 @@
-"""Secrets told in a sentence: "the password for staging is ...", in many languages."""
+"""Finds secrets stated in a sentence, such as "the password for staging is ...", in many languages."""
 
 from collections.abc import Iterator
 
@@ -79,7 +79,7 @@ def find_translated(text: str, words: frozenset[str]) -> Iterator[Span]:
 
 
 def _has_foreign_letter(text: str) -> bool:
-    """Most text that is not ASCII only has dashes, arrows and the like, which in UTF-8 are E2 and two more bytes."""
+    """Whether the text has more outside ASCII than dashes, arrows and the like (E2 and two more bytes in UTF-8)."""
     encoded = text.encode("utf-8", "replace")
     return len(encoded) - len(text) > 2 * encoded.count(0xE2)
 
@@ -87,18 +87,18 @@ def _has_foreign_letter(text: str) -> bool:
 def find_near(text: str, start: int, end: int, cue: Cue) -> list[Span]:
     """Find the secret that the word at `start:end` announces, later in its sentence or just before it."""
     terse = cue is Cue.HINT or text[start:end].lower() in ("pass", "pin")  # Too common a word to reach far.
-    spans = _told_before(text, start, cue, terse=terse) + _told_after(text, start, end, cue, terse=terse)
+    spans = _secret_before(text, start, cue, terse=terse) + _secret_after(text, start, end, cue, terse=terse)
     return spans + _plain_password(text, end) if cue is Cue.PASSWORD and not terse else spans
 
 
-def _told_before(text: str, start: int, cue: Cue, *, terse: bool) -> list[Span]:
-    """As in "use ... as the password"."""
+def _secret_before(text: str, start: int, cue: Cue, *, terse: bool) -> list[Span]:
+    """Find a secret before the trigger word, as in "use ... as the password"."""
     before = text[max(0, start - 40) : start]
     if (" as " in before or " is " in before) and (link := compiled(_AS).search(text, start - len(before), start)):
         subject = text[max(0, start - _REACH) : link.start()].rpartition(" ")[2]
         subject = compiled(r"[^!-~]").split(subject)[-1]
         at, value = _unwrapped(link.start() - len(subject), subject)
-        if _is_told(value, cue, linked=not terse and " as " in link[0]):
+        if _looks_secret(value, cue, linked=not terse and " as " in link[0]):
             return [(at, at + len(value))]
     return []
 
@@ -113,8 +113,8 @@ def _plain_password(text: str, end: int) -> list[Span]:
     return []
 
 
-def _told_after(text: str, start: int, end: int, cue: Cue, *, terse: bool) -> list[Span]:
-    """As in "the password for staging is ..."."""
+def _secret_after(text: str, start: int, end: int, cue: Cue, *, terse: bool) -> list[Span]:
+    """Find a secret after the trigger word, as in "the password for staging is ..."."""
     onward = compiled(_TO_PASSWORD if cue is Cue.PASSWORD else _TO_TOKEN)
     done, limit = end, end + (_REACH // 2 if terse else _REACH)
     if (again := text.find(text[max(0, start - 1) : end + 1], end, limit)) > 0:
@@ -132,12 +132,12 @@ def _told_after(text: str, start: int, end: int, cue: Cue, *, terse: bool) -> li
         at, value = _unwrapped(at, _rest_of_word(text, at, JUDGED))
         if text[start:end].lower().rpartition("_")[2] == "pin" and not value.isdigit():
             break
-        if not _is_told(value, cue, linked=True) or (terse and compiled(SHORT_COMMIT).match(value)):
+        if not _looks_secret(value, cue, linked=True) or (terse and compiled(SHORT_COMMIT).match(value)):
             continue
         linked = not distance or bool(compiled(_LINKED).search(text[end:at]))
         if terse and not (linked and distance <= (1 if cue is Cue.PASSWORD and not value.isdigit() else 4)):
             continue
-        if (linked or _is_told(value, cue, linked=False)) and not compiled(_ABOUT).search(between):
+        if (linked or _looks_secret(value, cue, linked=False)) and not compiled(_ABOUT).search(between):
             if is_hex(value) and names_a_hash(text, start):
                 break
             if len(value) >= JUDGED // 2:
@@ -161,8 +161,11 @@ def _rest_of_word(text: str, at: int, limit: int) -> str:
     return match[0] if match else ""
 
 
-def _is_told(value: str, cue: Cue, *, linked: bool) -> bool:
-    """`linked` says that the value follows the word directly, or through "is", a colon or the like."""
+def _looks_secret(value: str, cue: Cue, *, linked: bool) -> bool:
+    """Whether a word in such a sentence looks like the secret.
+
+    `linked` says that it follows the trigger word directly, or through "is", a colon or the like.
+    """
     if len(value) < 4 or not value.isascii() or "=" in value.rstrip("=") or value.startswith("--"):
         return False
     if cue is Cue.PASSWORD:

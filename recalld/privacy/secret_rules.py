@@ -1,4 +1,4 @@
-"""Secrets known by their place: an argument of a command, a part of a URL, a field of a well-known file."""
+"""Finds secrets by their position: an argument of a command, a part of a URL, a field of a well-known file."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,9 @@ from recalld.privacy.secret_values import Cue, Span, compiled, is_secret
 
 
 class Rule(NamedTuple):
-    """`pattern` is tried only on text that has one of the `triggers`: whole words in lower case, or one of `@$:`.
+    """A pattern for one position in which a secret stands.
+
+    `pattern` is tried only on text that has one of the `triggers`: whole words in lower case, or one of `@$:`.
 
     The last group that took part in a match is the value. If `each` is given, that group holds many values, and
     `each` finds them. `cue` says how much a value must look like a secret.

@@ -1,4 +1,4 @@
-"""The column under a heading such as "password": in a Markdown table, CSV, or an SQL `INSERT`."""
+"""Finds secrets in the column under a heading such as "password": in a Markdown table, CSV, or an SQL `INSERT`."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _VALUES = r"(?i)[^()\n]{0,300}\)\s+values\s*((?:\((?:[^()']|'[^']{0,300}'){0,300
 
 
 def find_columns(text: str, headings: list[tuple[int, int, Cue]]) -> Iterator[Span]:
-    """`headings` are the names, in order, that claim to be of a secret and were given no value."""
+    """Find the secrets under `headings`: the names, in order, that suggest a secret and were given no value."""
     done = table = 0
     for start, end, cue in headings:
         if not (delimiter := compiled(r'"? *(?:([|,;\t])|[)\r\n])').match(text, end, end + 40)):

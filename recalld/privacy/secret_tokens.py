@@ -1,4 +1,4 @@
-"""Tokens that give themselves away by their shape, whatever stands around them."""
+"""Finds tokens by their shape alone, whatever stands around them."""
 
 import re
 import string
@@ -145,7 +145,9 @@ def _vendor_pattern() -> re.Pattern[str]:
 
 
 def find(text: str, narrow: bytes) -> list[Span]:
-    """`narrow` is the text with one byte for each character."""
+    """Find vendors' tokens, random keys and generated passwords. `narrow` is the text with a byte for each
+    character.
+    """
     spans = list(_padded(text)) if "=" in text and compiled(_PADDED).search(text) else []
     runs = narrow.translate(_IN_RUN).decode()
     if "!" in runs:

@@ -18,7 +18,7 @@ compiled = cache(re.compile)
 
 
 class Cue(IntEnum):
-    """What the surroundings of a value claim it to be. The stronger the cue, the less the value must look the part."""
+    """What the surroundings of a value claim it to be. The stronger the cue, the less it must look like a secret."""
 
     NONE = 0
     HINT = 1  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
@@ -95,7 +95,7 @@ def is_hex(value: str) -> bool:
 
 @lru_cache(maxsize=4)  # Several judgements in a row ask about the same value.
 def roughness(value: str) -> float:
-    """The share of neighbouring characters that do not flow as in a word: under 0.25 for names, 0.7 for noise."""
+    """The share of adjacent characters that are no common pair in words: under 0.25 for names, 0.7 for random text."""
     pairs = compiled(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))").findall(value, 0, _SAMPLED)
     return 1 - sum(map(_COMMON_PAIRS.__contains__, pairs)) / len(pairs) if pairs else 0.0
 
@@ -119,7 +119,7 @@ def _is_word(piece: str) -> bool:
 
 @lru_cache(maxsize=4)
 def is_mixed(value: str) -> bool:
-    """Whether a word could be a password by its look: letters with digits or symbols, and no term of the trade."""
+    """Whether a word looks like a password: letters with digits or symbols, and no technical term such as `sha256`."""
     if len(value) < 6 or is_placeholder(value) or is_location(value) or compiled(_TERM).match(value[:JUDGED]):
         return False
     if is_code(value) or not compiled("[A-Za-z]").search(value):

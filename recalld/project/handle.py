@@ -125,7 +125,7 @@ class ProjectHandle:
             if self._reading.locked() or await self.submit(partial(_take_unless_large, sessions), priority):
                 async with self._reading:
                     await self._read_in_child(sessions, priority)
-                await self.repeat(lambda project: project.take(sessions), priority)
+                await self.repeat(lambda project: project.take_batch(sessions), priority)
         except DaemonError as error:
             message = str(error) if error.code == "paused" else f"capture has stopped, but no turn is lost: {error}"
             self._capture_error = self._logged(message)
@@ -253,4 +253,4 @@ class ProjectHandle:
 
 def _take_unless_large(sessions: tuple[Followed, ...], project: Project) -> bool:
     """Take a batch unless the sessions are worth a child process. Returns whether anything is left."""
-    return bool(project.plan_read_ahead(sessions)) or project.take(sessions)
+    return bool(project.plan_read_ahead(sessions)) or project.take_batch(sessions)

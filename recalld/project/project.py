@@ -132,7 +132,7 @@ class Project:
         """Like `clean`, and remove private spans."""
         return self.clean(Private().strip(text))
 
-    def take(self, sessions: Sequence[Followed]) -> bool:
+    def take_batch(self, sessions: Sequence[Followed]) -> bool:
         """Append one batch of the sessions' new turns to the history, and return whether more is waiting."""
         grown: list[SessionRef] = []
         more = self._backlog.step(self.intake, sessions, self._settings, grown.append)

@@ -21,7 +21,7 @@ address handoff filters month timeline results conversation reader main
 
 
 def page(project: str, handoff: str, sessions: Iterable[Sequence[Event]]) -> Iterator[str]:
-    """The HTML in chunks. `handoff` is Markdown; `sessions` are read one at a time, in any order."""
+    """Yield the HTML in chunks. `handoff` is Markdown; `sessions` are read one at a time, in any order."""
     style = _asset("report.css")
     script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
     yield Template(_asset("report.html")).substitute(
@@ -43,7 +43,7 @@ def page(project: str, handoff: str, sessions: Iterable[Sequence[Event]]) -> Ite
 
 
 def _data(role: str, value: object) -> str:
-    """With no "<" in it, JSON can neither end its element nor start a comment."""
+    """Embed a value as JSON in a script element. "<" is escaped, so it can neither end that nor start a comment."""
     text = msgspec.json.encode(value).decode().replace("<", "\\u003c")
     return f'<script type="application/json" data-role="{role}">{text}</script>\n'
 

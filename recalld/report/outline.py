@@ -1,4 +1,4 @@
-"""What the page's lists need of a session, so that it reads the events only when asked.
+"""Summarises a session for the page's lists, so that the page parses its events only when asked.
 
 The page groups by the reader's local day, which is not known here. Every time zone starts its days on a quarter hour,
 so a session is summed up by quarter hours.
@@ -39,6 +39,8 @@ class Quarter(msgspec.Struct):
 
 
 class Outline(msgspec.Struct):
+    """A session's summary for the page's lists."""
+
     id: str
     opening: str  # The title when no request or commit makes a better one.
     agent: str
@@ -49,7 +51,7 @@ class Outline(msgspec.Struct):
 
 
 def outline(events: Sequence[Event]) -> Outline:
-    """`events` are those of one session, and there is at least one."""
+    """Summarise one session, which has at least one event."""
     worked = _minutes_worked(events)
     quarters, first = [], 0
     for (number, branch), group in groupby(events, lambda event: (event.at // (_QUARTER * _MINUTE), event.branch)):

@@ -1,4 +1,4 @@
-"""What the page needs to search as `recall search` does: its word rules, its weights, and an index made by its code."""
+"""Exports the word rules, weights and index with which the page searches as `recall search` does."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -18,7 +18,7 @@ _TERMS = 1 << 19  # A segment is sealed once it has this many, which bounds the 
 
 
 def search_rules() -> dict[str, object]:
-    """The patterns must mean the same to JavaScript as to `re`."""
+    """Return the tokenizer's rules and the ranking weights. The patterns must mean the same in JavaScript."""
     return {
         "unspaced": scripts.UNSPACED,
         "indic": scripts.INDIC,
@@ -53,7 +53,7 @@ class Segment(msgspec.Struct):
 
 
 class SegmentBuilder:
-    """Numbers sessions and turns from 0, in the order that they are added."""
+    """Builds the page's index in segments. Sessions and turns are numbered from 0 as they are added."""
 
     def __init__(self) -> None:
         self._tokenizer = terms.Tokenizer(_WORDS)
@@ -83,7 +83,7 @@ class SegmentBuilder:
                     yield self.seal()
 
     def seal(self) -> Segment:
-        """The passages added since the last segment."""
+        """Return the passages added since the last segment as a new one."""
         rows = np.array(self._rows, "<u4").reshape(-1, 6)
         holders = np.repeat(np.arange(len(rows), dtype=np.uint64), rows[:, 3])
         pairs = np.sort(np.frombuffer(self._terms, np.uint32).astype(np.uint64) << 16 | holders)

@@ -27,10 +27,10 @@ class Closed(NamedTuple):
 
 def search_closed(indexes: Iterable[Closed]) -> dict[str, list[Hit]]:
     """Return each project's hits, if it can have one among the best. Open, stale or damaged files are left out."""
-    promises = [(index, promise) for index in indexes if (promise := _ask(index, Finder.promise)) is not None]
+    scores = [(index, score) for index in indexes if (score := _ask(index, Finder.best_score)) is not None]
     found: dict[str, list[Hit]] = {}
-    for rank, (index, promise) in enumerate(sorted(promises, key=lambda pair: -pair[1])):
-        hits = _ask(index, Finder.hits) if promise and rank < index.query.limit + _SPARE_PROJECTS else []
+    for rank, (index, score) in enumerate(sorted(scores, key=lambda pair: -pair[1])):
+        hits = _ask(index, Finder.hits) if score and rank < index.query.limit + _SPARE_PROJECTS else []
         if hits is not None:
             found[index.project] = hits
     return found
@@ -47,5 +47,5 @@ def _ask(index: Closed, question: Callable[[Finder], T]) -> T | None:
 
 
 def _stamp_if_closed(path: Path) -> tuple[int, ...]:
-    """SQLite keeps a log beside a file while it is open for writing."""
+    """Return the file's stamp, or () while it is open for writing, which SQLite's log beside it shows."""
     return () if stamp(f"{path}-wal") else stamp(path)

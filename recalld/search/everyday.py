@@ -1,4 +1,4 @@
-"""Words that name no subject, however rare they are in one project: a young history cannot tell that by counting."""
+"""Lists the common words that name no subject. A young history is too small to find them by counting."""
 
 from recalld.text.terms import terms
 

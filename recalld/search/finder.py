@@ -26,7 +26,7 @@ TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
 # The user's words and a turn's outcome are what is usually sought; the rest mostly repeats them.
 WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85, Kind.PASTE: 0.85})
 CLOSING = 1.1
-SAME_SESSION = 0.95  # For each better hit from the same session, up to three: the next may be news.
+SAME_SESSION = 0.95  # For each better hit from the same session, up to three: another session may add more.
 
 _Scored = tuple[float, int, PassageRow]
 
@@ -35,12 +35,12 @@ _TOUCHING = frozenset(terms("touched edited changed modified"))
 
 
 def _encodable(text: str) -> str:
-    """SQLite refuses lone surrogates, which is how Python reads undecodable bytes of a command line."""
+    """Replace lone surrogates, which SQLite refuses. They stand for undecodable bytes of a command line."""
     return text.encode(errors="replace").decode()
 
 
 def _varied(found: Iterable[_Scored]) -> list[_Scored]:
-    """Best first, so that no one session fills the list."""
+    """Sort best first, lowering repeated hits from one session so that it does not fill the list."""
     better: Counter[str] = Counter()
     varied = []
     for score, number, passage in sorted(found, key=itemgetter(0), reverse=True):
@@ -50,7 +50,7 @@ def _varied(found: Iterable[_Scored]) -> list[_Scored]:
 
 
 class Finder:
-    """One search."""
+    """Runs one query against one index file."""
 
     def __init__(self, file: IndexFile, query: Query) -> None:
         self._file, self._table, self._query = file, file.table, query
@@ -68,8 +68,8 @@ class Finder:
                 break
         return list(distinct.values())
 
-    def promise(self) -> float:
-        """How well the first hit would rank against other indexes', found without reading it; 0 if there is none."""
+    def best_score(self) -> float:
+        """Estimate the first hit's score without reading it, to compare indexes; 0 if there is none."""
         if not len(self._table):
             return 0.0
         if not (asked := terms(self._text)):
@@ -110,7 +110,7 @@ class Finder:
         return numbers[kept]
 
     def _newest(self) -> Iterator[Hit]:
-        """For a query with no terms. If it is made of stop words or punctuation, it is looked for as it stands."""
+        """Yield the newest passages, for a query with no terms. Stop words or punctuation are matched literally."""
         numbers = self._filtered(np.argsort(-self._table.at, kind="stable").astype(np.int32))
         for number, passage in self._file.scan(numbers, self._text):
             yield self._file.hit(number, passage, 0.0)
@@ -138,8 +138,8 @@ class Finder:
             yield self._file.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
             if (kind == Kind.ERROR and not followed) or (kind == Kind.PROMPT and rank == 0):
                 followed = kind == Kind.ERROR  # What came of it is part of the answer.
-                for outcome, told in self._file.scan(self._filtered(self._sequel(match, number))):
-                    yield self._file.hit(outcome, told, score)
+                for outcome, reply in self._file.scan(self._filtered(self._sequel(match, number))):
+                    yield self._file.hit(outcome, reply, score)
 
     def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
         """The best distinct passages, scored again with the order of their words."""

@@ -15,7 +15,7 @@ from recalld.search.related import related
 
 @contextmanager
 def _reporting_damage() -> Iterator[None]:
-    """SQLite has no checksums, so a damaged blob shows only when its numbers make no sense."""
+    """Raise numpy's errors as `sqlite3.DatabaseError`: with no checksums, a damaged blob shows only through them."""
     try:
         yield
     except DAMAGE as error:
@@ -23,7 +23,9 @@ def _reporting_damage() -> Iterator[None]:
 
 
 class Index:
-    """A cache, for one thread at a time. A missing, corrupt or outdated file is started afresh on opening.
+    """Adds sessions to a project's index file, and searches it. For one thread at a time.
+
+    It is a cache: a missing, corrupt or outdated file is started afresh on opening.
 
     Damage that shows later raises `sqlite3.DatabaseError`: close the index, delete its file and fill a new one.
     """
@@ -53,7 +55,7 @@ class Index:
             self._file.purge()
 
     def set_stamp(self, stamp: str) -> None:
-        """Note which state of the history the index is level with, for `search_files`."""
+        """Record which state of the history the index matches, for `across.search_closed`."""
         self._file.stamp = stamp
 
     def search(self, query: Query) -> list[Hit]:

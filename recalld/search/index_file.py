@@ -48,7 +48,7 @@ PRAGMA user_version = {VERSION};
 
 
 class PassageRow(NamedTuple):
-    """Only the first passage of a message has a `speaker`. The texts of its passages, joined, are the message."""
+    """A stored passage. Only a message's first has a `speaker`; their texts, joined, are the message."""
 
     session: str
     branch: str
@@ -69,7 +69,7 @@ def checksum(text: str) -> int:
 
 
 class IndexFile:
-    """Owns the file, and the `table` that mirrors it.
+    """Reads and writes the SQLite file, and keeps the in-memory `table` in step with it.
 
     To "update", a missing, damaged or outdated file is started afresh. To "build", the file must exist and be empty,
     and is of no use after a crash. To "read", no lock is taken: the caller checks that nothing wrote meanwhile.
@@ -132,7 +132,7 @@ class IndexFile:
 
     @property
     def stamp(self) -> str:
-        """The owner's note of which state of the history the index is level with."""
+        """The state of the history that the index matches, as its owner last set it."""
         return str(self._db.execute("SELECT stamp FROM source").fetchone()[0])
 
     @stamp.setter

@@ -25,7 +25,9 @@ def _damping(lengths: Ints, mean: float, k1: float, b: float) -> Floats:
 
 
 class Match:
-    """Scores are shares: 1 is a text of average length that holds every term once.
+    """The BM25 scores of every passage and turn for a query.
+
+    Scores are shares: 1 is a text of average length that holds every term once.
 
     Only the `most` terms that the query repeats most, or has first, are looked up. Each of `periods` counts as one more
     term, held by the passages written in it. The `everyday` terms count as common whatever the history says.
@@ -76,7 +78,7 @@ class Match:
         return rarity
 
     def sessions(self) -> Floats:
-        """A term that most sessions hold cannot tell them apart, however few passages hold it."""
+        """Score every session. Rarity is counted by sessions here: a term that most hold cannot tell them apart."""
         table = self._table
         lengths = table.session_length
         among = max(1, int(np.count_nonzero(lengths)))

@@ -9,7 +9,7 @@ from recalld.search.table import ROW
 
 
 def purge(db: sqlite3.Connection, sessions: list[int]) -> None:
-    """Passages keep their numbers and turns but become empty. The caller commits, then copies the file."""
+    """Empty the sessions' passages, which keep their numbers and turns. The caller commits, then copies the file."""
     turns: set[int] = set()
     for (first,) in db.execute("SELECT first FROM blocks").fetchall():
         blob, terms = db.execute("SELECT rows, terms FROM blocks WHERE first = ?", (first,)).fetchone()
@@ -30,7 +30,7 @@ def purge(db: sqlite3.Connection, sessions: list[int]) -> None:
 
 
 def _purge_postings(db: sqlite3.Connection, first: int, gone: NDArray[np.bool_]) -> None:
-    """`gone` has a flag for each passage of the segment that starts at `first`."""
+    """Remove passages from the postings of the segment at `first`. `gone` has a flag for each of its passages."""
     span = (first << 32, first + 1 << 32)
     postings = db.execute("SELECT key, passages FROM postings WHERE key >= ? AND key < ?", span).fetchall()
     ends = np.cumsum([len(blob) // 4 for _, blob in postings])

@@ -8,7 +8,7 @@ PASSAGE = 600  # The most characters in a hit.
 
 
 class Query(msgspec.Struct, frozen=True):
-    """Any text is valid. Empty text lists the newest passages that pass the filters.
+    """The text and filters of a search. Any text is valid; with none, the newest passages are listed.
 
     `file` keeps turns that read or edited a path: whole, its last components, or a folder.
     `since` and `until` are milliseconds since the epoch; 0 is open and `until` is exclusive.
@@ -24,7 +24,7 @@ class Query(msgspec.Struct, frozen=True):
 
 
 class Hit(msgspec.Struct, frozen=True):
-    """`id` is that of the event. `kind` is one of a query's kinds, or "edit".
+    """One search result. `id` is that of the event, and `kind` one of a query's kinds, or "edit".
 
     `score` is relative to the best that the query could score, so hits from several projects can be merged.
     """

@@ -40,7 +40,7 @@ class _Quote(NamedTuple):
 
 
 def quoted(sources: Sequence[Source], known: str, budget: int) -> str:
-    """Return at most `budget` bytes, oldest first. What `known` says is left out."""
+    """Quote the sources' best blocks in at most `budget` bytes, oldest first, leaving out what `known` says."""
     covered = set(pairwise(terms(known)))
     waiting = [quote for source in sources for quote in _quotes(source, covered)]
     chosen: list[_Quote] = []

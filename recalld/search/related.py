@@ -38,7 +38,7 @@ _LONG_SESSION, _BUSY_TURN, _LATE_TURN, _BEFORE_MATCH = -0.6, 0.2, 0.7, -0.3
 
 
 class Message(NamedTuple):
-    """`number` is that of its first passage. `whole` is false if its end was not read."""
+    """A message put together from its passages, the first of which is `number`. Not `whole` if its end was not read."""
 
     number: int
     session: str
@@ -73,7 +73,9 @@ def related(file: IndexFile, prompt: str, session: str) -> list[Source]:
 
 
 def _evidence(file: IndexFile, match: Match, leaders: Ints) -> float:
-    """High when the prompt names a subject and most of it stands in one place, in the same word order.
+    """Score how surely the prompt returns to earlier work.
+
+    It is high when the prompt names a subject and most of it stands in one place, in the same word order.
 
     Words that the history lacks count as the rarest, so a new subject scores low. So does a chore ("commit and push"),
     however often it was asked for.
@@ -85,7 +87,7 @@ def _evidence(file: IndexFile, match: Match, leaders: Ints) -> float:
 
 
 def _turn_worth(file: IndexFile, match: Match, matching: Ints) -> Floats:
-    """Every turn of the best sessions has some worth. Others have minus infinity."""
+    """Score each turn of the best-matching sessions. All other turns get minus infinity."""
     table = file.table
     turns = table.turn[matching]
     scores = match.passages[matching] * _MATCHING[table.kind[matching]] + match.turns[turns]

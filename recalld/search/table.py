@@ -37,10 +37,10 @@ def _grown(values: Ints, size: int) -> Ints:
 
 
 class Table:
-    """Passages, turns and sessions are each numbered from 0 in the order that they were added."""
+    """The columns that ranking reads. Passages, turns and sessions are each numbered from 0 as they are added."""
 
     def __init__(self, expected: int) -> None:
-        """Room is made for `expected` passages at once: growing in steps would leave holes in the heap."""
+        """Allocate for `expected` passages at once, since growing in steps would leave holes in the heap."""
         room = expected + expected // 4
         self.at: Ints = np.zeros(room, np.int64)[:0]
         self.turn: Ints = np.zeros(room, np.int32)[:0]

@@ -1,4 +1,4 @@
-"""One client's connection: its identity, its lines, and a reply to each."""
+"""Serves one socket connection: checks the peer's user, reads request lines and replies to each."""
 
 import os
 import socket
@@ -21,7 +21,10 @@ _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
 class Connection:
-    """Owns and closes the stream. Only cancellation escapes from `serve`."""
+    """Reads requests from one stream, and sends what `answer` returns for each.
+
+    It owns and closes the stream. Only cancellation escapes from `serve`.
+    """
 
     def __init__(self, stream: SocketStream, answer: Callable[[bytes, "Connection"], Awaitable[Any]]) -> None:
         self._stream, self._answer = stream, answer
@@ -37,14 +40,14 @@ class Connection:
                 await self._read()
 
     def progress(self, done: int, total: int) -> None:
-        """Any thread may call this."""
+        """Record the progress of the current request. Any thread may call this."""
         self._progress = done, total
 
     async def send_progress(self) -> None:
         await self._stream.send(protocol.progress(*self._progress))
 
     async def with_progress(self, work: Callable[[], Awaitable[Any]]) -> Any:
-        """Sends a line when progress changes, and each second anyway. The work is cancelled if the client has left."""
+        """Run `work`, sending a progress line at each change and each second. Cancels it if the peer has left."""
         self._progress = 0, 0
         outcome: Any = DaemonError("the client left")
         async with anyio.create_task_group() as tasks:

@@ -34,7 +34,10 @@ log = logging.getLogger(__name__)
 
 
 class Daemon:
-    """Owns every task. A stop cancels requests between jobs; what was acknowledged is on disk for the next daemon."""
+    """Builds the registries and the watcher, serves the socket, and owns every task.
+
+    A stop cancels requests between jobs; what was acknowledged is on disk for the next daemon.
+    """
 
     def __init__(self, lock: InstanceLock, listener: Listener, group: TaskGroup, started: float) -> None:
         """`group` holds the daemon's tasks, and is cancelled when `run` returns."""
@@ -61,7 +64,7 @@ class Daemon:
         self.projects.load(await self._tasks.in_thread(lambda: list(state_dir.known(self._lock.home))))
         await self.sessions.load()
         async with anyio.create_task_group() as serving:
-            for task in (partial(self._accept, serving), self._watcher.serve, self._keep_house):
+            for task in (partial(self._accept, serving), self._watcher.serve, self._housekeeping):
                 serving.start_soon(task)
             await self.stopping.wait()
             if not self.renewing:
@@ -99,7 +102,8 @@ class Daemon:
                 else:
                     connections.start_soon(Connection(stream, self._answer).serve)
 
-    async def _keep_house(self) -> None:
+    async def _housekeeping(self) -> None:
+        """Periodically expire old state, close idle projects, and restart if idle with too much memory."""
         fresh_size, rounds = await self._tasks.in_thread(footprint.resident), 0
         while True:
             await anyio.sleep(_ROUND_SECONDS if rounds else 1)
@@ -112,7 +116,7 @@ class Daemon:
             size = await self._tasks.in_thread(footprint.resident)
             self.projects.close_idle()
             idle = self.projects.idle and 0 < self._last_request < time.monotonic() - _ROUND_SECONDS
-            if idle and footprint.is_swollen(size, fresh_size) and not self.stopping.is_set():
+            if idle and footprint.needs_restart(size, fresh_size) and not self.stopping.is_set():
                 self.stop(f"idle with {size >> 20} MB", renew=True)
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:

@@ -1,4 +1,4 @@
-"""The process's memory: measuring it, and keeping it in one heap."""
+"""Measures the process's memory, and keeps it in one heap."""
 
 import ctypes
 import mmap
@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 _IDLE_BYTES = 55_000_000
-_SWELLING = 1.1
+_GROWTH = 1.1
 
 
 def resident() -> int:
@@ -19,9 +19,9 @@ def resident() -> int:
     return size
 
 
-def is_swollen(size: int, fresh_size: int) -> bool:
+def needs_restart(size: int, fresh_size: int) -> bool:
     """Whether an idle daemon should start afresh. After heavy work, Python's heap is too scattered to give back."""
-    return size > max(_IDLE_BYTES, _SWELLING * fresh_size)
+    return size > max(_IDLE_BYTES, _GROWTH * fresh_size)
 
 
 def share_one_heap() -> None:

@@ -40,7 +40,7 @@ class InstanceLock:
         return True
 
     def held(self) -> bool:
-        """False once the lock file is deleted: another daemon can then start."""
+        """Whether the lock file is still in place. Once it is deleted, another daemon can start."""
         return stamp(self._path)[:1] == stamp_of(os.fstat(self.descriptor))[:1]
 
     def _try_lock(self) -> bool:
@@ -74,11 +74,11 @@ class Listener:
         self._inode = stamp(self.path)[:1]
 
     def in_place(self) -> bool:
-        """False once someone else has removed or replaced the socket."""
+        """Whether nobody else has removed or replaced the socket."""
         return self._withdrawn or stamp(self.path)[:1] == self._inode
 
     def withdraw(self) -> None:
-        """Let no more clients in, so that they spool their events and start a successor."""
+        """Remove the socket's path, so that shims spool their events and start a successor."""
         if not (self._activated or self._withdrawn) and self.in_place():
             Path(self.path).unlink(missing_ok=True)
             self._withdrawn = True

@@ -31,7 +31,10 @@ log = logging.getLogger(__name__)
 
 
 class ProjectRegistry:
-    """Belongs to the event loop. Threads may use `in` and `settings`."""
+    """Holds a handle for each known project, and closes those that are idle or too many.
+
+    It belongs to the event loop. Threads may use `in` and `settings`.
+    """
 
     def __init__(
         self,
@@ -42,7 +45,7 @@ class ProjectRegistry:
         moved: Callable[[Path, Path], None],
         changed: Callable[[], None],
     ) -> None:
-        """The callbacks hear of a session that is over, of a project's old and new root, and of new folders."""
+        """Take callbacks for a session that is over, a project's move from one root to another, and new folders."""
         self.home, self._tasks = home, tasks
         self.finished, self._moved, self._changed = finished, moved, changed
         self.settings = Settings(home)
@@ -110,7 +113,7 @@ class ProjectRegistry:
                 handle.worker.post(Project.drop_caches)
 
     def published(self, handle: ProjectHandle, before: Snapshot) -> None:
-        """Act on what a job has changed."""
+        """After a job, handle a move or a new output folder, and record the project's use."""
         snapshot = handle.snapshot
         if snapshot.moved_from and snapshot.moved_from != before.moved_from:
             log.info("%s has moved to %s", snapshot.moved_from, handle.root)

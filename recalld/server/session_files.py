@@ -1,4 +1,4 @@
-"""The sessions that the daemon has heard of, on disk: `following/`, `ended/` and the shims' `spool/`. All blocking."""
+"""Reads and writes the sessions' entries in `following/`, `ended/` and the shims' `spool/`. All blocking."""
 
 import logging
 import os
@@ -37,7 +37,7 @@ class SessionFiles:
         return refs
 
     def save(self, ref: SessionRef) -> bool:
-        """Note a followed session, and return whether that worked."""
+        """Write a followed session's entry, and return whether that worked."""
         try:
             write_private(self._following / _name(ref.session), msgspec.json.encode(ref).decode())
         except OSError as error:

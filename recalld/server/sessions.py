@@ -1,4 +1,4 @@
-"""The sessions that the daemon has promised to read. Notes each on disk, and hands it to its project."""
+"""Records on disk each session that a hook names, and passes it to its project."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -32,7 +32,10 @@ _Change = Callable[[SessionRef | None], SessionRef | None]
 
 
 class SessionRegistry:
-    """Belongs to the event loop. A session stays in the project where it began, wherever it is resumed."""
+    """Tracks the followed sessions, and routes each hook, live or spooled, to its project.
+
+    It belongs to the event loop. A session stays in the project where it began, wherever it is resumed.
+    """
 
     def __init__(self, projects: ProjectRegistry, tasks: Tasks, changed: Callable[[], None]) -> None:
         """`changed` is called when a session has a new file."""
@@ -52,7 +55,7 @@ class SessionRegistry:
         await self.unspool()
 
     async def hear(self, hook: Hook, event: HookEvent, *, live: bool = True) -> Checkout | None:
-        """Note a hook's session on disk and have it followed. Returns its checkout, if it is in a project."""
+        """Record a hook's session on disk and have it followed. Returns its checkout, if it is in a project."""
 
         def change(known: SessionRef | None) -> SessionRef:
             new = SessionRef(
@@ -143,22 +146,25 @@ class SessionRegistry:
     def _place(
         self, known: SessionRef | None, saved: bool, change: _Change, event: HookEvent | None
     ) -> tuple[SessionRef | None, Checkout | None, bool]:
-        """Blocking. Return the changed session unless it is dropped, its checkout, and whether it is on disk."""
+        """Change, locate and save a session. Blocking.
+
+        Returns the session unless it is dropped, its checkout, and whether it is on disk.
+        """
         if not (ref := change(known)):
             return None, None, True
         checkout = None
         try:
             checkout = locate_session(ref, self._projects.settings.load().config, self._projects)
             ref = replace(ref, root=str(checkout.root), top=str(checkout.top))
-            ref = self._marked(ref, checkout, event) if event else ref
+            ref = self._with_capture_state(ref, checkout, event) if event else ref
         except DaemonError as error:
             if error.code != "missing" or clock.now() - ref.since > KEEP:  # Else its folder may turn up, moved.
                 self.files.retire(ref)
                 return None, None, True
         return ref, checkout, (saved and ref == known) or self.files.save(ref)
 
-    def _marked(self, ref: SessionRef, checkout: Checkout, event: HookEvent) -> SessionRef:
-        """Blocking. Note whether capture is off or paused now, since that may be over when the session is read."""
+    def _with_capture_state(self, ref: SessionRef, checkout: Checkout, event: HookEvent) -> SessionRef:
+        """Record whether capture is off or paused now, as that may be over when the session is read. Blocking."""
         home, handle = self._projects.home, self._projects.handles.get(checkout.root)
         config, _, hold = (handle.settings if handle else Settings(home, checkout.root)).load_for(checkout.top)
         if hold and config.capture_history:  # Whether it is off is not known yet.

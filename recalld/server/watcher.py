@@ -29,7 +29,10 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """An event is only a hint to look, so a lost or repeated one costs nothing."""
+    """Watches transcripts, output folders and the spool, and wakes the projects concerned.
+
+    An event is only a hint to look, so a lost or repeated one costs nothing.
+    """
 
     def __init__(
         self,
@@ -50,13 +53,13 @@ class Watcher:
     async def serve(self) -> None:
         """Watch until cancelled, which takes up to a step."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._watch_again_and_again)
+            tasks.start_soon(self._watch_forever)
             try:
                 await anyio.sleep_forever()
             finally:
                 self._stop.set()
 
-    async def _watch_again_and_again(self) -> None:
+    async def _watch_forever(self) -> None:
         warned = False
         while True:
             self._folders, self._stop = self._wanted(), threading.Event()
@@ -67,18 +70,18 @@ class Watcher:
                     log.warning("cannot watch files, so looking each second: %s", error)
                     warned = True
                 await anyio.sleep(_UNWATCHED_SECONDS)
-                await self._look()
+                await self._wake_active()
 
     async def _watch(self) -> None:
-        """Watch until the set of folders should be another."""
+        """Watch until the set of folders must change."""
         watched, missing = await self._tasks.in_thread(partial(_resolve, self._folders))
         with await self._tasks.in_thread(partial(_subscribe, list(watched))) as notify:
             if await self._tasks.in_thread(lambda: any(map(os.path.isdir, missing))):
                 return
-            await self._look()
+            await self._wake_active()
             wait = partial(notify.watch, _STEP_MS, _STEP_MS, 0, self._stop)
             while isinstance(changes := await to_thread.run_sync(wait), set):
-                await self._tell({given for _, path in changes for given in _as_given(path, watched)})
+                await self._wake_affected({given for _, path in changes for given in _as_given(path, watched)})
                 gone = {path for change, path in changes if change == Change.deleted} & watched.keys()
                 if gone or missing & {path for _, path in changes}:
                     return
@@ -92,14 +95,14 @@ class Watcher:
             *(record.directory for record in records if record.project),
         }
 
-    async def _look(self) -> None:
+    async def _wake_active(self) -> None:
         """Catch up with what happened while nothing watched."""
         await self._sessions.unspool()
         for handle in self._projects.handles.values():
             if handle.followed or handle.snapshot.is_open:
                 handle.wake(news=False)
 
-    async def _tell(self, paths: set[str]) -> None:
+    async def _wake_affected(self, paths: set[str]) -> None:
         folders = {os.path.dirname(path) for path in paths}
         edited = paths | {folder for folder, name in map(os.path.split, paths) if name in _EDITABLE}
         for handle in self._projects.handles.values():
@@ -117,7 +120,10 @@ def _paths(ref: SessionRef) -> list[str]:
 
 
 def _subscribe(folders: list[str]) -> RustNotify:
-    """Polling, which watchfiles would choose on WSL, costs a hundredth of a core and finds nothing that hooks miss."""
+    """Start watching the folders, never by polling.
+
+    Polling, which watchfiles would choose on WSL, costs a hundredth of a core and finds nothing that hooks miss.
+    """
     return RustNotify(folders, False, False, _STEP_MS, False, True)
 
 

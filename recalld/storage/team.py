@@ -1,4 +1,4 @@
-"""Hand-offs that travel through git: writing this user's, reading everyone else's."""
+"""Writes this user's shared hand-off and reads the teammates', which git carries in `.recall/team/`."""
 
 import re
 from collections.abc import Callable
@@ -18,38 +18,41 @@ _MAX_BYTES = 64 << 10
 _MAX_FILES = 8
 
 
-def share(place: OutputDirs, author: str, markdown: str) -> str:
-    """Returns the file's name."""
+def share(dirs: OutputDirs, author: str, markdown: str) -> str:
+    """Write the hand-off to a file named after its author, and return the file's name."""
     name = re.sub(r"\W+", "-", author.casefold()).strip("-")[:60]
     if not name:
         raise DaemonError("no author's name: set git's user.name, or pass --author", "bad_request")
-    folder = place.output / TEAM
+    folder = dirs.output / TEAM
     folder.make()
     folder.replace(f"{name}.md", [markdown.encode(errors="replace")])
     return f"{name}.md"
 
 
-def shared_names(place: OutputDirs) -> list[str]:
+def shared_names(dirs: OutputDirs) -> list[str]:
     with suppress(OSError):
-        return [name for name in (place.output / TEAM).names() if name.endswith(".md") and not name.startswith(".")]
+        return [name for name in (dirs.output / TEAM).names() if name.endswith(".md") and not name.startswith(".")]
     return []
 
 
 class Team:
-    """All of it is a stranger's: what is not a plain file is passed over, and the rest is bounded and redacted."""
+    """Reads and caches the hand-offs that teammates have shared.
+
+    They are untrusted: what is not a plain file is passed over, and the rest is bounded and redacted.
+    """
 
     def __init__(self, clean: Callable[[str], str]) -> None:
         self._clean = clean
         self._read: dict[tuple[str, Stamp], Teammate] = {}
         self.paths: list[str] = []
 
-    def mates(self, place: OutputDirs, own_file: str) -> tuple[Teammate, ...]:
-        files = [(place.output / TEAM, name, name[:-3]) for name in shared_names(place)[:200] if name != own_file]
-        committed = [name for name in (CONTEXT, HISTORY) if name in place.tracked]
-        files += [(place.output, name, f"whoever committed {name}") for name in committed[:1]]
+    def mates(self, dirs: OutputDirs, own_file: str) -> tuple[Teammate, ...]:
+        files = [(dirs.output / TEAM, name, name[:-3]) for name in shared_names(dirs)[:200] if name != own_file]
+        committed = [name for name in (CONTEXT, HISTORY) if name in dirs.tracked]
+        files += [(dirs.output, name, f"whoever committed {name}") for name in committed[:1]]
         found = [(stamp, *file) for file in files if (stamp := file[0].stamp(file[1]))]
         newest = sorted(found, key=lambda file: -file[0][2])[:_MAX_FILES]
-        self.paths = [str(place.output.path / TEAM), *(str(folder.path / name) for _, folder, name, _ in newest)]
+        self.paths = [str(dirs.output.path / TEAM), *(str(folder.path / name) for _, folder, name, _ in newest)]
         self._read = {
             (author, stamp): self._read.get((author, stamp)) or Teammate(author, self._text(folder, name, stamp[1]))
             for stamp, folder, name, author in newest

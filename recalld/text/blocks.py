@@ -30,7 +30,9 @@ _NOT_PROSE = re.compile(r"[\d/\\=_{}\[\]<>|;()\"]")
 
 
 class Block(NamedTuple):
-    """`text` has no bold marks, link targets, control characters or guillemets.
+    """A paragraph, list, table or piece of code.
+
+    `text` has no bold marks, link targets, control characters or guillemets.
 
     `heading` is the nearest one above, and `further_down` says that other blocks stand between the two.
     """
@@ -95,7 +97,7 @@ def without_logs(text: str) -> str:
 
 
 def labelled(block: Block, text: str, before: Block | None = None) -> str:
-    """`text`, which is the block's, under its heading. A heading that `before` has shown is not repeated."""
+    """Prefix `text`, which is the block's, with its heading, unless `before` has the same one."""
     if not block.heading or (before and before.heading == block.heading):
         return text
     heading = f"{clip(block.heading, 120)}:" + f" {CUT}" * block.further_down

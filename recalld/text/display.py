@@ -36,7 +36,7 @@ def unattributed(text: str) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
-    """Unattributed text on one line of at most `limit` bytes."""
+    """Return the text on one line of at most `limit` bytes, without guillemets or invisible characters."""
     if len(text) <= limit and text.isascii() and text.isprintable():
         return " ".join(text.split())
     line = " ".join(unattributed(" ".join(text[: limit * 8].split())).split())
@@ -44,7 +44,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` bytes. A cut is marked, and falls after a sentence, else a clause, else a word."""
+    """Cut the text to `limit` bytes. A cut is marked, and falls after a sentence, else a clause, else a word."""
     if size(text) <= limit:
         return text
     head = text[:limit].encode(errors="replace")[: max(limit - size(CUT) - 1, 0)].decode(errors="ignore")

@@ -41,7 +41,7 @@ _ALL_CLEAR = re.compile(
     r"(?m)(?<![\w.])(?:0 (?:fail|failed|failures|errors|issues)|\d{1,6} pass(?:ed|ing)?)\b|^ok\b|^PASS|\(pass\)"
 )
 # Every match holds one of these, and a plain search for them is far quicker than the pattern.
-_SIGNS = {
+_SUBSTRINGS = {
     _NAMES_THE_FAULT: ("FAIL", "(fail)", "not ok ", "✗", "✕", "●", "error[E", "panic:", ": error", "- error TS"),
     _GIVES_A_VERDICT: ("FAIL", "npm ", "***", " fail", "failed", " error", " issues", "Fail", "Errors:", "exit"),
     _COMPLAINS: ("rror:", "Exception:", "ERROR:", "fatal:", "E   ", "CONFLICT ", "command not found"),
@@ -79,7 +79,10 @@ def check_kind(step: str) -> str:
 
 
 def failed(command: str, output: str, is_error: bool) -> bool:
-    """`output` is what the command printed; on `is_error` it begins with "Exit code N"."""
+    """Whether a command failed, judging by its exit status or, where that was swallowed, by its output.
+
+    On `is_error`, `output` begins with "Exit code N".
+    """
     if not is_error and not _SEPARATOR.search(command):
         return False
     parts = _steps(command)
@@ -123,8 +126,8 @@ def _suspects(pattern: re.Pattern[str], lines: Iterable[str], output: str) -> It
     """The lines of the output that the pattern could match."""
     if pattern is _POINTS_AT_A_LINE:
         return filter(_POSITION.search, lines) if _POSITION.search(output) else ()
-    signs = [sign for sign in _SIGNS[pattern] if sign in output]
-    return (line for line in lines if any(map(line.__contains__, signs))) if signs else ()
+    parts = [part for part in _SUBSTRINGS[pattern] if part in output]
+    return (line for line in lines if any(map(line.__contains__, parts))) if parts else ()
 
 
 def _steps(command: str) -> list[tuple[str, str]]:

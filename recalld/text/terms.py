@@ -36,7 +36,7 @@ class _Memo(dict[AnyStr, bytes]):
 
 
 class Tokenizer:
-    """Remembers the terms of up to `limit` words, at about 250 bytes each: a history repeats the same few thousand."""
+    """Turns text into terms, caching those of up to `limit` words at about 250 bytes each."""
 
     def __init__(self, limit: int) -> None:
         self._words = _Memo(_word_term, limit)
@@ -51,7 +51,7 @@ class Tokenizer:
         self._tokens.clear()
 
     def _token_terms(self, raw: bytes) -> bytes:
-        """`parseURL` and `parse_url` both give their two parts and the whole, so each finds the other."""
+        """Return a token's terms. `parseURL` and `parse_url` both give their two parts and the whole."""
         token = raw.decode()
         if raw.isalpha() and (raw.islower() or raw.istitle()) and not _COMMIT.fullmatch(token):
             return self._words[token.lower()]

@@ -53,7 +53,7 @@ class GeminiCli:
         return Reader(lambda: Parser(ref.session, root, ref.directory), after)
 
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
-        """Every hand-off goes with a prompt.
+        """Parse a hook's payload, and mark a start so that its hand-off goes out with the next prompt.
 
         The client discards a start's context after /clear. Under `-p` it puts that context before the user's words, and
         a later resume then drops both.
