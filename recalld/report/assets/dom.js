@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 
-/** `name` is a tag followed by classes, as in "p.quiet". Children that are false, 0 or empty are left out. */
+/** Builds an element from a tag and classes, as in "p.quiet". Children that are false, 0 or empty are left out. */
 function element(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const node = document.createElement(tag);

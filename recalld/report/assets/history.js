@@ -3,7 +3,7 @@
 const dataNodes = (role) => [...document.querySelectorAll(`script[data-role=${role}]`)];
 const dataOf = (role) => JSON.parse(dataNodes(role)[0].textContent);
 
-/** In the order that the search index numbers them. */
+/** The sessions, in the order that the search index numbers them. */
 const sessions = dataNodes("outline").map((node) => ({
   ...JSON.parse(node.textContent),
   source: node.nextElementSibling,
@@ -12,7 +12,7 @@ const sessions = dataNodes("outline").map((node) => ({
 /** In how many sessions each request was made. */
 const timesRequested = holders(sessions.map(({ quarters }) => quarters.flatMap(({ requests }) => requests)));
 
-/** Newest first. Each quarter hour of a session gets its `sitting` too. */
+/** The sittings, newest first. Each quarter hour of a session gets its `sitting` too. */
 const sittings = sessions
   .flatMap((session) => [...grouped(session.quarters, ({ at }) => dayOf(at))].map((day) => sitting(session, ...day)))
   .filter(({ session }) => !session.notes)
@@ -78,7 +78,7 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const bySession = (some) => [...grouped(some, ({ session }) => session).values()];
 const sessionCount = (some) => bySession(some).length;
 
-/** A minute in which several sessions worked counts once. */
+/** Counts the minutes worked. One in which several sessions worked counts once. */
 function minutesWorked(some) {
   const byQuarter = grouped(
     some.flatMap(({ quarters }) => quarters),
@@ -88,7 +88,7 @@ function minutesWorked(some) {
   return sum(bits.map((minutes) => minutes.toString(2).replaceAll("0", "").length));
 }
 
-/** Such as "13 min · 2 prompts · 1 file". */
+/** Sums up the sittings, as in "13 min · 2 prompts · 1 file". */
 function workDone(some) {
   const counts = {
     prompt: sum(some.flatMap(({ quarters }) => quarters.map(({ prompts }) => prompts))),

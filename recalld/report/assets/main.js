@@ -43,14 +43,14 @@ async function showList(view, rows = 0) {
   listNode.setAttribute("aria-busy", false);
 }
 
-/** The filters stand beside the list where there is room, and are folded above it elsewhere. */
+/** Folds the filters, unless there is room for them beside the list. */
 function foldFilters() {
   const beside = getComputedStyle(filters.firstElementChild).display === "none";
   if (String(beside) !== filters.dataset.beside) filters.open = beside;
   filters.dataset.beside = beside;
 }
 
-/** `changes` are what `go` was given, if it led here. */
+/** Shows the current view. `changes` are what `go` was given, if it led here. */
 async function show(changes) {
   const view = currentView();
   const place = history.state;
@@ -80,7 +80,7 @@ async function show(changes) {
   }
 }
 
-/** The first letter typed is a step for Back; the rest of the query belongs to that step. */
+/** Searches for what is typed. The first letter is a step for Back; the rest belongs to that step. */
 function searchTyped() {
   const view = currentView();
   const pane = view.session && "list";

@@ -37,7 +37,7 @@ function longestWork(some) {
   });
 }
 
-/** `some` are the month's sittings. If they are few or `narrowed` by a filter, the list says enough under a heading. */
+/** Builds the summary of `some`, the month's sittings: only a heading if they are few or `narrowed` by a filter. */
 function monthSummary(month, some, narrowed) {
   const days = new Set(some.map(({ day }) => day)).size;
   const facts = dotted(`${counted(sessionCount(some), "session")} on ${counted(days, "day")}`, workDone(some));

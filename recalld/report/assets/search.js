@@ -53,7 +53,7 @@ async function* rankedHits(query, admits, signal) {
   yield* inexact;
 }
 
-/** A query of only stop words or punctuation is looked for as it stands, newest first. */
+/** Yields the literal matches, newest first, of a query of only stop words or punctuation. */
 async function* literalHits(query, admits, signal) {
   for (const sitting of sittings.filter(admits)) {
     await breathe(signal);
@@ -64,7 +64,7 @@ async function* literalHits(query, admits, signal) {
   }
 }
 
-/** Best first, so that no one session fills the list. */
+/** Sorts best first, lowering repeated hits from one session so that it does not fill the list. */
 function varied(hits) {
   const better = (a, b) => b.exact - a.exact || b.score - a.score;
   for (const ofSession of grouped(hits.sort(better), ({ sitting }) => sitting.session).values()) {

@@ -37,7 +37,7 @@ function crc32(text) {
   return ~crc >>> 0;
 }
 
-/** `parseURL` and `parse_url` both give their two parts and the whole. */
+/** A token's terms. `parseURL` and `parse_url` both give their two parts and the whole. */
 function tokenTerms(token) {
   const names = (token.match(/[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*/g) ?? []).filter(
     (name) => name.includes("_") || name.search(HUMP) >= 0,
@@ -54,7 +54,7 @@ function tokenTerms(token) {
 
 const knownTokens = new Map();
 
-/** In order. Stop words give none. */
+/** The terms of the text, in order. Stop words give none. */
 function terms(text) {
   return (text.match(/[\w\x80-\uffff]+/g) ?? []).flatMap((token) => {
     if (!knownTokens.has(token)) knownTokens.set(token, tokenTerms(token));

@@ -20,7 +20,7 @@ function outcome({ commits, files }, lines) {
   return files.size && element("span.outcome", `Changed ${names.join(", ")}${andMore(files.size, names.length)}`);
 }
 
-/** With a `file`, the row leads to the sitting's first edit of it. */
+/** Builds a sitting's row. With a `file`, it leads to the sitting's first edit of it. */
 function sittingRow(sitting, file) {
   const { session, at, day } = sitting;
   const isEdit = (event) => event.kind === "edit" && event.text === file && dayOf(event.at) === day;
