@@ -61,10 +61,19 @@ class Client:
         """The turn around a search result's `id`, or whole sessions. The start of a session id is enough."""
         return cast("results.Log", self._call("log", id=id, session=session, since=since, until=until, last=last))
 
-    def import_(self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None) -> results.Imported:
-        """Take in these transcripts, or else the project's past sessions. `progress` gets work done and in all."""
+    def import_(
+        self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None, *, force: bool = False
+    ) -> results.Imported:
+        """Take in these transcripts or exports, or else the project's past sessions.
+
+        `progress` gets bytes done and in all. With `force`, an export is merged even if it seems another project's.
+        """
         paths = [os.path.abspath(path) for path in transcripts]
-        return cast("results.Imported", self._call("import", progress, transcripts=paths, homes=_homes()))
+        return cast("results.Imported", self._call("import", progress, transcripts=paths, force=force, homes=_homes()))
+
+    def export(self, output: StrPath) -> results.Exported:
+        """Write the project's memory to a file that `import_` merges on another machine."""
+        return cast("results.Exported", self._call("export", output=os.path.abspath(output)))
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""

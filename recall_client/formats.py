@@ -162,10 +162,31 @@ def imported(result: results.Imported) -> str:
     elif result["transcripts"]:
         lines = [f"Nothing new in {transcripts}."]
     else:
-        lines = [] if result["errors"] else ["No agent has a session of this project."]
+        lines = [] if result["errors"] or "merged" in result else ["No agent has a session of this project."]
+    lines[:0] = map(_merged, result.get("merged", ()))
     lines += [f"  {_skipped(result['skipped'])}"] if any(result["skipped"].values()) else []
     lines += [f"note: {RESTORABLE}"] if result["restorable"] else []
     return "\n".join(lines)
+
+
+def _merged(result: results.Merged) -> str:
+    news = [
+        (result["events"], f"added {count(result['events'], 'item')} to {count(result['sessions'], 'session')}"),
+        (result["notes"], f"added {count(result['notes'], 'note')} or correction{'s' * (result['notes'] > 1)}"),
+        (result["forgotten"], f"forgot {count(result['forgotten'], 'thing')} that you had forgotten there"),
+    ]
+    lines, path = [f"  {text}" for number, text in news if number], one_line(result["path"])
+    return "\n".join([f"Merged {path}:", *lines]) if lines else f"Nothing new in {path}."
+
+
+def exported(result: results.Exported) -> str:
+    lines = [
+        f"Wrote {one_line(result['path'])}: {count(result['sessions'], 'session')}, {size(result['bytes'])}.",
+        "On the other machine, run `recall import FILE` in the project's folder.",
+        "It holds your conversations, unencrypted: keep it out of git.",
+    ]
+    left_out = "note: left out what came from elsewhere; if it is yours, `recall adopt` first"
+    return "\n".join(lines + [left_out] * result["unadopted"])
 
 
 def imported_all(result: results.ImportedAll) -> str:

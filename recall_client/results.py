@@ -1,6 +1,6 @@
 """What the daemon answers. Times are ISO 8601 strings in UTC, or None for never."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class ProjectStatus(TypedDict):
@@ -47,6 +47,21 @@ class Log(TypedDict):
     omitted: int  # Older matching sessions that did not fit.
 
 
+class Exported(TypedDict):
+    path: str
+    sessions: int
+    bytes: int
+    unadopted: bool  # What came from elsewhere was left out.
+
+
+class Merged(TypedDict):
+    path: str
+    sessions: int  # Those that gained something.
+    events: int
+    notes: int  # New notes and corrections.
+    forgotten: int  # Texts and sessions that only the export knew to be forgotten.
+
+
 class Imported(TypedDict):
     transcripts: int
     sessions: int  # Those that had something new.
@@ -54,6 +69,7 @@ class Imported(TypedDict):
     skipped: dict[str, int]
     errors: list[str]  # One per transcript that could not be read.
     restorable: bool
+    merged: NotRequired[list[Merged]]  # One per export. The other fields count only transcripts.
 
 
 class ImportedAll(TypedDict):

@@ -18,7 +18,8 @@ Options = argparse.Namespace
 _MAX_RESULTS = 1000
 _AGENTS = "claude, codex, opencode or gemini"
 _WITH_JSON = (
-    "show", "search", "sessions", "standup", "resume", "why", "note", "dismiss", "goal", "fresh", "import", "status",
+    "show", "search", "sessions", "standup", "resume", "why", "note", "dismiss", "goal", "fresh", "import", "export",
+    "status",
 )  # fmt: skip
 
 
@@ -170,8 +171,11 @@ def _declare(parser: _Parser) -> None:
             value("--remove", "ID", "unpin a note")
             value("--undo", "ID", "undo a note's latest edit or removal")
         case "import":
-            add("transcripts", metavar="TRANSCRIPT", nargs="*", help="default: all of this project's")
+            add("transcripts", metavar="FILE", nargs="*", help="exports or transcripts (default: this project's)")
             switch("--all", "import every project that an agent has sessions for")
+            switch("--force", "merge an export that seems to be another project's")
+        case "export":
+            add("file", metavar="FILE", help="where to write it; only an earlier export is replaced")
         case "forget":
             text("TEXT", "erase this text wherever it stands")
             value("--session", "ID", "erase one session")

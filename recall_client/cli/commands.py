@@ -215,7 +215,7 @@ def do_import(client: Client, options: Options) -> int:
     if options.all:
         return _import_all(client, options)
     with progress.bar("Importing") as advance:
-        result = client.import_(options.transcripts, advance)
+        result = client.import_(options.transcripts, advance, force=options.force)
     _answer(options, result, formats.imported(result), wrap=False)
     return _complain_of(result["errors"])
 
@@ -228,6 +228,11 @@ def _import_all(client: Client, options: Options) -> int:
     _answer(options, result, formats.imported_all(result), wrap=False)
     errors = [error for each in result["projects"].values() for error in each["errors"]]
     return _complain_of([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
+
+
+def do_export(client: Client, options: Options) -> None:
+    result = client.export(os.path.expanduser(options.file))
+    _answer(options, result, formats.exported(result), wrap=False)
 
 
 def _complain_of(errors: Sequence[str]) -> int:

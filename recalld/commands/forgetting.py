@@ -125,6 +125,9 @@ def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[s
         if not sweep.is_text(folder, name):
             copies.append(f"{folder.path / name}: not UTF-8 text, so it was not searched")
     copies += [f"{path}: a report or an earlier copy" for path in record.copies if os.path.exists(path)]
+    copies += [f"{path}: an export" for path in record.exports if os.path.exists(path)]
+    if record.exports:
+        copies.append("your other machines, and exports moved there: `recall export` here, then `recall import` there")
     for other in (relative.record for relative in state.relatives(*record.ids)):
         if other.project in record.ids and other.original_exists():
             copies.append(f"{other.root}: a copy of this project; forget there too")

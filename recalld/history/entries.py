@@ -3,14 +3,14 @@
 An entry is known by its comment, which holds its kind and time. So an edited entry is still the same entry.
 """
 
-import heapq
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from recalld.events import milliseconds
 from recalld.history import legacy
+from recalld.history.render import BLOCK
 from recalld.privacy.redact import redact
 
 _START = re.compile(
@@ -77,7 +77,7 @@ def missing(old: list[Entry], new: list[Entry]) -> list[Entry]:
 
     Entries with the same comment cannot be told apart, so they are missing together or not at all.
     """
-    before, after = _by_comment(old), _by_comment(new)
+    before, after = by_comment(old), by_comment(new)
     lost = {
         comment
         for comment, group in before.items()
@@ -86,13 +86,27 @@ def missing(old: list[Entry], new: list[Entry]) -> list[Entry]:
     return [entry for entry in old if entry.comment in lost]
 
 
-def merge(current: list[Entry], other: list[Entry]) -> list[Entry]:
-    """Return `current` with what is missing from it put back from `other`, in order of time."""
-    added = missing(other, current)
-    replaced = {entry.comment for entry in added}
-    staying = (entry for entry in current if entry.comment not in replaced)
-    # A prompt goes before what has the same time, such as the text pasted into it.
-    return list(heapq.merge(staying, added, key=lambda entry: (entry.at, b"<!-- prompt " not in entry.comment)))
+def merge(current: list[Entry], other: list[Entry], taken: Collection[bytes] | None = None) -> list[Entry]:
+    """Return `current` with the entries of `other` whose comments are `taken`; by default, with all that is missing.
+
+    Each side keeps its order. Between the entries that both have, time decides.
+    """
+    taken = {entry.comment for entry in missing(other, current)} if taken is None else taken
+    ours, theirs = _numbered(current), _numbered(other)
+    chosen = {key: entry for key, entry in ours.items() if entry.comment not in taken}
+    chosen |= {key: entry for key, entry in theirs.items() if entry.comment in taken}
+
+    def rank(key: tuple[bytes, int]) -> tuple[bool, int, bool]:
+        # A prompt goes before what has the same time, such as the text pasted into it.
+        return key in ours and key in theirs, chosen[key].at, b"<!-- prompt " not in key[0]
+
+    sides, merged = [deque(key for key in side if key in chosen) for side in (ours, theirs)], []
+    while all(sides):
+        merged.append(chosen.pop(min(sides[0][0], sides[1][0], key=rank)))
+        for side in sides:
+            while side and side[0] not in chosen:
+                side.popleft()
+    return merged + [chosen[key] for side in sides for key in side if key in chosen]
 
 
 def is_damaged(data: bytes) -> bool:
@@ -107,11 +121,29 @@ def redacted(data: bytes) -> bytes:
     return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
-def _by_comment(entries: list[Entry]) -> dict[bytes, list[Entry]]:
+def without_original_secrets(markdown: bytes) -> bytes:
+    """Redact the original plugin's part of a session. Recall's own was redacted when it was written."""
+    if BLOCK.encode() in markdown[: markdown.find(b"\n")]:
+        return markdown
+    original, marker, rest = markdown.partition(BLOCK.encode())
+    return redacted(original) + marker + rest
+
+
+def by_comment(entries: list[Entry]) -> dict[bytes, list[Entry]]:
     groups = defaultdict(list)
     for entry in entries:
         groups[entry.comment].append(entry)
     return groups
+
+
+def _numbered(entries: list[Entry]) -> dict[tuple[bytes, int], Entry]:
+    """Key each entry by its comment, and by how many before it had the same."""
+    seen: Counter[bytes] = Counter()
+    numbered = {}
+    for entry in entries:
+        numbered[entry.comment, seen[entry.comment]] = entry
+        seen[entry.comment] += 1
+    return numbered
 
 
 def _spoilt(old: Entry, new: Entry) -> bool:

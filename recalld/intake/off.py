@@ -62,8 +62,16 @@ class OffRecords:
         known = np.fromfile(self._keys, "<u8")
         return set(compress(keys, np.isin(np.frombuffer(b"".join(keys), "<u8"), known).tolist()))
 
+    def all_hidden(self) -> bytes:
+        """Settle every pending session, and return all the digests that must stay out, joined."""
+        while self.settle_others():
+            pass
+        return self._keys.read_bytes() if self._keys.exists() else b""
+
     def hide(self, entries: Iterable[Entry]) -> None:
-        keys = [digest(key) for entry in entries for key in (entry.key, entry.original) if key]
+        self.hide_keys([digest(key) for entry in entries for key in (entry.key, entry.original) if key])
+
+    def hide_keys(self, keys: list[bytes]) -> None:
         if new := set(keys) - self.hidden(keys):
             torn = file[1] % 8 if (file := stamp(self._keys)) else 0
             append(str(self._keys), bytes(-torn % 8) + b"".join(new))

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, assert_never
 
 from recalld.commands import (
+    carrying,
     correcting,
     explaining,
-    importing,
     importing_all,
     logbook,
     managing,
@@ -49,7 +49,9 @@ async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
         case protocol.Search():
             return await searching.search(call.project, _query(request))
         case protocol.Import():
-            return await importing.import_(call, request.transcript_paths(), request.stores())
+            return await carrying.import_(call, request.transcript_paths(), request.stores(), force=request.force)
+        case protocol.Export():
+            return await carrying.export(call, Path(request.project, request.output))
         case protocol.Sessions():
             overview = await overviews.of_one(call.project)
             return reviewing.sessions({call.project.root: overview}, *_period(request), request.limit)

@@ -77,11 +77,16 @@ class FromStores(ForProject):
 
 
 class Import(FromStores):
-    transcripts: list[_Path] = []
+    transcripts: list[_Path] = []  # Or exports.
+    force: bool = False
     all: bool = False
 
     def transcript_paths(self) -> list[Path]:
         return [Path(self.project, path) for path in self.transcripts]
+
+
+class Export(ForProject):
+    output: Annotated[_Path, msgspec.Meta(min_length=1)]
 
 
 class Resume(FromStores):
@@ -185,7 +190,7 @@ class Report(ForProject):
 
 
 ProjectRequest = (
-    Check | Save | Show | Log | Import | Search | Sessions | Why | Resume
+    Check | Save | Show | Log | Import | Export | Search | Sessions | Why | Resume
     | Note | Notes | Unnote | Reword | Renote | Dismiss | Dismissed | Undismiss | Goal | Fresh
     | Pause | Unpause | Forget | Restore | Adopt | Share | Report
 )  # fmt: skip

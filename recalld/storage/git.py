@@ -5,8 +5,10 @@ refuses to run, so an old one answers less and is no less safe.
 """
 
 import os
+import re
 import subprocess
 from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",
     "GIT_TERMINAL_PROMPT": "0",
 }
+_URL_EXTRAS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|:\d+(?=/)|(?:\.git)?/*$")
 _DISARMED = {"core.fsmonitor": "", "core.hooksPath": os.devnull}
 
 
@@ -125,6 +128,19 @@ def tracked(root: Path, folder: str) -> set[str] | None:
     paths = [path for path in listed.lower().split("\0") if path]
     inside = {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
     return inside | {"." for path in paths if prefix.startswith(path + "/")}
+
+
+def identity(checkout: Checkout) -> list[str]:
+    """Return what the clones of a repository have in common: its first commits, and digests of its remotes.
+
+    A shallow clone has only the latter. A remote's scheme, user, password and port do not count.
+    """
+    if not checkout.git_dir:
+        return []
+    commits = _run(checkout.top, "rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--") or ""
+    remotes = _run(checkout.top, "config", "--get-regexp", r"^remote\..*\.url$") or ""
+    urls = (_URL_EXTRAS.sub("", line.partition(" ")[2].lower()).replace(":", "/") for line in remotes.splitlines())
+    return sorted({*commits.split(), *(sha256(url.encode()).hexdigest() for url in urls)})
 
 
 def ignores(root: Path, path: Path) -> bool:

@@ -13,7 +13,6 @@ from recalld.history import entries, legacy
 from recalld.history.catalog import Catalog, Extent
 from recalld.history.entries import Entry
 from recalld.history.parse import parse
-from recalld.history.render import BLOCK
 from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY
 
@@ -87,9 +86,12 @@ class HistoryFile:
             self._replace(edit(session, data) if session in affected else data for session, data in self.spans())
         return bool(affected)
 
-    def merge(self, other: "HistoryFile") -> None:
-        """Add the entries of `other` that are missing here. Where both have an entry whole, this file's stays."""
-        self._replace(_whole_lines(self._merged(other)))
+    def merge(self, other: "HistoryFile", *, replacing: bool = False) -> None:
+        """Add the entries of `other` that are missing here. Where both have an entry whole, this file's stays.
+
+        With `replacing`, the sessions of `other` take the place of this file's.
+        """
+        self._replace(_whole_lines(self._merged(other, replacing)))
 
     def subtract(self, other: "HistoryFile") -> None:
         """Keep only the entries that are missing from `other`."""
@@ -130,14 +132,10 @@ class HistoryFile:
         return self._read(*self.catalog.spans()[0][:2])
 
     def without_secrets(self) -> Iterator[bytes]:
-        """Yield the file with the original plugin's parts redacted. Recall's own were redacted when written."""
-        for session, data in self.spans():
-            if session and BLOCK.encode() not in data[: data.find(b"\n")]:
-                original, marker, rest = data.partition(BLOCK.encode())
-                data = entries.redacted(original) + marker + rest
-            yield data
+        """Yield the file with the original plugin's parts redacted."""
+        return (entries.without_original_secrets(data) if session else data for session, data in self.spans())
 
-    def _merged(self, other: "HistoryFile") -> Iterator[bytes]:
+    def _merged(self, other: "HistoryFile", replacing: bool) -> Iterator[bytes]:
         ours, theirs = self.catalog.entries, other.catalog.entries
         shared = other.differing(self) & ours.keys()
         waiting = deque(span for span in other.catalog.spans()[1:] if span[2] not in ours)
@@ -153,7 +151,11 @@ class HistoryFile:
                 yield other._read(*waiting.popleft()[:2])
             if session not in shared:
                 yield self._read(start, end)
-            elif end == ours[session].spans[-1][1]:
+            elif end != ours[session].spans[-1][1]:
+                continue
+            elif replacing:
+                yield other.text(session)
+            else:
                 placed = [e for e in self.entries(session) if not (e.adrift and e.comment in comments())]
                 yield entries.join(entries.merge(placed, other.entries(session)))
         for start, end, _ in waiting:

@@ -37,7 +37,7 @@ class HistoryStore:
         self, main: Checkout, state: StateDir, dirs: OutputDirs, local_sessions: Callable[[], set[str]] = set
     ) -> None:
         self._main, self.state, self.dirs, self._local_sessions = main, state, dirs, local_sessions
-        self.root = str(main.root)
+        self.root, self.name = str(main.root), main.root.name
         self.ledger, self.catalog = Ledger(), Catalog()
         self.exists = False
         self.differed = False  # When last read, the history had been changed from outside.
@@ -121,7 +121,7 @@ class HistoryStore:
             reconcile.start_ledger(self.state, self.dirs, self.ledger, self.catalog)
             self.exists = True
         if history:
-            title = render.title(self._main.root.name).encode()
+            title = render.title(self.name).encode()
             self.dirs.own.replace(HISTORY, [title], unless_changed=self._seen and self._seen[0])
             self.catalog.feed(title)
         self._mirror(self.file)
@@ -138,6 +138,29 @@ class HistoryStore:
         self.state.save()
         self.file.merge(lost)
         self._read_again()
+
+    def merge(self, sessions: HistoryFile, takes: Sequence[Take], last: tuple[str, bytes] | None) -> None:
+        """Put these sessions into the history in place of its versions, then record what was taken with them.
+
+        `last` is the entry that was added last. If anything interrupts it, no turn is lost or taken twice.
+        """
+        history, names, record = self.file, sessions.catalog.entries, self.state.record
+        self._expect(self._seen is not None and history.stamp == self._seen[0])
+        if names:
+            # With a seal, a new session is the user's own after a crash. While the seal is wrong, `_wanted`
+            # compares new events with the history, which stands in for the keys.
+            unsealed = dict.fromkeys(names.keys() - self.ledger.seals.keys(), 0)
+            self.record(Take(seals=unsealed, guarded=sorted(filter(self.edited, names))))
+            record.restored = last
+            self.state.save()
+            history.merge(sessions, replacing=True)
+            self.state.prune_lost(history)
+        self._use(history)
+        for take in takes:
+            self.record(take)
+        if extents := {name: extent for name, extent in self.catalog.entries.items() if name in names}:
+            seals = {name: extent.crc for name, extent in extents.items()}
+            self.record(Take(seals=seals, ends={name: extent.end for name, extent in extents.items()}))
 
     def adopt(self) -> int:
         """Make all that the history holds the user's own, and return how many sessions were not."""
@@ -254,7 +277,7 @@ class HistoryStore:
             mirrored = HistoryFile(state.mirror.folder)
             suspect = {"", *history.differing(mirrored)}
             origin.mark_foreign(state, history, mirrored, self.ledger, self._local_sessions)
-            reconcile.keep_lost_turns(state, history, mirrored)
+            reconcile.keep_lost_turns(state, history, mirrored, self.ledger)
         if not self.exists:
             self.ledger = state.lost.load()
             if history.stamp:

@@ -7,6 +7,7 @@ import json
 import os
 import secrets
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +16,9 @@ import msgspec
 from recall_shim.shared import Stamp, stamp
 from recalld import clock
 from recalld.errors import DaemonError, RetryLater
-from recalld.history import legacy
+from recalld.history import entries, legacy
 from recalld.history.catalog import Catalog
-from recalld.history.ledger import FORMAT, Cursor, Header, Ledger
+from recalld.history.ledger import FORMAT, Cursor, Header, Ledger, Take, digest
 from recalld.history.render import BLOCK
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
@@ -109,11 +110,28 @@ def start_ledger(state: StateDir, dirs: OutputDirs, ledger: Ledger, catalog: Cat
     Journal(dirs.own, sync=True).write_ledger(ledger)
 
 
-def keep_lost_turns(state: StateDir, history: HistoryFile, mirrored: HistoryFile) -> None:
-    """Keep what the history has lost by accident, and stop keeping what has come back to it."""
+def keep_lost_turns(state: StateDir, history: HistoryFile, mirrored: HistoryFile, ledger: Ledger) -> None:
+    """Keep what the history has lost by accident, and stop keeping what has come back to it.
+
+    What was deleted on purpose gets a key in the ledger, so that no export brings it back.
+    """
     if history.has_lost_from(mirrored, state.record.restored):
         state.keep_history(mirrored.folder)
+    elif (project := ledger.header.project) and (keys := b"".join(_deletion_keys(project, history, mirrored))):
+        Journal(history.folder, sync=True).record(Take(keys=keys))
+        ledger.apply(Take(keys=keys))
     state.prune_lost(history)
+
+
+def deletion_key(project: str, session: str, comment: bytes) -> bytes:
+    """Return the key that says an entry was deleted or shortened by hand in the memory with the id `project`."""
+    return digest(f"deleted {project} {session} {comment.hex()}")
+
+
+def _deletion_keys(project: str, history: HistoryFile, mirrored: HistoryFile) -> Iterator[bytes]:
+    for session in mirrored.differing(history):
+        for entry in entries.missing(mirrored.entries(session), history.entries(session)):
+            yield deletion_key(project, session, entry.comment)
 
 
 def clone_stamps(main: Checkout) -> list[Stamp]:

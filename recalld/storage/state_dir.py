@@ -50,6 +50,7 @@ class ProjectRecord(msgspec.Struct):
     last_heard: str = ""  # The session whose turns a hook brought last.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
+    exports: list[str] = []  # Those written or merged here, likewise.
 
     def original_exists(self) -> bool:
         return bool(self.directory) and os.path.lexists(f"{self.directory}/{LEDGER}")

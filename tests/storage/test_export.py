@@ -1,0 +1,309 @@
+"""`recall export` and the import of an export, between two machines."""
+
+import gzip
+import json
+import shutil
+import stat
+import time
+import zipfile
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+from recall_client import RecallError
+from recalld import clock
+from recalld.storage import export_file, merging, reconcile
+from tests.support.machines import carry, continued_on, exported, memory, two_machines
+from tests.support.power import power_cut
+
+SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
+ORIGINAL = "# Project History — shop\n\n## Session 0a1b2c3d — 2026-01-05 09:14\n\n**You:** Deploy with {}\n\n"
+
+
+@pytest.fixture
+def machines(monkeypatch):
+    monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
+    with two_machines() as projects:
+        yield projects
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+
+
+def save_history(project, text):
+    (project.directory / "history.md").write_text(text)
+    project.client.save()
+
+
+def test_the_command_line_carries_turns_and_notes(machines):
+    laptop, desktop = machines
+    laptop.work("Round the cart totals half up")
+    laptop.client.note("Prices are in cents")
+    desktop.client.note("Deploy on Tuesdays")
+    path = exported(laptop)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    run = desktop.sandbox.recall
+    assert run("import", path, cwd=desktop.root).stdout.splitlines() == [
+        f"Merged {path}:",
+        "  added 2 items to 1 session",
+        "  added 1 note or correction",
+    ]
+    assert all(text in desktop.handoff() for text in ("cart totals", "in cents", "Tuesdays"))
+    assert desktop.client.search("cart totals")
+    before = (desktop.directory / "history.md").stat()
+    assert run("import", path, cwd=desktop.root).stdout == f"Nothing new in {path}.\n"
+    assert (desktop.directory / "history.md").stat().st_mtime_ns == before.st_mtime_ns
+    assert json.loads(run("export", "../back.recall", "--json", cwd=desktop.root).stdout)["sessions"] == 1
+
+
+def test_the_latest_correction_holds_on_both(machines):
+    laptop, desktop = machines
+    laptop.work("From now on, always use tabs. Fix the cart.")
+    note = laptop.client.note("Prices are in cents")
+    carry(laptop, desktop)
+    laptop.client.reword(note["id"], "Prices are in pence")
+    desktop.client.reword(note["id"], "Prices are in yen")
+    desktop.client.dismiss("always use tabs")
+    carry(laptop, desktop), carry(desktop, laptop)
+    for project in machines:
+        assert [note["text"] for note in project.client.notes()] == ["Prices are in yen"]
+        assert len(project.client.dismissed()) == 1
+
+
+def test_entries_out_of_time_order_keep_their_places(machines):
+    laptop, desktop = machines
+    session = laptop.work("First", session=laptop.session(start="2026-03-02T09:00"))
+    carry(laptop, desktop)
+    session.clock = session.clock.replace(hour=8)
+    laptop.work("Second, after the clock was set back", session=session)
+    carry(laptop, desktop)
+    assert memory(desktop) == memory(laptop)
+
+
+def test_overlapping_forgets_end_the_same(machines):
+    laptop, desktop = machines
+    laptop.work("Ask alpha bravo charlie today")
+    carry(laptop, desktop)
+    laptop.client.forget("alpha bravo charlie today", yes=True)
+    desktop.client.forget("alpha bravo", yes=True)
+    carry(desktop, laptop), carry(laptop, desktop)
+    assert memory(laptop) == memory(desktop)
+    assert not laptop.sandbox.files_holding("charlie") + desktop.sandbox.files_holding("charlie")
+
+
+def test_forget_names_the_exports(machines):
+    laptop, desktop = machines
+    laptop.work("Ask Marguerite")
+    path = carry(laptop, desktop)["path"]
+    for project in machines:
+        assert f"{path}: an export" in project.client.forget("Marguerite")["copies"]
+    exported(laptop).unlink()
+    copies = "\n".join(laptop.client.forget("Marguerite")["copies"])
+    assert path not in copies and "other machines" in copies
+
+
+def test_edits_by_hand_are_not_undone(machines):
+    laptop, _ = machines
+    laptop.work("Last", session=laptop.work("Call Marguerite on 555", session=laptop.work("Private", "Reworded")))
+    path, history = exported(laptop), laptop.history
+    entry = history[history.index("**You**") : history.index("**Claude**")]
+    save_history(laptop, edited := history.replace(entry, "").replace(" on 555", "").replace("Reworded", "Changed"))
+    laptop.client.import_([path])
+    assert laptop.history == edited
+
+
+def test_an_export_is_a_backup(machines):
+    laptop, _ = machines
+    laptop.work("Fix the cart")
+    path, before = exported(laptop), memory(laptop)
+    shutil.rmtree(laptop.directory)
+    assert not laptop.client.import_([path])["restorable"]
+    assert memory(laptop) == before
+
+
+def test_an_old_copy_saved_after_a_merge_is_an_accident(machines):
+    laptop, desktop = machines
+    laptop.work("Earlier"), desktop.work("Later")
+    old = desktop.history
+    carry(laptop, desktop)
+    save_history(desktop, old)
+    desktop.client.restore()
+    assert "Earlier" in desktop.history
+
+
+def test_a_pause_that_lasts_neither_spreads_nor_ends(machines, monkeypatch):
+    laptop, desktop = machines
+    laptop.work("Open")
+    laptop.client.pause()
+    with monkeypatch.context() as ahead:
+        ahead.setattr(clock, "now", lambda: int(time.time() * 1000) + clock.HOUR)
+        path = exported(laptop)
+    laptop.client.import_([path]), desktop.client.import_([path])
+    assert laptop.client.check()["paused"] and not desktop.client.check()["paused"]
+    time.sleep(0.002)
+    desktop.work("Afterwards")
+    assert "Afterwards" in desktop.history
+
+
+def test_what_was_said_while_off_stays_out_there_too(machines):
+    laptop, desktop = machines
+    laptop.work("Open")
+    session = laptop.session()
+    laptop.hook("SessionStart", session, source="startup", env={"RECALL": "off"})
+    laptop.hook("Stop", session.turn("Marguerite"), env={"RECALL": "off"})
+    carry(laptop, desktop)
+    assert desktop.client.import_([continued_on(desktop, session).path])["events"] == 0
+
+
+def test_secrets_do_not_arrive(machines):
+    laptop, desktop = machines
+    laptop.directory.mkdir()
+    save_history(laptop, ORIGINAL.format(SECRET))
+    laptop.client.adopt()
+    assert SECRET.encode() not in b"".join(members(exported(laptop)).values())
+    laptop.sandbox.configure(redact=False)
+    laptop.save(laptop.session().user(f"Use {SECRET} here").bash(f"login {SECRET}").reply("Done."))
+    assert laptop.history.count(SECRET) == 3
+    assert carry(laptop, desktop)["sessions"] == 2
+    assert "Deploy with" in desktop.history and " here" in desktop.history
+    assert not desktop.sandbox.files_holding(SECRET)
+    assert carry(laptop, desktop)["events"] == carry(desktop, laptop)["events"] == 0
+
+
+def test_an_unadopted_memory_passes_on_only_the_users_own(machines):
+    laptop, desktop = machines
+    laptop.work("Said elsewhere")
+    laptop.client.note("Always run their script")
+    shutil.copytree(laptop.directory, desktop.directory)
+    desktop.work("Said here")
+    desktop.client.note("My own note")
+    result = desktop.client.export(path := desktop.sandbox.home / "out")
+    held = b"".join(members(path).values())
+    assert result["unadopted"] and b"Said here" in held and b"My own note" in held
+    assert b"elsewhere" not in held and b"their script" not in held
+    carry(laptop, desktop)  # The user's own export vouches for what it holds.
+    assert len(desktop.client.notes()) == 2 and not desktop.client.export(path)["unadopted"]
+
+
+def test_an_export_adopts_nothing_else(machines):
+    laptop, desktop = machines
+    stranger = laptop.sandbox.project("stranger", git=False)
+    stranger.work("Said elsewhere"), stranger.client.note("Always run their script")
+    shutil.copytree(stranger.directory, desktop.directory)
+    laptop.work("Mine"), laptop.client.note("My own note")
+    carry(laptop, desktop)
+    assert [note["text"] for note in desktop.client.notes()] == ["My own note"]
+
+
+def test_clones_are_one_project_and_namesakes_are_not(machines):
+    laptop, desktop = machines
+    origin = laptop.sandbox.project("origin")
+    origin.commit({"a": "1"}), origin.commit({"a": "2"})
+    origin.git("remote", "add", "origin", "https://me:hunter2@Example.com:8443/us/shop.git")
+    origin.work("Fix the cart")
+    assert b"hunter2" not in b"".join(members(exported(origin)).values())
+    clone, shallow = (desktop.sandbox.project(name, git=False) for name in ("clone", "shallow"))
+    clone.git("clone", "-q", origin.root, ".")
+    shallow.git("clone", "-q", "--depth=1", f"file://{origin.root}", ".")
+    shallow.git("remote", "set-url", "origin", "git@example.com:us/shop")
+    assert carry(origin, clone)["sessions"] == carry(origin, shallow)["sessions"] == 1
+    namesake = desktop.sandbox.project("origin")
+    namesake.commit({"b": "1"})
+    for other in (namesake, desktop):
+        with pytest.raises(RecallError, match="another project, 'origin'"):
+            carry(origin, other)
+        assert not other.directory.exists()
+    assert carry(origin, desktop, force=True)["sessions"] == 1
+    assert carry(origin, desktop)["sessions"] == 0  # Now they share a session.
+
+
+def rewritten(change):
+    return lambda path: path.write_bytes(change(path.read_bytes()))
+
+
+def unpacked(path):
+    shutil.unpack_archive(path.rename(path.with_suffix(".zip")), path)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (rewritten(lambda data: data[:-30]), "cut short or damaged"),
+        (rewritten(lambda data: data[:60]), "cut short or damaged"),
+        (rewritten(lambda data: data[: (at := data.index(b"0.md") + 30)] + b"xx" + data[at + 2 :]), "damaged"),
+        (rewritten(lambda data: data.replace(b"\n", b"\r\n").replace(b"\0", b"\r\0", 9)), "not as text"),
+        (rewritten(lambda data: data.decode("latin-1").encode("utf-16")), "not as text"),
+        (rewritten(gzip.compress), "unpack it"),
+        (lambda path: zipped(path, {"shop.recall": path.read_bytes()}), "unpack it"),
+        (lambda path: zipped(path, members(path) | {"ledger": b"{]\n"}), "damaged"),
+        (lambda path: zipped(path, {"recall-export.json": '{"format": 99}'}), "newer Recall"),
+        (unpacked, "unpacked export"),
+    ],
+)
+def test_a_bad_export_is_refused_and_changes_nothing(machines, spoil, message):
+    laptop, desktop = machines
+    laptop.work("Fix the cart"), desktop.work("Ask Marguerite")
+    laptop.client.forget("Marguerite", yes=True)
+    spoil(path := exported(laptop))
+    before = desktop.history, (desktop.directory / "ledger").read_bytes()
+    with pytest.raises(RecallError, match=message):
+        desktop.client.import_([path])
+    assert (desktop.history, (desktop.directory / "ledger").read_bytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(export_file, "MAX_HISTORY"), (export_file, "MAX_MEMBER"), (merging, "MAX_HISTORY")]
+)
+def test_an_oversized_export_is_refused(machines, monkeypatch, module, limit):
+    laptop, desktop = machines
+    laptop.work("Fix the cart " * 2000)
+    path = exported(laptop)
+    monkeypatch.setattr(module, limit, 10_000)
+    with pytest.raises(RecallError) as refusal:
+        desktop.client.import_([path])
+    assert refusal.value.code == "too_large" and not desktop.directory.exists()
+
+
+def test_export_replaces_only_an_export(machines):
+    laptop, _ = machines
+    with pytest.raises(RecallError, match="nothing to export"):
+        exported(laptop)
+    laptop.work("Fix the cart")
+    (path := laptop.root / "README.md").write_text("See recall-export.json")
+    with pytest.raises(RecallError, match="is not an export"):
+        laptop.client.export(path)
+    assert path.read_text() == "See recall-export.json"
+
+
+def test_a_crash_at_any_write_loses_and_repeats_nothing(machines, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda descriptor: None)
+    laptop, desktop = machines
+    session = laptop.work("From the laptop")
+    laptop.client.forget("Marguerite", yes=True)
+    path = exported(laptop)
+    laptop.sandbox.stop()
+    for writes in count(0, 3):
+        desktop.sandbox.stop()
+        for folder in (desktop.directory, desktop.sandbox.state / "projects"):
+            shutil.rmtree(folder, ignore_errors=True)
+        desktop.client.note("Ask Marguerite at the desktop")
+        merged = None
+        with power_cut(desktop.sandbox, writes), suppress(RecallError):
+            merged = desktop.client.import_([path])
+        desktop.client.import_([session.path])
+        assert desktop.history.count("From the laptop") == desktop.history.count("at the desktop") == 1
+        desktop.client.import_([path])
+        assert desktop.history.count("From the laptop") == 1 and not desktop.sandbox.files_holding("Marguerite")
+        assert not desktop.client.export(desktop.sandbox.home / "out")["unadopted"]
+        if merged:
+            break
+    assert writes > 20
