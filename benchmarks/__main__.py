@@ -10,6 +10,7 @@ PARTS = {  # Each is imported only when it runs, as some need packages that the 
     "hooks": "hooks:run",
     "during-import": "hooks:during_import",
     "intake": "intake:run",
+    "agents": "agents:run",
     "turn": "large:turn",
     "large": "large:run",
     "sizes": "sizes:run",

@@ -140,7 +140,7 @@ class Adapter(Protocol):
     def position(self, ref: SessionRef) -> int:
         """Return a number above the position of every record so far, and not above that of any later one.
 
-        It is the file's size for a session in a file of its own, and otherwise the time in milliseconds.
+        It is the file's size for a session that has one file to itself, and otherwise the time in milliseconds.
         """
 
     def size(self, ref: SessionRef) -> int:

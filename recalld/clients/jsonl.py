@@ -22,8 +22,11 @@ _STEP = 3 << 20  # Bytes read at once. Other work on the project can go between 
 class LineParser(Protocol):
     """Parses one session's lines from the first, without I/O."""
 
-    at: int  # The time of the latest record.
     skipped: Counter[str]
+
+    @property
+    def at(self) -> int:
+        """The time of the latest record."""
 
     def feed(self, line: bytes | bytearray, position: int) -> list[Entry]:
         """Return the entries that a line completes. Never raises."""

@@ -3,11 +3,16 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from recalld.clients.codex.store import Relatives
+from recalld.clients.codex.transcript import Parser
 from recalld.clients.registry import adapter_for
 from recalld.handoff.turns import extended
 from recalld.intake.discovery import sessions_in
 from tests.clients.contract import AdapterContract
+from tests.clients.test_claude import scrambled
 from tests.support.codex_sessions import Rollout
 from tests.support.intake import BareProject
 
@@ -44,14 +49,11 @@ def live_prompts(project):
 
 def test_commands_have_their_outcomes_and_commits(project, session):
     session.begin().prompt("Ship it").run("pytest", 1, "FAILED test_tax.py::test_rounding").run("rg nothing", 1)
-    session.run("cat tax.py", parsed_cmd=[{"type": "read", "path": "tax.py"}], cwd=f"file://{project.root}/my%20src")
     session.run("sleep 999", 124).run("rm -r build", -1, status="declined")
     session.run("git commit -m Round", output="[main 1a2b3c4] Round the tax\n")
     assert taken(project, session)[1:] == [
         ("run", "pytest", "failed"),
         ("run", "rg nothing", "ok"),
-        ("run", "cat tax.py", "ok"),
-        ("read", "my src/tax.py", ""),
         ("run", "sleep 999", "unfinished"),
         ("run", "git commit -m Round", "ok"),
         ("commit", "Round the tax", ""),
@@ -98,7 +100,7 @@ def test_only_applied_patches_are_edits_and_each_once(project):
 
 
 @pytest.mark.parametrize(
-    ("name", "given", "output"),
+    ("name", "source", "output"),
     [
         ("update_plan", {"plan": PLAN}, "Plan updated"),
         ("exec", f"await tools.update_plan({json.dumps({'plan': PLAN})})", [{"text": "Script completed\n"}]),
@@ -110,10 +112,10 @@ def test_only_applied_patches_are_edits_and_each_once(project):
         ),
     ],
 )
-def test_a_plan_becomes_tasks_unless_the_call_failed(project, session, name, given, output):
-    session.begin().prompt("Plan").call(name, given, "Script failed\nTypeError: tools.update_plan is not a function")
+def test_a_plan_becomes_tasks_unless_the_call_failed(project, session, name, source, output):
+    session.begin().prompt("Plan").call(name, source, "Script failed\nTypeError: tools.update_plan is not a function")
     assert len(taken(project, session)) == 1
-    session.call(name, given, output)
+    session.call(name, source, output)
     assert taken(project, session)[1:] == [("task", step["step"], step["status"]) for step in PLAN]
 
 
@@ -239,6 +241,23 @@ def test_records_of_other_shapes_are_counted(project, session):
     session.record("novel").event("novel").item("UserMessage", command=7).raw(b'[]\n{"type": "event_msg"}\n\xff\n')
     project.take(session.turn("One").ref)
     assert (project.texts(), project.intake.skipped) == (["One", "Done."], {"unknown": 2, "malformed": 4})
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["items", "events"])
+def sample(tmp_path_factory, request):
+    session = Rollout("/shop", old=request.param, home=tmp_path_factory.mktemp("home"))
+    session.begin().prompt("Go").run("git commit", 1, "x").call("update_plan", {"plan": PLAN}, "Plan updated")
+    session.item("FileChange", changes={"a": {}}).item("SubAgentActivity", kind="completed", agent_thread_id="a")
+    return session.event("thread_rolled_back", num_turns=1).end(error={"message": "x"}).fork().turn("On")
+
+
+@settings(max_examples=60)
+@given(st.data())
+def test_no_record_makes_the_parser_raise(sample, data):
+    parser = Parser("s", "/shop", Relatives(str(sample.path)))
+    records = [scrambled(json.loads(line), data) for line in sample.path.read_bytes().splitlines()]
+    entries = [entry for record in records for entry in parser.feed(json.dumps(record).encode())] + parser.finish()
+    assert all(isinstance(entry.event.text, str) for entry in entries)
 
 
 def test_forget_names_codexs_files_and_resume_its_command(project, session):

@@ -101,7 +101,7 @@ class Codex:
 @contextmanager
 def codex_in(project, version=VERSION):
     """Put `codex` on the sandbox's PATH, with settings that name the mock as its only model."""
-    program = next(npm_package(f"@openai/codex@{version}").glob("@openai/codex*/vendor/*/*/codex"))
+    program = next(npm_package(f"@openai/codex@{version}").glob("@openai/codex-*/vendor/*/*/codex"))
     stand_in(project.sandbox, "codex", f'exec {program} "$@"')
     with ResponsesApi() as api:
         yield Codex(project, api)

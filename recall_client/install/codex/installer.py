@@ -1,7 +1,6 @@
 """Adds Recall's hooks and MCP server to Codex CLI, checks them, and removes them."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +22,7 @@ _EVENTS = {
     "Stop": ("stop", 5),
     "SessionEnd": ("session_end", 3),
 }
+_OPTIONAL = "SessionEnd"  # Older versions do not know it, and never ask.
 _SERVER = "mcp_servers", "recall"
 _TRUST = "hooks", "state"
 _TRUST_STEP = "start `codex`, and trust Recall's hooks when it asks, or under /hooks. Until then it skips them."
@@ -45,8 +45,7 @@ class CodexInstaller(Installer):
         hooks, config = self._files()
         before = self._trust_keys(hooks)
         write_private(self._script, shim.script(home, self.name))
-        # Codex runs the line in the user's own shell, which may be fish. Its trust lasts while the line stays the same.
-        command = shlex.join(["/bin/sh", "-c", shim.command(self._script)])
+        command = shim.command(self._script)  # The user's trust lasts while this line stays the same.
         for event, (_, seconds) in _EVENTS.items():
             hooks.set_group(event, {"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
         yield f"Hooks:    {'written to' if hooks.save() else 'already in'} {hooks.path}"
@@ -61,8 +60,8 @@ class CodexInstaller(Installer):
 
     def trust_step(self) -> str:
         hooks, config = self._files()
-        keys = self._trust_keys(hooks)
-        states = [config.table(*_TRUST, key) for key, (_, hook) in keys.items() if settings.is_ours(hook)]
+        needed = {key: hook for key, (event, hook) in self._trust_keys(hooks).items() if event != _OPTIONAL}
+        states = [config.table(*_TRUST, key) for key, hook in needed.items() if settings.is_ours(hook)]
         trusted = [state for state in states if state.get("trusted_hash") and state.get("enabled", True)]
         return "" if len(trusted) == len(states) else _TRUST_STEP
 

@@ -1,11 +1,14 @@
 """The parts of Codex's records that Recall reads. msgspec skips the rest without building it."""
 
+import re
 from typing import Any
 
 import msgspec
 
 from recalld.text.json import decode, part
+from recalld.text.lines import Line
 
+_PAYLOAD_TYPE = re.compile(rb'"payload": ?\{"type": ?"(\w+)"')
 _NULL = msgspec.Raw(b"null")
 
 # Types of records, events and items that hold nothing to remember, or repeat another. Any other is counted as unknown.
@@ -53,11 +56,6 @@ class _Change(msgspec.Struct, gc=False):
     move_path: str | None = None
 
 
-class _Parsed(msgspec.Struct, gc=False):
-    type: str = ""
-    path: str | None = None
-
-
 class Payload(msgspec.Struct, gc=False):
     """A record's payload, or its `item`. An item has the same fields as the older event that it replaces."""
 
@@ -92,9 +90,9 @@ class Payload(msgspec.Struct, gc=False):
     action: msgspec.Raw = _NULL
     output: msgspec.Raw = _NULL
     command: list[str] | None = None
-    parsed_cmd: list[_Parsed] | None = None
     aggregated_output: msgspec.Raw = _NULL
     exit_code: int | None = None
+    process_id: str | int | None = None
     changes: dict[str, _Change] | None = None
     status: Any = None
     success: bool | None = None
@@ -115,6 +113,11 @@ class Record(msgspec.Struct, gc=False):
     payload: Payload
     timestamp: str = ""
     ordinal: int | None = None
+
+
+def payload_type(line: Line) -> str:
+    """Return the type of a line's payload if it stands where Codex writes it, which is quicker than decoding."""
+    return found[1].decode() if (found := _PAYLOAD_TYPE.search(line, 0, 160)) else ""
 
 
 RECORD = msgspec.json.Decoder(Record)

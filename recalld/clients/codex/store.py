@@ -3,8 +3,8 @@
 A fork or an undo begins a new file that refers to an earlier one. After an undo, both have the same session id.
 """
 
-import glob
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -79,26 +79,26 @@ class Relatives:
             yield from _lines(path, end)
 
     def subagent(self, thread: str) -> Iterator[bytes]:
-        for path in self._named(glob.escape(thread))[:1]:
+        for path in self._named(thread)[:1]:
             yield from _lines(path, size_of(path))
 
     def _lineage(self, path: Path, meta: Payload, forks: int) -> list[tuple[Path, int]]:
         """Return the files before `path`, oldest first, each with the offset up to which it counts."""
         undone: list[Path] = []
         if f"{meta.id}_" in path.name:  # The ids after the underscore sort by time.
-            own = sorted(self._named(f"{glob.escape(meta.id or '')}*"), key=lambda each: each.stem.partition("_")[2])
+            own = sorted(self._named(f"{meta.id}*"), key=lambda each: each.stem.partition("_")[2])
             undone = [each for each in own if each.stem.partition("_")[2] < path.stem.partition("_")[2]]
         lineage = [(each, size_of(each)) for each in undone]
         with suppress(Unreadable):
             base = (header(undone[0]).payload if undone else meta).history_base
-            for parent in self._named(glob.escape(base.thread_id))[:1] if base and forks else ():
+            for parent in self._named(base.thread_id)[:1] if base and forks else ():
                 if base and parent != path:
                     before = self._lineage(parent, header(parent).payload, forks - 1)
                     return [*before, (parent, base.end_byte_offset), *lineage]
         return lineage
 
     def _named(self, ending: str) -> list[Path]:
-        if "/" in ending or "**" in ending:
+        if not re.fullmatch(r"[\w-]{1,100}\*?", ending):
             return []
         homes = [folder.parent for folder in self.path.parents if folder.name in ("sessions", "archived_sessions")]
         return files(homes[0], f"*{ending}") if homes else list(self.path.parent.glob(f"*{ending}.jsonl"))

@@ -31,6 +31,10 @@ class Arguments(msgspec.Struct):
     session_id: int | str | None = None
     questions: list[Question] = []
 
+    @property
+    def script(self) -> str:
+        return script(self.command or self.cmd)
+
 
 class Output(NamedTuple):
     text: str
@@ -76,12 +80,6 @@ def ran(command: str, output: str, exit_code: int) -> list[Event]:
         return [Event("run", 0, command, "unfinished")]
     output = output_edges(output)
     return command_events(command, f"Exit code {exit_code}\n{output}" if exit_code else output, bool(exit_code))
-
-
-def read(item: Payload) -> list[Event]:
-    """Return the files that a command has shown, as far as Codex could tell."""
-    paths = [each.path for each in item.parsed_cmd or () if each.type == "read" and each.path and not item.exit_code]
-    return [Event("read", 0, path) for path in dict.fromkeys(paths)]
 
 
 def changed(item: Payload) -> list[Event]:

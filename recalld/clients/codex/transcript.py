@@ -8,11 +8,10 @@ from collections import Counter
 from collections.abc import Callable
 from hashlib import blake2b
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from recalld.clients.adapter import MAX_ID, Entry, session_name
 from recalld.clients.codex import prompts, tools
-from recalld.clients.codex.records import IGNORED, RECORD, Payload, text_of
+from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type, text_of
 from recalld.clients.codex.store import Relatives
 from recalld.clients.commands import output_edges
 from recalld.clients.files import project_path
@@ -28,13 +27,17 @@ _SUMMARY_PREFACE = "Another language model started to solve this problem"
 class _Call(NamedTuple):
     key: str
     name: str
-    source: str  # Its arguments, or its JavaScript.
-    given: tools.Arguments
+    item: Payload  # Its arguments are decoded only when needed, which most never are.
     printed: str = ""  # By a command that is still running.
 
     @property
-    def command(self) -> str:
-        return tools.script(self.given.command or self.given.cmd)
+    def source(self) -> str:
+        """Its arguments, or its JavaScript."""
+        return text_of(self.item.arguments, self.item.input)
+
+    @property
+    def given(self) -> tools.Arguments:
+        return part(self.source or self.item.action, tools.Arguments) or tools.Arguments()
 
 
 class Parser:
@@ -45,12 +48,12 @@ class Parser:
 
     def __init__(self, session: str, root: str, relatives: Relatives | None) -> None:
         self.skipped: Counter[str] = Counter()
-        self.at = 0
+        self._timestamp, self._at = "", 0
         self._session, self._root, self._relatives = session, root, relatives
         self._header = Payload()  # Of the file being read.
         self._lines = self._ordinal = 0  # How many lines have been read; the number that Codex gave the last.
         self._turn, self._has_turn_ids, self._said = session, False, 0  # `_said` counts the turn's messages.
-        self._scripted = self._working = self._reviewing = self._model_sets_goal = False
+        self._scripted = self._working = self._reviewing = self._model_sets_goal = self._muted = False
         self._goal = self._branch = ""
         self._prompts: list[tuple[int, str]] = []  # The ordinal and key of each that has not been undone.
         self._calls: dict[str, _Call] = {}  # Without a result, by id.
@@ -75,6 +78,11 @@ class Parser:
         }
         self._handlers = {name: handler for handler, names in handlers.items() for name in names.split()}
 
+    @property
+    def at(self) -> int:
+        self._at, self._timestamp = (self._timestamp and milliseconds(self._timestamp)) or self._at, ""
+        return self._at
+
     def feed(self, line: Line, position: int = 0) -> list[Entry]:
         self._parse(line)
         entries, self._entries = self._entries, []
@@ -91,6 +99,8 @@ class Parser:
             return False
 
     def _parse(self, line: Line) -> None:
+        if (name := payload_type(line)) in IGNORED or (name.endswith("call_output") and not self._calls):
+            return  # Most of a session's bytes.
         try:
             record = decode(RECORD, line)
         except ValueError:
@@ -105,10 +115,11 @@ class Parser:
         if name == "response_item" and payload.type == "agent_message":  # Between agents, unlike the event.
             return
         if name in ("event_msg", "response_item"):
-            payload = payload.item or payload
-            payload.turn_id, name = record.payload.turn_id, payload.type
+            if payload.item:
+                payload.item.turn_id, payload = payload.turn_id, payload.item
+            name = payload.type
         if handler := self._handlers.get(name):
-            self.at, self._ordinal = milliseconds(record.timestamp) or self.at, record.ordinal or 0
+            self._timestamp, self._ordinal = record.timestamp, record.ordinal or 0
             handler(payload)
         elif name not in IGNORED:
             self.skipped["unknown"] += 1
@@ -124,6 +135,7 @@ class Parser:
         if 0 < len(header.id or "") <= MAX_ID:
             self._session = session_name("codex", header.id or "")
         self._header, self._scripted = header, header.is_scripted
+        self._muted = header.is_subagent and bool(self._relatives)  # Its parent's reader takes what counts.
         self._branch = ((header.git and header.git.branch) or "")[:1000]
 
     def _turn_started(self, event: Payload) -> None:
@@ -191,58 +203,53 @@ class Parser:
     def _outcome(self, item: Payload) -> None:
         """Emit a command or patch that Codex has recorded with its outcome. The call's own result then adds nothing."""
         name = item.call_id or item.id or ""
-        call = self._calls.pop(name, None)
-        self._processes = {id: other for id, other in self._processes.items() if not other.key.endswith(f".{name}")}
+        call = self._calls.pop(name, None) or self._processes.pop(str(item.process_id), None)
         key, command = call.key if call else f"{item.turn_id or self._turn}.{name}", tools.script(item.command or "")
         if item.source == "user_shell":
             self._command(f"!{command}")
         elif item.changes is not None:
             self._emit(key, tools.changed(item))
         elif item.exit_code is not None and item.status != "declined" and item.source != "unified_exec_interaction":
-            events = tools.ran(command, text_of(item.aggregated_output), item.exit_code) + tools.read(item)
-            self._emit(key, events, unquote(item.cwd[7:]) if item.cwd and item.cwd.startswith("file://") else item.cwd)
+            self._emit(key, tools.ran(command, text_of(item.aggregated_output), item.exit_code))
 
     def _call(self, item: Payload) -> None:
-        name, source = item.name or item.type, text_of(item.arguments, item.input)
-        self._model_sets_goal = name == "create_goal" or "tools.create_goal(" in source
-        if name == "exec" and "tools.update_plan(" in source:
+        name, code = item.name or item.type, bytes(item.input) if item.name == "exec" else b""
+        self._model_sets_goal = name == "create_goal" or b"tools.create_goal(" in code
+        if b"tools.update_plan(" in code:
             name = "update_plan"
-        if self._header.history_mode == "paginated" and name not in ("update_plan", "request_user_input"):
-            return
-        given = part(source or item.action, tools.Arguments) or tools.Arguments()
-        call = self._calls[item.call_id or ""] = _Call(f"{self._turn}.{item.call_id}", name, source, given)
-        if name == "request_user_input":
-            self._emit(f"{call.key}.asked", asked(given.questions))
+        if self._header.history_mode != "paginated" or name in ("update_plan", "request_user_input"):
+            call = self._calls[item.call_id or ""] = _Call(f"{self._turn}.{item.call_id}", name, item)
+            if name == "request_user_input":
+                self._emit(f"{call.key}.asked", asked(call.given.questions))
 
     def _result(self, item: Payload) -> None:
         if not (call := self._calls.pop(item.call_id or "", None)):
             return
-        text = text_of(item.output)
         if call.name == "write_stdin":
             call = self._processes.pop(str(call.given.session_id), call)
+        text, given = text_of(item.output), call.given
         if call.name == "update_plan":
             if (steps := tools.plan_steps(call.source)) and (text == "Plan updated" or _script_ran(text)):
                 self._emit(call.key, self._tasks.replace(steps))
         elif call.name == "request_user_input":
-            self._emit(call.key, tools.answered(call.given.questions, text))
-        elif call.name == "apply_patch" or call.command.startswith("apply_patch"):
-            self._emit(call.key, tools.patched(tools.parse_output(text).text), call.given.workdir)
+            self._emit(call.key, tools.answered(given.questions, text))
+        elif call.name == "apply_patch" or given.script.startswith("apply_patch"):
+            self._emit(call.key, tools.patched(tools.parse_output(text).text), given.workdir)
         elif call.name in tools.SHELLS:
             output = tools.parse_output(text)
-            printed = output_edges(call.printed + output.text)
             if output.process:
-                self._processes[output.process] = call._replace(printed=printed)
+                self._processes[output.process] = call._replace(printed=output_edges(call.printed + output.text))
             elif output.exit_code is not None:
-                self._emit(call.key, tools.ran(call.command, printed, output.exit_code))
+                self._emit(call.key, tools.ran(given.script, call.printed + output.text, output.exit_code))
             elif "aborted" in text[:100]:
-                self._emit(call.key, [Event("run", 0, call.command, "unfinished")])
+                self._emit(call.key, [Event("run", 0, given.script, "unfinished")])
 
     def _end_commands(self) -> None:
         """Report the commands that have no outcome yet, since their turn is over."""
         for calls, status in ((self._calls, "unfinished"), (self._processes, "background")):
             for call in calls.values():
                 if call.name in tools.SHELLS:
-                    self._emit(f"{call.key}.open", [Event("run", 0, call.command, status)])
+                    self._emit(f"{call.key}.open", [Event("run", 0, call.given.script, status)])
         self._calls, self._processes = {}, {}
 
     def _subagent(self, activity: Payload) -> None:
@@ -262,20 +269,21 @@ class Parser:
         return key
 
     def _emit(self, key: str, events: list[Event], directory: str | None = None) -> None:
-        if self._header.is_subagent and self._relatives:  # Its parent's reader takes what counts.
+        if self._muted:
             return
         for number, event in enumerate(events):
-            if event.kind in ("read", "edit"):
+            if event.kind == "edit":
                 began_in = self._header.cwd or self._root
                 path = project_path(event.text, os.path.join(began_in, directory or ""), self._root)
                 if not f"{began_in}/".startswith(f"{self._root}/"):  # The project has moved.
                     path = path.removeprefix(f"{began_in}/")
-                event = Event(event.kind, 0, path)
+                event = Event("edit", 0, path)
             self._add(f"codex.{key}.{number}", event)
 
     def _add(self, key: str, draft: Event) -> None:
-        said = draft.kind, self.at, draft.text, draft.status, draft.ref, draft.detail
-        self._entries.append(Entry(key, Event(*said, self._session, self._branch, self._scripted, "codex"), self.at))
+        at = self.at
+        said = draft.kind, at, draft.text, draft.status, draft.ref, draft.detail
+        self._entries.append(Entry(key, Event(*said, self._session, self._branch, self._scripted, "codex"), at))
 
 
 def _script_ran(output: str) -> bool:
