@@ -90,7 +90,7 @@ def test_a_hook_that_install_changes_needs_trust_again(codex):
     add(codex)
     trust(codex, *OURS)
     path = codex.folder / "hooks.json"
-    path.write_text(path.read_text().replace('"timeout": 3', '"timeout": 2'))
+    path.write_text(path.read_text().replace('"timeout": 5', '"timeout": 2'))
     add(codex)
     assert codex.trust_step()
 
