@@ -26,7 +26,7 @@ async def export(call: Call, path: Path) -> Exported:
 
 async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path], *, force: bool) -> Imported:
     """Merge the exports among `paths`, then import the rest as transcripts. With `force`, of whatever project."""
-    exports = await to_thread.run_sync(lambda: list(filter(export_file.is_archive, paths)), abandon_on_cancel=True)
+    exports = await to_thread.run_sync(list, filter(export_file.is_meant_as_export, paths), abandon_on_cancel=True)
     if not exports:
         return await importing.import_(call, paths, homes)
     await call.handoff()  # Records the edits of context.md, before forgetting deletes it.

@@ -53,7 +53,7 @@ def current_handoff(
             break
         if folder.stamp(CONTEXT) != stamp:
             continue  # Someone has saved it meanwhile.
-        if edits.touched:
+        if edits.touched and text.strip():
             kept = clean(text).encode(errors="replace")
             folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
         if not handoff:

@@ -20,7 +20,7 @@ MAX_MEMBER = 512 * CHUNK  # Unpacked. A member is read whole.
 
 _MANIFEST, _LEDGER, _OFF = "recall-export.json", "ledger", "off"
 _OPENING = re.compile(rb".{0,3}PK\x03\x04(?:(?!PK\x03\x04).){0,80}" + _MANIFEST.encode(), re.DOTALL)
-_ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"BZh")
+_ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|BZh|.{257}ustar[\0 ]", re.DOTALL)
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OverflowError)
 
 
@@ -43,9 +43,10 @@ def is_export(path: Path) -> bool:
     return bool(_OPENING.match(_head(path).replace(b"\0", b"")))  # Without zeros, so that UTF-16 does not hide it.
 
 
-def is_archive(path: Path) -> bool:
-    """Tell whether a path is an export, whole or unpacked, or another archive. No transcript is."""
-    return is_export(path) or _head(path).startswith(_ARCHIVES) or os.path.isfile(path / _MANIFEST)
+def is_meant_as_export(path: Path) -> bool:
+    """Tell whether a path is an export or what moving one may leave: a folder, another archive or an empty file."""
+    empty = path.suffix != ".jsonl" and os.path.isfile(path) and not os.path.getsize(path)
+    return empty or is_export(path) or bool(_ARCHIVE.match(_head(path))) or os.path.isfile(path / _MANIFEST)
 
 
 def write(file: IO[bytes], manifest: Manifest, lines: Iterable[Line], off: bytes, sessions: Iterable[bytes]) -> None:
@@ -114,7 +115,7 @@ class ExportFile:
 def opened(path: Path) -> Iterator[ExportFile]:
     if path.is_dir():
         raise DaemonError(f"{path} is an unpacked export; give the file that `recall export` wrote", "bad_export")
-    if not is_export(path):
+    if not is_export(path) and len(_head(path)) > 64:  # Anything shorter is a stump, and refused as such.
         message = f"{path} is an archive that `recall export` did not write; unpack it, and import what it holds"
         raise DaemonError(message, "bad_export")
     with path.open("rb") as file:
@@ -129,4 +130,4 @@ def _head(path: Path) -> bytes:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return b""
     with path.open("rb") as file:
-        return file.read(256)
+        return file.read(512)

@@ -8,11 +8,13 @@ import time
 import zipfile
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from recall_client import RecallError
 from recalld import clock
+from recalld.errors import DaemonError
 from recalld.storage import export_file, merging, reconcile
 from tests.support.machines import carry, continued_on, exported, memory, two_machines
 from tests.support.power import power_cut
@@ -98,6 +100,7 @@ def test_overlapping_forgets_end_the_same(machines):
     carry(desktop, laptop), carry(laptop, desktop)
     assert memory(laptop) == memory(desktop)
     assert not laptop.sandbox.files_holding("charlie") + desktop.sandbox.files_holding("charlie")
+    assert sorted(path.name for path in desktop.directory.glob("*.md")) == ["context.md", "history.md"]
 
 
 def test_forget_names_the_exports(machines):
@@ -230,6 +233,10 @@ def rewritten(change):
     return lambda path: path.write_bytes(change(path.read_bytes()))
 
 
+def tarred(path):
+    Path(shutil.make_archive(path, "tar", path.parent, path.name)).rename(path)
+
+
 def unpacked(path):
     shutil.unpack_archive(path.rename(path.with_suffix(".zip")), path)
 
@@ -239,6 +246,9 @@ def unpacked(path):
     [
         (rewritten(lambda data: data[:-30]), "cut short or damaged"),
         (rewritten(lambda data: data[:60]), "cut short or damaged"),
+        (rewritten(lambda data: data[:20]), "cut short or damaged"),
+        (rewritten(lambda data: b""), "cut short or damaged"),
+        (tarred, "unpack it"),
         (rewritten(lambda data: data[: (at := data.index(b"0.md") + 30)] + b"xx" + data[at + 2 :]), "damaged"),
         (rewritten(lambda data: data.replace(b"\n", b"\r\n").replace(b"\0", b"\r\0", 9)), "not as text"),
         (rewritten(lambda data: data.decode("latin-1").encode("utf-16")), "not as text"),
@@ -258,6 +268,24 @@ def test_a_bad_export_is_refused_and_changes_nothing(machines, spoil, message):
     with pytest.raises(RecallError, match=message):
         desktop.client.import_([path])
     assert (desktop.history, (desktop.directory / "ledger").read_bytes()) == before
+
+
+def test_no_changed_byte_is_misread(machines):
+    def contents():
+        with export_file.opened(path) as export:
+            return export.manifest, export.off, list(export.ledger.lines()), list(export.sessions())
+
+    machines[0].work("Fix the cart")
+    path = exported(machines[0])
+    data, whole, refused = path.read_bytes(), contents(), 0
+    for at in range(len(data)):
+        for bits in (0x06, 0xFF):
+            path.write_bytes(data[:at] + bytes([data[at] ^ bits]) + data[at + 1 :])
+            try:
+                assert contents() == whole
+            except DaemonError:
+                refused += 1
+    assert refused > len(data)
 
 
 @pytest.mark.parametrize(
