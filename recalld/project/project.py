@@ -227,7 +227,7 @@ class Project:
 
     def _attach(self, dirs: OutputDirs) -> None:
         if self.store.attach(dirs) and (self._attached or self.store.differed):
-            self._discard_handoffs()  # They may quote text that has just been deleted.
+            self.purge_caches()  # They may hold text that has just been deleted.
             self._backlog.reset()
         self._attached = True
         pausing.follow_marker(self.store)
