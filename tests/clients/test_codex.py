@@ -273,3 +273,16 @@ def test_instructions_come_from_the_repository_and_an_override_wins(project):
         (path / "AGENTS.md").write_text(f"In {path.name}")
     (folder / "AGENTS.override.md").write_text("Instead")
     assert set(CODEX.instructions(folder, project.root).values()) == {"", "In shop", "Instead"}
+
+
+def test_a_forgotten_session_comes_back_by_no_undo_fork_or_import(local):
+    shop = local.project()
+    session = Rollout(shop.root).turn("Write to Zorblat")
+    shop.client.import_()
+    assert "Zorblat" in shop.history
+    told = local.recall("forget", "--session", session.ref.session[:8], "--yes", cwd=shop.root).stdout
+    assert str(session.path) in told
+    for later in (session.fork(), session.undo(session.mark())):
+        later.turn("Go on").record("compacted", message="We wrote to Zorblat")
+    shop.client.import_()
+    assert "Go on" in shop.history and "Zorblat" not in shop.history

@@ -88,3 +88,13 @@ def test_from_before_trust_to_after_uninstall(project, codex):
     left = (codex.folder / "config.toml").read_text()
     assert left.startswith(codex.untouched) and "recall_client" not in left and "trusted_hash" not in left
     assert not list(codex.folder.glob("hooks*"))
+
+
+def test_a_first_prompt_recalls_what_the_hand_off_lacks(project, codex):
+    project.work("Why does the zebra importer drop unicode invoices", "It drops them since it decodes them as latin1.")
+    for number in range(12):
+        project.work(f"Change the layout and colours of widget{number}. " * 9, f"Widget{number} is changed. " * 30)
+    with codex.terminal(trusting=True) as terminal:
+        seen = codex.turn(terminal, "The zebra importer drops unicode invoices again")
+    _, handoff, passages = seen.split("<recall-notes>")
+    assert "latin1" in passages and "latin1" not in handoff

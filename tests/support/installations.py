@@ -14,6 +14,7 @@ from recall_shim import VERSION
 
 ROOT = Path(__file__).parents[2]
 
+_OTHER_AGENTS = ("codex", "opencode", "gemini")
 _FOLDERS = (".claude-plugin", "bin", "hooks", "launchd", "recall_client", "recalld", "systemd")
 
 
@@ -101,7 +102,12 @@ def fire(project, event, session, command=None, env=None, **fields):
 
 
 def without_outside_programs(sandbox):
-    """Put the real service manager and any installed Claude Code out of reach."""
+    """Put the real service manager and any installed agent out of reach."""
+    folders = sandbox.env["PATH"].split(":")
+    with_agents = [path for path in folders if any(shutil.which(name, path=path) for name in _OTHER_AGENTS)]
+    sandbox.env["PATH"] = ":".join(path for path in folders if path not in with_agents or path in ("/usr/bin", "/bin"))
+    if with_agents:
+        stand_in(sandbox, "git", f'exec {shutil.which("git")} "$@"')
     for manager in ("systemctl", "launchctl"):
         stand_in(sandbox, manager, "exit 1")
     stand_in(sandbox, "claude", "echo '2.1.358 (Claude Code)'")
