@@ -51,7 +51,7 @@ def versions() -> Iterator[Finding]:
 
 
 def _agents(project: str) -> Iterator[Finding]:
-    """Check each agent that has Recall. One that lacks it is a failure only if all do."""
+    """Check each agent. Beside others, a further one that is not set up, too old or awaiting trust is a warning."""
     found = agents.chosen()
     set_up = [agent for agent in found if agent.is_set_up()] or found
     for agent in found:
@@ -59,7 +59,9 @@ def _agents(project: str) -> Iterator[Finding]:
             yield Finding("warn", agent.name, "found, but not set up", f"run `recall install --agent {agent.name}`")
             continue
         try:
-            yield from agent.examine(project)
+            for finding in agent.examine(project):
+                spared = len(set_up) > 1 and agent.name != "claude" and finding.subject in (agent.name, "trust")
+                yield finding._replace(verdict="warn") if spared and finding.verdict == "FAIL" else finding
         except (RecallError, OSError) as error:
             yield Finding("FAIL", "hooks", str(error))
 

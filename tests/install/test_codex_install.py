@@ -142,6 +142,13 @@ def test_one_agents_broken_settings_hold_up_no_other(local):
     assert "choose from claude, codex" in local.recall("install", "--agent", "cobol").stderr
 
 
+def test_an_old_or_untrusting_codex_fails_no_check_for_a_user_of_claude_code(sandbox):
+    stand_in(sandbox, "codex", "echo codex-cli 0.50.0")
+    succeeded(sandbox.recall("install"))
+    told = succeeded(sandbox.recall("doctor"))
+    assert "warn  codex" in told and "warn  trust" in told
+
+
 def test_doctor_follows_an_installation_in_another_folder_and_uninstall_finds_it(sandbox):
     stand_in(sandbox, "codex", "echo codex-cli 0.177.4")
     codex, env = CodexInstaller(str(sandbox.path / "work")), {"CODEX_HOME": str(sandbox.path / "work")}

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -11,24 +10,16 @@ import pytest
 
 from tests.support.installations import ROOT, download_settings, stand_in, succeeded
 from tests.support.mock_api import MockApi
+from tests.support.real_agents import npm_package
 from tests.support.sandbox import eventually
 
 CLIENT = "@anthropic-ai/claude-code@2.1.358"
 
 
 @pytest.fixture(scope="session")
-def claude_binary(tmp_path_factory):
+def claude_binary():
     """Downloaded once into `.cache/`. A `claude` on the PATH is never used."""
-    folder = ROOT / ".cache" / CLIENT.partition("/")[2]
-    if not folder.exists():
-        if not (shutil.which("node") and shutil.which("npm")):
-            pytest.skip("node and npm are needed to download the Claude Code client")
-        scratch = tmp_path_factory.mktemp("npm")
-        command = "npm", "install", "--prefix", scratch / "client", "--ignore-scripts", "--no-audit", CLIENT
-        subprocess.run(command, env={"PATH": os.environ["PATH"], "HOME": scratch, **download_settings()}, check=True)
-        folder.parent.mkdir(exist_ok=True)
-        shutil.move(scratch / "client", folder)
-    return min(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude"), key=lambda path: len(str(path)))
+    return min(npm_package(CLIENT).glob("@anthropic-ai/claude-code-*/claude"), key=lambda path: len(str(path)))
 
 
 class Claude:
