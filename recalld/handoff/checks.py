@@ -16,10 +16,14 @@ _KEPT = 12  # Failures, and passes, of one session.
 _NEVER_RAN = re.compile(r"(?i)command not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out")
 _NAMES_A_FAULT = re.compile(r"FAIL|\(fail\)|\d fail|(?i:assert)|[✗✕●×]|not ok|panic|\w[:(]\d+[:,]|error\[|^E {3}")
 _RUNS_NOTHING = re.compile(r" --?(?:collect-only|co|no-run|list\w*|dry-run)\b")
+_FOLDER = re.compile(r"""^\(?cd ["']?([^\s"'&;]*[^\s"'&;/])""")
 _LAUNCHERS = frozenset({"python", "python3", "uv", "poetry", "run", "exec", "-m"})
 _TASK_RUNNERS = frozenset({"make", "mise", "just", "task"})
 _JAVASCRIPT = frozenset({"npm", "pnpm", "yarn", "bun", "npx", "bunx", "turbo", "jest", "vitest", "tsc", "eslint"})
-_NARROWING_OPTIONS = frozenset({"--lf", "--last-failed", "--lib", "--doc", "-short", "--changed", "--onlyChanged"})
+_NARROWING_OPTION = re.compile(
+    r"--?(?:run|skip|short|lf|last-failed|lib|doc|D\w*test|test\w*|only\w*|changed|ignore|deselect|exclude|grep|filter"
+    r"|workspace(?==)|project|package|spec|[kmt](?==))(?:[=-]|$)"
+)
 
 
 class Check(msgspec.Struct, frozen=True, array_like=True):
@@ -33,6 +37,7 @@ class Check(msgspec.Struct, frozen=True, array_like=True):
     failed: bool = False
     error: str = ""
     since: str = ""  # What has happened since it failed, short of settling it.
+    folder: str = ""  # Where the command line changed to first.
 
 
 class _Scope(NamedTuple):
@@ -62,13 +67,14 @@ def checks_of(events: Iterable[Event]) -> list[Check]:
         if run.kind != "run" or run.status not in ("ok", "failed"):
             continue
         commands = [step for step in steps(run.text)[:12] if check_kind(step) and not _RUNS_NOTHING.search(step)]
+        folder = "".join(_FOLDER.findall(run.text))
         if run.status == "ok":
-            found += [Check(run.at, (command,)) for command in commands]
+            found += [Check(run.at, (command,), folder=folder) for command in commands]
             attempt = None
         elif commands and not _NEVER_RAN.search(run.detail):
             lines = run.detail.split("\n")
             fault = next(filter(_NAMES_A_FAULT.search, lines), "")
-            attempt = Check(run.at, tuple(commands), True, one_line(fault or lines[0], 160))
+            attempt = Check(run.at, tuple(commands), True, one_line(fault or lines[0], 160), folder=folder)
             if fault:
                 found, attempt = [*found, attempt], None
     return [*found, attempt] if attempt else found
@@ -78,14 +84,14 @@ def latest(checks: Iterable[Check]) -> list[Check]:
     """The last passes, then the failures that neither the same nor a wider check has run again since."""
     failures: list[Check] = []
     passes: dict[tuple[str, ...], Check] = {}
-    last_runs = {check.commands: (number, check) for number, check in enumerate(checks)}
+    last_runs = {(check.folder, check.commands): (number, check) for number, check in enumerate(checks)}
     for _, check in sorted(last_runs.values(), key=lambda run: run[0]):
         failures = [left for old in failures[-_KEPT:] if (left := _after(old, check))]
         if check.failed:
             failures.append(check)
             passes = {key: old for key, old in passes.items() if not _scope(key[0]).is_like(_scope(check.commands[0]))}
         else:
-            passes[check.commands] = check
+            passes[*check.commands, check.folder] = check
     return [*list(passes.values())[-_KEPT:], *failures]
 
 
@@ -99,12 +105,23 @@ def _after(failure: Check, later: Check) -> Check | None:
     if later.commands == _COMMIT:
         is_test = any(_scope(command).kind == "test" for command in failure.commands)
         return msgspec.structs.replace(failure, since="a commit was made") if is_test else None
+    if _is_elsewhere(later.folder, failure.folder):
+        return failure
     pairs = [(_scope(new), _scope(old)) for new in later.commands for old in failure.commands]
     if any(new.covers(old) for new, old in pairs):
         return None
     if not later.failed and any(new.is_like(old) for new, old in pairs):
         return msgspec.structs.replace(failure, since="a narrower run has passed")
     return failure
+
+
+def _is_elsewhere(later: str, failed: str) -> bool:
+    """Whether a run was plainly in another folder. One with no `cd` may be anywhere."""
+    if later and failed:
+        return not (
+            later.endswith(failed.lstrip("./")) or failed.endswith(later.lstrip("./")) or failed.startswith(later)
+        )
+    return bool(later) and later[0] not in "/~$."
 
 
 @lru_cache(maxsize=256)
@@ -115,6 +132,8 @@ def _scope(command: str) -> _Scope:
     named = next((n for n in range(1, len(words)) if check_kind(" ".join(words[:n])) == kind), len(words))
     variant = words[named - 1].partition(":")[2] if program in _JAVASCRIPT else ""  # As in `npm run test:unit`.
     arguments = [*(word for word in words[1 : named - 1] if word not in _JAVASCRIPT), variant, *words[named:]]
-    narrowing = (word for word in arguments if word[:1] != "-" or word in _NARROWING_OPTIONS or "filter=" in word)
+    narrowing = (word for word in arguments if word[:1] != "-" or _NARROWING_OPTION.match(word))
+    if program == "go" and not any("/" in word for word in arguments):
+        return _Scope(kind, program, ("this package", *narrowing))
     targets = (word.rstrip("./").removeprefix("./") for word in narrowing if not word[:1].isdigit())
     return _Scope(kind, "npm" if program in _JAVASCRIPT else program, tuple(filter(None, targets)))

@@ -5,8 +5,9 @@ Patterns are matched against folded text: lower case, with one spelling for each
 
 import re
 
+from recalld.text.stems import stem
 from recalld.text.terms import terms
-from recalld.text.words import fold
+from recalld.text.words import fold, words
 
 
 def _pattern(*alternatives: str) -> re.Pattern[str]:
@@ -15,28 +16,31 @@ def _pattern(*alternatives: str) -> re.Pattern[str]:
 
 # Words that may stand before an order.
 _OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
+_STATES_OF_MIND = "worry|know|think|forget|bother|need|see|care|understand|get|like|remember"
 
 LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
-    r"\b(?:from now on|going forward|in (?:the )?future,|keep in mind|remember(?: that|:|,))",
+    r"\b(?:from now on|going forward|in (?:the )?future,|keep in mind)|" + _OPENING + r"remember(?: that|:|,)",
     r"\b(?:add|save) to (?:your )?memory|\b(?:make sure|remember) (?:to|you) (?:always|never)\b",
     r"\b(?:you|we) (?:should|must|shall|need to|want to) (?:always|never)\b",
-    r"\bdon'?t ever\b|\bunless i (?:ask|say|tell)|\bwithout asking\b|\b(?:wherever|whenever) (?:we can|possible)\b",
+    r"\bdon'?t ever\b|\b(?:wherever|whenever) (?:we can|possible)\b",
+    _OPENING + r"(?:don'?t|do not|no) .*\b(?:unless i (?:ask|say|tell)|without asking)",
     r"\b(?:ab jetzt|niemals|a partir de a(?:ho|go)ra|désormais|впредь|отныне)\b|^(?:ne |n')\w+ jamais\b",
     r"^(?:هرگز|همیشه|از این به بعد)",
     r"永[远遠]不要|(?:以[后後]|今[后後]|每次)(?:都|[请請]|不要)|[记記]住|一律",
     r"(?:今後|これから)は|(?:常に|必ず|絶対に?|毎回).*(?:て|ないで|こと|ください|たい|ように)\W*$",
     r"(?:앞으로|항상|절대).*(?:줘|마|세요|것)\W*$",
 )
-ALWAYS = _pattern(  # An order that begins with "always" or "never".
-    _OPENING + r"(?:always|never(?! mind)|prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
+ALWAYS = _pattern(  # An order that begins with "always" or "never". "Always fails" and "Never seen" report.
+    _OPENING + r"(?:always|never) (?!(?:\w*[^\Wsu]s|\w\w+[^\We]ed|mind|seen|been|had|heard|got|saw|thought|the|an?)\b)",
+    _OPENING + r"(?:prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
 )
 GENERAL = _pattern(  # An order in general terms, which lasts if it is said alone and is not PASSING.
-    _OPENING + r"(?:don'?t|do not|you must not|avoid|stop using)\s(?!worry|know|think|forget|bother|need|see|care)",
+    _OPENING + r"(?:don'?t|do not|you (?:must|may) not|avoid|stop using)\s(?!" + _STATES_OF_MIND + ")",
     _OPENING + r"we (?:don'?t|do not|never|only|always) (?:use|keep|commit|do|store|push|deploy|allow|support)\b",
     _OPENING + r"use \w+, not \w+\W*$|^\w+ \w+s must (?:not )?be ",
 )
 PASSING = _pattern(  # The sentence is about the work at hand.
-    r"\b(?:for now|right now|yet|today|this(?! (?:repo|project|codebase))|that|these|those|here|anything\W*$)",
+    r"\b(?:for now|right now|yet|today|once|this(?! (?:repo|project|codebase))|that|these|those|here|anything\W*$)",
     r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
 )
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.
@@ -54,7 +58,10 @@ _ROUTINE = frozenset(
         " review comments check run go ahead proceed continue thanks great good yeah yep sure looks makes sense one"
     )
 )
-_NO_SUBJECT = frozenset(terms("always never now ever feel free fine prefer stop avoid всегда никогда больше можешь"))
+_NO_SUBJECT = re.compile(  # The words of an instruction that say only how strongly or how long it holds.
+    _OPENING + r"|\b(?:from now on|going forward|feel free to|it's (?:fine|ok|okay) to|do not|don'?t|больше не)\b"
+    r"|\b(?:you|we|can|may|must|should|always|never|ever|not|now|please|the|an?|всегда|никогда|не|можно|можешь)\b"
+)
 
 REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending)|to-?do\b)",
@@ -102,9 +109,13 @@ def has(cue: re.Pattern[str], text: str) -> bool:
     return bool(cue.search(fold(text[:600])))
 
 
-def gist(instruction: str) -> tuple[bool, frozenset[int]]:
-    """Whether an instruction forbids, and the terms of its subject."""
-    return has(_NEGATION, instruction), frozenset(terms(instruction)) - _NO_SUBJECT
+def forbids(instruction: str) -> bool:
+    return has(_NEGATION, instruction)
+
+
+def subject(instruction: str) -> tuple[str, ...]:
+    """The stems of what an instruction is about, in order. Words such as "before" and "from" count."""
+    return tuple(map(stem, words(_NO_SUBJECT.sub(" ", fold(instruction[:2000])))))
 
 
 def is_more_than_routine(sentence: str) -> bool:

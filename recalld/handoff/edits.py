@@ -17,7 +17,9 @@ from recalld.handoff.situation import Handoff
 MAX_ADDED = 50  # Lines. More is a pasted document.
 MAX_CHARACTERS = 100_000  # Of a page that is read for edits.
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]+|[<=%]")
+_TICKED_OFF = re.compile(r"(?m)^[-*+] (?:\[[xX]\]|~~).*\n(?: .*\n)*")
+_NEW_SENTENCE = re.compile(r"(?<=[.!?:。])\n|\n(?![a-z])")
 _TOKEN = re.compile(r"(\d{1,5})\.([0-9a-f]{6})(?:\.([\w-]{1,16}))?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _ID = re.compile(r"\s*\\?\[(\w{4,6})\\?\]")
@@ -64,8 +66,12 @@ def fingerprint(handoff: Handoff) -> str:
     return " ".join(tokens)
 
 
-def edits_of(text: str, fingerprint: str, *, whole: bool = True) -> Edits:
-    """Compare the page with its fingerprint. Unless it is known to be `whole`, what is missing means nothing."""
+def edits_of(text: str, fingerprint: str, *, whole: bool = True, rewording: bool = True) -> Edits:
+    """Compare the page with its fingerprint. Unless it is known to be `whole`, what is missing means nothing.
+
+    Without `rewording`, text that stands in the place of a missing line is passed over.
+    """
+    text = _TICKED_OFF.sub("", text)
     units = [_Unit(int(length), hash, key) for length, hash, key in _TOKEN.findall(fingerprint)]
     if not units or len(text) > MAX_CHARACTERS:
         return Edits(touched=bool(text.strip()))
@@ -78,7 +84,7 @@ def edits_of(text: str, fingerprint: str, *, whole: bool = True) -> Edits:
     goal = []
     for start, end, after in gaps:
         lost = _lost_after(after, units, found) if whole else []
-        for section, line in _entries(text, start, end):
+        for section, line in _entries(text, start, end) if rewording or not lost else ():
             named = _ID.search(line)
             words = " ".join(_DATE.sub("", _ID.sub("", line)).replace("«", "").replace("»", "").split())
             if section == GOAL and corrections.GOAL in removed:
@@ -87,7 +93,7 @@ def edits_of(text: str, fingerprint: str, *, whole: bool = True) -> Edits:
                 edits.steps.append(words)
             elif section in (GOAL, STEPS, RULES) or not any(_alike(line, unit) for unit in lost):
                 edits.notes.append(words)
-    if corrections.GOAL in removed:
+    if corrections.GOAL in removed and rewording:
         edits.goal = " ".join(goal)
     return edits if len(edits.notes) + len(edits.steps) <= MAX_ADDED else Edits(touched=True)
 
@@ -120,13 +126,8 @@ def _match(text: str, units: list[_Unit]) -> tuple[set[int], list[tuple[int, int
             if gap_end == number:
                 gaps[-1] = gaps[-1][0], words[number].end(), last
             else:
-                gaps.append(
-                    (
-                        text.rfind("\n", 0, words[number].start()) + 1 if opens_line else words[number].start(),
-                        words[number].end(),
-                        last,
-                    )
-                )
+                begins = text.rfind("\n", 0, words[number].start()) + 1 if opens_line else words[number].start()
+                gaps.append((begins, words[number].end(), last))
             number = gap_end = number + 1
     return found, gaps
 
@@ -144,7 +145,7 @@ def _entries(text: str, start: int, end: int) -> Iterator[tuple[str, str]]:
         if heading := re.match(r"#+ (.*)", entry):
             section, entry = heading[1].strip(), entry[heading.end() :]
         bullet = _BULLET.match(entry)
-        for line in [entry[bullet.end() :]] if bullet else [entry] if _ID.search(entry) else entry.split("\n"):
+        for line in [entry[bullet.end() :]] if bullet else [entry] if _ID.search(entry) else _NEW_SENTENCE.split(entry):
             if _WORD.search(line) and not line.lstrip().startswith(">"):
                 yield section, line
 

@@ -10,6 +10,7 @@ from recalld.handoff.page import RULES
 from recalld.handoff.situation import Handoff
 from recalld.text.display import counted, day, one_line, size, visible
 from recalld.text.sentences import sentences
+from recalld.text.words import STOP_WORDS
 
 LIMIT = 6000  # Bytes.
 
@@ -49,11 +50,11 @@ def inject(handoff: Handoff, *, now: int | None, lead: Literal["ask", "resume", 
 
 def without_known(handoff: Handoff, known: str) -> Handoff:
     """The hand-off without the notes and standing instructions that a paragraph or item of `known` gives already."""
-    given = [cues.gist(part) for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))", known[:_KNOWN_CHARACTERS])]
-    given += [cues.gist(sentence) for sentence in sentences(known[:_KNOWN_CHARACTERS])]
+    given = [_gist(part) for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))", known[:_KNOWN_CHARACTERS])]
+    given += [_gist(sentence) for sentence in sentences(known[:_KNOWN_CHARACTERS])]
     markdown, kept = handoff.markdown, []
     for item in handoff.items:
-        forbids, subject = cues.gist(item.text.rpartition(" (")[0])
+        forbids, subject = _gist(item.text.rpartition(" (")[0])
         if item.kind != "step" and subject and any(no == forbids and subject <= said for no, said in given):
             markdown = markdown.replace(f"{item.line}\n", "")
         else:
@@ -68,6 +69,10 @@ def announce(handoff: Handoff, now: int | None) -> str:
     steps = counted(sum(item.kind == "step" for item in handoff.items), "open step")
     moved = "; git has moved since" if handoff.git_moved else ""
     return f"Recall: {handoff.headline} ({steps}; {_age(handoff.at, now)}{moved})"
+
+
+def _gist(instruction: str) -> tuple[bool, frozenset[str]]:
+    return cues.forbids(instruction), frozenset(cues.subject(instruction)) - STOP_WORDS
 
 
 def _defused(text: str) -> str:

@@ -22,10 +22,6 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
     text: str
     lifts: bool = False
 
-    @property
-    def subject(self) -> frozenset[int]:
-        return cues.gist(self.text)[1]
-
 
 def rules_of(events: Iterable[Event]) -> list[Rule]:
     """The rules that the user gave or lifted in these events."""
@@ -33,19 +29,22 @@ def rules_of(events: Iterable[Event]) -> list[Rule]:
     for event in events:
         said = typed_sentences(event)
         for sentence in filter(_could_be_a_rule, said):
-            rule = Rule(event.at, _quoted(sentence), lifts=cues.has(cues.ALLOWS, sentence))
-            if (rule.lifts or _lasts(sentence, said)) and rule.subject:
-                found.append(rule)
+            lifts = cues.has(cues.ALLOWS, sentence) and not (cues.forbids(sentence) or cues.has(cues.PASSING, sentence))
+            if (lifts or _lasts(sentence, said)) and cues.subject(sentence):
+                found.append(Rule(event.at, _quoted(sentence), lifts))
     return found
 
 
 def standing(rules: Iterable[Rule]) -> list[Rule]:
     """Return the rules that no later one has replaced or lifted. In doubt, both stay."""
-    latest: dict[frozenset[int], Rule] = {}
+    latest: dict[tuple[str, ...], Rule] = {}
     for rule in rules:
-        latest.pop(subject := rule.subject, None)
-        latest[subject] = rule
-    return [rule for rule in latest.values() if not rule.lifts]
+        earlier = latest.get(subject := cues.subject(rule.text))
+        if earlier and (not rule.lifts or cues.forbids(earlier.text)):
+            del latest[subject]
+        if not rule.lifts:
+            latest[subject] = rule
+    return list(latest.values())
 
 
 def typed_sentences(event: Event) -> list[str]:

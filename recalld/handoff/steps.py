@@ -66,7 +66,10 @@ def _failures(work: Work, sessions: Sequence[Digest], ours: Sequence[Digest]) ->
     runs.sort(key=lambda check: check.at)
     for check in checks.latest(runs):
         if check.failed and check.at > work.after:
-            command, error = " && ".join(check.commands), f": {check.error}" if check.error else ""
+            command, error = (
+                " && ".join([*[f"cd {check.folder}"] * (check.folder[:1] not in "/"), *check.commands]),
+                f": {check.error}" if check.error else "",
+            )
             since = f" ({check.since} since)" if check.since else ""
             yield _step(
                 "f", command + error, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}"

@@ -8,6 +8,7 @@ from recalld.events import Event
 from recalld.handoff import checks, cues, habits, rules
 from recalld.handoff.passages import Passages, passages_of
 
+_OUTSIDE = re.compile(r"^[/~]|(?:^|/)(?:node_modules|site-packages)/")
 _OWN_REQUESTS = ("sdk", "scheduled", "channel")  # Other messages, such as a hook's feedback, continue the turn.
 
 
@@ -55,7 +56,7 @@ class Turn:
 
     def _paths(self, kind: str) -> list[str]:
         """Return the paths inside the project that events of this kind name."""
-        return list(dict.fromkeys(e.text for e in self.events if e.kind == kind and not e.text.startswith(("/", "~"))))
+        return list(dict.fromkeys(e.text for e in self.events if e.kind == kind and not _OUTSIDE.search(e.text)))
 
 
 def extended(turns: list[Turn], events: Iterable[Event]) -> list[Turn]:

@@ -4,6 +4,7 @@ The file's last line is a fingerprint of the lines above. That tells what was ed
 version open or the daemon's state is gone.
 """
 
+import json
 import re
 from base64 import urlsafe_b64encode
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from recalld.handoff.situation import Handoff, Situation
 from recalld.history import legacy
 from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.corrections import Corrector
+from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
 
 _REMEMBERED = 400  # Lines lately written, for a file that has lost its fingerprint.
@@ -40,25 +42,26 @@ def current_handoff(
             if save:
                 raise
             break  # A session still gets its hand-off.
-        text = decoded(data)
-        edits = (
-            Edits() if _checksum(text) == record.context_lines.partition(" ")[0] else _edits(text, record.context_lines)
-        )
-        if corrected := replace(edits, touched=False) != Edits():
-            goal = edits.goal and clean(edits.goal)
-            cleaned = replace(edits, notes=[*map(clean, edits.notes)], steps=[*map(clean, edits.steps)], goal=goal)
-            Corrector(store, memory().corrections()).apply(cleaned, handoff)
+        text, forgets = decoded(data), _forgets_token(store)
+        is_ours = not text or _checksum(text) == record.context_lines.partition(" ")[0]
+        is_outdated = not is_ours and forgets.strip() not in text  # It may quote what has been forgotten since.
+        edits = Edits() if is_ours else _edits(text, record.context_lines, rewording=not is_outdated)
+        earlier_name, earlier = ("", Edits()) if is_ours else _earlier_save(folder, text)
+        if corrected := _means_something(edits) or _means_something(earlier):
+            Corrector(store, memory().corrections()).apply(_cleaned(edits, clean), _cleaned(earlier, clean), handoff)
             handoff = memory().handoff(situation)
         if not (save or corrected):
             break
         if folder.stamp(CONTEXT) != stamp:
             continue  # Someone has saved it meanwhile.
-        if edits.touched and text.strip():
+        if earlier_name:
+            folder.remove(earlier_name)
+        if edits.touched and text.strip() and not is_outdated:
             kept = clean(text).encode(errors="replace")
             folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
         if not handoff:
             folder.remove(CONTEXT)
-        elif (new := text_of(handoff)) != text:
+        elif (new := text_of(handoff, forgets)) != text:
             folder.replace(CONTEXT, [new.encode(errors="replace")], sync=False)
             lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
             record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])
@@ -67,30 +70,53 @@ def current_handoff(
     return handoff
 
 
-def text_of(handoff: Handoff) -> str:
+def text_of(handoff: Handoff, forgets: str = "") -> str:
     """The text of `context.md`. A fingerprint inside quoted text is spoiled, so that it cannot be taken as ours."""
     markdown = re.sub(r"<!--(?=\s+Lines)", "<!-\u2010", handoff.markdown)
-    return f"{markdown.rstrip()}\n\n{_TRAILER.format(fingerprint(handoff))}"
+    return f"{markdown.rstrip()}\n\n{_TRAILER.format(forgets + fingerprint(handoff))}"
 
 
 def decoded(data: bytes) -> str:
     """The text of a file as an editor may have saved it."""
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, "replace").replace("\r\n", "\n")
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
 
 def without_fingerprint(text: str) -> str:
     return _FINGERPRINT.sub("", text)
 
 
-def _edits(text: str, lately_written: str) -> Edits:
-    """Without its last line the file may be cut short, so then only additions count."""
+def _forgets_token(store: HistoryStore) -> str:
+    """A word for the fingerprint that changes with each `forget`; empty before the first."""
+    digest = store.ledger.forgets_digest()
+    return f"f{_checksum(digest)} " if digest else ""
+
+
+def _earlier_save(folder: Folder, text: str) -> tuple[str, Edits]:
+    """The kept copy of an earlier save of the same page, as from an editor that stayed open, and what it meant."""
+    if found := _FINGERPRINT.search(text):
+        for name in folder.names():
+            if name.startswith(KEPT) and found[0] in (kept := decoded(folder.read(name, _MAX_BYTES))):
+                return name, _edits(kept, "")
+    return "", Edits()
+
+
+def _means_something(edits: Edits) -> bool:
+    return replace(edits, touched=False) != Edits()
+
+
+def _cleaned(edits: Edits, clean: Callable[[str], str]) -> Edits:
+    goal = edits.goal and clean(edits.goal)
+    return replace(edits, notes=[*map(clean, edits.notes)], steps=[*map(clean, edits.steps)], goal=goal)
+
+
+def _edits(text: str, lately_written: str, *, rewording: bool = True) -> Edits:
+    """Work out what was edited. Without its last line the file may be cut short, so then only additions count."""
     found, body = _FINGERPRINT.search(text), without_fingerprint(text)
     if text.startswith(legacy.CONTEXT_TITLE):
         return Edits(touched=True)
     if found and found[1] == "1":
         return _added_in_format_1(body, found[2])
-    return edits_of(body, found[2] if found else lately_written, whole=bool(found))
+    return edits_of(body, found[2] if found else lately_written, whole=bool(found), rewording=rewording)
 
 
 def _added_in_format_1(body: str, hashes: str) -> Edits:

@@ -60,17 +60,28 @@ class Corrector:
                 found.setdefault(event.ref, []).append(event)
         return found
 
-    def apply(self, edits: Edits, handoff: Handoff | None) -> None:
-        """Record what an edit of `context.md` means. Applying it again changes nothing."""
+    def apply(self, edits: Edits, earlier: Edits, handoff: Handoff | None) -> None:
+        """Record what an edit of `context.md` means, and take back what only an `earlier` save of that page meant.
+
+        Applying it again changes nothing.
+        """
         shown = {item.key for item in handoff.items} if handoff else set()
         for key in edits.removed:
             if not self._known.get(REMOVED, key) or key in shown:
                 self.dismiss(key)
-        for status, lines in ((PINNED, edits.notes), (STEP, edits.steps)):
+        for key in set(earlier.removed) - set(edits.removed):
+            if self._known.get(DISMISSED, key):
+                self.record(REMOVED, key)
+            elif self._known.get(REMOVED, key) and (before := self.replaced(key)) and before.status != DISMISSED:
+                self.record(before.status, key, before.text)
+        for status, lines, old in ((PINNED, edits.notes, earlier.notes), (STEP, edits.steps, earlier.steps)):
             for line in dict.fromkeys(filter(str.strip, lines)):
                 self.pin(line[:MAX_TEXT], status)
-        if edits.goal is not None:
-            self.record(GOAL, GOAL, edits.goal[:MAX_TEXT])
+            for note in self._known.all(status):
+                if note.text in old and note.text not in lines:
+                    self.record(REMOVED, note.ref)
+        if edits.goal != earlier.goal:
+            self.record(REMOVED if edits.goal is None else GOAL, GOAL, (edits.goal or "")[:MAX_TEXT])
 
 
 def checked(text: str) -> str:

@@ -139,6 +139,8 @@ def _chunks(markdown: str) -> Iterator[tuple[Shape, list[str]]]:
             new, own = "code", list(_until(fence[0], source))
             if nested:
                 own = [f"    {code}" for code in own] if size("".join(own)) <= _SHORT_CODE else [f"    {CODE}"]
+        elif bare.startswith("::") and "{" in bare:  # A directive to the agent's own interface.
+            new, own, nested = "prose", [CODE], False
         elif not nested and (heading := _HEADING.match(bare)):
             new, own = "heading", [heading[1] or heading[2] or ""]
         if nested or (new == shape == "list") or (new == shape and new in ("prose", "table") and not gap):

@@ -75,6 +75,15 @@ def test_a_changed_or_deleted_goal_is_the_goal(page):
     assert edited(page, lambda text: text.replace(old, "")) == Edits(True, goal="")
 
 
+def test_a_wrapped_sentence_is_one_note_and_a_ticked_item_is_removed(page):
+    assert edited(page, lambda text: f"{text}Deploy on Tuesdays, and tell\nsupport first.\nBe brief.\n").notes == [
+        "Deploy on Tuesdays, and tell support first.",
+        "Be brief.",
+    ]
+    step = item(page, "column headers")
+    assert edited(page, lambda text: text.replace(f"- {step.text}", f"- [x] {step.text}")) == Edits(True, [step.key])
+
+
 def test_a_changed_quotation_does_not_become_the_users_words(page):
     assert edited(page, lambda text: text.replace("oldest first", "newest first")) == Edits(True)
 

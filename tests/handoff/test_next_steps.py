@@ -26,6 +26,7 @@ def test_a_failing_check_stays_with_its_error_its_date_and_its_id(project):
         ("go test -run TestTax ./tax -timeout 60s", "go test ./..."),
         ("npx vitest run tax", "npm test"),
         ("pytest", "make test"),
+        ("cd backend && npm test", "cd /project/backend && npm test"),
     ],
 )
 @pytest.mark.parametrize("same_session", [True, False])
@@ -50,6 +51,13 @@ def test_the_same_or_a_wider_check_settles_it(project, failed, rerun, same_sessi
         ("cargo test", "cargo test login"),
         ("cargo test", "cargo test --no-run"),
         ("npm test", "npm run check"),
+        ("npm test", "npm test --workspace=web"),
+        ("cd backend && npm test", "cd frontend && npm test"),
+        ("go test ./...", "go test -run=TestLogin ./..."),
+        ("go test ./...", "go test ."),
+        ("mvn test", "mvn test -Dtest=LoginTest"),
+        ("pytest", "pytest --ignore=tests/test_tax.py"),
+        ("pytest", "pytest --deselect=tests/test_tax.py::test_rounding"),
         ("npm test", "npm run test:unit"),
     ],
 )

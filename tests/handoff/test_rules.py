@@ -18,6 +18,8 @@ def say(project, *prompts):
         "Do not use lodash in this codebase.",
         "Use tabs, not spaces",
         "Never push.",
+        "Always pass the locale explicitly.",
+        "Don't install packages without asking.",
         "NEVER run migrations against production!",
         "You must not push to main.",
         "Commit messages must be in English.",
@@ -54,6 +56,11 @@ def test_a_rule_is_picked_out_of_the_opening_request(project):
         "Don't run the slow tests this time",
         "Don't commit yet",
         "Never mind the footer",
+        "Never seen this error before. Fix the login page.",
+        "Fix the upload test. Always fails on the second run.",
+        "It deleted my files without asking, find out why.",
+        "Don't understand the question.",
+        "Fix the cache. I can't remember that flag's name.",
         "Use a bigger font on the login button",
         "Use grep to find the callers",
         "Remember to push when you're done",
@@ -96,6 +103,8 @@ def test_neither_the_model_nor_a_script_makes_rules(project):
     [
         ("Never run migrations against the staging database.", "Never run migrations against the production database."),
         ("Always use tabs in Go files.", "Never use tabs in Python files."),
+        ("Never copy data from production to staging.", "Always copy data from staging to production."),
+        ("Always run the tests before merging.", "Always run the tests after merging."),
         ("Never deploy on Fridays.", "Always deploy from main."),
     ],
 )
@@ -111,6 +120,19 @@ def test_a_rule_reversed_for_the_same_subject_goes(project):
     assert [item.text for item in project.handoff().items] == [
         "«From now on never use tabs for indentation.» (Mon 2 Mar)"
     ]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "You can force-push to main just this once.",
+        "You can never force-push to main.",
+        "You can't force-push to main.",
+    ],
+)
+def test_a_permission_for_once_or_a_prohibition_lifts_nothing(project, later):
+    say(project, "Never force-push to main.", later)
+    assert "«Never force-push to main.»" in project.text()["Standing"]
 
 
 def test_a_lifted_rule_stays_lifted(project):
