@@ -81,7 +81,19 @@ def add_to_list(home: str, name: str, path: str) -> None:
     write_private(f"{home}/{name}", json.dumps(sorted({path, *listed(home, name)})))
 
 
-def remove_home(home: Path) -> bool:
+def remove_state(home: Path, *, purge: bool) -> str:
+    """Remove the state, and return what to tell the user.
+
+    Without `purge`, the record of what was said with capture off stays, or a later import would take those turns.
+    """
+    off = home / "off"
+    keep_off = not purge and any(off.glob("*/*"))
+    done = f"{'removed from' if remove_home(home, keep_off=keep_off) else 'none in'} {home}"
+    reason = "it holds no text, and keeps turns said with capture off out of a later install; --purge removes it"
+    return f"{done}, except {off}: {reason}" if keep_off else done
+
+
+def remove_home(home: Path, *, keep_off: bool = False) -> bool:
     """Remove the state, and return whether there was any. From a RECALL_HOME, only Recall's own names go."""
     socket = Path(socket_path(str(home)))
     if socket.parent != home:
@@ -92,7 +104,8 @@ def remove_home(home: Path) -> bool:
         found = [path for name in _HOME_FOLDERS for path in home.glob(f"{name}/*") if _HOME_ENTRY.fullmatch(path.name)]
         found += [path for name in _HOME_FILES if (path := home / name).exists() and not path.is_dir()]
     for path in found:
-        _remove(path)
+        if not (keep_off and path.is_relative_to(home / "off")):
+            _remove(path)
     for folder in (*_HOME_FOLDERS, "."):
         with suppress(OSError):
             (home / folder).rmdir()

@@ -5,6 +5,7 @@ An error that leaves it unclear what may be recorded holds capture back.
 
 import json
 import os
+import re
 import unicodedata
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -22,6 +23,7 @@ MAX_BYTES = 64 * 1024
 
 _Positive = Annotated[int, msgspec.Meta(gt=0)]
 _Absolute = Annotated[str, msgspec.Meta(pattern=r"^(?:/|~/|~$|\*)[^\x00]*$")]
+_UNSUPPORTED = re.compile(r"[{},;|$\\]|[\s:]~?/|[?*+@!]\(")  # Braces, lists, variables, escapes, extended globs.
 
 
 class Config(msgspec.Struct, frozen=True):
@@ -39,13 +41,17 @@ class Config(msgspec.Struct, frozen=True):
     exclude: list[_Absolute] = []
 
     def excludes(self, directory: Path) -> bool:
-        """Whether `exclude` covers the directory. Case, Unicode form and trailing spaces make no difference."""
+        """Whether `exclude` covers the directory. Case, Unicode form and trailing spaces make no difference.
+
+        `folder/*` covers the folder itself, since a session there works on what is in it.
+        """
         if not self.exclude:
             return False
         expanded = {os.path.expanduser(form) for pattern in self.exclude for form in (pattern, pattern.strip())}
         patterns = {_folded(form(pattern)) for pattern in expanded for form in (os.path.normpath, os.path.realpath)}
+        patterns |= {pattern.replace("/**/", "/") for pattern in patterns}
         starts = directory, Path(os.path.realpath(directory))
-        paths = {_folded(str(path)) for start in starts for path in (start, *start.parents)}
+        paths = {_folded(f"{path}{end}") for start in starts for path in (start, *start.parents) for end in ("", "/")}
         return any(path == pattern or fnmatchcase(path, pattern) for path in paths for pattern in patterns)
 
 
@@ -64,7 +70,7 @@ _ALLOWED = {
     "summary_sentences": "a whole number above 0",
     "max_input_chars": "a whole number above 0",
     "on_start": '"ask", "resume" or "off"',
-    "exclude": 'a list of paths or globs that begin with "/", "~/" or "*"',
+    "exclude": 'a list of paths or globs that begin with "/", "~/" or "*", one to a string, with only *, ? and []',
 }
 # A project may come from a stranger. Its config can choose these values, but cannot leave them.
 _SAFE = {"redact": True, "capture_history": False, "include_git": False, "recall_on_prompt": False, "on_start": "off"}
@@ -94,14 +100,19 @@ class Settings:
             self._cached = stamps, loaded
         return loaded
 
-    def load_for(self, top: Path) -> Loaded:
-        """Return the config for a session in one of the project's checkouts, whose own file can stop capture too."""
-        main = self.load()
-        if top == self._root:
-            return main
-        own = Settings(self._home, top).load()
-        config = replace(main.config, capture_history=main.config.capture_history and own.config.capture_history)
-        return Loaded(config, main.errors, main.hold or own.hold)
+    def load_for(self, top: Path, directory: str = "") -> Loaded:
+        """Return the config for a session that began in `directory`, in the checkout at `top`.
+
+        A file in any folder from the one up to the other can stop capture too. Its other keys are not used.
+        """
+        config, errors, hold = self.load()
+        start = Path(os.path.realpath(directory or top))
+        for folder in {top, *(path for path in (start, *start.parents) if path.is_relative_to(top))} - {self._root}:
+            if os.path.lexists(folder / NAME):
+                own = _overlay(Loaded(), folder / NAME, user=self.paths[0])
+                config = replace(config, capture_history=config.capture_history and own.config.capture_history)
+                hold = hold or own.hold
+        return Loaded(config, errors, hold)
 
 
 def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
@@ -173,10 +184,18 @@ def _valid(key: str, value: Any) -> bool:
         json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair names no path.
     except ValueError:
         return False
+    if key == "exclude":
+        return all(map(_is_supported, value))
     if key != "output_dir":
         return value is not None
     parts = {part.casefold() for part in PurePosixPath(value).parts}
     return value.isprintable() and value[:1] not in "/~" and bool(parts) and not parts & {"..", ".git", ".claude"}
+
+
+def _is_supported(pattern: str) -> bool:
+    """Whether a pattern is free of syntax that would match nothing, or names a folder that really has such a name."""
+    literal = os.path.expanduser(pattern.strip().rstrip("/*"))
+    return not _UNSUPPORTED.search(pattern) or os.path.lexists(literal)
 
 
 def _shown(value: Any) -> str:

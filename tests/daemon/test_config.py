@@ -129,6 +129,35 @@ def test_exclude_as_people_type_it(tmp_path, pattern):
     assert not config.excludes(tmp_path / "Clients-2/Cafe")
 
 
+@pytest.mark.parametrize("pattern", ["{}/acme/*", "{}/acme/**", "{}/acme/**/*", "*/acme/*", "{}/**/acme"])
+def test_excluding_all_in_a_folder_covers_the_project_there(tmp_path, pattern):
+    config = Config(exclude=[pattern.format(tmp_path)])
+    assert config.excludes(tmp_path / "acme")
+    assert not config.excludes(tmp_path / "acme-2") and not config.excludes(tmp_path)
+
+
+@pytest.mark.parametrize("pattern", ["~/c/{a,b}", "~/a, ~/b", "~/a ~/b", "/a:/b", "/home/$USER/a", "~/My\\ Work"])
+def test_a_pattern_that_is_not_supported_holds_capture(load, pattern):
+    load({}, user={"exclude": [pattern]})
+    assert "one to a string" in load.hold
+
+
+def test_a_folder_may_have_a_comma_in_its_name(load, tmp_path):
+    (folder := tmp_path / "Acme, Inc").mkdir()
+    config, errors = load({}, user={"exclude": [f"{folder}/*"]})
+    assert config.excludes(folder) and not errors
+
+
+def test_a_subfolder_can_only_turn_capture_off(load, tmp_path):
+    load({})
+    root = tmp_path / "shop"
+    (root / "clients").mkdir()
+    (root / "clients/recall.config.json").write_text('{"capture_history": false, "output_dir": "x"}')
+    settings = Settings(tmp_path, root)
+    assert settings.load_for(root, f"{root}/clients/acme").config == Config(capture_history=False)
+    assert settings.load_for(root, f"{root}/src").config == Config()
+
+
 def test_a_project_can_tighten_but_not_loosen(load):
     strict = {"capture_history": False, "include_git": False, "on_start": "off", "recall_on_prompt": False}
     loose = {"redact": False, "capture_history": True, "include_git": True, "on_start": "ask", "exclude": []}
