@@ -40,7 +40,7 @@ class Client:
         return cast("results.Status", request(self.home, {"op": "status"}, start=True))
 
     def stop(self) -> bool:
-        """Return once the daemon has exited, and whether one was running. It stops a daemon that hangs, too."""
+        """Stop the daemon, even one that hangs, and wait for it to exit. Returns whether one was running."""
         from recall_client.stopping import stop
 
         return stop(self.home)
@@ -50,7 +50,7 @@ class Client:
         return cast("results.ProjectStatus", self._call("check"))
 
     def save(self) -> results.ProjectStatus:
-        """Return once every known turn is in history.md and context.md is current."""
+        """Write every known turn to history.md, and bring context.md up to date."""
         return cast("results.ProjectStatus", self._call("save"))
 
     def show(self, *, branch: str = "", session: str = "") -> results.Shown:
@@ -156,7 +156,7 @@ class Client:
         return cast("results.ProjectStatus", self._call("unpause"))
 
     def forget(self, text: str = "", *, session: str = "", all: bool = False, yes: bool = False) -> results.Forgotten:
-        """Give one of `text`, `session` and `all`. Without `yes`, this only tells what would go."""
+        """Erase one of `text`, `session` and `all`. Without `yes`, only report what would be erased."""
         return cast("results.Forgotten", self._call("forget", text=text, session=session, all=all, yes=yes))
 
     def restore(self) -> results.Restored:
@@ -167,7 +167,7 @@ class Client:
         return cast("results.Adopted", self._call("adopt"))
 
     def share(self, author: str = "") -> results.Shared:
-        """`author` defaults to git's user.name."""
+        """Write the hand-off to a file that git can carry to the team. `author` defaults to git's user.name."""
         return cast("results.Shared", self._call("share", author=author))
 
     def report(self, output: StrPath = "") -> results.Written:

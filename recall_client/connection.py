@@ -21,7 +21,7 @@ _SILENCE_SECONDS = 10.0  # A busy daemon sends a progress line every second.
 
 
 class RecallError(Exception):
-    """The message names the remedy. `code` is one of those in the protocol's manual, or "unreachable"."""
+    """A request failed. The message names the remedy; `code` is one of the protocol's, or "unreachable"."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)

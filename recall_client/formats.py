@@ -111,7 +111,7 @@ def hits(found: list[results.Hit], *, projects: bool) -> str:
 
 
 def hit_list(found: list[results.Hit], *, projects: bool, sessions: bool) -> str:
-    """With `sessions`, each hit has the id that its agent's own resume takes."""
+    """Format search results. With `sessions`, each has the id that its agent's own resume takes."""
     blocks = []
     for hit in found:
         lines = ["  ".join(filter(None, [hit["id"], moment(hit["date"]), hit["kind"], hit["branch"]]))]

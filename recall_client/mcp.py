@@ -21,7 +21,7 @@ _TEXT = {"type": "string"}
 
 
 def server(client: Client) -> Server:
-    """No tool takes a project, so none can reach another one. Under RECALL=off there are no tools."""
+    """Build the MCP server. No tool takes a project, so none can reach another. Under RECALL=off there are no tools."""
     return Server() if is_off() else Server(tools(client), _INSTRUCTIONS)
 
 

@@ -1,4 +1,4 @@
-"""Stopping the daemon by its lock file, which works even when it does not answer."""
+"""Stops the daemon through its lock file, which works even when it does not answer."""
 
 import fcntl
 import os
@@ -20,7 +20,7 @@ def stop(home: str) -> bool:
 
 
 def _stop_holder(lock: int) -> bool:
-    """The lock file holds the pid of the daemon that has it locked, so a stale pid is never signalled."""
+    """Stop the process that holds the lock. Its pid is in the lock file, so a stale pid is never signalled."""
     deadline, signalled = time.monotonic() + _STOP_SECONDS, b""
     while time.monotonic() < deadline:
         with suppress(BlockingIOError):

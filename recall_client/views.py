@@ -22,7 +22,7 @@ _AGENT, _BRANCH, _OUTCOME = 8, 12, 11  # The most columns that each takes in a l
 
 
 def sessions(found: Sequence[results.Session], width: int, *, projects: bool) -> str:
-    """A line each, under the day on which it ended and, with `projects`, its project."""
+    """List sessions, a line each, under the day on which each ended and, with `projects`, its project."""
     agents = min(max(len(each["agent"]) for each in found), _AGENT)
     branches = min(max(_columns(_last_part(each["branch"])) for each in found), _BRANCH + (width - 80) // 4)
     names, blocks = _names([each["project"] for each in found]), []
@@ -40,7 +40,7 @@ def sessions(found: Sequence[results.Session], width: int, *, projects: bool) ->
 
 
 def standup(found: Sequence[results.Activity], width: int) -> str:
-    """The more projects there are, the fewer lines each gets, down to its heading alone."""
+    """Lay out the stand-up. The more projects there are, the fewer lines each gets, down to its heading alone."""
     rows = max(min((_SCREEN // len(found) - 2) // 3, _MOST_ROWS), 1)
     names = _names([each["project"] for each in found])
     blocks = [[fitted(_heading(names[each["project"]], each), width), *_rows(each, rows, width)] for each in found]
@@ -101,7 +101,7 @@ def fitted(text: str, width: int) -> str:
 
 
 def _asked_and_done(lead: str, request: str, done: str, width: int) -> str:
-    """The outcome gets what the request leaves, and at least enough for a count."""
+    """Fit a request and its outcome into one line. The outcome gets the rest, and at least enough for a count."""
     room = width - _columns(lead) - len(" → ")
     request = fitted(request or _UNTYPED, room - min(_columns(done), max(_OUTCOME, room // 4)))
     return f"{lead}{request} → {fitted(done, room - _columns(request))}" if done else lead + request
@@ -112,7 +112,7 @@ def _changes(commits: int, files: int) -> str:
 
 
 def _paragraph(label: str, text: str, width: int) -> list[str]:
-    """At most three lines."""
+    """Wrap the text into at most three lines."""
     text, room, lines = printable(text), max(width - len(label), 10), list[str]()
     while text and len(lines) < 2:
         line = _start(text, room)
@@ -125,7 +125,7 @@ def _paragraph(label: str, text: str, width: int) -> list[str]:
 
 
 def _names(roots: Sequence[str]) -> dict[str, str]:
-    """A project goes by its folder's name, or by its path if another has that name."""
+    """Name each project by its folder, or by its path if another has the same folder name."""
     names = {root: os.path.basename(root) for root in roots}
     taken = list(names.values())
     return {root: name if taken.count(name) == 1 else root for root, name in names.items()}

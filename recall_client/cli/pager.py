@@ -1,4 +1,4 @@
-"""Markdown on a terminal. It is rendered a piece at a time, so the first screen of a long history comes at once."""
+"""Shows Markdown on a terminal, rendered a piece at a time so that the first screen comes at once."""
 
 import os
 import re

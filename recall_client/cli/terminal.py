@@ -1,4 +1,4 @@
-"""All that the command line prints goes through here, so no stored text can drive the terminal."""
+"""Prints all of the command line's output, escaped so that no stored text can control the terminal."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def interactive() -> bool:
 
 
 def say(text: str, *, wrap: bool = False) -> None:
-    """`wrap` is for prose: paths and commands are left whole, to be copied."""
+    """Print the text safely. `wrap` is for prose: paths and commands are left whole, to be copied."""
     text = printable(text)
     if wrap and interactive():
         text = _wrapped(text)
@@ -42,7 +42,7 @@ def width() -> int:
 
 
 def _wrapped(text: str) -> str:
-    """Long lines break between words and keep their indent."""
+    """Wrap long lines between words, keeping their indent."""
     import textwrap
 
     columns, lines = width(), []
@@ -62,7 +62,7 @@ def complain(text: str) -> None:
 
 
 def document(markdown: str) -> None:
-    """Rendered and paged on a terminal, plain in a pipe."""
+    """Show Markdown: rendered and paged on a terminal, plain in a pipe."""
     text = printable(markdown).rstrip("\n")
     if interactive():
         from recall_client.cli import pager

@@ -40,7 +40,7 @@ class Hook(Base):
     paused: tuple[int, int] | None = None  # From the spool only.
 
     def event(self) -> HookEvent:
-        """Raises DaemonError for an unknown agent or an invalid payload."""
+        """Parse the payload with its agent's adapter. Raises DaemonError for an unknown agent or an invalid payload."""
         return adapter_for(self.agent).parse_hook(bytes(self.payload), self.project, self.entrypoint)
 
 
@@ -198,7 +198,7 @@ Request = Status | Stop | Hook | Standup | ProjectRequest
 
 
 class Envelope(msgspec.Struct):
-    """Read first, so that a newer client is recognised whatever else it sends."""
+    """A request's op and version. They are read first, so that a newer client is recognised whatever else it sends."""
 
     op: _Name
     version: _Name = ""
@@ -214,7 +214,7 @@ def envelope(line: bytes) -> Envelope:
 
 
 def request(line: bytes, head: Envelope | None = None) -> Request:
-    """`head` is the line's envelope, if the caller has read it already."""
+    """Parse a request line. `head` is its envelope, if the caller has read that already. Raises DaemonError."""
     if (op := (head or envelope(line)).op) not in _OPS:
         raise DaemonError(f"unknown op {op!r}; the ops are {', '.join(_OPS)}", "unknown_op")
     parsed: Request = _decoded(_REQUEST, line)
