@@ -92,3 +92,10 @@ def test_a_hook_moves_a_transcript_only_to_a_path_that_exists(tmp_path):
     assert hearing.heard(ref, hook).path == str(old)
     old.rename(new)
     assert hearing.heard(ref, hook).path == str(new)
+
+
+def test_a_large_file_that_is_no_session_is_refused(tmp_path):
+    (notes := tmp_path / "notes.md").write_bytes(b"word " * (2 << 20))
+    (long := tmp_path / "long.jsonl").write_bytes(b'{"type": "user", "message": "%s"}\n' % notes.read_bytes())
+    found, [error] = discovery.sessions_in([notes, long])
+    assert [past.path for past in found] == [str(long)] and "notes.md is neither" in error

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -32,10 +33,11 @@ def describe(path: Path) -> PastSession:
     try:
         status = path.stat()
         if not path.is_file():
-            raise Unreadable(f"{path} is not a file; give a session's .jsonl transcript")
+            raise Unreadable(f"{path} is not a file; give an export or an agent's session file")
         created = getattr(status, "st_birthtime", status.st_mtime)
         past, records = PastSession(0, False, created, str(path), path.stem, "claude", status.st_size, ""), 0
         with path.open("rb") as file:
+            long_record = status.st_size >= _SEARCHED and file.peek().removeprefix(BOM_UTF8).startswith(b"{")
             for record in _records(file):
                 records += bool(record.type)
                 if record.cwd and record.timestamp:
@@ -46,8 +48,8 @@ def describe(path: Path) -> PastSession:
         raise Unreadable(f"{path} does not exist") from None
     except OSError as error:
         raise Unreadable(str(explain(error))) from None
-    if 0 < status.st_size < _SEARCHED and not records:
-        raise Unreadable(f"{path} is not a Claude Code transcript, which has one JSON record a line, in UTF-8")
+    if status.st_size and not (records or long_record):
+        raise Unreadable(f"{path} is neither an export nor an agent's session, which is JSON in UTF-8")
     return past
 
 
