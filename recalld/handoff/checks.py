@@ -1,7 +1,7 @@
 """Finds the tests, linters and builds whose last run failed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from recalld.text.display import one_line
 from recalld.text.shell import check_kind, steps
 
 _COMMIT = ("git commit",)
-_KEPT = 12  # Failures, and passes, of one session.
+_KEPT = 8  # Failures, and passes, of one session.
 _NEVER_RAN = re.compile(r"(?i)command not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out")
 _NAMES_A_FAULT = re.compile(r"FAIL|\(fail\)|\d fail|(?i:assert)|[✗✕●×]|not ok|panic|\w[:(]\d+[:,]|error\[|^E {3}")
 _RUNS_NOTHING = re.compile(r" --?(?:collect-only|co|no-run|list\w*|dry-run)\b")
@@ -80,19 +80,31 @@ def checks_of(events: Iterable[Event]) -> list[Check]:
     return [*found, attempt] if attempt else found
 
 
-def latest(checks: Iterable[Check]) -> list[Check]:
-    """The last passes, then the failures that neither the same nor a wider check has run again since."""
-    failures: list[Check] = []
-    passes: dict[tuple[str, ...], Check] = {}
-    last_runs = {(check.folder, check.commands): (number, check) for number, check in enumerate(checks)}
-    for _, check in sorted(last_runs.values(), key=lambda run: run[0]):
-        failures = [left for old in failures[-_KEPT:] if (left := _after(old, check))]
+def latest(checks: Iterable[Check], known: Sequence[Check] = ()) -> list[Check]:
+    """The last passes, then the failures that neither the same nor a wider check has run again since.
+
+    `known` is what this function returned for the runs before these.
+    """
+    failures = [check for check in known if check.failed]
+    passes = {(check.commands, check.folder): check for check in known if not check.failed}
+    for check in checks:
+        failures = [left for old in failures if (left := _after(old, check))]
+        passes.pop((check.commands, check.folder), None)
         if check.failed:
-            failures.append(check)
-            passes = {key: old for key, old in passes.items() if not _scope(key[0]).is_like(_scope(check.commands[0]))}
+            failures = [*failures, check][-_KEPT:]
         else:
-            passes[*check.commands, check.folder] = check
+            passes[check.commands, check.folder] = check
     return [*list(passes.values())[-_KEPT:], *failures]
+
+
+def still_failing(runs: Sequence[Check]) -> Iterator[Check]:
+    """The latest failures that no later run has settled. The runs are oldest first."""
+    for place in [place for place, run in enumerate(runs) if run.failed][-_KEPT:]:
+        left: Check | None = runs[place]
+        for later in runs[place + 1 :]:
+            left = left and _after(left, later)
+        if left:
+            yield left
 
 
 def _after(failure: Check, later: Check) -> Check | None:
@@ -124,7 +136,7 @@ def _is_elsewhere(later: str, failed: str) -> bool:
     return bool(later) and later[0] not in "/~$."
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _scope(command: str) -> _Scope:
     words = [word.strip("'\"") for word in command.split() if word not in _LAUNCHERS] or [command]
     program = words[0].rpartition("/")[2]

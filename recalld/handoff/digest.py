@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from recalld.handoff import checks
 from recalld.handoff.checks import Check
 from recalld.handoff.passages import request_of, title_of
 from recalld.handoff.rules import Rule
-from recalld.handoff.turns import Turn
+from recalld.handoff.turns import Turn, latest_checks
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import counted, one_line, size
 from recalld.text.speakers import speaker_of
@@ -72,7 +71,7 @@ def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
             Task(task.at, one_line(task.text, 160), task.status in ("pending", "in_progress"))
             for task in list(tasks.values())[-_TASKS:]
         ),
-        checks=tuple(checks.latest(check for turn in turns for check in turn.checks)),
+        checks=tuple(latest_checks(turns)),
         edited=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.edited))[:_PATHS],
         read=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.read))[:_PATHS],
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.
 _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
 _LATER_REQUESTS = 3  # After more, a request is no longer clearly what the work is for.
 _PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
+_NO_GOAL = (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP)
+_COULD_BE: WeakKeyDictionary[Turn, bool] = WeakKeyDictionary()
 
 
 class Goal(NamedTuple):
@@ -74,16 +77,17 @@ def _was_delivered(turns: Sequence[Turn]) -> bool:
 def _requests(window: Window) -> list[int]:
     """The turns of the last session whose request could be a goal; without any, those of the session before."""
     for back in (0, 1):
-        if turns := [turn for turn in np.flatnonzero(window.back == back).tolist() if _could_be(window, turn)]:
+        if turns := [turn for turn in np.flatnonzero(window.back == back).tolist() if _could_be(window.turns[turn])]:
             return turns
     return []
 
 
-def _could_be(window: Window, number: int) -> bool:
-    turn = window.turns[number]
-    words = turn.passages.items[0].text
-    usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and names_a_subject(turn)
-    return usable and not any(cues.has(cue, words) for cue in (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP))
+def _could_be(turn: Turn) -> bool:
+    if turn not in _COULD_BE:
+        words = turn.passages.items[0].text
+        usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and names_a_subject(turn)
+        _COULD_BE[turn] = usable and not any(cues.has(cue, words) for cue in _NO_GOAL)
+    return _COULD_BE[turn]
 
 
 def _is_clear(window: Window, number: int, novelty: float | None) -> bool:

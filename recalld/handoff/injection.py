@@ -1,6 +1,7 @@
 """Wraps a hand-off for the model, and announces it to the user."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -49,9 +50,9 @@ def inject(handoff: Handoff, *, now: int | None, lead: Literal["ask", "resume", 
 
 
 def without_known(handoff: Handoff, known: str) -> Handoff:
-    """The hand-off without the notes and standing instructions that a paragraph or item of `known` gives already."""
-    given = [_gist(part) for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))", known[:_KNOWN_CHARACTERS])]
-    given += [_gist(sentence) for sentence in sentences(known[:_KNOWN_CHARACTERS])]
+    """The hand-off without the notes and standing instructions that a sentence of `known` gives already."""
+    if not (given := _gists(known[:_KNOWN_CHARACTERS])):
+        return handoff
     markdown, kept = handoff.markdown, []
     for item in handoff.items:
         forbids, subject = _gist(item.text.rpartition(" (")[0])
@@ -69,6 +70,12 @@ def announce(handoff: Handoff, now: int | None) -> str:
     steps = counted(sum(item.kind == "step" for item in handoff.items), "open step")
     moved = "; git has moved since" if handoff.git_moved else ""
     return f"Recall: {handoff.headline} ({steps}; {_age(handoff.at, now)}{moved})"
+
+
+@lru_cache(maxsize=4)
+def _gists(markdown: str) -> list[tuple[bool, frozenset[str]]]:
+    parts = re.split(r"\n\s*\n|\n(?=[ \t]*(?:[-*#]|\d+\.))", markdown)
+    return [_gist(sentence) for part in parts for sentence in sentences(" ".join(part.split()))]
 
 
 def _gist(instruction: str) -> tuple[bool, frozenset[str]]:

@@ -1,6 +1,5 @@
 """Finds what is open: questions that wait, plans not carried out, tasks, failing checks and announced work."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -60,20 +59,14 @@ def _failures(work: Work, sessions: Sequence[Digest], ours: Sequence[Digest]) ->
 
     A failure counts on the leading work's branch. A pass counts on any, since the fix may have been merged.
     """
-    runs = [check for session in ours for check in session.checks if check.failed]
-    first = min((check.at for check in runs), default=math.inf)
-    runs += [check for session in sessions for check in session.checks if not check.failed and check.at > first]
-    runs.sort(key=lambda check: check.at)
-    for check in checks.latest(runs):
-        if check.failed and check.at > work.after:
-            command, error = (
-                " && ".join([*[f"cd {check.folder}"] * (check.folder[:1] not in "/"), *check.commands]),
-                f": {check.error}" if check.error else "",
-            )
-            since = f" ({check.since} since)" if check.since else ""
-            yield _step(
-                "f", command + error, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}"
-            )
+    runs = [check for session in ours for check in session.checks if check.failed and check.at > work.after]
+    runs += [check for session in sessions for check in session.checks if not check.failed]
+    for check in checks.still_failing(sorted(runs, key=lambda check: check.at)):
+        command = " && ".join([*[f"cd {check.folder}"] * (check.folder[:1] not in "/"), *check.commands])
+        error, since = f": {check.error}" if check.error else "", f" ({check.since} since)" if check.since else ""
+        yield _step(
+            "f", command + error, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}"
+        )
 
 
 def _tasks(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:

@@ -1,7 +1,7 @@
 """Groups a session's events into turns: a request, and all that was said and done for it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from recalld.events import Event
@@ -25,15 +25,12 @@ class Turn:
         self.tasks = [event for event in events if event.kind == "task" and not event.foreign]
         self.actions = sum(event.kind in ("read", "edit", "run") for event in events)
         self.reply = _real_reply(events)
+        self.checks_so_far: list[checks.Check] | None = None  # See `latest_checks`.
 
     @property
     def is_users(self) -> bool:
         """Whether the user of this memory made the request."""
         return bool(self.request and self.request.kind != "message" and not self.request.headless)
-
-    @cached_property
-    def checks(self) -> list[checks.Check]:
-        return checks.checks_of(event for event in self.events if not event.foreign)
 
     @cached_property
     def rules(self) -> list[rules.Rule]:
@@ -75,6 +72,16 @@ def extended(turns: list[Turn], events: Iterable[Event]) -> list[Turn]:
             places[ref] = len(turns)
         turns.append(Turn(group))
     return turns
+
+
+def latest_checks(turns: Sequence[Turn]) -> list[checks.Check]:
+    """A session's last passes and unsettled failures. Each turn keeps the answer up to itself."""
+    known: list[checks.Check] = []
+    for turn in turns:
+        if turn.checks_so_far is None:
+            turn.checks_so_far = checks.latest(checks.checks_of(e for e in turn.events if not e.foreign), known)
+        known = turn.checks_so_far
+    return known
 
 
 def _real_reply(events: list[Event]) -> Event | None:
