@@ -106,13 +106,23 @@ class Settings:
         A file in any folder from the one up to the other can stop capture too. Its other keys are not used.
         """
         config, errors, hold = self.load()
-        start = Path(os.path.realpath(directory or top))
-        for folder in {top, *(path for path in (start, *start.parents) if path.is_relative_to(top))} - {self._root}:
-            if os.path.lexists(folder / NAME):
-                own = _overlay(Loaded(), folder / NAME, user=self.paths[0])
-                config = replace(config, capture_history=config.capture_history and own.config.capture_history)
-                hold = hold or own.hold
+        for own in _local_configs(directory or str(top), top, self._root):
+            config = replace(config, capture_history=config.capture_history and own.config.capture_history)
+            hold = hold or own.hold
         return Loaded(config, errors, hold)
+
+
+def subfolder_is_off(directory: str | Path, root: Path) -> bool:
+    """Whether a config below the project's root stops or holds the capture of sessions that began in `directory`."""
+    return any(own.hold or not own.config.capture_history for own in _local_configs(str(directory), root, root))
+
+
+def _local_configs(directory: str, top: Path, root: Path | None) -> list[Loaded]:
+    """Load each config file from `directory` up to `top`, but for the one at the project's `root`."""
+    start = Path(os.path.realpath(directory))
+    folders = {top, *(path for path in (start, *start.parents) if path.is_relative_to(top))}
+    paths = sorted(folder / NAME for folder in folders if folder != root and os.path.lexists(folder / NAME))
+    return [_overlay(Loaded(), path, user=Path("your own config")) for path in paths]
 
 
 def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
