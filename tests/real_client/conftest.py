@@ -5,12 +5,13 @@ import os
 import shutil
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
 from tests.support.installations import ROOT, download_settings, stand_in, succeeded
 from tests.support.mock_api import MockApi
-from tests.support.real_agents import npm_package
+from tests.support.real_agents import Terminal, in_terminal, npm_package
 from tests.support.sandbox import eventually
 
 CLIENT = "@anthropic-ai/claude-code@2.1.358"
@@ -54,26 +55,17 @@ class Claude:
     @contextmanager
     def interactive(self):
         """Yields the client at its prompt, in a terminal of a private tmux server."""
-        if not shutil.which("tmux"):
-            pytest.skip("tmux is needed to drive the interactive client")
-        sandbox = self.project.sandbox
-        path = sandbox.home / ".claude.json"
+        path = self.project.sandbox.home / ".claude.json"
         seen_before = {
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": ["not-a-key"], "rejected": []},
             "projects": {str(self.project.root): {"hasTrustDialogAccepted": True}},
         }
         path.write_text(json.dumps(json.loads(path.read_text()) | seen_before))
-        terminal = Terminal(self)
-        terminal.tmux("new-session", "-d", "-x", "120", "-y", "80", self.binary, "--permission-mode", "default")
-        pid = int(terminal.tmux("display-message", "-p", "#{pane_pid}"))
-        try:
+        command = self.binary, "--permission-mode", "default"
+        with in_terminal(self.project, command, self.env, partial(ClaudeTerminal, self.api)) as terminal:
             terminal.wait_for("? for shortcuts")
             yield terminal
-        finally:
-            print(terminal.screen())
-            terminal.tmux("kill-server")
-            eventually(lambda: sandbox.run("ps", "-o", "stat=", "-p", str(pid)).stdout.strip()[:1] in ("", "Z"))
 
     def add_plugin(self, folder, source):
         """From a marketplace in `folder` that lists the plugin as ours does, but at `source`."""
@@ -85,31 +77,21 @@ class Claude:
         self.run("plugin", "install", "recall@recalld")
 
 
-class Terminal:
-    def __init__(self, claude):
-        self.claude = claude
-
-    def tmux(self, *arguments):
-        project = self.claude.project
-        command = "tmux", "-f", os.devnull, "-S", project.sandbox.path / "tmux.sock", *arguments
-        return succeeded(project.sandbox.run(*command, cwd=project.root, env=self.claude.env))
-
-    def screen(self):
-        return self.tmux("capture-pane", "-p")
-
-    def wait_for(self, text):
-        eventually(lambda: text in self.screen(), 30)
+class ClaudeTerminal(Terminal):
+    def __init__(self, api, project, env):
+        super().__init__(project, env)
+        self.api = api
 
     def answer(self, question):
         """Takes the default. The client ignores keys for a moment after it has asked."""
         eventually(lambda: self.tmux("send-keys", "Enter") or question not in self.screen())
 
     def enter(self, text, *script):
-        self.claude.api.script[:] = script
-        self.tmux("send-keys", "-l", text)
+        self.api.script[:] = script
+        self.press("-l", text)
         typed = f"❯\N{NO-BREAK SPACE}{text}"
         self.wait_for(typed)
-        self.tmux("send-keys", "Enter")
+        self.press("Enter")
         eventually(lambda: typed not in self.screen())
 
 

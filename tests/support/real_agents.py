@@ -106,11 +106,11 @@ class Terminal:
 
 
 @contextmanager
-def in_terminal(project, command, env):
+def in_terminal(project, command, env, terminal_type=Terminal):
     """Run a command in the project, in a private tmux server that ends with the block."""
     if not shutil.which("tmux"):
         pytest.skip("tmux is needed to drive an interactive client")
-    terminal = Terminal(project, env)
+    terminal = terminal_type(project, env)
     terminal.tmux("new-session", "-d", "-x", "150", "-y", "80", *command, ";", "set", "remain-on-exit", "on")
     pid = terminal.tmux("display-message", "-p", "#{pane_pid}").strip()
     try:
