@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from recall_shim import VERSION, adopt_home, home, launcher, release, settings
+from recall_shim import VERSION, adopt_home, home, launcher, parse_version, settings
 from recalld.server.instance import InstanceLock, Listener
 
 LOG_BYTES = 1 << 20
@@ -30,7 +30,8 @@ def main() -> None:
         os.environ["RECALL_HOME"] = directory
     os.chdir("/")  # `python -m` imports from the working directory, which could be a stranger's project.
     python, version = launcher.registered(directory)
-    if python != sys.executable and release(version) > release(VERSION):  # A service names one installation for good.
+    # A service names one installation for good.
+    if python != sys.executable and parse_version(version) > parse_version(VERSION):
         os.execv(python, [python, "-m", "recalld"])
     kept = [int(number) for number in os.environ.pop(_KEPT, "").split()]
     try:

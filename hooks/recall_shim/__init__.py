@@ -51,7 +51,7 @@ def adopt_home(directory: str) -> None:
         posix.environ[b"RECALL_HOME"] = directory.encode("utf-8", "surrogateescape")
 
 
-def release(version: str) -> tuple[int, ...]:
+def parse_version(version: str) -> tuple[int, ...]:
     """Return the numbers of a version, for comparing."""
     return tuple(int(part) for part in version.split(".") if part.isdecimal())
 

@@ -7,7 +7,7 @@ the installation's own package, which serves if the home is deleted. PYTHON is t
 import posix
 import sys
 
-from recall_shim import VERSION, adopt_home, deliver, home, is_off, read, release, run
+from recall_shim import VERSION, adopt_home, deliver, home, is_off, parse_version, read, run
 
 
 def main() -> None:
@@ -33,7 +33,7 @@ def _answer(payload: bytes) -> bytes:
 def _follow_upgrade(source: str, python: str) -> None:
     """If the installation was upgraded in place, start its daemon, which then replaces this copy."""
     version = read(f"{source}/recall_shim/__init__.py").partition(b'VERSION = "')[2].partition(b'"')[0].decode()
-    if release(version) > release(VERSION):
+    if parse_version(version) > parse_version(VERSION):
         from recall_shim import launcher
 
         launcher.detach(home(), python, "recall_client", "start")

@@ -6,7 +6,7 @@ import _socket
 import json
 import os
 
-from recall_shim import VERSION, default_home, release, socket_path
+from recall_shim import VERSION, default_home, parse_version, socket_path
 from recall_shim.shared import write_private
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
@@ -29,13 +29,13 @@ def registered(directory: str) -> tuple[str, str]:
 def current(directory: str) -> str:
     """Return the registered interpreter if its `recall` has the slash commands and `mcp`, which came with 0.2."""
     python, version = registered(directory)
-    return python if release(version) >= (0, 2) else ""
+    return python if parse_version(version) >= (0, 2) else ""
 
 
 def register(directory: str, python: str) -> None:
     """Register this installation, whose interpreter is `python`, unless another one is newer."""
     other, version = registered(directory)
-    if (other, version) != (python, VERSION) and (other == python or release(version) <= release(VERSION)):
+    if (other, version) != (python, VERSION) and (other == python or parse_version(version) <= parse_version(VERSION)):
         entry = {"python": python, "version": VERSION, "package": __file__}
         write_private(f"{directory}/launcher.json", json.dumps(entry))
 

@@ -3,7 +3,7 @@
 import posix
 import sys
 
-from recall_shim import VERSION, adopt_home, deliver, env, home, is_off, read, release, run, settings
+from recall_shim import VERSION, adopt_home, deliver, env, home, is_off, parse_version, read, run, settings
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def _with_update_notice(output: bytes) -> bytes:
     from recall_shim import launcher, offline
 
     version = launcher.registered(home())[1]
-    if not version or release(version) >= release(VERSION):
+    if not version or parse_version(version) >= parse_version(VERSION):
         return output
     answer = json.loads(output or b"{}")
     notice = f"Recall's plugin is now {VERSION}, and its daemon still {version}: run /recall:setup to update it."

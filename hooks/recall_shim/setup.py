@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-from recall_shim import VERSION, env, home, launcher, release
+from recall_shim import VERSION, env, home, launcher, parse_version
 
 _SECONDS = 570  # The hook's own timeout is 600.
 _NAMES = ("python3", *(f"python3.{minor}" for minor in range(19, 10, -1)))
@@ -28,7 +28,7 @@ def run(plugin_root: str) -> str:
         python, version = launcher.registered(home())
         if (
             python
-            and release(version) >= release(VERSION)
+            and parse_version(version) >= parse_version(VERSION)
             and not _failure_of([python, "-m", "recall_client", "start"], 30)
         ):
             return f"Recall {version} is already set up and running.\n{_terminal_hint(python)}".strip()

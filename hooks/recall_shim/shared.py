@@ -5,7 +5,7 @@ What every hook needs is defined in `__init__` and only listed here, so that a h
 
 import os
 
-from recall_shim import PATIENCE, VERSION, name_for, release, socket_path
+from recall_shim import PATIENCE, VERSION, name_for, parse_version, socket_path
 
 __all__ = [
     "PATIENCE",
@@ -14,8 +14,8 @@ __all__ = [
     "VERSION",
     "Stamp",
     "name_for",
+    "parse_version",
     "printable",
-    "release",
     "socket_path",
     "stamp",
     "stamp_of",

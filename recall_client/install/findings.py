@@ -7,7 +7,7 @@ import subprocess
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from recall_shim import is_off, release
+from recall_shim import is_off, parse_version
 from recall_shim.shared import PROBE
 
 Verdict = Literal["ok", "warn", "FAIL"]
@@ -33,10 +33,10 @@ def program_version(program: str) -> str:
 
 
 def version_check(subject: str, version: str, minimum: str, verdict: Verdict, effect: str, remedy: str) -> Finding:
-    """`verdict`, `effect` and `remedy` are for a version below `minimum`."""
+    """Check an agent's version. `verdict`, `effect` and `remedy` are for one below `minimum`."""
     if not version:
         return Finding("warn", subject, f"not on the PATH, so not checked; Recall needs {minimum} or newer")
-    if release(version) < release(minimum):
+    if parse_version(version) < parse_version(minimum):
         return Finding(verdict, subject, f"{version} is older than {minimum}, so {effect}", remedy)
     return Finding("ok", subject, version)
 

@@ -9,7 +9,10 @@ from recall_shim.settings import is_ours
 
 
 class HookFile(JsonFile):
-    """A hook is ours if its command names `recall_shim.settings.SCRIPT`. Another shape raises RecallError."""
+    """Finds, sets and removes Recall's hooks in a file. One of another shape raises RecallError.
+
+    A hook is ours if its command names `recall_shim.settings.SCRIPT`.
+    """
 
     def ours(self, event: str) -> list[dict[str, Any]]:
         return [hook for group in self.groups(event) for hook in group.get("hooks", []) if is_ours(hook)]

@@ -152,7 +152,7 @@ class Launchd(Service):
         return _succeeds("launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
 
     def _load(self) -> None:
-        """`bootout` returns before the job is gone, and `bootstrap` fails until it is."""
+        """Load the job, retrying: `bootout` returns before the old one is gone, and `bootstrap` fails until it is."""
         bootstrap = "launchctl", "bootstrap", self._DOMAIN, str(self._path())
         self._unload()
         for seconds in self._RETRIES:

@@ -10,7 +10,7 @@ from recall_client.api import Client
 from recall_client.connection import RecallError
 from recall_client.install import agents, service, shim, stored
 from recall_client.install.stored import FORMER_HOMES, SETTINGS_FILES
-from recall_shim import VERSION, launcher, release, settings
+from recall_shim import VERSION, launcher, parse_version, settings
 
 
 def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) -> Iterator[str]:
@@ -27,7 +27,7 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
     os.makedirs(home, 0o700, exist_ok=True)
     os.chmod(home, 0o700)
     launcher.register(home, sys.executable)
-    if release(launcher.registered(home)[1]) <= release(VERSION) or not shim.copy_in(home).exists():
+    if parse_version(launcher.registered(home)[1]) <= parse_version(VERSION) or not shim.copy_in(home).exists():
         shim.copy_shim(home)
     former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1] if ready[0].name == "claude"]
     for agent in ready:

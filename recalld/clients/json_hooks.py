@@ -47,7 +47,7 @@ class JsonHooks:
         self._kinds = {name: kind for kind, name in names.items()}
 
     def decode(self, payload: bytes) -> Payload:
-        """Raises DaemonError if the payload is invalid."""
+        """Decode a hook's input. Raises DaemonError if it is invalid."""
         try:
             return decode(_PAYLOAD, payload)
         except ValueError as error:

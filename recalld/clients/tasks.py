@@ -8,7 +8,7 @@ _STATUSES = ("pending", "in_progress", "completed", "deleted")
 
 
 class TaskList:
-    """Each method returns an event for every task that it changed."""
+    """Tracks a session's tasks. Each method returns an event for every task that it changed."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, Event] = {}

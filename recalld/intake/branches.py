@@ -15,7 +15,7 @@ _DETACHED = re.compile(r"[0-9a-f]{7,64}|.*[~^@].*|(?:\w+_)?HEAD")
 
 
 class Branches:
-    """The checkout around `directory`, as its reflog is now."""
+    """Looks up in the reflog which branch the checkout around `directory` had at a given time."""
 
     def __init__(self, directory: str) -> None:
         self._moves = sorted(_moves(git_dir), key=lambda move: move[0]) if (git_dir := _git_dir(directory)) else []

@@ -27,7 +27,7 @@ def heard(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = No
     )
 
 
-def marked(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool, marker: Stamp) -> SessionRef:
+def with_capture_state(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool, marker: Stamp) -> SessionRef:
     """Note whether a live hook found capture off or paused, since that may be over when the session is read.
 
     `capture` is the project's setting, and `marker` the stamp of its pause marker. Raises OSError.

@@ -20,7 +20,10 @@ from recalld.storage.history_store import HistoryStore
 
 
 class Intake:
-    """One project's session feeds. After any error but Unreadable they may be ahead of the ledger: drop this object."""
+    """Reads one project's sessions through their feeds, and appends the new events to the history.
+
+    After any error but Unreadable the feeds may be ahead of the ledger: drop this object.
+    """
 
     def __init__(self, store: HistoryStore, clean: Callable[[str], str]) -> None:
         self._store, self._clean, self._ledger = store, clean, store.ledger

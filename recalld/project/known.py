@@ -8,7 +8,9 @@ from recalld.handoff.injection import without_known
 from recalld.handoff.situation import Handoff
 
 
-def unless_known(handoff: Handoff, adapter: Adapter, directory: Path, root: Path) -> tuple[Handoff, dict[str, Stamp]]:
+def without_loaded_instructions(
+    handoff: Handoff, adapter: Adapter, directory: Path, root: Path
+) -> tuple[Handoff, dict[str, Stamp]]:
     """Drop the notes and rules that the agent's instruction files already give a session in `directory`.
 
     Returns the hand-off, and the stamps of those files.

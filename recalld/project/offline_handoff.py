@@ -9,7 +9,7 @@ from recall_shim.shared import name_for, write_private
 from recalld.clients.registry import ADAPTERS, DEFAULT_AGENT
 from recalld.project import hook_output
 from recalld.project.config import Config
-from recalld.project.known import unless_known
+from recalld.project.known import without_loaded_instructions
 from recalld.project.snapshot import CachedHandoff
 from recalld.storage.checkout import Checkout
 from recalld.storage.journal import LEDGER
@@ -17,13 +17,13 @@ from recalld.storage.notices import pending_notices
 from recalld.storage.state_dir import ProjectRecord
 
 
-def leave(home: Path, checkout: Checkout, cached: CachedHandoff, config: Config, record: ProjectRecord) -> None:
+def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Config, record: ProjectRecord) -> None:
     """Write the copy, or remove it if there is no hand-off. Raises OSError."""
     path = _path(home, checkout)
     if not (cached.handoff and record.project):
         path.unlink(missing_ok=True)
         return
-    handoff, stamps = unless_known(cached.handoff, ADAPTERS[DEFAULT_AGENT], checkout.top, checkout.root)
+    handoff, stamps = without_loaded_instructions(cached.handoff, ADAPTERS[DEFAULT_AGENT], checkout.top, checkout.root)
     attended, unattended, for_any_agent = (
         hook_output.at_start(given, config, asks=asks, now=None, notices=())
         for given, asks in ((handoff, True), (handoff, False), (cached.handoff, False))

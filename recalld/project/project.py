@@ -197,7 +197,7 @@ class Project:
             self._last_refresh = made
         with suppress(OSError):  # A full disk must not cost a session its hand-off.
             left = made._replace(stamps=stamps | self._backlog.stamps())
-            offline_handoff.leave(self.home, checkout, left, self.config, self.state.record)
+            offline_handoff.write_copy(self.home, checkout, left, self.config, self.state.record)
         return made
 
     def _open(self) -> OutputDirs:

@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import SocketListener, TaskGroup
 
 from recall_client import results
-from recall_shim.shared import VERSION, release
+from recall_shim.shared import VERSION, parse_version
 from recalld.errors import DaemonError
 from recalld.server import footprint, protocol
 from recalld.server.connection import Connection
@@ -121,7 +121,7 @@ class Daemon:
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
         head = protocol.envelope(line)
-        if release(version := head.version) > release(VERSION):
+        if parse_version(version := head.version) > parse_version(VERSION):
             await self._tasks.in_thread(self._listener.withdraw)
             connection.after_reply = partial(self.stop, f"version {version} has come")
             raise DaemonError(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")

@@ -16,7 +16,7 @@ from recalld.errors import DaemonError
 from recalld.handoff.situation import Handoff
 from recalld.project import hook_output, offline_handoff
 from recalld.project.handle import ProjectHandle
-from recalld.project.known import unless_known
+from recalld.project.known import without_loaded_instructions
 from recalld.project.project import Project
 from recalld.project.worker import Priority
 from recalld.search import names_a_subject
@@ -38,12 +38,14 @@ _BUSY = "Recall: still reading this project's history, so the latest turns may b
 
 
 class Hooks:
+    """Registers each hook's session, and answers a start with the hand-off and a first prompt with passages."""
+
     def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry, tasks: Tasks) -> None:
         self._projects, self._sessions, self._tasks = projects, sessions, tasks
         # For each session, what it was given at its start; None once its first real prompt has come.
         self._given: dict[str, str | None] = {}
         # For each session whose agent has dropped its context, the start to answer at its next prompt.
-        self._owed: dict[str, str] = {}
+        self._deferred_starts: dict[str, str] = {}
 
     async def answer(self, hook: protocol.Hook) -> dict[str, Any] | None:
         """Return what the hook should print. By then the event is safe on disk, though perhaps not yet acted on."""
@@ -52,11 +54,13 @@ class Hooks:
             return {"probe": event.session}
         if not event.directory:
             raise DaemonError("the hook names no directory: it needs one in its payload, or `project`", "bad_request")
-        checkout = await (self._sessions.hear(hook, event) if event.path else self._find(event.directory))
+        checkout = await (self._sessions.register_hook(hook, event) if event.path else self._find(event.directory))
         if checkout and event.kind == "command":
             return {"project": str(checkout.top)}  # The shim runs the command there.
-        if event.dropped and not (event.kind == "prompt" and event.dropped == "clear" and event.session in self._owed):
-            _remember(self._owed, event.session, event.dropped)
+        if event.dropped and not (
+            event.kind == "prompt" and event.dropped == "clear" and event.session in self._deferred_starts
+        ):
+            _remember(self._deferred_starts, event.session, event.dropped)
         if not checkout or event.kind not in ("start", "prompt"):
             return None
         handle, deadline = self._projects.get(checkout.root), began + _IN_TIME
@@ -65,7 +69,7 @@ class Hooks:
             reply = Reply(notice=reply.notice) if event.dropped else reply
         else:
             parts = []
-            if source := self._owed.pop(event.session, ""):
+            if source := self._deferred_starts.pop(event.session, ""):
                 start = event._replace(source=source)
                 parts.append(await self._start_in_time(adapter, start, handle, checkout, deadline))
             with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
@@ -99,7 +103,7 @@ class Hooks:
         given = handoff.markdown if handoff and config.on_start != "off" else ""
         _remember(self._given, event.session, given if event.source in _FRESH else None)
         if handoff:
-            known = partial(unless_known, handoff, adapter, Path(event.directory), checkout.root)
+            known = partial(without_loaded_instructions, handoff, adapter, Path(event.directory), checkout.root)
             handoff, _ = await self._tasks.in_thread(known)
         asks = event.attended and event.source == "startup"
         return hook_output.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)

@@ -54,7 +54,7 @@ class SessionRegistry:
             self._route_later(partial(self._route, ref.session, lambda known: known, news=False))
         await self.unspool()
 
-    async def hear(self, hook: Hook, event: HookEvent, *, live: bool = True) -> Checkout | None:
+    async def register_hook(self, hook: Hook, event: HookEvent, *, live: bool = True) -> Checkout | None:
         """Record a hook's session on disk and have it followed. Returns its checkout, if it is in a project."""
 
         def change(known: SessionRef | None) -> SessionRef:
@@ -117,7 +117,7 @@ class SessionRegistry:
         try:
             with suppress(DaemonError):
                 if (event := hook.event()).path and event.directory:
-                    await self.hear(hook, event, live=False)
+                    await self.register_hook(hook, event, live=False)
             await self._tasks.in_thread(partial(file.unlink, missing_ok=True))
         finally:
             self._unspooling.discard(file)
@@ -171,7 +171,7 @@ class SessionRegistry:
             return ref
         marker = stamp(checkout.root / config.output_dir / PAUSE_MARKER)
         try:
-            return hearing.marked(home, ref, event, capture=config.capture_history, marker=marker)
+            return hearing.with_capture_state(home, ref, event, capture=config.capture_history, marker=marker)
         except OSError as error:
             log.warning("cannot note that capture is off: %s", error)
             return ref

@@ -26,7 +26,10 @@ _COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files.
 
 
 class Registration:
-    """Raises RecallError, before anything is changed, for a file that Claude Code could not read either."""
+    """Recall's entries in one Claude Code configuration folder.
+
+    Raises RecallError, before anything is changed, for a file that Claude Code could not read either.
+    """
 
     def __init__(self, folder: str = "") -> None:
         self.folder = Path(os.path.abspath(folder or settings.folder()))
@@ -103,7 +106,7 @@ class Registration:
             self.settings.set("permissions", "allow", to=[rule for rule in allowed if rule not in _RULES] + rules)
 
     def _add_commands(self) -> None:
-        """A file of the user's own under one of our names stays."""
+        """Write the slash commands' files. A file of the user's own under one of our names stays."""
         for path in self._our_commands():
             path.unlink()
         for path in (self._commands / f"{name}.md" for name in slash.NAMES):

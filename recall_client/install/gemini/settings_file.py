@@ -14,7 +14,7 @@ _DECODER = json.JSONDecoder()
 
 
 class SettingsFile(HookFile):
-    """A file with comments is edited in place, one member at a time."""
+    """Gemini CLI's settings file. One with comments is edited in place, a member at a time."""
 
     def save(self) -> bool:
         if not self.has_comments() or self.values == self._parsed():

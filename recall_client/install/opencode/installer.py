@@ -12,7 +12,7 @@ from recall_client.install import shim
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer
 from recall_client.install.json_file import rewrite
-from recall_shim import read, release, settings
+from recall_shim import parse_version, read, settings
 from recall_shim.shared import write_private
 
 MINIMUM = "1.14.34"  # The oldest that was tried. Early versions do not start with a plugin that also serves version 2.
@@ -70,7 +70,7 @@ class OpenCodeInstaller(Installer):
         yield "note: OpenCode 2 sees RECALL=off only with --standalone. `recall pause` works everywhere."
 
     def trust_step(self) -> str:
-        too_old = self._version and release(self._version) < release(MINIMUM)
+        too_old = self._version and parse_version(self._version) < parse_version(MINIMUM)
         return "run `opencode upgrade`, then `recall install` again." if too_old else ""
 
     def examine(self, project: str) -> Iterator[Finding]:

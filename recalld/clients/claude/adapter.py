@@ -15,7 +15,7 @@ _HOOKS = JsonHooks("claude", "Claude Code", NAMES | {"command": "UserPromptExpan
 
 
 class ClaudeCode:
-    """Each session is a file of JSON lines under `~/.claude/projects`."""
+    """The `Adapter` for Claude Code, whose sessions are files of JSON lines under `~/.claude/projects`."""
 
     name = "claude"
 

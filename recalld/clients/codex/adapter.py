@@ -40,7 +40,7 @@ class _Reader(JsonlReader):
 
 
 class Codex:
-    """Each session is one or more files of JSON lines under `~/.codex/sessions`."""
+    """The `Adapter` for Codex CLI, whose sessions are each one or more files of JSON lines in `~/.codex/sessions`."""
 
     name = "codex"
 

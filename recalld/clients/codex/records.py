@@ -99,12 +99,12 @@ class Payload(msgspec.Struct, gc=False):
 
     @property
     def is_subagent(self) -> bool:
-        """Of a session: Codex started it for its own purposes."""
+        """Whether Codex started this session for its own purposes."""
         return isinstance(self.source, dict) and not self.source.keys().isdisjoint(("subagent", "internal"))
 
     @property
     def is_scripted(self) -> bool:
-        """Of a session: a program gives the prompts."""
+        """Whether a program gives this session's prompts."""
         return self.source in ("exec", "mcp")
 
 

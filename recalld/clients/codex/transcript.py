@@ -181,7 +181,7 @@ class Parser:
         self._say(Event("message", 0, status="hook"))
 
     def _review(self, event: Payload) -> None:
-        """In a review, Codex writes the prompt."""
+        """Emit the request that starts a review, whose prompt Codex writes itself."""
         self._reviewing = event.type.lower().startswith("entered")
         if self._reviewing:
             self._command(f"/review {event.user_facing_hint or ''}".strip())

@@ -30,7 +30,7 @@ _COMPRESSED = f'[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
 
 
 class GeminiCli:
-    """Each session is a file under `~/.gemini/tmp/PROJECT/chats`."""
+    """The `Adapter` for Gemini CLI, whose sessions are files under `~/.gemini/tmp/PROJECT/chats`."""
 
     name = "gemini"
 
@@ -66,7 +66,9 @@ class GeminiCli:
         return event._replace(dropped=_missing_start(event)) if event.kind == "prompt" else event
 
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
-        """The client escapes angle brackets, so the fence gets others, which the text within it may not use."""
+        """Return the hook's JSON. The client escapes angle brackets, so the fence gets others, which its text may
+        not use.
+        """
         context = _FENCE.sub(r"⟦\1⟧", reply.context.replace("⟦", "["))
         return _HOOKS.output(kind, reply._replace(context=context))
 

@@ -113,7 +113,7 @@ def _output(call: ToolCall) -> str:
 
 
 def _ran(command: str, call: ToolCall) -> list[Event]:
-    """A command that failed still has the status "success": its exit code is in the lines after its output."""
+    """Return a shell call's events. A failed one still has the status "success": its exit code follows its output."""
     text = output_edges(_output(call))
     if text.startswith("Command moved to background"):
         return [Event("run", 0, command, "background")]

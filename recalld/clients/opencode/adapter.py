@@ -31,7 +31,7 @@ _HOOKS = JsonHooks("opencode", "OpenCode")  # Recall's own plugin sends them.
 
 
 class OpenCode:
-    """All sessions share one SQLite database under `~/.local/share/opencode`."""
+    """The `Adapter` for OpenCode, whose sessions share one SQLite database under `~/.local/share/opencode`."""
 
     name = "opencode"
 

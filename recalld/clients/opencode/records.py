@@ -12,7 +12,9 @@ NULL = Raw(b"null")
 
 
 class Times(msgspec.Struct, frozen=True, gc=False):
-    """In milliseconds. Messages, and the parts of version 2, have the first two; other parts have `end`."""
+    """A record's times, in milliseconds. Messages, and version 2's parts, have the first two; other parts have
+    `end`.
+    """
 
     created: int = 0
     completed: int = 0
@@ -24,7 +26,7 @@ class Text(msgspec.Struct, gc=False):
 
 
 class State(msgspec.Struct, gc=False):
-    """Of a tool call. What depends on the tool is decoded only for the tools that Recall knows."""
+    """The state of a tool call. What depends on the tool is decoded only for the tools that Recall knows."""
 
     status: str = ""
     input: Raw = NULL

@@ -40,7 +40,7 @@ class Store(Protocol):
 
 
 class Database:
-    """Queries name the session tables alone: the others hold credentials."""
+    """The `Store` for OpenCode's SQLite file. Queries name the session tables alone: the others hold credentials."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._query, connection.text_factory = connection.execute, bytes
@@ -53,7 +53,7 @@ class Database:
             raise ValueError("it has no table of sessions")
 
     def sessions(self, only: str = "") -> list[SessionInfo]:
-        """Version 2 copies the sessions of version 1, so of two with one id the later updated counts."""
+        """Return the sessions. Version 2 copies those of version 1, so of two with one id the later updated counts."""
         columns, condition = "time_updated, id, time_created, directory, parent_id", "id = ?" if only else "id > ?"
         select = " UNION ALL ".join(f"SELECT '{t}', {columns} FROM {t} WHERE {condition}" for t in self._tables)
         found = {}
@@ -109,7 +109,7 @@ class Export:
         return [self._document.info]
 
     def index(self, session: str) -> list[str]:
-        """A message's id or time is near its start, so a checksum of that tells it from one that has replaced it."""
+        """Return a checksum of each message's start, where its id or time tells it from one that has replaced it."""
         return [f"{number} {crc32(memoryview(each)[:512])}" for number, each in enumerate(self._document.messages)]
 
     def load(self, ids: Sequence[str]) -> list[Stored]:
