@@ -13,7 +13,7 @@ from recalld.commands import importing
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.intake import discovery
-from recalld.project.config import Settings
+from recalld.project.config import Settings, subfolder_is_off
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import common_git_dir, locate, main_checkout, worktrees
 from recalld.storage.checkout import Checkout
@@ -77,5 +77,10 @@ def _sessions_of(
     config = Settings(home, root).load().config
     near = [past for past in stored if root_of(past.directory) in (root, None)]
     return discovery.belonging(
-        near, root, common_git_dir(root), root_of=root_of, excluded=config.excludes, output_dir=config.output_dir
+        near,
+        root,
+        common_git_dir(root),
+        root_of=root_of,
+        excluded=lambda folder: config.excludes(folder) or subfolder_is_off(folder, root),
+        output_dir=config.output_dir,
     )

@@ -139,7 +139,7 @@ def captures(session: Followed, settings: Settings) -> bool:
     Intake itself looks after the pause marker in the main checkout.
     """
     ref, checkout = session
-    config, _, hold = settings.load_for(checkout.top)
+    config, _, hold = settings.load_for(checkout.top, ref.directory)
     if hold:
         raise DaemonError(hold, "paused")
     paused = checkout.top != checkout.root and stamp(checkout.top / config.output_dir / PAUSE_MARKER)

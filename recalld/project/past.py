@@ -8,7 +8,7 @@ from pathlib import Path
 from recalld.clients.adapter import PastSession
 from recalld.errors import DaemonError
 from recalld.intake import discovery
-from recalld.project.config import Config
+from recalld.project.config import Config, subfolder_is_off
 from recalld.project.locate import common_git_dir, locate, worktrees
 
 
@@ -32,7 +32,12 @@ def _belonging(stored: list[PastSession], root: Path, config: Config) -> list[Pa
         return None
 
     return discovery.belonging(
-        stored, root, common_git_dir(root), root_of=root_of, excluded=config.excludes, output_dir=config.output_dir
+        stored,
+        root,
+        common_git_dir(root),
+        root_of=root_of,
+        excluded=lambda folder: config.excludes(folder) or subfolder_is_off(folder, root),
+        output_dir=config.output_dir,
     )
 
 

@@ -166,7 +166,8 @@ class SessionRegistry:
     def _with_capture_state(self, ref: SessionRef, checkout: Checkout, event: HookEvent) -> SessionRef:
         """Record whether capture is off or paused now, as that may be over when the session is read. Blocking."""
         home, handle = self._projects.home, self._projects.handles.get(checkout.root)
-        config, _, hold = (handle.settings if handle else Settings(home, checkout.root)).load_for(checkout.top)
+        settings = handle.settings if handle else Settings(home, checkout.root)
+        config, _, hold = settings.load_for(checkout.top, ref.directory)
         if hold and config.capture_history:  # Whether it is off is not known yet.
             return ref
         marker = stamp(checkout.root / config.output_dir / PAUSE_MARKER)
