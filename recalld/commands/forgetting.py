@@ -12,7 +12,7 @@ from recalld.clients.registry import copies_of
 from recalld.commands import logbook
 from recalld.errors import DaemonError
 from recalld.events import NOTES
-from recalld.history.erase import Eraser, Erasure
+from recalld.history.erase import Erasure
 from recalld.history.ledger import Forget, ForgetSession
 from recalld.history.parse import COMMENT, parse
 from recalld.privacy.forgotten import MAX_TEXT, fingerprint
@@ -74,13 +74,14 @@ def _files(store: HistoryStore) -> list[HistoryFile]:
 
 
 def _find_text(files: list[HistoryFile], text: str) -> _Findings:
-    eraser, found = Eraser(text), _Findings()
+    erasure, found = Erasure(text=text), _Findings()
     for file in files:
         for session, data in file.spans():
             markdown = data.decode(errors="replace")
-            if eraser.erase(markdown) != markdown:
+            if erasers := [eraser for eraser in erasure.erasers(markdown) if eraser.erase(markdown) != markdown]:
                 visible = COMMENT.sub("", markdown)
-                found.add(session, [_around(visible, match) for match in eraser.pattern.finditer(visible)] or [text])
+                matches = {match.start(): match for eraser in erasers for match in eraser.pattern.finditer(visible)}
+                found.add(session, [_around(visible, matches[start]) for start in sorted(matches)] or [text])
     return found
 
 
@@ -113,13 +114,12 @@ def _forget_session(files: list[HistoryFile], session: str, end: int) -> ForgetS
 def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[str]:
     """Name the places that may hold it too, and that Recall cannot or must not change."""
     dirs, state, record = store.dirs, store.state, store.state.record
-    pattern = Eraser(text).pattern if text else re.compile("")
-    copies = []
+    erasure, copies = Erasure(text=text), []
     for folder, name in sweep.shared_files(dirs):
         if not text and folder.parts[-1] == TEAM and name != record.author:
             continue  # A teammate's hand-off holds none of the user's sessions.
         with suppress(OSError, DaemonError):
-            if any(pattern.search(chunk.decode(errors="replace")) for chunk in folder.chunks(name)):
+            if any(not text or erasure.apply("", chunk) != chunk for chunk in folder.chunks(name)):
                 copies.append(f"{folder.path / name}: a shared file, with its git history and every clone")
     for folder, name in sweep.other_files(dirs, state):
         if not sweep.is_text(folder, name):

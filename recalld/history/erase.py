@@ -10,7 +10,8 @@ from recalld.history.parse import COMMENT
 from recalld.privacy import forgotten
 from recalld.privacy.forgotten import MARK
 
-_GAP = rf"(?:\s|{NEWLINE}|(?<=\s)>)++"  # Between words: also a line break, with the next line's quote mark.
+# Between words: also escaped white space, and a line break with the next line's quote mark.
+_GAP = rf"(?:\s|{NEWLINE}|&#x(?:1?[0-9A-F]|85|202[89]);|(?<=\s)>)++"
 _MARKUP = re.compile(f"{COMMENT.pattern}|{legacy.HEADING}|{legacy.ENTRY}")
 _QUOTE_MARK = re.compile(r"\n {0,3}>")
 
@@ -41,13 +42,13 @@ class Eraser:
 
 
 class Erasure:
-    """Everything to take out: what the ledger's `lines` name, and a `text` that is still known in the clear."""
+    """Erases what the ledger's `lines` name, and a `text` that is still known in the clear."""
 
     def __init__(self, lines: Iterable[Forget | ForgetSession] = (), text: str = "") -> None:
         lines = list(lines)
         self.sessions = {line.session: line for line in lines if isinstance(line, ForgetSession)}
         self._fingerprints = [line.text for line in lines if isinstance(line, Forget)]
-        self._erasers = [Eraser(text)] if text else []
+        self._text = text
 
     def apply(self, session: str, data: bytes) -> bytes:
         """Return what remains of whole blocks of one session; with the session "", of any other text."""
@@ -55,18 +56,18 @@ class Erasure:
             before = entries.split(data)
             after = [entry for entry in before if not line.covers(entry.at)]
             data = data if 0 < len(after) == len(before) else entries.join(after)
-        if not (self._erasers or self._fingerprints):
+        if not (self._text or self._fingerprints):
             return data
         markdown = data.decode(errors="surrogateescape")
-        for eraser in (*self._erasers, *map(Eraser, self._recognised(markdown))):
+        for eraser in self.erasers(markdown):
             markdown = eraser.erase(markdown)
         return markdown.encode(errors="surrogateescape")
 
-    def _recognised(self, markdown: str) -> list[str]:
-        if not self._fingerprints:
-            return []
+    def erasers(self, markdown: str) -> list[Eraser]:
+        """Return an eraser for the text, and for each form in which it or a fingerprinted one stands in `markdown`."""
         plain = unescape(_QUOTE_MARK.sub("\n", markdown).replace(NEWLINE, "\n"))
-        return forgotten.find(plain, self._fingerprints)
+        texts = [*forgotten.spellings(self._text, plain), self._text] if self._text else []
+        return [Eraser(text) for text in dict.fromkeys([*texts, *forgotten.find(plain, self._fingerprints)])]
 
 
 def _marked(match: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """Recognises a forgotten text when it comes again, without keeping it."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import pbkdf2_hmac
@@ -12,10 +13,12 @@ MARK = "[forgotten]"
 MAX_TEXT = 100_000
 
 Codes = NDArray[np.uint32]
+Places = NDArray[np.intp]
 
 _WINDOW = 1_000_000  # Characters hashed at once, which bounds the memory.
 _SPACE = np.uint32(32)
 _BASE = 0x9E3779B1  # Odd, so it has an inverse modulo 2**32.
+_PLAIN = {"İ": "I", "’": "'", "\u2010": "-", "\u2011": "-", **dict.fromkeys("\x85\u2028\u2029", " ")}
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -28,12 +31,12 @@ class Fingerprint(msgspec.Struct, frozen=True):
 
 
 def fingerprint(text: str, salt: bytes) -> Fingerprint:
-    codes, _ = _folded(text.strip())
+    codes = _whole(text)
     return Fingerprint(len(codes), int(_hints(_sums(codes), len(codes))[0]), salt, _digest(codes.tobytes(), salt))
 
 
 def remove(text: str, forgotten: Sequence[Fingerprint]) -> str:
-    """Replace each forgotten text, in any case and with any spacing, with MARK."""
+    """Replace each forgotten text, in any case, spacing or Unicode form, with MARK."""
     kept, position = [], 0
     for start, end in sorted(_spans(text, forgotten)):
         if start >= position:
@@ -48,24 +51,76 @@ def find(text: str, forgotten: Sequence[Fingerprint]) -> list[str]:
     return sorted(found, key=len, reverse=True)
 
 
+def spellings(wanted: str, text: str) -> list[str]:
+    """Return the other Unicode forms in which `wanted` stands in `text`. Quicker than `find`, as it hashes nothing."""
+    needle, found = _whole(wanted).tobytes(), set()
+    for window in (text[offset : offset + _WINDOW + 2 * MAX_TEXT] for offset in range(0, len(text), _WINDOW)):
+        if (forms := _forms(window)) or not wanted.isascii():
+            codes, places = _folded(window, forms)
+            data, at = codes.tobytes(), -1
+            while needle and (at := data.find(needle, at + 1)) >= 0:
+                if at % 4 == 0 and (span := _span(places, at // 4, len(needle) // 4)):
+                    found.add(window[slice(*span)])
+    return sorted(found, key=len, reverse=True)
+
+
 def _spans(text: str, forgotten: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
-    if not any(0 < known.length <= len(text) for known in forgotten):
+    if not forgotten or (text.isascii() and all(known.length > len(text) for known in forgotten)):
         return
     for offset in range(0, len(text), _WINDOW):
-        codes, places = _folded(text[offset : offset + _WINDOW + 2 * MAX_TEXT])
-        sums = _sums(codes)
-        for known in (known for known in forgotten if 0 < known.length <= len(codes)):
-            for start in np.flatnonzero(_hints(sums, known.length) == known.hint).tolist():
-                if _digest(codes[start : start + known.length].tobytes(), known.salt) == known.digest:
-                    yield offset + int(places[start]), offset + int(places[start + known.length - 1]) + 1
+        window = text[offset : offset + _WINDOW + 2 * MAX_TEXT]
+        # Release 0.1.0 made its fingerprints without the plain forms.
+        for forms in ({}, plain) if (plain := _forms(window)) else ({},):
+            codes, places = _folded(window, forms)
+            sums = _sums(codes)
+            for known in (known for known in forgotten if 0 < known.length <= len(codes)):
+                for start in np.flatnonzero(_hints(sums, known.length) == known.hint).tolist():
+                    span = _span(places, start, known.length)
+                    if span and _digest(codes[start : start + known.length].tobytes(), known.salt) == known.digest:
+                        yield offset + span[0], offset + span[1]
 
 
-def _folded(text: str) -> tuple[Codes, NDArray[np.intp]]:
-    """Return the code points in lower case, with each run of white space as one, and where in `text` each stands."""
-    lower = text.replace("İ", "I").lower().replace("ς", "σ")  # As long as `text`.
-    codes = np.maximum(np.frombuffer(lower.encode("utf-32-le", "surrogatepass"), "<u4"), _SPACE)
+def _span(places: Places, start: int, length: int) -> tuple[int, int] | None:
+    """Return where a run of codes stands in the text; None if it ends within a character, as "e" does in "é"."""
+    end = start + length
+    return (
+        None if end < len(places) and places[end] == places[end - 1] else (int(places[start]), int(places[end - 1]) + 1)
+    )
+
+
+def _whole(text: str) -> Codes:
+    """Return the codes by which a text is looked for."""
+    plain = text.translate(_forms(text)).strip()
+    return _folded(plain, {})[0]
+
+
+def _forms(text: str) -> dict[int, str]:
+    """Return the plain form of each character in the text that has one: decomposed, and empty if it is invisible."""
+    forms = {}
+    for character in () if text.isascii() else set(text):
+        form = "" if unicodedata.category(character) == "Cf" else unicodedata.normalize("NFKD", character)
+        if (form := _PLAIN.get(character, form)) != character:
+            forms[ord(character)] = form
+    return forms
+
+
+def _folded(text: str, forms: dict[int, str]) -> tuple[Codes, Places]:
+    """Return the code points in these `forms` and in lower case, with each run of white space as one.
+
+    Also returns where in `text` each stands.
+    """
+    lower = (text.translate(forms) if forms else text).replace("İ", "I").lower().replace("ς", "σ")  # No longer.
+    codes = np.maximum(_codes(lower), _SPACE)
     places = np.flatnonzero((codes != _SPACE) | (np.roll(codes, 1) != _SPACE))
-    return codes[places], places
+    if not forms:
+        return codes[places], places
+    widths = np.ones(max(forms) + 2, np.uint8)  # The last is for all higher code points.
+    widths[list(forms)] = [len(form) for form in forms.values()]
+    return codes[places], np.repeat(np.arange(len(text)), widths.take(_codes(text), mode="clip"))[places]
+
+
+def _codes(text: str) -> Codes:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def _sums(codes: Codes) -> tuple[Codes, Codes]:
