@@ -1,6 +1,7 @@
 """Keeps `<private>…</private>` out, and with it the words that the model repeats from there."""
 
 import re
+import unicodedata
 
 from recalld.text.scripts import HIRAGANA, INDIC, UNSPACED
 from recalld.text.stems import stem
@@ -15,6 +16,11 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _GRAMMAR = re.compile(f"[{HIRAGANA}]+")
 _FILLERS = STOP_WORDS - {"don", "may", "will"}  # These three are also names.
 _COMMON_LENGTH = 8  # Shorter plain words are too ordinary to hide for the rest of a session.
+_NAME_LENGTHS = range(5, 31)  # A name this long is recognised at either end of a word, with no capital to mark it.
+_PART = re.compile(r"[A-Z]+(?![^\W\dA-Z])|[A-Z]?[^\W\dA-Z]+|\d+")  # Of an identifier, as in getHTTPName2.
+_MAX_PARTS = 4  # In a private word that is found within a longer identifier.
+_UNACCENTED = str.maketrans("øØłŁđĐı", "oOlLdDi") | dict.fromkeys(range(0x300, 0x370))
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
 class Private:
@@ -28,6 +34,7 @@ class Private:
         self.used = False
         self._turn: set[str] = set()
         self._session: set[str] = set()
+        self._names: set[str] = set()
 
     def next_turn(self) -> None:
         self._turn = set(self._session)
@@ -62,16 +69,35 @@ class Private:
 
     def _learn(self, hidden: str, public: str) -> None:
         self.used = True
-        spoken = {term for word in _WORD.findall(f"private {public}") for term in _forms(word)}
+        spoken = {term for word in _WORD.findall(f"private {public}") for term in _forms_within(word)}
         words = _WORD.findall(hidden)
         for word in [word for word in words if fold(word) not in _FILLERS] or words:
             for_turn, for_session = _forms_to_hide(word, first=word == words[0])
             self._turn |= for_turn - spoken
             if not for_turn <= spoken:
                 self._session |= for_session - spoken
+                if not word.islower():
+                    self._names |= {fold(_unaccented(word))} - spoken
 
     def _hide(self, word: re.Match[str]) -> str:
-        return word[0] if self._turn.isdisjoint(_forms(word[0])) else MARK
+        plain = fold(_unaccented(word[0])) if self._names else ""
+        ends = {end for length in _NAME_LENGTHS if length < len(plain) for end in (plain[:length], plain[-length:])}
+        return word[0] if self._turn.isdisjoint(_forms_within(word[0]) | (ends & self._names)) else MARK
+
+
+def _forms_within(word: str) -> set[str]:
+    """Return the word's forms and, if it is an identifier, those of its parts and of runs of them."""
+    parts = _PART.findall(plain := _unaccented(word))
+    if parts == [plain] or _UNSPACED.match(word):
+        return _forms(word)
+    runs = {"".join(parts[start : start + count]) for start in range(len(parts)) for count in range(1, _MAX_PARTS + 1)}
+    return _forms(word).union(*(_forms(run) for run in runs if len(run) > 2))
+
+
+def _unaccented(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).translate(_UNACCENTED))
 
 
 def _forms(word: str) -> set[str]:
@@ -79,7 +105,10 @@ def _forms(word: str) -> set[str]:
     folded = fold(word)
     if _UNSPACED.match(folded):
         return _pieces(folded, 1, 2, 3, 4)
-    return {word, folded, stem(folded)} | (_pieces(folded, 4) if _is_caseless(folded) else set())
+    forms = {word, folded, stem(folded)}
+    if not word.isascii():
+        forms |= {_unaccented(word), _unaccented(folded), _unaccented(folded.translate(_UMLAUTS))} - _FILLERS
+    return forms | (_pieces(folded, 4) if _is_caseless(folded) else set())
 
 
 def _forms_to_hide(word: str, *, first: bool) -> tuple[set[str], set[str]]:
@@ -96,7 +125,7 @@ def _forms_to_hide(word: str, *, first: bool) -> tuple[set[str], set[str]]:
     if len(word) < 3 or folded in _FILLERS:
         return forms, set()
     if first and word.istitle() and word.isalpha() and len(word) < _COMMON_LENGTH:
-        return forms, {word}  # A name, or only the start of a sentence.
+        return forms, {word, _unaccented(word)}  # A name, or only the start of a sentence.
     is_plain = word.isalpha() and word.islower() and len(word) < _COMMON_LENGTH
     return forms, set() if is_plain else forms
 

@@ -11,6 +11,10 @@ ECHOES = [
     ("Will is ill", "So Will is ill.", ["Will", "ill"]),
     ("it was her", "I see, it was her.", ["was her"]),
     ("Anna Berg", "Wrote anna_berg.txt", ["anna", "berg"]),
+    ("client Zetaqq", "Made getZetaqqInvoice, zetaqq2024.pdf, oldzetaqq and ZETAQQID.", ["etaqq", "ETAQQ"]),
+    ("AcmeCorp, Bob, 4217", "Made getAcmeCorpID, mailBob and pin4217.", ["Acme", "Bob", "4217"]),
+    ("José Müller, Łódź", "For Jose Muller, mueller and Lodz.", ["Jose", "ller", "Lodz"]),
+    ("Jose Nunez", "For José Núñez.", ["Jos", "ez"]),
     ("Иванов болен", "Напишу Иванову.", ["Иванов"]),
     (unicodedata.normalize("NFD", "Zoë Müller"), "Dear Zoë Müller", ["Zo", "ller"]),
     ("สมหญิงป่วยหนัก", "ทราบว่าสมหญิงไม่สบาย", ["สมหญิง"]),
@@ -46,3 +50,12 @@ def test_a_name_is_hidden_though_its_pairs_of_letters_were_said_in_the_open():
     prompt = "王小姐和小明的表单 <private>王小明</private>"
     private.strip(prompt)
     assert private.strip("好的，王小明", typed=False) == "好的，[private]"
+
+
+def test_words_that_only_resemble_a_private_one_stay():
+    private = Private()
+    prompt = "Fix HttpClient <private>client Ann has a thé at 42 Grant Road</private>"
+    private.strip(prompt)
+    private.next_turn()
+    reply = "The planning of HttpClient in a42f is broadly on the announced path"
+    assert private.strip(reply, typed=False) == reply
