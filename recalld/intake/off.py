@@ -6,7 +6,7 @@ read. `pending/` lists the sessions whose notes are not yet turned into keys.
 """
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import compress, islice, pairwise
 from pathlib import Path
@@ -83,7 +83,7 @@ class OffRecords:
             return sys.maxsize
         if path not in self._settled or self._settled[path][0] != noted:
             notes = _read_notes(path)
-            self.hide(_said_while_off(ref, notes))
+            self.hide(_said_while_off(ref, notes, self._unread_until))
             still_off = notes and _off_between(notes[-1], _END)
             self._settled[path] = noted, notes[-1].position if still_off else sys.maxsize
         return self._settled[path][1]
@@ -99,19 +99,46 @@ class OffRecords:
         noted, notes = stamp(path), _read_notes(path)
         if not notes or notes[-1].client not in ADAPTERS:
             return False
-        last = notes[-1]
-        ref = SessionRef(last.path, session_name(last.client, last.session), "", client=last.client)
-        state = repr((noted, [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)])).encode()
+        if self._vanished_unread(pending, notes):  # It stays pending, for `_unread_until`.
+            return False
+        last, ref = notes[-1], _ref(notes[-1])
+        state = repr((noted, _store_stamps(ref))).encode()
         with suppress(FileNotFoundError):
             if pending.read_bytes() == state:
                 return False
         with suppress(Unreadable):
-            self.hide(_said_while_off(ref, notes))
+            self.hide(_said_while_off(ref, notes, self._unread_until))
         if not _off_between(last, _END) and stamp(path) == noted:
             pending.unlink(missing_ok=True)
         else:
             pending.write_bytes(state)
         return True
+
+    def _vanished_unread(self, pending: Path, notes: list[_Note]) -> bool:
+        """Whether a session's store was deleted before its latest notes could be turned into keys."""
+        if not any(note.state == OFF and note.position for note in notes) or any(_store_stamps(_ref(notes[-1]))):
+            return False
+        noted = stamp(self._home / "off/sessions" / pending.name)
+        with suppress(FileNotFoundError):  # Settling writes there the stamp that the notes then had.
+            return not pending.read_bytes().startswith(f"({noted!r},".encode())
+        return False
+
+    def _unread_until(self, client: str) -> int:
+        """Return the time of the last note of any of the client's sessions that vanished unread; 0 if none did."""
+        times = [0]
+        for pending in self._home.glob("off/pending/*"):
+            notes = _read_notes(path := self._home / "off/sessions" / pending.name)
+            if notes and notes[-1].client == client and self._vanished_unread(pending, notes):
+                times.append(stamp(path)[2] // 1_000_000 + ROUNDING)
+        return max(times)
+
+
+def _ref(note: _Note) -> SessionRef:
+    return SessionRef(note.path, session_name(note.client, note.session), "", client=note.client)
+
+
+def _store_stamps(ref: SessionRef) -> list[Stamp]:
+    return [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)]
 
 
 def _read_notes(path: Path) -> list[_Note]:
@@ -123,16 +150,22 @@ def _read_notes(path: Path) -> list[_Note]:
     return notes
 
 
-def _said_while_off(ref: SessionRef, notes: list[_Note]) -> Iterator[Entry]:
-    """Read a whole session, and yield the entries that its notes rule out."""
+def _said_while_off(ref: SessionRef, notes: list[_Note], unread_until: Callable[[str], int]) -> Iterator[Entry]:
+    """Read a whole session, and yield the entries that its notes rule out.
+
+    A fork that began with capture off may have copied a parent that vanished unread. So what it holds from before
+    `unread_until` is ruled out too.
+    """
     ranges = [range(a.position, b.position) for a, b in pairwise([_Note(), *notes, _END]) if _off_between(a, b)]
     pauses = [range(note.since, note.until + 1) for note in notes if note.state == PAUSED]
     forked = notes[0].since - ROUNDING if notes and notes[0].state == OFF else 0
+    began_off = bool(notes) and notes[0].state == OFF and notes[0].kind == "start"
+    doubtful_until = unread_until(ref.client) if began_off and (notes[0].position or notes[0].since) else 0
     reader, inherited, latest = adapter_for(ref.client).open(ref, "/", None), [], 0
     while batch := reader.read(ref, sys.maxsize):
         latest = batch.at
         for entry in batch.entries:
-            if any(entry.event.at in pause for pause in pauses):
+            if 0 < entry.event.at <= doubtful_until or any(entry.event.at in pause for pause in pauses):
                 yield entry
             elif any(entry.position in positions for positions in ranges):
                 if 0 < entry.event.at < forked:
