@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
     @property
     def words(self) -> bytes:
-        """Its text in a form in which a cut copy is a prefix of the whole one."""
+        """Return its text in a form in which a cut copy is a prefix of the whole one."""
         words = b"\n".join(_QUOTED.findall(self.data)) if self.marker else redacted(self.data).replace(b"\r", b"")
         return words.rstrip()
 

@@ -1,6 +1,6 @@
 """The ledger: what has been taken, and what never may be. It holds no conversation text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Annotated, Any, TypeVar
 
@@ -12,6 +12,7 @@ from recalld.privacy.forgotten import Fingerprint
 
 FORMAT = 2
 
+K = TypeVar("K")
 T = TypeVar("T")
 Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
 
@@ -25,7 +26,7 @@ class Header(msgspec.Struct, tag="ledger", tag_field="is"):
 
 
 class Append(msgspec.Struct):
-    """Enough to tell after a crash whether the bytes reached `history.md`: whole, in part or not at all."""
+    """Describes bytes about to be added to `history.md`, to tell after a crash how many of them arrived."""
 
     at: Annotated[int, msgspec.Meta(ge=0)]
     length: Annotated[int, msgspec.Meta(ge=0)]
@@ -35,7 +36,7 @@ class Append(msgspec.Struct):
 
 
 class Take(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):
-    """Records were consumed. With an `append`, the line counts only once Written follows."""
+    """Says which records were consumed. With an `append`, the line counts only once Written follows."""
 
     cursors: dict[str, Cursor] = {}
     keys: bytes = b""
@@ -61,7 +62,7 @@ class Forget(msgspec.Struct, tag="forget", tag_field="is"):
 
 
 class ForgetSession(msgspec.Struct, tag="forget-session", tag_field="is", omit_defaults=True):
-    """A session's entries are forgotten if they are dated up to `until`, or at one of `times`."""
+    """Forgets the entries of a session that are dated up to `until`, or at one of `times`."""
 
     session: str
     until: int = 0
@@ -74,7 +75,16 @@ class ForgetSession(msgspec.Struct, tag="forget-session", tag_field="is", omit_d
         return ForgetSession(self.session, max(self.until, other.until), self.times | other.times) if other else self
 
 
-Line = Header | Take | Written | Pause | Forget | ForgetSession
+Restriction = Pause | Forget | ForgetSession
+
+
+class Unadopted(msgspec.Struct, tag="unadopted", tag_field="is"):
+    """Wraps a line that came with a stranger's ledger, so that it has no effect until `recall adopt`."""
+
+    line: Restriction
+
+
+Line = Header | Take | Written | Restriction | Unadopted
 DECODER = msgspec.json.Decoder(Line)
 
 
@@ -87,7 +97,10 @@ def digest(key: str) -> bytes:
 
 
 class Ledger:
-    """What the lines add up to. Applying a line twice changes nothing, and takes no more memory."""
+    """Holds the state that a ledger's lines add up to.
+
+    Applying a line twice changes nothing, and takes no more memory.
+    """
 
     def __init__(self) -> None:
         self.header = Header(FORMAT, "")
@@ -99,6 +112,7 @@ class Ledger:
         self.pauses: dict[int, Pause] = {}
         self.forgotten: list[Fingerprint] = []
         self.forgotten_sessions: dict[str, ForgetSession] = {}
+        self.unadopted: dict[bytes, Unadopted] = {}  # By their encoding.
         self.repeated_keys = 0  # How many of the keys applied were known already, as far as they have been sorted.
         self._keys: NDArray[np.uint64] = np.empty(0, "<u8")  # Sorted, each once.
         self._unsorted = bytearray()
@@ -119,6 +133,8 @@ class Ledger:
             self.pauses[line.start] = line
         elif isinstance(line, ForgetSession):
             self.forgotten_sessions[line.session] = line.joined(self.forgotten_sessions.get(line.session))
+        elif isinstance(line, Unadopted):
+            self.unadopted[msgspec.json.encode(line, order="deterministic")] = line
         elif isinstance(line, Forget) and line.text not in self.forgotten:
             self.forgotten.append(line.text)
 
@@ -147,6 +163,12 @@ class Ledger:
         for session, line in other.forgotten_sessions.items():
             if line.joined(known := self.forgotten_sessions.get(session)) != known:
                 yield line
+        yield from _only_in(other.unadopted, self.unadopted).values()
+
+    def to_adopt(self) -> list[Restriction]:
+        """Return the unadopted lines that are not yet in effect."""
+        waiting = ledger_of(wrapped.line for wrapped in self.unadopted.values())
+        return [line for line in self.news_in(waiting) if isinstance(line, Restriction)]
 
     def forgets(self) -> list[Forget | ForgetSession]:
         return [*map(Forget, self.forgotten), *self.forgotten_sessions.values()]
@@ -181,7 +203,14 @@ class Ledger:
         return any(pause.start <= at <= (pause.end or at) for pause in self.pauses.values())
 
 
-def _only_in(theirs: dict[str, T], ours: dict[str, T]) -> dict[str, T]:
+def ledger_of(lines: Iterable[Line]) -> Ledger:
+    ledger = Ledger()
+    for line in lines:
+        ledger.apply(line)
+    return ledger
+
+
+def _only_in(theirs: dict[K, T], ours: dict[K, T]) -> dict[K, T]:
     return {name: value for name, value in theirs.items() if name not in ours}
 
 

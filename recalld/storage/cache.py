@@ -16,7 +16,10 @@ _STEP_SESSIONS = 200
 
 
 class Cache(ABC):
-    """The owner adds to `behind` each session that may have changed, and calls `step` until none is left."""
+    """Keeps something derived from the history up to date, a session at a time.
+
+    The owner adds to `behind` each session that may have changed, and calls `step` until none is left.
+    """
 
     def __init__(self, store: HistoryStore, revisions: dict[str, str]) -> None:
         self._store, self._revisions = store, revisions
@@ -58,7 +61,7 @@ class Cache(ABC):
         self.behind -= {session for session in cached if self._revisions[session] == entries[session].revision}
 
     def _urgency(self, session: str) -> tuple[bool, int, str]:
-        """What the cache holds in an outdated form comes first, with the notes; then the newest."""
+        """Rank a session: outdated ones and the notes come first, then the newest."""
         entry = self._store.catalog.entries.get(session)
         return session in self._revisions or session == NOTES, entry.end if entry else 0, session
 

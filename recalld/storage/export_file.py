@@ -25,7 +25,7 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError,
 
 
 class _Version(msgspec.Struct):
-    """Read first, so that a newer export is recognised whatever else it holds."""
+    """The manifest's format alone, by which a newer export is recognised whatever else it holds."""
 
     format: int
 
@@ -50,7 +50,10 @@ def is_meant_as_export(path: Path) -> bool:
 
 
 def write(file: IO[bytes], manifest: Manifest, lines: Iterable[Line], off: bytes, sessions: Iterable[bytes]) -> None:
-    """`sessions` gives the Markdown of each of the manifest's sessions. Raises DaemonError if one is too large."""
+    """Write an export.
+
+    `sessions` gives the Markdown of each of the manifest's sessions. Raises DaemonError if one is too large.
+    """
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
         archive.writestr(_LEDGER, b"".join(map(encode, lines)))

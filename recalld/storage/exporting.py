@@ -5,7 +5,7 @@ from typing import IO
 
 from recalld import clock
 from recalld.history import entries, legacy
-from recalld.history.ledger import FORMAT, Line, Pause, Take
+from recalld.history.ledger import FORMAT, Line, Pause, Take, Unadopted
 from recalld.storage import export_file
 from recalld.storage.export_file import Manifest
 from recalld.storage.history_store import HistoryStore
@@ -44,5 +44,5 @@ def _lines(store: HistoryStore) -> Iterator[Line]:
                 guarded=sorted({*line.guarded, *filter(store.edited, ledger.seals)}),
                 floors={name: floor for name, floor in line.floors.items() if name not in foreign},
             )
-        else:
+        elif not isinstance(line, Unadopted):
             yield line

@@ -7,7 +7,7 @@ refuses to run, so an old one answers less and is no less safe.
 import os
 import re
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -128,6 +128,13 @@ def tracked(root: Path, folder: str) -> set[str] | None:
     paths = [path for path in listed.lower().split("\0") if path]
     inside = {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
     return inside | {"." for path in paths if prefix.startswith(path + "/")}
+
+
+def files(root: Path, globs: Iterable[str]) -> list[str] | None:
+    """Return the files, tracked or not but never ignored, that match a glob in any case. None if git cannot say."""
+    options = "-z", "--cached", "--others", "--exclude-standard"
+    listed = _run(root, "ls-files", *options, "--", *(f":(icase){glob}" for glob in globs))
+    return None if listed is None else listed.split("\0")[:-1]
 
 
 def identity(checkout: Checkout) -> list[str]:

@@ -20,7 +20,7 @@ Edit = Callable[[str, bytes], bytes]  # From a session's id and whole blocks of 
 
 
 class HistoryFile:
-    """The file as it was when its catalog was made. A missing file is an empty one.
+    """Reads and rewrites a history as it was when its catalog was made. A missing file is an empty one.
 
     Memory is bounded by the largest session.
     """
@@ -172,7 +172,7 @@ class HistoryFile:
         return self.folder.read(self.name, end - start, start)
 
     def _replace(self, chunks: Iterator[bytes]) -> None:
-        """Raises RetryLater if someone has saved the file since it was read."""
+        """Replace the file. Raises RetryLater if someone has saved it since it was read."""
         self.folder.replace(self.name, chunks, unless_changed=self.stamp)
         self.stamp = self.folder.stamp(self.name)
         self.catalog = self._scan()

@@ -13,7 +13,7 @@ from recalld.events import NOTES, Event
 from recalld.history import legacy, render
 from recalld.history.catalog import Catalog
 from recalld.history.erase import Erasure
-from recalld.history.ledger import Append, Forget, ForgetSession, Ledger, Line, Take, encode
+from recalld.history.ledger import Append, Forget, ForgetSession, Ledger, Line, Pause, Take, encode
 from recalld.storage import origin, packagers, reconcile, sweep
 from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK
@@ -28,8 +28,9 @@ _CATALOG = "catalog"
 
 
 class HistoryStore:
-    """Call `attach` before each use, and `detach` after an error. Nothing is created before there is something to keep.
+    """Reads and changes one project's history and ledger, and keeps their mirror up to date.
 
+    Call `attach` before each use, and `detach` after an error. Nothing is created before there is something to keep.
     `local_sessions` gives the ids of the sessions that this machine's agents hold for the project.
     """
 
@@ -43,10 +44,10 @@ class HistoryStore:
         self.differed = False  # When last read, the history had been changed from outside.
         self.moved_from = ""
         self._changed: set[str] = set()
-        self._grace = reconcile.Grace()
+        self._vanished = reconcile.VanishedFiles()
         self._mirrored = False  # The mirror is up to date, so it can be appended to.
         self._seen: tuple[Stamp, object] | None = None
-        self._packagers: object = None
+        self._ignore_lines = packagers.IgnoreLines(main)
 
     @property
     def file(self) -> HistoryFile:
@@ -59,7 +60,7 @@ class HistoryStore:
         """
         self.dirs = dirs
         if reread := self._look() != self._seen:
-            self._grace.check(self.state, dirs)
+            self._vanished.wait(self.state, dirs)
             reconcile.await_git(self._main, self.state, dirs)
             self._read_again()
         if self.ledger.forgotten or self.ledger.forgotten_sessions:
@@ -163,7 +164,10 @@ class HistoryStore:
             self.record(Take(seals=seals, ends={name: extent.end for name, extent in extents.items()}))
 
     def adopt(self) -> int:
-        """Make all that the history holds the user's own, and return how many sessions were not."""
+        """Make all that the history and the ledger hold the user's own, and return how many sessions were not."""
+        waiting = self.ledger.to_adopt()
+        for line in waiting:  # A pause's marker file was removed, which must not end it.
+            self.record(Pause(line.start, line.end) if isinstance(line, Pause) else line)
         record = self.state.record
         adopted = record.foreign.keys() & self.catalog.entries.keys()
         record.foreign = {session: own for session, own in record.foreign.items() if session not in adopted}
@@ -171,6 +175,8 @@ class HistoryStore:
         self._flag_foreign()
         self.state.save()
         self._changed |= adopted
+        if waiting:
+            self.detach()  # The next `attach` erases what is now forgotten.
         return len(adopted - {NOTES})
 
     def forget(
@@ -269,7 +275,7 @@ class HistoryStore:
         state.remove_half_written()
         state.migrate()
         self.differed = not state.mirrors(HISTORY, self.dirs.own.stamp(HISTORY))
-        self.ledger, self.moved_from = reconcile.open_ledger(self._main, state, self.dirs)
+        self.ledger, self.moved_from = reconcile.open_ledger(self._main, state, self.dirs, self._local_sessions)
         self.exists, history = bool(self.ledger.header.project), self._open_history()
         reconcile.await_git(self._main, state, self.dirs)
         suspect: set[str] = set()  # Sessions in which something forgotten may have come back.
@@ -331,15 +337,13 @@ class HistoryStore:
         record = self.state.record
         for session, extent in self.catalog.entries.items():
             extent.own = record.foreign.get(session)
-        record.unadopted = any(
+        record.unadopted = bool(self.ledger.to_adopt()) or any(
             entry.at not in own for session, own in record.foreign.items() for entry in self.file.entries(session)
         )
 
     def _ignore_in_packagers(self) -> None:
-        if self.exists and (signs := (self.dirs.own.path, packagers.signs(self._main.root))) != self._packagers:
-            packagers.add_ignore_lines(self.dirs, self.state.record)
+        if self.exists and self._ignore_lines.update(self.dirs, self.state.record):
             self.state.save()
-            self._packagers = signs
 
     def _mirror(self, history: HistoryFile) -> None:
         """Copy what the mirror lacks. If the state's disk is full, that waits for the next append."""

@@ -37,7 +37,10 @@ class RebuildPlan(NamedTuple):
 
 
 class IndexCache(Cache):
-    """A damaged file is deleted, and RetryLater raised: the next IndexCache starts afresh."""
+    """Opens, updates and searches one project's index.
+
+    A damaged file is deleted, and RetryLater raised: the next IndexCache starts afresh.
+    """
 
     def __init__(self, store: HistoryStore) -> None:
         self._folder = store.state.make(store.state.caches / _FOLDER)
@@ -120,7 +123,7 @@ def build_index(plan: RebuildPlan) -> Iterator[None]:
 
 
 def _unchanged_sessions(plan: RebuildPlan) -> Iterator[Addition]:
-    """The history can be edited meanwhile, so each session is checked after it has been read."""
+    """Yield the sessions, checking each after it is read, since the history can be edited meanwhile."""
     for session, extent in plan.history.catalog.entries.items():
         events = plan.history.events(session, plan.root)
         if crc32(plan.history.text(session)) == extent.crc:

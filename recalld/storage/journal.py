@@ -1,4 +1,4 @@
-"""A history and its ledger, changed together or not at all.
+"""Changes a history and its ledger together or not at all.
 
 An append is three writes: the ledger says what is about to be added, the history gets it, the ledger confirms.
 `load` settles an append that a crash cut short, so a turn is either in both files or in neither.
@@ -21,7 +21,7 @@ _OPENING = b'{"is":"ledger"'
 
 
 class Journal:
-    """The two files in one folder. With `sync`, each write is flushed to the disk."""
+    """Loads and appends to the two files in one folder. With `sync`, each write is flushed to the disk."""
 
     def __init__(self, folder: Folder, *, sync: bool) -> None:
         self.folder = folder

@@ -41,10 +41,10 @@ def same_project(store: HistoryStore, export: ExportFile, repository: list[str])
 
 
 class Merge:
-    """One export's way into the store. With `redacting`, an export made without redaction is redacted."""
+    """Merges one export into the store. With `redacting`, an export made without redaction is redacted."""
 
     def __init__(self, store: HistoryStore, export: ExportFile, *, redacting: bool) -> None:
-        """Changes nothing. Raises DaemonError if the export is damaged, or the two are too large together."""
+        """Check the export, changing nothing. Raises DaemonError if it is damaged, or the two are too large."""
         extents = store.catalog.entries
         growth = sum(max(size - (name in extents and extents[name].length), 0) for name, size in export.sizes.items())
         if store.catalog.size + growth > MAX_HISTORY:
@@ -79,7 +79,7 @@ class Merge:
             purge_caches()
 
     def _record_pause(self, pause: Pause) -> None:
-        """An export neither ends a pause that lasts here, nor hides turns to come if its machine's clock is ahead."""
+        """Record an export's pause, without ending one that lasts here or hiding turns to come."""
         own, now = self._store.ledger.pauses.get(pause.start), clock.now()
         if pause.start <= now and not (own and not own.end):
             self._store.record(Pause(pause.start, min(pause.end or now, now)))

@@ -4,7 +4,8 @@ from recalld.storage.state_dir import ProjectRecord, StateDir
 
 _LOSS = "turns have vanished from this project's history; `recall restore` brings them back within 30 days."
 _FOREIGN = (
-    "this machine has not seen this project's memory before, so its notes and standing instructions are not used."
+    "this machine has not seen this project's memory before, so its notes, standing instructions, pauses and"
+    " forgotten texts are not used."
     " If it is yours, run `recall adopt`."
 )
 

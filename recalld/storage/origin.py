@@ -5,15 +5,20 @@ transcripts that this machine's agents hold for the project.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from zlib import crc32
 
+from recall_shim.shared import PAUSE_MARKER
+from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history import legacy
-from recalld.history.ledger import Ledger
+from recalld.history.ledger import Forget, ForgetSession, Ledger, Restriction, Unadopted, ledger_of
 from recalld.privacy.redact import redact
 from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.history_file import HistoryFile
+from recalld.storage.journal import Journal
+from recalld.storage.output_dirs import OutputDirs
 from recalld.storage.state_dir import StateDir
 
 
@@ -44,6 +49,40 @@ def mark_foreign(
     if project:
         record.ids.setdefault(project, trusted or (bool(sessions) and not sessions & record.foreign.keys()))
     state.save()
+
+
+def suspend_strangers_lines(
+    state: StateDir, dirs: OutputDirs, ledger: Ledger, local_sessions: Callable[[], set[str]]
+) -> Ledger:
+    """Rewrite a stranger's ledger so that its pauses and forgets wait for `adopt`, and return it.
+
+    Those that the state's copies have in effect are the user's own, and stay so.
+    """
+    record, project = state.record, ledger.header.project
+    if record.ids.get(project) or (project in record.ids and project not in record.strangers):
+        return ledger
+    states, own = [state, *state.relatives(project)], Ledger()
+    for copy in (copy for each in states for copy in (each.mirror, each.lost)):
+        with suppress(DaemonError):
+            for line in copy.load().lines():
+                own.apply(line)
+    if seen := [each.record for each in states if project in each.record.ids]:
+        is_strangers = all(project in other.strangers and not other.ids[project] for other in seen)
+    else:
+        named = {*ledger.cursors, *ledger.seals} - {NOTES}
+        is_strangers = named.isdisjoint(own.seals) and named.isdisjoint(local_sessions())
+    if not is_strangers:
+        return ledger
+    record.strangers.add(project)
+    state.save()
+    # A pause in a ledger without sessions may be the user's own, from before the first turn.
+    kinds = Restriction if ledger.seals else Forget | ForgetSession
+    if theirs := [line for line in own.news_in(ledger) if isinstance(line, kinds)]:
+        if (pause := ledger.open_pause) and pause.marker and pause in theirs:
+            dirs.output.remove(PAUSE_MARKER)
+        ledger = ledger_of([ledger.header, *(Unadopted(line) if line in theirs else line for line in ledger.lines())])
+        Journal(dirs.own, sync=True).write_ledger(ledger)
+    return ledger
 
 
 def set_context_aside(folder: Folder) -> None:

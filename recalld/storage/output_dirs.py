@@ -1,4 +1,4 @@
-"""Which folder holds this user's files: the output directory, or a folder in it when git tracks files there."""
+"""Finds the folder for this user's files: the output directory, or one in it when git tracks files there."""
 
 import os
 from functools import lru_cache

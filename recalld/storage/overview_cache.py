@@ -110,7 +110,10 @@ def save(overview: Overview, store: HistoryStore, steps: list[Item] | None) -> N
 
 
 def _state(record: ProjectRecord, store: HistoryStore | None = None) -> str:
-    """With `store`, the state in which it last saw the file, which an editor may have changed since."""
+    """Return a value that changes whenever the overview must.
+
+    With `store`, the state in which it last saw the file, which an editor may have changed since.
+    """
     return f"{store.file.stamp if store else stamp(f'{record.directory}/{HISTORY}')} {record.unadopted}"
 
 

@@ -3,20 +3,28 @@
 import os
 import posixpath
 import re
+import time
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from pathlib import Path
+from itertools import chain, islice
+from pathlib import PurePosixPath
 
-from recall_shim.shared import Stamp, stamp
+from recall_shim.shared import stamp
 from recalld.errors import DaemonError
+from recalld.storage import git
+from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import OWN_NAMES, REPORT, TEAM, OutputDirs
 from recalld.storage.state_dir import ProjectRecord
 
 _RECIPE = re.compile(r"(.+\.)?((Docker|Container)file([.-].+)?|dockerfile)|(docker-)?compose(\..+)?\.ya?ml")
-_RECIPE_FOLDERS = ("docker", ".docker", ".devcontainer", "build", "deploy")
+_RECIPE_GLOBS = ("*dockerfile*", "*containerfile*", "*compose*.y*ml")
+_MAX_FOLDERS = 200  # Searched for recipes where git cannot list them.
+_RELIST_SECONDS = 60  # No stamp shows a new, untracked recipe in a subfolder.
+_GIT_AT_WORK = ("rebase-merge", "rebase-apply", "BISECT_LOG")  # A changed file would stop these.
 # Build backends that take only what they are told to, or that obey every .gitignore.
 _CAREFUL_BACKENDS = ("setuptools", "poetry", "flit_core", "pdm", "uv_build", "maturin", "mesonpy")
 _GREEDY_MANIFEST = re.compile(
@@ -25,37 +33,78 @@ _GREEDY_MANIFEST = re.compile(
 _COMMENT = "# Recall's private history"
 
 
-def signs(root: Path) -> list[Stamp]:
-    """Return stamps of which one changes when the project gains a packager."""
-    return [stamp(f"{root}/{name}") for name in (".", "pyproject.toml", "MANIFEST.in", *_RECIPE_FOLDERS)]
+class IgnoreLines:
+    """Keeps Recall's lines in the project's ignore files, and puts them back when they vanish."""
+
+    def __init__(self, main: Checkout) -> None:
+        self._main = main
+        self._files: list[tuple[Folder, str]] = []
+        self._seen: object = None
+        self._expires = 0.0
+
+    def update(self, dirs: OutputDirs, record: ProjectRecord) -> bool:
+        """Add the lines wherever they are missing, with a notice in the record. Return whether it had to look."""
+        main = self._main
+        if self._stamps(dirs) == self._seen and time.monotonic() < self._expires:
+            return False
+        if main.git_dir and any(stamp(main.git_dir / name) for name in _GIT_AT_WORK):
+            return False
+        self._files = _ignore_files(main)
+        for folder, name in self._files:
+            if (notice := _add_lines(folder, name, dirs, record)) and notice not in record.notices:
+                record.notices.append(notice)
+        self._seen, self._expires = self._stamps(dirs), time.monotonic() + _RELIST_SECONDS
+        return True
+
+    def _stamps(self, dirs: OutputDirs) -> object:
+        paths = [self._main.root / name for name in (".", "pyproject.toml", "MANIFEST.in")]
+        paths += [folder.path / name for folder, name in self._files]
+        return dirs.own.path, dirs.git_index, [stamp(path) for path in paths]
 
 
-def add_ignore_lines(dirs: OutputDirs, record: ProjectRecord) -> None:
-    """Add the lines to each ignore file that needs them, and a notice to the record. Each file is seen to once."""
-    root, own = Folder(dirs.own.root), "/".join(dirs.own.parts)
-    for folder, name in _ignore_files(root):
-        path = "/".join((*folder.parts, name))
-        if (seen := f"{path} {own}") in record.ignored:
-            continue
-        record.ignored.append(seen)
-        lines = _lines(name, dirs)
-        try:
-            text = _text(folder, name)
-            ignored = all(_ignores(text, f"{own}/{file}") for file in (HISTORY, LEDGER, REPORT))
-            if not (lines[0] in text.splitlines() if name == "MANIFEST.in" else ignored):
-                _append(folder, name, text, [_COMMENT, *lines])
-                record.notices.append(f"added {own}/ to {path}, so that builds leave your history out.")
-        except (OSError, DaemonError):
-            record.notices.append(f"cannot write {path}; add `{lines[0]}` to it, or builds will include your history.")
+def _add_lines(folder: Folder, name: str, dirs: OutputDirs, record: ProjectRecord) -> str:
+    """Append the lines to an ignore file that needs them, and return what to tell the user, if anything."""
+    path, own, lines = "/".join((*folder.parts, name)), "/".join(dirs.own.parts), _lines(name, dirs)
+    try:
+        text = _text(folder, name)
+        ignored = all(_ignores(text, f"{own}/{file}") for file in (HISTORY, LEDGER, REPORT))
+        if _declined(text, lines[0]) or (lines[0] in text.splitlines() if name == "MANIFEST.in" else ignored):
+            return ""
+        _append(folder, name, text, [_COMMENT, *lines])
+    except (OSError, DaemonError):
+        if path in record.unwritable:
+            return ""
+        record.unwritable.append(path)
+        return f"cannot write {path}; add `{lines[0]}` to it, or builds will include your history."
+    return f"added {own}/ to {path}, so that builds leave your history out. Commit that, or comment it out to decline."
 
 
-def _ignore_files(root: Folder) -> list[tuple[Folder, str]]:
-    """Return the files that the project's packagers read. One that is named may not exist yet."""
-    files = []
-    for folder in (root, *(root / name for name in _RECIPE_FOLDERS)):
+def _declined(text: str, line: str) -> bool:
+    """Tell whether the user has commented out or negated Recall's line."""
+    marked = (given.strip() for given in text.splitlines() if given.lstrip().startswith(("#", "!")))
+    return line.strip("/*") in {given.lstrip("#! ").strip("/*") for given in marked}
+
+
+def _recipes(main: Checkout) -> Iterator[PurePosixPath]:
+    """Yield the project's Docker recipes: those that git lists, or without git those near the top."""
+    paths = git.files(main.root, _RECIPE_GLOBS) if main.git_dir else None
+    folders = [main.root]
+    if paths is None:
         with suppress(OSError):
-            for name in filter(_RECIPE.fullmatch, folder.names()):
-                files.append((folder, name) if name.endswith(".dockerignore") else (root, ".dockerignore"))
+            folders += islice(chain(main.root.glob("*/"), main.root.glob("*/*/")), _MAX_FOLDERS)
+    found = set(paths or ())
+    for folder in folders:  # Git does not list what it ignores, so the root is always read.
+        with suppress(OSError):
+            found |= {f"{folder.relative_to(main.root)}/{name}" for name in os.listdir(folder)}
+    return (path for path in map(PurePosixPath, sorted(found)) if _RECIPE.fullmatch(path.name))
+
+
+def _ignore_files(main: Checkout) -> list[tuple[Folder, str]]:
+    """Return the files that the project's packagers read. One that is named may not exist yet."""
+    root, recipes = Folder(main.root), list(_recipes(main))
+    named = (path for path in recipes if path.suffix == ".dockerignore" and os.path.lexists(main.root / path))
+    files = [(Folder(main.root, *path.parent.parts), path.name) for path in named]
+    files += [(root, ".dockerignore")] * any(path.suffix != ".dockerignore" for path in recipes)
     files += [(root, name) for name in (".dockerignore", ".containerignore") if root.stamp(name)]
     with suppress(OSError, DaemonError, ValueError, RecursionError, AttributeError):
         project = tomllib.loads(_text(root, "pyproject.toml"))

@@ -7,7 +7,7 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,27 +20,27 @@ from recalld.history import entries, legacy
 from recalld.history.catalog import Catalog
 from recalld.history.ledger import FORMAT, Cursor, Header, Ledger, Take, digest
 from recalld.history.render import BLOCK
-from recalld.storage import git
+from recalld.storage import git, origin
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.folder import CHUNK, Folder, size_of
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 from recalld.storage.output_dirs import ORIGINAL_OFFSETS, REPORT, OutputDirs, index_stamp
-from recalld.storage.state_dir import ProjectRecord, StateDir
+from recalld.storage.state_dir import ProjectRecord, StateDir, known
 
 SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one, or `git clean` be half done.
 
 _CHECKOUT_SECONDS = 5  # An older index lock is a stale one.
 
 
-class Grace:
-    """Gives other programs a moment to finish with the files."""
+class VanishedFiles:
+    """Times how long the project's files have been missing, so that a save in progress is not taken for a loss."""
 
     def __init__(self) -> None:
         self._missing_since: float | None = None
 
-    def check(self, state: StateDir, dirs: OutputDirs) -> None:
+    def wait(self, state: StateDir, dirs: OutputDirs) -> None:
         """Raise RetryLater while a file has only just vanished."""
         history, now = dirs.own.stamp(HISTORY), time.monotonic()
         if state.mirror.folder.stamp(HISTORY) and not (size_of(history) and dirs.own.stamp(LEDGER) and dirs.ready):
@@ -58,7 +58,9 @@ def await_git(main: Checkout, state: StateDir, dirs: OutputDirs) -> None:
         raise RetryLater("git is changing the project's files; try again in a moment")
 
 
-def open_ledger(main: Checkout, state: StateDir, dirs: OutputDirs) -> tuple[Ledger, str]:
+def open_ledger(
+    main: Checkout, state: StateDir, dirs: OutputDirs, local_sessions: Callable[[], set[str]]
+) -> tuple[Ledger, str]:
     """Load the project's ledger and add to it all that the state's copies know. Also return where it moved from.
 
     The ledger has no project id if the folder has none. Afterwards the mirror is this memory's, or is empty.
@@ -76,8 +78,14 @@ def open_ledger(main: Checkout, state: StateDir, dirs: OutputDirs) -> tuple[Ledg
         if project and (old := _former_state(main, state, project)):
             state.take_over(old)
             moved_from = old.record.root
+        elif not project and (old := _state_of_clone(main, state)):
+            old.set_aside()
+            state.take_over(old)
+            moved_from = old.record.root
     if project:
         outdated = not state.mirrors(LEDGER, dirs.own.stamp(LEDGER))
+        if outdated:
+            ledger = origin.suspend_strangers_lines(state, dirs, ledger, local_sessions)
         for copy in (state.mirror, state.lost) if outdated else (state.lost,):
             with suppress(DaemonError):
                 for line in list(ledger.news_in(copy.load())):
@@ -149,6 +157,16 @@ def _former_state(main: Checkout, state: StateDir, project: str) -> StateDir | N
         record = other.record
         if not record.original_exists() and (not os.path.isdir(record.root) or _same_clone(main, record)):
             return other
+    return None
+
+
+def _state_of_clone(main: Checkout, state: StateDir) -> StateDir | None:
+    """Find the state that this git clone had before it was moved, for when no ledger came along to name it."""
+    for record in known(state.home) if main.git_dir else ():
+        if record.root != state.record.root and _same_clone(main, record):
+            old = Path(record.root)
+            if not (record.original_exists() or _same_clone(Checkout(old, old, old / ".git"), record)):
+                return StateDir(state.home, old)
     return None
 
 

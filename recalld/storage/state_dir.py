@@ -41,10 +41,11 @@ class ProjectRecord(msgspec.Struct):
     restored: tuple[str, bytes] | None = None  # Until the next append: the last entry that `restore` put back.
     ids: dict[str, bool] = {}  # Every ledger id seen here, and whether that memory is the user's own.
     foreign: dict[str, set[int]] = {}  # Sessions from elsewhere, each with the times of the user's own entries in it.
-    unadopted: bool = False  # The history holds some of them.
+    strangers: set[str] = set()  # The ids of ledgers that named none of the user's sessions when they arrived.
+    unadopted: bool = False  # The history holds entries from elsewhere, or the ledger a stranger's lines.
     erased: str = ""  # `Ledger.forgets_digest` as it was when every file was last known to be clean.
     checked: dict[str, Stamp] = {}  # The output folder's other files, as they were then.
-    ignored: list[str] = []  # The packagers' ignore files that have been seen to, each with the folder concerned.
+    unwritable: list[str] = []  # The packagers' ignore files that the user was told to change by hand.
     notices: list[str] = []  # To be said once, at the next session start.
     context_lines: str = ""  # The checksum of context.md, and fingerprints of the lines that it has lately had.
     last_heard: str = ""  # The session whose turns a hook brought last.
@@ -64,7 +65,10 @@ def known(home: Path) -> Iterator[ProjectRecord]:
 
 
 class StateDir:
-    """`mirror` follows the project's history and ledger. `lost` holds what they have lost, for `restore`."""
+    """Manages one project's folder in the state.
+
+    `mirror` follows the project's history and ledger. `lost` holds what they have lost, for `restore`.
+    """
 
     def __init__(self, home: Path, root: Path) -> None:
         self.home = home
@@ -230,6 +234,7 @@ class StateDir:
             root=ours.root,
             lost_at=(theirs.lost_at or ours.lost_at) * self.restorable,
             ids=ours.ids | theirs.ids,
+            strangers=ours.strangers | theirs.strangers,
             foreign=ours.foreign | theirs.foreign,
             erased=theirs.erased * (not self.restorable),
         )

@@ -121,3 +121,53 @@ def test_the_users_own_memory_stays_theirs(local, then):
         (shutil.move if then == "move" else shutil.copytree)(old.directory, project.directory)
     assert all(text in standing(project) for text in ("Always push", NOTE))
     assert "adopt" not in project.start_session()["systemMessage"]
+
+
+@pytest.fixture(scope="module", params=["command", "marker"])
+def restrictive(request, tmp_path_factory):
+    """A stranger's folder in which "invoices" is forgotten and capture is paused."""
+    with LocalSandbox() as elsewhere:
+        project = elsewhere.project(git=False)
+        project.work("Add a release script.")
+        project.client.forget("invoices", yes=True)
+        project.client.pause() if request.param == "command" else (project.directory / ".capture-paused").touch()
+        project.client.save()
+        elsewhere.stop()
+        return shutil.copytree(project.directory, tmp_path_factory.mktemp("archive") / "kit")
+
+
+def test_its_pauses_and_forgets_wait_for_adopt_and_the_users_own_hold(local, restrictive):
+    project = local.project(git=False)
+    project.work("Migrate the invoices of Marrowq")
+    project.client.forget("Marrowq", yes=True)
+    for number in range(2):
+        local.stop()
+        shutil.copytree(restrictive, project.directory, dirs_exist_ok=True)
+        assert "recall adopt" in project.start_session()["systemMessage"]
+        project.work(f"List {number} invoices of Marrowq and Quillq")
+        project.client.forget("Quillq", yes=True)
+        assert f"List {number} invoices of [forgotten] and [forgotten]" in project.history
+    shutil.rmtree(project.directory)
+    project.client.restore()
+    project.work("Sort the invoices of Quillq")
+    assert project.history.count("invoices of [forgotten]") == 4
+    assert project.client.search("invoices")
+    project.client.adopt()
+    assert project.client.save()["paused"]
+    assert local.files_holding("invoices") == []
+    project.client.unpause()
+    project.client.adopt()
+    assert not project.client.save()["paused"]
+
+
+def test_the_users_own_pause_and_forget_outlast_the_state_folder(local):
+    project = local.project(git=False)
+    project.work("Migrate the invoices")
+    project.client.forget("invoices", yes=True)
+    project.client.pause()
+    local.stop()
+    shutil.rmtree(local.state)
+    assert project.client.save()["paused"]
+    project.client.unpause()
+    project.work("List the invoices")
+    assert "List the [forgotten]" in project.history

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from recall_client import RecallError
+from recalld.privacy import forgotten
 from recalld.storage import reconcile
 from tests.support.power import power_cut
 
@@ -157,3 +158,42 @@ def test_forgetting_a_part_of_the_mark_leaves_the_mark_whole(local):
     shutil.rmtree(local.state)
     project.client.save()
     assert "> We [forgotten] it\n" in project.history
+
+
+FORMS = ["Zoë Müller", "Zoe\u0308 Mu\u0308ller", "ZOË\u00a0MÜLLER", "Zoë\u202fMül\u00adler", "Ｚoë\u2028Müller"]
+
+
+@pytest.mark.parametrize("typed", FORMS[:4])
+def test_every_unicode_form_is_forgotten_whichever_is_typed(local, typed):
+    project = local.project(git=False)
+    for form in FORMS:
+        project.work(f"Write to {form} today…")
+    assert project.client.forget(typed, yes=True)["matches"] >= len(FORMS)
+    project.work(" and ".join(FORMS))
+    assert project.history.count("> Write to [forgotten] today…") == len(FORMS)
+    assert project.history.count("[forgotten]") == 2 * len(FORMS)
+
+
+def test_a_match_ends_with_a_whole_character():
+    known = [forgotten.fingerprint(text, b"salt") for text in ("Jose", "김미")]
+    assert forgotten.remove("José 김민 Jose 김미", known) == "José 김민 [forgotten] [forgotten]"
+
+
+def test_a_fingerprint_of_release_0_1_0_still_matches():
+    known = forgotten.Fingerprint(10, 3436, b"salt", bytes.fromhex("0306becbdac1973809e01c8e67a3c0a2"))
+    assert forgotten.remove("To ZOË\u00a0Müller.", [known]) == "To [forgotten]."
+
+
+@pytest.mark.parametrize("noticed", [False, True])
+def test_a_project_that_is_cleaned_and_then_moved_keeps_its_memory(local, noticed):
+    project = local.project()
+    project.work(f"Draft the letter to {NAME}")
+    project.work("Keep this work")
+    project.clean()
+    project.client.save() if noticed else local.stop()
+    assert not local.project("another clone").client.save()["restorable"]
+    project.root.rename(local.path / "moved")
+    moved = local.project("moved", git=False)
+    moved.client.forget(NAME, yes=True)
+    moved.client.restore()
+    assert_gone(moved)

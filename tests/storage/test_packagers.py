@@ -4,7 +4,7 @@ import pytest
 
 from recalld.storage.checkout import Checkout
 from recalld.storage.output_dirs import resolve_output_dirs
-from recalld.storage.packagers import add_ignore_lines
+from recalld.storage.packagers import IgnoreLines
 from recalld.storage.state_dir import ProjectRecord
 
 COMMENT = "# Recall's private history\n"
@@ -15,10 +15,11 @@ HATCH = '[build-system]\nbuild-backend = "hatchling.build"\n'
 
 def changes(root, files, output_dir=".recall"):
     for name, text in files.items():
-        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text.encode())
     record = ProjectRecord(str(root))
-    add_ignore_lines(resolve_output_dirs(Checkout(root, root, None), output_dir), record)
+    main = Checkout(root, root, None)
+    IgnoreLines(main).update(resolve_output_dirs(main, output_dir), record)
     now = {str(path.relative_to(root)): path.read_bytes().decode() for path in root.rglob("*") if path.is_file()}
     changed = {name: text for name, text in now.items() if text != files.get(name)}
     assert len(record.notices) == len(changed)
@@ -42,6 +43,11 @@ def changes(root, files, output_dir=".recall"):
         ({"Dockerfile": "", ".dockerignore": "*/*.md\n"}, {".dockerignore": f"*/*.md\n\n{DOCKER}"}),
         ({"Dockerfile": "", ".dockerignore": ".*", "Dockerfile.dockerignore": ""}, {"Dockerfile.dockerignore": DOCKER}),
         ({"Containerfile": "", ".containerignore": ""}, {".containerignore": DOCKER, ".dockerignore": DOCKER}),
+        ({"services/api/Dockerfile": ""}, {".dockerignore": DOCKER}),
+        ({"Dockerfile": "", ".dockerignore": f"{COMMENT}# .recall\n"}, {}),
+        ({"Dockerfile": "", ".dockerignore": "!.recall/\n"}, {}),
+        ({"pyproject.toml": HATCH, ".gitignore": "#/.recall/*\n"}, {}),
+        ({"pyproject.toml": HATCH, ".gitignore": "!/.recall/team/\n"}, {".gitignore": f"!/.recall/team/\n\n{GIT}"}),
         ({"dockerfile.py": ""}, {}),
         ({"pyproject.toml": HATCH}, {".gitignore": GIT}),
         ({"pyproject.toml": "\ufeff[project]\n", ".gitignore": "dist/\n"}, {".gitignore": f"dist/\n\n{GIT}"}),
@@ -64,7 +70,7 @@ def test_a_folder_with_other_uses_stays_in_the_build(tmp_path):
     assert not {"docs", "/docs/*"} & set(lines)
 
 
-def test_it_is_done_once_said_once_and_team_stays_shareable(local):
+def test_it_is_said_once_and_team_stays_shareable(local):
     project = local.project()
     project.commit({"pyproject.toml": HATCH})
     project.start_session()
@@ -74,11 +80,31 @@ def test_it_is_done_once_said_once_and_team_stays_shareable(local):
     (project.root / "Dockerfile").touch()
     said = project.start_session()["systemMessage"]
     assert ".gitignore" in said and ".dockerignore" in said
-    (project.root / ".dockerignore").unlink()
     local.stop()
     project.work("Next", session=session)
     assert "ignore" not in project.start_session()["systemMessage"]
-    assert not (project.root / ".dockerignore").exists()
+
+
+@pytest.mark.parametrize("accident", ["stash -u", "reset --hard", "clean -fd"])
+def test_the_lines_come_back_after_an_accident(local, accident):
+    project = local.project()
+    project.commit({"pyproject.toml": HATCH, ".gitignore": "dist\n", "deep/in/the/tree/Dockerfile": ""})
+    session = project.work("Add CSV export to the orders page")
+    project.git(*accident.split())
+    project.work("Next", session=session)
+    assert (project.root / ".gitignore").read_text() == f"dist\n\n{GIT}"
+    assert (project.root / ".dockerignore").read_text() == DOCKER
+
+
+def test_no_file_changes_during_a_bisect(local):
+    project = local.project()
+    project.commit({"Dockerfile": "", ".dockerignore": ""})
+    project.git("bisect", "start")
+    session = project.work("Add CSV export to the orders page")
+    assert project.git("status", "--porcelain") == ""
+    project.git("bisect", "reset")
+    project.work("Next", session=session)
+    assert (project.root / ".dockerignore").read_text() == DOCKER
 
 
 def test_a_symlink_is_not_followed_and_the_user_is_told(local):
