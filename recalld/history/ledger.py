@@ -140,9 +140,9 @@ class Ledger:
 
     def lines(self) -> Iterator[Line]:
         """Yield the fewest lines that say the same, without the header."""
-        return Ledger().news_in(self)
+        return Ledger().lines_to_add(self)
 
-    def news_in(self, other: "Ledger") -> Iterator[Line]:
+    def lines_to_add(self, other: "Ledger") -> Iterator[Line]:
         """Yield the lines that add what only `other` knows. Where the two differ, this ledger stands."""
         take = Take(
             _only_in(other.cursors, self.cursors),
@@ -168,7 +168,7 @@ class Ledger:
     def to_adopt(self) -> list[Restriction]:
         """Return the unadopted lines that are not yet in effect."""
         waiting = ledger_of(wrapped.line for wrapped in self.unadopted.values())
-        return [line for line in self.news_in(waiting) if isinstance(line, Restriction)]
+        return [line for line in self.lines_to_add(waiting) if isinstance(line, Restriction)]
 
     def forgets(self) -> list[Forget | ForgetSession]:
         return [*map(Forget, self.forgotten), *self.forgotten_sessions.values()]

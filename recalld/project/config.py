@@ -114,7 +114,10 @@ class Settings:
 
 def subfolder_is_off(directory: str | Path, root: Path) -> bool:
     """Whether a config below the project's root stops or holds the capture of sessions that began in `directory`."""
-    return any(own.hold or not own.config.capture_history for own in _local_configs(str(directory), root, root))
+    start = Path(os.path.realpath(directory))
+    worktrees = (folder for folder in (start, *start.parents) if os.path.isfile(folder / ".git"))
+    top = root if start.is_relative_to(root) else next(worktrees, root)
+    return any(own.hold or not own.config.capture_history for own in _local_configs(str(start), top, root))
 
 
 def _local_configs(directory: str, top: Path, root: Path | None) -> list[Loaded]:

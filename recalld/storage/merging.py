@@ -61,7 +61,7 @@ class Merge:
     def run(self, purge_caches: Callable[[], None]) -> None:
         store, state = self._store, self._store.state
         store.create(history=bool(self._export.sizes))
-        news = list(store.ledger.news_in(self._export.ledger))
+        news = list(store.ledger.lines_to_add(self._export.ledger))
         if forgets := [line for line in news if isinstance(line, Forget | ForgetSession)]:
             self.forgotten = len(forgets)
             store.forget(forgets, Erasure(forgets), {"", *store.catalog.entries}, purge_caches)

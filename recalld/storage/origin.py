@@ -77,7 +77,7 @@ def suspend_strangers_lines(
     state.save()
     # A pause in a ledger without sessions may be the user's own, from before the first turn.
     kinds = Restriction if ledger.seals else Forget | ForgetSession
-    if theirs := [line for line in own.news_in(ledger) if isinstance(line, kinds)]:
+    if theirs := [line for line in own.lines_to_add(ledger) if isinstance(line, kinds)]:
         if (pause := ledger.open_pause) and pause.marker and pause in theirs:
             dirs.output.remove(PAUSE_MARKER)
         ledger = ledger_of([ledger.header, *(Unadopted(line) if line in theirs else line for line in ledger.lines())])

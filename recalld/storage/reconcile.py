@@ -88,7 +88,7 @@ def open_ledger(
             ledger = origin.suspend_strangers_lines(state, dirs, ledger, local_sessions)
         for copy in (state.mirror, state.lost) if outdated else (state.lost,):
             with suppress(DaemonError):
-                for line in list(ledger.news_in(copy.load())):
+                for line in list(ledger.lines_to_add(copy.load())):
                     journal.record(line)
                     ledger.apply(line)
     return ledger, moved_from

@@ -179,7 +179,7 @@ class StateDir:
 
     def keep_ledger(self, ledger: Ledger) -> None:
         """Add a ledger to the one that stands in while the project has none."""
-        for line in list(ledger.news_in(self.lost.load())):
+        for line in list(ledger.lines_to_add(self.lost.load())):
             ledger.apply(line)
         if ledger.header.project:
             self.make(self.lost.folder)

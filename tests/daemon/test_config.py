@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from recalld.project.config import Config, Settings
+from recalld.project.config import Config, Settings, subfolder_is_off
 from recalld.project.project import Project
 from tests.support.sandbox import context_of, eventually
 
@@ -156,6 +156,9 @@ def test_a_subfolder_can_only_turn_capture_off(load, tmp_path):
     settings = Settings(tmp_path, root)
     assert settings.load_for(root, f"{root}/clients/acme").config == Config(capture_history=False)
     assert settings.load_for(root, f"{root}/src").config == Config()
+    assert subfolder_is_off(root / "clients/acme", root) and not subfolder_is_off(root / "src", root)
+    (root / ".git").touch()  # Now a linked worktree of another folder.
+    assert subfolder_is_off(root / "clients/acme", tmp_path / "main")
 
 
 def test_a_project_can_tighten_but_not_loosen(load):

@@ -89,7 +89,7 @@ def test_ledger(tmp_path):
         (tmp_path / "ledger").write_bytes(data[: chance.choice([len(data), chance.randrange(len(data) + 1)])])
         with suppress(DaemonError):
             ledger = journal.load()
-            assert list(ledger.news_in(again := journal.load())) == list(again.news_in(ledger)) == []
+            assert list(ledger.lines_to_add(again := journal.load())) == list(again.lines_to_add(ledger)) == []
             forgotten.remove("Round the totals for Nightjar", ledger.forgotten)
             ledger.taken([b"12345678"]), ledger.paused_at(1), ledger.forgets_digest()
 
