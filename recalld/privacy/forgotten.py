@@ -1,5 +1,6 @@
 """Recognises a forgotten text when it comes again, without keeping it."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -18,6 +19,8 @@ Places = NDArray[np.intp]
 _WINDOW = 1_000_000  # Characters hashed at once, which bounds the memory.
 _SPACE = np.uint32(32)
 _BASE = 0x9E3779B1  # Odd, so it has an inverse modulo 2**32.
+_ASCII = re.compile("[\0-\x7f]+")
+_NOT_ASCII = re.compile("[^\0-\x7f]+")
 _PLAIN = {"İ": "I", "’": "'", "\u2010": "-", "\u2011": "-", **dict.fromkeys("\x85\u2028\u2029", " ")}
 
 
@@ -97,7 +100,7 @@ def _whole(text: str) -> Codes:
 def _forms(text: str) -> dict[int, str]:
     """Return the plain form of each character in the text that has one: decomposed, and empty if it is invisible."""
     forms = {}
-    for character in () if text.isascii() else set(text):
+    for character in () if text.isascii() else set(_ASCII.sub("", text)):
         form = "" if unicodedata.category(character) == "Cf" else unicodedata.normalize("NFKD", character)
         if (form := _PLAIN.get(character, form)) != character:
             forms[ord(character)] = form
@@ -109,7 +112,8 @@ def _folded(text: str, forms: dict[int, str]) -> tuple[Codes, Places]:
 
     Also returns where in `text` each stands.
     """
-    lower = (text.translate(forms) if forms else text).replace("İ", "I").lower().replace("ς", "σ")  # No longer.
+    plain = _NOT_ASCII.sub(lambda found: found[0].translate(forms), text) if forms else text
+    lower = plain.replace("İ", "I").lower().replace("ς", "σ")  # As long as `plain`.
     codes = np.maximum(_codes(lower), _SPACE)
     places = np.flatnonzero((codes != _SPACE) | (np.roll(codes, 1) != _SPACE))
     if not forms:

@@ -65,7 +65,10 @@ class Private:
         return self._hidden(text)
 
     def _hidden(self, text: str) -> str:
-        return _WORD.sub(self._hide, text) if self._turn else text
+        if not self._turn:
+            return text
+        hidden = set(filter(self._is_private, set(_WORD.findall(text))))
+        return _WORD.sub(lambda word: MARK if word[0] in hidden else word[0], text) if hidden else text
 
     def _learn(self, hidden: str, public: str) -> None:
         self.used = True
@@ -79,10 +82,10 @@ class Private:
                 if not word.islower():
                     self._names |= {fold(_unaccented(word))} - spoken
 
-    def _hide(self, word: re.Match[str]) -> str:
-        plain = fold(_unaccented(word[0])) if self._names else ""
+    def _is_private(self, word: str) -> bool:
+        plain = fold(_unaccented(word)) if self._names else ""
         ends = {end for length in _NAME_LENGTHS if length < len(plain) for end in (plain[:length], plain[-length:])}
-        return word[0] if self._turn.isdisjoint(_forms_within(word[0]) | (ends & self._names)) else MARK
+        return not self._turn.isdisjoint(_forms_within(word) | (ends & self._names))
 
 
 def _forms_within(word: str) -> set[str]:
