@@ -155,7 +155,8 @@ class ProjectHandle:
             answers.append(project.caches.index.ask(question))
 
         while self._index_built.is_set() or priority != Priority.HOOK:
-            await self._index_built.wait()
+            if not self._index_built.is_set():  # Even a set event would let a background job go first.
+                await self._index_built.wait()
             if not await self._index_step(priority, ask):
                 break
         return answers[0] if answers else None

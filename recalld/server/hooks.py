@@ -19,7 +19,7 @@ from recalld.project.handle import ProjectHandle
 from recalld.project.known import without_loaded_instructions
 from recalld.project.project import Project
 from recalld.project.worker import Priority
-from recalld.search import names_a_subject
+from recalld.search import Index, names_a_subject
 from recalld.server import protocol
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
@@ -135,10 +135,13 @@ class Hooks:
             return Reply()
         if not handle.snapshot.config.recall_on_prompt:
             return Reply()
-        known = given if started_here else await self._offline_context(checkout)  # The shim may have given it that.
-        budget = hook_output.PASSAGE_BYTES
-        passages = await handle.ask_index(lambda index: index.recall(query, known, session, budget), Priority.HOOK)
-        return hook_output.at_first_prompt(passages or "")
+
+        def recall(index: Index) -> str:
+            # If no daemon answered its start, the shim may have given it the copy.
+            known = given if started_here else offline_handoff.context(self._projects.home, checkout)
+            return index.recall(query, known, session, hook_output.PASSAGE_BYTES)
+
+        return hook_output.at_first_prompt(await handle.ask_index(recall, Priority.HOOK) or "")
 
 
 def _remember(sessions: dict[str, T], session: str, value: T) -> None:
