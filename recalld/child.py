@@ -1,24 +1,27 @@
 """Runs heavy work in a short-lived process, which has its own interpreter lock and takes its memory with it."""
 
+import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
-from typing import Any, BinaryIO, Generic, TypeVar
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
+from typing import IO, Any, Generic, TypeVar
 
 from recalld.errors import DaemonError, reported
 
 T = TypeVar("T")
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from recalld.child import _main; _main()"
+_END = object()
 
 
 class Results(Generic[T]):
     """What the child's generator yields. The child runs ahead only as far as the pipe holds."""
 
-    def __init__(self, pipe: BinaryIO) -> None:
+    def __init__(self, pipe: IO[bytes]) -> None:
         self._pipe = pipe
 
     def __aiter__(self) -> "Results[T]":
@@ -27,15 +30,9 @@ class Results(Generic[T]):
     async def __anext__(self) -> T:
         from anyio import to_thread  # The child does without anyio, and starts sooner.
 
-        try:
-            kind, value = await to_thread.run_sync(pickle.load, self._pipe, abandon_on_cancel=True)
-        except (EOFError, pickle.UnpicklingError):
-            raise DaemonError("a process of Recall's ended early, perhaps for lack of memory; try again") from None
-        if kind == "error":
-            raise DaemonError(*value)
-        if kind == "end":
+        item: T = await to_thread.run_sync(_receive, self._pipe, abandon_on_cancel=True)
+        if item is _END:
             raise StopAsyncIteration
-        item: T = value
         return item
 
 
@@ -52,11 +49,33 @@ async def in_child(generator: Callable[..., Iterable[T]], *arguments: Any) -> As
         process = await to_thread.run_sync(_start, pickle.dumps((generator, arguments)))
     try:
         assert process.stdout
-        yield Results(process.stdout)  # type: ignore[arg-type]
+        yield Results(process.stdout)
     finally:
         process.kill()
         with CancelScope(shield=True):
             await to_thread.run_sync(process.__exit__, None, None, None)
+
+
+@contextmanager
+def blocking_child(generator: Callable[..., Iterable[T]], *arguments: Any) -> Iterator[Iterator[T]]:
+    """Like `in_child`, for a child that shares out its work. If the caller is killed, the next item ends this one."""
+    with _start(pickle.dumps((generator, arguments))) as process:
+        try:
+            assert process.stdout
+            yield iter(partial(_receive, process.stdout), _END)
+        finally:
+            process.kill()
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    """Return the child's next item, or `_END`."""
+    try:
+        kind, value = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        raise DaemonError("a process of Recall's ended early, perhaps for lack of memory; try again") from None
+    if kind == "error":
+        raise DaemonError(*value)
+    return _END if kind == "end" else value
 
 
 def _start(call: bytes) -> "subprocess.Popen[bytes]":
@@ -70,6 +89,7 @@ def _start(call: bytes) -> "subprocess.Popen[bytes]":
 
 def _main() -> None:
     os.nice(5)  # Hooks and the user's own programs go first.
+    gc.set_threshold(100_000)  # Bulk work makes many objects and few cycles.
     try:
         generator, arguments = pickle.load(sys.stdin.buffer)
         for item in generator(*arguments):

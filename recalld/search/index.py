@@ -43,7 +43,7 @@ class Index:
     def add(self, session: str, events: Sequence[Event], revision: str) -> None:
         """Take the events appended to a session since the last call, in one transaction with the revision."""
         with _reporting_damage():
-            self._file.add([Addition(session, events, revision)])
+            self._file.add([Addition.of(session, events, revision)])
 
     def drop(self, session: str) -> None:
         """Take a session out of all answers. Its bytes stay until `purge`, or the next question or opening."""

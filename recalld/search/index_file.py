@@ -7,7 +7,7 @@ into one `postings` row per term. So a turn costs a few appended rows, and a que
 
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,7 +19,7 @@ from recalld.search.passages import Kind, labelled_passages
 from recalld.search.purge import purge
 from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Table
-from recalld.text.terms import packed
+from recalld.text.terms import SHARED, Tokenizer
 from recalld.text.words import STOP_WORDS
 
 # Raise the number with any change to the schema, to passages or to terms.
@@ -56,12 +56,30 @@ class PassageRow(NamedTuple):
     text: str
 
 
+# An event's time, branch and its checksum, whether it opens a turn, the path that it touched and whether as an edit,
+# and its passages as (kind, speaker, text, checksum, terms). Plain tuples pass between processes fastest.
+_CutEvent = tuple[int, str, int, bool, tuple[str, bool] | None, list[tuple[int, str, str, int, bytes]]]
+
+
 class Addition(NamedTuple):
-    """The events that a session has gained, and the revision that it has with them."""
+    """The events that a session has gained, cut into passages, and the revision that it has with them."""
 
     session: str
-    events: Iterable[Event]
+    events: list[_CutEvent]
     revision: str
+
+    @classmethod
+    def of(cls, session: str, events: Iterable[Event], revision: str, tokenizer: Tokenizer = SHARED) -> "Addition":
+        return cls(session, [_cut(event, tokenizer) for event in events], revision)
+
+
+def _cut(event: Event, tokenizer: Tokenizer) -> _CutEvent:
+    file = (event.text, event.kind == "edit") if event.kind in ("read", "edit") else None
+    found = [
+        (int(kind), speaker, text, checksum(text), tokenizer.packed(text))
+        for kind, speaker, text in labelled_passages(event)
+    ]
+    return event.at, event.branch, checksum(event.branch), event.opens_turn or event.kind == "note", file, found
 
 
 def checksum(text: str) -> int:
@@ -147,44 +165,40 @@ class IndexFile:
         found = self._db.execute("SELECT id FROM sessions WHERE name = ?", (session,)).fetchone()
         return int(found[0]) if found else None
 
-    def add(self, additions: Iterable[Addition], tokenize: Callable[[str], bytes] = packed) -> None:
+    def add(self, additions: Iterable[Addition]) -> None:
         """Add all of them in one transaction."""
         try:
             with self._db:
                 batch = _Batch(len(self.table), len(self.table.turn_session))
                 for addition in additions:
-                    self._add(addition, batch, tokenize)
+                    self._add(addition, batch)
                 self._write(batch, seal=False)
         except BaseException:
             self._load()  # The transaction was rolled back, so what is in memory is ahead of the file.
             raise
 
-    def _add(self, addition: Addition, batch: "_Batch", tokenize: Callable[[str], bytes]) -> None:
+    def _add(self, addition: Addition, batch: "_Batch") -> None:
         self._db.execute("INSERT OR IGNORE INTO sessions (name) VALUES (?)", (addition.session,))
         number, turn = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (addition.session,)).fetchone()
-        branch, branch_sum = "", 0
-        for event in addition.events:
-            if event.branch != branch:
-                branch, branch_sum = event.branch, checksum(event.branch)
-            found = labelled_passages(event)
-            if turn is None or event.opens_turn or event.kind == "note":
+        for at, branch, branch_sum, opens_turn, file, found in addition.events:
+            if turn is None or opens_turn:
                 turn, batch.turns = batch.turns, batch.turns + 1
-                found = found or [(Kind.DROPPED, "", "")]  # A turn's number is taken only by a passage.
-            if event.kind in ("read", "edit") and not self._note_file(event, turn):
+                found = found or [(Kind.DROPPED, "", "", 0, b"")]  # A turn's number is taken only by a passage.
+            if file and not self._note_file(*file, turn):
                 continue
-            for kind, speaker, text in found:
-                terms = tokenize(text)
-                same = checksum(f"{turn} {text}" if event.kind == "edit" else text)  # Each edit has its own reason.
+            for kind, speaker, text, same, terms in found:
+                if file and file[1]:  # Each edit has its own reason.
+                    same = checksum(f"{turn} {text}")
                 batch.texts.append((batch.first + len(batch.texts), number, branch, speaker, text))
-                batch.rows.append((event.at, number, turn, branch_sum, same, len(terms) // 4, kind))
+                batch.rows.append((at, number, turn, branch_sum, same, len(terms) // 4, kind))
                 batch.terms += terms
             if len(self._open_terms) + len(batch.terms) >= 4 * SEGMENT:
                 self._write(batch, seal=True)
         self._db.execute("UPDATE sessions SET revision = ?, turn = ? WHERE id = ?", (addition.revision, turn, number))
 
-    def _note_file(self, event: Event, turn: int) -> bool:
+    def _note_file(self, path: str, edited: bool, turn: int) -> bool:
         """Record that the turn read or edited the file, and say whether that is new."""
-        row = (event.text.rpartition("/")[2], event.text, turn, event.kind == "edit")
+        row = (path.rpartition("/")[2], path, turn, int(edited))
         return self._db.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", row).rowcount > 0
 
     def _write(self, batch: "_Batch", *, seal: bool) -> None:

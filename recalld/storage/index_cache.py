@@ -2,13 +2,15 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 from recall_shim.shared import name_for, stamp
+from recalld.child import blocking_child
 from recalld.errors import DaemonError, RetryLater
 from recalld.events import Event
 from recalld.search import Hit, Index, Query
@@ -27,6 +29,7 @@ _FOLDER, _INDEX, _BUILT = "search", "index.db", "built.db"
 _SLICE = 1000  # Events indexed at once.
 _UNFINISHED = "0 0 "  # No session has this revision, so one that a crash left half indexed is redone.
 _CHILD_PAYS = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
+_READERS, _READERS_PAY = 2, 16 << 20  # From this size on, more processes take turns to read sessions for the child.
 _CHILD_WORDS = 200_000
 
 
@@ -117,17 +120,24 @@ class IndexCache(Cache):
 def build_index(plan: RebuildPlan) -> Iterator[None]:
     """Index the whole history, for `in_child`. Yields once if that succeeds; else `step` does the work or says why."""
     with suppress(sqlite3.DatabaseError, OSError):
-        with closing(IndexFile(plan.target, "build")) as file:
-            file.add(_unchanged_sessions(plan), Tokenizer(_CHILD_WORDS).packed)
+        with ExitStack() as stack:
+            sessions = list(plan.history.catalog.entries)
+            readers = [_unchanged_sessions(plan, sessions)]
+            if plan.history.catalog.size >= _READERS_PAY:
+                shares = (sessions[first::_READERS] for first in range(_READERS))
+                readers = [stack.enter_context(blocking_child(_unchanged_sessions, plan, share)) for share in shares]
+            file = stack.enter_context(closing(IndexFile(plan.target, "build")))
+            file.add(filter(None, chain.from_iterable(zip_longest(*readers))))
         yield
 
 
-def _unchanged_sessions(plan: RebuildPlan) -> Iterator[Addition]:
+def _unchanged_sessions(plan: RebuildPlan, sessions: Iterable[str]) -> Iterator[Addition]:
     """Yield the sessions, checking each after it is read, since the history can be edited meanwhile."""
-    for session, extent in plan.history.catalog.entries.items():
-        events = plan.history.events(session, plan.root)
+    tokenizer = Tokenizer(_CHILD_WORDS)
+    for session in sessions:
+        events, extent = plan.history.events(session, plan.root), plan.history.catalog.entries[session]
         if crc32(plan.history.text(session)) == extent.crc:
-            yield Addition(session, events, extent.revision)
+            yield Addition.of(session, events, extent.revision, tokenizer)
 
 
 def search_unchanged(

@@ -8,7 +8,9 @@ import pytest
 from recalld.search import Query, across
 from recalld.search.index_file import IndexFile
 from recalld.storage import index_cache
-from recalld.storage.index_cache import IndexCache, build_index, search_unchanged
+from recalld.storage.folder import Folder
+from recalld.storage.history_file import HistoryFile
+from recalld.storage.index_cache import IndexCache, RebuildPlan, build_index, search_unchanged
 from recalld.storage.state_dir import known
 
 
@@ -52,6 +54,21 @@ def test_an_index_built_in_a_child_gives_the_same_answers(local, project, added,
     assert project.client.search("cache host", kind="prompt") == before
     assert len(before) == 3
     assert added == []
+
+
+@pytest.mark.process
+def test_an_index_built_with_reading_processes_is_the_same_file(local, project, monkeypatch, tmp_path):
+    def built(readers_pay):
+        monkeypatch.setattr(index_cache, "_READERS_PAY", readers_pay)
+        (target := tmp_path / f"{readers_pay}.db").touch()
+        history = HistoryFile(Folder(project.root, ".recall"))
+        assert list(build_index(RebuildPlan(history, str(project.root), target))) == [None]
+        return target.read_bytes()
+
+    project.client.save()
+    alone = built(1 << 30)
+    assert b"quagga" in alone
+    assert built(0) == alone
 
 
 def test_forget_indexes_only_the_changed_session_again(local, project, added):
@@ -110,7 +127,7 @@ def test_of_many_closed_indexes_the_best_are_read(tmp_path, session, text, winne
     for number in range(10):
         said = "Fix the pelican feeder" if number == 3 else "The pelican is a bird"
         with closing(IndexFile(tmp_path / str(number))) as file:
-            file.add([index_cache.Addition("s", session("s", ("prompt", said), day=number), "")])
+            file.add([index_cache.Addition.of("s", session("s", ("prompt", said), day=number), "")])
     found = across.search_closed(
         across.Closed(path.name, path, "", Query(text, limit=1)) for path in tmp_path.iterdir()
     )
