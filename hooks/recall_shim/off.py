@@ -42,7 +42,10 @@ def note_unanswered(home: str, project: str, payload: dict[str, Any], client: st
     """Note a hook that no daemon heard. If a marker file pauses the project, return since when and until when."""
     session, fields = _fields(payload, client)
     user, roots = _config(home if env("RECALL_HOME") else f"{env('HOME')}/.config/recall"), _possible_roots(project)
-    if any(config.get("capture_history") is False for config in (user, *map(_config, roots[:1]))):
+    configured = [project] if roots else []  # The session's folder, and in a checkout each one up to its top.
+    while roots and os.path.lexists(f"{roots[0]}/.git") and configured[-1] != roots[0]:
+        configured.append(os.path.dirname(configured[-1]))
+    if any(config.get("capture_history") is False for config in (user, *map(_config, configured))):
         note(home, client, session, OFF, by_config=True, **fields)
         return None
     for root in roots:

@@ -141,6 +141,18 @@ def test_without_a_daemon_capture_history_false_is_noted(project):
     assert prompts(project) == ["After"]
 
 
+@pytest.mark.parametrize(("configured", "kept"), [("a/b", []), ("a", []), (".", []), ("beside", ["Said"])])
+def test_without_a_daemon_a_subfolder_with_capture_off_is_noted(project, configured, kept):
+    for folder in (".git", "a/b", "beside"):
+        (project.root / folder).mkdir(parents=True, exist_ok=True)
+    (project.root / configured / "recall.config.json").write_text('{"capture_history": false}')
+    session = Transcript(project.root.parent / f"{some_id()}.jsonl", cwd=project.root / "a/b").turn("Said")
+    hook(project, session, "Stop", on=True)
+    (project.root / configured / "recall.config.json").unlink()
+    project.take(ref(session.turn("After")))
+    assert prompts(project) == [*kept, "After"]
+
+
 def test_without_a_daemon_a_project_cannot_turn_capture_back_on(project, monkeypatch):
     monkeypatch.setenv("RECALL_HOME", str(project.home))
     (project.home / "recall.config.json").write_text('{"capture_history": false}')
