@@ -223,13 +223,16 @@ class IndexFile:
         rows = b"".join(block for (block,) in blocks)
         self._db.execute("DELETE FROM blocks WHERE first >= ?", (first,))
         self._db.execute("INSERT INTO blocks VALUES (?, ?, NULL)", (first, rows))
-        holders = np.repeat(np.arange(first, len(self.table), dtype=np.uint64), self.table.length[first:])
-        pairs = np.sort(np.frombuffer(self._open_terms, np.uint32).astype(np.uint64) << 32 | holders)
-        terms = (pairs >> 32).astype(np.int64)
-        starts = np.flatnonzero(np.diff(terms, prepend=-1))
-        numbers, bounds = bytearray(pairs.astype(np.int32)), (starts * 4).tolist()  # sqlite3 binds a bytearray fastest.
+        # One array, sorted in place: the heap never gives back what a large temporary has taken.
+        pairs = np.empty((len(self._open_terms) // 4, 2), "<u4")
+        holders, terms = pairs.T
+        holders[:] = np.repeat(np.arange(first, len(self.table), dtype=np.uint32), self.table.length[first:])
+        terms[:] = np.frombuffer(self._open_terms, np.uint32)
+        pairs.view("<u8").ravel().sort()
+        starts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1]))
+        numbers, bounds = bytearray(holders.astype(np.int32)), (starts * 4).tolist()  # A bytearray is bound fastest.
         lists = map(numbers.__getitem__, map(slice, bounds, [*bounds[1:], None]))
-        keys = (terms[starts] | first << 32).tolist()
+        keys = (terms[starts].astype(np.int64) | first << 32).tolist()
         self._db.executemany("INSERT INTO postings VALUES (?, ?)", zip(keys, lists, strict=False))
         self._segments.append(first)
         self._open_first, self._open_terms = len(self.table), bytearray()
