@@ -105,7 +105,7 @@ def uninstall(client: Client, *, purge: bool) -> Iterator[str]:
         for project in projects.values():
             stored.purge(project)
     for folder in homes:
-        yield f"State:    {'removed from' if stored.remove_home(Path(folder)) else 'none in'} {folder}"
+        yield f"State:    {stored.remove_state(Path(folder), purge=purge)}"
     if erased := [str(directory) for directory, project in projects.items() if not project.has_files]:
         yield _list("\nErased the history in:", erased)
     if kept := [str(directory) for directory, project in projects.items() if project.has_files]:

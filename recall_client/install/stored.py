@@ -88,12 +88,12 @@ def remove_state(home: Path, *, purge: bool) -> str:
     """
     off = home / "off"
     keep_off = not purge and any(off.glob("*/*"))
-    done = f"{'removed from' if remove_home(home, keep_off=keep_off) else 'none in'} {home}"
+    done = f"{'removed from' if _remove_home(home, keep_off=keep_off) else 'none in'} {home}"
     reason = "it holds no text, and keeps turns said with capture off out of a later install; --purge removes it"
     return f"{done}, except {off}: {reason}" if keep_off else done
 
 
-def remove_home(home: Path, *, keep_off: bool = False) -> bool:
+def _remove_home(home: Path, *, keep_off: bool) -> bool:
     """Remove the state, and return whether there was any. From a RECALL_HOME, only Recall's own names go."""
     socket = Path(socket_path(str(home)))
     if socket.parent != home:

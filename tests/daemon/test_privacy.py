@@ -153,3 +153,54 @@ def test_forget_refuses_what_is_unclear(local, what):
     with pytest.raises(RecallError):
         project.client.forget(**what, yes=True)
     assert project.history == before
+
+
+def under_off(project, session, prompt, source="startup", copied=b""):
+    project.hook("SessionStart", session, source=source, env={"RECALL": "off"})
+    session.raw(copied).turn(prompt)
+    for event in ("Stop", "SessionEnd"):
+        project.hook(event, session, env={"RECALL": "off"})
+    return session
+
+
+@pytest.mark.parametrize("copied_before_start", [False, True])
+def test_an_off_fork_does_not_bring_back_its_deleted_off_parent(local, copied_before_start):
+    project = local.project()
+    project.session(start="2026-01-01").turn("Said in the open")
+    parent = under_off(project, project.session(start="2026-01-02"), "Letter to Quillq")
+    fork, copied = project.session(), b"".join(parent.lines)
+    copied = copied.replace(parent.session.encode(), fork.session.encode())
+    under_off(project, fork.raw(copied * copied_before_start), "More", "resume", copied * (not copied_before_start))
+    parent.path.unlink()
+    project.client.import_()
+    assert "Said in the open" in project.history
+    assert local.files_holding("Quillq") == []
+
+
+def test_off_turns_stay_out_after_an_uninstall_unless_it_purges(local):
+    project = local.project()
+    project.work("Said in the open")
+    under_off(project, project.session(), "Letter to Quillq")
+    assert str(local.state / "off") in local.recall("uninstall").stdout
+    assert [path.name for path in local.state.iterdir()] == ["off"]
+    project.client.import_()
+    assert local.files_holding("Quillq") == []
+    assert local.recall("uninstall", "--purge", "--yes").returncode == 0
+    assert not local.state.exists()
+
+
+@pytest.mark.parametrize("heard", [False, True])
+@pytest.mark.parametrize("options", [(), ("--all",)])
+def test_capture_off_in_the_subfolder_where_a_session_starts(local, heard, options):
+    project = local.project()
+    (folder := project.root / "clients/acme").mkdir(parents=True)
+    (config := folder.parent / "recall.config.json").write_text('{"capture_history": false}')
+    project.work("Said in the open")
+    session = project.session(folder).turn("Letter to Quillq")
+    if heard:
+        project.save(session)
+        config.unlink()
+    project.session().turn("Only imported")
+    assert local.recall("import", *options, cwd=project.root).returncode == 0
+    assert "Only imported" in project.history
+    assert local.files_holding("Quillq") == []

@@ -89,7 +89,7 @@ def test_broken_settings_stop_both_commands_before_any_change(local):
     assert not local.state.exists()
 
 
-def test_uninstall_leaves_only_the_projects_files(sandbox):
+def test_uninstall_leaves_only_the_projects_files_and_the_record_of_off(sandbox):
     project, second = sandbox.project(), sandbox.path / "work-account"
     succeeded(sandbox.recall("install"))
     succeeded(sandbox.recall("install", env={"CLAUDE_CONFIG_DIR": str(second)}))
@@ -101,7 +101,8 @@ def test_uninstall_leaves_only_the_projects_files(sandbox):
 
     assert f"  {project.directory}\n" in succeeded(sandbox.recall("uninstall"))
     fire(project, "Stop", session, hook)  # From a session that is still open.
-    assert not sandbox.state.exists()
+    assert [path.name for path in sandbox.state.iterdir()] == ["off"]
+    assert sandbox.files_holding("Off the record") == []
     assert settings_path(sandbox).read_text() == (second / "settings.json").read_text() == "{}\n"
     assert {path.parent for path in sandbox.files_holding("zeppelin")} == {project.directory}
     succeeded(sandbox.recall("uninstall"))
