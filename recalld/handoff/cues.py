@@ -16,7 +16,8 @@ def _pattern(*alternatives: str) -> re.Pattern[str]:
 
 # Words that may stand before an order.
 _OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
-_STATES_OF_MIND = "worry|know|think|forget|bother|need|see|care|understand|get|like|remember"
+# After "don't", these verbs tell of a state of mind, or of a detail of the feature at hand.
+_NO_RULE = "worry|know|think|forget|bother|need|see|care|understand|get|like|remember|(?:add|show|display) the"
 
 LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
     r"\b(?:from now on|going forward|in (?:the )?future,|keep in mind)|" + _OPENING + r"remember(?: that|:|,)",
@@ -35,9 +36,9 @@ ALWAYS = _pattern(  # An order that begins with "always" or "never". "Always fai
     _OPENING + r"(?:prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
 )
 GENERAL = _pattern(  # An order in general terms, which lasts if it is said alone and is not PASSING.
-    _OPENING + r"(?:don'?t|do not|you (?:must|may) not|avoid|stop using)\s(?!" + _STATES_OF_MIND + ")",
+    _OPENING + r"(?:don'?t|do not|you (?:must|may) not|avoid|stop using)\s(?!" + _NO_RULE + ")",
     _OPENING + r"we (?:don'?t|do not|never|only|always) (?:use|keep|commit|do|store|push|deploy|allow|support)\b",
-    _OPENING + r"use \w+, not \w+\W*$|^\w+ \w+s must (?:not )?be ",
+    _OPENING + r"use \w+, not \w+\W*$|^(?!the )\w+ \w+s must (?:not )?be ",
 )
 PASSING = _pattern(  # The sentence is about the work at hand.
     r"\b(?:for now|right now|yet|today|once|this(?! (?:repo|project|codebase))|that|these|those|here|anything\W*$)",

@@ -19,6 +19,7 @@ Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit
 
 _BLOCK_BYTES = 800  # A longer block is shortened.
 _REQUEST_BYTES = 420
+_REMARKS = 2  # Kept of what the model said on the way to its closing reply.
 _REMARK_BYTES = 100  # What is shorter, between two tool calls, only announces the next.
 _MOST_BLOCKS = {"detail": 6, "plan": 12, "remark": 6, "reply": 24}  # Of one message: the first and the last.
 _MOST_CHARACTERS = 20_000  # Read at each end of one message.
@@ -64,8 +65,10 @@ class Passages(NamedTuple):
 def passages_of(events: list[Event], reply: Event | None) -> Passages:
     """Cut a turn's events into passages, the request first. `reply` is the event that closes the turn."""
     last = reply or next((event for event in reversed(events) if event.kind == "reply"), None)
+    remarks = [event for event in events if event.kind == "reply" and event is not last]
+    dropped = {id(event) for event in sorted(remarks, key=lambda event: -len(event.text))[_REMARKS:] if reply}
     items = []
-    for event in events:
+    for event in (event for event in events if id(event) not in dropped):
         if event is last:
             items += _split("reply" if reply else "remark", speaker_of(event), event.text)
         else:

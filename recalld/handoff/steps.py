@@ -32,7 +32,7 @@ def from_tool_calls(work: Work) -> list[Item]:
     if not work.lead:
         return []
     earlier = [other for other in work.older if other.is_work]
-    sessions = [*reversed(earlier), work.lead, *reversed(work.newer)]
+    sessions = [*reversed(earlier), work.lead, *reversed([] if work.is_asked_for else work.newer)]
     ours = [other for other in sessions if other.branch == work.lead.branch]
     recent = [other for other in ours if not any(other is old for old in earlier[_TASK_SESSIONS:])]
     return [*_failures(work, sessions, ours), *_tasks(work, recent)]

@@ -16,7 +16,7 @@ MAX_TEXT = 1000  # Characters of a note or goal.
 
 
 class Corrector:
-    """`known` are the corrections so far. All text that it is given must be clean already."""
+    """Records notes and corrections. `known` are those so far, and all text that it is given must be clean already."""
 
     def __init__(self, store: HistoryStore, known: Corrections) -> None:
         self._store, self._known = store, known

@@ -22,7 +22,10 @@ _Saved = dict[str, tuple[str, Digest | None]]  # By session: its revision and di
 
 
 class MemoryCache(Cache):
-    """The file holds words of the history, so it is deleted whenever a session is edited or removed."""
+    """Owns a project's `Memory` and the file of its digests.
+
+    The file holds words of the history, so it is deleted whenever a session is edited or removed.
+    """
 
     def __init__(self, store: HistoryStore) -> None:
         saved: _Saved = {}

@@ -56,6 +56,8 @@ def test_a_rule_is_picked_out_of_the_opening_request(project):
         "Don't run the slow tests this time",
         "Don't commit yet",
         "Never mind the footer",
+        "Do not add the full names",
+        "The icons must be pngs",
         "Never seen this error before. Fix the login page.",
         "Fix the upload test. Always fails on the second run.",
         "It deleted my files without asking, find out why.",
