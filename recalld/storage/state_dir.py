@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import msgspec
 
 from recall_shim.shared import Stamp, name_for
 from recalld import clock
-from recalld.errors import DaemonError
+from recalld.errors import DaemonError, RetryLater
 from recalld.history.ledger import FORMAT, Ledger, Line, Pause, Written, encode
 from recalld.storage.folder import CHUNK, Folder, is_half_written, size_of
 from recalld.storage.history_file import HistoryFile
@@ -140,16 +140,16 @@ class StateDir:
         return copy[1:] == (original[1] + extra, original[2]) if original else not copy
 
     def copy_from(self, history: HistoryFile) -> None:
-        """Make the mirror equal to `history` and the ledger beside it."""
+        """Make the mirror equal to `history` and the ledger beside it. Raises RetryLater if one has just gone."""
         mirror, stamp = self.make(self.mirror.folder), history.stamp
         if not stamp:
             mirror.remove(HISTORY)
         elif not self.mirrors(HISTORY, stamp):
-            mirror.replace(HISTORY, history.without_secrets(), sync=False)
+            mirror.replace(HISTORY, _unless_deleted(history.without_secrets(), history.folder, HISTORY), sync=False)
             self.record.mirror_extra = size_of(mirror.stamp(HISTORY)) - size_of(stamp)
             self._date_mirror(HISTORY, stamp)
         if not self.mirrors(LEDGER, stamp := history.folder.stamp(LEDGER)):
-            mirror.replace(LEDGER, history.folder.chunks(LEDGER), sync=False)
+            mirror.replace(LEDGER, _unless_deleted(history.folder.chunks(LEDGER), history.folder, LEDGER), sync=False)
             self._date_mirror(LEDGER, stamp)
 
     def mirror_text(self, text: bytes, original: Stamp) -> None:
@@ -257,6 +257,13 @@ class StateDir:
 
     def _date_mirror(self, name: str, original: Stamp) -> None:
         os.utime(self.mirror.folder.path / name, ns=(original[2], original[2]))
+
+
+def _unless_deleted(chunks: Iterable[bytes], folder: Folder, name: str) -> Iterator[bytes]:
+    """Yield a file's `chunks`, then raise RetryLater if it is gone: a missing file reads as an empty one."""
+    yield from chunks
+    if not folder.stamp(name):
+        raise RetryLater(f"{folder.path / name} was deleted while it was copied; try again in a moment")
 
 
 def discard(folder: Folder) -> None:

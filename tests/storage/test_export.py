@@ -124,11 +124,11 @@ def test_edits_by_hand_are_not_undone(machines):
     assert laptop.history == edited
 
 
-def test_an_export_is_a_backup(machines):
+def test_an_export_is_a_backup(machines, tmp_path):
     laptop, _ = machines
     laptop.work("Fix the cart")
     path, before = exported(laptop), memory(laptop)
-    shutil.rmtree(laptop.directory)
+    laptop.directory.rename(tmp_path / "trash")
     assert not laptop.client.import_([path])["restorable"]
     assert memory(laptop) == before
 
