@@ -5,13 +5,14 @@ import stat
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 from zlib import crc32
 
 import msgspec
 
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef, Unreadable
 from recalld.errors import explain
+from recalld.text.json import decode
 
 MAX_LINE = 128 << 20
 
@@ -34,8 +35,9 @@ class LineParser(Protocol):
     def finish(self) -> list[Entry]:
         """Return the entries that were waiting for a later line."""
 
-    def is_whole(self, line: bytes | bytearray) -> bool:
-        """Whether a last line lacks nothing but its newline."""
+    @property
+    def decoder(self) -> msgspec.json.Decoder[Any]:
+        """The decoder of one line's record."""
 
 
 class _Cursor(msgspec.Struct, omit_defaults=True):
@@ -111,7 +113,7 @@ class JsonlReader:
             length = len(line or b"")
             if not (line and line.endswith(b"\n")):
                 line, length, ended = _rest_of_line(file, line or b"")
-                if not (ended or (line and parser.is_whole(line))):
+                if not (ended or (line and _is_whole(line, parser))):
                     self._unfinished_line = True
                     break
             if line is None:
@@ -141,3 +143,11 @@ def _anchor(file: BinaryIO, offset: int) -> int:
     """Return a checksum of how the file's first `offset` bytes begin and end."""
     size = min(offset, 4096)
     return crc32(os.pread(file.fileno(), size, offset - size), crc32(os.pread(file.fileno(), size, 0)))
+
+
+def _is_whole(line: bytes | bytearray, parser: LineParser) -> bool:
+    """Tell whether a last line lacks nothing but its newline."""
+    try:
+        return line.endswith(b"}") and bool(decode(parser.decoder, line))
+    except ValueError:
+        return False

@@ -55,6 +55,8 @@ class Reader:
     `entrypoint` is the hook's, for transcripts whose records name none.
     """
 
+    decoder = RECORD
+
     def __init__(self, session: str, root: str, entrypoint: str = "") -> None:
         self.skipped: Counter[str] = Counter()
         self.at = 0  # The time of the latest record that has one.
@@ -113,12 +115,6 @@ class Reader:
         self._emit_queued(self._queue.unrecorded(sys.maxsize) + self._queue.waiting())
         self._emit_unfinished()
         return self._drain()
-
-    def is_whole(self, line: Line) -> bool:
-        try:
-            return line.endswith(b"}") and bool(decode(RECORD, line))
-        except ValueError:
-            return False
 
     @property
     def _scripted(self) -> bool:

@@ -46,6 +46,8 @@ class Parser:
     Keys are made of turn ids, call ids and text, which an old fork's copies keep; their times are new.
     """
 
+    decoder = RECORD
+
     def __init__(self, session: str, root: str, relatives: Relatives | None) -> None:
         self.skipped: Counter[str] = Counter()
         self._timestamp, self._at = "", 0
@@ -91,12 +93,6 @@ class Parser:
     def finish(self) -> list[Entry]:
         self._end_commands()
         return self.feed(b"")
-
-    def is_whole(self, line: Line) -> bool:
-        try:
-            return line.endswith(b"}") and bool(decode(RECORD, line))
-        except ValueError:
-            return False
 
     def _parse(self, line: Line) -> None:
         if (name := payload_type(line)) in IGNORED or (name.endswith("call_output") and not self._calls):

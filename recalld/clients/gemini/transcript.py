@@ -43,6 +43,8 @@ class Parser:
     them and the prompts before them as copies.
     """
 
+    decoder = RECORD
+
     def __init__(self, session: str, root: str, directory: str) -> None:
         self.skipped: Counter[str] = Counter()
         self.at = 0
@@ -77,12 +79,6 @@ class Parser:
         self._emit_waiting()
         self._emit_unfinished()
         return self._drain()
-
-    def is_whole(self, line: Line) -> bool:
-        try:
-            return line.endswith(b"}") and bool(decode(RECORD, line))
-        except ValueError:
-            return False
 
     def _decoded(self, data: Line | Raw) -> Record | None:
         try:
