@@ -32,6 +32,7 @@ Kind = Literal[
 ]
 
 NOTES = "notes"
+DEFAULT_CLIENT = "claude"  # The client of an event, session or hook that names none.
 USER_KINDS = frozenset({"prompt", "slash", "aside", "answer", "note"})
 
 _LAST_MOMENT = 253_402_300_799_000  # The end of the year 9999.
@@ -49,7 +50,7 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     session: str = ""
     branch: str = ""
     headless: bool = False  # No person drives the session: a script, a schedule or another agent does.
-    client: str = "claude"  # The coding agent that ran the session.
+    client: str = DEFAULT_CLIENT  # The coding agent that ran the session.
     redated: bool = False  # Its own date lay in the future, so `at` is when it was taken in.
     foreign: bool = False  # It came with a copied `.recall/` that the user has not adopted. Never written down.
 
@@ -61,6 +62,11 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     @property
     def opens_turn(self) -> bool:
         return self.kind in ("prompt", "slash", "message") or (self.kind == "plan" and self.status == "approved")
+
+
+def in_project(path: str) -> bool:
+    """Whether the path of a "read" or "edit" event lies inside the project."""
+    return not path.startswith(("/", "~"))
 
 
 def milliseconds(timestamp: str) -> int:

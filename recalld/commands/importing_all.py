@@ -1,7 +1,6 @@
 """`recall import --all`: imports every project that an agent has sessions for, one after the other."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,9 +12,10 @@ from recalld.commands import importing
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.intake import discovery
-from recalld.project.config import Settings, subfolder_is_off
+from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
-from recalld.project.locate import common_git_dir, locate, main_checkout, worktrees
+from recalld.project.locate import main_checkout, worktrees
+from recalld.project.past import belonging, project_root
 from recalld.storage.checkout import Checkout
 
 _Plan = dict[Checkout, list[PastSession]]
@@ -58,12 +58,7 @@ def _plan(known: Container[Path], home: Path, homes: Mapping[str, Path]) -> tupl
     if user.hold:
         raise DaemonError(user.hold, "paused")
 
-    @cache
-    def root_of(directory: str) -> Path | None:
-        with suppress(DaemonError, OSError):
-            return locate(directory, user.config, known).root
-        return None
-
+    root_of = cache(partial(project_root, user.config, known))
     roots = sorted({root for past in discovery.stored_sessions((), homes) if (root := root_of(past.directory))})
     # Given the folders, an agent's store can also place the sessions that have moved.
     stored = discovery.stored_sessions([top for root in roots for top in (root, *worktrees(root))], homes)
@@ -76,11 +71,4 @@ def _sessions_of(
 ) -> list[PastSession]:
     config = Settings(home, root).load().config
     near = [past for past in stored if root_of(past.directory) in (root, None)]
-    return discovery.belonging(
-        near,
-        root,
-        common_git_dir(root),
-        root_of=root_of,
-        excluded=lambda folder: config.excludes(folder) or subfolder_is_off(folder, root),
-        output_dir=config.output_dir,
-    )
+    return belonging(near, root, config, root_of)

@@ -5,7 +5,7 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from recalld.events import Event, Kind, milliseconds
+from recalld.events import DEFAULT_CLIENT, Event, Kind, milliseconds
 from recalld.history import legacy
 from recalld.history.escape import NEWLINE, unescape
 from recalld.history.render import ITEMS
@@ -34,14 +34,14 @@ def values(words: str) -> dict[str, str]:
 
 def _blocks(text: str) -> list[Event]:
     events: list[Event] = []
-    block = "", "", False, "claude", False  # Session, branch, headless, client and redated.
+    block = "", "", False, DEFAULT_CLIENT, False  # Session, branch, headless, client and redated.
     pieces = COMMENT.split(text)
     for i in range(1, len(pieces), 3):
         before, kind, words, after = pieces[i - 1 : i + 3]
         if kind == "recall/1":
             given = values(words)
-            session, branch, client = given.get("session", ""), given.get("branch", ""), given.get("client", "claude")
-            block = session, branch, "headless" in given, client, "redated" in given
+            session, branch = given.get("session", ""), given.get("branch", "")
+            block = session, branch, "headless" in given, given.get("client", DEFAULT_CLIENT), "redated" in given
             continue
         quote = unescape("\n".join(_QUOTED.findall(after)))
         if kind == "detail":

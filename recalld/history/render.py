@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from recalld.events import NOTES, Event
+from recalld.events import DEFAULT_CLIENT, NOTES, Event
 from recalld.history.escape import NEWLINE, escape, escape_value
 
 BLOCK = "<!-- recall/1 "
@@ -97,7 +97,7 @@ def comment(event: Event) -> str:
 
 def _marker(event: Event) -> str:
     headless = " headless=1" if event.headless else ""
-    client = f" client={escape_value(event.client)}" if event.client != "claude" else ""
+    client = f" client={escape_value(event.client)}" if event.client != DEFAULT_CLIENT else ""
     redated = " redated=1" if event.redated else ""
     branch = f" branch={escape_value(event.branch)}" if event.branch else ""
     return f"{BLOCK}session={escape_value(event.session)}{headless}{client}{redated}{branch} -->"

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from recall_shim.shared import stamp
 from recalld import clock
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
-from recalld.clients.registry import DEFAULT_AGENT, adapter_for
-from recalld.events import Event
+from recalld.clients.registry import adapter_for
+from recalld.events import DEFAULT_CLIENT, Event
 from recalld.history.ledger import Ledger, Pause, digest
 from recalld.intake.branches import Branches
 from recalld.intake.off import ROUNDING, OffRecords
@@ -64,7 +64,7 @@ class SessionFeed:
         originals = [digest(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
         hidden, paused = self._off.hidden(keys + originals), self._pause_test(ref, batch)
         events, kept_out, now = [], [], clock.now()
-        branches = Branches(ref.directory) if batch.entries and ref.client != DEFAULT_AGENT else None
+        branches = Branches(ref.directory) if batch.entries and ref.client != DEFAULT_CLIENT else None
         for entry, key, original in zip(batch.entries, keys, originals, strict=True):
             event = entry.event
             if not 0 < event.at <= now + _FUTURE:

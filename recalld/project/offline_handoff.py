@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from recall_shim.shared import name_for, write_private
-from recalld.clients.registry import ADAPTERS, DEFAULT_AGENT
+from recalld.clients.registry import ADAPTERS
+from recalld.events import DEFAULT_CLIENT
 from recalld.project import hook_output
 from recalld.project.config import Config
 from recalld.project.known import without_loaded_instructions
@@ -23,7 +24,8 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
     if not (cached.handoff and record.project):
         path.unlink(missing_ok=True)
         return
-    handoff, stamps = without_loaded_instructions(cached.handoff, ADAPTERS[DEFAULT_AGENT], checkout.top, checkout.root)
+    adapter = ADAPTERS[DEFAULT_CLIENT]
+    handoff, stamps = without_loaded_instructions(cached.handoff, adapter, checkout.top, checkout.root)
     attended, unattended, for_any_agent = (
         hook_output.at_start(given, config, asks=asks, now=None, notices=())
         for given, asks in ((handoff, True), (handoff, False), (cached.handoff, False))
@@ -35,8 +37,8 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
         "shared": bool(checkout.git_dir),
         # With stamps that never match, the shim waits for a daemon, which tells the notices.
         "stamps": {record.root: ()} if pending_notices(record) else {**cached.stamps, **stamps},
-        "attended": ADAPTERS[DEFAULT_AGENT].format_reply("start", attended),
-        "unattended": ADAPTERS[DEFAULT_AGENT].format_reply("start", unattended),
+        "attended": adapter.format_reply("start", attended),
+        "unattended": adapter.format_reply("start", unattended),
         "context": for_any_agent.context,
     }
     write_private(path, json.dumps(saved))

@@ -1,8 +1,9 @@
 """Finds a project's sessions in the agents' own stores."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from recalld.clients.adapter import PastSession
@@ -14,28 +15,33 @@ from recalld.project.locate import common_git_dir, locate, worktrees
 
 def sessions_of(root: Path, config: Config, homes: Mapping[str, Path] | None = None) -> list[PastSession]:
     """Return the sessions that ran in the project, oldest first. `homes` overrides where an agent keeps them."""
-    return _belonging(discovery.stored_sessions([root, *worktrees(root)], homes), root, config)
+    return belonging(discovery.stored_sessions([root, *worktrees(root)], homes), root, config)
 
 
 def sessions_in(paths: Iterable[Path], root: Path, config: Config) -> tuple[list[PastSession], list[str]]:
     """Return the sessions in files that the user names, and the errors. Of a database, only the project's count."""
     found, errors = discovery.sessions_in(paths)
     counts = Counter(past.path for past in found)
-    ours = set(_belonging([past for past in found if counts[past.path] > 1], root, config))
+    ours = set(belonging([past for past in found if counts[past.path] > 1], root, config))
     return [past for past in found if counts[past.path] == 1 or past in ours], errors
 
 
-def _belonging(stored: list[PastSession], root: Path, config: Config) -> list[PastSession]:
-    def root_of(directory: str) -> Path | None:
-        with suppress(DaemonError):
-            return locate(directory, config).root
-        return None
+def project_root(config: Config, known: Container[Path], directory: str) -> Path | None:
+    """Return the root of the project that holds a directory, if any does."""
+    with suppress(DaemonError, OSError):
+        return locate(directory, config, known).root
+    return None
 
+
+def belonging(
+    stored: Iterable[PastSession], root: Path, config: Config, root_of: Callable[[str], Path | None] | None = None
+) -> list[PastSession]:
+    """Return those of the sessions that ran in the project. `root_of` takes the place of `project_root`."""
     return discovery.belonging(
         stored,
         root,
         common_git_dir(root),
-        root_of=root_of,
+        root_of=root_of or partial(project_root, config, ()),
         excluded=lambda folder: config.excludes(folder) or subfolder_is_off(folder, root),
         output_dir=config.output_dir,
     )

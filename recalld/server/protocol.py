@@ -6,8 +6,9 @@ from typing import Annotated, Any, Final, Literal, TypeVar, get_args
 import msgspec
 
 from recalld.clients.adapter import HookEvent
-from recalld.clients.registry import DEFAULT_AGENT, adapter_for
+from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
+from recalld.events import DEFAULT_CLIENT
 from recalld.text.json import decode
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ class Stop(Base): ...
 
 class Hook(Base):
     payload: msgspec.Raw  # What the agent gave its hook, which only that agent's adapter understands.
-    agent: _Name = DEFAULT_AGENT
+    agent: _Name = DEFAULT_CLIENT
     project: _Path = ""
     entrypoint: _Name = ""
     paused: tuple[int, int] | None = None  # From the spool only.
@@ -73,7 +74,7 @@ class FromStores(ForProject):
 
     def stores(self) -> dict[str, Path]:
         """Where the caller's agents keep their sessions, which the daemon's environment may not say."""
-        return {agent: Path(home) for agent, home in {DEFAULT_AGENT: self.claude_dir, **self.homes}.items() if home}
+        return {agent: Path(home) for agent, home in {DEFAULT_CLIENT: self.claude_dir, **self.homes}.items() if home}
 
 
 class Import(FromStores):

@@ -88,6 +88,6 @@ def checked(text: str) -> str:
     """The text on one line. Raises DaemonError if it is empty or too long."""
     text = " ".join(text.split())
     if not 0 < len(text) <= MAX_TEXT:
-        message = f"the text must have 1 to {MAX_TEXT} characters, not {len(text)}; longer text belongs in CLAUDE.md"
-        raise DaemonError(message, "bad_request")
+        remedy = "longer text belongs in CLAUDE.md or AGENTS.md"
+        raise DaemonError(f"the text must have 1 to {MAX_TEXT} characters, not {len(text)}; {remedy}", "bad_request")
     return text

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from recall_shim.shared import VERSION, name_for, stamp
 from recalld.errors import DaemonError
-from recalld.events import NOTES
+from recalld.events import NOTES, in_project
 from recalld.handoff.episodes import Episode, episodes_of
 from recalld.handoff.situation import Item
 from recalld.storage.folder import Folder
@@ -144,7 +144,7 @@ def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
         request=main.request,
         outcome=main.outcome,
         commits=len(commits),
-        files=sum(not path.startswith(("/", "~")) for path in paths),
+        files=sum(map(in_project, paths)),
         touched="\n".join([*paths, *commits]),
         size=len(packed),
         packed=packed,
