@@ -1,15 +1,17 @@
 """What Recall needs from a coding agent, and the values that pass between the two. See `docs/clients.md`."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import msgspec
 
-from recalld.errors import DaemonError
+from recalld.clients.files import size_of
+from recalld.errors import DaemonError, explain
 from recalld.events import Event
 
 MAX_ID = 256  # Characters in a session's id.
@@ -20,6 +22,10 @@ HookKind = Literal["start", "prompt", "stop", "end", "command", "probe", "other"
 
 class Unreadable(DaemonError):
     """One session's store cannot be read. The project's other sessions go on."""
+
+    @classmethod
+    def because(cls, error: OSError) -> Self:
+        return cls(str(explain(error)))
 
 
 class SessionRef(msgspec.Struct, frozen=True):
@@ -120,52 +126,73 @@ class Reply(NamedTuple):
     answer: str = ""  # Shown in place of a request to the model.
 
 
-class Adapter(Protocol):
-    """One coding agent. Methods may block on files; they never write, and they leave privacy to intake."""
+class Adapter(ABC):
+    """One coding agent. Methods may block on files; they never write, and they leave privacy to intake.
 
-    name: str
+    The defaults suit an agent that gives each session one file, and only appends to it.
+    """
 
+    name: ClassVar[str]
+    records_branch: ClassVar[bool] = False  # Its events name their git branch throughout a session.
+
+    @abstractmethod
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
         """Return the sessions of every project in the client's `home`, by default the user's.
 
         `roots` are folders known to the caller, for a store that names a session's folder only in a lossy way.
         """
 
+    @abstractmethod
     def describe(self, path: Path) -> list[PastSession]:
         """Return the sessions in a file that the user names. Raises Unreadable if the file is not this client's."""
 
     def watch_paths(self, ref: SessionRef) -> list[str]:
         """Return the files of which one changes whenever the session does."""
+        return [ref.path]
 
     def position(self, ref: SessionRef) -> int:
         """Return a number above the position of every record so far, and not above that of any later one.
 
         It is the file's size for a session that has one file to itself, and otherwise the time in milliseconds.
         """
+        return size_of(ref.path)
 
     def size(self, ref: SessionRef) -> int:
         """Return about how many bytes reading the whole session takes; 0 if that is not known."""
+        return size_of(ref.path)
 
+    @abstractmethod
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         """Return a reader that gives paths relative to `root`. It starts over if `after` no longer fits the store."""
 
+    @abstractmethod
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
         """Parse a hook's input, given what the shim found in its environment. Raises DaemonError if it is invalid."""
 
+    @abstractmethod
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
         """Return the JSON that the hook prints; empty if it prints nothing."""
 
     def typed(self, prompt: str) -> str:
         """Return the part of a hook's prompt that a person typed."""
+        return prompt
 
+    @abstractmethod
     def copies(self, sessions: Sequence[str]) -> list[str]:
         """Return a line "PATH: what it is" for each of the client's own files that hold these sessions."""
 
+    @abstractmethod
     def resume_command(self, session: str) -> list[str]:
         """Return the command that continues a session, to be run in its folder. `session` is the client's own id."""
 
+    @abstractmethod
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
         """Return the text of each instruction file that the client loads for a session in `directory`; "" if absent."""
+
+
+def digest(data: str | bytes | bytearray, size: int) -> str:
+    """Return a hash of `size` bytes, in hexadecimal. Stored keys and names are made of it, so it must never change."""
+    return blake2b(data.encode(errors="replace") if isinstance(data, str) else data, digest_size=size).hexdigest()
 
 
 def session_name(client: str, native_id: str) -> str:
@@ -175,8 +202,7 @@ def session_name(client: str, native_id: str) -> str:
     """
     if client == "claude":
         return native_id
-    digest = blake2b(f"{client} {native_id}".encode(), digest_size=4).hexdigest()
-    return f"{digest}.{client}.{native_id}"
+    return f"{digest(f'{client} {native_id}', 4)}.{client}.{native_id}"
 
 
 def client_of(session: str) -> str:

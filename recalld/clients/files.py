@@ -1,8 +1,15 @@
-"""What the adapters need to know about files: an instruction file's text, and a path as the history gives it."""
+"""Small helpers for files and paths, shared by the adapters."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+
+from recall_shim.shared import stamp
+
+
+def size_of(path: str | Path) -> int:
+    """Return a file's size, or 0 if there is no file."""
+    return file[1] if (file := stamp(path)) else 0
 
 
 def read_text(path: Path, limit: int = 100_000) -> str:
@@ -12,6 +19,11 @@ def read_text(path: Path, limit: int = 100_000) -> str:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 return file.read(limit)
     return ""
+
+
+def folders_up_to(root: Path, directory: Path) -> list[Path]:
+    """Return `directory` and the folders above it, as far as they lie in `root`."""
+    return [folder for folder in (directory, *directory.parents) if folder.is_relative_to(root)]
 
 
 def project_path(path: str, directory: str, root: str) -> str:

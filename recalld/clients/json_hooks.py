@@ -1,13 +1,13 @@
-"""Claude Code's shape of hook input and output, which the other agents share but for the events' names."""
+"""Reads and answers hooks in the JSON shape that all supported agents use. Only the events' names differ."""
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 
 from recall_shim.shared import PROBE
-from recalld.clients.adapter import MAX_ID, HookEvent, HookKind, Reply, session_name
+from recalld.clients.adapter import MAX_ID, Adapter, HookEvent, HookKind, Reply, session_name
 from recalld.errors import DaemonError
 from recalld.text.json import decode
 
@@ -39,30 +39,32 @@ class Payload(msgspec.Struct):
 _PAYLOAD = msgspec.json.Decoder(Payload)
 
 
-class JsonHooks:
-    """The hooks of one client. `names` gives its name for each kind of event."""
+class JsonHookAdapter(Adapter):
+    """An `Adapter` for an agent whose hooks have this shape."""
 
-    def __init__(self, client: str, title: str, names: dict[HookKind, str] = NAMES) -> None:
-        self.names, self._client, self._title = names, client, title
-        self._kinds = {name: kind for kind, name in names.items()}
+    title: ClassVar[str]
+    hook_names: ClassVar[dict[HookKind, str]] = NAMES
 
-    def decode(self, payload: bytes) -> Payload:
-        """Decode a hook's input. Raises DaemonError if it is invalid."""
-        try:
-            return decode(_PAYLOAD, payload)
-        except ValueError as error:
-            raise DaemonError(f"not a {self._title} hook payload: {error}", "bad_request") from None
+    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
+        return self._event(self._decode(payload))
 
-    def event(self, given: Payload) -> HookEvent:
-        path = given.transcript_path if given.transcript_path and os.path.isabs(given.transcript_path) else ""
-        session = session_name(self._client, given.session_id or Path(path).stem)
-        kind = self._kinds.get(given.hook_event_name, "other")
-        return HookEvent(kind, session, path, given.cwd, given.source, not given.headless, text=given.prompt)
-
-    def output(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
+    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
         output: dict[str, Any] = {}
         if reply.answer:
             output = {"decision": "block", "reason": reply.answer}
         elif reply.context:
-            output = {"hookSpecificOutput": {"hookEventName": self.names[kind], "additionalContext": reply.context}}
+            name = self.hook_names[kind]
+            output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": reply.context}}
         return output | {"systemMessage": reply.notice} if reply.notice else output
+
+    def _decode(self, payload: bytes) -> Payload:
+        try:
+            return decode(_PAYLOAD, payload)
+        except ValueError as error:
+            raise DaemonError(f"not a {self.title} hook payload: {error}", "bad_request") from None
+
+    def _event(self, given: Payload) -> HookEvent:
+        path = given.transcript_path if given.transcript_path and os.path.isabs(given.transcript_path) else ""
+        session = session_name(self.name, given.session_id or Path(path).stem)
+        kind = {name: kind for kind, name in self.hook_names.items()}.get(given.hook_event_name, "other")
+        return HookEvent(kind, session, path, given.cwd, given.source, not given.headless, text=given.prompt)

@@ -11,7 +11,6 @@ from zlib import crc32
 import msgspec
 
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef, Unreadable
-from recalld.errors import explain
 from recalld.text.json import decode
 
 MAX_LINE = 128 << 20
@@ -75,7 +74,7 @@ class JsonlReader:
             return None
         except OSError as error:
             self._parser, error.filename = None, ref.path
-            raise Unreadable(str(explain(error))) from None
+            raise Unreadable.because(error) from None
 
     def _read(self, file: BinaryIO, size: int, finish_before: int) -> Batch | None:
         parser, first = self._parser, False

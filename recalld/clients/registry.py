@@ -10,13 +10,7 @@ from recalld.clients.opencode.adapter import OpenCode
 from recalld.errors import DaemonError
 
 DEFAULT_AGENT = ClaudeCode.name
-_ADAPTERS: list[Adapter] = [
-    ClaudeCode(),
-    Codex(),
-    OpenCode(),
-    GeminiCli(),
-]
-ADAPTERS = {adapter.name: adapter for adapter in _ADAPTERS}
+ADAPTERS: dict[str, Adapter] = {each.name: each for each in (ClaudeCode(), Codex(), OpenCode(), GeminiCli())}
 
 
 def adapter_for(client: str) -> Adapter:

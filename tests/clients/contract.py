@@ -12,7 +12,6 @@
 """
 
 import json
-import time
 import uuid
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
 from recalld.intake import off, pausing
 from tests.support.intake import BareProject
+from tests.support.sandbox import next_millisecond
 
 
 def some_id():
@@ -99,19 +99,19 @@ class AdapterContract:
             session = new_session(id)
             session.turn("Same", "Words")
             project.take(session.ref)
-            time.sleep(0.002)
+            next_millisecond()
         prompts = [event for event in project.events() if event.opens_turn]
         assert [native_id(event.client, event.session) for event in prompts] == ids
         assert prompts[0].id != prompts[1].id
 
     def test_a_paused_turn_stays_out_of_the_session_and_its_fork(self, project, session):
         project.take(session.ref)
-        time.sleep(0.002)
+        next_millisecond()
         pausing.pause(project.store)
         session.turn("Hidden", "Hidden too")
         project.take(session.ref)
         pausing.unpause(project.store)
-        time.sleep(0.002)
+        next_millisecond()
         fork = session.fork()
         session.turn("Two", "Done two")
         project.take(session.ref, restart=True)
@@ -120,7 +120,7 @@ class AdapterContract:
 
     def test_a_turn_with_capture_off_stays_out_of_a_fork(self, project, session):
         def hook(kind, capture):
-            time.sleep(0.002)
+            next_millisecond()
             event = adapter_for(session.ref.client).parse_hook(session.payload(kind))
             off.note_hook(project.home, session.ref, event, capture=capture)
 

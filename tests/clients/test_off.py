@@ -1,7 +1,6 @@
 """What was said with capture off or paused never returns, and what was not is kept."""
 
 import json
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,6 +12,7 @@ from recalld.clients.adapter import SessionRef
 from recalld.intake import pausing
 from tests.clients.contract import some_id
 from tests.support.intake import BareProject
+from tests.support.sandbox import next_millisecond
 from tests.support.transcripts import Transcript
 
 NEXT_YEAR = (datetime.now(UTC) + timedelta(days=400)).isoformat()
@@ -111,7 +111,7 @@ def test_a_paused_turn_stays_out_of_another_project(project, tmp_path, followed)
     if followed:
         project.take(ref(session))
     pausing.unpause(project.store)
-    time.sleep(0.002)
+    next_millisecond()
     other = BareProject(tmp_path / "other", project.home)
     other.take(ref(session.turn("After")), past=True)
     assert prompts(other) == ["After"]
@@ -126,7 +126,7 @@ def test_without_a_daemon_a_marker_under_another_output_dir_pauses(project, tmp_
     (project.root / "notes/.capture-paused").touch()
     session = new_session(project).turn("Hidden")
     since, until = hook(project, session, "Stop", on=True)
-    time.sleep(0.002)
+    next_millisecond()
     project.take(ref(session.turn("After")))
     assert since <= until
     assert prompts(project) == ["After"]
@@ -186,14 +186,14 @@ def test_a_future_date_is_replaced_by_the_time_taken_in(project):
 def test_a_future_date_does_not_slip_past_a_pause(project, read_in_pause):
     session = new_session(project, start=NEXT_YEAR).turn("Before")
     project.take(ref(session))
-    time.sleep(0.005)
+    next_millisecond()
     pausing.pause(project.store)
     session.turn("Hidden")
-    time.sleep(0.005)
+    next_millisecond()
     if read_in_pause:
         project.take(ref(session))
     pausing.unpause(project.store)
-    time.sleep(0.005)
+    next_millisecond()
     project.take(ref(session))
     project.take(ref(session.turn("After")))
     assert prompts(project) == ["Before", "After"]

@@ -1,7 +1,6 @@
 """What OpenCode's adapter makes of each kind of record and store."""
 
 import sqlite3
-import time
 from contextlib import closing
 
 import pytest
@@ -16,6 +15,7 @@ from recalld.intake import off
 from recalld.intake.discovery import sessions_in
 from tests.support.intake import BareProject
 from tests.support.opencode_sessions import Database
+from tests.support.sandbox import next_millisecond
 
 only_1 = pytest.mark.parametrize("database", [1], indirect=True)
 only_2 = pytest.mark.parametrize("database", [2], indirect=True)
@@ -216,7 +216,7 @@ def test_a_long_session_is_read_in_steps(project, session, monkeypatch):
 @only_1
 def test_a_prompt_that_is_dated_before_its_hook_stays_out_when_capture_is_off(project, session):
     session.add("user")
-    time.sleep(0.002)
+    next_millisecond()
     off.note_hook(project.home, session.ref, HookEvent("prompt"), capture=False)
     assert taken(project, session.extend("Hidden").add("assistant", "Hidden too")) == []
 
@@ -304,7 +304,7 @@ def test_a_session_that_moved_through_every_format_is_taken_once(project, tmp_pa
     assert imported() == ["One"]
     with closing(Database(tmp_path / "opencode.db", 1, 2)) as database:
         for version, prompts in ((1, ["One", "Two"]), (2, ["One", "Two", "Three"])):
-            time.sleep(0.002)
+            next_millisecond()
             old = database.session(project.root, old.id, version=version).copy(old.messages).turn(prompts[-1], "Done")
             assert imported() == prompts
 

@@ -1,13 +1,13 @@
 """Writes sessions as Codex does: with items, or with the events and raw calls of older versions."""
 
 import json
-import time
 import uuid
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
 from recalld.clients.adapter import SessionRef, session_name
+from tests.support.sandbox import next_millisecond
 
 HOOKS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
 
@@ -121,7 +121,7 @@ class Rollout:
         return {"thread_id": thread, "end_ordinal_exclusive": self.ordinal, "end_byte_offset": end}
 
     def fork(self):
-        time.sleep(0.002)
+        next_millisecond()
         if not self.old:
             return Rollout(self.cwd, ordinal=self.ordinal, forked_from_id=self.id, history_base=self.mark())
         fork = Rollout(self.cwd, old=True, turn_ids=self.turn_ids, forked_from_id=self.id)
@@ -131,7 +131,7 @@ class Rollout:
 
     def undo(self, mark):
         """The same session, going on in a new file."""
-        time.sleep(0.002)
+        next_millisecond()
         ordinal = mark["end_ordinal_exclusive"] if mark else 0
         return Rollout(self.cwd, self.id, suffix=f"_{new_id()}", ordinal=ordinal, home=self.home, history_base=mark)
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from recall_client import Client
 from recall_shim import socket_path
+from recalld import clock
 from tests.support.transcripts import Transcript
 
 SHIM = Path(__file__).parents[2] / "hooks"
@@ -29,6 +30,13 @@ def eventually(condition, seconds=20):
         assert time.monotonic() < deadline, "it did not happen"
         time.sleep(0.02)
     return result
+
+
+def next_millisecond():
+    """Return once the clock has moved on, so that what happens next is dated later than all that came before."""
+    now = clock.now() + 1  # Some times are rounded up.
+    while clock.now() <= now:
+        time.sleep(0.0005)
 
 
 def context_of(output):

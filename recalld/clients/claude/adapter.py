@@ -4,20 +4,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from recall_shim.shared import stamp
 from recalld.clients.adapter import Cursor, HookEvent, HookKind, PastSession, Reply, SessionReader, SessionRef
 from recalld.clients.claude import instructions, speakers, store
 from recalld.clients.claude.transcript import Reader
-from recalld.clients.json_hooks import NAMES, JsonHooks
+from recalld.clients.json_hooks import NAMES, JsonHookAdapter
 from recalld.clients.jsonl import JsonlReader
 
-_HOOKS = JsonHooks("claude", "Claude Code", NAMES | {"command": "UserPromptExpansion"})
 
-
-class ClaudeCode:
+class ClaudeCode(JsonHookAdapter):
     """The `Adapter` for Claude Code, whose sessions are files of JSON lines under `~/.claude/projects`."""
 
-    name = "claude"
+    name, title = "claude", "Claude Code"
+    records_branch = True
+    hook_names = NAMES | {"command": "UserPromptExpansion"}
 
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
         return store.discover(roots, home or store.default_home())
@@ -25,20 +24,12 @@ class ClaudeCode:
     def describe(self, path: Path) -> list[PastSession]:
         return [store.describe(path)]
 
-    def watch_paths(self, ref: SessionRef) -> list[str]:
-        return [ref.path]
-
-    def position(self, ref: SessionRef) -> int:
-        return file[1] if (file := stamp(ref.path)) else 0
-
-    size = position
-
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         return JsonlReader(lambda: Reader(ref.session, root, ref.entrypoint), after)
 
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
-        given = _HOOKS.decode(payload)
-        event = _HOOKS.event(given)._replace(directory=project or given.cwd, attended=not entrypoint.startswith("sdk"))
+        given = self._decode(payload)
+        event = self._event(given)._replace(directory=project or given.cwd, attended=not entrypoint.startswith("sdk"))
         if event.kind != "command":
             return event
         plugin, _, command = given.command_name.partition(":")
@@ -46,9 +37,9 @@ class ClaudeCode:
         return event._replace(kind=kind, command=command, text=given.command_args or "")
 
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
-        output = _HOOKS.output(kind, reply)
+        output = super().format_reply(kind, reply)
         if reply.answer:
-            output["hookSpecificOutput"] = {"hookEventName": _HOOKS.names[kind], "suppressOriginalPrompt": True}
+            output["hookSpecificOutput"] = {"hookEventName": self.hook_names[kind], "suppressOriginalPrompt": True}
         return output
 
     def typed(self, prompt: str) -> str:

@@ -11,7 +11,6 @@ from typing import BinaryIO
 
 from recalld.clients.adapter import PastSession, Unreadable
 from recalld.clients.claude.records import RECORD, Record
-from recalld.errors import explain
 from recalld.events import milliseconds
 from recalld.text.json import decode
 
@@ -47,7 +46,7 @@ def describe(path: Path) -> PastSession:
     except FileNotFoundError:
         raise Unreadable(f"{path} does not exist") from None
     except OSError as error:
-        raise Unreadable(str(explain(error))) from None
+        raise Unreadable.because(error) from None
     if status.st_size and not (records or long_record):
         raise Unreadable(f"{path} is neither an export nor an agent's session, which is JSON in UTF-8")
     return past

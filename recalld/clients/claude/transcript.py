@@ -4,12 +4,11 @@ import re
 import sys
 from collections import Counter, deque
 from collections.abc import Callable
-from hashlib import blake2b
 from typing import NamedTuple
 
 import msgspec
 
-from recalld.clients.adapter import MAX_ID, Entry
+from recalld.clients.adapter import MAX_ID, Entry, digest
 from recalld.clients.claude import tools
 from recalld.clients.claude.queued import Queue, Queued
 from recalld.clients.claude.records import (
@@ -127,8 +126,8 @@ class Reader:
                 self._originals[record.uuid] = record.forked_from.message_uuid
             return record.uuid
         if record.uuid:
-            return f"{record.uuid}.{record.timestamp}.{_digest(msgspec.json.encode(record.message))}"
-        key = f"{self._session}.{_digest(line.strip())}"
+            return f"{record.uuid}.{record.timestamp}.{digest(msgspec.json.encode(record.message), 16)}"
+        key = f"{self._session}.{digest(line.strip(), 16)}"
         if not record.timestamp:
             self._repeats[key] += 1
         return f"{key}.{self._repeats[key]}"
@@ -170,7 +169,7 @@ class Reader:
     def _ref(self, record: Record, key: str) -> str:
         """Name the place in the conversation that a prompt continues from. Prompts that share it replace each other."""
         place = "start" if record.parent_uuid is None and self._linked else record.parent_uuid or f"before {key}"
-        return blake2b(place.encode(), digest_size=4).hexdigest()
+        return digest(place, 4)
 
     def _attribute(self, texts: list[str], sender: str, is_meta: bool, cwd: str = "") -> list[Words]:
         """Split a record's texts by speaker. Of a record that the client marks as its own, only messages are kept."""
@@ -336,10 +335,6 @@ class Reader:
     def _drain(self) -> list[Entry]:
         entries, self._entries = self._entries, []
         return entries
-
-
-def _digest(data: Line) -> str:
-    return blake2b(data, digest_size=16).hexdigest()
 
 
 def _sender(record: Record) -> str:

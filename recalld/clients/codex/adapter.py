@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from recalld import clock
 from recalld.clients.adapter import (
     Batch,
     Cursor,
     HookEvent,
-    HookKind,
     PastSession,
-    Reply,
     SessionReader,
     SessionRef,
     Unreadable,
@@ -22,14 +19,15 @@ from recalld.clients.adapter import (
 from recalld.clients.codex import prompts, store
 from recalld.clients.codex.transcript import Parser
 from recalld.clients.files import read_text
-from recalld.clients.json_hooks import JsonHooks
+from recalld.clients.json_hooks import JsonHookAdapter
 from recalld.clients.jsonl import JsonlReader
 
-_HOOKS = JsonHooks("codex", "Codex")
 _INSTRUCTION_CHARACTERS = 32 << 10  # Codex loads no more.
 
 
 class _Reader(JsonlReader):
+    """Looks for a session's earlier files from wherever its latest one is now."""
+
     def __init__(self, ref: SessionRef, root: str, after: Cursor | None) -> None:
         self._relatives = store.Relatives(ref.path)
         super().__init__(lambda: Parser(ref.session, root, self._relatives), after)
@@ -39,10 +37,10 @@ class _Reader(JsonlReader):
         return super().read(ref, finish_before)
 
 
-class Codex:
+class Codex(JsonHookAdapter):
     """The `Adapter` for Codex CLI, whose sessions are each one or more files of JSON lines in `~/.codex/sessions`."""
 
-    name = "codex"
+    name, title = "codex", "Codex"
 
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
         return store.discover(home or store.default_home())
@@ -50,21 +48,15 @@ class Codex:
     def describe(self, path: Path) -> list[PastSession]:
         return store.describe(path)
 
-    def watch_paths(self, ref: SessionRef) -> list[str]:
-        return [ref.path]
-
     def position(self, ref: SessionRef) -> int:
         return clock.now()
-
-    def size(self, ref: SessionRef) -> int:
-        return store.size_of(Path(ref.path))
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         return _Reader(ref, root, after)
 
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
-        given = _HOOKS.decode(payload)
-        event = _HOOKS.event(given)
+        given = self._decode(payload)
+        event = self._event(given)
         if given.agent_id or (Path(event.path).name.startswith("rollout-") and given.session_id not in event.path):
             return event._replace(kind="other", path="")  # A subagent's, which has its parent's id.
         if event.kind == "start":
@@ -72,15 +64,13 @@ class Codex:
                 return event._replace(attended=not store.header(Path(event.path)).payload.is_scripted)
         return event
 
-    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
-        return _HOOKS.output(kind, reply)
-
     def typed(self, prompt: str) -> str:
         event = prompts.attribute(prompt)
         return event.text if event and event.kind == "prompt" else ""
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
-        home, ids = store.default_home(), [native_id("codex", name) for name in sessions if client_of(name) == "codex"]
+        home = store.default_home()
+        ids = [native_id(self.name, name) for name in sessions if client_of(name) == self.name]
         paths = sorted(path for path in store.files(home) if any(id in path.name for id in ids)) if ids else []
         others = f"{home}: Codex's other records, such as history.jsonl, its databases and its subagents' sessions"
         return [*(f"{path}: Codex's session" for path in paths), others] if ids else []

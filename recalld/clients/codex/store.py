@@ -11,7 +11,7 @@ from pathlib import Path
 
 from recalld.clients.adapter import MAX_ID, PastSession, Unreadable, session_name
 from recalld.clients.codex.records import RECORD, Payload, Record
-from recalld.errors import explain
+from recalld.clients.files import size_of
 from recalld.events import milliseconds
 from recalld.text.json import decode
 
@@ -38,7 +38,7 @@ def header(path: Path) -> Record:
                 if record.type == "session_meta" and 0 < len(record.payload.id or "") <= MAX_ID:
                     return record
     except OSError as error:
-        raise Unreadable(str(explain(error))) from None
+        raise Unreadable.because(error) from None
     raise Unreadable(f"{path} is not a Codex session")
 
 
@@ -59,12 +59,6 @@ def discover(home: Path) -> list[PastSession]:
         with suppress(Unreadable):
             found += describe(path)
     return list({past.session: past for past in sorted(found)}.values())
-
-
-def size_of(path: Path) -> int:
-    with suppress(OSError):
-        return path.stat().st_size
-    return 0
 
 
 class Relatives:

@@ -6,10 +6,9 @@ Current versions record each finished item. Older ones record events for the mes
 import os
 from collections import Counter
 from collections.abc import Callable
-from hashlib import blake2b
 from typing import NamedTuple
 
-from recalld.clients.adapter import MAX_ID, Entry, session_name
+from recalld.clients.adapter import MAX_ID, Entry, digest, session_name
 from recalld.clients.codex import prompts, tools
 from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type, text_of
 from recalld.clients.codex.store import Relatives
@@ -287,4 +286,4 @@ def _script_ran(output: str) -> bool:
 
 
 def _digest(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
+    return digest(text, 12)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from recall_shim.shared import stamp
 from recalld.clients.adapter import (
     Cursor,
     HookEvent,
@@ -17,37 +16,28 @@ from recalld.clients.adapter import (
     SessionRef,
     client_of,
 )
-from recalld.clients.files import read_text
+from recalld.clients.files import folders_up_to, read_text
 from recalld.clients.gemini import speakers, store
 from recalld.clients.gemini.reader import Reader
 from recalld.clients.gemini.transcript import AFTER_SUMMARY, Parser
-from recalld.clients.json_hooks import NAMES, JsonHooks
+from recalld.clients.json_hooks import NAMES, JsonHookAdapter
 
-_HOOKS = JsonHooks("gemini", "Gemini CLI", NAMES | {"prompt": "BeforeAgent", "stop": "AfterAgent"})
 _FENCE = re.compile(r"<(/?recall-notes)>")
 _GIVEN = "/recall-notes"
 _COMPRESSED = f'[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
 
 
-class GeminiCli:
+class GeminiCli(JsonHookAdapter):
     """The `Adapter` for Gemini CLI, whose sessions are files under `~/.gemini/tmp/PROJECT/chats`."""
 
-    name = "gemini"
+    name, title = "gemini", "Gemini CLI"
+    hook_names = NAMES | {"prompt": "BeforeAgent", "stop": "AfterAgent"}
 
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
         return store.discover(roots, home or store.default_home())
 
     def describe(self, path: Path) -> list[PastSession]:
         return [store.describe(path)]
-
-    def watch_paths(self, ref: SessionRef) -> list[str]:
-        return [ref.path]
-
-    def position(self, ref: SessionRef) -> int:
-        return file[1] if (file := stamp(ref.path)) else 0
-
-    def size(self, ref: SessionRef) -> int:
-        return self.position(ref)
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         return Reader(lambda: Parser(ref.session, root, ref.directory), after)
@@ -58,7 +48,7 @@ class GeminiCli:
         The client discards a start's context after /clear. Under `-p` it puts that context before the user's words, and
         a later resume then drops both.
         """
-        event = _HOOKS.event(_HOOKS.decode(payload))
+        event = super().parse_hook(payload)
         if event.kind == "start":
             resumed = event.source == "resume" and event.path
             path = store.resumed_file(event.path, event.session) if resumed else event.path
@@ -66,11 +56,9 @@ class GeminiCli:
         return event._replace(dropped=_missing_start(event)) if event.kind == "prompt" else event
 
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
-        """Return the hook's JSON. The client escapes angle brackets, so the fence gets others, which its text may
-        not use.
-        """
+        """Return the hook's JSON, with other brackets in the fence, since the client escapes angle brackets."""
         context = _FENCE.sub(r"⟦\1⟧", reply.context.replace("⟦", "["))
-        return _HOOKS.output(kind, reply._replace(context=context))
+        return super().format_reply(kind, reply._replace(context=context))
 
     def typed(self, prompt: str) -> str:
         return speakers.typed(prompt)
@@ -85,7 +73,7 @@ class GeminiCli:
         return ["gemini", "--resume", session]
 
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
-        folders = [folder for folder in (directory, *directory.parents) if folder.is_relative_to(root)] or [directory]
+        folders = folders_up_to(root, directory) or [directory]
         return {folder / "GEMINI.md": read_text(folder / "GEMINI.md") for folder in (*folders, store.default_home())}
 
 

@@ -9,7 +9,6 @@ from recalld.clients.adapter import Batch, Cursor, SessionRef, Unreadable
 from recalld.clients.gemini.store import head
 from recalld.clients.gemini.transcript import Parser
 from recalld.clients.jsonl import MAX_LINE, JsonlReader
-from recalld.errors import explain
 
 
 class Reader:
@@ -53,7 +52,7 @@ class _DocumentReader:
         try:
             document = head(ref.path, self.position)
         except OSError as error:
-            raise Unreadable(str(explain(error))) from None
+            raise Unreadable.because(error) from None
         parser = self._new_parser()
         entries, self.skipped = parser.feed(document), parser.skipped
         if parser.skipped and not parser.at:  # The client may be writing it now.

@@ -9,7 +9,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from recalld.clients.adapter import MAX_ID, PastSession, Unreadable, native_id, session_name
-from recalld.errors import explain
 from recalld.events import milliseconds
 
 _HEAD = 4096  # Bytes that hold the header's first fields, in either format.
@@ -32,7 +31,7 @@ def describe(path: Path, roots: Sequence[Path] = ()) -> PastSession:
         status = path.stat()
         outermost = head(path).partition(b"{")[2].partition(b"{")[0]
     except OSError as error:
-        raise Unreadable(str(explain(error))) from None
+        raise Unreadable.because(error) from None
     header = {name.decode(): value.decode() for name, value in _FIELD.findall(outermost)}
     if not {"sessionId", "projectHash"} <= header.keys():
         raise Unreadable(f"{path} is not a Gemini CLI session, which is JSON in UTF-8")

@@ -2,13 +2,12 @@
 
 import os
 from collections import Counter
-from hashlib import blake2b
 from pathlib import PurePath
 from typing import NamedTuple
 
 from msgspec import Raw
 
-from recalld.clients.adapter import Entry
+from recalld.clients.adapter import Entry, digest
 from recalld.clients.files import project_path
 from recalld.clients.gemini import speakers, tools
 from recalld.clients.gemini.records import RECORD, Record, ToolCall, texts
@@ -173,10 +172,10 @@ class Parser:
         waiting, self._waiting = self._waiting, []
         for id, key, event, at, position in waiting:
             if event.kind == "summary":  # A saved chat repeats it under a new id.
-                key = f"gemini.summary.{_digest(event.text, 16)}"
+                key = f"gemini.summary.{digest(event.text, 16)}"
             elif event.opens_turn:
                 self._emit_unfinished()
-                self._refs[id], self._rewound = self._rewound or _digest(key, 4), ""
+                self._refs[id], self._rewound = self._rewound or digest(key, 4), ""
             self._emit(key, Event(event.kind, 0, event.text, event.status, self._refs.get(id, "")), at, position)
 
     def _emit_unfinished(self) -> None:
@@ -207,7 +206,3 @@ class Parser:
     def _drain(self) -> list[Entry]:
         entries, self._entries = self._entries, []
         return entries
-
-
-def _digest(text: str, size: int) -> str:
-    return blake2b(text.encode(), digest_size=size).hexdigest()

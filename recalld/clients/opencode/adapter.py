@@ -4,17 +4,12 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from recall_shim.shared import stamp
 from recalld import clock
 from recalld.clients.adapter import (
     MAX_ID,
     Cursor,
-    HookEvent,
-    HookKind,
     PastSession,
-    Reply,
     SessionReader,
     SessionRef,
     Unreadable,
@@ -22,18 +17,16 @@ from recalld.clients.adapter import (
     native_id,
     session_name,
 )
-from recalld.clients.files import read_text
-from recalld.clients.json_hooks import JsonHooks
+from recalld.clients.files import folders_up_to, read_text
+from recalld.clients.json_hooks import JsonHookAdapter
 from recalld.clients.opencode import stores
 from recalld.clients.opencode.reader import Reader
 
-_HOOKS = JsonHooks("opencode", "OpenCode")  # Recall's own plugin sends them.
 
-
-class OpenCode:
+class OpenCode(JsonHookAdapter):
     """The `Adapter` for OpenCode, whose sessions share one SQLite database under `~/.local/share/opencode`."""
 
-    name = "opencode"
+    name, title = "opencode", "OpenCode"  # Its hooks are sent by Recall's own plugin.
 
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
         found: dict[str, PastSession] = {}  # A newer store has copies of an older one's sessions.
@@ -56,7 +49,7 @@ class OpenCode:
                     session=session_name(self.name, info.id),
                     client=self.name,
                     size=len(store.index(info.id)),
-                    directory=info.location.directory if info.location else info.directory,
+                    directory=info.folder,
                 )
                 for info in store.sessions()
                 if (subagents or not info.parent) and len(info.id) <= MAX_ID
@@ -69,19 +62,10 @@ class OpenCode:
         return clock.now()
 
     def size(self, ref: SessionRef) -> int:
-        return file[1] if ref.path.endswith(".json") and (file := stamp(ref.path)) else 0
+        return super().size(ref) if ref.path.endswith(".json") else 0
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         return Reader(root, after)
-
-    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
-        return _HOOKS.event(_HOOKS.decode(payload))
-
-    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
-        return _HOOKS.output(kind, reply)
-
-    def typed(self, prompt: str) -> str:
-        return prompt
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
         ids = [native_id(self.name, session) for session in sessions if client_of(session) == self.name]
@@ -94,5 +78,5 @@ class OpenCode:
 
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
         config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
-        folders = [config, *(folder for folder in (directory, *directory.parents) if folder.is_relative_to(root))]
-        return {path: read_text(path) for path in (folder / "AGENTS.md" for folder in folders)}
+        paths = [folder / "AGENTS.md" for folder in (config, *folders_up_to(root, directory))]
+        return {path: read_text(path) for path in paths}

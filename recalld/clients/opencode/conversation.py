@@ -47,7 +47,7 @@ class Conversation:
         self.skipped: Counter[str] = Counter()
         self.at = 0
         self._session, self._root, self._subagent = session, root, bool(info.parent)
-        self._directory = info.location.directory if info.location else info.directory
+        self._directory = info.folder
         self._tools = tools.Tools()
         self._turn = self._key = ""  # The keys of the latest prompt and message.
         self._created = self._repeats = 0  # The latest message's time, and how many before it had the same.

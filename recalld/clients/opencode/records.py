@@ -12,9 +12,7 @@ NULL = Raw(b"null")
 
 
 class Times(msgspec.Struct, frozen=True, gc=False):
-    """A record's times, in milliseconds. Messages, and version 2's parts, have the first two; other parts have
-    `end`.
-    """
+    """A record's times in milliseconds. Version 1's parts have `end`; all else has the other two."""
 
     created: int = 0
     completed: int = 0
@@ -89,6 +87,10 @@ class SessionInfo(msgspec.Struct):
     directory: str = ""  # Version 1.
     location: Location | None = None  # Version 2.
     parent: str | None = msgspec.field(default=None, name="parentID")  # Set for a subagent.
+
+    @property
+    def folder(self) -> str:
+        return self.location.directory if self.location else self.directory
 
 
 MESSAGE = msgspec.json.Decoder(Message)

@@ -15,7 +15,6 @@ from msgspec import Raw
 
 from recalld.clients.adapter import Unreadable
 from recalld.clients.opencode.records import MESSAGE, SessionInfo, Stored, Times
-from recalld.errors import explain
 from recalld.text.json import decode
 
 _SQLITE = b"SQLite format 3\0"
@@ -171,7 +170,7 @@ def opened(path: Path) -> Iterator[Store]:
         else:
             raise Unreadable(f"{path} is not an OpenCode database or export")
     except OSError as error:
-        raise Unreadable(str(explain(error))) from None
+        raise Unreadable.because(error) from None
     except (sqlite3.Error, TypeError, ValueError) as error:
         raise Unreadable(f"{path} cannot be read as OpenCode's sessions: {error}") from None
 
