@@ -12,6 +12,7 @@ import msgspec
 
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef, Unreadable
 from recalld.text.json import decode
+from recalld.text.lines import Line
 
 MAX_LINE = 128 << 20
 
@@ -28,7 +29,7 @@ class LineParser(Protocol):
     def at(self) -> int:
         """The time of the latest record."""
 
-    def feed(self, line: bytes | bytearray, position: int) -> list[Entry]:
+    def feed(self, line: Line, position: int) -> list[Entry]:
         """Return the entries that a line completes. Never raises."""
 
     def finish(self) -> list[Entry]:
@@ -60,8 +61,7 @@ class JsonlReader:
 
     @property
     def skipped(self) -> Counter[str]:
-        stump = Counter({"unfinished": 1} if self._unfinished_line else {})
-        return self._parser.skipped + stump if self._parser else Counter()
+        return self._parser.skipped + Counter(unfinished=int(self._unfinished_line)) if self._parser else Counter()
 
     def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
         try:
@@ -108,7 +108,7 @@ class JsonlReader:
         entries: list[Entry] = []
         position, self._unfinished_line = file.seek(self.position), False
         while position < end:
-            line: bytes | bytearray | None = file.readline(_BUFFER)
+            line: Line | None = file.readline(_BUFFER)
             length = len(line or b"")
             if not (line and line.endswith(b"\n")):
                 line, length, ended = _rest_of_line(file, line or b"")
@@ -124,7 +124,7 @@ class JsonlReader:
         return entries
 
 
-def _rest_of_line(file: BinaryIO, start: bytes | bytearray) -> tuple[bytearray | None, int, bool]:
+def _rest_of_line(file: BinaryIO, start: Line) -> tuple[bytearray | None, int, bool]:
     """Return a long line (None past MAX_LINE), its length, and whether it has ended. It is in memory only once."""
     line, length, ended = bytearray(start), len(start), False
     while not ended and (piece := file.readline(_BUFFER)):
@@ -144,7 +144,7 @@ def _anchor(file: BinaryIO, offset: int) -> int:
     return crc32(os.pread(file.fileno(), size, offset - size), crc32(os.pread(file.fileno(), size, 0)))
 
 
-def _is_whole(line: bytes | bytearray, parser: LineParser) -> bool:
+def _is_whole(line: Line, parser: LineParser) -> bool:
     """Tell whether a last line lacks nothing but its newline."""
     try:
         return line.endswith(b"}") and bool(decode(parser.decoder, line))

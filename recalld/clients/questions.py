@@ -1,5 +1,7 @@
 """A question that the model asks with a tool, in the shape that all clients share."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from recalld.events import Event
@@ -15,9 +17,14 @@ class Question(msgspec.Struct):
     id: str | int = ""
 
 
-def asked(questions: list[Question]) -> list[Event]:
+def question_events(questions: list[Question]) -> list[Event]:
     """Return an event for each question, with no time or session yet."""
     return [Event("question", 0, each.question, detail="\n".join(_labels(each))) for each in questions]
+
+
+def answer_events(pairs: Iterable[tuple[str, str]]) -> list[Event]:
+    """Return an event for each pair of a question and its answer, unless that is empty."""
+    return [Event("answer", 0, answer, detail=question) for question, answer in pairs if answer]
 
 
 def _labels(question: Question) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recalld.clients.claude.transcript import Reader
+from recalld.clients.claude.transcript import Parser
 from recalld.history.parse import parse
 from recalld.history.render import render
 from recalld.privacy.filter import MAX_COMMAND
@@ -84,7 +84,7 @@ def test_a_queued_prompt_with_its_own_record_is_told_once():
 def test_words_still_in_the_queue_at_the_end_are_kept_under_one_key():
     session = Transcript().user("Go").record("queue-operation", operation="enqueue", content="Use tabs")
     assert told(session) == [("prompt", "Go", ""), ("aside", "Use tabs", "")]
-    reader = Reader("s", "/project")
+    reader = Parser("s", "/project")
     at_the_end = [entry for line in session.lines for entry in reader.feed(line)] + reader.finish()
     reader.feed(session.record("queue-operation", operation="remove").lines[-1])
     assert [entry.key for entry in reader.finish()] == [at_the_end[-1].key]
@@ -147,7 +147,7 @@ def test_a_huge_output_is_judged_by_its_ends(filler):
 
 def test_bad_lines_are_counted_and_the_record_after_a_stump_is_kept():
     good = Transcript().user("Kept").lines[0]
-    reader = Reader("s", "/project")
+    reader = Parser("s", "/project")
     lines = [b"{oops", b"[1]", b'{"type":"novel"}', b'{"a":' + b"[" * 100_000, b"\xff\xfe", b"", good[:60] + good]
     assert [entry.event.text for line in lines for entry in reader.feed(line)] == ["Kept"]
     assert reader.skipped == {"malformed": 5, "unknown": 1}
@@ -168,7 +168,7 @@ def scrambled(value, data):
 
 @given(st.data(), st.binary(max_size=40))
 def test_no_line_stops_the_reader(data, noise):
-    reader = Reader("s", "/project")
+    reader = Parser("s", "/project")
     for line in SAMPLE.lines:
         reader.feed(json.dumps(scrambled(json.loads(line), data)).encode())
         reader.feed(line[: len(noise) * 9] + noise)
@@ -185,7 +185,7 @@ def test_lines_in_any_chunks(size):
 @pytest.mark.parametrize("ids", [{}, {"uuid": "u1"}])
 def test_short_or_missing_ids_hide_no_turn(ids):
     def keys(session, *texts):
-        reader = Reader(session, "/project")
+        reader = Parser(session, "/project")
         lines = [json.dumps({"type": "user", "message": {"content": text}, **ids}).encode() for text in texts]
         return {entry.key for line in lines for entry in reader.feed(line)}
 
@@ -199,7 +199,7 @@ def test_paths_in_a_nested_worktree(folder):
 
 
 def test_an_open_call_is_reported_once_however_many_interrupts_follow():
-    session, reader = Transcript(), Reader("s", "/project")
+    session, reader = Transcript(), Parser("s", "/project")
     for _ in range(20):
         session.call("Bash", {"command": "sleep 9"}).interrupt()
     assert [entry.event.kind for line in session.lines for entry in reader.feed(line)] == ["run", "interrupt"] * 20

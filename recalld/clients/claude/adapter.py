@@ -6,7 +6,7 @@ from typing import Any
 
 from recalld.clients.adapter import Cursor, HookEvent, HookKind, PastSession, Reply, SessionReader, SessionRef
 from recalld.clients.claude import instructions, speakers, store
-from recalld.clients.claude.transcript import Reader
+from recalld.clients.claude.transcript import Parser
 from recalld.clients.json_hooks import NAMES, JsonHookAdapter
 from recalld.clients.jsonl import JsonlReader
 
@@ -25,7 +25,7 @@ class ClaudeCode(JsonHookAdapter):
         return [store.describe(path)]
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
-        return JsonlReader(lambda: Reader(ref.session, root, ref.entrypoint), after)
+        return JsonlReader(lambda: Parser(ref.session, root, ref.entrypoint), after)
 
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
         given = self._decode(payload)

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from recalld.clients.questions import Question
+from recalld.clients.questions import Question, answer_events
 from recalld.events import Event
 from recalld.text.json import part
 
@@ -63,4 +63,4 @@ def _all_of(questions: list[Question]) -> str:
 
 
 def _answers(pairs: list[tuple[str, str]]) -> list[Event]:
-    return [Event("answer", 0, answer, detail=question) for question, answer in pairs if answer not in _NO_ANSWER]
+    return answer_events((question, answer) for question, answer in pairs if answer not in _NO_ANSWER)

@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from recalld.text.json import decode, part
+from recalld.clients.content import NULL, STRING, text_of
+from recalld.text.json import decode
 
 _END = 1 << 18
-_NULL = msgspec.Raw(b"null")
 
 # Record types that hold nothing to remember. Any other type without a handler is counted as unknown.
 IGNORED_TYPES = frozenset(
@@ -37,9 +37,9 @@ class Block(msgspec.Struct, gc=False):
     text: str = ""
     id: str = ""
     name: str = ""
-    input: msgspec.Raw = _NULL
+    input: msgspec.Raw = NULL
     tool_use_id: str = ""
-    content: msgspec.Raw = _NULL
+    content: msgspec.Raw = NULL
     is_error: bool | None = None
 
 
@@ -70,14 +70,14 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
     message: Message | str | None = None
-    tool_use_result: msgspec.Raw = _NULL
+    tool_use_result: msgspec.Raw = NULL
     origin: Any = None
     prompt_source: Any = None
     scheduled_task_id: Any = None
-    content: msgspec.Raw = _NULL
+    content: msgspec.Raw = NULL
     operation: str | None = None
-    attachment: msgspec.Raw = _NULL
-    data: msgspec.Raw = _NULL
+    attachment: msgspec.Raw = NULL
+    data: msgspec.Raw = NULL
     pr_url: str | None = None
 
     @property
@@ -100,7 +100,6 @@ class Progress(msgspec.Struct):
 
 
 RECORD = msgspec.json.Decoder(Record)
-_TEXT = msgspec.json.Decoder(str)
 
 
 def as_blocks(content: str | list[Block]) -> list[Block]:
@@ -112,12 +111,5 @@ def ends_of(content: msgspec.Raw) -> str:
     raw = memoryview(content)
     if len(raw) > 4 * _END and raw[0] == ord('"'):
         head = bytes(raw[1:_END]).rpartition(b"\\n")[0].rstrip(b"\\")
-        return decode(_TEXT, b'"' + head + b"\\n" + (bytes(raw[-_END:]).partition(b"\\n")[2] or b'"'))
+        return decode(STRING, b'"' + head + b"\\n" + (bytes(raw[-_END:]).partition(b"\\n")[2] or b'"'))
     return text_of(content)
-
-
-def text_of(content: msgspec.Raw) -> str:
-    """Return the text of a `content` field, which is a string or a list of blocks."""
-    if memoryview(content)[0] == ord('"'):
-        return decode(_TEXT, content)
-    return "\n".join(block.text for block in part(content, list[Block]) or () if block.text)

@@ -6,8 +6,8 @@ import msgspec
 
 from recalld.clients.claude import questions
 from recalld.clients.claude.records import Block, ends_of
-from recalld.clients.commands import command_events, output_edges
-from recalld.clients.questions import Question, asked
+from recalld.clients.questions import Question, question_events
+from recalld.clients.shell_events import command_events, output_edges
 from recalld.clients.tasks import TaskList
 from recalld.events import Event
 from recalld.text.json import part
@@ -93,7 +93,7 @@ def announced(name: str, given: Input) -> list[Event]:
     """Return what a call says by itself, before any result."""
     if name == "ExitPlanMode" and given.plan:
         return [Event("plan", 0, given.plan, "proposed")]
-    return asked(given.all_questions)
+    return question_events(given.all_questions)
 
 
 def feedback(result: Block) -> list[Event]:

@@ -20,9 +20,9 @@ from recalld.clients.claude.records import (
     Progress,
     Record,
     as_blocks,
-    text_of,
 )
 from recalld.clients.claude.speakers import HUMAN, Words, attribute, from_an_editor, sender_of
+from recalld.clients.content import text_of
 from recalld.events import Event, milliseconds
 from recalld.text.json import decode, part
 from recalld.text.lines import Line
@@ -48,8 +48,8 @@ class _Command(NamedTuple):
     local: bool
 
 
-class Reader:
-    """Parses one transcript from its first line. It does no I/O and removes nothing private.
+class Parser:
+    """The `LineParser` for one transcript. It removes nothing private.
 
     `entrypoint` is the hook's, for transcripts whose records name none.
     """
@@ -96,7 +96,7 @@ class Reader:
         except ValueError:
             if line.strip():
                 self.skipped["malformed"] += 1
-            # A client that died in mid-line writes its next record straight after the stump.
+            # A client that died in mid-line writes its next record straight after the unfinished one.
             start = line.rfind(b'{"parentUuid"')
             return self.feed(line[start:], position) if start > 0 else []
         handler = self._handlers.get(record.type)
@@ -291,12 +291,8 @@ class Reader:
     def _emit_queued(self, items: list[Queued]) -> None:
         for item in items:
             said = attribute(item.text)
-            if (
-                said
-                and said[0].kind in ("prompt", "message")
-                and said[0].text
-                and not said[0].text.startswith(("/", '{"'))
-            ):
+            text = said[0].text if said and said[0].kind in ("prompt", "message") else ""
+            if text and not text.startswith(("/", '{"')):
                 self._say(said, item.key, "", item)
 
     def _emit_unfinished(self) -> None:
@@ -335,6 +331,9 @@ class Reader:
     def _drain(self) -> list[Entry]:
         entries, self._entries = self._entries, []
         return entries
+
+
+Reader = Parser
 
 
 def _sender(record: Record) -> str:

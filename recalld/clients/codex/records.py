@@ -5,11 +5,10 @@ from typing import Any
 
 import msgspec
 
-from recalld.text.json import decode, part
+from recalld.clients.content import NULL
 from recalld.text.lines import Line
 
 _PAYLOAD_TYPE = re.compile(rb'"payload": ?\{"type": ?"(\w+)"')
-_NULL = msgspec.Raw(b"null")
 
 # Types of records, events and items that hold nothing to remember, or repeat another. Any other is counted as unknown.
 IGNORED = frozenset(
@@ -26,10 +25,6 @@ IGNORED = frozenset(
     McpToolCall Reasoning WebSearch
     """.split()  # noqa: SIM905
 )
-
-
-class _Text(msgspec.Struct, gc=False):
-    text: str = ""
 
 
 class _Git(msgspec.Struct):
@@ -77,20 +72,20 @@ class Payload(msgspec.Struct, gc=False):
     goal: _Goal | None = None
     user_facing_hint: str | None = None
     # Of a message.
-    message: msgspec.Raw = _NULL
-    content: msgspec.Raw = _NULL
-    text: msgspec.Raw = _NULL
+    message: msgspec.Raw = NULL
+    content: msgspec.Raw = NULL
+    text: msgspec.Raw = NULL
     kind: str | None = None
     agent_thread_id: str | None = None
     # Of a tool call.
     call_id: str | None = None
     name: str | None = None
-    arguments: msgspec.Raw = _NULL
-    input: msgspec.Raw = _NULL
-    action: msgspec.Raw = _NULL
-    output: msgspec.Raw = _NULL
+    arguments: msgspec.Raw = NULL
+    input: msgspec.Raw = NULL
+    action: msgspec.Raw = NULL
+    output: msgspec.Raw = NULL
     command: list[str] | None = None
-    aggregated_output: msgspec.Raw = _NULL
+    aggregated_output: msgspec.Raw = NULL
     exit_code: int | None = None
     process_id: str | int | None = None
     changes: dict[str, _Change] | None = None
@@ -121,14 +116,3 @@ def payload_type(line: Line) -> str:
 
 
 RECORD = msgspec.json.Decoder(Record)
-_STRING = msgspec.json.Decoder(str)
-
-
-def text_of(*fields: msgspec.Raw) -> str:
-    """Return the text of the first of these fields that is a string or a list of text parts."""
-    for field in fields:
-        if (first := memoryview(field)[0]) == ord('"'):
-            return decode(_STRING, field)
-        if first == ord("["):
-            return "\n".join(each.text for each in part(field, list[_Text]) or () if each.text)
-    return ""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 
 from recalld.clients.codex.records import Payload
-from recalld.clients.commands import command_events, output_edges
-from recalld.clients.questions import Question
+from recalld.clients.questions import Question, answer_events
+from recalld.clients.shell_events import exit_events
 from recalld.events import Event
 from recalld.text.json import part
 
@@ -78,8 +78,7 @@ def parse_output(text: str) -> Output:
 def ran(command: str, output: str, exit_code: int) -> list[Event]:
     if exit_code in _STOPPED:
         return [Event("run", 0, command, "unfinished")]
-    output = output_edges(output)
-    return command_events(command, f"Exit code {exit_code}\n{output}" if exit_code else output, bool(exit_code))
+    return exit_events(command, output, exit_code)
 
 
 def changed(item: Payload) -> list[Event]:
@@ -104,4 +103,4 @@ def plan_steps(source: str) -> list[tuple[str, str]]:
 def answered(questions: list[Question], output: str) -> list[Event]:
     given = answers.answers if (answers := part(output, _Answers)) else {}
     texts = {name: "\n".join(text.removeprefix("user_note: ") for text in each.answers) for name, each in given.items()}
-    return [Event("answer", 0, text, detail=each.question) for each in questions if (text := texts.get(str(each.id)))]
+    return answer_events((each.question, texts.get(str(each.id), "")) for each in questions)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from recalld.clients.adapter import MAX_ID, Entry, digest, session_name
 from recalld.clients.codex import prompts, tools
-from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type, text_of
+from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type
 from recalld.clients.codex.store import Relatives
-from recalld.clients.commands import output_edges
+from recalld.clients.content import text_of
 from recalld.clients.files import project_path
-from recalld.clients.questions import asked
+from recalld.clients.questions import question_events
+from recalld.clients.shell_events import output_edges
 from recalld.clients.tasks import TaskList
 from recalld.events import Event, milliseconds
 from recalld.text.json import decode, part
@@ -215,7 +216,7 @@ class Parser:
         if self._header.history_mode != "paginated" or name in ("update_plan", "request_user_input"):
             call = self._calls[item.call_id or ""] = _Call(f"{self._turn}.{item.call_id}", name, item)
             if name == "request_user_input":
-                self._emit(f"{call.key}.asked", asked(call.given.questions))
+                self._emit(f"{call.key}.asked", question_events(call.given.questions))
 
     def _result(self, item: Payload) -> None:
         if not (call := self._calls.pop(item.call_id or "", None)):

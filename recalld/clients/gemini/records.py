@@ -2,7 +2,7 @@
 
 import msgspec
 
-_NULL = msgspec.Raw(b"null")
+from recalld.clients.content import NULL
 
 
 class Part(msgspec.Struct, gc=False):
@@ -18,8 +18,8 @@ class ToolCall(msgspec.Struct, gc=False):
     name: str = ""
     status: str = ""
     timestamp: str = ""
-    args: msgspec.Raw = _NULL
-    result: msgspec.Raw = _NULL
+    args: msgspec.Raw = NULL
+    result: msgspec.Raw = NULL
 
 
 class Patch(msgspec.Struct, gc=False, rename="camel"):

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from recalld.clients.commands import command_events, output_edges
 from recalld.clients.gemini.records import ToolCall
-from recalld.clients.questions import Question, asked
+from recalld.clients.questions import Question, answer_events, question_events
+from recalld.clients.shell_events import command_events, output_edges
 from recalld.clients.tasks import TaskList
 from recalld.events import Event
 from recalld.text.json import part
@@ -138,5 +138,5 @@ def _ran(command: str, call: ToolCall) -> list[Event]:
 
 def _asked(questions: list[Question], output: str) -> list[Event]:
     given = part(msgspec.Raw(output), _Answers) or _Answers({})
-    answers = ((given.answers.get(number), each.question) for number, each in enumerate(questions))
-    return asked(questions) + [Event("answer", 0, answer, detail=question) for answer, question in answers if answer]
+    pairs = ((each.question, given.answers.get(number, "")) for number, each in enumerate(questions))
+    return question_events(questions) + answer_events(pairs)

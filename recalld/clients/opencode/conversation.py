@@ -9,9 +9,10 @@ from zlib import crc32
 import msgspec
 
 from recalld.clients.adapter import Entry
+from recalld.clients.content import NULL, STRING
 from recalld.clients.files import project_path
 from recalld.clients.opencode import tools
-from recalld.clients.opencode.records import MESSAGE, NULL, Message, Part, SessionInfo, Stored, error_of, parts_of
+from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
 from recalld.events import Event, Kind
 from recalld.text.json import decode
 
@@ -33,7 +34,6 @@ class _Mark(msgspec.Struct):
 
 _MARK: msgspec.json.Decoder[_Mark | None] = msgspec.json.Decoder(_Mark | None)
 _TRUE = msgspec.Raw(b"true")
-_STRING = msgspec.json.Decoder(str)
 
 
 class Conversation:
@@ -104,7 +104,7 @@ class Conversation:
                 yield "said", Event("slash", 0, f"!{message.command}", ref=ref)
             case "compaction":
                 if message.status == "completed":
-                    yield "summary", Event("summary", 0, decode(_STRING, message.summary), "compact")
+                    yield "summary", Event("summary", 0, decode(STRING, message.summary), "compact")
             case "idle":
                 if message.outcome != "succeeded":
                     yield "interrupt", _interrupt(message)

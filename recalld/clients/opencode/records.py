@@ -6,9 +6,8 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Raw
 
+from recalld.clients.content import NULL
 from recalld.text.json import decode
-
-NULL = Raw(b"null")
 
 
 class Times(msgspec.Struct, frozen=True, gc=False):
@@ -17,10 +16,6 @@ class Times(msgspec.Struct, frozen=True, gc=False):
     created: int = 0
     completed: int = 0
     end: int = 0
-
-
-class Text(msgspec.Struct, gc=False):
-    text: str = ""
 
 
 class State(msgspec.Struct, gc=False):

@@ -4,9 +4,10 @@ import re
 
 import msgspec
 
-from recalld.clients.commands import command_events, output_edges
-from recalld.clients.opencode.records import State, Text, error_of
-from recalld.clients.questions import Question, asked
+from recalld.clients.content import Text
+from recalld.clients.opencode.records import State, error_of
+from recalld.clients.questions import Question, answer_events, question_events
+from recalld.clients.shell_events import exit_events
 from recalld.clients.tasks import TaskList
 from recalld.events import Event
 from recalld.text.json import decode
@@ -95,12 +96,9 @@ def _ran(state: State) -> list[Event]:
     printed = decode(_OUTPUT, state.output) or decode(_OUTPUT, state.content) or ""
     if not isinstance(printed, str):
         printed = "\n".join(item.text for item in printed if not item.text.startswith("Exited with code "))
-    code = result.exit or 0
-    return command_events(command, f"Exit code {code}\n" * bool(code) + output_edges(printed), bool(code))
+    return exit_events(command, printed, result.exit or 0)
 
 
 def _asked(questions: list[Question], result: _Metadata) -> list[Event]:
-    answers = zip(questions, result.answers, strict=False)
-    return asked(questions) + [
-        Event("answer", 0, ", ".join(answer), detail=q.question) for q, answer in answers if answer
-    ]
+    pairs = zip((each.question for each in questions), map(", ".join, result.answers), strict=False)
+    return question_events(questions) + answer_events(pairs)

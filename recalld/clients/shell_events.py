@@ -44,6 +44,12 @@ def command_events(command: str, output: str, is_error: bool, sha: str = "") -> 
     return events
 
 
+def exit_events(command: str, output: str, exit_code: int) -> list[Event]:
+    """Return `command_events` for a client that records the exit code apart from the output."""
+    output = output_edges(output)
+    return command_events(command, f"Exit code {exit_code}\n{output}" if exit_code else output, bool(exit_code))
+
+
 def _quiet_commits(command: str, output: str, is_error: bool, sha: str) -> list[tuple[str, str]]:
     """Return the hash, if known, and subject of commits for which git printed no summary."""
     subjects = list(_subjects(command))
