@@ -12,7 +12,7 @@ import msgspec
 
 from recalld.clients.files import size_of
 from recalld.errors import DaemonError, explain
-from recalld.events import Event
+from recalld.events import DEFAULT_CLIENT, Event
 
 MAX_ID = 256  # Characters in a session's id.
 
@@ -43,7 +43,7 @@ class SessionRef(msgspec.Struct, frozen=True):
     shown_to: int = 0  # Its position when it was resumed. What lies before is judged by its times alone.
     hidden_to: int = 0  # Its position when a hook last found a pause marker.
     pauses: tuple[tuple[int, int], ...] = ()  # Seen by the shim while no daemon ran.
-    client: str = "claude"
+    client: str = DEFAULT_CLIENT
     started: bool = False  # Its start was heard, so its hooks are known to work.
 
 
@@ -198,18 +198,18 @@ def digest(data: str | bytes | bytearray, size: int) -> str:
 def session_name(client: str, native_id: str) -> str:
     """Return the name of a session in the history. Its first eight characters serve as a short id.
 
-    Claude Code's ids are random and stay as they are. Other clients' begin with the time, so a hash goes before them.
+    The default client's ids are random and stay as they are. Others' may begin with the time, so a hash goes first.
     """
-    if client == "claude":
+    if client == DEFAULT_CLIENT:
         return native_id
     return f"{digest(f'{client} {native_id}', 4)}.{client}.{native_id}"
 
 
 def client_of(session: str) -> str:
     """Return the client that ran a session, from its name in the history."""
-    return found[1] if (found := re.match(r"[0-9a-f]{8}\.([a-z]+)\.", session)) else "claude"
+    return found[1] if (found := re.match(r"[0-9a-f]{8}\.([a-z]+)\.", session)) else DEFAULT_CLIENT
 
 
 def native_id(client: str, session: str) -> str:
     """Return the id by which a client knows a session: the inverse of `session_name`."""
-    return session if client == "claude" else session.split(".", 2)[-1]
+    return session if client == DEFAULT_CLIENT else session.split(".", 2)[-1]

@@ -9,7 +9,6 @@ from recalld.clients.gemini.adapter import GeminiCli
 from recalld.clients.opencode.adapter import OpenCode
 from recalld.errors import DaemonError
 
-DEFAULT_AGENT = ClaudeCode.name
 ADAPTERS: dict[str, Adapter] = {each.name: each for each in (ClaudeCode(), Codex(), OpenCode(), GeminiCli())}
 
 
