@@ -1,3 +1,4 @@
+import gc
 import time
 
 import pytest
@@ -15,6 +16,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "sandbox" in item.fixturenames:
             item.add_marker(pytest.mark.process)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else every full collection walks all modules and tests again.
 
 
 @pytest.fixture(autouse=True)

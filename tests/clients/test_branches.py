@@ -1,10 +1,9 @@
 """The branch of an event whose agent does not record it."""
 
-import time
-
 from recalld.history.parse import parse
 from recalld.intake.branches import Branches
 from tests.support.codex_sessions import Rollout
+from tests.support.sandbox import next_millisecond
 
 START = 1_700_000_000
 
@@ -31,7 +30,7 @@ def test_the_reflog_tells_each_moments_branch(local):
 def test_events_get_the_branch_that_is_checked_out_even_without_a_commit(local):
     project = local.project()
     project.git("switch", "-c", "tax")
-    time.sleep(0.01)
+    next_millisecond()
     session = Rollout(project.root).turn("Add the tax rate")
     project.client.import_([session.path])
     assert {event.branch for event in parse(project.history)} == {"tax"}

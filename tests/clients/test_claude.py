@@ -2,14 +2,13 @@ import json
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from recalld.clients.claude.transcript import Parser
 from recalld.history.parse import parse
 from recalld.history.render import render
 from recalld.privacy.filter import MAX_COMMAND
 from recalld.text.lines import Lines
+from tests.support.scramble import scrambled
 from tests.support.transcripts import Transcript
 
 
@@ -153,26 +152,17 @@ def test_bad_lines_are_counted_and_the_record_after_a_stump_is_kept():
     assert reader.skipped == {"malformed": 5, "unknown": 1}
 
 
-JSON = st.recursive(st.none() | st.booleans() | st.integers() | st.text(max_size=8), st.lists, max_leaves=3)
 SAMPLE = Transcript().user("Go").bash("ls", "x", 1).todos(pending=["A"]).edit("a").compact("Sum").interrupt()
 SAMPLE.record("queue-operation", operation="enqueue", content="x").record("system", subtype="away_summary", content="y")
 
 
-def scrambled(value, data):
-    if data.draw(st.integers(0, 11)) == 11:
-        return data.draw(JSON)
-    if isinstance(value, dict):
-        return {key: scrambled(item, data) for key, item in value.items()}
-    return [scrambled(item, data) for item in value] if isinstance(value, list) else value
-
-
-@given(st.data(), st.binary(max_size=40))
-def test_no_line_stops_the_reader(data, noise):
-    reader = Parser("s", "/project")
-    for line in SAMPLE.lines:
-        reader.feed(json.dumps(scrambled(json.loads(line), data)).encode())
-        reader.feed(line[: len(noise) * 9] + noise)
-    assert reader.feed(Transcript().user("Still here").lines[0])[-1].event.text == "Still here"
+def test_no_line_stops_the_parser():
+    for chance in map(random.Random, range(200)):
+        parser, noise = Parser("s", "/project"), chance.randbytes(chance.randrange(40))
+        for line in SAMPLE.lines:
+            parser.feed(scrambled(line, chance))
+            parser.feed(line[: len(noise) * 9] + noise)
+        assert parser.feed(Transcript().user("Still here").lines[0])[-1].event.text == "Still here"
 
 
 @pytest.mark.parametrize("size", [1, 3, 1000])

@@ -1,10 +1,9 @@
 """Codex's adapter: the contract in each format, then what is particular to Codex."""
 
 import json
+import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from recalld.clients.codex.store import Relatives
 from recalld.clients.codex.transcript import Parser
@@ -12,9 +11,9 @@ from recalld.clients.registry import adapter_for
 from recalld.handoff.turns import extended
 from recalld.intake.discovery import sessions_in
 from tests.clients.contract import AdapterContract
-from tests.clients.test_claude import scrambled
 from tests.support.codex_sessions import Rollout
 from tests.support.intake import BareProject
+from tests.support.scramble import scrambled
 
 CODEX = adapter_for("codex")
 PLAN = [{"step": 'Add the "tax" column', "status": "completed"}, {"step": "Fix the test", "status": "in_progress"}]
@@ -251,13 +250,12 @@ def sample(tmp_path_factory, request):
     return session.event("thread_rolled_back", num_turns=1).end(error={"message": "x"}).fork().turn("On")
 
 
-@settings(max_examples=60)
-@given(st.data())
-def test_no_record_makes_the_parser_raise(sample, data):
-    parser = Parser("s", "/shop", Relatives(str(sample.path)))
-    records = [scrambled(json.loads(line), data) for line in sample.path.read_bytes().splitlines()]
-    entries = [entry for record in records for entry in parser.feed(json.dumps(record).encode())] + parser.finish()
-    assert all(isinstance(entry.event.text, str) for entry in entries)
+def test_no_record_makes_the_parser_raise(sample):
+    for chance in map(random.Random, range(100)):
+        parser = Parser("s", "/shop", Relatives(str(sample.path)))
+        records = [scrambled(line, chance) for line in sample.path.read_bytes().splitlines()]
+        entries = [entry for record in records for entry in parser.feed(record)] + parser.finish()
+        assert all(isinstance(entry.event.text, str) for entry in entries)
 
 
 def test_forget_names_codexs_files_and_resume_its_command(project, session):

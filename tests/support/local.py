@@ -3,10 +3,11 @@
 import io
 import logging
 import os
+import pickle
 import posix
 import sys
 import time
-from contextlib import ExitStack, chdir, suppress
+from contextlib import ExitStack, asynccontextmanager, chdir, suppress
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
@@ -16,6 +17,7 @@ from anyio.from_thread import start_blocking_portal
 import recall_shim
 from recall_client import cli, stopping
 from recall_shim import launcher
+from recalld.commands import reporting
 from recalld.project import handle
 from recalld.server import daemon, hooks, watcher
 from recalld.server.instance import InstanceLock, Listener
@@ -39,6 +41,8 @@ class LocalSandbox(Sandbox):
         stack.enter_context(patch.object(handle, "LINGER", 200))
         stack.enter_context(patch("recalld.project.backlog.LINGER", 200))
         stack.enter_context(patch.object(handle, "_QUIET", 0.05))
+        stack.enter_context(patch.object(reporting, "in_child", _in_thread))
+        stack.enter_context(patch.object(os, "fsync", lambda descriptor: None))  # No test cuts the machine's power.
         stack.callback(os.umask, os.umask(0o077))
         errors = logging.FileHandler(self.state / "log", delay=True, encoding="utf-8", errors="backslashreplace")
         errors.setFormatter(logging.Formatter(" %(levelname)s %(message)s"))
@@ -84,6 +88,18 @@ class LocalSandbox(Sandbox):
 
     def shim(self, payload, env, python):
         return _run(lambda: recall_shim.main(python), payload, env)
+
+
+@asynccontextmanager
+async def _in_thread(*call):
+    """Stands in for `in_child`, whose interpreter would take longer to start than the test takes."""
+    generator, *arguments = pickle.loads(pickle.dumps(call))
+
+    async def results():
+        for item in await anyio.to_thread.run_sync(lambda: list(generator(*arguments))):
+            yield item
+
+    yield results()
 
 
 def _run(main, input, env):
