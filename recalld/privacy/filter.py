@@ -6,7 +6,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from recalld.events import USER_KINDS, Event
+from recalld.privacy import secret_values
 from recalld.privacy.private import MARK, Private
+from recalld.privacy.secret_replies import is_requested_secret
 from recalld.text.shell import key_lines
 
 MAX_TEXT = 1_000_000
@@ -26,6 +28,7 @@ class PrivacyFilter:
         self._has_hidden = False
         self._hidden_tasks: set[str] = set()
         self._branches = {"": ""}
+        self._last_reply = ""  # The model's, until the user next speaks.
 
     @property
     def withheld(self) -> bool:
@@ -38,6 +41,12 @@ class PrivacyFilter:
             self._hiding = False
             self._private.next_turn()
         text = self._private.strip(event.text, typed=event.kind in _TYPED)
+        if event.kind == "reply":
+            self._last_reply = event.text
+        elif event.kind in USER_KINDS:
+            if is_requested_secret(event.detail or self._last_reply, text, self._clean):
+                text = secret_values.MARK
+            self._last_reply = ""
         if paused and event.kind == "summary":
             self._has_hidden = True
             return None

@@ -36,6 +36,29 @@ def test_what_the_model_repeats_from_a_private_span_stays_out():
     ]
 
 
+@pytest.mark.parametrize(
+    ("question", "word", "is_secret"),
+    [
+        ("The login failed. What is the database password?", "Winter2024x", True),
+        ("Please paste your API key, and I will put it in `.env`.", "9f86d081884c7d659a2feaa0c55ad015", True),
+        ("Which passphrase protects the key?", "`tr0ub4dor&3`", True),
+        ("Какой пароль у базы?", "Winter2024x", True),
+        ("How should I hash the password?", "argon2id", False),
+        ("Where does the password come from?", "environment", False),
+        ("Which variable holds the token?", "GITHUB_TOKEN", False),
+        ("Which commit broke the password reset?", "3f9a1c0", False),
+        ("Which commit broke the token refresh?", "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b", False),
+        ("The password is reset. Which branch shall I use?", "release2024", False),
+    ],
+)
+def test_a_word_given_in_reply_to_a_request_for_a_secret_is_removed(question, word, is_secret):
+    asked = {"questions": [{"question": question}]}
+    in_dialog = Transcript().user("Go").tool("AskUserQuestion", asked, details={"answers": {question: word}})
+    for session in (in_dialog, Transcript().turn("Go", question).user(word)):
+        kept = session.events()[-1].text
+        assert kept.strip("`") == ("[redacted]" if is_secret else word)
+
+
 def test_a_wholly_private_prompt_hides_its_turn():
     session = (
         Transcript().turn("<private>Am I</private> <private>ill?</private>", "A paraphrase").turn("Back to work", "Yes")
