@@ -11,6 +11,7 @@ from anyio import to_thread
 from recall_client.results import Exported, Imported, Merged
 from recalld.commands import importing
 from recalld.commands.call import Call
+from recalld.commands.paths import check_writable
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.intake.off import OffRecords
@@ -44,8 +45,7 @@ def _export(path: Path, project: Project) -> Exported:
     store, state = project.store, project.state
     if not store.exists:
         raise DaemonError("there is nothing to export: this project has no memory yet", "not_found")
-    if not path.parent.is_dir() or path.is_dir():
-        raise DaemonError(f"cannot write {path}: name a file in a folder that exists", "bad_request")
+    check_writable(path)
     if os.path.lexists(path) and not export_file.is_export(path):
         raise DaemonError(f"{path} exists and is not an export; name another file", "bad_request")
     off = OffRecords(project.home).all_hidden()

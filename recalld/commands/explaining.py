@@ -1,8 +1,7 @@
 """`recall why`: the requests behind a file, or behind one of its lines."""
 
 import os
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from anyio import to_thread
@@ -10,8 +9,10 @@ from anyio import to_thread
 from recall_client import results
 from recalld.commands import overviews
 from recalld.commands.call import Call
+from recalld.commands.paths import project_paths
 from recalld.commands.reviewing import commit_result, work_result
 from recalld.errors import DaemonError
+from recalld.events import in_project
 from recalld.handoff.episodes import Commit, Episode
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
@@ -25,55 +26,64 @@ _Found = list[tuple[Summary, Episode]]
 
 async def why(call: Call, directory: str, path: str, line: int, limit: int) -> results.Why:
     """Return the latest `limit` episodes that edited a file or folder, oldest first. `path` starts at `directory`."""
-    whole, commit = await to_thread.run_sync(os.path.realpath, Path(directory, path)), None
-    name = os.path.relpath(whole, call.checkout.top) if Path(whole).is_relative_to(call.checkout.top) else whole
-    last_part = Path(name).name
-    overview = await overviews.of_one(call.project, lambda summary: last_part in summary.touched)
-    name, found = await to_thread.run_sync(_editing_path, overview, name, whole, path)
+    names, commit = await to_thread.run_sync(project_paths, call.checkout, directory, path), None
+    overview = await _overview(call, [Path(name).name for name in names])
+    names, found = await to_thread.run_sync(_editing_path, overview, call.checkout, names, path)
     if line:
-        blame = await to_thread.run_sync(_blame, call.checkout, name, line)
-        marks = [blame.path, *filter(None, [blame.sha[:7]])]
-        overview = await overviews.of_one(call.project, lambda summary: any(mark in summary.touched for mark in marks))
-        found = await to_thread.run_sync(_behind, overview, blame)
+        blame = await to_thread.run_sync(_blame, call.checkout, names[-1], line)
+        edited = [*names[:-1], blame.path]
+        overview = await _overview(call, [*edited, blame.sha[:7]] if blame.sha else edited)
+        found = await to_thread.run_sync(_behind, overview, edited, blame)
         if blame.sha:
             subject = await call.read(lambda project: one_line(project.clean(blame.subject), 240))
             commit = commit_result(Commit(blame.at, blame.sha[:7], subject))
     found.sort(key=lambda pair: pair[1].start)
     work = [work_result(*pair) for pair in found[-limit:]]
-    return results.Why(path=name, line=line, commit=commit, work=work, omitted=len(found) - len(work))
+    return results.Why(path=names[-1], line=line, commit=commit, work=work, omitted=len(found) - len(work))
 
 
-def _editing_path(overview: Overview, name: str, whole: str, path: str) -> tuple[str, _Found]:
-    """Return the path as the history has it, and its episodes. The end of a path is enough if it fits only one."""
-    if name == ".":
-        return name, _editing(overview, "", lambda edited: not edited.startswith(("/", "~")))
-    found = _editing(overview, name, lambda edited: f"{edited}/".startswith(f"{name}/"))
-    if found or os.path.lexists(whole):
-        return name, found
-    ending = os.path.normpath(path)
-    fits = partial(_ends_with, ending)
-    found = _editing(overview, ending, fits)
-    names = sorted({edited for _, episode in found for edited in episode.edits if fits(edited)})
-    if len(names) > 1:
-        listed = "".join(f"\n  {one_line(other, 300)}" for other in names[:10])
-        raise DaemonError(f"{ending} is the end of {len(names)} paths; give one of them:{listed}", "bad_request")
-    if not names:
-        raise DaemonError(f"{name} does not exist, and no recorded session edited it", "not_found")
-    return names[0], found
+async def _overview(call: Call, texts: Sequence[str]) -> Overview:
+    """Return the overview, with the episodes of the sessions whose paths or commits hold one of these texts."""
+    return await overviews.of_one(call.project, lambda summary: any(text in summary.touched for text in texts))
 
 
-def _ends_with(ending: str, path: str) -> bool:
-    return f"/{path}".endswith(f"/{ending}") and not path.startswith(("/", "~"))
+def _editing_path(overview: Overview, checkout: Checkout, names: list[str], typed: str) -> tuple[list[str], _Found]:
+    """Return a path's names in the history, and its episodes. The end of a path is enough if it fits only one."""
+    if names[-1] == ".":
+        return names, _editing(overview, [""], in_project)
+    folders = tuple(f"{name}/" for name in names)
+    found = _editing(overview, names, lambda edited: f"{edited}/".startswith(folders))
+    if found or os.path.lexists(checkout.top / names[0]):
+        return names, found
+    ending = os.path.normpath(typed)
+
+    def fits(edited: str) -> bool:
+        return f"/{edited}".endswith(f"/{ending}") and in_project(edited)
+
+    found = _editing(overview, [ending], fits)
+    fitting = sorted({edited for _, episode in found for edited in episode.edits if fits(edited)})
+    if len(fitting) > 1:
+        listed = "".join(f"\n  {one_line(other, 300)}" for other in fitting[:10])
+        raise DaemonError(f"{ending} is the end of {len(fitting)} paths; give one of them:{listed}", "bad_request")
+    if not fitting:
+        raise DaemonError(f"{names[0]} does not exist, and no recorded session edited it", "not_found")
+    return fitting, found
 
 
-def _editing(overview: Overview, text: str, fits: Callable[[str], bool]) -> _Found:
-    """Return the episodes that edited a path that fits. Every such path holds `text`."""
-    return [(summary, episode) for summary, episode in _mentioning(overview, text) if any(map(fits, episode.edits))]
+def _editing(overview: Overview, texts: Sequence[str], fits: Callable[[str], bool]) -> _Found:
+    """Return the episodes that edited a path that fits. Every such path holds one of `texts`."""
+    return [(summary, episode) for summary, episode in _mentioning(overview, texts) if any(map(fits, episode.edits))]
 
 
-def _mentioning(overview: Overview, text: str) -> _Found:
-    summaries = (summary for summary in overview.sessions.values() if text in summary.touched)
-    return [(summary, episode) for summary in summaries for episode in summary.episodes(text)]
+def _mentioning(overview: Overview, texts: Sequence[str]) -> _Found:
+    found = {
+        (summary.session, episode.id): (summary, episode)
+        for text in texts
+        for summary in overview.sessions.values()
+        if text in summary.touched
+        for episode in summary.episodes(text)
+    }
+    return list(found.values())
 
 
 def _blame(checkout: Checkout, name: str, line: int) -> git.Blame:
@@ -83,20 +93,18 @@ def _blame(checkout: Checkout, name: str, line: int) -> git.Blame:
     return blame
 
 
-def _behind(overview: Overview, blame: git.Blame) -> _Found:
-    """Return the episodes that edited the file between its previous commit and this one; else the one that
-    committed.
-    """
+def _behind(overview: Overview, names: Sequence[str], blame: git.Blame) -> _Found:
+    """Return the episodes that edited the file since its previous commit, or else the one that made this commit."""
     until = blame.at + _SECOND if blame.sha else float("inf")
     found = [
         (summary, episode)
-        for summary, episode in _mentioning(overview, blame.path)
-        if any(blame.before + _SECOND <= at < until for at in episode.edits.get(blame.path, ()))
+        for summary, episode in _mentioning(overview, names)
+        if any(blame.before + _SECOND <= at < until for name in names for at in episode.edits.get(name, ()))
     ]
     if found or not blame.sha:
         return found
     return [
         (summary, episode)
-        for summary, episode in _mentioning(overview, blame.sha[:7])
+        for summary, episode in _mentioning(overview, [blame.sha[:7]])
         if any(commit.sha and blame.sha.startswith(commit.sha) for commit in episode.commits)
     ]

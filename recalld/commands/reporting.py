@@ -1,5 +1,6 @@
 """`recall report`: writes a project's history as one web page."""
 
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,10 +11,11 @@ from anyio import to_thread
 from recall_client.results import Written
 from recalld.child import in_child
 from recalld.commands.call import Call
+from recalld.commands.paths import check_writable
 from recalld.errors import DaemonError
 from recalld.project.project import Project
-from recalld.storage.folder import Folder
-from recalld.storage.output_dirs import REPORT
+from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.output_dirs import OWN_NAMES, REPORT
 from recalld.storage.report_source import ReportSource
 
 
@@ -40,8 +42,10 @@ def _prepare(output: str, project: Project) -> tuple[ReportSource, IO[bytes]]:
     if not project.store.catalog.sessions:
         raise DaemonError("there is no session to report yet; work in one or run `recall import` first", "not_found")
     path, state = _path(project, output), project.state
-    if not path.parent.is_dir() or path.is_dir():
-        raise DaemonError(f"cannot write {path}: name a file in a folder that exists", "bad_request")
+    check_writable(path)
+    is_own = path.name != REPORT and any(fnmatch(path.name.lower(), name) for name in OWN_NAMES)
+    if is_own and path.parent.samefile(project.store.dirs.own.path):
+        raise DaemonError(f"{path} is one of Recall's own files; name another", "bad_request")
     return ReportSource.of(project.store), TemporaryFile(dir=state.make(state.caches).path)
 
 
@@ -52,7 +56,7 @@ def _publish(output: str, source: ReportSource, draft: IO[bytes], project: Proje
     path, record = _path(project, output), project.state.record
     draft.seek(0)
     folder = Folder(path.parent) if output else project.store.dirs.own
-    folder.replace(path.name, iter(partial(draft.read, 1 << 20), b""), sync=False)
+    folder.replace(path.name, iter(partial(draft.read, CHUNK), b""), sync=False)
     if output:
         record.copies = sorted({*record.copies, str(path)})
         project.state.save()

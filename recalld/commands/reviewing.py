@@ -7,6 +7,7 @@ from pathlib import Path
 from recall_client import results
 from recalld.clients.adapter import native_id
 from recalld.commands.correcting import item_result
+from recalld.events import in_project
 from recalld.handoff import episodes
 from recalld.history.render import iso
 from recalld.storage.overview_cache import Overview, Summary
@@ -71,7 +72,7 @@ def work_result(summary: Summary, episode: episodes.Episode) -> results.Work:
         branch=episode.branch,
         request=episode.request,
         outcome=episode.outcome,
-        files=[path for path in episode.edits if not path.startswith(("/", "~"))],
+        files=list(filter(in_project, episode.edits)),
         commits=[commit_result(commit) for commit in episode.commits],
     )
 

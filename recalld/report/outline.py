@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 
 import msgspec
 
-from recalld.events import NOTES, Event
+from recalld.events import NOTES, Event, in_project
 from recalld.history.render import agent_name
 from recalld.search.passages import shortened
 from recalld.text.terms import terms
@@ -65,7 +65,7 @@ def outline(events: Sequence[Event]) -> Outline:
                 requests=[text for text in requests if len(set(terms(text))) >= _TELLING][:_REQUESTS],
                 prompts=sum(event.opens_turn and event.kind != "message" for event in some),
                 commits=[shortened(event.text, _TITLE) for event in some if event.kind == "commit"],
-                files=Counter(event.text for event in some if event.kind == "edit" and event.text[:1] not in "/~"),
+                files=Counter(event.text for event in some if event.kind == "edit" and in_project(event.text)),
                 minutes=sum(1 << minute for minute in range(_QUARTER) if number * _QUARTER + minute in worked),
             )
         )

@@ -133,6 +133,17 @@ def test_why_gives_real_requests_in_date_order(local):
             project.client.why(path)
 
 
+@pytest.mark.parametrize(("link", "target", "name"), [("CLAUDE.md", "AGENTS.md", ""), ("lib", "src", "/a.py")])
+def test_why_knows_the_edits_made_through_a_link(local, link, target, name):
+    project = local.project()
+    project.commit({target + name: "text\n"})
+    (project.root / link).symlink_to(target)
+    change(project, "2026-03-02T09:00", "Write down the release steps", link + name)
+    change(project, "2026-03-03T09:00", "Reword the deployment notes", target + name)
+    assert [each["request"].split()[0] for each in project.client.why(link + name)["work"]] == ["Write", "Reword"]
+    assert len(project.client.why(link + name, 1)["work"]) == 2
+
+
 def test_why_follows_a_line_to_its_commit_and_runs_nothing_that_the_repository_configures(local):
     project, name = local.project(), "-é archive.py"
     change(project, "2026-03-02T09:00", "Move the invoices to the archive table", name)

@@ -43,3 +43,11 @@ def test_what_is_forgotten_meanwhile_is_in_no_file(project, monkeypatch):
         project.client.report()
     assert not (project.root / ".recall/report.html").exists()
     assert "marzipan" not in Path(project.client.report()["path"]).read_text()
+
+
+@pytest.mark.parametrize("name", ["history.md", "ledger", "context.md"])
+def test_the_page_replaces_none_of_the_memorys_own_files(project, name):
+    before = (project.directory / name).read_bytes()
+    with pytest.raises(RecallError, match="Recall's own"):
+        project.client.report(project.directory / name)
+    assert (project.directory / name).read_bytes() == before
