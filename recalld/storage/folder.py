@@ -14,7 +14,8 @@ from recalld.errors import DaemonError, RetryLater
 CHUNK = 1 << 20
 TEMPORARY = ".new"
 
-_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
+_READ = os.O_RDONLY | os.O_DIRECTORY
+_LOOK_UP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY  # On Linux this is quicker, and wakes no file watcher.
 
 
 def is_half_written(name: str) -> bool:
@@ -41,14 +42,14 @@ class Folder:
             pass
 
     def make_private(self, *names: str) -> None:
-        with self._opened() as directory:
+        with self._opened(flags=_READ) as directory:
             os.fchmod(directory, 0o700)
         for name in filter(self.stamp, names):
             with self.reading(name) as file:
                 os.fchmod(file.fileno(), 0o600)
 
     def names(self) -> list[str]:
-        with suppress(FileNotFoundError), self._opened() as directory:
+        with suppress(FileNotFoundError), self._opened(flags=_READ) as directory:
             return sorted(os.listdir(directory))
         return []
 
@@ -110,7 +111,7 @@ class Folder:
                 _write(descriptor, chunks, sync)
             if unless_changed not in (None, self.stamp(name)):
                 raise RetryLater(f"{self.path / name} changed while it was rewritten; try again")
-            with self._opened(name) as directory:
+            with self._opened(name, _READ if sync else _LOOK_UP) as directory:
                 os.replace(temporary, name, src_dir_fd=directory, dst_dir_fd=directory)
                 if sync:
                     os.fsync(directory)
@@ -135,7 +136,7 @@ class Folder:
         """
         with ExitStack() as stack:
             with suppress(OSError):  # NFS cannot lock a directory.
-                fcntl.flock(stack.enter_context(Folder(self.root)._opened()), fcntl.LOCK_EX)
+                fcntl.flock(stack.enter_context(Folder(self.root)._opened(flags=_READ)), fcntl.LOCK_EX)
             yield
 
     @contextmanager
@@ -150,15 +151,15 @@ class Folder:
                 os.close(descriptor)
 
     @contextmanager
-    def _opened(self, name: str = "", create: bool = False) -> Iterator[int]:
+    def _opened(self, name: str = "", flags: int = _LOOK_UP, create: bool = False) -> Iterator[int]:
         """Open the folder. An OSError that passes through gets a full path: the folder's, or later that of `name`."""
-        directory, concerned = os.open(self.root, _DIRECTORY), ""
+        directory, concerned = os.open(self.root, flags), ""
         try:
             for part in self.parts:
                 if create:
                     with suppress(FileExistsError):
                         os.mkdir(part, 0o700, dir_fd=directory)
-                parent, directory = directory, os.open(part, _DIRECTORY | os.O_NOFOLLOW, dir_fd=directory)
+                parent, directory = directory, os.open(part, flags | os.O_NOFOLLOW, dir_fd=directory)
                 os.close(parent)
             concerned = name
             yield directory
