@@ -97,7 +97,7 @@ def exchange(request: bytes, deadline: float) -> bytes:
         reply = b""
         while not reply.endswith(b"\n"):
             connection.settimeout(max(deadline - time.monotonic(), 0.001))
-            chunk = connection.recv(65536)
+            chunk = connection.recv(8192)
             if not chunk:
                 raise ConnectionResetError("the daemon closed the connection")
             reply += chunk

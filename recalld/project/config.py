@@ -8,6 +8,7 @@ import os
 import re
 import unicodedata
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -91,7 +92,7 @@ class Settings:
 
     def load(self) -> Loaded:
         """Return the config, reading the files again if they have changed or were at fault."""
-        stamps = [stamp(path) or os.path.lexists(path) for path in self.paths]
+        stamps = [os.path.lexists(path) and stamp(path) for path in self.paths]
         seen, loaded = self._cached
         if stamps != seen or loaded.hold:
             loaded = _overlay(Loaded(), self.paths[0], user=None)
@@ -122,10 +123,11 @@ def subfolder_is_off(directory: str | Path, root: Path) -> bool:
 
 def _local_configs(directory: str, top: Path, root: Path | None) -> list[Loaded]:
     """Load each config file from `directory` up to `top`, but for the one at the project's `root`."""
-    start = Path(os.path.realpath(directory))
-    folders = {top, *(path for path in (start, *start.parents) if path.is_relative_to(top))}
-    paths = sorted(folder / NAME for folder in folders if folder != root and os.path.lexists(folder / NAME))
-    return [_overlay(Loaded(), path, user=Path("your own config")) for path in paths]
+    start = os.path.realpath(directory)
+    names = start.removeprefix(f"{top}/").split("/") if start.startswith(f"{top}/") else []
+    folders = accumulate(names, Path.joinpath, initial=top)
+    paths = [folder / NAME for folder in folders if folder != root]
+    return [_overlay(Loaded(), path, user=Path("your own config")) for path in paths if os.path.lexists(path)]
 
 
 def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:

@@ -55,7 +55,7 @@ class ProjectHandle:
     def __init__(self, home: Path, record: ProjectRecord, owner: Owner) -> None:
         self.root = Path(record.root)
         self.settings = Settings(home, self.root)
-        self.worker = ProjectWorker(Project(home, record, self.settings), lambda before: owner.published(self, before))
+        self.worker = ProjectWorker(Project(home, record, self.settings), self._published)
         self.followed: dict[str, Followed] = {}  # By session.
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
@@ -99,10 +99,9 @@ class ProjectHandle:
             self._tasks.cancel_scope.cancel()
         await self._ended.wait()
 
-    def follow(self, ref: SessionRef, checkout: Checkout, *, news: bool = True) -> None:
-        """Start reading a session as it grows, or update what is known of it."""
+    def follow(self, ref: SessionRef, checkout: Checkout) -> None:
+        """Add a session to those that `catch_up` and each update read, or replace what is known of it."""
         self.followed[ref.session], self._checkout = Followed(ref, checkout), checkout
-        self.wake(news=news)
 
     def wake(self, *, news: bool = True) -> None:
         """Schedule an update. Without `news`, it loads no cache unless a file has changed."""
@@ -164,6 +163,11 @@ class ProjectHandle:
     def note_error(self, error: DaemonError) -> None:
         """Log an error, and keep it for `status` until the next success."""
         self._other_error = self._logged(str(error))
+
+    def _published(self, before: Snapshot) -> None:
+        if self.snapshot.unsaved_handoffs and not before.unsaved_handoffs:
+            self.worker.post(Project.save_handoffs)
+        self._owner.published(self, before)
 
     async def _keep_current(self) -> None:
         """After each wake, bring the history, context.md and the index up to date. After a failure, try again later."""

@@ -101,10 +101,10 @@ def _checkout(top: Path, known: Container[Path]) -> Checkout | None:
 
 
 def _git_dir(top: Path) -> Path | None:
-    if not os.path.lexists(top / ".git"):
+    if not os.path.lexists(entry := top / ".git"):
         return None
-    git_dir = top / ".git" if os.path.isdir(top / ".git") else _pointer(top, ".git")
-    return git_dir if os.path.exists(git_dir / "HEAD") else None
+    git_dir = entry if os.path.isdir(entry) else _pointer(top, ".git")
+    return git_dir if os.path.exists(f"{git_dir}/HEAD") else None
 
 
 def _is_bare(git_dir: Path) -> bool:

@@ -64,6 +64,7 @@ class Project:
         self._team = Team(self.clean)
         self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}
+        self._unsaved: dict[Checkout, CachedHandoff] = {}  # Those of which the shim has no copy yet.
         self._last_refresh: CachedHandoff | None = None
 
     @property
@@ -96,6 +97,8 @@ class Project:
     def drop_caches(self, *, save: bool = True) -> None:
         """Free the caches' memory, and keep the readers of open sessions."""
         if self.is_open:
+            if save:
+                self.save_handoffs()
             self.caches.close(save=save)
         self._team, self._repositories = Team(self.clean), {}
 
@@ -109,7 +112,7 @@ class Project:
         self.drop_caches(save=save)
         if self.is_open:
             self._backlog.skipped += self.intake.release_all()
-            self.is_open = False
+            self.is_open, self._unsaved = False, {}
             del self.main, self.state, self.store, self.intake, self.caches
             self._publish()
 
@@ -182,7 +185,10 @@ class Project:
         return news or bool(history and not (context and context[2] > history[2]))
 
     def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
-        """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there."""
+        """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there.
+
+        Writing the shim's copy is left to `save_handoffs`, so that the caller need not wait for it.
+        """
         checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
         stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
         situation = self.situation(checkout)
@@ -195,10 +201,18 @@ class Project:
         self._handoffs[checkout] = made
         if write or self.needs_refresh(write=False, news=True):
             self._last_refresh = made
-        with suppress(OSError):  # A full disk must not cost a session its hand-off.
-            left = made._replace(stamps=stamps | self._backlog.stamps())
-            offline_handoff.write_copy(self.home, checkout, left, self.config, self.state.record)
+        self._unsaved[checkout] = made._replace(stamps=stamps | self._backlog.stamps())
         return made
+
+    def save_handoffs(self) -> None:
+        """Write the shim's copies of the hand-offs made since the last call, and the record. Needs no `run`."""
+        while self._unsaved:
+            checkout, made = self._unsaved.popitem()
+            with suppress(OSError, DaemonError):  # The shim can tell an older copy by its stamps.
+                offline_handoff.write_copy(self.home, checkout, made, self.config, self.state.record)
+                if self.store.exists:
+                    self.state.save()
+        self._publish()
 
     def _open(self) -> OutputDirs:
         if not self.root.is_dir():
@@ -237,7 +251,7 @@ class Project:
         for project in {self.state.record.project, *self.state.record.ids}:  # Each `git clean` brings a new id.
             offline_handoff.withdraw(self.home, self.root, project)
         self.state.caches.remove(overview_cache.FILE)
-        self._handoffs, self._last_refresh = {}, None
+        self._handoffs, self._unsaved, self._last_refresh = {}, {}, None
 
     def _update_record(self) -> None:
         record, history = self.state.record, self.store.dirs.own.stamp(HISTORY)
@@ -254,6 +268,7 @@ class Project:
             settings=self.settings,
             progress=self._backlog.progress(self.intake if opened else None),
             handoffs=dict(self._handoffs),
+            unsaved_handoffs=bool(self._unsaved),
             is_open=opened,
             history_bytes=self.store.catalog.size if opened else 0,
             has_readers=opened and self.intake.reading,

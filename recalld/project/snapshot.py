@@ -38,6 +38,7 @@ class Snapshot(msgspec.Struct, frozen=True):
     settings: Loaded = Loaded()
     progress: Progress = Progress()
     handoffs: Mapping[Checkout, CachedHandoff] = {}
+    unsaved_handoffs: bool = False  # The shim has no copy of them yet.
     is_open: bool = False
     history_bytes: int = 0  # While it is open.
     has_readers: bool = False  # Of sessions that are still going on.

@@ -49,12 +49,21 @@ class Hooks:
 
     async def answer(self, hook: protocol.Hook) -> dict[str, Any] | None:
         """Return what the hook should print. By then the event is safe on disk, though perhaps not yet acted on."""
-        adapter, event, began = adapter_for(hook.agent), hook.event(), anyio.current_time()
+        adapter, event, deadline = adapter_for(hook.agent), hook.event(), anyio.current_time() + _IN_TIME
         if event.kind == "probe":
             return {"probe": event.session}
         if not event.directory:
             raise DaemonError("the hook names no directory: it needs one in its payload, or `project`", "bad_request")
         checkout = await (self._sessions.register_hook(hook, event) if event.path else self._find(event.directory))
+        try:
+            return await self._output(adapter, event, checkout, deadline)
+        finally:
+            if checkout and event.path and (handle := self._projects.handles.get(checkout.root)):
+                handle.wake()  # Only now, so that its background jobs do not slow the answer.
+
+    async def _output(
+        self, adapter: Adapter, event: HookEvent, checkout: Checkout | None, deadline: float
+    ) -> dict[str, Any] | None:
         if checkout and event.kind == "command":
             return {"project": str(checkout.top)}  # The shim runs the command there.
         if event.dropped and not (
@@ -63,7 +72,7 @@ class Hooks:
             _remember(self._deferred_starts, event.session, event.dropped)
         if not checkout or event.kind not in ("start", "prompt"):
             return None
-        handle, deadline = self._projects.get(checkout.root), began + _IN_TIME
+        handle = self._projects.get(checkout.root)
         if event.kind == "start":
             reply = await self._start_in_time(adapter, event, handle, checkout, deadline)
             reply = Reply(notice=reply.notice) if event.dropped else reply

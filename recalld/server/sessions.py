@@ -55,7 +55,10 @@ class SessionRegistry:
         await self.unspool()
 
     async def register_hook(self, hook: Hook, event: HookEvent, *, live: bool = True) -> Checkout | None:
-        """Record a hook's session on disk and have it followed. Returns its checkout, if it is in a project."""
+        """Record a hook's session on disk and have it followed. Returns its checkout, if it is in a project.
+
+        After a `live` hook the caller must wake the project, which it does once the hook has its answer.
+        """
 
         def change(known: SessionRef | None) -> SessionRef:
             new = SessionRef(
@@ -138,7 +141,10 @@ class SessionRegistry:
                 return None
             self.refs[session] = ref
             if checkout:
-                self._projects.get(checkout.root).follow(ref, checkout, news=news)
+                handle = self._projects.get(checkout.root)
+                handle.follow(ref, checkout)
+                if not event:
+                    handle.wake(news=news)
             if not known or known.path != ref.path:
                 self._changed()
             return checkout
@@ -170,7 +176,7 @@ class SessionRegistry:
         config, _, hold = settings.load_for(checkout.top, ref.directory)
         if hold and config.capture_history:  # Whether it is off is not known yet.
             return ref
-        marker = stamp(checkout.root / config.output_dir / PAUSE_MARKER)
+        marker = stamp(f"{checkout.root}/{config.output_dir}/{PAUSE_MARKER}")
         try:
             return hearing.with_capture_state(home, ref, event, capture=config.capture_history, marker=marker)
         except OSError as error:

@@ -33,6 +33,7 @@ def current_handoff(
     """Make the hand-off, and with `save` write it. An edit of the file is recorded, and the file rewritten, either way.
 
     `memory` gives the memory once it is level with the history. An edited file is kept beside the new one.
+    The project's record is changed but not saved: without it, the fingerprint still tells what was edited.
     """
     handoff, folder, record = memory().handoff(situation), store.dirs.own, store.state.record
     while store.exists:
@@ -65,7 +66,6 @@ def current_handoff(
             folder.replace(CONTEXT, [new.encode(errors="replace")], sync=False)
             lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
             record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])
-            store.state.save()
         break
     return handoff
 
