@@ -9,12 +9,12 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from recalld.search.index_file import IndexFile, PassageRow, checksum
+from recalld.search.index_file import IndexFile, PassageRow
 from recalld.search.match import Match, best
 from recalld.search.passages import Kind, by_kind, shortened
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE, Hit, Query
-from recalld.search.table import Floats, Ints
+from recalld.search.table import Floats, Ints, checksum
 from recalld.text.terms import terms
 
 _READ = 4000  # Characters of a query that count.

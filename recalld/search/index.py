@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recalld.events import Event
+from recalld.search.additions import additions
 from recalld.search.finder import Finder
-from recalld.search.index_file import DAMAGE, Addition, IndexFile
+from recalld.search.index_file import DAMAGE, IndexFile, SessionAdditions
 from recalld.search.query import Hit, Query
 from recalld.search.quotes import quoted
 from recalld.search.related import related
@@ -43,7 +44,7 @@ class Index:
     def add(self, session: str, events: Sequence[Event], revision: str) -> None:
         """Take the events appended to a session since the last call, in one transaction with the revision."""
         with _reporting_damage():
-            self._file.add([Addition.of(session, events, revision)])
+            self._file.add([SessionAdditions(session, additions(events, self._file.edited(session)), revision)])
 
     def drop(self, session: str) -> None:
         """Take a session out of all answers. Its bytes stay until `purge`, or the next question or opening."""

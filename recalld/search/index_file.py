@@ -1,8 +1,8 @@
 """The index file: passages, and for each term the passages that hold it.
 
-Each `add` writes one *block*: its passages' rows and their terms in reading order. Those terms are also kept in memory
-and scanned. Once there are `SEGMENT` of them, the open blocks are sealed: joined into one, with their terms inverted
-into one `postings` row per term. So a turn costs a few appended rows, and a query one look-up per term and segment.
+Each addition is written as one *block*: its passages' rows and their terms in reading order. Those terms are also kept
+in memory and scanned. Once there are `SEGMENT` of them, the open blocks are sealed: joined into one, with their terms
+inverted into one `postings` row per term. So a turn costs a few rows, and a query one look-up per term and segment.
 """
 
 import sqlite3
@@ -15,16 +15,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from recalld.events import Event
-from recalld.search.passages import Kind, labelled_passages
+from recalld.search.additions import Addition
+from recalld.search.passages import Kind
 from recalld.search.purge import purge
 from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Table
-from recalld.text.terms import SHARED, Tokenizer
 from recalld.text.words import STOP_WORDS
 
 # Raise the number with any change to the schema, to passages or to terms.
-VERSION = zlib.crc32(f"2 {sorted(STOP_WORDS)}".encode()) >> 1
-SEGMENT = 1 << 19
+VERSION = zlib.crc32(f"3 {sorted(STOP_WORDS)}".encode()) >> 1
+SEGMENT = 1 << 19  # Terms.
+_BUILT_SEGMENT = 4  # Times as many in a file that is built at once: fewer segments mean fewer rows.
 DAMAGE = (ValueError, IndexError, TypeError)  # What numpy raises for blobs that were changed on disk.
 
 Mode = Literal["update", "build", "read"]
@@ -56,34 +57,12 @@ class PassageRow(NamedTuple):
     text: str
 
 
-# An event's time, branch and its checksum, whether it opens a turn, the path that it touched and whether as an edit,
-# and its passages as (kind, speaker, text, checksum, terms). Plain tuples pass between processes fastest.
-_CutEvent = tuple[int, str, int, bool, tuple[str, bool] | None, list[tuple[int, str, str, int, bytes]]]
-
-
-class Addition(NamedTuple):
-    """The events that a session has gained, cut into passages, and the revision that it has with them."""
+class SessionAdditions(NamedTuple):
+    """What a session has gained, and the revision that it has with it."""
 
     session: str
-    events: list[_CutEvent]
+    additions: Iterable[Addition]
     revision: str
-
-    @classmethod
-    def of(cls, session: str, events: Iterable[Event], revision: str, tokenizer: Tokenizer = SHARED) -> "Addition":
-        return cls(session, [_cut(event, tokenizer) for event in events], revision)
-
-
-def _cut(event: Event, tokenizer: Tokenizer) -> _CutEvent:
-    file = (event.text, event.kind == "edit") if event.kind in ("read", "edit") else None
-    found = [
-        (int(kind), speaker, text, checksum(text), tokenizer.packed(text))
-        for kind, speaker, text in labelled_passages(event)
-    ]
-    return event.at, event.branch, checksum(event.branch), event.opens_turn or event.kind == "note", file, found
-
-
-def checksum(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
 
 
 class IndexFile:
@@ -150,7 +129,7 @@ class IndexFile:
 
     @property
     def stamp(self) -> str:
-        """The state of the history that the index matches, as its owner last set it."""
+        """The state of the history that the index matches."""
         return str(self._db.execute("SELECT stamp FROM source").fetchone()[0])
 
     @stamp.setter
@@ -165,57 +144,50 @@ class IndexFile:
         found = self._db.execute("SELECT id FROM sessions WHERE name = ?", (session,)).fetchone()
         return int(found[0]) if found else None
 
-    def add(self, additions: Iterable[Addition]) -> None:
+    def edited(self, session: str) -> set[str] | None:
+        """The paths that the session's latest turn has edited; None if it has no turn."""
+        turns = [
+            turn for (turn,) in self._db.execute("SELECT turn FROM sessions WHERE name = ? AND turn >= 0", (session,))
+        ]
+        numbers = self.table.in_turns(np.array(turns, int))
+        return {edit.text for _, edit in self.scan(numbers[self.table.kind[numbers] == Kind.EDIT])} if turns else None
+
+    def add(self, sessions: Iterable[SessionAdditions]) -> None:
         """Add all of them in one transaction."""
         try:
             with self._db:
-                batch = _Batch(len(self.table), len(self.table.turn_session))
-                for addition in additions:
-                    self._add(addition, batch)
-                self._write(batch, seal=False)
+                for session, additions, revision in sessions:
+                    self._db.execute("INSERT OR IGNORE INTO sessions (name, turn) VALUES (?, -1)", (session,))
+                    [(number, turn)] = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (session,))
+                    for addition in additions:
+                        turn = self._write(addition, number, turn)
+                    self._db.execute(
+                        "UPDATE sessions SET revision = ?, turn = ? WHERE id = ?", (revision, turn, number)
+                    )
+                if self._mode == "build" and self._open_terms:
+                    self._seal()
         except BaseException:
             self._load()  # The transaction was rolled back, so what is in memory is ahead of the file.
             raise
 
-    def _add(self, addition: Addition, batch: "_Batch") -> None:
-        self._db.execute("INSERT OR IGNORE INTO sessions (name) VALUES (?)", (addition.session,))
-        number, turn = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (addition.session,)).fetchone()
-        for at, branch, branch_sum, opens_turn, file, found in addition.events:
-            if turn is None or opens_turn:
-                turn, batch.turns = batch.turns, batch.turns + 1
-                found = found or [(Kind.DROPPED, "", "", 0, b"")]  # A turn's number is taken only by a passage.
-            if file and not self._note_file(*file, turn):
-                continue
-            for kind, speaker, text, same, terms in found:
-                if file and file[1]:  # Each edit has its own reason.
-                    same = checksum(f"{turn} {text}")
-                batch.texts.append((batch.first + len(batch.texts), number, branch, speaker, text))
-                batch.rows.append((at, number, turn, branch_sum, same, len(terms) // 4, kind))
-                batch.terms += terms
-            if len(self._open_terms) + len(batch.terms) >= 4 * SEGMENT:
-                self._write(batch, seal=True)
-        self._db.execute("UPDATE sessions SET revision = ?, turn = ? WHERE id = ?", (addition.revision, turn, number))
-
-    def _note_file(self, path: str, edited: bool, turn: int) -> bool:
-        """Record that the turn read or edited the file, and say whether that is new."""
-        row = (path.rpartition("/")[2], path, turn, int(edited))
-        return self._db.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", row).rowcount > 0
-
-    def _write(self, batch: "_Batch", *, seal: bool) -> None:
-        """Write the batch as a block, and empty it."""
-        if not batch.rows:
-            return
-        rows = np.array(batch.rows, ROW)
-        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", batch.texts)
-        self._db.execute(
-            "INSERT INTO blocks VALUES (?, ?, ?)", (batch.first, rows.tobytes(), None if seal else batch.terms)
-        )
-        self.table.extend(rows)
-        self._open_terms += batch.terms
-        self._open_ends = None
-        batch.first, batch.texts, batch.rows, batch.terms = len(self.table), [], [], bytearray()
-        if seal:
+    def _write(self, addition: Addition, session: int, latest_turn: int) -> int:
+        """Write the addition as a block, and return the number of its last turn."""
+        rows, first, next_turn = addition.rows, len(self.table), len(self.table.turn_session)
+        turns = [latest_turn, *range(next_turn, next_turn + rows["turn"].max(initial=0))]
+        files = [(path.rpartition("/")[2], path, turns[turn], int(edited)) for path, turn, edited in addition.files]
+        self._db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", files)
+        if len(rows):
+            rows["session"], rows["turn"] = session, np.take(turns, rows["turn"])
+            rows["text"] ^= np.where(rows["kind"] == Kind.EDIT, rows["turn"], 0).astype(np.uint32)  # See `ROW`.
+            texts = [(number, session, *text) for number, text in enumerate(addition.texts, first)]
+            self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", texts)
+            self._db.execute("INSERT INTO blocks VALUES (?, ?, ?)", (first, rows.tobytes(), addition.terms))
+            self.table.extend(rows)
+            self._open_terms += addition.terms
+            self._open_ends = None
+        if len(self._open_terms) // 4 >= SEGMENT * (_BUILT_SEGMENT if self._mode == "build" else 1):
             self._seal()
+        return turns[-1]
 
     def _seal(self) -> None:
         first = self._open_first
@@ -302,16 +274,6 @@ class IndexFile:
             {"path": path, "name": path.rpartition("/")[2], "tail": f"/{path}", "edited": edited},
         )
         return [turn for (turn,) in found]
-
-
-class _Batch:
-    """Passages that are not written yet. `first` is the number of the first, and `turns` that of the next new turn."""
-
-    def __init__(self, first: int, turns: int) -> None:
-        self.first, self.turns = first, turns
-        self.texts: list[tuple[int, int, str, str, str]] = []
-        self.rows: list[tuple[int, ...]] = []
-        self.terms = bytearray()
 
 
 def _listed(numbers: Iterable[int]) -> str:

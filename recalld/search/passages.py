@@ -47,16 +47,9 @@ def passages(event: Event) -> list[tuple[Kind, str]]:
     return [(kind, piece) for kind, text in _texts(event) for piece in pieces(text)]
 
 
-def labelled_passages(event: Event) -> list[tuple[Kind, str, str]]:
-    """The event's passages as (kind, speaker, text). Only the first of each text has a speaker."""
-    speaker = (_SPEAKERS.get(event.kind) or speaker_of(event)) + FOREIGN * event.foreign
-    found = []
-    for kind, text in _texts(event):
-        first = speaker
-        for piece in pieces(text):
-            found.append((kind, first, piece))
-            first = ""
-    return found
+def speaker_label(event: Event) -> str:
+    """The name under which the event's text is quoted."""
+    return (_SPEAKERS.get(event.kind) or speaker_of(event)) + FOREIGN * event.foreign
 
 
 def _texts(event: Event) -> Iterator[tuple[Kind, str]]:

@@ -1,5 +1,6 @@
 """What ranking needs to know of every passage, turn and session, held in memory as arrays."""
 
+import zlib
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Rows = NDArray[np.void]
 
 # One passage as stored. `length` counts its terms; `branch` and `text` are checksums.
+# An edit's `text` depends on its turn too, since edits of one file for different reasons are not repeats.
 ROW = np.dtype(
     [
         ("at", "i8"),
@@ -23,6 +25,10 @@ ROW = np.dtype(
         ("kind", "u1"),
     ]
 )
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def _grown(values: Ints, size: int) -> Ints:

@@ -15,7 +15,8 @@ from recalld.errors import DaemonError, RetryLater
 from recalld.events import Event
 from recalld.search import Hit, Index, Query
 from recalld.search.across import Closed, search_closed
-from recalld.search.index_file import Addition, IndexFile
+from recalld.search.additions import additions
+from recalld.search.index_file import IndexFile, SessionAdditions
 from recalld.storage.cache import Cache
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
@@ -26,8 +27,6 @@ from recalld.text.terms import Tokenizer
 T = TypeVar("T")
 
 _FOLDER, _INDEX, _BUILT = "search", "index.db", "built.db"
-_SLICE = 1000  # Events indexed at once.
-_UNFINISHED = "0 0 "  # No session has this revision, so one that a crash left half indexed is redone.
 _CHILD_PAYS = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
 _READERS, _READERS_PAY = 2, 16 << 20  # From this size on, more processes take turns to read sessions for the child.
 _CHILD_WORDS = 200_000
@@ -101,9 +100,7 @@ class IndexCache(Cache):
             self._folder.remove(_BUILT)
 
     def _add(self, session: str, events: Sequence[Event], revision: str) -> None:
-        for start in range(0, len(events) or 1, _SLICE):
-            reached = revision if start + _SLICE >= len(events) else _UNFINISHED
-            self._guarded(partial(self._index.add, session, events[start : start + _SLICE], reached))
+        self._guarded(partial(self._index.add, session, events, revision))
 
     def _drop(self, session: str) -> None:
         self._guarded(partial(self._index.drop, session))
@@ -131,13 +128,13 @@ def build_index(plan: RebuildPlan) -> Iterator[None]:
         yield
 
 
-def _unchanged_sessions(plan: RebuildPlan, sessions: Iterable[str]) -> Iterator[Addition]:
+def _unchanged_sessions(plan: RebuildPlan, sessions: Iterable[str]) -> Iterator[SessionAdditions]:
     """Yield the sessions, checking each after it is read, since the history can be edited meanwhile."""
     tokenizer = Tokenizer(_CHILD_WORDS)
     for session in sessions:
         events, extent = plan.history.events(session, plan.root), plan.history.catalog.entries[session]
         if crc32(plan.history.text(session)) == extent.crc:
-            yield Addition.of(session, events, extent.revision, tokenizer)
+            yield SessionAdditions(session, list(additions(events, None, tokenizer)), extent.revision)
 
 
 def search_unchanged(

@@ -13,22 +13,23 @@ take/took/taken tell/told think/thought throw/threw/thrown use/used/using write/
 IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
 
 # Each step removes one ending at most. The look-behinds keep enough of the word for it to stay distinct.
-# The report runs these patterns in JavaScript too.
-ENGLISH = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"(?<=..)ie[sd]$", "y"),
-        (r"(?<=..[^sui])s$", ""),
-        (r"^(.*[aeiouy].*)(?<=...)(?:(?<!e)ed|ing)$", r"\1"),
-        (r"(?<=....)(?<!p)ly$", ""),
-        (r"(?<=...)i[sz](?:ation|er|e)?$", "iz"),
-        (r"(?<=...)ification$", "ify"),
-        (r"(?<=....)(?<!form)(?:ation|ator|ate|at|ment|ness|ity|ful)$", ""),
-        (r"(?<=...[st])ion$", ""),
-        (r"(?<=...)e$", ""),
-        (r"(?<=..)([bdglmnprt])\1$", r"\1"),
+# A step's pattern is tried only on words that end in one of the plain endings before it, which is much quicker.
+_STEPS = [
+    (tuple(endings.split()), re.compile(pattern), replacement)
+    for endings, pattern, replacement in [
+        ("ies ied", r"(?<=..)ie[sd]$", "y"),
+        ("s", r"(?<=..[^sui])s$", ""),
+        ("ed ing", r"^(.*[aeiouy].*)(?<=...)(?:(?<!e)ed|ing)$", r"\1"),
+        ("ly", r"(?<=....)(?<!p)ly$", ""),
+        ("s z ation er se ze", r"(?<=...)i[sz](?:ation|er|e)?$", "iz"),
+        ("ification", r"(?<=...)ification$", "ify"),
+        ("ation ator ate at ment ness ity ful", r"(?<=....)(?<!form)(?:ation|ator|ate|at|ment|ness|ity|ful)$", ""),
+        ("ion", r"(?<=...[st])ion$", ""),
+        ("e", r"(?<=...)e$", ""),
+        ("bb dd gg ll mm nn pp rr tt", r"(?<=..)([bdglmnprt])\1$", r"\1"),
     ]
 ]
+ENGLISH = [(pattern, replacement) for _, pattern, replacement in _STEPS]  # The report runs these in JavaScript.
 RUSSIAN = re.compile(
     r"(?<=...)(?:[иаяе](?:ть|л[аои]?|м|т)|[ая]ми|[ое](?:го|му)|[иы](?:ми?|х|е|й)|[ая][хя]|[ое][вемйю]|[ую][ют]"
     r"|и[ияю]|[аеиоуыьюяй])(?:ся|сь)?$"
@@ -42,7 +43,7 @@ def stem(word: str) -> str:
     if not word.isascii():
         return RUSSIAN.sub("", word)
     word = IRREGULAR.get(word, word)
-    for ending, replacement in ENGLISH:
-        if found := ending.search(word):
+    for endings, pattern, replacement in _STEPS:
+        if word.endswith(endings) and (found := pattern.search(word)):
             word = word[: found.start()] + (found[1] if replacement == r"\1" else replacement)
     return word

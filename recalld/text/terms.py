@@ -46,10 +46,6 @@ class Tokenizer:
         """The terms of the text in order, four bytes each. Stop words give none."""
         return b"".join(map(self._tokens.__getitem__, text.encode(errors="replace").translate(_SPACED).split()))
 
-    def cache_clear(self) -> None:
-        self._words.clear()
-        self._tokens.clear()
-
     def _token_terms(self, raw: bytes) -> bytes:
         """Return a token's terms. `parseURL` and `parse_url` both give their two parts and the whole."""
         token = raw.decode()

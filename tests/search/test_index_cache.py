@@ -5,8 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from recalld.search import Query, across
-from recalld.search.index_file import IndexFile
+from recalld.search import Index, Query, across
 from recalld.storage import index_cache
 from recalld.storage.folder import Folder
 from recalld.storage.history_file import HistoryFile
@@ -126,8 +125,8 @@ def test_a_damaged_or_outdated_closed_index_is_left_to_its_project(local, projec
 def test_of_many_closed_indexes_the_best_are_read(tmp_path, session, text, winner):
     for number in range(10):
         said = "Fix the pelican feeder" if number == 3 else "The pelican is a bird"
-        with closing(IndexFile(tmp_path / str(number))) as file:
-            file.add([index_cache.Addition.of("s", session("s", ("prompt", said), day=number), "")])
+        with closing(Index(tmp_path / str(number))) as index:
+            index.add("s", session("s", ("prompt", said), day=number), "")
     found = across.search_closed(
         across.Closed(path.name, path, "", Query(text, limit=1)) for path in tmp_path.iterdir()
     )

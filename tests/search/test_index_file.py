@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from recalld.search import Index, Query, index_file
+from recalld.search.additions import additions
 from recalld.search.table import ROW
 from recalld.text.terms import packed, terms
 
@@ -16,6 +17,7 @@ QUERIES = [Query(f"word{n} word{n + 1}", limit=30) for n in range(0, 40, 5)] + [
 @pytest.fixture(autouse=True)
 def small_segments(monkeypatch):
     monkeypatch.setattr(index_file, "SEGMENT", 300)
+    monkeypatch.setattr("recalld.search.additions._EVENTS", 7)
 
 
 @pytest.fixture
@@ -115,15 +117,16 @@ def test_dropping_keeps_other_sessions_and_allows_adding_again(index, sessions):
     assert index.recall("word7 word8", "", "x", 2000) == ""
 
 
-def test_a_failed_add_changes_nothing(index, sessions):
-    def failing():
-        yield from sessions["a"]
+def test_a_failed_add_changes_nothing(index, sessions, monkeypatch):
+    def failing(*arguments):
+        yield from additions(*arguments)
         raise OSError("disk full")
 
     fill(index, sessions)
     before = answers(index), index.revisions()
+    monkeypatch.setattr("recalld.search.index.additions", failing)
     with pytest.raises(OSError, match="disk full"):
-        index.add("e", failing(), "")
+        index.add("e", sessions["a"], "")
     assert (answers(index), index.revisions()) == before
 
 
