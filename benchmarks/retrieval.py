@@ -23,7 +23,7 @@ from typing import Any
 
 import msgspec
 
-from recalld.clients.claude.transcript import Reader
+from recalld.clients.claude.transcript import Parser
 from recalld.events import Event
 from recalld.privacy.filter import PrivacyFilter
 from recalld.privacy.redact import redact
@@ -52,8 +52,8 @@ def show(name: str, results: Sequence[Sequence[bool]]) -> None:
 
 def events_in(lines: Iterable[bytes], session: str, seen: set[str]) -> list[Event]:
     """Return what the history would hold of a Claude Code session, without what a session in `seen` had."""
-    reader, privacy, events = Reader(session, "/project"), PrivacyFilter(redact), []
-    for entry in [entry for line in lines for entry in reader.feed(line)] + reader.finish():
+    parser, privacy, events = Parser(session, "/project"), PrivacyFilter(redact), []
+    for entry in [entry for line in lines for entry in parser.feed(line)] + parser.finish():
         keys = {entry.key, entry.original or entry.key}
         if (admitted := privacy.admit(entry.event)) and seen.isdisjoint(keys):
             events.append(admitted)
