@@ -10,7 +10,7 @@ from recall_shim.shared import stamp
 from recalld import clock
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
-from recalld.events import DEFAULT_CLIENT, Event
+from recalld.events import Event
 from recalld.history.ledger import Ledger, Pause, digest
 from recalld.intake.branches import Branches
 from recalld.intake.off import ROUNDING, OffRecords
@@ -49,11 +49,6 @@ class SessionFeed:
         self._last_read = 0  # When the end of the session was last reached.
         self._last_redated = 0
 
-    def read(self, ref: SessionRef, *, capture: bool = True, past: bool = False) -> Filtered | None:
-        """Read and filter the next batch; return None if nothing is new. Raises Unreadable."""
-        batch = self.reader.read(ref, finish_before(ref, past))
-        return batch and self.filter(ref, batch, capture=capture, past=past)
-
     def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
         """Apply privacy to the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
@@ -64,7 +59,7 @@ class SessionFeed:
         originals = [digest(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
         hidden, paused = self._off.hidden(keys + originals), self._pause_test(ref, batch)
         events, kept_out, now = [], [], clock.now()
-        branches = Branches(ref.directory) if batch.entries and ref.client != DEFAULT_CLIENT else None
+        branches = Branches(ref.directory) if batch.entries and not self._adapter.records_branch else None
         for entry, key, original in zip(batch.entries, keys, originals, strict=True):
             event = entry.event
             if not 0 < event.at <= now + _FUTURE:

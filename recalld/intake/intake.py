@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 
-from recalld.clients.adapter import SessionRef, Unreadable
+from recalld.clients.adapter import Batch, SessionRef, Unreadable
 from recalld.clients.read_ahead import ReadBatch, Reading
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
@@ -25,8 +25,14 @@ class Intake:
     After any error but Unreadable the feeds may be ahead of the ledger: drop this object.
     """
 
-    def __init__(self, store: HistoryStore, clean: Callable[[str], str]) -> None:
-        self._store, self._clean, self._ledger = store, clean, store.ledger
+    def __init__(
+        self,
+        store: HistoryStore,
+        clean: Callable[[str], str],
+        latest: Callable[[SessionRef], SessionRef] = lambda ref: ref,
+    ) -> None:
+        """`latest` returns a session's ref with what hooks have said of it since."""
+        self._store, self._clean, self._latest, self._ledger = store, clean, latest, store.ledger
         self._off = OffRecords(store.state.home)
         self._feeds: dict[str, SessionFeed] = {}
         self._ahead: dict[str, SessionFeed] = {}  # The feed for the session that a child is reading.
@@ -59,9 +65,9 @@ class Intake:
             return True
         self._record_pauses(ref)
         feed = self._feeds[ref.session] = feed or self._new_feed(ref, str(top))
-        if not (batch := feed.read(ref, capture=capture, past=past)):
+        if not (batch := feed.reader.read(ref, finish_before(ref, past))):
             return False
-        self._commit(ref, feed, batch)
+        self._filter_and_commit(ref, feed, batch, capture=capture, past=past)
         return batch.more
 
     def untouched(self, ref: SessionRef) -> int:
@@ -75,14 +81,14 @@ class Intake:
         """Return what `read_ahead` needs to read a session in place of `step`."""
         return Reading(ref, str(top), self._store.ledger.cursors.get(ref.session), finish_before(ref, past), past)
 
-    def take(self, read: ReadBatch, ref: SessionRef | None = None) -> bool:
+    def take(self, read: ReadBatch) -> bool:
         """Take a batch from `read_ahead`, with capture on; return whether its session is now read to the end.
 
-        `ref` is the session's, if hooks have changed it since the plan. Where the ledger has changed too, the rest of
-        the session is passed over. So call `step` afterwards for every session that did not reach its end.
+        If its cursor has moved since the plan, the rest of the session is passed over. So call `step` afterwards for
+        every session that did not reach its end.
         """
         self._follow_ledger()
-        reading, ref = read.reading, ref or read.reading.ref
+        reading, ref = read.reading, read.reading.ref
         if read.batch.first:
             while self._off.settle_others():
                 pass
@@ -90,8 +96,7 @@ class Intake:
             self._ahead = {ref.session: self._new_feed(ref, reading.top)} if unchanged else {}
         if not (feed := self._ahead.get(ref.session)):
             return False
-        self._record_pauses(ref)
-        self._commit(ref, feed, feed.filter(ref, read.batch, capture=True, past=reading.past))
+        self._filter_and_commit(ref, feed, read.batch, capture=True, past=reading.past)
         if not read.batch.more:
             self._ahead = {}
             self._feeds.pop(ref.session, None)  # It is behind the new cursor.
@@ -121,6 +126,15 @@ class Intake:
         if not Path(ref.directory).is_relative_to(self._store.root):
             feed.other_pauses = pausing.pauses_in(self._store.state.home, ref.directory, self._ledger.header.project)
         return feed
+
+    def _filter_and_commit(
+        self, ref: SessionRef, feed: SessionFeed, batch: Batch, *, capture: bool, past: bool
+    ) -> None:
+        """Store what privacy allows of a batch, judged by the pauses that are known now, after it was read."""
+        pausing.follow_marker(self._store)
+        ref = self._latest(ref)  # A marker that has gone again was seen by a hook before that.
+        self._record_pauses(ref)
+        self._commit(ref, feed, feed.filter(ref, batch, capture=capture, past=past))
 
     def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:
         """Record the batch's new keys and cursor in the ledger, and its new events in the history."""
@@ -180,8 +194,8 @@ class Intake:
             parent = SessionRef(str(path), session, ref.directory)
             feed = SessionFeed(parent, ref.directory, ledger, self._off, str)
             with suppress(Unreadable):
-                while (batch := feed.read(parent)) and batch.cursor is None:
-                    self._commit(parent, feed, batch)
+                while (batch := feed.reader.read(parent, 0)) and batch.cursor is None:
+                    self._commit(parent, feed, feed.filter(parent, batch, capture=True, past=False))
                 self._store.record(Take({session: legacy.with_keys(cursor)}))
 
 

@@ -55,8 +55,8 @@ class ProjectHandle:
     def __init__(self, home: Path, record: ProjectRecord, owner: Owner) -> None:
         self.root = Path(record.root)
         self.settings = Settings(home, self.root)
-        self.worker = ProjectWorker(Project(home, record, self.settings), self._published)
         self.followed: dict[str, Followed] = {}  # By session.
+        self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), self._published)
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self._news = False  # Something has happened since the last update, so the caches are worth loading.

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -53,14 +53,14 @@ class Project:
     intake: Intake
     caches: Caches
 
-    def __init__(self, home: Path, record: ProjectRecord, settings: Settings) -> None:
-        """Create the project closed, without touching a file."""
+    def __init__(self, home: Path, record: ProjectRecord, settings: Settings, followed: Mapping[str, Followed]) -> None:
+        """Create the project closed, without touching a file. Hooks keep `followed` current, even during a job."""
         self.home, self.root = home, Path(record.root)
         self.snapshot = Snapshot(record, restorable=bool(record.lost_at))
         self.settings, self._settings = Loaded(), settings
         self.is_open = self._attached = False
         self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
-        self._backlog = Backlog()
+        self._followed, self._backlog = followed, Backlog()
         self._team = Team(self.clean)
         self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}
@@ -151,7 +151,7 @@ class Project:
     def take_read_ahead(self, session: Followed, read: ReadBatch) -> None:
         """Append a batch of a followed session that a child process has read."""
         if captures(session, self._settings):
-            self.intake.take(read, session.ref)
+            self.intake.take(read)
             self._backlog.skipped += Counter() if read.batch.more else read.skipped
             self._handoffs = {}
 
@@ -227,9 +227,12 @@ class Project:
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
         self.store = HistoryStore(main, state, dirs, lambda: past.session_ids(self.root, self.config))
-        self.intake, self.caches = Intake(self.store, self.clean), Caches(self.store)
+        self.intake, self.caches = Intake(self.store, self.clean, self._latest), Caches(self.store)
         self.is_open, self._attached = True, False
         return dirs
+
+    def _latest(self, ref: SessionRef) -> SessionRef:
+        return session.ref if (session := self._followed.get(ref.session)) else ref
 
     def _output_dir(self, record: ProjectRecord) -> str:
         """Return the output folder, relative to the root: the configured one, or the current one if the config is

@@ -1,11 +1,14 @@
 import random
 import shutil
 import string
+import threading
 
 import pytest
 
 from recall_client import RecallError
-from tests.support.sandbox import context_of
+from recall_shim.shared import PAUSE_MARKER
+from recalld.project.backlog import Backlog
+from tests.support.sandbox import context_of, next_millisecond
 
 CANARY = "Quixotic-Walrus-77"
 
@@ -53,6 +56,33 @@ def test_paused_turns_never_come(local, by, start):
     everything_again(local, project)
     assert local.files_holding(CANARY) == []
     assert (project.history.count("> Before"), project.history.count("> After")) == (1, 1)
+
+
+@pytest.mark.parametrize("start", [None, "2026-01-01"])
+@pytest.mark.parametrize("over", [False, True])
+def test_a_pause_that_begins_while_a_job_is_under_way_holds(local, monkeypatch, over, start):
+    project = local.project()
+    session, marker = project.work("Before", session=project.session(start=start)), project.directory / PAUSE_MARKER
+    reading, paused, step = threading.Event(), threading.Event(), Backlog.step
+
+    def slow_step(*arguments):
+        reading.set()
+        assert paused.wait(20)
+        return step(*arguments)
+
+    monkeypatch.setattr(Backlog, "step", slow_step)
+    project.hook("Stop", session)
+    assert reading.wait(20)
+    next_millisecond()
+    marker.touch()
+    session.turn(CANARY, CANARY)
+    if over:
+        project.hook("Stop", session)
+        marker.unlink()
+    paused.set()
+    project.client.save()
+    assert local.files_holding(CANARY) == []
+    assert "> Before" in project.history
 
 
 def test_a_pause_covers_sessions_that_fired_no_hook_and_outlives_git_clean(local):

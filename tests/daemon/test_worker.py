@@ -27,8 +27,8 @@ GOAL = "Add CSV export to the orders page"
 
 @pytest.fixture
 def new_worker(tmp_path):
-    (tmp_path / "shop").mkdir()
-    project = Project(tmp_path / "state", ProjectRecord(str(tmp_path / "shop")), Settings(tmp_path, tmp_path / "shop"))
+    (root := tmp_path / "shop").mkdir()
+    project = Project(tmp_path / "state", ProjectRecord(str(root)), Settings(tmp_path, root), {})
     return partial(ProjectWorker, project, lambda before: None)
 
 
