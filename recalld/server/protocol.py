@@ -103,6 +103,7 @@ class Sessions(ForProject):
 
 class Standup(Base):
     since: _Seconds
+    limit: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
 class Why(ForProject):

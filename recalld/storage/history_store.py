@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
@@ -27,6 +29,16 @@ MAX_HISTORY = 4 << 30
 _CATALOG = "catalog"
 
 
+class _Files(NamedTuple):
+    """All whose change calls for reading the files again."""
+
+    history: Stamp
+    ledger: Stamp
+    folder: Path
+    ready: bool
+    has_mirror: bool
+
+
 class HistoryStore:
     """Reads and changes one project's history and ledger, and keeps their mirror up to date.
 
@@ -46,7 +58,7 @@ class HistoryStore:
         self._changed: set[str] = set()
         self._vanished = reconcile.VanishedFiles()
         self._mirrored = False  # The mirror is up to date, so it can be appended to.
-        self._seen: tuple[Stamp, object] | None = None
+        self._seen: _Files | None = None
         self._ignore_lines = packagers.IgnoreLines(main)
 
     @property
@@ -98,20 +110,21 @@ class HistoryStore:
         """Add a line to the ledger and, with a Take, its events to the history. A crash leaves both or neither."""
         events = self._wanted(line, events) if isinstance(line, Take) else ()
         self.create(history=bool(events))
-        journal, before = Journal(self.dirs.own, sync=True), self.dirs.own.stamp(HISTORY)
-        self._expect(self._seen is not None and before == self._seen[0])
+        journal, before = Journal(self.dirs.own, sync=True), self._look()
+        self._expect(before == self._seen)
         text = self._announce(line, events) if events and isinstance(line, Take) else b""
         journal.record(line, text)
         after = self.dirs.own.stamp(HISTORY)
         if text:
-            self._expect(after[:2] == (before[0], self.catalog.size))
+            self._expect(after[:2] == (before.history[0], self.catalog.size))
             self._append_to_mirror(lambda: self.state.mirror_text(text, after))
             journal.confirm()
         self.ledger.apply(line)
         self._append_to_mirror(lambda: self.state.mirror_line(line, bool(text), self.dirs.own.stamp(LEDGER)))
         if not self._mirrored:
             self._mirror(self.file)
-        self._seen = (after if text else before), self._look()[1]
+        now = self._look()._replace(history=after if text else before.history)
+        self._seen = now if now.ledger[:1] == before.ledger[:1] else None  # Else someone has replaced the ledger.
 
     def create(self, *, history: bool = False) -> None:
         """Make the ledger, and with `history` that file too, unless they exist."""
@@ -123,7 +136,7 @@ class HistoryStore:
             self.exists = True
         if history:
             title = render.title(self.name).encode()
-            self.dirs.own.replace(HISTORY, [title], unless_changed=self._seen and self._seen[0])
+            self.dirs.own.replace(HISTORY, [title], unless_changed=self._seen and self._seen.history)
             self.catalog.feed(title)
         self._mirror(self.file)
         self._seen = self._look()
@@ -146,7 +159,7 @@ class HistoryStore:
         `last` is the entry that was added last. If anything interrupts it, no turn is lost or taken twice.
         """
         history, names, record = self.file, sessions.catalog.entries, self.state.record
-        self._expect(self._seen is not None and history.stamp == self._seen[0])
+        self._expect(self._seen is not None and history.stamp == self._seen.history)
         if names:
             # With a seal, a new session is the user's own after a crash. While the seal is wrong, `_wanted`
             # compares new events with the history, which stands in for the keys.
@@ -214,15 +227,9 @@ class HistoryStore:
             self.state.record.sessions = self.catalog.sessions
             self.state.save()
 
-    def _look(self) -> tuple[Stamp, object]:
-        """Return the history's stamp, and all else whose change calls for reading the files again."""
-        own = self.dirs.own
-        return own.stamp(HISTORY), (
-            own.path,
-            own.stamp(LEDGER),
-            self.dirs.ready,
-            bool(self.state.folder.stamp("mirror")),
-        )
+    def _look(self) -> _Files:
+        own, has_mirror = self.dirs.own, bool(self.state.folder.stamp("mirror"))
+        return _Files(own.stamp(HISTORY), own.stamp(LEDGER), own.path, self.dirs.ready, has_mirror)
 
     def _expect(self, unchanged: bool) -> None:
         if not unchanged:
@@ -321,7 +328,7 @@ class HistoryStore:
             self._mirror(history)
         elif self.state.folder.names():
             self.state.save()
-        self._seen = history.stamp, self._look()[1]
+        self._seen = self._look()._replace(history=history.stamp)
 
     def _sweep(self, history: HistoryFile, erasure: Erasure) -> None:
         """Erase from all but `history`, which is clean, and the caches."""

@@ -5,8 +5,12 @@ import re
 import pytest
 
 from recall_client import RecallError
+from recalld.clients.adapter import SessionRef
+from recalld.errors import RetryLater
 from recalld.history.parse import parse
+from tests.support.intake import BareProject
 from tests.support.sandbox import eventually
+from tests.support.transcripts import Transcript
 
 SAVES = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -87,6 +91,23 @@ def test_a_damaged_ledger_is_named_and_its_remedy_works(local):
     ledger.unlink()
     project.client.save()
     assert (project.history.count("> One"), project.history.count("> Two")) == (1, 1)
+
+
+def test_a_ledger_that_is_replaced_during_a_job_is_read_again(tmp_path):
+    project = BareProject(tmp_path / "shop", tmp_path / "state")
+    session, ledger = Transcript(tmp_path / "session.jsonl", cwd=project.root), project.root / ".recall/ledger"
+    ref = SessionRef(str(session.path), session.session, str(project.root))
+    session.turn("One", "Ok")
+    project.take(ref)
+    old = ledger.read_bytes()
+    session.turn("Two", "Ok")
+    project.take(ref)
+    save_over(ledger, old)
+    session.turn("Three", "Ok")
+    with pytest.raises(RetryLater):
+        project.take(ref)
+    project.take(ref, restart=True)
+    assert project.texts()[::2] == ["One", "Two", "Three"]
 
 
 @pytest.mark.parametrize("running", [False, True])

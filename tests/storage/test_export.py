@@ -18,6 +18,7 @@ from recalld.errors import DaemonError
 from recalld.storage import export_file, merging, reconcile
 from tests.support.machines import carry, continued_on, exported, memory, two_machines
 from tests.support.power import power_cut
+from tests.support.sandbox import next_millisecond
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 ORIGINAL = "# Project History — shop\n\n## Session 0a1b2c3d — 2026-01-05 09:14\n\n**You:** Deploy with {}\n\n"
@@ -152,7 +153,7 @@ def test_a_pause_that_lasts_neither_spreads_nor_ends(machines, monkeypatch):
         path = exported(laptop)
     laptop.client.import_([path]), desktop.client.import_([path])
     assert laptop.client.check()["paused"] and not desktop.client.check()["paused"]
-    time.sleep(0.002)
+    next_millisecond()
     desktop.work("Afterwards")
     assert "Afterwards" in desktop.history
 

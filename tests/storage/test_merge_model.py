@@ -6,7 +6,6 @@
 import os
 import random
 import re
-import time
 from contextlib import suppress
 
 import pytest
@@ -15,6 +14,7 @@ from recall_client import RecallError
 from recalld.events import NOTES
 from tests.support.machines import carry, continued_on, memory, two_machines
 from tests.support.power import power_cut
+from tests.support.sandbox import next_millisecond
 
 TOKEN = re.compile(r"said\d+q|topic\d+z")
 WEIGHTS = {
@@ -141,7 +141,7 @@ def test_two_machines_reach_the_same_memory(monkeypatch, seed):
             world.turn(project)
         for step in chance.choices(list(WEIGHTS), list(WEIGHTS.values()), k=30):
             print(step, projects.index(project := chance.choice(projects)))
-            time.sleep(0.002)  # No two steps share a millisecond.
+            next_millisecond()
             getattr(world, step)(project)
             world.check(project)
         for project in projects:
