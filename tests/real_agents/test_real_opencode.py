@@ -96,6 +96,13 @@ def test_a_turn_with_recall_off_stays_out(project, opencode):
     assert history(project) == [("prompt", "Add invoices", ""), ("reply", "Added.", "")]
 
 
+def test_dismissing_asks_first(project, opencode):
+    note = project.client.note("The rate is 19")
+    opencode.session("Drop the rate", shell(opencode, "sleep 1"), mcp(opencode, "dismiss", id=note["id"]))
+    assert "permission requested: recall_dismiss" in opencode.printed
+    assert project.client.notes() == [note]
+
+
 def test_the_users_own_rule_lets_a_note_be_pinned_unasked(project, opencode):
     given = json.loads(opencode.config.read_text())
     opencode.config.write_text(json.dumps(given | {"permission": {"recall_note": "allow"}}))
