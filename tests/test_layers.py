@@ -1,6 +1,7 @@
 """Imports point one way, and the pure packages touch nothing."""
 
 import ast
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,7 @@ PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 IMPURE = {"anyio", "asyncio", "os", "pathlib", "shutil", "socket", "sqlite3", "subprocess", "time"}
 
 
+@cache
 def imports(package):
     """Return the dotted name of everything that a package or module imports."""
     paths = [*(ROOT / package).rglob("*.py"), *ROOT.glob(f"{package}.py")]
