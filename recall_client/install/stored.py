@@ -27,7 +27,8 @@ _HOME_FOLDERS = (
     "spool",
 )
 _HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim|hidden")  # What Recall keeps in those folders.
-_OUTPUT_FILES = ("history.md*", "ledger", "context.md", "report.html", PAUSE_MARKER)
+_WRITTEN = ("history.md*", "ledger", "context.md", "context.edited-*.md", "report.html")
+_OUTPUT_FILES = (*_WRITTEN, *(f".{name}.new" for name in _WRITTEN), PAUSE_MARKER)  # A crash can leave a `.new` one.
 
 
 class StoredProject(NamedTuple):

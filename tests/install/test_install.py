@@ -154,6 +154,18 @@ def test_purge_asks_and_then_leaves_no_conversation(local):
     assert not project.directory.exists() and local.files_holding("zeppelin") == []
 
 
+def test_purge_takes_all_of_recalls_files_and_no_other_from_a_folder_with_other_uses(local):
+    project = local.project()
+    (folder := project.root / "notes").mkdir()
+    (folder / "ideas.md").write_text("Mine")
+    project.configure(output_dir="notes")
+    project.work("Rename the zeppelin module")
+    for name in ("context.edited-20260301.md", ".history.md.new", ".report.html.new"):
+        (folder / name).write_text("zeppelin")
+    succeeded(local.recall("uninstall", "--purge", "--yes"))
+    assert local.files_holding("zeppelin") == [] and (folder / "ideas.md").read_text() == "Mine"
+
+
 def test_capture_goes_on_after_the_state_is_deleted(sandbox):
     project = sandbox.project()
     succeeded(sandbox.recall("install"))
