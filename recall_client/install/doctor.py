@@ -58,9 +58,10 @@ def _agents(project: str) -> Iterator[Finding]:
         if agent not in set_up:
             yield Finding("warn", agent.name, "found, but not set up", f"run `recall install --agent {agent.name}`")
             continue
+        is_further = len(set_up) > 1 and not isinstance(agent, agents.DEFAULT)
         try:
             for finding in agent.examine(project):
-                spared = len(set_up) > 1 and agent.name != "claude" and finding.subject in (agent.name, "trust")
+                spared = is_further and finding.subject in (agent.name, "trust")
                 yield finding._replace(verdict="warn") if spared and finding.verdict == "FAIL" else finding
         except (RecallError, OSError) as error:
             yield Finding("FAIL", "hooks", str(error))
@@ -97,7 +98,7 @@ def _permissions(home: str, project: results.ProjectStatus | None) -> list[Findi
 
 
 def _caught_up(client: Client) -> results.ProjectStatus | None:
-    """Return the project's status once a turn in flight has had time to land; None outside a project."""
+    """Return the project's status once the daemon has had time to read the latest turn; None outside a project."""
     deadline = time.monotonic() + _CATCH_UP_SECONDS
     try:
         while (project := client.check())["pending"] and not project["last_error"] and time.monotonic() < deadline:

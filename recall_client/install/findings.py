@@ -33,7 +33,7 @@ def program_version(program: str) -> str:
 
 
 def version_check(subject: str, version: str, minimum: str, verdict: Verdict, effect: str, remedy: str) -> Finding:
-    """Check an agent's version. `verdict`, `effect` and `remedy` are for one below `minimum`."""
+    """Check a program's version. `verdict`, `effect` and `remedy` are for one below `minimum`."""
     if not version:
         return Finding("warn", subject, f"not on the PATH, so not checked; Recall needs {minimum} or newer")
     if parse_version(version) < parse_version(minimum):

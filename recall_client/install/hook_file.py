@@ -1,8 +1,9 @@
-"""Recall's entries in a file with Claude Code's shape of hooks: `{"hooks": {EVENT: [{"hooks": [HOOK]}]}}`."""
+"""Recall's entries in a JSON file of hooks: `{"hooks": {EVENT: [{"hooks": [HOOK]}]}}`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from recall_client.install.agent_files import refusal
 from recall_client.install.findings import RUN_INSTALL, Finding, probe
 from recall_client.install.json_file import JsonFile
 from recall_shim.settings import is_ours
@@ -20,7 +21,7 @@ class HookFile(JsonFile):
     def groups(self, event: str) -> list[dict[str, Any]]:
         groups: list[Any] = self.get("hooks", event, empty=[])
         if not all(isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups):
-            raise self.refusal(f'must have a list of {{"hooks": […]}} objects under hooks.{event}')
+            raise refusal(self.path, f'must have a list of {{"hooks": […]}} objects under hooks.{event}')
         return groups
 
     def set_group(self, event: str, group: dict[str, Any]) -> None:

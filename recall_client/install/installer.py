@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from recall_client.install.findings import Finding
+from recall_shim import settings
 
 
 class Installer(ABC):
@@ -21,6 +22,7 @@ class Installer(ABC):
 
     def __init__(self, folder: str = "") -> None:
         self.folder = Path(os.path.abspath(folder or self.default_folder()))
+        self.script = self.folder / settings.SCRIPT  # What its hooks run.
 
     @abstractmethod
     def default_folder(self) -> str:
@@ -29,6 +31,15 @@ class Installer(ABC):
     def sessions_folder(self) -> Path:
         """Return the `home` for its adapter's `discover`."""
         return self.folder
+
+    @classmethod
+    def record_name(cls) -> str:
+        """Return the name that, after its folder, stands for this agent in the list of what was set up."""
+        return cls.name
+
+    def installed_home(self) -> str:
+        """Return the state folder that its hooks use at present; "" if it has none, or cannot tell."""
+        return ""
 
     def is_found(self) -> bool:
         return self.folder.is_dir() or bool(shutil.which(self.name))

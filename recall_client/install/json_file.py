@@ -1,14 +1,11 @@
 """Edits a JSON file that belongs to an agent, changing nothing but the given values."""
 
 import json
-import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from recall_client.connection import RecallError
+from recall_client.install.agent_files import refusal, rewrite
 
 
 class JsonFile:
@@ -30,7 +27,7 @@ class JsonFile:
             value = value.get(key, default)
             if not isinstance(value, type(default)):
                 kind = "a list" if isinstance(default, list) else "an object"
-                raise self.refusal(f"must have {kind} under {'.'.join(keys[:depth])}")
+                raise refusal(self.path, f"must have {kind} under {'.'.join(keys[:depth])}")
         return value
 
     def set(self, *keys: str, to: Any) -> None:
@@ -53,34 +50,19 @@ class JsonFile:
         rewrite(self.path, text.replace("\n", "\r\n") if b"\r\n" in self._raw else text)
         return True
 
-    def refusal(self, fault: str) -> RecallError:
-        return RecallError("settings", f"{self.path} {fault}. It was left as it is: correct it, then try again.")
+    def _json(self) -> str | bytes:
+        """Return the file's content as plain JSON."""
+        return self._raw
 
     def _parsed(self) -> dict[str, Any]:
         try:
-            values = json.loads(self._raw if self._raw.strip() else b"{}")
+            values = json.loads(text if (text := self._json()).strip() else "{}")
         except json.JSONDecodeError as error:
-            raise self.refusal(f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})") from None
+            raise refusal(
+                self.path, f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})"
+            ) from None
         except (ValueError, RecursionError):
-            raise self.refusal("is not JSON in UTF-8") from None
+            raise refusal(self.path, "is not JSON in UTF-8") from None
         if not isinstance(values, dict):
-            raise self.refusal("must hold an object")
+            raise refusal(self.path, "must hold an object")
         return values
-
-
-def rewrite(path: Path, text: str) -> None:
-    """Replace an agent's file atomically, keeping its mode and link. Raises RecallError if it is read-only."""
-    target = Path(os.path.realpath(path))
-    if target.exists() and not os.access(target, os.W_OK):
-        raise RecallError("settings", f"{path} is read-only: make it writable, then try again.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".recall-") as folder:
-        new = Path(folder, target.name)
-        with new.open("w", -1, "utf-8", "backslashreplace", "") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        new.chmod(0o600)
-        if target.exists():
-            shutil.copymode(target, new)
-        new.replace(target)

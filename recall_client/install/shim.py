@@ -4,13 +4,10 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
 import recall_client
 import recall_shim
 from recall_shim.shared import write_private
-
-SERVER_ARGUMENTS = ["-P", "-m", "recall_client", "mcp"]  # -P: import nothing from the project.
 
 _SOURCE = Path(recall_shim.__file__).parent
 _SCRIPT = """\
@@ -39,11 +36,6 @@ def script(home: str, agent: str = "claude") -> str:
     }
     quoted = {name: _quoted(value) for name, value in values.items()}
     return _SCRIPT.format(**quoted, agent="" if agent == "claude" else f" {agent}")
-
-
-def server(home: str) -> dict[str, Any]:
-    """Return the `command`, `args` and `env` of the MCP server, for an agent that may not pass on its environment."""
-    return {"command": sys.executable, "args": SERVER_ARGUMENTS, "env": {"RECALL_HOME": home}}
 
 
 def command(script_path: Path) -> str:

@@ -10,7 +10,7 @@ from recall_client.api import Client
 from recall_client.connection import RecallError
 from recall_client.install import agents, service, shim, stored
 from recall_client.install.stored import FORMER_HOMES, SETTINGS_FILES
-from recall_shim import VERSION, launcher, parse_version, settings
+from recall_shim import VERSION, launcher, parse_version
 
 
 def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) -> Iterator[str]:
@@ -29,7 +29,7 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
     launcher.register(home, sys.executable)
     if parse_version(launcher.registered(home)[1]) <= parse_version(VERSION) or not shim.copy_in(home).exists():
         shim.copy_shim(home)
-    former = [folder.rpartition("/")[0] for folder in settings.hook_folders()[:1] if ready[0].name == "claude"]
+    former = list(filter(None, (agent.installed_home() for agent in ready)))
     for agent in ready:
         stored.add_to_list(home, SETTINGS_FILES, agents.record(agent))
         yield agent.title
@@ -43,10 +43,10 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
     yield f"Daemon:   {status['version']} is running, with its state in {home}"
     yield ""
     for agent in ready:
-        step = agent.trust_step()
-        yield (
-            f"{agent.title} needs one more step: {step}" if step else f"New {agent.title} sessions are now remembered."
-        )
+        if step := agent.trust_step():
+            yield f"{agent.title} needs one more step: {step}"
+        else:
+            yield f"New {agent.title} sessions are now remembered."
     yield "`recall import --all` brings in past sessions."
     if refusals:
         raise RecallError("settings", " ".join(refusals))
@@ -91,7 +91,7 @@ def uninstall(client: Client, *, purge: bool) -> Iterator[str]:
     """Remove the hooks first and the service next, so that nothing starts the daemon again, then the state."""
     home, homes = client.home, _homes(client.home)
     for agent in map(agents.recorded, sorted(_settings_files(home))):
-        if agent.name == "claude" or agent.is_set_up():
+        if isinstance(agent, agents.DEFAULT) or agent.is_set_up():
             yield from agent.remove()
     unit = service.for_this_system(home)
     if unit.installed():
@@ -117,7 +117,7 @@ def _settings_files(home: str) -> set[str]:
 
 
 def _homes(home: str) -> list[str]:
-    """Return the state folders to remove: this one, and earlier ones that no other CLAUDE_CONFIG_DIR still uses."""
+    """Return the state folders to remove: this one, and earlier ones that no other agent's folder still uses."""
     former = stored.listed(home, FORMER_HOMES)
     return [*(old for old in former if set(stored.listed(old, SETTINGS_FILES)) <= _settings_files(home)), home]
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from recall_client import Client, mcp
-from recall_client.install.claude.registration import READ_ONLY_TOOLS
+from recall_client.install.mcp_entry import READ_ONLY_TOOLS
 
 
 def ask(method, params=None):

@@ -1,6 +1,5 @@
 """`recall doctor`'s checks of Claude Code: its version, and Recall's hooks and tools in it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -33,7 +32,7 @@ def _hooks(claude: Registration, *, has_plugin: bool) -> Iterator[Finding]:
     path, missing = claude.settings.path, [event for event in EVENTS if not claude.settings.ours(event)]
     if len(missing) < len(EVENTS):
         yield from claude.settings.examine(EVENTS)
-        if claude.has_tools() and os.path.exists(claude.server().get("command", "")):
+        if claude.has_tools():
             yield Finding("ok", "tools", "Claude may search the memory unasked")
         else:
             yield Finding("warn", "tools", "Recall's MCP server is not registered, or not allowed", RUN_INSTALL)

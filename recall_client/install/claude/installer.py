@@ -15,6 +15,13 @@ class ClaudeInstaller(Installer):
     def default_folder(self) -> str:
         return settings.folder()
 
+    @classmethod
+    def record_name(cls) -> str:
+        return "settings.json"
+
+    def installed_home(self) -> str:
+        return "".join(folder.rpartition("/")[0] for folder in settings.hook_folders()[:1])
+
     def is_set_up(self) -> bool:
         text = read(f"{self.folder}/settings.json")
         return any(mark.encode() in text for mark in (settings.SCRIPT, ENTRY, plugins.OURS)) or bool(plugins.root())

@@ -3,12 +3,11 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from recall_client.cli import slash
-from recall_client.install import shim
+from recall_client.install import agent_files, mcp_entry, shim
 from recall_client.install.claude import plugins
 from recall_client.install.hook_file import HookFile
 from recall_client.install.json_file import JsonFile
@@ -18,10 +17,9 @@ from recall_shim.shared import write_private
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd")
 SLASH_EVENT = "UserPromptExpansion"
 SLASH_MATCHER = f"^recall:({'|'.join(slash.NAMES)})$"
-READ_ONLY_TOOLS = ("log", "search", "show")
 
 _HOOK_SECONDS, _SLASH_SECONDS = 5, 60  # The shim gives up by itself before either.
-_RULES = [f"mcp__recall__{tool}" for tool in READ_ONLY_TOOLS]
+_RULES = [f"mcp__recall__{tool}" for tool in mcp_entry.READ_ONLY_TOOLS]
 _COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files.
 
 
@@ -40,8 +38,8 @@ class Registration:
         self._server_lists = [self.folder / ".claude.json"]
         if self.folder == Path.home() / ".claude":
             self._server_lists.insert(bool(os.environ.get("CLAUDE_CONFIG_DIR")), Path.home() / ".claude.json")
-        for event in (*EVENTS, SLASH_EVENT):
-            self.settings.ours(event)
+        for event in (*EVENTS, SLASH_EVENT):  # Each of these three readings raises for a wrong shape.
+            self.settings.groups(event)
         self._allowed()
         self.server()
 
@@ -50,11 +48,11 @@ class Registration:
         return dict(JsonFile(self._server_lists[0]).get("mcpServers", "recall", empty={}))
 
     def has_tools(self) -> bool:
-        return _is_our_server(self.server()) and all(rule in self._allowed() for rule in _RULES)
+        return mcp_entry.can_start(self.server()) and all(rule in self._allowed() for rule in _RULES)
 
     def add(self, home: str) -> Iterator[str]:
         """Register everything, and yield a line for the user about each part."""
-        name_is_free = not self.server() or _is_our_server(self.server())
+        name_is_free = mcp_entry.may_replace(self.server())
         write_private(self.script, shim.script(home))
         hook = {"type": "command", "command": shim.command(self.script), "timeout": _HOOK_SECONDS}
         for event in EVENTS:
@@ -68,7 +66,7 @@ class Registration:
 
         if name_is_free:
             servers = JsonFile(self._server_lists[0])  # Read afresh: a running Claude Code writes this file too.
-            server = {"type": "stdio", "command": sys.executable, "args": shim.SERVER_ARGUMENTS}
+            server = {"type": "stdio", "command": sys.executable, "args": mcp_entry.ARGUMENTS}
             servers.set("mcpServers", "recall", to=self.server() | server)
             servers.save()
             yield f"Tools:    in {servers.path}; Claude may read the memory unasked, and asks before it writes"
@@ -79,19 +77,16 @@ class Registration:
 
     def remove(self) -> Iterator[str]:
         """Undo `add`, and yield lines for the user."""
-        if not self.server() or _is_our_server(self.server()):  # Else the rules are the user's, for that server.
+        if mcp_entry.may_replace(self.server()):  # Else the rules are the user's, for that server.
             self._set_rules([])
         self.settings.remove_ours((*EVENTS, SLASH_EVENT))
         changed = self.settings.save()
         for servers in map(JsonFile, self._server_lists):
-            if _is_our_server(servers.get("mcpServers", "recall", empty={})):
+            if mcp_entry.is_ours(servers.get("mcpServers", "recall", empty={})):
                 servers.set("mcpServers", "recall", to=None)
                 servers.save()
-        for path in (self.script, *self._our_commands()):
-            path.unlink(missing_ok=True)
-        for folder in (self.script.parent, self._commands, self._commands.parent):
-            with suppress(OSError):
-                folder.rmdir()
+        folders = self.script.parent, self._commands, self._commands.parent
+        agent_files.remove([self.script, *self._our_commands()], folders)
         yield f"Claude:   {'hooks, commands and tools removed from' if changed else 'nothing in'} {self.folder}"
         if plugins.ours(self.settings.values):
             yield f"note: Recall's plugin is still enabled: {plugins.removal(plugins.OURS)}"
@@ -115,7 +110,3 @@ class Registration:
 
     def _our_commands(self) -> list[Path]:
         return [path for path in self._commands.glob("*.md") if _COMMAND_MARK in read(str(path))]
-
-
-def _is_our_server(server: dict[str, Any]) -> bool:
-    return server.get("args") == shim.SERVER_ARGUMENTS

@@ -8,8 +8,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from recall_client.connection import RecallError
-from recall_client.install.json_file import rewrite
+from recall_client.install.agent_files import refusal, rewrite
 
 Key = tuple[str, ...]
 
@@ -24,8 +23,7 @@ class Config:
                 self._saved = path.read_bytes().decode()
             self.values = _parsed(self._saved)
         except (ValueError, RecursionError) as error:
-            fault = f"is not valid TOML in UTF-8 ({error}). It was left as it is: correct it, then try again."
-            raise RecallError("settings", f"{path} {fault}") from None
+            raise refusal(path, f"is not valid TOML in UTF-8 ({error})") from None
         self._text = self._saved
 
     def table(self, *key: str) -> dict[str, Any]:
@@ -43,7 +41,7 @@ class Config:
             lines = [f"[{'.'.join(map(_name, key))}]", *(f"{_name(name)} = {_value(to[name])}" for name in to), ""]
             text += newline * bool(text) + newline.join(lines)
         with suppress(ValueError):
-            if _less(values := _parsed(text), key) == (_less(self.values, key)[0], to):
+            if _split_off(values := _parsed(text), key) == (_split_off(self.values, key)[0], to):
                 self._text, self.values = text, values
                 return True
         return False
@@ -62,12 +60,12 @@ def _parsed(text: str) -> dict[str, Any]:
     return tomllib.loads(text.removeprefix("\ufeff"))
 
 
-def _less(values: dict[str, Any], key: Key) -> tuple[dict[str, Any], Any]:
+def _split_off(values: dict[str, Any], key: Key) -> tuple[dict[str, Any], Any]:
     """Return the values without one table and the tables that this leaves empty, and that table."""
     values = deepcopy(values)
     taken = values.pop(key[0], {})
     if key[1:] and isinstance(taken, dict):
-        rest, taken = _less(taken, key[1:])
+        rest, taken = _split_off(taken, key[1:])
         values |= {key[0]: rest} if rest else {}
     return values, taken
 

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from recall_client.install import shim
+from recall_client.install import agent_files, mcp_entry, shim
 from recall_client.install.codex.config import Config
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
 from recall_client.install.hook_file import HookFile
@@ -36,7 +35,7 @@ class CodexInstaller(Installer):
 
     def is_set_up(self) -> bool:
         hooks, config = read(f"{self.folder}/hooks.json"), read(f"{self.folder}/config.toml")
-        return os.path.exists(self._script) or settings.SCRIPT.encode() in hooks or b'"recall_client"' in config
+        return os.path.exists(self.script) or settings.SCRIPT.encode() in hooks or b'"recall_client"' in config
 
     def check(self) -> None:
         self._files()
@@ -44,15 +43,15 @@ class CodexInstaller(Installer):
     def add(self, home: str) -> Iterator[str]:
         hooks, config = self._files()
         before = self._trust_keys(hooks)
-        write_private(self._script, shim.script(home, self.name))
-        command = shim.command(self._script)  # The user's trust lasts while this line stays the same.
+        write_private(self.script, shim.script(home, self.name))
+        command = shim.command(self.script)  # The user's trust lasts while this line stays the same.
         for event, (_, seconds) in _EVENTS.items():
             hooks.set_group(event, {"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
         yield f"Hooks:    {'written to' if hooks.save() else 'already in'} {hooks.path}"
         self._move_trust(config, before, self._trust_keys(hooks))
-        if config.table(*_SERVER) and not _has_our_server(config):
+        if not mcp_entry.may_replace(config.table(*_SERVER)):
             yield f'note: Codex gets no tools, as {config.path} has another MCP server named "recall".'
-        elif config.set(*_SERVER, to=config.table(*_SERVER) | shim.server(home)):
+        elif config.set(*_SERVER, to=config.table(*_SERVER) | mcp_entry.for_home(home)):
             yield f"Tools:    in {config.path}; Codex may read the memory unasked, and asks before it writes"
         else:
             yield f"note: {config.path} lists MCP servers inline. For tools, run `codex mcp add recall -- recall mcp`."
@@ -74,7 +73,7 @@ class CodexInstaller(Installer):
             yield Finding("FAIL", "hooks", f"{config.path} turns all hooks off", "run `codex features enable hooks`")
         if step := self.trust_step():
             yield Finding("FAIL", "trust", "Codex has not been told to trust Recall's hooks", step)
-        if _has_our_server(config) and os.path.exists(config.table(*_SERVER).get("command", "")):
+        if mcp_entry.can_start(config.table(*_SERVER)):
             yield Finding("ok", "tools", "Codex may search the memory unasked")
         else:
             yield Finding("warn", "tools", f"Recall's MCP server is not in {config.path}", RUN_INSTALL)
@@ -87,17 +86,11 @@ class CodexInstaller(Installer):
         if not (hooks.values or hooks.path.is_symlink()):
             hooks.path.unlink(missing_ok=True)
         self._move_trust(config, before, self._trust_keys(hooks))
-        if _has_our_server(config) and not config.set(*_SERVER, to={}):
+        if mcp_entry.is_ours(config.table(*_SERVER)) and not config.set(*_SERVER, to={}):
             yield f"note: {config.path} lists MCP servers inline: run `codex mcp remove recall`."
         config.save()
-        self._script.unlink(missing_ok=True)
-        with suppress(OSError):
-            self._script.parent.rmdir()
+        agent_files.remove([self.script], [self.script.parent])
         yield f"Codex:    hooks and tools removed from {self.folder}"
-
-    @property
-    def _script(self) -> Path:
-        return self.folder / settings.SCRIPT
 
     def _files(self) -> tuple[HookFile, Config]:
         hooks = HookFile(self.folder / "hooks.json")
@@ -124,7 +117,3 @@ class CodexInstaller(Installer):
         for key in before:
             if after.get(key) != before[key]:
                 config.set(*_TRUST, key, to=next((state for hook, state in decided if hook == after.get(key)), {}))
-
-
-def _has_our_server(config: Config) -> bool:
-    return config.table(*_SERVER).get("args") == shim.SERVER_ARGUMENTS

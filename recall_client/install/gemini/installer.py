@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_client.connection import RecallError
-from recall_client.install import shim
-from recall_client.install.claude.registration import READ_ONLY_TOOLS
+from recall_client.install import agent_files, mcp_entry, shim
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
 from recall_client.install.gemini.settings_file import SettingsFile
 from recall_client.install.installer import Installer
@@ -29,7 +28,8 @@ _TRUST = "choose to trust the folder when Gemini CLI asks, or type /permissions 
 # The lowest priority, so that any rule of the user's wins. The server's own `trust` would allow its writes too.
 # Names are given in full: beside `mcpName`, the client warns at every start that "log" is a misspelt "glob".
 _POLICY = "# Written by `recall install`, and removed by `recall uninstall`.\n" + "".join(
-    f'\n[[rule]]\ntoolName = "mcp_recall_{tool}"\ndecision = "allow"\npriority = 0\n' for tool in READ_ONLY_TOOLS
+    f'\n[[rule]]\ntoolName = "mcp_recall_{tool}"\ndecision = "allow"\npriority = 0\n'
+    for tool in mcp_entry.READ_ONLY_TOOLS
 )
 
 
@@ -38,14 +38,13 @@ class GeminiInstaller(Installer):
 
     def __init__(self, folder: str = "") -> None:
         super().__init__(folder)
-        self._settings, self._script = self.folder / "settings.json", self.folder / SCRIPT
-        self._policy = self.folder / "policies/recalld.toml"
+        self._settings, self._policy = self.folder / "settings.json", self.folder / "policies/recalld.toml"
 
     def default_folder(self) -> str:
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
 
     def is_set_up(self) -> bool:
-        return SCRIPT.encode() in read(str(self._settings)) or any(map(os.path.exists, (self._script, self._policy)))
+        return SCRIPT.encode() in read(str(self._settings)) or any(map(os.path.exists, (self.script, self._policy)))
 
     def check(self) -> None:
         settings = SettingsFile(self._settings)
@@ -54,14 +53,14 @@ class GeminiInstaller(Installer):
 
     def add(self, home: str) -> Iterator[str]:
         settings = SettingsFile(self._settings)
-        hook = _HOOK | {"command": shim.command(self._script)}
+        hook = _HOOK | {"command": shim.command(self.script)}
         for event in EVENTS:
             settings.set_group(event, {"hooks": [hook]})
         server = _server(settings)
-        if name_is_free := not server or _is_ours(server):
-            settings.set("mcpServers", "recall", to=server | shim.server(home))
+        if name_is_free := mcp_entry.may_replace(server):
+            settings.set("mcpServers", "recall", to=server | mcp_entry.for_home(home))
         changed = settings.save()
-        write_private(self._script, shim.script(home, self.name))
+        write_private(self.script, shim.script(home, self.name))
         yield f"Hooks:    {'written to' if changed else 'already in'} {settings.path}"
         if name_is_free:
             write_private(self._policy, _POLICY)
@@ -87,8 +86,7 @@ class GeminiInstaller(Installer):
                 yield Finding("FAIL", "hooks", f"{layer.path} turns all hooks off", "remove its hooksConfig.enabled")
             if _HOOK["name"] in layer.get("hooksConfig", "disabled", empty=[]):
                 yield Finding("FAIL", "hooks", f"{layer.path} turns Recall's off", "type `/hooks enable recall`")
-        server = _server(settings)
-        if _is_ours(server) and os.path.exists(str(server.get("command"))) and read(str(self._policy)):
+        if mcp_entry.can_start(_server(settings)) and read(str(self._policy)):
             yield Finding("ok", "tools", "Gemini may search the memory unasked")
         else:
             yield Finding("warn", "tools", "Recall's MCP server is not registered, or not allowed", RUN_INSTALL)
@@ -100,15 +98,11 @@ class GeminiInstaller(Installer):
     def remove(self) -> Iterator[str]:
         settings = SettingsFile(self._settings)
         settings.remove_ours(EVENTS)
-        if _is_ours(_server(settings)):
+        if mcp_entry.is_ours(_server(settings)):
             settings.set("mcpServers", "recall", to=None)
         if settings.save() and not (settings.values or settings.has_comments() or self._settings.is_symlink()):
             self._settings.unlink()
-        for path in (self._script, self._policy):
-            path.unlink(missing_ok=True)
-        for folder in (self._script.parent, self._policy.parent, self.folder):
-            with suppress(OSError):
-                folder.rmdir()
+        agent_files.remove([self.script, self._policy], [self.script.parent, self._policy.parent, self.folder])
         yield f"Gemini:   hooks and tools removed from {self.folder}"
 
     def _trusts(self, project: str) -> bool:
@@ -124,10 +118,6 @@ class GeminiInstaller(Installer):
 
 def _server(settings: SettingsFile) -> dict[str, Any]:
     return dict(settings.get("mcpServers", "recall", empty={}))
-
-
-def _is_ours(server: dict[str, Any]) -> bool:
-    return server.get("args") == shim.SERVER_ARGUMENTS
 
 
 def _asks_for_trust(settings: SettingsFile) -> bool:

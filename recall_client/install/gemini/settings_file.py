@@ -2,11 +2,10 @@
 
 import json
 import re
-from copy import copy
 from typing import Any, NamedTuple
 
+from recall_client.install.agent_files import refusal, rewrite
 from recall_client.install.hook_file import HookFile
-from recall_client.install.json_file import rewrite
 
 _STRING_OR_COMMENT = re.compile(r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)')
 _SEPARATORS = re.compile(r"[\s,:]*")
@@ -32,12 +31,10 @@ class SettingsFile(HookFile):
         try:
             return self._raw.decode("utf-8-sig")
         except UnicodeDecodeError:
-            raise self.refusal("is not JSON in UTF-8") from None
+            raise refusal(self.path, "is not JSON in UTF-8") from None
 
-    def _parsed(self) -> dict[str, Any]:
-        plain = copy(self)
-        plain._raw = _blanked(self._text()).encode()
-        return HookFile._parsed(plain)
+    def _json(self) -> str:
+        return _blanked(self._text())
 
 
 class _Member(NamedTuple):

@@ -3,16 +3,14 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from recall_client.connection import RecallError
-from recall_client.install import shim
+from recall_client.install import agent_files, mcp_entry, shim
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer
-from recall_client.install.json_file import rewrite
-from recall_shim import parse_version, read, settings
+from recall_shim import parse_version, read
 from recall_shim.shared import write_private
 
 MINIMUM = "1.14.34"  # The oldest that was tried. Early versions do not start with a plugin that also serves version 2.
@@ -29,10 +27,6 @@ class OpenCodeInstaller(Installer):
     def _plugin(self) -> Path:
         return self.folder / "plugins/recalld.js"
 
-    @property
-    def _script(self) -> Path:
-        return self.folder / settings.SCRIPT
-
     @cached_property
     def _version(self) -> str:
         return program_version(self.name)
@@ -44,7 +38,7 @@ class OpenCodeInstaller(Installer):
         return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
 
     def is_set_up(self) -> bool:
-        return self._has_plugin() or os.path.exists(self._script)
+        return self._has_plugin() or os.path.exists(self.script)
 
     def check(self) -> None:
         if os.path.lexists(self._plugin) and not self._has_plugin():
@@ -55,16 +49,16 @@ class OpenCodeInstaller(Installer):
         if self.trust_step():
             yield f"Plugin:   not written, since OpenCode {self._version} is older than {MINIMUM}"
             return
-        server = shim.server(home)
+        server = mcp_entry.for_home(home)
         values = {
-            "script": str(self._script),
+            "script": str(self.script),
             "server": [server["command"], *server["args"]],
             "environment": server["env"],
         }
         source = _TEMPLATE.read_text("utf-8").replace(_SETTINGS + "{}", _SETTINGS + json.dumps(values))
-        write_private(self._script, shim.script(home, self.name))
+        write_private(self.script, shim.script(home, self.name))
         if changed := read(str(self._plugin)) != source.encode():
-            rewrite(self._plugin, source)
+            agent_files.rewrite(self._plugin, source)
         yield f"Plugin:   {'written to' if changed else 'already in'} {self._plugin}"
         yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
         yield "note: OpenCode 2 sees RECALL=off only with --standalone. `recall pause` works everywhere."
@@ -86,15 +80,11 @@ class OpenCodeInstaller(Installer):
             yield Finding("warn", "hooks", f"{self._plugin} was edited, or is of another version", RUN_INSTALL)
         if os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
             yield Finding("FAIL", "hooks", "OPENCODE_PURE turns every plugin off", "unset it")
-        yield probe(["/bin/sh", self._script], RUN_INSTALL)
+        yield probe(["/bin/sh", self.script], RUN_INSTALL)
 
     def remove(self) -> Iterator[str]:
-        if self._has_plugin():
-            self._plugin.unlink()
-        self._script.unlink(missing_ok=True)
-        for folder in (self._plugin.parent, self._script.parent, self.folder):
-            with suppress(OSError):
-                folder.rmdir()
+        files = [self.script, self._plugin] if self._has_plugin() else [self.script]
+        agent_files.remove(files, [self._plugin.parent, self.script.parent, self.folder])
         yield f"Plugin:   removed from {self._plugin.parent}"
 
     def _has_plugin(self) -> bool:
