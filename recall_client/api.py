@@ -1,5 +1,8 @@
 """The Python API: one method for each operation of the daemon."""
 
+# Replies are JSON, in the shapes that the daemon builds from the same `results` types.
+# mypy: disable-error-code="no-any-return"
+
 from __future__ import annotations
 
 import os
@@ -10,14 +13,9 @@ from recall_shim import settings
 
 TYPE_CHECKING = False  # Importing typing would be a tenth of the time that `recall status` takes.
 if TYPE_CHECKING:
-    from typing import Any, cast
+    from typing import Any
 
     from recall_client import results
-else:
-
-    def cast(_, value):
-        return value
-
 
 StrPath = str | os.PathLike[str]
 
@@ -34,10 +32,10 @@ class Client:
         self.home = os.path.abspath(home) if home else settings.chosen_home()
 
     def status(self) -> results.Status:
-        return cast("results.Status", request(self.home, {"op": "status"}, start=False))
+        return request(self.home, {"op": "status"}, start=False)
 
     def start(self) -> results.Status:
-        return cast("results.Status", request(self.home, {"op": "status"}, start=True))
+        return request(self.home, {"op": "status"}, start=True)
 
     def stop(self) -> bool:
         """Stop the daemon, even one that hangs, and wait for it to exit. Returns whether one was running."""
@@ -47,19 +45,19 @@ class Client:
 
     def check(self) -> results.ProjectStatus:
         """The project's status, after the daemon has tried to list and read its folder."""
-        return cast("results.ProjectStatus", self._call("check"))
+        return self._call("check")
 
     def save(self) -> results.ProjectStatus:
         """Write every known turn to history.md, and bring context.md up to date."""
-        return cast("results.ProjectStatus", self._call("save"))
+        return self._call("save")
 
     def show(self, *, branch: str = "", session: str = "") -> results.Shown:
         """The hand-off; with `branch` or `session`, as it would be if that work were the latest."""
-        return cast("results.Shown", self._call("show", branch=branch, session=session))
+        return self._call("show", branch=branch, session=session)
 
     def log(self, id: str = "", *, session: str = "", since: float = 0, until: float = 0, last: int = 0) -> results.Log:
         """The turn around a search result's `id`, or whole sessions. The start of a session id is enough."""
-        return cast("results.Log", self._call("log", id=id, session=session, since=since, until=until, last=last))
+        return self._call("log", id=id, session=session, since=since, until=until, last=last)
 
     def import_(
         self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None, *, force: bool = False
@@ -69,36 +67,36 @@ class Client:
         `progress` gets bytes done and in all. With `force`, an export is merged even if it seems another project's.
         """
         paths = [os.path.abspath(path) for path in transcripts]
-        return cast("results.Imported", self._call("import", progress, transcripts=paths, force=force, homes=_homes()))
+        return self._call("import", progress, transcripts=paths, force=force, homes=_homes())
 
     def export(self, output: StrPath) -> results.Exported:
         """Write the project's memory to a file that `import_` merges on another machine."""
-        return cast("results.Exported", self._call("export", output=os.path.abspath(output)))
+        return self._call("export", output=os.path.abspath(output))
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""
-        return cast("results.ImportedAll", self._call("import", progress, all=True, homes=_homes()))
+        return self._call("import", progress, all=True, homes=_homes())
 
     def sessions(
         self, *, all: bool = False, since: float = 0, until: float = 0, limit: int = 0
     ) -> list[results.Session]:
         """The latest `limit` sessions, by default all, oldest first. With `all`, those of every project."""
-        return cast("list[results.Session]", self._call("sessions", all=all, since=since, until=until, limit=limit))
+        return self._call("sessions", all=all, since=since, until=until, limit=limit)
 
     def standup(self, since: float | None = None) -> list[results.Activity]:
         """Every project's work, by default since the start of the last working day."""
         from recall_client import dates
 
         fields = {"op": "standup", "since": dates.last_working_day() if since is None else since}
-        return cast("list[results.Activity]", request(self.home, fields, start=True))
+        return request(self.home, fields, start=True)
 
     def why(self, path: StrPath, line: int = 0, *, limit: int = 10) -> results.Why:
         """The latest requests behind a file, folder or line, oldest first. A relative path starts at `project`."""
-        return cast("results.Why", self._call("why", path=os.fspath(path), line=line, limit=limit))
+        return self._call("why", path=os.fspath(path), line=line, limit=limit)
 
     def resume(self, query: str = "") -> results.Resumable:
         """How to continue the session with this id or these words, by default the latest. It runs nothing."""
-        return cast("results.Resumable", self._call("resume", None, query=query, homes=_homes()))
+        return self._call("resume", query=query, homes=_homes())
 
     def search(
         self,
@@ -113,65 +111,65 @@ class Client:
         limit: int = 10,
     ) -> list[results.Hit]:
         filters = {"file": file, "branch": branch, "since": since, "until": until, "kind": kind}
-        return cast("list[results.Hit]", self._call("search", None, query=query, all=all, limit=limit, **filters))
+        return self._call("search", None, query=query, all=all, limit=limit, **filters)
 
     def note(self, text: str, *, by_model: bool = False) -> results.Note:
-        return cast("results.Note", self._call("note", text=text, by_model=by_model))
+        return self._call("note", text=text, by_model=by_model)
 
     def notes(self) -> list[results.Note]:
-        return cast("list[results.Note]", self._call("notes"))
+        return self._call("notes")
 
     def unnote(self, id: str) -> results.Note:
-        return cast("results.Note", self._call("unnote", id=id))
+        return self._call("unnote", id=id)
 
     def reword(self, id: str, text: str) -> results.Note:
-        return cast("results.Note", self._call("reword", id=id, text=text))
+        return self._call("reword", id=id, text=text)
 
     def renote(self, id: str) -> results.Note:
         """Undo the latest `reword` or `unnote` of a note."""
-        return cast("results.Note", self._call("renote", id=id))
+        return self._call("renote", id=id)
 
     def dismiss(self, text: str) -> results.Item:
         """Take off the hand-off the one item with this id or these words."""
-        return cast("results.Item", self._call("dismiss", text=text))
+        return self._call("dismiss", text=text)
 
     def dismissed(self) -> list[results.Note]:
-        return cast("list[results.Note]", self._call("dismissed"))
+        return self._call("dismissed")
 
     def undismiss(self, text: str) -> results.Note:
-        return cast("results.Note", self._call("undismiss", text=text))
+        return self._call("undismiss", text=text)
 
     def goal(self, text: str = "", *, undo: bool = False) -> results.Correction:
         """Set the goal until new work replaces it, or with `undo` drop the one that was set."""
-        return cast("results.Correction", self._call("goal", text=text, undo=undo))
+        return self._call("goal", text=text, undo=undo)
 
     def fresh(self, *, undo: bool = False) -> results.Correction:
         """Start the hand-off over with only the standing instructions, or with `undo` bring the rest back."""
-        return cast("results.Correction", self._call("fresh", undo=undo))
+        return self._call("fresh", undo=undo)
 
     def pause(self) -> results.ProjectStatus:
-        return cast("results.ProjectStatus", self._call("pause"))
+        return self._call("pause")
 
     def unpause(self) -> results.ProjectStatus:
-        return cast("results.ProjectStatus", self._call("unpause"))
+        return self._call("unpause")
 
     def forget(self, text: str = "", *, session: str = "", all: bool = False, yes: bool = False) -> results.Forgotten:
         """Erase one of `text`, `session` and `all`. Without `yes`, only report what would be erased."""
-        return cast("results.Forgotten", self._call("forget", text=text, session=session, all=all, yes=yes))
+        return self._call("forget", text=text, session=session, all=all, yes=yes)
 
     def restore(self) -> results.Restored:
-        return cast("results.Restored", self._call("restore"))
+        return self._call("restore")
 
     def adopt(self) -> results.Adopted:
         """Make a copied memory the user's own, so that its notes and standing instructions count."""
-        return cast("results.Adopted", self._call("adopt"))
+        return self._call("adopt")
 
     def share(self, author: str = "") -> results.Shared:
         """Write the hand-off to a file that git can carry to the team. `author` defaults to git's user.name."""
-        return cast("results.Shared", self._call("share", author=author))
+        return self._call("share", author=author)
 
     def report(self, output: StrPath = "") -> results.Written:
-        return cast("results.Written", self._call("report", output=output and os.path.abspath(output)))
+        return self._call("report", output=output and os.path.abspath(output))
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
         return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)

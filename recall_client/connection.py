@@ -1,4 +1,4 @@
-"""One request to the daemon and its reply, starting or replacing the daemon where that is needed."""
+"""Sends a request to the daemon, which it starts or replaces where that is needed."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ class RecallError(Exception):
 
 
 def request(home: str, fields: dict[str, Any], *, start: bool, progress: Progress | None = None) -> Any:
+    """Return a request's result. With `start`, a daemon is started if none runs. Raises RecallError."""
     line = json.dumps({**fields, "version": VERSION, "progress": True}).encode() + b"\n"
     deadline, started = time.monotonic() + _START_SECONDS, 0.0
     while True:

@@ -44,7 +44,7 @@ def day(iso: str) -> str:
     return f"{moment:%a} {moment.day} {moment:%b %Y}"
 
 
-def spoken(seconds: float) -> str:
+def day_and_time(seconds: float) -> str:
     """Format a time as its local day, with the minute unless it is midnight."""
     iso = datetime.fromtimestamp(max(seconds, 0), UTC).isoformat()
     return f"{day(iso)} {local(iso)[-5:]}".removesuffix(" 00:00")

@@ -1,4 +1,4 @@
-"""`recall demo`: an invented session goes through the real shim and a real daemon, all in a scratch folder."""
+"""`recall demo`: plays an invented session through the real shim and a real daemon, in a scratch folder."""
 
 import json
 import os

@@ -56,7 +56,7 @@ def _heading(name: str, activity: results.Activity) -> str:
 
 
 def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
-    """The latest sessions, each with its first request of the period; the latest commits; the first open steps."""
+    """Return up to `most` lines each for the latest sessions, the latest commits and the first open steps."""
     by_session: dict[str, list[results.Work]] = {}
     for each in activity["work"]:
         by_session.setdefault(each["session"], []).append(each)
@@ -95,7 +95,7 @@ def why(result: results.Why, width: int) -> str:
 
 
 def fitted(text: str, width: int) -> str:
-    """The text on one line of at most `width` columns, with an ellipsis if it was cut."""
+    """Return the text on one line of at most `width` columns, with an ellipsis if it was cut."""
     text = printable(text.replace("\n", " ").replace("\t", " ")).rstrip()
     return text if _columns(text) <= width else _start(text, width - 1).rstrip() + "…"
 
@@ -149,7 +149,7 @@ def _columns_of(character: str) -> int:
 
 
 def _start(text: str, width: int) -> str:
-    """As much of the text as fits."""
+    """Return as much of the text as fits."""
     if text.isascii():
         return text[: max(width, 0)]
     for end, character in enumerate(text):

@@ -33,7 +33,7 @@ class HelpRequested(Exception):
 
 def parse(argv: Sequence[str]) -> Options:
     """Return the options, with the command's name as `command`."""
-    if len(argv) > 2 and argv[0] == "--project":
+    if len(argv) > 2 and argv[0] == "--project":  # It may come before the command's name.
         argv = [argv[2], *argv[:2], *argv[3:]]
     name, *rest = argv or ["help"]
     if name in ("-V", "--version"):

@@ -32,14 +32,14 @@ def execute(parse: Callable[[], Options]) -> int:
     except KeyboardInterrupt:
         return 130
     except arguments.UsageError as error:
-        terminal.complain(str(error))
+        terminal.error(str(error))
         return 2
     except RecallError as error:
-        terminal.complain(str(error))
+        terminal.error(str(error))
     except OSError as error:
-        terminal.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        terminal.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
-        terminal.complain(f"unexpected {error!r}. `recall doctor` checks the installation.")
+        terminal.error(f"unexpected {error!r}. `recall doctor` checks the installation.")
     return 1
 
 
@@ -105,13 +105,6 @@ def do_log(client: Client, options: Options) -> None:
     _show(formats.log(client.log(**arguments.selection(options))), formats.NO_SESSION)
 
 
-def _show(markdown: str, otherwise: str) -> None:
-    if markdown:
-        terminal.document(markdown)
-    else:
-        say(otherwise)
-
-
 def do_search(client: Client, options: Options) -> None:
     hits = client.search(options.text, **arguments.selection(options))
     _answer(options, hits, formats.hits(hits, projects=options.all))
@@ -133,7 +126,7 @@ def do_standup(client: Client, options: Options) -> None:
     since = dates.last_working_day() if options.since is None else options.since
     found = client.standup(since)
     text = views.standup(found, terminal.width()) if found else "No session in any project; --since DATE looks further."
-    _answer(options, found, f"Since {dates.spoken(since)}\n\n{text}")
+    _answer(options, found, f"Since {dates.day_and_time(since)}\n\n{text}")
 
 
 def do_why(client: Client, options: Options) -> None:
@@ -202,13 +195,6 @@ def do_fresh(client: Client, options: Options) -> None:
     _answer(options, client.fresh(undo=options.undo), formats.UNFRESH if options.undo else formats.FRESH)
 
 
-def _answer(options: Options, data: object, text: str, *, wrap: bool = True) -> None:
-    if options.json:
-        terminal.say_json(data)
-    else:
-        say(text, wrap=wrap)
-
-
 def do_import(client: Client, options: Options) -> int:
     from recall_client.cli import progress
 
@@ -217,7 +203,7 @@ def do_import(client: Client, options: Options) -> int:
     with progress.bar("Importing") as advance:
         result = client.import_(options.transcripts, advance, force=options.force)
     _answer(options, result, formats.imported(result), wrap=False)
-    return _complain_of(result["errors"])
+    return _report_errors(result["errors"])
 
 
 def _import_all(client: Client, options: Options) -> int:
@@ -227,18 +213,12 @@ def _import_all(client: Client, options: Options) -> int:
         result = client.import_all(advance)
     _answer(options, result, formats.imported_all(result), wrap=False)
     errors = [error for each in result["projects"].values() for error in each["errors"]]
-    return _complain_of([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
+    return _report_errors([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
 
 
 def do_export(client: Client, options: Options) -> None:
     result = client.export(os.path.expanduser(options.file))
     _answer(options, result, formats.exported(result), wrap=False)
-
-
-def _complain_of(errors: Sequence[str]) -> int:
-    for error in errors:
-        terminal.complain(formats.one_line(error))
-    return 1 if errors else 0
 
 
 def do_pause(client: Client, options: Options) -> None:
@@ -266,14 +246,6 @@ def do_forget(client: Client, options: Options) -> int:
             return 1
     say(formats.forgotten(client.forget(**target, yes=True), text=bool(options.text)))
     return 0
-
-
-def _confirmed(question: str) -> bool:
-    if not sys.stdin.isatty():
-        raise RecallError("unconfirmed", "nothing was erased: there is no terminal to ask on, so add --yes.")
-    if not (agreed := terminal.confirm(question)):
-        say("Nothing was erased.")
-    return agreed
 
 
 def do_restore(client: Client, options: Options) -> None:
@@ -316,11 +288,8 @@ def do_install(client: Client, options: Options) -> None:
 
     for line in steps.install(client, with_service=not options.no_service, names=options.agent):
         say(line)
-    if (
-        terminal.interactive()
-        and sys.stdin.isatty()
-        and terminal.confirm("Bring in your past sessions, in all projects?")
-    ):
+    can_ask = terminal.interactive() and sys.stdin.isatty()
+    if can_ask and terminal.confirm("Bring in your past sessions, in all projects?"):
         _import_all(client, Options(json=False))
 
 
@@ -357,3 +326,33 @@ def do_demo(client: Client, options: Options) -> None:
     with closing(demo.play()) as narration:
         for text in narration:
             say(text, wrap=True)
+
+
+def _show(markdown: str, otherwise: str) -> None:
+    if markdown:
+        terminal.document(markdown)
+    else:
+        say(otherwise)
+
+
+def _answer(options: Options, data: object, text: str, *, wrap: bool = True) -> None:
+    """Print `data` with --json, and else `text`."""
+    if options.json:
+        terminal.say_json(data)
+    else:
+        say(text, wrap=wrap)
+
+
+def _report_errors(errors: Sequence[str]) -> int:
+    """Print the errors, and return the exit status."""
+    for error in errors:
+        terminal.error(formats.one_line(error))
+    return 1 if errors else 0
+
+
+def _confirmed(question: str) -> bool:
+    if not sys.stdin.isatty():
+        raise RecallError("unconfirmed", "nothing was erased: there is no terminal to ask on, so add --yes.")
+    if not (agreed := terminal.confirm(question)):
+        say("Nothing was erased.")
+    return agreed

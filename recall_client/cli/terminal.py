@@ -57,7 +57,7 @@ def say_json(value: object) -> None:
     print(printable(json.dumps(value, ensure_ascii=False, indent=2)), flush=True)
 
 
-def complain(text: str) -> None:
+def error(text: str) -> None:
     print(printable(f"recall: {text}"), file=sys.stderr, flush=True)
 
 

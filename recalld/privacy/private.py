@@ -104,7 +104,7 @@ def _unaccented(word: str) -> str:
 
 
 def _forms(word: str) -> set[str]:
-    """Everything by which the word may be recognised as a private one."""
+    """Return the forms by which a word is recognised as a private one."""
     folded = fold(word)
     if _UNSPACED.match(folded):
         return _pieces(folded, 1, 2, 3, 4)
@@ -115,7 +115,7 @@ def _forms(word: str) -> set[str]:
 
 
 def _forms_to_hide(word: str, *, first: bool) -> tuple[set[str], set[str]]:
-    """The forms of a private word to hide in this turn, and those to hide in later ones.
+    """Return the forms of a private word to hide in this turn, and those to hide in later ones.
 
     Where a script has no capitals, any word may be a name, and often takes endings: its pieces are hidden.
     """

@@ -1,4 +1,4 @@
-"""Remove secrets from text before it is stored.
+"""Removes secrets from text before it is stored.
 
 Ordinary text must be cheap, so no pattern is tried on all of it. Fast scans (for long unbroken runs, for a few
 stems and signs, and for whole words) say where a closer look can pay, and the `secret_*` modules look only there.

@@ -140,7 +140,7 @@ def _find_at(text: str, hits: list[int]) -> list[Span]:
 
 
 def _cue_after(before: str, cue: Cue) -> Cue:
-    """Let the word before count: an "API key" is a secret, a "public key" is none."""
+    """Adjust a cue by the word before the name: an "API key" is a secret, a "public key" is none."""
     word = "".join(before.split()[-1:]).lstrip("*`\"'(|").lower()
     if word in _PUBLIC_IN_PROSE:
         return Cue.NONE
@@ -196,7 +196,7 @@ def _assigned(text: str, start: int, name: str, cue: Cue) -> Span | None:
 
 @lru_cache(maxsize=64)
 def _quoted(quote: str) -> str:
-    """The pattern for what stands inside this opening quote."""
+    """Return the pattern for what stands inside this opening quote."""
     plain = rf"[^\n\\{re.escape(_CLOSERS.get(quote, quote[-1]))}]++"
     return plain if quote[0] == "\\" else rf"(?:{plain}|\\.)++"
 

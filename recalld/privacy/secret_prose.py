@@ -104,7 +104,7 @@ def _secret_before(text: str, start: int, cue: Cue, *, terse: bool) -> list[Span
 
 
 def _plain_password(text: str, end: int) -> list[Span]:
-    """A word of letters alone, right after "is" or a colon, that is quoted or is no word of any language."""
+    """Find a password of letters alone, right after "is" or a colon, that is quoted or is no ordinary word."""
     if text.endswith("phrase", 0, end) and (phrase := compiled(_PHRASE).match(text, end)):
         return [phrase.span(2)]
     match = compiled(_PLAIN_PASSWORD).match(text, end)

@@ -45,7 +45,7 @@ def _in(command: str) -> str:
 
 
 def _option(commands: str, option: str, subcommand: str = "") -> Rule:
-    """A password passed to one of the commands through an option that does not name it."""
+    """Return the rule for a password passed to one of the commands through an option that does not name it."""
     names = commands.split()
     triggers = " ".join(re.split("[^a-z]", name)[0] for name in names)
     return Rule(names[0], triggers, _in(f"(?:{'|'.join(names)}){subcommand}") + rf"\s(?:{option}){_ARG}")

@@ -145,9 +145,7 @@ def _vendor_pattern() -> re.Pattern[str]:
 
 
 def find(text: str, narrow: bytes) -> list[Span]:
-    """Find vendors' tokens, random keys and generated passwords. `narrow` is the text with a byte for each
-    character.
-    """
+    """Find vendors' tokens, random keys and generated passwords. `narrow` has a byte for each character."""
     spans = list(_padded(text)) if "=" in text and compiled(_PADDED).search(text) else []
     runs = narrow.translate(_IN_RUN).decode()
     if "!" in runs:

@@ -1,4 +1,4 @@
-"""Judge a value by its look alone: a secret, or a word, a reference, a path or a placeholder."""
+"""Judges a value by its look alone: a secret, or a word, a reference, a path or a placeholder."""
 
 import re
 from enum import IntEnum
@@ -95,7 +95,7 @@ def is_hex(value: str) -> bool:
 
 @lru_cache(maxsize=4)  # Several judgements in a row ask about the same value.
 def roughness(value: str) -> float:
-    """The share of adjacent characters that are no common pair in words: under 0.25 for names, 0.7 for random text."""
+    """Return the share of character pairs that are rare in words: under 0.25 for names, 0.7 for random text."""
     pairs = compiled(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))").findall(value, 0, _SAMPLED)
     return 1 - sum(map(_COMMON_PAIRS.__contains__, pairs)) / len(pairs) if pairs else 0.0
 

@@ -83,12 +83,12 @@ def _minutes_worked(events: Sequence[Event]) -> set[int]:
 
 
 def _opening(events: Sequence[Event]) -> str:
-    """The first request; failing that, the first thing said or done."""
+    """Return the first request; failing that, the first thing said or done."""
     texts = (_headline(event.text) for event in sorted(events, key=lambda event: not event.opens_turn))
     return next(filter(None, texts), f"Session {events[0].session[:8]}")
 
 
 def _headline(text: str) -> str:
-    """The first paragraph, on one line and without Markdown's marks or box drawing."""
+    """Return the first paragraph, on one line and without Markdown's marks or box drawing."""
     paragraph = text[:1000].strip().partition("\n\n")[0]
     return shortened(_LINK.sub(r"\1", _MARKUP.sub("", paragraph)), _TITLE)

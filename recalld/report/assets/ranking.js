@@ -1,12 +1,12 @@
 // Scores turns with the index of recalld/report/search_data.py: BM25 of a passage, of its turn and of its session.
 
-let lastBreath = 0;
+let lastYield = 0;
 
 /** Lets the browser draw and take input, if it has waited for long. Throws once `signal` is aborted. */
-async function breathe(signal) {
-  if (performance.now() - lastBreath > 25) {
+async function yieldToBrowser(signal) {
+  if (performance.now() - lastYield > 25) {
     await new Promise((resume) => setTimeout(resume));
-    lastBreath = performance.now();
+    lastYield = performance.now();
   }
   signal?.throwIfAborted();
 }
@@ -31,7 +31,7 @@ async function readIndex() {
       holders: decoded(holders, Uint16Array),
     });
     decoded(rows, Uint32Array).forEach((value, place) => columns[place % columns.length].push(value));
-    await breathe();
+    await yieldToBrowser();
   }
   const passages = index.kind.map((_, passage) => passage);
   index.scales = {
@@ -89,7 +89,7 @@ async function rankTurns(query, admits, signal) {
   const quotedHeld = new Uint8Array(scales.passage.size);
   const rarities = new Map();
   for (const term of query.wanted) {
-    await breathe(signal);
+    await yieldToBrowser(signal);
     const { counts, holding } = occurrences(index, scales.passage, term);
     const inSessions = occurrences(index, scales.session, term);
     rarities.set(term, rarityOf(holding, Math.max(scales.passage.size, RULES.bm25.sample)));
@@ -102,7 +102,7 @@ async function rankTurns(query, admits, signal) {
   const better = (a, b) => b.complete - a.complete || b.score - a.score || b.sitting.at - a.sitting.at;
   const best = new Map();
   for (let passage = 0; passage < index.kind.length; passage++) {
-    if (passage % 4096 === 0) await breathe(signal);
+    if (passage % 4096 === 0) await yieldToBrowser(signal);
     const kind = index.kind[passage];
     if (!passages.of(passage) || (kind === RULES.editKind && !query.paths.length)) continue;
     const [number, place, turn] = [index.session[passage], index.event[passage], index.turn[passage]];

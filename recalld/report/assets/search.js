@@ -43,7 +43,7 @@ async function* rankedHits(query, admits, signal) {
   const { ranked, shares } = await rankTurns(query, admits, signal);
   const inexact = [];
   for (const [rank, passage] of ranked.entries()) {
-    await breathe(signal);
+    await yieldToBrowser(signal);
     const hit = reread(passage, query, shares);
     const seeking = passage.complete && rank < PHRASE_READS;
     if (!seeking) yield* inexact.splice(0);
@@ -56,7 +56,7 @@ async function* rankedHits(query, admits, signal) {
 /** Yields the literal matches, newest first, of a query of only stop words or punctuation. */
 async function* literalHits(query, admits, signal) {
   for (const sitting of sittings.filter(admits)) {
-    await breathe(signal);
+    await yieldToBrowser(signal);
     for (const event of eventsOf(sitting.session).toReversed()) {
       const found = searchedText(event).search(query.literal) >= 0 && dayOf(event.at) === sitting.day;
       if (found) yield { sitting, event, score: 0, exact: false };
