@@ -35,7 +35,7 @@ def npm_package(package):
 
 
 class ScriptedApi(ThreadingHTTPServer):
-    """Records each request's body, and sends what `answer` returns: a list as server-sent events, else JSON."""
+    """Records each request's body, and sends what `answer` returns: a list as events, None as 404, else JSON."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -63,12 +63,19 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body)
         result = self.server.answer(self.path, body)
+        if result is None:
+            self.send_error(404)
+            return
         stream = isinstance(result, list)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if stream else "application/json")
         self.end_headers()
-        text = "".join(f"data: {json.dumps(event)}\n\n" for event in result) if stream else json.dumps(result)
-        self.wfile.write(text.encode())
+        self.wfile.write(("".join(map(_server_sent, result)) if stream else json.dumps(result)).encode())
+
+
+def _server_sent(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
 def text_of(value):
