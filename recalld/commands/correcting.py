@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from recall_client import results
 from recalld.commands.call import Call
+from recalld.commands.conversions import item_result
 from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.handoff import page
@@ -110,10 +111,6 @@ async def fresh(call: Call, undo: bool) -> results.Correction:
         return await _withdraw(call, FRESH, "the hand-off has not been started over")
     event = await _correct(call, lambda _, corrector: corrector.record(FRESH, FRESH))
     return results.Correction(date=iso(event.at), text="")
-
-
-def item_result(item: Item) -> results.Item:
-    return results.Item(id=item.id, kind=item.kind, text=item.text)
 
 
 def _dismissed(project: Project, checkout: Checkout) -> list[Event]:

@@ -9,8 +9,8 @@ from anyio import to_thread
 from recall_client import results
 from recalld.commands import overviews
 from recalld.commands.call import Call
+from recalld.commands.conversions import commit_result, work_result
 from recalld.commands.paths import project_paths
-from recalld.commands.reviewing import commit_result, work_result
 from recalld.errors import DaemonError
 from recalld.events import in_project
 from recalld.handoff.episodes import Commit, Episode

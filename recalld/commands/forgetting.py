@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from recall_client.results import Forgotten
 from recalld import clock
 from recalld.clients.registry import copies_of
-from recalld.commands import logbook
+from recalld.commands import session_ids
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.erase import Erasure
@@ -52,7 +52,7 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
         lines = [Forget(fingerprint(text, secrets.token_bytes(16)))]
     else:
         names = list(dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.seals]))
-        names = logbook.resolve(names, session) if session else names
+        names = session_ids.resolve(names, session) if session else names
         lines = [_forget_session(files, name, store.ledger.ends.get(name, 0)) for name in names]
         found, erasure = _find_sessions(files, names), Erasure(lines)
     sessions = list(filter(None, found.sessions))
@@ -97,7 +97,8 @@ def _find_sessions(files: list[HistoryFile], sessions: list[str]) -> _Findings:
     for file in files:
         for session in sessions:
             if markdown := file.text(session).decode(errors="replace"):
-                found.add(session, [event.text[:200] for event in parse(markdown)] or [markdown])
+                lines = [event.text[:200] or f"({event.status or event.kind})" for event in parse(markdown)]
+                found.add(session, lines or [markdown])
     return found
 
 

@@ -1,39 +1,16 @@
 """`recall log`: parts of the history, as Markdown without its comments."""
 
-import re
-from collections.abc import Collection
 from contextlib import suppress
 
 from recall_client.results import Log
-from recalld.clients.adapter import client_of, native_id
+from recalld.commands import session_ids
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import NOTES
-from recalld.history import legacy
 from recalld.history.render import readable
 from recalld.storage.history_store import HistoryStore
 
 MAX_BYTES = 16 << 20  # Of history in one answer.
-
-_EVENT_ID = re.compile(r"[^.]{8}\.[0-9a-f]{9,12}")
-
-
-def sessions_with_id(sessions: Collection[str], id: str) -> list[list[str]]:
-    """Return the names of each session that `id` fits: the start of its id or its agent's, or a search result's."""
-    found = legacy.sessions_starting(sessions, id[:8] if _EVENT_ID.fullmatch(id) else id)
-    return found or [[name] for name in sorted(sessions) if native_id(client_of(name), name).startswith(id)]
-
-
-def resolve(sessions: Collection[str], start: str) -> list[str]:
-    """Return the names under which the history holds the one session that `start` fits. Raises DaemonError."""
-    match sessions_with_id(sessions, start):
-        case []:
-            raise DaemonError(f"no session's id starts with {start!r}; `recall sessions` lists them", "not_found")
-        case [names]:
-            return names
-        case several:
-            listed = ", ".join(names[-1] for names in several[:5])
-            raise DaemonError(f"{start!r} starts several session ids: {listed}", "bad_request")
 
 
 async def log(call: Call, id: str, session: str, since: int, until: int, last: int) -> Log:
@@ -61,7 +38,9 @@ def _turn(store: HistoryStore, id: str) -> Log:
 
 def _sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> Log:
     entries = store.catalog.entries
-    names = resolve(entries, session) if session else [name for name in entries if name != NOTES or not last]
+    names = (
+        session_ids.resolve(entries, session) if session else [each for each in entries if each != NOTES or not last]
+    )
     names = [name for name in names if entries[name].end >= since and (not until or entries[name].start < until)]
     names.sort(key=lambda name: (entries[name].end, name))
     names = names[-last:] if last else names

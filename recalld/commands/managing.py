@@ -1,11 +1,12 @@
 """The commands that change a project's memory: pause, unpause, forget, restore and adopt."""
 
 from recall_client import results
-from recalld.commands import adopting, forgetting
+from recalld.commands import forgetting
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.intake import pausing
 from recalld.project.handle import ProjectHandle
+from recalld.project.project import Project
 from recalld.storage.journal import HISTORY
 
 
@@ -26,7 +27,14 @@ async def restore(call: Call) -> results.Restored:
 
 
 async def adopt(call: Call) -> results.Adopted:
-    return results.Adopted(sessions=await call.change(lambda project: adopting.adopt(project.store)))
+    """Make a memory that came from elsewhere the user's own. Adopting again changes nothing."""
+
+    def job(project: Project) -> int:
+        if not project.store.exists:
+            raise DaemonError("there is nothing to adopt: this project has no memory yet", "not_found")
+        return project.store.adopt()
+
+    return results.Adopted(sessions=await call.change(job))
 
 
 async def forget(call: Call, text: str, session: str, everything: bool, confirmed: bool) -> results.Forgotten:

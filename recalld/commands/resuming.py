@@ -9,9 +9,9 @@ from anyio import to_thread
 from recall_client import results
 from recalld.clients.adapter import native_id
 from recalld.clients.registry import adapter_for
-from recalld.commands import logbook, overviews
+from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
-from recalld.commands.reviewing import session_result
+from recalld.commands.conversions import session_result
 from recalld.errors import DaemonError
 from recalld.project.locate import worktrees
 from recalld.search import Query
@@ -35,8 +35,8 @@ async def _choose(call: Call, known: Mapping[str, Summary], query: str) -> Summa
         raise DaemonError("this project has no session yet; `recall import` brings in past ones", "not_found")
     if not query:
         return max(known.values(), key=lambda each: (not each.headless, each.end))
-    if len(query) >= _SHORTEST_ID and logbook.sessions_with_id(known, query):
-        return known[logbook.resolve(known, query)[-1]]
+    if len(query) >= _SHORTEST_ID and session_ids.matching(known, query):
+        return known[session_ids.resolve(known, query)[-1]]
     hits = await call.project.ask_index(lambda index: index.search(Query(query))) or []
     if not (found := [known[hit.session] for hit in hits if hit.session in known]):
         raise DaemonError(f"no session matches {query[:80]!r}; `recall sessions` lists them", "not_found")

@@ -5,12 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from recall_client import results
-from recalld.clients.adapter import native_id
-from recalld.commands.correcting import item_result
-from recalld.events import in_project
-from recalld.handoff import episodes
-from recalld.history.render import iso
-from recalld.storage.overview_cache import Overview, Summary
+from recalld.commands.conversions import commit_result, item_result, session_result, work_result
+from recalld.storage.overview_cache import Overview
 
 
 def sessions(overviews: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
@@ -45,37 +41,3 @@ def standup(overviews: Mapping[Path, Overview], since: int) -> list[results.Acti
         )
         found.append((active[-1].end, activity))
     return [activity for _, activity in sorted(found, key=lambda pair: -pair[0])]
-
-
-def session_result(root: Path, summary: Summary) -> results.Session:
-    return results.Session(
-        id=summary.session,
-        project=str(root),
-        agent=summary.client,
-        agent_session=native_id(summary.client, summary.session),
-        start=iso(summary.start),
-        end=iso(summary.end),
-        branch=summary.branch,
-        request=summary.request,
-        outcome=summary.outcome,
-        commits=summary.commits,
-        files=summary.files,
-    )
-
-
-def work_result(summary: Summary, episode: episodes.Episode) -> results.Work:
-    return results.Work(
-        id=episode.id,
-        session=summary.session,
-        agent=summary.client,
-        date=iso(episode.start),
-        branch=episode.branch,
-        request=episode.request,
-        outcome=episode.outcome,
-        files=list(filter(in_project, episode.edits)),
-        commits=[commit_result(commit) for commit in episode.commits],
-    )
-
-
-def commit_result(commit: episodes.Commit) -> results.Commit:
-    return results.Commit(sha=commit.sha, date=iso(commit.at), subject=commit.subject)

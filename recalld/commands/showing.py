@@ -5,9 +5,9 @@ import os
 from msgspec.structs import replace
 
 from recall_client import results
-from recalld.commands import logbook, overviews
+from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
-from recalld.commands.correcting import item_result
+from recalld.commands.conversions import item_result
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.handoff.situation import Handoff
@@ -44,27 +44,33 @@ async def save(call: Call) -> results.ProjectStatus:
 async def show(call: Call, branch: str, session: str) -> results.Shown:
     """Return the hand-off, or what it would be if the work of a branch or session were the latest."""
     handoff, directory = await call.handoff(), call.project.status()["directory"]
-
-    full_name = branch
-    if branch:  # A list of sessions shows only the last part of a branch's name.
-        names = {each.branch for each in (await overviews.of_one(call.project)).sessions.values()}
-        fitting = [name for name in names if name.endswith(f"/{branch}")]
-        full_name = fitting[0] if len(fitting) == 1 and branch not in names else branch
-
-    def led_by_choice(project: Project) -> Handoff | None:
-        lead = logbook.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
-        situation = replace(project.situation(call.checkout), lead_branch=full_name, lead_session=lead)
-        if not ((chosen := project.memory().handoff(situation)) and chosen.at):
-            raise DaemonError(f"no session ended on the branch {branch!r}; `recall sessions` lists them", "not_found")
-        return chosen
-
     if branch or session:
-        handoff, directory = await call.read(led_by_choice), None
+        handoff, directory = await _led_by(call, await _full_name(call, branch) if branch else "", session), None
     return results.Shown(
         text=handoff.markdown if handoff else "",
         path=directory and f"{directory}/{CONTEXT}",
         items=[item_result(item) for item in handoff.items] if handoff else [],
     )
+
+
+async def _full_name(call: Call, branch: str) -> str:
+    """Complete a branch's name, of which `recall sessions` shows only the last part."""
+    names = {each.branch for each in (await overviews.of_one(call.project)).sessions.values()}
+    fitting = [name for name in names if name.endswith(f"/{branch}")]
+    return fitting[0] if len(fitting) == 1 and branch not in names else branch
+
+
+async def _led_by(call: Call, branch: str, session: str) -> Handoff:
+    def job(project: Project) -> Handoff:
+        lead = session_ids.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
+        situation = replace(project.situation(call.checkout), lead_branch=branch, lead_session=lead)
+        if (handoff := project.memory().handoff(situation)) and handoff.at:
+            return handoff
+        if session:
+            raise DaemonError(f"session {lead[:8]} has no work to hand on; `recall log` shows it", "not_found")
+        raise DaemonError(f"no session ended on the branch {branch!r}; `recall sessions` lists them", "not_found")
+
+    return await call.read(job)
 
 
 async def share(call: Call, author: str) -> results.Shared:
