@@ -83,11 +83,14 @@ class Client:
         """The latest `limit` sessions, by default all, oldest first. With `all`, those of every project."""
         return self._call("sessions", all=all, since=since, until=until, limit=limit)
 
-    def standup(self, since: float | None = None) -> list[results.Activity]:
-        """Every project's work, by default since the start of the last working day."""
+    def standup(self, since: float | None = None, *, limit: int = 0) -> list[results.Activity]:
+        """Every project's work, by default since the start of the last working day.
+
+        With a `limit`, `work` covers about that many sessions in all, and at least one of each project.
+        """
         from recall_client import dates
 
-        fields = {"op": "standup", "since": dates.last_working_day() if since is None else since}
+        fields = {"op": "standup", "since": dates.last_working_day() if since is None else since, "limit": limit}
         return request(self.home, fields, start=True)
 
     def why(self, path: StrPath, line: int = 0, *, limit: int = 10) -> results.Why:

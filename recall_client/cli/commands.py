@@ -124,7 +124,7 @@ def do_standup(client: Client, options: Options) -> None:
     from recall_client import dates, views
 
     since = dates.last_working_day() if options.since is None else options.since
-    found = client.standup(since)
+    found = client.standup(since, limit=0 if options.json else views.STANDUP_SESSIONS)
     text = views.standup(found, terminal.width()) if found else "No session in any project; --since DATE looks further."
     _answer(options, found, f"Since {dates.day_and_time(since)}\n\n{text}")
 

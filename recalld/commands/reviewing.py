@@ -6,7 +6,9 @@ from pathlib import Path
 
 from recall_client import results
 from recalld.commands.conversions import commit_result, item_result, session_result, work_result
-from recalld.storage.overview_cache import Overview
+from recalld.events import in_project
+from recalld.handoff.episodes import Episode
+from recalld.storage.overview_cache import Overview, Summary
 
 
 def sessions(overviews: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
@@ -21,23 +23,36 @@ def sessions(overviews: Mapping[Path, Overview], since: int, until: int, limit: 
     return [session_result(root, each) for root, each in reversed(latest)]
 
 
-def standup(overviews: Mapping[Path, Overview], since: int) -> list[results.Activity]:
-    """Return the work of each project that has had any since then, the most recent first."""
-    found = []
-    for root, overview in overviews.items():
-        active = sorted((each for each in overview.sessions.values() if each.end >= max(since, 1)), key=lambda s: s.end)
-        if not active:
-            continue
-        work = [(each, episode) for each in active for episode in each.episodes() if episode.end >= since]
-        work.sort(key=lambda pair: pair[1].start)
-        commits = [commit for _, episode in work for commit in episode.commits if commit.at >= since]
+def standup(overviews: Mapping[Path, Overview], since: int, limit: int = 0) -> list[results.Activity]:
+    """Return the work of each project that has had any since then, the most recent first.
+
+    With a `limit`, the projects share that many sessions whose work is listed, and each has at least one.
+    """
+    since, found = max(since, 1), []
+    busy = {root: view for root, view in overviews.items() if any(s.end >= since for s in view.sessions.values())}
+    for root, overview in busy.items():
+        active = sorted((each for each in overview.sessions.values() if each.end >= since), key=lambda s: s.end)
+        work = [(each, _work_since(each, since)) for each in active]
+        commits = [commit for _, its in work for one in its for commit in one.commits if commit.at >= since]
+        if limit:
+            work = heapq.nlargest(max(limit // len(busy), 1), work, key=lambda pair: _prominence(pair[1]))
+        listed = sorted(((each, one) for each, its in work for one in its), key=lambda pair: pair[1].start)
         activity = results.Activity(
             project=str(root),
             sessions=len(active),
             branches=list(dict.fromkeys(each.branch for each in reversed(active) if each.branch)),
-            work=[work_result(each, one) for each, one in work if one.is_clear or one.edits or one.commits],
+            work=[work_result(each, one) for each, one in listed],
             commits=[commit_result(commit) for commit in sorted(commits, key=lambda commit: commit.at)],
             open=[item_result(item) for item in overview.steps or ()],
         )
         found.append((active[-1].end, activity))
     return [activity for _, activity in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _work_since(summary: Summary, since: int) -> list[Episode]:
+    return [one for one in summary.episodes() if one.end >= since and (one.is_clear or one.edits or one.commits)]
+
+
+def _prominence(work: list[Episode]) -> tuple[bool, int]:
+    """Rank a session's work: first whether it changed a file, then when its last request came."""
+    return any(in_project(path) for one in work for path in one.edits), work[-1].start if work else 0

@@ -112,7 +112,7 @@ class Operations:
             case protocol.Standup():
                 since = int(request.since * 1000)
                 found = await self._overviews(since, in_full=True)
-                return await self._tasks.in_thread(lambda: reviewing.standup(found, since))
+                return await self._tasks.in_thread(lambda: reviewing.standup(found, since, request.limit))
             case _:
                 return await self._in_project(request, progress)
 

@@ -64,6 +64,21 @@ def test_standup_has_each_projects_requests_commits_and_open_steps_of_the_period
     assert "rollback" not in slash.answer("standup", "--since 2026-03-04", str(shop.root))
 
 
+def test_a_limited_standup_lists_the_latest_sessions_that_changed_files_and_counts_all(local):
+    shop, blog = local.project("shop"), local.project("blog")
+    change(blog, "2026-03-01T09:00", "Add an Atom feed to the blog")
+    for day, table in enumerate(("invoices", "orders", "refunds"), 2):
+        change(shop, f"2026-03-0{day}T09:00", f"Move the {table} to the archive table")
+    shop.save(shop.session(start="2026-03-06T09:00").user("Explain how the archive table works").reply("By year."))
+    whole, limited = shop.client.standup(0), shop.client.standup(0, limit=4)
+    assert [[work["request"].split()[2] for work in each["work"]] for each in limited] == [
+        ["orders", "refunds"],
+        ["Atom"],
+    ]
+    assert [each | {"work": []} for each in limited] == [each | {"work": []} for each in whole]
+    assert [len(each["work"]) for each in shop.client.standup(0, limit=1)] == [1, 1]
+
+
 @pytest.mark.parametrize(("today", "expected"), [(9, 6), (10, 9), (7, 6), (8, 6)])
 def test_the_last_working_day_skips_the_weekend(today, expected):
     with patch.object(dates, "date", wraps=date) as clock:
