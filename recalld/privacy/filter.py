@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from recalld.events import USER_KINDS, Event
 from recalld.privacy import secret_values
 from recalld.privacy.private import MARK, Private
-from recalld.privacy.secret_replies import is_requested_secret
+from recalld.privacy.secret_repeats import KnownSecrets
+from recalld.privacy.secret_replies import requested_secret
 from recalld.text.shell import key_lines
 
 MAX_TEXT = 1_000_000
@@ -24,6 +25,7 @@ class PrivacyFilter:
     def __init__(self, clean: Callable[[str], str]) -> None:
         self._clean = clean
         self._private = Private()
+        self._secrets = KnownSecrets(clean)
         self._hiding = False
         self._has_hidden = False
         self._hidden_tasks: set[str] = set()
@@ -44,7 +46,8 @@ class PrivacyFilter:
         if event.kind == "reply":
             self._last_reply = event.text
         elif event.kind in USER_KINDS:
-            if is_requested_secret(event.detail or self._last_reply, text, self._clean):
+            if secret := requested_secret(event.detail or self._last_reply, text, self._clean):
+                self._secrets.add(secret)
                 text = secret_values.MARK
             self._last_reply = ""
         if paused and event.kind == "summary":
@@ -73,7 +76,7 @@ class PrivacyFilter:
         halved = len(window) < len(text)
         if halved:
             window = window.rsplit(maxsplit=1)[0] if window.strip() else ""
-        window = self._clean(_NEWLINE.sub("\n", window) if "\r" in window else window).strip()
+        window = self._secrets.clean(_NEWLINE.sub("\n", window) if "\r" in window else window).strip()
         return window[:limit] + "…" if halved or len(window) > limit else window
 
 

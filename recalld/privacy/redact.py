@@ -25,6 +25,11 @@ def redact(text: str) -> str:
     return text
 
 
+def secrets_in(text: str) -> list[str]:
+    """Return the values that `redact` finds at first sight."""
+    return [text[start:end] for start, end in sorted(_find(text))]
+
+
 def _find(text: str) -> list[Span]:
     narrow = text.encode("ascii", "replace")  # One byte for each character, so offsets carry over.
     if "\\" in text:

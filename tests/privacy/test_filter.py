@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recalld.events import Event
 from recalld.privacy import forgotten
+from recalld.privacy.filter import PrivacyFilter
 from recalld.privacy.private import Private
 from tests.support.transcripts import Transcript
 
@@ -43,6 +45,9 @@ def test_what_the_model_repeats_from_a_private_span_stays_out():
         ("Please paste your API key, and I will put it in `.env`.", "9f86d081884c7d659a2feaa0c55ad015", True),
         ("Which passphrase protects the key?", "`tr0ub4dor&3`", True),
         ("Какой пароль у базы?", "Winter2024x", True),
+        ("I need the admin password. What is it?", "Xk29fjq8Lm", True),
+        ("The deploy needs your API token. Please paste it here.", "Xk29fjq8Lm", True),
+        ("I reset the password. Where shall I deploy it?", "staging2024", False),
         ("How should I hash the password?", "argon2id", False),
         ("Where does the password come from?", "environment", False),
         ("Which variable holds the token?", "GITHUB_TOKEN", False),
@@ -57,6 +62,29 @@ def test_a_word_given_in_reply_to_a_request_for_a_secret_is_removed(question, wo
     for session in (in_dialog, Transcript().turn("Go", question).user(word)):
         kept = session.events()[-1].text
         assert kept.strip("`") == ("[redacted]" if is_secret else word)
+
+
+@pytest.mark.parametrize("given", ["Qz81mmvT4p", "The staging password is Qz81mmvT4p, so try Qz81mmvT4p"])
+def test_a_removed_secret_stays_out_where_the_session_repeats_it(given):
+    session = Transcript().turn("Log in", "What is the password?").user(given)
+    session.bash("./visit admin Qz81mmvT4p", "error: Qz81mmvT4p denied", code=1).turn("And?", "I used `Qz81mmvT4p`.")
+    *_, run, _, reply = events = session.events()
+    assert (run.text, run.detail) == ("./visit admin [redacted]", "error: [redacted] denied")
+    assert reply.text == "I used `[redacted]`." and "Qz81mmvT4p" not in str(events)
+
+
+def test_a_plain_word_that_was_a_password_stays_elsewhere():
+    session = Transcript().turn("Run mysql -u app -psunshine", "The sunshine report is ready.")
+    assert [event.text for event in session.events()] == [
+        "Run mysql -u app -p[redacted]",
+        "The sunshine report is ready.",
+    ]
+
+
+def test_with_redaction_off_no_secret_is_remembered():
+    privacy = PrivacyFilter(lambda text: text.replace("Bob", "[forgotten]"))
+    privacy.admit(Event("prompt", 1, "Bob's [redacted] password is Qz81mmvT4p"))
+    assert privacy.admit(Event("reply", 2, "I used Qz81mmvT4p")).text == "I used Qz81mmvT4p"
 
 
 def test_a_wholly_private_prompt_hides_its_turn():
