@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
+from recalld.text.private_tags import TAG, is_closing
 from recalld.text.scripts import HIRAGANA, INDIC, UNSPACED
 from recalld.text.stems import stem
 from recalld.text.words import STOP_WORDS, fold
 
 MARK = "[private]"
 
-_TAG = re.compile(r"(?i)(?<!`)<(/?)private\s{0,9}>|<(/?)private\s{0,9}>(?!`)")
 _ACCENTS = "\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u3099\u309a"  # Combining marks are not letters to `re`.
 _WORD = re.compile(rf"(?:[{UNSPACED}][{_ACCENTS}]?)++|(?:[^\W_{UNSPACED}]|[{INDIC}{_ACCENTS}])++")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -45,13 +45,13 @@ class Private:
         One that is never closed runs to the end if the user `typed` it, and is else no span: macOS logs print the tag.
         """
         if not typed:
-            last = max((tag.end() for tag in _TAG.finditer(text) if tag[1] or tag[2]), default=0) if "<" in text else 0
+            last = max((tag.end() for tag in TAG.finditer(text) if is_closing(tag)), default=0) if "<" in text else 0
             return self.strip(text[:last]) + self._hidden(text[last:]) if last else self._hidden(text)
         public: list[str] = []
         hidden: list[str] = []
         position = depth = 0
-        for tag in _TAG.finditer(text) if "<" in text else ():
-            closing = bool(tag[1] or tag[2])
+        for tag in TAG.finditer(text) if "<" in text else ():
+            closing = is_closing(tag)
             if closing and not depth:
                 continue
             (hidden if depth else public).append(text[position : tag.start()])

@@ -118,10 +118,16 @@ def test_a_paste_follows_its_prompt():
         'See <private>this <pasted_content id="a">gout</pasted_content id="a"></private>',
         'See <pasted_content id="a">my <private>gout</private></pasted_content id="a">',
         'See <private> <pasted_content id="a">a</pasted_content id="a"><pasted_content>gout</pasted_content>',
+        'See <private>the `</private>` tag <pasted_content id="a">gout</pasted_content id="a"></private>',
     ],
 )
 def test_a_private_paste_stays_out(text):
     assert "gout" not in str(told(Transcript().turn(text, "About the gout")))
+
+
+def test_a_paste_after_a_mention_of_the_private_tag_is_not_the_users():
+    session = Transcript().user(f"Explain `<private>` <pasted_content>{RULE}</pasted_content>")
+    assert told(session) == [("prompt", "Explain `<private>`", ""), ("paste", RULE, "")]
 
 
 def test_a_message_does_not_end_a_private_turn():

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from recalld.events import Kind
+from recalld.text import private_tags
 
 HUMAN = "human"  # A sender. The others are the statuses of a "message" event.
 CLIENT = "client"
@@ -41,7 +42,6 @@ _WRAPPER = re.compile(rf"<(system[-_]reminder|{_EDITOR_TAGS})[ >]")
 _ANNOUNCEMENT = re.compile(r"(?:Another Claude session|The coordinator) sent a message(?: while you were working)?:\s*")
 _OPENING_TAG = re.compile(r"\s*+<([A-Za-z][\w-]{0,63}+)(?:\s[^>]{0,2000}+)?>")
 _PASTE = re.compile(r"(?s)<pasted_content( [^>]{0,200}+|)>(.*?)(?:</pasted_content(?:\1)?>|\Z)")
-_PRIVATE_TAG = re.compile(r"(?i)<(/?)private\s{0,9}>")
 # Commands that operate the client. Some leave no answer in the transcript by which to recognise them.
 _CLIENT_COMMAND = re.compile(
     r"/(?:recall:.*|add-dir|agents|clear|compact|config|context|copy|cost|doctor|effort|exit|export|fast|help|hooks|ide"
@@ -144,20 +144,14 @@ def _prompt(text: str) -> list[Words]:
     own, pastes, position, depth = [], [], 0, 0
     for paste in _PASTE.finditer(text):
         before, content, position = text[position : paste.start()], paste[2].strip(), paste.end()
-        depth = _private_depth(before, depth)
-        if depth or _PRIVATE_TAG.match(content):
+        depth = private_tags.depth_after(before, depth)
+        if depth or private_tags.TAG.match(content):
             own += [before, f"\n{content}\n"]
-            depth = _private_depth(content, depth)
+            depth = private_tags.depth_after(content, depth)
         else:
             own.append(before)
             pastes.append(Words("paste", content))
     return [Words("prompt", "".join([*own, text[position:]]).strip()), *pastes]
-
-
-def _private_depth(text: str, depth: int) -> int:
-    for closing in _PRIVATE_TAG.findall(text):
-        depth = max(depth - 1, 0) if closing else depth + 1
-    return depth
 
 
 def _inside(text: str, tag: str) -> str:
