@@ -77,6 +77,13 @@ def test_tools_give_edits_outcomes_and_commits(project, session):
     assert not project.intake.skipped
 
 
+def test_paths_are_the_projects_after_it_has_moved(project, database):
+    session = database.session("/elsewhere/shop")
+    paths = "/elsewhere/shop/a.py", "src/b.py", "/etc/hosts"
+    session.turn("Go", *(session.tool("edit", {"filePath": path}) for path in paths))
+    assert [text for _, text, _ in taken(project, session)[1:]] == ["a.py", "src/b.py", "/etc/hosts"]
+
+
 def test_the_plan_and_the_users_answers_are_kept(project, session):
     def todos(**statuses):
         return session.tool("todowrite", {"todos": [{"content": k, "status": v} for k, v in statuses.items()]})

@@ -13,7 +13,7 @@ from recalld.clients.codex import prompts, tools
 from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type
 from recalld.clients.codex.store import Relatives
 from recalld.clients.content import text_of
-from recalld.clients.files import project_path
+from recalld.clients.files import session_path
 from recalld.clients.questions import question_events
 from recalld.clients.shell_events import output_edges
 from recalld.clients.tasks import TaskList
@@ -269,11 +269,8 @@ class Parser:
             return
         for number, event in enumerate(events):
             if event.kind == "edit":
-                began_in = self._header.cwd or self._root
-                path = project_path(event.text, os.path.join(began_in, directory or ""), self._root)
-                if not f"{began_in}/".startswith(f"{self._root}/"):  # The project has moved.
-                    path = path.removeprefix(f"{began_in}/")
-                event = Event("edit", 0, path)
+                path = os.path.join(directory or "", event.text)
+                event = Event("edit", 0, session_path(path, self._header.cwd or self._root, self._root))
             self._add(f"codex.{key}.{number}", event)
 
     def _add(self, key: str, draft: Event) -> None:

@@ -10,7 +10,7 @@ import msgspec
 
 from recalld.clients.adapter import Entry
 from recalld.clients.content import NULL, STRING
-from recalld.clients.files import project_path
+from recalld.clients.files import session_path
 from recalld.clients.opencode import tools
 from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
 from recalld.events import Event, Kind
@@ -47,7 +47,7 @@ class Conversation:
         self.skipped: Counter[str] = Counter()
         self.at = 0
         self._session, self._root, self._subagent = session, root, bool(info.parent)
-        self._directory = info.folder
+        self._directory = info.folder or root
         self._tools = tools.Tools()
         self._turn = self._key = ""  # The keys of the latest prompt and message.
         self._created = self._repeats = 0  # The latest message's time, and how many before it had the same.
@@ -155,7 +155,7 @@ class Conversation:
     def _entry(self, slot: str, draft: Event, at: int, written: int) -> Entry:
         text = draft.text
         if draft.kind in ("read", "edit"):
-            text = project_path(text, self._directory, self._root)
+            text = session_path(text, self._directory, self._root)
         event = Event(
             draft.kind, at, text, draft.status, draft.ref, draft.detail, self._session, "", self._subagent, "opencode"
         )
