@@ -113,6 +113,8 @@ class Client:
         kind: str = "",
         limit: int = 10,
     ) -> list[results.Hit]:
+        if file.partition("/")[0] == ".." or file in (".", "./"):  # Any other path is matched by its end.
+            file = os.path.normpath(os.path.join(self.project, file))
         filters = {"file": file, "branch": branch, "since": since, "until": until, "kind": kind}
         return self._call("search", None, query=query, all=all, limit=limit, **filters)
 

@@ -45,7 +45,7 @@ def _export(path: Path, project: Project) -> Exported:
     store, state = project.store, project.state
     if not store.exists:
         raise DaemonError("there is nothing to export: this project has no memory yet", "not_found")
-    check_writable(path)
+    check_writable(path, store.dirs)
     if os.path.lexists(path) and not export_file.is_export(path):
         raise DaemonError(f"{path} exists and is not an export; name another file", "bad_request")
     off = OffRecords(project.home).all_hidden()

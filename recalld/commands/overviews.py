@@ -35,6 +35,13 @@ async def of_one(handle: ProjectHandle, wanted: Wanted = _no_episodes, *, steps:
     return update.overview
 
 
+async def full_branch(handle: ProjectHandle, branch: str) -> str:
+    """Complete a branch's name, of which `recall sessions` shows only the last part."""
+    names = {each.branch for each in (await of_one(handle)).sessions.values()}
+    fitting = [name for name in names if name.endswith(f"/{branch}")]
+    return fitting[0] if len(fitting) == 1 and branch not in names else branch
+
+
 async def of_all(
     handles: Sequence[ProjectHandle], home: Path, user: Settings, since: int, *, in_full: bool
 ) -> dict[Path, Overview]:

@@ -1,6 +1,5 @@
 """`recall report`: writes a project's history as one web page."""
 
-from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,7 +14,7 @@ from recalld.commands.paths import check_writable
 from recalld.errors import DaemonError
 from recalld.project.project import Project
 from recalld.storage.folder import CHUNK, Folder
-from recalld.storage.output_dirs import OWN_NAMES, REPORT
+from recalld.storage.output_dirs import REPORT
 from recalld.storage.report_source import ReportSource
 
 
@@ -42,10 +41,7 @@ def _prepare(output: str, project: Project) -> tuple[ReportSource, IO[bytes]]:
     if not project.store.catalog.sessions:
         raise DaemonError("there is no session to report yet; work in one or run `recall import` first", "not_found")
     path, state = _path(project, output), project.state
-    check_writable(path)
-    is_own = path.name != REPORT and any(fnmatch(path.name.lower(), name) for name in OWN_NAMES)
-    if is_own and path.parent.samefile(project.store.dirs.own.path):
-        raise DaemonError(f"{path} is one of Recall's own files; name another", "bad_request")
+    check_writable(path, project.store.dirs)
     return ReportSource.of(project.store), TemporaryFile(dir=state.make(state.caches).path)
 
 

@@ -1,5 +1,6 @@
 """`recall search`, in one project or in all."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,18 +10,23 @@ from msgspec.structs import replace
 
 from recall_client import results
 from recalld.clients.adapter import client_of, native_id
+from recalld.commands import overviews
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import iso
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
+from recalld.project.locate import worktrees
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_unchanged
 
 
 async def search(project: ProjectHandle, query: Query) -> list[results.Hit]:
-    root = str(project.root)
-    return _results(root, await project.ask_index(lambda index: index.search(_within(root, query))) or [])
+    """Search one project. The last part of a branch's name is enough."""
+    hits = await _search(project, query)
+    if query.branch and not hits and (branch := await overviews.full_branch(project, query.branch)) != query.branch:
+        return await _search(project, replace(query, branch=branch))
+    return hits
 
 
 async def search_all(projects: Sequence[ProjectHandle], home: Path, user: Settings, query: Query) -> list[results.Hit]:
@@ -39,12 +45,23 @@ async def search_all(projects: Sequence[ProjectHandle], home: Path, user: Settin
     for project in stale:
         with suppress(DaemonError):
             await project.catch_up()
-            hits += await search(project, query)
+            hits += await _search(project, query)
     return sorted(hits, key=lambda hit: (hit["score"], hit["date"]), reverse=True)[: query.limit]
 
 
+async def _search(project: ProjectHandle, query: Query) -> list[results.Hit]:
+    root = str(project.root)
+    return _results(root, await project.ask_index(lambda index: index.search(_within(root, query))) or [])
+
+
 def _within(root: str, query: Query) -> Query:
-    return replace(query, file=query.file.removeprefix(f"{root}/"))
+    """Make an absolute `file` relative to the project's checkout that holds it. Blocks on files."""
+    if not os.path.isabs(query.file) or "\0" in query.file:
+        return query
+    tops = sorted([Path(root), *worktrees(Path(root))], reverse=True)  # A worktree may lie inside the root.
+    paths = Path(query.file), Path(os.path.realpath(query.file))
+    names = ("/".join(path.relative_to(top).parts) for path in paths for top in tops if path.is_relative_to(top))
+    return replace(query, file=next(names, query.file))
 
 
 def _results(root: str, hits: list[Hit]) -> list[results.Hit]:

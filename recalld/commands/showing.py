@@ -45,19 +45,13 @@ async def show(call: Call, branch: str, session: str) -> results.Shown:
     """Return the hand-off, or what it would be if the work of a branch or session were the latest."""
     handoff, directory = await call.handoff(), call.project.status()["directory"]
     if branch or session:
-        handoff, directory = await _led_by(call, await _full_name(call, branch) if branch else "", session), None
+        branch = branch and await overviews.full_branch(call.project, branch)
+        handoff, directory = await _led_by(call, branch, session), None
     return results.Shown(
         text=handoff.markdown if handoff else "",
         path=directory and f"{directory}/{CONTEXT}",
         items=[item_result(item) for item in handoff.items] if handoff else [],
     )
-
-
-async def _full_name(call: Call, branch: str) -> str:
-    """Complete a branch's name, of which `recall sessions` shows only the last part."""
-    names = {each.branch for each in (await overviews.of_one(call.project)).sessions.values()}
-    fitting = [name for name in names if name.endswith(f"/{branch}")]
-    return fitting[0] if len(fitting) == 1 and branch not in names else branch
 
 
 async def _led_by(call: Call, branch: str, session: str) -> Handoff:

@@ -183,3 +183,34 @@ def test_the_demo_shows_a_hand_off_and_leaves_nothing(sandbox):
     handoff = output.partition("<recall-notes>")[2].partition("</recall-notes>")[0]
     assert all(fact in handoff for fact in ("rate limiting", "Postgres", "Retry-After", "test_window_resets"))
     assert list(sandbox.path.rglob("*")) == [sandbox.home]
+
+
+def test_search_takes_a_file_or_branch_as_the_user_sees_it(local):
+    shop = local.project()
+    shop.commit({"src/auth.py": "", "docs/index.md": ""})
+    shop.save(shop.session(branch="ada/refunds").user("Add refunds").edit("src/auth.py").reply("Done."))
+    worktree, link = shop.root / ".claude/worktrees/side", shop.root.with_name("link")
+    shop.git("worktree", "add", str(worktree))
+    link.symlink_to(shop.root)
+
+    def finds(*options, cwd="."):
+        return "Add refunds" in local.recall("search", "refunds", *options, cwd=shop.root / cwd).stdout
+
+    assert finds("--file", f"{worktree}/src/auth.py") and finds("--file", f"{link}/src")
+    assert finds("--file", "../src/auth.py", cwd="docs") and finds("--file", ".", cwd="src") and finds("--file", ".")
+    assert not finds("--file", ".", cwd="docs")
+    assert finds("--branch", "refunds") and not finds("--branch", "funds")
+
+
+def test_an_export_cannot_take_the_place_of_recalls_own_file(local):
+    shop = local.project()
+    shop.save(shop.session().turn("Add refunds"))
+    done = local.recall("export", ".recall/.capture-paused", cwd=shop.root)
+    assert done.returncode == 1 and "Recall's own files" in done.stderr and not shop.client.check()["paused"]
+
+
+def test_forgetting_previews_a_correction_that_has_no_text(local):
+    shop = local.project()
+    shop.save(shop.session().turn("Add refunds"))
+    shop.client.fresh()
+    assert shop.client.forget(session="notes")["preview"] == ["(fresh)"]
