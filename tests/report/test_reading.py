@@ -2,7 +2,7 @@
 
 import pytest
 
-from recalld.events import Event
+from recalld.events import NOTES, Event
 from tests.support.report_page import DAY, HOUR, MINUTE, NOON, PHONE, session
 
 pytestmark = pytest.mark.process
@@ -47,6 +47,13 @@ def test_prompts_that_the_user_did_not_type_are_not_theirs(page, origin, speaker
     page.open([session("s", NOON, ("prompt", "deploy"), **{origin: True})])
     page.search("deploy")
     assert page.texts(".snippet") == [f"{speaker}: deploy"]
+
+
+def test_a_correction_says_what_it_is(page):
+    notes = [("note", "Use tabs", {"status": status}) for status in ("", "model", "goal")]
+    page.open([session(NOTES, NOON, *notes)])
+    page.click(".row")
+    assert page.texts("#conversation .speaker") == ["Note12:00", "Note pinned by the model12:01", "Goal12:02"]
 
 
 def test_a_reply_is_rendered(page):

@@ -4,13 +4,21 @@ const TYPED = new Set(["prompt", "slash", "aside", "answer", "note"]);
 const TOLD = new Set(["reply", "question", "plan", "summary"]);
 const STEPS = { read: "read", edit: "edit", run: "command", task: "task update" };
 const SENDERS = { agent: "Another agent", scheduled: "A schedule", sdk: "A script", channel: "A channel" };
+const NOTES = {
+  model: "Note pinned by the model",
+  step: "Next step",
+  dismissed: "Item dismissed",
+  goal: "Goal",
+  fresh: "Hand-off started over",
+  removed: "Note or correction removed",
+};
 const LONG = 2500; // Characters. A longer text is folded, unless it is a reply.
 const GROUP = 200; // The most steps in one fold.
 
 function speakerOf({ kind, status }, { agent, user }) {
   const names = {
     aside: `${user}, meanwhile`,
-    note: status === "removed" ? "Note removed" : "Note",
+    note: NOTES[status] ?? "Note",
     message: SENDERS[status] ?? "A message",
     paste: "Pasted",
     reply: agent,
