@@ -51,8 +51,9 @@ def test_prompts_that_the_user_did_not_type_are_not_theirs(page, origin, speaker
 
 def test_a_correction_says_what_it_is(page):
     notes = [("note", "Use tabs", {"status": status}) for status in ("", "model", "goal")]
-    page.open([session(NOTES, NOON, *notes)])
-    page.click(".row")
+    page.open([session("s", NOON, ("prompt", "Hello")), session(NOTES, NOON, *notes)])
+    page.search("tabs")
+    page.click(".hit")
     assert page.texts("#conversation .speaker") == ["Note12:00", "Note pinned by the model12:01", "Goal12:02"]
 
 
