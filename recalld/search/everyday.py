@@ -2,6 +2,8 @@
 
 from recalld.text.terms import terms
 
+PROMPT_READ = 2000  # Characters of a first prompt that count.
+
 _ASKING = """
 again ago already anything back bring concern continue decide earlier else everything finish forget get give go good
 great happen hello help hey hi idea instead keep know last like look make maybe mean need new next one pick previous
@@ -34,7 +36,8 @@ _STEERING = _NO_SUBJECT | EVERYDAY
 
 
 def names_a_subject(prompt: str) -> bool:
-    return not _NO_SUBJECT.issuperset(terms(prompt[:2000]))
+    """Whether the prompt is more than a greeting or an answer to "shall we resume?"."""
+    return not _NO_SUBJECT.issuperset(terms(prompt[:PROMPT_READ]))
 
 
 def only_steers(prompt: str) -> bool:

@@ -3,12 +3,15 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from recalld.events import Event
 from recalld.search.additions import additions
+from recalld.search.everyday import PROMPT_READ
 from recalld.search.finder import Finder
 from recalld.search.index_file import DAMAGE, IndexFile, SessionAdditions
+from recalld.search.messages import request_of
 from recalld.search.query import Hit, Query
 from recalld.search.quotes import quoted
 from recalld.search.related import related
@@ -72,5 +75,6 @@ class Index:
         """
         with _reporting_damage():
             self._file.purge()
-            sources = related(self._file, prompt, session)
-            return quoted(sources, f"{prompt[:2000]}\n{known}", budget) if sources else ""
+            prompt = prompt[:PROMPT_READ]
+            messages = related(self._file, prompt, session)
+            return quoted(messages, partial(request_of, self._file), f"{prompt}\n{known}", budget) if messages else ""

@@ -26,7 +26,7 @@ from recalld.text.words import STOP_WORDS
 VERSION = zlib.crc32(f"3 {sorted(STOP_WORDS)}".encode()) >> 1
 SEGMENT = 1 << 19  # Terms.
 _BUILT_SEGMENT = 4  # Times as many in a file that is built at once: fewer segments mean fewer rows.
-DAMAGE = (ValueError, IndexError, TypeError)  # What numpy raises for blobs that were changed on disk.
+DAMAGE = (ValueError, LookupError, TypeError)  # What reading a file that was changed on disk can raise.
 
 Mode = Literal["update", "build", "read"]
 _OPTIONS = {"update": "mode=rw", "build": "mode=rw", "read": "mode=ro&immutable=1"}
@@ -250,15 +250,6 @@ class IndexFile:
             )
             found = {row[0]: PassageRow(*row[1:]) for row in rows}
             yield from ((number, found[number]) for number in some if number in found)
-
-    def passages_from(self, number: int, count: int) -> list[PassageRow]:
-        """Read this passage and those that follow it, as a message's own do."""
-        rows = self._db.execute(
-            "SELECT name, branch, speaker, text FROM passages JOIN sessions ON session = sessions.id "
-            "WHERE passages.id >= ? ORDER BY passages.id LIMIT ?",
-            (number, count),
-        )
-        return list(map(PassageRow._make, rows))
 
     def hit(self, number: int, passage: PassageRow, score: float) -> Hit:
         at, kind = self.table.at.item(number), Kind(self.table.kind.item(number))

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,33 @@ SAMPLE = 300  # Fewer passages than this cannot show that a word is common.
 _EVERYDAY = 2.0  # The rarity of a word that one passage in seven holds.
 
 
+class _Counts(NamedTuple):
+    """The passages, turns or sessions that hold a term, and how often each does."""
+
+    holders: Ints
+    counts: Floats
+
+
+def _counted(ascending: Ints) -> _Counts:
+    changes = np.ones(len(ascending) + 1, bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=changes[1:-1])
+    bounds = changes.nonzero()[0]
+    return _Counts(ascending.take(bounds[:-1]), (bounds[1:] - bounds[:-1]).astype(np.float32))
+
+
 def _rarity(holders: int, among: int) -> float:
     return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
 
 
-def _damping(lengths: Ints, mean: float, k1: float, b: float) -> Floats:
-    return lengths.astype(np.float32) * np.float32(k1 * b / mean) + np.float32(k1 * (1 - b))
+def _scores(
+    terms: Sequence[_Counts], rarities: Sequence[float], lengths: Ints, mean_length: float, k1: float, b: float
+) -> Floats:
+    """Return BM25 for each of the texts with these lengths, divided by the sum of the rarities."""
+    scores, scale = np.zeros(len(lengths), np.float32), (k1 + 1) / sum(rarities)
+    for (holders, counts), rarity in zip(terms, rarities, strict=True):
+        damping = lengths.take(holders).astype(np.float32) * (k1 * b / mean_length) + k1 * (1 - b)
+        np.add.at(scores, holders, rarity * scale * counts / (counts + damping))
+    return scores
 
 
 class Match:
@@ -42,58 +64,39 @@ class Match:
         everyday: Set[int] = frozenset(),
     ) -> None:
         self._table = table = file.table
-        total = max(1, int(table.session_length.sum()))
-        self._mean_length = total / len(table)
-        self._turn_damping = _damping(table.turn_length, total / len(table.turn_length), *LONGER_BM25)
-        self._turn_counts: list[tuple[Ints, Floats]] = []
-        self.passages: Floats = np.zeros(len(table), np.float32)
-        self.turns: Floats = np.zeros(len(table.turn_length), np.float32)
-        self._among = max(len(table), SAMPLE)
-        counts = Counter(query)
-        chosen = sorted(counts, key=lambda term: (term in everyday, -counts[term]))[:most]
-        rarities = {term: self._add(file.occurrences(term), term in everyday) for term in chosen}
-        whole = sum(rarities.values()) + sum(self._add(passages, False) for passages in periods)
-        self.passages *= (PASSAGE_BM25[0] + 1) / whole
-        self.turns *= (LONGER_BM25[0] + 1) / whole
-        self._shares = {term: rarity / whole for term, rarity in rarities.items()}
+        self._total_length = max(1, int(table.session_length.sum()))
+        among, repeats = max(len(table), SAMPLE), Counter(query)
+        chosen = sorted(repeats, key=lambda term: (term in everyday, -repeats[term]))[:most]
+        occurrences = [*map(file.occurrences, chosen), *periods]
+        by_passage = list(map(_counted, occurrences))
+        self._by_turn = [_counted(np.sort(table.turn.take(found), kind="stable")) for found in occurrences]
+        rarities = [_rarity(len(holders), among) for holders, _ in by_passage]
+        for place, term in enumerate(chosen):
+            if term in everyday:
+                rarities[place] = min(rarities[place], _EVERYDAY)
+        self.passages = _scores(by_passage, rarities, table.length, self._total_length / len(table), *PASSAGE_BM25)
+        mean_turn = self._total_length / len(table.turn_length)
+        self.turns = _scores(self._by_turn, rarities, table.turn_length, mean_turn, *LONGER_BM25)
+        self._shares = {term: rarity / sum(rarities) for term, rarity in zip(chosen, rarities, strict=False)}
         self._subject = sum(term not in everyday for term in chosen)  # These terms come first.
         # How many words found nowhere else would say as much as the query does.
-        self.specificity = sum(rarities[term] for term in chosen if term not in everyday) / math.log(self._among)
+        self.specificity = sum(rarities[: self._subject]) / math.log(among)
         self._pairs = {pair for a, b in pairwise(query) if a != b for pair in ((a, b), (b, a))}
-
-    def _add(self, occurrences: Ints, everyday: bool) -> float:
-        table = self._table
-        bounds = np.ones(len(occurrences) + 1, bool)
-        np.not_equal(occurrences[1:], occurrences[:-1], out=bounds[1:-1])
-        starts = np.flatnonzero(bounds)
-        holders, counts = occurrences.take(starts[:-1]), (starts[1:] - starts[:-1]).astype(np.float32)
-        rarity = min(_rarity(len(holders), self._among), _EVERYDAY if everyday else math.inf)
-        damping = _damping(table.length.take(holders), self._mean_length, *PASSAGE_BM25)
-        np.add.at(self.passages, holders, rarity * counts / (counts + damping))
-        by_turn = np.bincount(table.turn.take(occurrences), minlength=len(self.turns))
-        turns = np.flatnonzero(by_turn > 0)
-        counts = by_turn.take(turns).astype(np.float32)
-        np.add.at(self.turns, turns, rarity * counts / (counts + self._turn_damping.take(turns)))
-        self._turn_counts.append((turns.astype(np.int32), counts))
-        return rarity
 
     def sessions(self) -> Floats:
         """Score every session. Rarity is counted by sessions here: a term that most hold cannot tell them apart."""
-        table = self._table
-        lengths = table.session_length
+        lengths, by_session = self._table.session_length, []
+        for turns, counts in self._by_turn:
+            totals = np.bincount(self._table.turn_session.take(turns), counts)
+            holders = np.flatnonzero(totals)
+            by_session.append(_Counts(holders, totals[holders].astype(np.float32)))
         among = max(1, int(np.count_nonzero(lengths)))
-        damping = _damping(lengths, max(1, int(lengths.sum())) / among, *LONGER_BM25)
-        scores, rarities = np.zeros(len(lengths)), 0.0
-        for turns, by_turn in self._turn_counts:
-            counts = np.bincount(table.turn_session.take(turns), by_turn, len(lengths))
-            rarity = _rarity(int(np.count_nonzero(counts)), among)
-            scores += rarity * counts / (counts + damping)
-            rarities += rarity
-        return scores * ((LONGER_BM25[0] + 1) / rarities)
+        rarities = [_rarity(len(holders), among) for holders, _ in by_session]
+        return _scores(by_session, rarities, lengths, self._total_length / among, *LONGER_BM25)
 
     def holds_subject(self, turn: int) -> bool:
         """Whether the query has several terms that are not everyday ones, and the turn has them all."""
-        return self._subject > 1 and all(turn in turns for turns, _ in self._turn_counts[: self._subject])
+        return self._subject > 1 and all(turn in turns for turns, _ in self._by_turn[: self._subject])
 
     def share(self, terms: Sequence[int] | set[int]) -> float:
         """How much of the query, by rarity, is among these terms."""

@@ -38,6 +38,9 @@ class Kind(enum.IntEnum):
         return {Kind.PLAN: "reply", Kind.SUMMARY: "reply", Kind.COMMIT: "command"}.get(self, self.name.lower())
 
 
+REQUESTS = (Kind.PROMPT, Kind.PLAN, Kind.MESSAGE)  # The kinds that can set a turn its task.
+
+
 def by_kind(default: float, weights: Mapping[Kind, float]) -> NDArray[np.float32]:
     """An array to index with kinds."""
     return np.array([weights.get(kind, default) for kind in Kind], np.float32)

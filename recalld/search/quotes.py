@@ -2,108 +2,112 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from recalld.events import Event
+from recalld.search.messages import Message
 from recalld.search.passages import FOREIGN, Kind
-from recalld.search.related import Message, Source
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, day, one_line, size
+from recalld.text.sentences import sentences
 from recalld.text.speakers import USER
-from recalld.text.terms import terms
+from recalld.text.words import STOP_WORDS, words
 
-_BLOCK_BYTES = 500  # A longer block is shortened.
+_BLOCK_BYTES = 600  # A longer block is shortened.
 _REQUEST_BYTES = 90  # A request is shown only for the sake of what follows it.
-_LABEL_BYTES = 14  # A speaker, a line break and the mark of a cut.
-_HEADING_BYTES = 42
-_LEAST_TERMS = 3
-_MOST_REPEATED = 0.7  # The share of a block that the prompt, the hand-off or another quotation may already hold.
-_RESULT = re.compile(r"\b(?:pass(?:es|ed|ing)?|fail(?:s|ed)?|committed|pushed|fixed|merged)\b")
+_LEAST_WORDS = 3
+_MOST_REPEATED = 0.5  # The share of a block that the prompt, the hand-off or another quotation may already hold.
+_OUTCOME_WORDS = frozenset(
+    words("now pass passes passed passing fail fails failed committed pushed fixed merged because cause instead since")
+)
+# A question, or what was about to be done. Both are out of date by the time they are recalled.
+_PASSING = re.compile(r"[?？؟]$|[Ll]et me |I(?:'ll| will) |[Ww]aiting (?:for|on) ")
+_REFERENCE = re.compile(r"[0-9][0-9a-f]{5}|#[0-9]|/pull/")  # A commit, issue or pull request.
+_FROM_MARKUP = re.compile(r"(?s)\n(?:#|```).*")  # A heading or code cannot be shown within a line.
 # Added to the worth of a block's message.
-_DEEP, _TELLS_RESULT, _ASKS, _HAS_CODE = -0.6, 0.5, -0.4, -1.0
-_SIZE = 0.3  # The power of its cost by which a block's chance is divided.
+_DEEP, _TELLS_OUTCOME, _REFERS, _NAMES, _HAS_CODE = -0.4, 0.35, 0.35, 0.2, -0.6
+_LONG, _OVERHEAD = -0.7, 100  # For the logarithm of its bytes, with those of its speaker and its share of a request.
+_PADDING = 3.0  # A block that is worth this much less than the best is not quoted, even if there is room.
 
 
 class _Quote(NamedTuple):
     """Block number `place` of its message, shown as `text`. `last` says that no block follows it."""
 
-    source: Source
+    message: Message
     place: int
     last: bool
     block: Block
     text: str
-    size: int
-    terms: set[int]
-    chance: float
+    words: set[str]
+    worth: float
 
 
-def quoted(sources: Sequence[Source], known: str, budget: int) -> str:
-    """Quote the sources' best blocks in at most `budget` bytes, oldest first, leaving out what `known` says."""
-    covered = set(pairwise(terms(known)))
-    waiting = [quote for source in sources for quote in _quotes(source, covered)]
+def quoted(
+    messages: Mapping[Message, float], request_of: Callable[[int], Message | None], known: str, budget: int
+) -> str:
+    """Quote the messages' best blocks in at most `budget` bytes, oldest first, leaving out what `known` says.
+
+    `messages` has the worth of each, and `request_of` gives the request that a turn serves.
+    """
+    request_of = cache(request_of)
+    covered = set(pairwise(words(known)))
+    quotes = [quote for message, worth in messages.items() for quote in _quotes(message, worth, covered)]
     chosen: list[_Quote] = []
-    said: set[int] = set()
-    shown: set[int | str] = set()  # Sessions, and the numbers of requests.
-    room = budget
-
-    def cost(quote: _Quote) -> int:
-        message, request, _ = quote.source
-        needed = quote.size + _HEADING_BYTES * (message.session not in shown)
-        if request and request.number not in shown:
-            needed += min(size(request.text[:_REQUEST_BYTES]), _REQUEST_BYTES)
-        return needed
-
-    def value(quote: _Quote) -> float:
-        repeated = len(quote.terms & said) / len(quote.terms)
-        return 0 if repeated > _MOST_REPEATED else quote.chance * (1 - repeated) / math.pow(cost(quote), _SIZE)
-
-    while waiting := [quote for quote in waiting if cost(quote) <= room]:
-        if not value(quote := max(waiting, key=value)):
+    said: set[str] = set()
+    text = ""
+    for quote in sorted(quotes, key=lambda quote: -quote.worth):
+        if chosen and quote.worth < chosen[0].worth - _PADDING:
             break
-        room -= cost(quote)
-        waiting.remove(quote)
-        chosen.append(quote)
-        said |= quote.terms
-        shown |= {quote.source.message.session, (quote.source.request or quote.source.message).number}
-    while size(text := _written(chosen)) > budget:  # The costs are estimates.
-        chosen.pop()
+        if size(text) + size(quote.text) <= budget and len(quote.words & said) <= _MOST_REPEATED * len(quote.words):
+            longer = _written([*chosen, quote], request_of)
+            if size(longer) <= budget:
+                text = longer
+                chosen.append(quote)
+                said |= quote.words
     return text
 
 
-def _quotes(source: Source, covered: set[tuple[int, int]]) -> Iterator[_Quote]:
-    message = source.message
+def _quotes(message: Message, worth: float, covered: Set[tuple[str, str]]) -> Iterator[_Quote]:
+    """Yield the message's blocks that say something new. `covered` has the pairs of words that are known already."""
     found = blocks(message.text if message.kind == Kind.REPLY else without_logs(message.text))
     for place, block in enumerate(found if message.whole or len(found) == 1 else found[:-1]):
         text = shortened(block, _BLOCK_BYTES)
-        held = terms(text)
-        pairs = set(pairwise(held))
+        in_order = words(text)
+        held, pairs = set(in_order) - STOP_WORDS, set(pairwise(in_order))
+        lasting = _lasting_share(text) if message.kind == Kind.REPLY else 1
         if (
-            len(held) < _LEAST_TERMS
+            len(held) * lasting < _LEAST_WORDS
             or text.endswith((":", "：", f":\n{CODE}"))
             or len(pairs & covered) > _MOST_REPEATED * len(pairs)
         ):
             continue
-        worth = (
-            source.worth
-            + _DEEP * math.log1p(place)
-            + _TELLS_RESULT * bool(_RESULT.search(text.lower()))
-            + _ASKS * text.endswith(("?", "？", "؟"))
-            + _HAS_CODE * (CODE in text)
+        own_worth = (
+            _DEEP * math.log1p(place)
+            + _LONG * math.log(size(text) + _OVERHEAD)
+            + _TELLS_OUTCOME * (not _OUTCOME_WORDS.isdisjoint(in_order))
+            + _REFERS * bool(_REFERENCE.search(text))
+            + _NAMES * math.log1p(text.count("`"))
+            + math.log(lasting)
+            + _HAS_CODE * ("\n    " in text)
         )
-        last = message.whole and place == len(found) - 1
-        yield _Quote(
-            source, place, last, block, text, size(labelled(block, text)) + _LABEL_BYTES, set(held), math.exp(worth)
-        )
+        yield _Quote(message, place, message.whole and place == len(found) - 1, block, text, held, worth + own_worth)
 
 
-def _written(quotes: Sequence[_Quote]) -> str:
-    """Each message's quotations and each request, under a heading for every session and day."""
+def _lasting_share(text: str) -> float:
+    """The share of the text's length that is in sentences which neither ask nor announce."""
+    passing = filter(_PASSING.search, sentences(text)) if _PASSING.search(text) else ()
+    return 1 - sum(map(len, passing)) / len(text)
+
+
+def _written(quotes: Sequence[_Quote], request_of: Callable[[int], Message | None]) -> str:
+    """Write the quotations and their requests in order, under a heading for every session and day."""
     parts: dict[Message, list[_Quote]] = {}
     for quote in sorted(quotes, key=lambda quote: quote.place):
-        parts.setdefault(quote.source.request or quote.source.message, [])
-        parts.setdefault(quote.source.message, []).append(quote)
+        parts.setdefault(request_of(quote.message.turn) or quote.message, [])
+        parts.setdefault(quote.message, []).append(quote)
     began = {message.session: message.at for message in sorted(parts, key=lambda message: -message.number)}
     ordered = sorted(parts, key=lambda message: (began[message.session], message.session, message.number))
     lines = []
@@ -115,7 +119,7 @@ def _written(quotes: Sequence[_Quote]) -> str:
 
 
 def _said(message: Message, quotes: Sequence[_Quote]) -> str:
-    """The speaker and the quotations, with a mark at each cut. With none, the start of the message."""
+    """Write the speaker and the quotations, with a mark at each cut. With none, write the start of the message."""
     if quotes:
         lines = [
             f"{CUT} " * (quote.place > (before.place + 1 if before else 0))
@@ -125,7 +129,7 @@ def _said(message: Message, quotes: Sequence[_Quote]) -> str:
         text = "\n".join(lines)
         text += "" if quotes[-1].last or text.endswith(CUT) else f" {CUT}"
     else:
-        text = one_line(message.text.lstrip("# "), _REQUEST_BYTES)
+        text = one_line(_FROM_MARKUP.sub(f" {CUT}", message.text.lstrip("# ")), _REQUEST_BYTES)
     if message.kind == Kind.COMMIT:  # Its text says what it is.
         return text + FOREIGN * message.speaker.endswith(FOREIGN)
     return f"{message.speaker}: " + (f"«{text}»" if message.speaker == USER else text)

@@ -58,6 +58,51 @@ def test_an_assent_belongs_to_the_request_that_it_serves(rounding):
     ]
 
 
+@pytest.mark.parametrize(
+    "passing",
+    [
+        "Would you like the ledger export adjusted as well?",
+        "Good. Let me compare the ledger export with the totals.",
+        "I'll compare the ledger export with the totals next.",
+        "Waiting for the ledger export job to finish...",
+    ],
+)
+def test_old_questions_and_announcements_are_left_out(rounding, passing):
+    text = rounding(("reply", f"Totals use bankers' arithmetic.\n\n{passing}"))
+    assert text.endswith("Claude: Totals use bankers' arithmetic. […]")
+
+
+def test_a_result_stays_whole_though_it_ends_in_a_question(rounding):
+    reply = "Totals use bankers' arithmetic, and all 14 tests pass. Shall I commit?"
+    assert rounding(("reply", reply)).endswith(reply)
+
+
+@pytest.mark.parametrize("markup", ["## Context\nCents drift.", "```\nround(2.5)\n```"])
+def test_a_request_is_shown_up_to_its_first_heading_or_code(rounding, markup):
+    opening = ("prompt", f"# Rework the invoice rounding engine\n\n{markup}")
+    text = rounding(("reply", "Totals use bankers' arithmetic."), opening=opening)
+    assert text.splitlines()[1] == "User: «Rework the invoice rounding engine […]»"
+
+
+def test_the_session_that_was_asked_goes_before_one_that_mentions_the_subject(shop, session):
+    asked = ("prompt", "Rework the invoice rounding engine"), ("reply", "Totals use bankers' arithmetic.")
+    aside = ("prompt", "Tidy imports"), ("reply", "Sorted imports, also in the invoice rounding engine.")
+    shop.add("asked", session("asked", *asked), "")
+    shop.add("aside", session("aside", *aside, day=1), "")
+    assert "bankers" in brought(shop, ROUNDING, budget=150)
+
+
+def test_a_block_that_another_quotation_holds_is_not_repeated(rounding):
+    reply = ("reply", "Totals use bankers' arithmetic on every line.")
+    assert rounding(reply, ("prompt", "And refunds too"), reply).count("bankers") == 1
+
+
+def test_the_block_in_which_reading_stops_is_not_quoted(rounding):
+    endless = " ".join(f"Rule{number} applies." for number in range(400))
+    text = rounding(("reply", f"Totals use bankers' arithmetic.\n\n{endless}"))
+    assert text.endswith("Claude: Totals use bankers' arithmetic. […]")
+
+
 def test_replies_carry_their_agents_name(rounding):
     assert "\nCodex: Totals use" in rounding(("reply", "Totals use bankers' arithmetic."), client="codex")
 
