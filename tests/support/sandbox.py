@@ -130,6 +130,14 @@ class Sandbox:
         return [path for path in files if text.lower().encode() in _bytes(path).lower()]
 
 
+class _Client(Client):
+    def unpause(self):
+        """A pause includes its last millisecond, in which a test, unlike a person, could begin the next turn."""
+        status = super().unpause()
+        next_millisecond()
+        return status
+
+
 class Project:
     def __init__(self, sandbox, root):
         self.sandbox, self.root = sandbox, root
@@ -140,7 +148,7 @@ class Project:
         """With a daemon running in the sandbox's environment."""
         if not _answers(self.sandbox):
             self.sandbox.start()
-        return Client(self.root, home=self.sandbox.state)
+        return _Client(self.root, home=self.sandbox.state)
 
     def git(self, *arguments):
         identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
