@@ -53,8 +53,10 @@ def current_handoff(
             handoff = memory().handoff(situation)
         if not (save or corrected):
             break
+        new = text_of(handoff, forgets) if handoff else ""
         if folder.stamp(CONTEXT) != stamp:
             continue  # Someone has saved it meanwhile.
+        store.expect_unchanged()  # A file left in a folder that is being deleted would have no `.gitignore`.
         if earlier_name:
             folder.remove(earlier_name)
         if edits.touched and text.strip() and not is_outdated:
@@ -62,7 +64,7 @@ def current_handoff(
             folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
         if not handoff:
             folder.remove(CONTEXT)
-        elif (new := text_of(handoff, forgets)) != text:
+        elif new != text:
             folder.replace(CONTEXT, [new.encode(errors="replace")], sync=False)
             lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
             record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])

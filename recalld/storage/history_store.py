@@ -83,6 +83,10 @@ class HistoryStore:
     def detach(self) -> None:
         self._seen = None
 
+    def expect_unchanged(self) -> None:
+        """Raise RetryLater if another program has changed or deleted the files since `attach`."""
+        self._expect(self._look() == self._seen)
+
     def take_changed(self) -> set[str]:
         """Return the sessions that may have changed since the last call."""
         changed, self._changed = self._changed, set()
@@ -294,6 +298,7 @@ class HistoryStore:
         if not self.exists:
             self.ledger = state.lost.load()
             if history.stamp:
+                self._expect(history.stamp == self.file.stamp)
                 reconcile.start_ledger(state, self.dirs, self.ledger, history.catalog)
                 self.exists = True
         forgets = self.ledger.forgets()
@@ -324,7 +329,9 @@ class HistoryStore:
         self.state.record.gone = False
         self.state.record.lost_at *= self.state.restorable
         if self.exists:
-            self.dirs.prepare()
+            if not self.dirs.ready:  # The folder may be being deleted, which a new file would stop.
+                self._expect(history.stamp == self.file.stamp and bool(self.dirs.own.stamp(LEDGER)))
+                self.dirs.prepare()
             self._mirror(history)
         elif self.state.folder.names():
             self.state.save()

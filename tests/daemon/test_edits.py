@@ -1,6 +1,7 @@
 """history.md as people and their editors save it."""
 
 import re
+import shutil
 
 import pytest
 
@@ -8,6 +9,7 @@ from recall_client import RecallError
 from recalld.clients.adapter import SessionRef
 from recalld.errors import RetryLater
 from recalld.history.parse import parse
+from recalld.storage import git, reconcile
 from tests.support.intake import BareProject
 from tests.support.sandbox import eventually
 from tests.support.transcripts import Transcript
@@ -108,6 +110,27 @@ def test_a_ledger_that_is_replaced_during_a_job_is_read_again(tmp_path):
         project.take(ref)
     project.take(ref, restart=True)
     assert project.texts()[::2] == ["One", "Two", "Three"]
+
+
+@pytest.mark.parametrize(("owner", "step"), [(git.Repository, "state"), (reconcile, "keep_lost_turns")])
+def test_no_file_is_made_in_a_folder_that_is_deleted_during_a_job(local, monkeypatch, owner, step):
+    project, real, emptied = local.project(), getattr(owner, step), []
+    project.work("Add CSV export to the orders page")
+    local.stop()
+
+    def emptying(*arguments):
+        result = real(*arguments)
+        if not emptied:
+            emptied.append(shutil.rmtree(project.directory))
+            project.directory.mkdir()  # As `rm -r` has it before its last step.
+        return result
+
+    (project.directory / "history.md").write_text(project.history.replace("CSV", "PDF"))
+    monkeypatch.setattr(owner, step, emptying)
+    project.client.save()
+    assert emptied and list(project.directory.iterdir()) == []
+    project.client.restore()
+    assert "export to the orders page" in project.history
 
 
 @pytest.mark.parametrize("running", [False, True])
