@@ -6,10 +6,12 @@ refuses to run, so an old one answers less and is no less safe.
 
 import os
 import re
-import subprocess
+import selectors
+import time
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import NamedTuple
 
 from recall_shim.shared import Stamp, stamp
@@ -171,9 +173,25 @@ def _run(top: Path, *arguments: str, config: dict[str, str] | None = None, error
             command += ["-c", f"{key}={value}"]
     command += arguments
     try:
-        done = subprocess.run(
-            command, cwd=top, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        with Popen(command, cwd=top, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as process:
+            output = _output_in_time(process)
+    except OSError:
         return None
-    return None if done.returncode else done.stdout.decode(errors=errors)
+    return None if process.returncode else output.decode(errors=errors)
+
+
+def _output_in_time(process: Popen[bytes]) -> bytes:
+    """Read a process's output to its end, or kill it and raise TimeoutError.
+
+    `subprocess.run` with a timeout would poll for the exit, which adds a third to the time of a `git status`.
+    """
+    assert process.stdout
+    deadline, output = time.monotonic() + _SECONDS, bytearray()
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while (left := deadline - time.monotonic()) > 0 and selector.select(left):
+            if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                return bytes(output)
+            output += chunk
+    process.kill()
+    raise TimeoutError

@@ -42,3 +42,11 @@ def test_no_configured_command_runs(sandbox, monkeypatch, file, old, name):
     assert not marker.exists()
     project.git("status")
     assert marker.exists()
+
+
+@pytest.mark.parametrize("behaviour", ["exec sleep 600", "exec yes"])
+def test_a_git_that_never_ends_is_given_up(sandbox, monkeypatch, behaviour):
+    stand_in(sandbox, "git", behaviour)
+    monkeypatch.setenv("PATH", sandbox.env["PATH"])
+    monkeypatch.setattr(git, "_SECONDS", 0.02)
+    assert git.tracked(sandbox.path, ".recall") is None
