@@ -18,8 +18,9 @@ from recalld.text.words import STOP_WORDS, words
 
 _BLOCK_BYTES = 600  # A longer block is shortened.
 _REQUEST_BYTES = 90  # A request is shown only for the sake of what follows it.
+_LABEL_BYTES, _HEADING_BYTES = 14, 42  # About what a speaker's name and a session's heading take.
 _LEAST_WORDS = 3
-_MOST_REPEATED = 0.5  # The share of a block that the prompt, the hand-off or another quotation may already hold.
+_MOST_REPEATED = 0.7  # The share of a block that the prompt, the hand-off or another quotation may already hold.
 _OUTCOME_WORDS = frozenset(
     words("now pass passes passed passing fail fails failed committed pushed fixed merged because cause instead since")
 )
@@ -29,8 +30,7 @@ _REFERENCE = re.compile(r"[0-9][0-9a-f]{5}|#[0-9]|/pull/")  # A commit, issue or
 _FROM_MARKUP = re.compile(r"(?s)\n(?:#|```).*")  # A heading or code cannot be shown within a line.
 # Added to the worth of a block's message.
 _DEEP, _TELLS_OUTCOME, _REFERS, _NAMES, _HAS_CODE = -0.4, 0.35, 0.35, 0.2, -0.6
-_LONG, _OVERHEAD = -0.7, 100  # For the logarithm of its bytes, with those of its speaker and its share of a request.
-_PADDING = 3.0  # A block that is worth this much less than the best is not quoted, even if there is room.
+_PADDING = 0.03  # A block with this share of the best one's value is not quoted, even if there is room.
 
 
 class _Quote(NamedTuple):
@@ -41,8 +41,9 @@ class _Quote(NamedTuple):
     last: bool
     block: Block
     text: str
+    size: int
     words: set[str]
-    worth: float
+    chance: float
 
 
 def quoted(
@@ -54,19 +55,31 @@ def quoted(
     """
     request_of = cache(request_of)
     covered = set(pairwise(words(known)))
-    quotes = [quote for message, worth in messages.items() for quote in _quotes(message, worth, covered)]
+    waiting = [quote for message, worth in messages.items() for quote in _quotes(message, worth, covered)]
+    text = ""
     chosen: list[_Quote] = []
     said: set[str] = set()
-    text = ""
-    for quote in sorted(quotes, key=lambda quote: -quote.worth):
-        if chosen and quote.worth < chosen[0].worth - _PADDING:
+    shown: set[int | str] = set()  # Turns and sessions.
+
+    def value(quote: _Quote) -> float:
+        """The chance of a new fact for each byte that the quotation adds, with its request and heading."""
+        repeated = len(quote.words & said) / len(quote.words)
+        cost = quote.size + _LABEL_BYTES
+        cost += _REQUEST_BYTES * (quote.message.turn not in shown) + _HEADING_BYTES * (
+            quote.message.session not in shown
+        )
+        return 0 if repeated > _MOST_REPEATED else quote.chance * (1 - repeated) / cost
+
+    least, room = _PADDING * max(map(value, waiting), default=0), budget
+    while waiting := [quote for quote in waiting if quote.size + _LABEL_BYTES <= room]:
+        if value(quote := max(waiting, key=value)) <= least:
             break
-        if size(text) + size(quote.text) <= budget and len(quote.words & said) <= _MOST_REPEATED * len(quote.words):
-            longer = _written([*chosen, quote], request_of)
-            if size(longer) <= budget:
-                text = longer
-                chosen.append(quote)
-                said |= quote.words
+        waiting.remove(quote)
+        if size(longer := _written([*chosen, quote], request_of)) <= budget:
+            text, room = longer, budget - size(longer)
+            chosen.append(quote)
+            said |= quote.words
+            shown |= {quote.message.turn, quote.message.session}
     return text
 
 
@@ -86,14 +99,13 @@ def _quotes(message: Message, worth: float, covered: Set[tuple[str, str]]) -> It
             continue
         own_worth = (
             _DEEP * math.log1p(place)
-            + _LONG * math.log(size(text) + _OVERHEAD)
             + _TELLS_OUTCOME * (not _OUTCOME_WORDS.isdisjoint(in_order))
             + _REFERS * bool(_REFERENCE.search(text))
             + _NAMES * math.log1p(text.count("`"))
-            + math.log(lasting)
             + _HAS_CODE * ("\n    " in text)
         )
-        yield _Quote(message, place, message.whole and place == len(found) - 1, block, text, held, worth + own_worth)
+        last = message.whole and place == len(found) - 1
+        yield _Quote(message, place, last, block, text, size(text), held, lasting * math.exp(worth + own_worth))
 
 
 def _lasting_share(text: str) -> float:

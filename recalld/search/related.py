@@ -31,7 +31,7 @@ _ASKING = by_kind(0, dict.fromkeys(REQUESTS, 1))
 # A message's worth is a sum. Each point makes it e times as likely to hold a fact that the new session needs.
 _SESSION_MATCH, _REQUEST_MATCH, _LONG_SESSION = 4.3, 3.0, -0.65
 _LATER_TURNS, _EDITS, _OWN_MATCH = -0.3, 0.25, 0.9
-_ROLES = by_kind(-np.inf, {Kind.PROMPT: 0, Kind.REPLY: 0, Kind.COMMIT: -0.4, Kind.PLAN: -1.5, Kind.SUMMARY: -2})
+_ROLES = by_kind(-np.inf, {Kind.PROMPT: 0, Kind.REPLY: 0, Kind.COMMIT: -0.4, Kind.PLAN: -2.5, Kind.SUMMARY: -2.5})
 
 
 def related(file: IndexFile, prompt: str, session: str) -> dict[Message, float]:
