@@ -170,6 +170,13 @@ def test_show_leads_with_a_branch_or_session_and_writes_nothing(project):
             project.client.show(**choice)
 
 
+def test_show_says_so_when_the_chosen_session_has_nothing_left(project):
+    history = project.directory / "history.md"
+    history.write_text("<!-- recall/1 session=emptied-by-hand -->\n\n" + history.read_text())
+    with pytest.raises(RecallError, match="session emptied- has no work"):
+        project.client.show(session="emptied")
+
+
 @pytest.mark.parametrize("place", ["CLAUDE.md", "CLAUDE.local.md", "imported", "user", "auto memory"])
 def test_an_instruction_that_the_agent_loads_itself_is_not_sent_again(project, place):
     def sent():
