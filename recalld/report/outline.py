@@ -13,7 +13,7 @@ import msgspec
 
 from recalld.events import NOTES, Event, in_project
 from recalld.history.render import agent_name
-from recalld.search.passages import shortened
+from recalld.search.passages import line_start
 from recalld.text.terms import terms
 
 _MINUTE = 60_000
@@ -64,7 +64,7 @@ def outline(events: Sequence[Event]) -> Outline:
                 branch=branch,
                 requests=[text for text in requests if len(set(terms(text))) >= _TELLING][:_REQUESTS],
                 prompts=sum(event.opens_turn and event.kind != "message" for event in some),
-                commits=[shortened(event.text, _TITLE) for event in some if event.kind == "commit"],
+                commits=[line_start(event.text, _TITLE) for event in some if event.kind == "commit"],
                 files=Counter(event.text for event in some if event.kind == "edit" and in_project(event.text)),
                 minutes=sum(1 << minute for minute in range(_QUARTER) if number * _QUARTER + minute in worked),
             )
@@ -91,4 +91,4 @@ def _opening(events: Sequence[Event]) -> str:
 def _headline(text: str) -> str:
     """Return the first paragraph, on one line and without Markdown's marks or box drawing."""
     paragraph = text[:1000].strip().partition("\n\n")[0]
-    return shortened(_LINK.sub(r"\1", _MARKUP.sub("", paragraph)), _TITLE)
+    return line_start(_LINK.sub(r"\1", _MARKUP.sub("", paragraph)), _TITLE)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from recalld.events import Event
-from recalld.search import finder, match
+from recalld.search import match, ranking
 from recalld.search.everyday import EVERYDAY
 from recalld.search.passages import Kind, passages
 from recalld.text import scripts, stems, terms, words
@@ -33,12 +33,12 @@ def search_rules() -> dict[str, object]:
         "editKind": Kind.EDIT,
         "bm25": {"passage": match.PASSAGE_BM25, "longer": match.LONGER_BM25, "sample": match.SAMPLE},
         "weights": {
-            "kinds": finder.WEIGHTS.tolist(),
-            "turn": finder.TURN,
-            "session": finder.SESSION,
-            "phrase": finder.PHRASE,
-            "closing": finder.CLOSING,
-            "sameSession": finder.SAME_SESSION,
+            "kinds": ranking.WEIGHTS.tolist(),
+            "turn": ranking.TURN,
+            "session": ranking.SESSION,
+            "phrase": ranking.PHRASE,
+            "closing": ranking.CLOSING,
+            "sameSession": ranking.SAME_SESSION,
         },
     }
 

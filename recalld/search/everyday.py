@@ -1,4 +1,4 @@
-"""Lists the common words that name no subject. A young history is too small to find them by counting."""
+"""Lists the common words that name no subject. A small history cannot show by counting which they are."""
 
 from recalld.text.terms import terms
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from recalld.events import Event
 from recalld.search.additions import additions
 from recalld.search.everyday import PROMPT_READ
-from recalld.search.finder import Finder
 from recalld.search.index_file import DAMAGE, IndexFile, SessionAdditions
 from recalld.search.messages import request_of
 from recalld.search.query import Hit, Query
 from recalld.search.quotes import quoted
-from recalld.search.related import related
+from recalld.search.ranking import Search
+from recalld.search.related import related_messages
 
 
 @contextmanager
 def _reporting_damage() -> Iterator[None]:
-    """Raise numpy's errors as `sqlite3.DatabaseError`: with no checksums, a damaged blob shows only through them."""
+    """Raise the errors that damage causes as `sqlite3.DatabaseError`. The file has no checksums to show it sooner."""
     try:
         yield
     except DAMAGE as error:
@@ -66,7 +66,7 @@ class Index:
         """Return the best hits first."""
         with _reporting_damage():
             self._file.purge()
-            return Finder(self._file, query).hits()
+            return Search(self._file, query).hits()
 
     def recall(self, prompt: str, known: str, session: str, budget: int) -> str:
         """Quote what other sessions tell of the prompt's subject and `known` does not, in at most `budget` bytes.
@@ -76,5 +76,5 @@ class Index:
         with _reporting_damage():
             self._file.purge()
             prompt = prompt[:PROMPT_READ]
-            messages = related(self._file, prompt, session)
+            messages = related_messages(self._file, prompt, session)
             return quoted(messages, partial(request_of, self._file), f"{prompt}\n{known}", budget) if messages else ""

@@ -107,6 +107,7 @@ class IndexFile:
             raise
 
     def _load(self) -> None:
+        """Read the table and the open blocks' terms into memory."""
         (size,) = self._db.execute("SELECT total(length(rows)) FROM blocks").fetchone()
         self.table = Table(int(size) // ROW.itemsize)
         self._segments: list[int] = []
@@ -190,6 +191,7 @@ class IndexFile:
         return turns[-1]
 
     def _seal(self) -> None:
+        """Join the open blocks into a segment, and write its postings."""
         first = self._open_first
         blocks = self._db.execute("SELECT rows FROM blocks WHERE first >= ? ORDER BY first", (first,))
         rows = b"".join(block for (block,) in blocks)

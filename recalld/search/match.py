@@ -1,4 +1,4 @@
-"""How well each passage, turn and session matches some terms: BM25 at three scales."""
+"""Scores how well each passage, turn and session matches some terms, by BM25."""
 
 import math
 from collections import Counter
@@ -25,6 +25,7 @@ class _Counts(NamedTuple):
 
 
 def _counted(ascending: Ints) -> _Counts:
+    """Count the repeats of each number, several times as fast as `np.unique`."""
     changes = np.ones(len(ascending) + 1, bool)
     np.not_equal(ascending[1:], ascending[:-1], out=changes[1:-1])
     bounds = changes.nonzero()[0]
@@ -49,7 +50,7 @@ def _scores(
 class Match:
     """The BM25 scores of every passage and turn for a query.
 
-    Scores are shares: 1 is a text of average length that holds every term once.
+    A score of 1 is that of a text of average length that holds every term once.
 
     Only the `most` terms that the query repeats most, or has first, are looked up. Each of `periods` counts as one more
     term, held by the passages written in it. The `everyday` terms count as common whatever the history says.

@@ -20,6 +20,8 @@ _OWN_LOOKUP = re.compile(r"""(?:^|[;&|(]\s*)(?:[^\s;&|(]{0,200}/)?recall['"]? (?
 
 
 class Kind(enum.IntEnum):
+    """What a passage is. DROPPED stands in for a removed one, and is the only passage of a turn with no text."""
+
     DROPPED = 0
     PROMPT = 1
     REPLY = 2
@@ -42,11 +44,12 @@ REQUESTS = (Kind.PROMPT, Kind.PLAN, Kind.MESSAGE)  # The kinds that can set a tu
 
 
 def by_kind(default: float, weights: Mapping[Kind, float]) -> NDArray[np.float32]:
-    """An array to index with kinds."""
+    """Return an array with a weight for each kind."""
     return np.array([weights.get(kind, default) for kind in Kind], np.float32)
 
 
 def passages(event: Event) -> list[tuple[Kind, str]]:
+    """Return the kind and text of each of the event's passages."""
     return [(kind, piece) for kind, text in _texts(event) for piece in pieces(text)]
 
 
@@ -70,7 +73,7 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
     elif event.kind == "run" and not ("recall" in event.text and _OWN_LOOKUP.search(event.text)):
         yield Kind.COMMAND, event.text
         if event.status == "failed":
-            yield Kind.ERROR, f"$ {shortened(event.text, 120)}\n{event.detail}"
+            yield Kind.ERROR, f"$ {line_start(event.text, 120)}\n{event.detail}"
     elif event.kind == "commit":
         yield Kind.COMMIT, f"Committed {event.ref}".rstrip() + f": {event.text}"
     elif event.kind == "pr":
@@ -81,7 +84,7 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
         yield Kind.ERROR, event.text
 
 
-def shortened(text: str, limit: int) -> str:
+def line_start(text: str, limit: int) -> str:
     """The start of the text on one line, in at most `limit` characters."""
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
@@ -105,6 +108,7 @@ def pieces(text: str) -> list[str]:
 
 
 def _break(window: str) -> int:
+    """Where to end a piece: before a heading, else after a paragraph, a line, a sentence or a word."""
     for mark in ("\n#", "\n\n", "\n"):
         if (found := window.rfind(mark, PASSAGE // 2)) > 0:
             return found

@@ -34,7 +34,7 @@ _LATER_TURNS, _EDITS, _OWN_MATCH = -0.3, 0.25, 0.9
 _ROLES = by_kind(-np.inf, {Kind.PROMPT: 0, Kind.REPLY: 0, Kind.COMMIT: -0.4, Kind.PLAN: -2.5, Kind.SUMMARY: -2.5})
 
 
-def related(file: IndexFile, prompt: str, session: str) -> dict[Message, float]:
+def related_messages(file: IndexFile, prompt: str, session: str) -> dict[Message, float]:
     """Return the messages of other sessions that may tell of the prompt's subject, each with its worth; often none."""
     table, asked = file.table, terms(prompt)
     if not len(table) or EVERYDAY.issuperset(asked):

@@ -1,4 +1,4 @@
-"""What ranking needs to know of every passage, turn and session, held in memory as arrays."""
+"""Holds in memory, as arrays, what ranking needs to know of every passage, turn and session."""
 
 import zlib
 from typing import Any
@@ -65,6 +65,7 @@ class Table:
         return len(self.at)
 
     def extend(self, rows: Rows) -> None:
+        """Append passages, and update their turns and sessions."""
         if not len(rows):
             return
         start = len(self)

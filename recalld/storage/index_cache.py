@@ -1,4 +1,4 @@
-"""Keeps the search index level with the history, builds large ones in a child process, and searches closed ones."""
+"""Keeps a project's search index up to date, builds large ones in a child process, and searches closed ones."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from recalld.child import blocking_child
 from recalld.errors import DaemonError, RetryLater
 from recalld.events import Event
 from recalld.search import Hit, Index, Query
-from recalld.search.across import Closed, search_closed
+from recalld.search.across import ClosedIndex, search_closed
 from recalld.search.additions import additions
 from recalld.search.index_file import IndexFile, SessionAdditions
 from recalld.storage.cache import Cache
@@ -27,12 +27,14 @@ from recalld.text.terms import Tokenizer
 T = TypeVar("T")
 
 _FOLDER, _INDEX, _BUILT = "search", "index.db", "built.db"
-_CHILD_PAYS = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
-_READERS, _READERS_PAY = 2, 16 << 20  # From this size on, more processes take turns to read sessions for the child.
-_CHILD_WORDS = 200_000
+_LEAST_FOR_CHILD = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
+_READERS, _LEAST_FOR_READERS = 2, 16 << 20  # From this size on, more processes read sessions for the child.
+_CHILD_WORDS = 200_000  # That the child's tokenizer caches.
 
 
 class RebuildPlan(NamedTuple):
+    """What a child process needs to index a whole history into the file `target`."""
+
     history: HistoryFile
     root: str
     target: Path
@@ -48,36 +50,36 @@ class IndexCache(Cache):
         self._folder = store.state.make(store.state.caches / _FOLDER)
         self._folder.remove(_BUILT)
         self._planned = False
-        self._index = self._guarded(partial(Index, self._folder.path / _INDEX))
-        super().__init__(store, self._guarded(self._index.revisions))
+        self._index = self._or_discard(partial(Index, self._folder.path / _INDEX))
+        super().__init__(store, self._or_discard(self._index.revisions))
 
     @property
     def present(self) -> bool:
         return bool(self._folder.stamp(_INDEX))
 
     def ask(self, question: Callable[[Index], T]) -> T:
-        return self._guarded(lambda: question(self._index))
+        return self._or_discard(lambda: question(self._index))
 
     def step(self) -> bool:
         if super().step():
             return True
-        self._guarded(self._index.purge)
+        self._or_discard(self._index.purge)
         history = self._store.file
         if history.stamp and history.stamp[1] == history.catalog.size:
-            self._guarded(partial(self._index.set_stamp, str(history.stamp)))
+            self._or_discard(partial(self._index.set_stamp, str(history.stamp)))
         return False
 
     def drop_changed(self) -> None:
         """Remove the edited and removed sessions from the file's bytes, and cancel a build that may hold them."""
         self._folder.remove(_BUILT)
         super().drop_changed()
-        self._guarded(self._index.purge)
+        self._or_discard(self._index.purge)
 
     def rebuild_plan(self) -> RebuildPlan | None:
         """Return the argument for `build_index` if so much is missing that a new index is quicker. Only once."""
         extents = self._store.catalog.entries
         missing = sum(extents[session].length for session in self.behind - self._revisions.keys() & extents.keys())
-        if self._planned or missing < max(_CHILD_PAYS, self._store.catalog.size // 2):
+        if self._planned or missing < max(_LEAST_FOR_CHILD, self._store.catalog.size // 2):
             return None
         self._planned = True
         self._folder.replace(_BUILT, [], sync=False)
@@ -89,8 +91,8 @@ class IndexCache(Cache):
             return
         self._index.close()
         (self._folder.path / _BUILT).replace(self._folder.path / _INDEX)
-        self._index = self._guarded(partial(Index, self._folder.path / _INDEX))
-        self._revisions = self._guarded(self._index.revisions)
+        self._index = self._or_discard(partial(Index, self._folder.path / _INDEX))
+        self._revisions = self._or_discard(self._index.revisions)
         self.behind |= {*self._revisions, *self._store.catalog.entries}
 
     def close(self) -> None:
@@ -100,12 +102,13 @@ class IndexCache(Cache):
             self._folder.remove(_BUILT)
 
     def _add(self, session: str, events: Sequence[Event], revision: str) -> None:
-        self._guarded(partial(self._index.add, session, events, revision))
+        self._or_discard(partial(self._index.add, session, events, revision))
 
     def _drop(self, session: str) -> None:
-        self._guarded(partial(self._index.drop, session))
+        self._or_discard(partial(self._index.drop, session))
 
-    def _guarded(self, action: Callable[[], T]) -> T:
+    def _or_discard(self, action: Callable[[], T]) -> T:
+        """Run the action. If the index is damaged, delete its files and raise RetryLater."""
         try:
             return action()
         except sqlite3.DatabaseError as error:
@@ -120,7 +123,7 @@ def build_index(plan: RebuildPlan) -> Iterator[None]:
         with ExitStack() as stack:
             sessions = list(plan.history.catalog.entries)
             readers = [_unchanged_sessions(plan, sessions)]
-            if plan.history.catalog.size >= _READERS_PAY:
+            if plan.history.catalog.size >= _LEAST_FOR_READERS:
                 shares = (sessions[first::_READERS] for first in range(_READERS))
                 readers = [stack.enter_context(blocking_child(_unchanged_sessions, plan, share)) for share in shares]
             file = stack.enter_context(closing(IndexFile(plan.target, "build")))
@@ -140,12 +143,12 @@ def _unchanged_sessions(plan: RebuildPlan, sessions: Iterable[str]) -> Iterator[
 def search_unchanged(
     home: Path, records: Iterable[ProjectRecord], query_for: Callable[[ProjectRecord], Query]
 ) -> dict[str, list[Hit]]:
-    """Search the projects whose index is closed and level with their history, writing nothing.
+    """Search the projects whose index is closed and up to date, writing nothing.
 
     The result has their roots as keys. The other projects must be opened to be searched.
     """
     return search_closed(
-        Closed(
+        ClosedIndex(
             record.root,
             Path(home, "projects", name_for(record.root), "caches", _FOLDER, _INDEX),
             str(stamp(f"{record.directory}/{HISTORY}")),

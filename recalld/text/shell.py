@@ -1,4 +1,4 @@
-"""What a shell command does, whether it failed, and the lines that say why."""
+"""Tells what a shell command does, whether it failed, and which lines of its output say why."""
 
 import re
 from collections.abc import Iterable
@@ -24,27 +24,27 @@ _QUOTED_OR_REDIRECT = re.compile(r""""[^"]{0,500}+"|'[^']{0,500}+'|(?<!\S)[\d&]?
 _SEPARATOR = re.compile(r"(&&|\|\|?|[;\n])")
 
 _PREFIX = r"^(?:\[[^\]\n]{1,40}\] |[\w@/.:-]{1,60}: )?[ \t]{0,20}"  # As task runners put before each line.
-_NAMES_THE_FAULT = re.compile(
+_FAILED_CASE = re.compile(
     rf"(?m){_PREFIX}(?:--- FAIL|\(fail\)|FAILED\b|FAIL[ \t:]+\S|not ok \d|[✗✕●] \S|error\[E\d|panic:)"
     r"|: error(?: TS\d+| CS\d+)?:| - error TS\d"
 )
-_GIVES_A_VERDICT = re.compile(
+_FAILURE_SUMMARY = re.compile(
     rf"(?m){_PREFIX}(?:FAIL\b|npm (?:ERR!|error)|ERROR\b.{{0,40}}failed|make(?:\[\d+\])?: \*\*\*|BUILD FAIL)"
     r"|(?<![\w.])[1-9]\d{0,5} (?:fail|failed|failing|failures?|errors?|issues)(?:[,.:;) ]|$)(?<!failed:)"
     r"|(?:Failures|Errors|Failed): +[1-9]|exit(?:ed with)? (?:code|status):? [1-9]"
 )
-_POINTS_AT_A_LINE = re.compile(rf"(?m){_PREFIX}[\w@./-]{{1,200}}\.\w{{1,5}}:\d+:\d+:? (?!warning|note)\S")
-_COMPLAINS = re.compile(
+_SOURCE_LOCATION = re.compile(rf"(?m){_PREFIX}[\w@./-]{{1,200}}\.\w{{1,5}}:\d+:\d+:? (?!warning|note)\S")
+_ERROR_MESSAGE = re.compile(
     rf"(?m){_PREFIX}(?:(?:\w{{0,40}}(?:Error|Exception)|error|ERROR|fatal):|E {{3}}|CONFLICT )|command not found"
 )
-_ALL_CLEAR = re.compile(
+_SUCCESS_SUMMARY = re.compile(
     r"(?m)(?<![\w.])(?:0 (?:fail|failed|failures|errors|issues)|\d{1,6} pass(?:ed|ing)?)\b|^ok\b|^PASS|\(pass\)"
 )
 # Every match holds one of these, and a plain search for them is far quicker than the pattern.
 _SUBSTRINGS = {
-    _NAMES_THE_FAULT: ("FAIL", "(fail)", "not ok ", "✗", "✕", "●", "error[E", "panic:", ": error", "- error TS"),
-    _GIVES_A_VERDICT: ("FAIL", "npm ", "***", " fail", "failed", " error", " issues", "Fail", "Errors:", "exit"),
-    _COMPLAINS: ("rror:", "Exception:", "ERROR:", "fatal:", "E   ", "CONFLICT ", "command not found"),
+    _FAILED_CASE: ("FAIL", "(fail)", "not ok ", "✗", "✕", "●", "error[E", "panic:", ": error", "- error TS"),
+    _FAILURE_SUMMARY: ("FAIL", "npm ", "***", " fail", "failed", " error", " issues", "Fail", "Errors:", "exit"),
+    _ERROR_MESSAGE: ("rror:", "Exception:", "ERROR:", "fatal:", "E   ", "CONFLICT ", "command not found"),
 }
 _POSITION = re.compile(r":\d+:\d")
 _HINTS = re.compile(r"error|fail|cannot|not found|denied|no such")
@@ -96,19 +96,19 @@ def failed(command: str, output: str, is_error: bool) -> bool:
     # Only a check whose exit status was swallowed is judged by what it printed: passing tests log errors too.
     if not any(check_kind(step) and after != "&&" for step, after in parts[:-1]):
         return False
-    if _shows(_NAMES_THE_FAULT, output) or _shows(_GIVES_A_VERDICT, output):
+    if _shows(_FAILED_CASE, output) or _shows(_FAILURE_SUMMARY, output):
         return True
-    return (_shows(_COMPLAINS, output) or _shows(_POINTS_AT_A_LINE, output)) and not _ALL_CLEAR.search(output)
+    return (_shows(_ERROR_MESSAGE, output) or _shows(_SOURCE_LOCATION, output)) and not _SUCCESS_SUMMARY.search(output)
 
 
 def key_lines(output: str) -> str:
     """At most three lines of a failed command's output, which is already redacted; the most telling first."""
     lines = list(dict.fromkeys(line.strip()[:240] for line in output.splitlines()))
     found: dict[str, None] = {}
-    for pattern in (_NAMES_THE_FAULT, _POINTS_AT_A_LINE, _COMPLAINS, _GIVES_A_VERDICT):
+    for pattern in (_FAILED_CASE, _SOURCE_LOCATION, _ERROR_MESSAGE, _FAILURE_SUMMARY):
         if len(found) < 3:
-            last_only = pattern is _COMPLAINS and bool(found)
-            hits = filter(pattern.search, _suspects(pattern, lines[::-1] if last_only else lines, output))
+            last_only = pattern is _ERROR_MESSAGE and bool(found)
+            hits = filter(pattern.search, _candidate_lines(pattern, lines[::-1] if last_only else lines, output))
             found |= dict.fromkeys(_first(1 if last_only else 2, hits))
     telling = list(found)[:3] or _first(2, (line for line in lines if _HINTS.search(line.lower())))
     return "\n".join(telling or _first(2, reversed(lines))[::-1] or lines[:1])
@@ -119,12 +119,12 @@ def _first(count: int, lines: Iterable[str]) -> list[str]:
 
 
 def _shows(pattern: re.Pattern[str], output: str) -> bool:
-    return any(map(pattern.search, _suspects(pattern, output.splitlines(), output)))
+    return any(map(pattern.search, _candidate_lines(pattern, output.splitlines(), output)))
 
 
-def _suspects(pattern: re.Pattern[str], lines: Iterable[str], output: str) -> Iterable[str]:
+def _candidate_lines(pattern: re.Pattern[str], lines: Iterable[str], output: str) -> Iterable[str]:
     """The lines of the output that the pattern could match."""
-    if pattern is _POINTS_AT_A_LINE:
+    if pattern is _SOURCE_LOCATION:
         return filter(_POSITION.search, lines) if _POSITION.search(output) else ()
     parts = [part for part in _SUBSTRINGS[pattern] if part in output]
     return (line for line in lines if any(map(line.__contains__, parts))) if parts else ()
@@ -134,11 +134,12 @@ def _steps(command: str) -> list[tuple[str, str]]:
     """Each simple command with the operator that follows it."""
     head, marker, rest = command[:4000].replace("\\\n", " ").partition("<<")
     line = head + (rest.partition("\n")[0] if marker else "")
-    pieces = _SEPARATOR.split(_QUOTED_OR_REDIRECT.sub(_inert, line))
+    pieces = _SEPARATOR.split(_QUOTED_OR_REDIRECT.sub(_neutralized, line))
     trimmed = (_PREAMBLE.sub("", piece.strip(), count=1).rstrip(")") for piece in pieces[::2])
     paired = zip(trimmed, [*pieces[1::2], ""], strict=True)
     return [(step, after) for step, after in paired if step.strip() and not step.startswith("#")]
 
 
-def _inert(found: re.Match[str]) -> str:
+def _neutralized(found: re.Match[str]) -> str:
+    """Remove a redirection, or replace what would split a quoted string."""
     return re.sub(r"[\s|;&]", "_", found[0]) if found[0][0] in "\"'" else ""

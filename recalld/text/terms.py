@@ -20,7 +20,7 @@ IDEOGRAPH = re.compile(f"[{HAN}]")  # One is often a whole word.
 
 
 class _Memo(dict[AnyStr, bytes]):
-    """A cache of at most `limit` results, whose hits never leave C. It starts over when it is full."""
+    """A cache of at most `limit` results, emptied when it is full. A hit is a plain look-up, with no Python call."""
 
     def __init__(self, compute: Callable[[AnyStr], bytes], limit: int) -> None:
         self._compute: Callable[[AnyStr], bytes] = compute

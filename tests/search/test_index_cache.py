@@ -128,7 +128,7 @@ def test_of_many_closed_indexes_the_best_are_read(tmp_path, session, text, winne
         with closing(Index(tmp_path / str(number))) as index:
             index.add("s", session("s", ("prompt", said), day=number), "")
     found = across.search_closed(
-        across.Closed(path.name, path, "", Query(text, limit=1)) for path in tmp_path.iterdir()
+        across.ClosedIndex(path.name, path, "", Query(text, limit=1)) for path in tmp_path.iterdir()
     )
     assert len(found) == 10
     assert found[winner]

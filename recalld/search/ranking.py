@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from recalld.search.index_file import IndexFile, PassageRow
 from recalld.search.match import Match, best
-from recalld.search.passages import Kind, by_kind, shortened
+from recalld.search.passages import Kind, by_kind, line_start
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE, Hit, Query
 from recalld.search.table import Floats, Ints, checksum
 from recalld.text.terms import terms
 
-_READ = 4000  # Characters of a query that count.
-_TERMS = 32
-_LEADERS = 20
+_QUERY_READ = 4000  # Characters of a query that count.
+_TERMS = 32  # Of a query, that are looked up.
+_LEADERS = 20  # The best passages, from which `best_score` is estimated.
 
 # Added to a passage's own score, which has weight 1.
 TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
@@ -39,25 +39,26 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _varied(found: Iterable[_Scored]) -> list[_Scored]:
+def _spread_over_sessions(found: Iterable[_Scored]) -> list[_Scored]:
     """Sort best first, lowering repeated hits from one session so that it does not fill the list."""
     better: Counter[str] = Counter()
-    varied = []
+    spread = []
     for score, number, passage in sorted(found, key=itemgetter(0), reverse=True):
-        varied.append((score * SAME_SESSION ** min(3, better[passage.session]), number, passage))
+        spread.append((score * SAME_SESSION ** min(3, better[passage.session]), number, passage))
         better[passage.session] += 1
-    return sorted(varied, key=itemgetter(0), reverse=True)
+    return sorted(spread, key=itemgetter(0), reverse=True)
 
 
-class Finder:
-    """Runs one query against one index file."""
+class Search:
+    """One query, run against one index file."""
 
     def __init__(self, file: IndexFile, query: Query) -> None:
         self._file, self._table, self._query = file, file.table, query
-        self._text = _encodable(query.text[:_READ].strip())
+        self._text = _encodable(query.text[:_QUERY_READ].strip())
         self._edited = self._edited_files()
 
     def hits(self) -> list[Hit]:
+        """Return the best hits first, each text once."""
         if not len(self._table) or self._query.limit < 1:
             return []
         asked = terms(self._text)
@@ -85,11 +86,13 @@ class Finder:
         return {name: turns for name, turns in found.items() if turns}
 
     def _periods(self) -> list[Ints]:
+        """For each date in the query, the passages written then."""
         at, today = self._table.at, date.today()
         found = periods(self._text, today, range(today.year - 9, today.year + 1))
         return [np.flatnonzero(np.any([(at >= start) & (at < end) for start, end in spans], axis=0)) for spans in found]
 
     def _filtered(self, numbers: Ints) -> Ints:
+        """Keep the passages that pass the filters. An edit passes only if the query names a file of its turn."""
         table, query = self._table, self._query
         kinds = table.kind.take(numbers)
         kept: NDArray[np.bool_] = kinds != Kind.DROPPED
@@ -129,19 +132,20 @@ class Finder:
         return match, numbers, scores * weights.take(table.kind.take(numbers))
 
     def _ranked(self, asked: list[int]) -> Iterator[Hit]:
+        """Yield the hits in order. The first error, and a prompt that leads, are followed by their outcome."""
         table = self._table
         match, numbers, scores = self._scored(asked)
-        found = self._reread(match, numbers, scores)
-        followed = False
-        for rank, (score, number, passage) in enumerate(_varied(found)):
+        found = self._rescored(match, numbers, scores)
+        error_followed = False
+        for rank, (score, number, passage) in enumerate(_spread_over_sessions(found)):
             kind = table.kind.item(number)
-            yield self._file.hit(number, self._explained(number, passage) if kind == Kind.EDIT else passage, score)
-            if (kind == Kind.ERROR and not followed) or (kind == Kind.PROMPT and rank == 0):
-                followed = kind == Kind.ERROR  # What came of it is part of the answer.
-                for outcome, reply in self._file.scan(self._filtered(self._sequel(match, number))):
+            yield self._file.hit(number, self._with_context(number, passage) if kind == Kind.EDIT else passage, score)
+            if (kind == Kind.ERROR and not error_followed) or (kind == Kind.PROMPT and rank == 0):
+                error_followed = kind == Kind.ERROR
+                for outcome, reply in self._file.scan(self._filtered(self._outcome(match, number))):
                     yield self._file.hit(outcome, reply, score)
 
-    def _reread(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
+    def _rescored(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
         """The best distinct passages, scored again with the order of their words."""
         wanted = 30 + 2 * self._query.limit
         places = best(self._table.at[numbers], scores, 40 * wanted)  # One command may have been run hundreds of times.
@@ -157,7 +161,7 @@ class Finder:
     def _is_named(self, path: str) -> bool:
         return any(f"/{name.strip('/')}/" in f"/{path}/" for name in self._edited)
 
-    def _sequel(self, match: Match, number: int) -> Ints:
+    def _outcome(self, match: Match, number: int) -> Ints:
         """The best part of the reply that closed the turn; for an error, first the reply that took it up."""
         table = self._table
         replies = table.in_turns(table.turn[number : number + 1])
@@ -166,11 +170,11 @@ class Finder:
         closing = closing[np.argsort(-match.passages[closing], kind="stable")[:1]]
         return np.append(replies[:1], closing) if table.kind[number] == Kind.ERROR else closing
 
-    def _explained(self, number: int, edit: PassageRow) -> PassageRow:
+    def _with_context(self, number: int, edit: PassageRow) -> PassageRow:
         """An edit, with what had been asked for and what was said in the end."""
         numbers = self._table.in_turns(self._table.turn[number : number + 1])
         asked = numbers[np.isin(self._table.kind[numbers], (Kind.PROMPT, Kind.PLAN))]
-        lines = [f"Edited {shortened(edit.text, 150)}"]
+        lines = [f"Edited {line_start(edit.text, 150)}"]
         for label, found in (("Asked", asked), ("Outcome", numbers[self._table.closing(numbers)])):
-            lines += [f"{label}: {shortened(passage.text, 210)}" for _, passage in self._file.scan(found[:1])]
+            lines += [f"{label}: {line_start(passage.text, 210)}" for _, passage in self._file.scan(found[:1])]
         return edit._replace(text="\n".join(lines)[:PASSAGE])
