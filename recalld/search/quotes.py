@@ -34,7 +34,10 @@ _PADDING = 0.03  # A block with this share of the best one's value is not quoted
 
 
 class _Quote(NamedTuple):
-    """Block number `place` of its message, shown as `text`. `last` says that no block follows it."""
+    """Block number `place` of its message, shown as `text`. `last` says that no block follows it.
+
+    `chance` is in proportion to the chance that it holds a fact that the new session needs.
+    """
 
     message: Message
     place: int
@@ -64,10 +67,8 @@ def quoted(
     def value(quote: _Quote) -> float:
         """The chance of a new fact for each byte that the quotation adds, with its request and heading."""
         repeated = len(quote.words & said) / len(quote.words)
-        cost = quote.size + _LABEL_BYTES
-        cost += _REQUEST_BYTES * (quote.message.turn not in shown) + _HEADING_BYTES * (
-            quote.message.session not in shown
-        )
+        request = _REQUEST_BYTES * (quote.message.turn not in shown)
+        cost = quote.size + _LABEL_BYTES + request + _HEADING_BYTES * (quote.message.session not in shown)
         return 0 if repeated > _MOST_REPEATED else quote.chance * (1 - repeated) / cost
 
     least, room = _PADDING * max(map(value, waiting), default=0), budget

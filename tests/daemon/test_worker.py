@@ -177,7 +177,7 @@ def test_the_latest_projects_keep_their_caches_however_often_the_others_are_look
 def test_a_large_session_and_its_index_go_through_child_processes(local, monkeypatch):
     children = []
     monkeypatch.setattr(backlog, "WORTH_A_CHILD", 1)
-    monkeypatch.setattr(index_cache, "_CHILD_PAYS", 1)
+    monkeypatch.setattr(index_cache, "_LEAST_FOR_CHILD", 1)
     monkeypatch.setattr("recalld.project.handle.in_child", lambda f, *a: children.append(f.__name__) or in_child(f, *a))
     project = local.project()
     session = project.work(GOAL, session=project.session().raw(b"{broken\n"))

@@ -49,7 +49,7 @@ def test_an_index_built_in_a_child_gives_the_same_answers(local, project, added,
     before = project.client.search("cache host", kind="prompt")
     without_index(local)
     added.clear()
-    monkeypatch.setattr(index_cache, "_CHILD_PAYS", 0)
+    monkeypatch.setattr(index_cache, "_LEAST_FOR_CHILD", 0)
     assert project.client.search("cache host", kind="prompt") == before
     assert len(before) == 3
     assert added == []
@@ -58,7 +58,7 @@ def test_an_index_built_in_a_child_gives_the_same_answers(local, project, added,
 @pytest.mark.process
 def test_an_index_built_with_reading_processes_is_the_same_file(local, project, monkeypatch, tmp_path):
     def built(readers_pay):
-        monkeypatch.setattr(index_cache, "_READERS_PAY", readers_pay)
+        monkeypatch.setattr(index_cache, "_LEAST_FOR_READERS", readers_pay)
         (target := tmp_path / f"{readers_pay}.db").touch()
         history = HistoryFile(Folder(project.root, ".recall"))
         assert list(build_index(RebuildPlan(history, str(project.root), target))) == [None]
@@ -87,7 +87,7 @@ def test_a_build_that_forget_overtakes_is_not_installed(local, project, monkeypa
         if plan := plan_for(self):
             built.extend((self, *build_index(plan)))
 
-    monkeypatch.setattr(index_cache, "_CHILD_PAYS", 0)
+    monkeypatch.setattr(index_cache, "_LEAST_FOR_CHILD", 0)
     monkeypatch.setattr(IndexCache, "rebuild_plan", build_here)
     project.client.search("cache")
     assert "built.db" in [path.name for path in local.files_holding("walrus")]
