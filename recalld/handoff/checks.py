@@ -119,12 +119,19 @@ def _after(failure: Check, later: Check) -> Check | None:
         return msgspec.structs.replace(failure, since="a commit was made") if is_test else None
     if _is_elsewhere(later.folder, failure.folder):
         return failure
-    pairs = [(_scope(new), _scope(old)) for new in later.commands for old in failure.commands]
-    if any(new.covers(old) for new, old in pairs):
+    covers, is_like = _compare(later.commands, failure.commands)
+    if covers:
         return None
-    if not later.failed and any(new.is_like(old) for new, old in pairs):
+    if is_like and not later.failed:
         return msgspec.structs.replace(failure, since="a narrower run has passed")
     return failure
+
+
+@lru_cache(maxsize=1024)
+def _compare(later: tuple[str, ...], failed: tuple[str, ...]) -> tuple[bool, bool]:
+    """Whether one of the later commands covers one that failed, and whether one is of its kind."""
+    pairs = [(_scope(new), _scope(old)) for new in later for old in failed]
+    return any(new.covers(old) for new, old in pairs), any(new.is_like(old) for new, old in pairs)
 
 
 def _is_elsewhere(later: str, failed: str) -> bool:

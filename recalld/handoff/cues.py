@@ -45,7 +45,8 @@ PASSING = _pattern(  # The sentence is about the work at hand.
     r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
 )
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.
-    r"^\W*(?:yes|yeah|yep|no|nope|sure|still|also|(?:that|it)(?:'s)? (?:still|didn|doesn))\b(?!.*\b(?:now|then)\b)",
+    r"^\W*(?:yes|yeah|yep|no|nope|sure|still|also|proceed|(?:that|it)(?:'s)? (?:still|didn|doesn))\b"
+    r"(?!.*\b(?:now|then)\b)",
     r"^\W*(?:ok(?:ay)?\W+)?(?:(?:let'?s|please) )?(?:do |go with |option )?(?:#?\d|[a-d])\b|^(?:はい|いや|да\b|нет\b)",
 )
 UPKEEP = _pattern(  # A short request to commit, push or tidy up, and no more.
@@ -65,9 +66,9 @@ _NO_SUBJECT = re.compile(  # The words of an instruction that say only how stron
 )
 
 REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
-    r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending)|to-?do\b)",
+    r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending))",
     r"\b(?:follow-?up|open (?:item|question|thread)|outstanding|not (?:yet )?done|deferred|action item|left to do)",
-    r"\byou(?:'ll| will)? (?:still )?need to\b",
+    r"\byou(?:'ll| will)? (?:still )?need to\b|\bto-?do\b(?!\.\w)",
     r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
     r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り|タスク|作業)|다음 단계|남은",
 )
@@ -90,7 +91,8 @@ NOTHING_LEFT = _pattern(
     r"\b(?:no|nothing|none|zero|0|all|the) (?:\w+ )?(?:remaining|outstanding|follow|open|left)|なし|ありません"
 )
 SHIPPING = _pattern(r"commit|push|\bpr\b|コミット|커밋|提交")
-CHOICE = _pattern(r"\b(?:which|option|prefer|go with)|\(\w\)|どれ|どちら|どう|哪|어느|어떤|как[ои]")
+CHOICE = _pattern(r"\b(?:which|option|prefer|go with|any of)|\(\w\)|どれ|どちら|どう|哪|어느|어떤|как[ои]")
+OFFERS = _pattern(r"\b(?:(?:want|like) me to|sh(?:all|ould) i|options?|possible fixes)\b[^.]*:$")
 PLEASANTRY = _pattern(r"(?:any|some)thing else|what(?:'s| is) next|what would you like\?|can i help|他に|其他|다른")
 DEFERS = _pattern(
     r"\b(?:do|fix|handle|add|leave|address|tackle|revisit)\b.{3,80}\b(?:later|tomorrow|next time|in a follow-?up)\b",

@@ -11,10 +11,12 @@ from recalld.handoff.rules import Rule
 from recalld.handoff.turns import Turn, latest_checks
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import counted, one_line, size
+from recalld.text.sentences import sentences
 from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
 
-_PATH = re.compile(r"(?<![!-~])[!-.0-~]*+/[!-~]*")  # Also a URL, and the name of a slash command.
+# Also a URL, and the name of a slash command. A document given with "@" says what to do, so it is left in.
+_PATH = re.compile(r"(?<![!-~])(?!@[!-~]{1,200}\.md\b)[!-.0-~]*+/[!-~]*")
 _PATHS = 25
 _TASKS = 20
 _RULES = 100
@@ -94,7 +96,9 @@ def _is_short_exchange(turns: Sequence[Turn]) -> bool:
 
 
 def _request_and_outcome(turns: Sequence[Turn]) -> str:
-    """The session's first clear request, and its commits or else the reply to that request."""
+    """The session's closing recap; else its first clear request, with its commits or the reply to that request."""
+    if told := sentences(turns[-1].recap)[:-1]:  # Its last sentence is a next step, which may be done by now.
+        return f'{speaker_of(turns[-1].events[-1])}: "{one_line(" ".join(told), 300)}"'
     turn = next(filter(names_a_subject, turns), turns[0])
     if not turn.request:
         return "no request"

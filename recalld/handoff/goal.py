@@ -45,7 +45,7 @@ def choose(window: Window) -> Goal | None:
     for number, end in pairwise([*_requests(window), len(window.turns)]):
         turns, request = window.turns[number:end], vectors.terms_of(window.first[number])
         edited = {path for turn in turns for path in turn.edited}
-        plans = any(event.kind == "plan" for turn in turns for event in turn.events)
+        plans = any("plan" in turn.kinds for turn in turns)
         answers = request.stop - request.start < _ANSWER_TERMS and cues.asks(
             window.passages[window.first[number] - 1].text
         )
@@ -66,12 +66,24 @@ def choose(window: Window) -> Goal | None:
             goal = goal._replace(is_clear=False)
         changed |= edited
         said[vectors.columns[vectors.starts[window.first[number]] : vectors.starts[window.first[end]]]] = True
-    return goal._replace(is_clear=False) if goal and _was_delivered(window.turns[goal.turn :]) else goal
+    is_over = goal and (_was_delivered(window.turns[goal.turn :]) or _was_left(window, goal.turn))
+    return goal._replace(is_clear=False) if goal and is_over else goal
 
 
 def _was_delivered(turns: Sequence[Turn]) -> bool:
     """Whether a pull request was opened for the work, and a later, last turn did more."""
-    return any(event.kind == "pr" for turn in turns[:-1] for event in turn.events) and turns[-1].actions >= _LOOKS
+    return any("pr" in turn.kinds for turn in turns[:-1]) and turns[-1].actions >= _LOOKS
+
+
+def _was_left(window: Window, goal: int) -> bool:
+    """Whether the goal is an earlier session's, and the last session changed only other files."""
+    if not window.back[goal]:
+        return False
+    last = int(np.argmin(window.back))
+    then, now = (
+        {path for turn in turns for path in turn.edited} for turns in (window.turns[goal:last], window.turns[last:])
+    )
+    return bool(then and now) and then.isdisjoint(now)
 
 
 def _requests(window: Window) -> list[int]:

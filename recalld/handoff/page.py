@@ -22,6 +22,7 @@ _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
 _MEANWHILE_BUDGET = 4000
 _STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 2200, 1400
 _GOAL_BYTES = 420
+_REPEATED = 320  # Bytes of a next step up to which it stands in the last reply as well.
 _FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
 
 
@@ -86,7 +87,7 @@ class _Page:
         aim = self._add_goal()
         if not (window and work.lead):
             return
-        above = [passage for item, passages in quoting if item in shown for passage in passages]
+        above = [one for item, passages in quoting if item in shown and size(item.text) > _REPEATED for one in passages]
         excerpt, story = Excerpt(window, aim, above, work.situation.sentences), Story(work, window)
 
         def room() -> int:

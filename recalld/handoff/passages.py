@@ -10,23 +10,26 @@ from numpy.typing import NDArray
 from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.vocabulary import TermCounts, count_terms
-from recalld.text.blocks import CODE, LOG, Block, blocks, labelled, shortened, without_logs
+from recalld.text.blocks import CODE, LOG, TABLE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, clip, one_line, size
 from recalld.text.sentences import sentences
 from recalld.text.speakers import speaker_of
 
-Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit"]
+Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "recap"]
 
 _BLOCK_BYTES = 800  # A longer block is shortened.
+_SECTION_BYTES = 600
 _REQUEST_BYTES = 420
 _REMARKS = 2  # Kept of what the model said on the way to its closing reply.
 _REMARK_BYTES = 100  # What is shorter, between two tool calls, only announces the next.
+_CLOSING_REMARKS, _FINDING_BYTES = 2, 24  # Where work stopped with no reply, shorter remarks tell how far it got.
 _MOST_BLOCKS = {"detail": 6, "plan": 12, "remark": 6, "reply": 24}  # Of one message: the first and the last.
 _MOST_CHARACTERS = 20_000  # Read at each end of one message.
 _MOST_PASSAGES = 80  # Of one turn.
 _ERROR_LINE = re.compile(
-    r"(?m)^[^\n]{0,80}?(?:Error|error|ERROR|ERR_\w+|Exception|FAIL(?:ED)?|panic)\b[:\] ][^\n]{12,}"
+    r"(?m)^(?!\s*at )[^\n]{0,80}?(?:Error|error|ERROR|ERR_\w+|Exception|FAIL(?:ED)?|panic)\b[:\] ][^\n]{12,}"
 )
+_LEAD_IN_ENDS = tuple(colon + rest for colon in ":：" for rest in ("", f"\n{CODE}", f" {TABLE}"))
 _LEFT_OUT = re.compile(f"{re.escape(CODE)}|{re.escape(LOG)}")
 
 
@@ -44,7 +47,12 @@ class Passage(NamedTuple):
     @property
     def stands_alone(self) -> bool:
         """Whether it can be understood without its request."""
-        return bool(self.question)
+        return bool(self.question) or self.kind in ("commit", "recap")
+
+    @property
+    def only_introduces(self) -> bool:
+        """Whether it is a lead-in to something that is not in it, such as a heading or a tool call."""
+        return self.kind in ("reply", "remark") and self.text.endswith(_LEAD_IN_ENDS)
 
     def quoted(self, text: str = "", before: "Passage | None" = None) -> str:
         """Format the passage for the page, without its speaker. `text` replaces its own."""
@@ -67,10 +75,13 @@ def passages_of(events: list[Event], reply: Event | None) -> Passages:
     last = reply or next((event for event in reversed(events) if event.kind == "reply"), None)
     remarks = [event for event in events if event.kind == "reply" and event is not last]
     dropped = {id(event) for event in sorted(remarks, key=lambda event: -len(event.text))[_REMARKS:] if reply}
+    closing = set() if reply else {id(event) for event in remarks[-_CLOSING_REMARKS:]}
     items = []
     for event in (event for event in events if id(event) not in dropped):
         if event is last:
             items += _split("reply" if reply else "remark", speaker_of(event), event.text)
+        elif id(event) in closing:
+            items += _findings(event, _FINDING_BYTES)
         else:
             items += _passages(event, opens=event is events[0])
     if len(items) > _MOST_PASSAGES:
@@ -88,12 +99,9 @@ def request_of(event: Event) -> list[Passage]:
     while not title and used < len(found) and (size(head) + size(found[used].text) < _REQUEST_BYTES or head == LOG):
         head += "\n" + labelled(found[used], shortened(found[used], _REQUEST_BYTES), found[used - 1])
         used += 1
-    if (CODE in head or LOG in head) and (error := _ERROR_LINE.search(event.text[:_MOST_CHARACTERS])):
-        head = (
-            _LEFT_OUT.sub(lambda _: f"[log: {one_line(error[0], 160)}]", head, 1)
-            if error[0].strip() not in head
-            else head
-        )
+    error = (CODE in head or LOG in head) and _ERROR_LINE.search(event.text[:_MOST_CHARACTERS])
+    if error and error[0].strip() not in head:
+        head = _LEFT_OUT.sub(lambda _: f"[log: {one_line(error[0], 160)}]", head, 1)
     found[:used] = [Block("", clip(head, _REQUEST_BYTES * 3 // 2), "prose")]
     first, *rest = _numbered("plan" if event.kind == "plan" else "detail", speaker_of(event), found)
     return [first._replace(kind="request" if event.opens_turn else "plan"), *rest]
@@ -105,6 +113,11 @@ def title_of(event: Event) -> str:
     return one_line(first.lstrip("# ").removeprefix("Plan:"), 160) if first[:2] == "# " else ""
 
 
+def is_recap(event: Event) -> bool:
+    """Whether it is what the client wrote when the user had been away: the work's aim and state, then the next step."""
+    return event.kind == "summary" and event.status == "away"
+
+
 def _passages(event: Event, opens: bool) -> Iterator[Passage]:
     if event.kind in ("prompt", "slash", "plan") or (event.kind == "message" and opens):
         yield from request_of(event)
@@ -113,12 +126,20 @@ def _passages(event: Event, opens: bool) -> Iterator[Passage]:
         yield Passage("detail", speaker_of(event), Block("", words, "prose"), words)
     elif event.kind in ("aside", "answer"):
         yield request_of(event)[0]._replace(kind="answer", question=one_line(event.detail, 160))
-    elif event.kind == "reply" and size(event.text) >= _REMARK_BYTES:
-        found = (_without_intent(passage) for passage in _split("remark", speaker_of(event), event.text))
-        yield from (passage for passage in found if size(passage.text) >= _REMARK_BYTES)
+    elif event.kind == "reply":
+        yield from _findings(event, _REMARK_BYTES)
     elif event.kind == "commit":
         subject = one_line(event.text, 160)
         yield Passage("commit", "Commit", Block("", subject, "prose"), subject)
+    elif is_recap(event):
+        words = one_line(event.text, _BLOCK_BYTES)
+        yield Passage("recap", speaker_of(event), Block("", words, "prose"), words)
+
+
+def _findings(remark: Event, least: int) -> list[Passage]:
+    """The passages of a remark that have at least so many bytes besides saying what will be done next."""
+    found = _split("remark", speaker_of(remark), remark.text) if size(remark.text) >= least else []
+    return [passage for passage in map(_without_intent, found) if size(passage.text) >= least]
 
 
 def _without_intent(remark: Passage) -> Passage:
@@ -131,7 +152,20 @@ def _without_intent(remark: Passage) -> Passage:
 
 
 def _split(kind: Kind, speaker: str, text: str) -> list[Passage]:
-    return _numbered(kind, speaker, _blocks(_ends(text)))
+    return _numbered(kind, speaker, _joined(_blocks(_ends(text))))
+
+
+def _joined(found: list[Block]) -> list[Block]:
+    """Join the blocks under one heading while they are short, since each leans on the one before."""
+    joined = found[:1]
+    for block in found[1:]:
+        last = joined[-1]
+        if block.further_down and size(last.text) + size(block.text) <= _SECTION_BYTES and not cues.asks(block.text):
+            shape = block.shape if last.shape == "prose" else last.shape
+            joined[-1] = last._replace(text=f"{last.text}\n{block.text}", shape=shape)
+        else:
+            joined.append(block)
+    return joined
 
 
 def _numbered(kind: Kind, speaker: str, found: list[Block]) -> list[Passage]:

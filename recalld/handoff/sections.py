@@ -17,6 +17,7 @@ _PATH_COST = 20  # Bytes added to the length of a path, by which its weight is d
 _DECAY = 0.9  # Of a file's weight, for each session back.
 _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
 _HIDES_STATUS = re.compile(r"[|;\n]")  # After these, a command line can succeed though its check failed.
+_PUSH = re.compile(r"(?:^|&& )git push\b(?!.*(?:[|;\n]|--dry-run|--delete))")
 _STATE_TURNS = 3
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
@@ -67,7 +68,8 @@ def last_state(work: Work) -> list[str]:
     """Describe how the leading session ended: a failed last command, or what followed the last change."""
     events = [event for turn in work.turns[-_STATE_TURNS:] for event in turn.events]
     runs = [event for turn in work.turns[-1:] for event in turn.events if event.kind == "run"]
-    if runs and runs[-1].status == "failed" and not checks.checks_of(runs[-1:]):  # A check is under Next steps.
+    unanswered = runs and runs[-1].status == "failed" and not work.turns[-1].reply
+    if unanswered and not checks.checks_of(runs[-1:]):  # A check is under Next steps.
         return [f"(The last command failed: `{one_line(runs[-1].text, 80)}`: {one_line(runs[-1].detail, 140)})"]
     edits = [number for number, event in enumerate(events) if event.kind == "edit" and event.text[:1] != "/"]
     if not edits:
@@ -79,9 +81,11 @@ def last_state(work: Work) -> list[str]:
     seen = [f"`{one_line(command, 70)}` passed" for command in passed[-1:] if not failed]
     if not any(event.kind in ("run", "slash") for event in after):
         seen = ["the session ran no command"]
-    elif any(event.kind == "commit" for event in after):
-        seen.append("a commit was made")
-    elif not any("commit" in event.text for event in after if event.kind in ("run", "slash")):
+    elif commits := [number for number, event in enumerate(after) if event.kind == "commit"]:
+        since_commit = after[commits[-1] :]
+        pushed = any(event.status == "ok" and _PUSH.search(event.text) for event in since_commit)
+        seen.append("a commit was made" + " and pushed" * pushed)
+    elif not (work.turns[-1].commits or any("commit" in e.text for e in after if e.kind in ("run", "slash"))):
         seen.append("the session made no commit")
     return [f"(After the last edit, {' and '.join(seen)}.)"] if seen else []
 
@@ -105,13 +109,15 @@ def files(work: Work) -> list[str]:
 
 
 def git(work: Work) -> list[str]:
-    """The branch, what is uncommitted, and the commits that the leading session does not know."""
+    """The branch, what is uncommitted, the pull request, and the commits that the leading session does not know."""
     if not (state := work.situation.git):
         return []
+    opened = [event for turn in work.turns if "pr" in turn.kinds for event in turn.events if event.kind == "pr"]
     where = f"`{one_line(state.branch, 100)}`" if state.branch else "Detached HEAD"
     paths = one_line(", ".join(path for _, path in state.changed[:8]), 200)
     changed = f"{counted(len(state.changed), 'uncommitted file')}: {paths}" if paths else "nothing uncommitted"
-    return [f"{where}, {changed}.", *commits_since(work, work.lead.end if work.lead else work.after)]
+    request = "".join(f" Pull request: {one_line(event.text, 120)}" for event in opened[-1:])
+    return [f"{where}, {changed}.{request}", *commits_since(work, work.lead.end if work.lead else work.after)]
 
 
 def commits_since(work: Work, at: int) -> list[str]:

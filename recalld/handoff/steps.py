@@ -23,7 +23,8 @@ _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
-_MANUAL_CHECK = re.compile(r"(?im)^\s*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,})")
+_MANUAL_CHECK = re.compile(r"(?im)^\s*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
+_TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
 _SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
 
 
@@ -47,6 +48,7 @@ def from_conversation(work: Work) -> list[Quoting]:
     question = list(_closing_question(last))
     asked = [passage for _, passages in question for passage in passages]
     quoting = [*(step for step in _announced(work.turns) if step[1][0] not in asked), *question]
+    found += [] if found or quoting else _recapped(last)
     return [*((item, []) for item in found), *quoting, *((item, []) for item in _deferred(work.turns))]
 
 
@@ -116,7 +118,7 @@ def _manual_checks(turns: Sequence[Turn]) -> Iterator[Item]:
 
 def _outline(plan: str) -> str:
     """A plan's title and the headings of its steps; without those, its start."""
-    headings = re.findall(r"(?m)^(?:# (?:Plan: )?|#{2,4} (?=(?:Step |Phase |Task )?\d))(.+)", plan[:20_000])
+    headings = _TITLE_OR_STEP.findall(plan[:20_000].lstrip())
     return one_line("; ".join(headings) if len(headings) > 1 else plan.lstrip("# "), 420)
 
 
@@ -125,7 +127,7 @@ def _tool_questions(turn: Turn) -> Iterator[Item]:
     for event in turn.events:
         if event.kind == "question":
             waiting.append(event)
-        elif event.kind != "interrupt":
+        elif event.kind not in ("interrupt", "summary"):
             waiting = []
     for event in waiting:
         options = f" ({one_line(event.detail.replace(chr(10), ' / '), 240)})" if event.detail else ""
@@ -136,15 +138,28 @@ def _tool_questions(turn: Turn) -> Iterator[Item]:
 
 
 def _unfinished(turn: Turn) -> Iterator[Item]:
-    kinds = {event.kind for event in turn.events}
-    if turn.is_users and "prompt" in kinds and not turn.reply and kinds.isdisjoint(("plan", "question", "commit")):
+    if (
+        turn.is_users
+        and "prompt" in turn.kinds
+        and not turn.reply
+        and turn.kinds.isdisjoint(("plan", "question", "commit"))
+    ):
         words = one_line(turn.passages.items[0].text, 160)
         yield _step("u", f"{turn.start}", f"The session stopped in the middle of: «{words}»")
+
+
+def _recapped(turn: Turn) -> list[Item]:
+    """The last sentence of the client's recap, in which it names the next step."""
+    speaker = speaker_of(turn.events[-1])
+    last = [one_line(sentence, _SENTENCE_BYTES) for sentence in sentences(turn.recap)[1:][-1:]]
+    return [_step("n", text, f"{speaker}: {text}") for text in last]
 
 
 def _closing_question(turn: Turn) -> Iterator[Quoting]:
     """The question at the end of the last reply, with the options that it offers or what it refers to."""
     reply = [passage for passage in turn.passages.items if passage.kind == "reply"]
+    if turn.events[-1].kind == "aside":  # The user has typed since.
+        return
     for place, passage in list(enumerate(reply))[:-4:-1]:
         asked = [one for one in sentences(_prose(passage)) if cues.asks(one) or cues.has(cues.WAITS, one)]
         if all(cues.has(cues.PLEASANTRY, one) for one in asked):
@@ -153,7 +168,7 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
         leans = len(terms(passage.text)) < _SELF_CONTAINED and place not in lists
         if place + 1 in lists:
             quoted = reply[place : place + 2]
-        elif place and (cues.has(cues.CHOICE, passage.text) if place - 1 in lists else leans):
+        elif place and (_chooses(passage, reply[place - 1]) if place - 1 in lists else leans):
             quoted = reply[place - 1 : place + 1]
         else:
             quoted = [passage]
@@ -169,6 +184,11 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
             quoted,
         )
         return
+
+
+def _chooses(question: Passage, options: Passage) -> bool:
+    """Whether a question asks to choose from the list before it."""
+    return cues.has(cues.CHOICE, question.text) or cues.has(cues.OFFERS, _prose(options).rstrip())
 
 
 def _announced(turns: Sequence[Turn]) -> Iterator[Quoting]:

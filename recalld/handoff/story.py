@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from recalld.handoff import sections
+from recalld.handoff.digest import Digest
+from recalld.handoff.excerpt import MOVED
 from recalld.handoff.window import Window
 from recalld.handoff.work import Work
 from recalld.text.display import CUT, local_time, one_line
@@ -21,9 +23,9 @@ class Story:
         self._work, self._window = work, window
         parallel = [other for other in work.older if work.is_parallel(other)][:_OTHER_SESSIONS]
         newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:_OTHER_SESSIONS]
+        self._beside = sorted([*parallel, *newer], key=lambda other: other.end)
         self._previous = next((other for other in work.older if other.is_work and other not in parallel), None)
-        others = [sections.session_line(work, other) for other in sorted([*parallel, *newer], key=lambda one: one.end)]
-        self._ending = [*sections.last_state(work), *(["", *others] if others else [])]
+        self._last_state = sections.last_state(work)
 
     def summary(self, texts: Mapping[int, str]) -> list[str]:
         """Format the turns before the last, oldest first. The previous session gets a line if none of it is quoted."""
@@ -36,30 +38,46 @@ class Story:
         lines = ["", f"Said in several sessions: {habits}"] if habits and work.situation.sentences is None else []
         for session in [*reversed(work.older), *filter(None, [work.lead])]:
             if turns := by_session.get(session.session):
-                which = "the last session" if session is work.lead else "an earlier session"
-                which = "a parallel session" if session is not work.lead and work.is_parallel(session) else which
-                start = window.turns[turns[0]].start
-                origin = " (of unknown origin)" if session.foreign else ""
-                lines += ["", f"{work.day(start)} {local_time(start):%H:%M}, {which}{origin}"]
+                lines += ["", self._heading(session, window.turns[turns[0]].start)]
                 for turn in turns:
-                    lines += self._turn(turn, texts)
-                    if turn + 1 not in shown and window.back[turn + 1] == window.back[turn]:
+                    lines.append(self._turn(turn, texts))
+                    if turn + 1 not in shown and (turn != turns[-1] or session is work.lead):
                         lines.append(CUT)
             elif session is self._previous:
                 lines += ["", sections.session_line(work, session)]
         return lines[1:]
 
     def left_off(self, texts: Mapping[int, str]) -> list[str]:
-        """The last turn, what was seen at its end, and the sessions beside or after it."""
-        return [*self._turn(len(self._window.turns) - 1, texts), *self._ending]
+        """The last turn, what was seen at its end, and the sessions beside or after it that are not quoted."""
+        quoted = {self._window.turns[turn].events[0].session for turn in self._window.turn_of[list(texts)]}
+        others = [sections.session_line(self._work, other) for other in self._beside if other.session not in quoted]
+        return [self._turn(len(self._window.turns) - 1, texts), *self._last_state, *(["", *others] if others else [])]
 
-    def _turn(self, turn: int, texts: Mapping[int, str]) -> Iterator[str]:
+    def _heading(self, session: Digest, start: int) -> str:
+        work = self._work
+        which = "the last" if session is work.lead else "a parallel" if work.is_parallel(session) else "an earlier"
+        origin = " (of unknown origin)" if session.foreign else ""
+        return f"{work.day(start)} {local_time(start):%H:%M}, from {which} session{origin}"
+
+    def _turn(self, turn: int, texts: Mapping[int, str]) -> str:
+        """A turn's lines. Paragraphs that the user typed in a row stand in one quotation."""
+        return "\n".join(self._lines(turn, texts)).replace("»\n«", "\n")
+
+    def _lines(self, turn: int, texts: Mapping[int, str]) -> Iterator[str]:
         """A turn's chosen passages, with a speaker at each change and a mark at each cut."""
         window, before = self._window, None
-        numbers = [number for number in window.numbers(turn) if number in texts]
+        numbers = [n for n in window.numbers(turn) if n in texts]
         for number, following in zip(numbers, [*numbers[1:], None], strict=True):
             passage = window.passages[number]
-            goes_on = bool(before and before.speaker == passage.speaker and before.kind not in ("request", "commit"))
+            goes_on = bool(
+                before and before.speaker == passage.speaker and (passage.kind == "detail" or passage.speaker != USER)
+            )
+            goes_on = goes_on and passage.kind not in ("commit", "recap")
+            if texts[number] == MOVED:
+                if texts.get(number - 1) != MOVED:
+                    yield MOVED if goes_on else f"{passage.speaker}: {MOVED}"
+                before = passage
+                continue
             text = passage.quoted(texts[number], before if goes_on else None)
             cut_before = (passage.place or goes_on) and number - 1 not in texts and f": {CUT}" not in text[:140]
             continued = following is not None and window.passages[following].place > passage.place

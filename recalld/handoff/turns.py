@@ -6,7 +6,7 @@ from functools import cached_property
 
 from recalld.events import Event
 from recalld.handoff import checks, cues, habits, rules
-from recalld.handoff.passages import Passages, passages_of
+from recalld.handoff.passages import Passages, is_recap, passages_of
 
 _OUTSIDE = re.compile(r"^[/~]|(?:^|/)(?:node_modules|site-packages)/")
 _OWN_REQUESTS = ("sdk", "scheduled", "channel")  # Other messages, such as a hook's feedback, continue the turn.
@@ -18,6 +18,7 @@ class Turn:
     def __init__(self, events: list[Event]) -> None:
         self.events = events
         self.request = events[0] if events[0].opens_turn else None
+        self.kinds = {event.kind for event in events}
         self.start, self.end = events[0].at, max(event.at for event in events)
         self.edited = self._paths("edit")
         self.read = self._paths("read")
@@ -25,6 +26,7 @@ class Turn:
         self.tasks = [event for event in events if event.kind == "task" and not event.foreign]
         self.actions = sum(event.kind in ("read", "edit", "run") for event in events)
         self.reply = _real_reply(events)
+        self.recap = events[-1].text if is_recap(events[-1]) else ""  # Only if nothing has happened since.
         self.checks_so_far: list[checks.Check] | None = None  # See `latest_checks`.
 
     @property

@@ -82,16 +82,6 @@ class Vectors:
         own = self.weights * mix[self.rows]
         return self.per_passage(self.weights * (np.bincount(self.columns, own, self.width)[self.columns] - own))
 
-    def shared(self, groups: Indexes, wanted: Indexes) -> Floats:
-        """For each passage, the share of its weight whose terms occur in the group that `wanted` names for it.
-
-        `groups` gives each passage's own group, or -1 for none.
-        """
-        grouped = groups[self.rows] >= 0
-        present = np.zeros((int(max(groups.max(), wanted.max())) + 2, self.width), np.bool_)
-        present[groups[self.rows[grouped]], self.columns[grouped]] = True
-        return self.per_passage(self.squares * present[wanted[self.rows], self.columns])
-
     def textrank(self, restart: Floats) -> Floats:
         """Each passage's share of a random walk along similarities, which restarts as `restart` says."""
         restart = restart / restart.sum()

@@ -9,8 +9,9 @@ import numpy as np
 from recalld.handoff.passages import Kind
 from recalld.handoff.turns import Turn
 from recalld.handoff.vocabulary import Floats, Vocabulary
-from recalld.text.blocks import CODE, LOG, shortened
+from recalld.text.blocks import shortened
 
+_HOUR = 3_600_000
 _KINDS = get_args(Kind)
 _OWN_FEATURES: WeakKeyDictionary[Turn, Floats] = WeakKeyDictionary()
 
@@ -35,20 +36,22 @@ class Window:
         self.turn_of = np.repeat(np.arange(len(turns)), counts)
         self.vectors = vocabulary.vectors({turn: turn.passages.terms for turn in turns})
         self._own = np.concatenate([_own_features(turn) for turn in turns])
-        ages = np.arange(len(turns))[::-1].copy()
+        self._age = np.arange(len(turns))[::-1].copy()
         self.parallel_ends: list[int] = []  # The last turn of each parallel session.
-        self._is_parallel = np.isin(self.back, parallel)
+        self._is_parallel = np.zeros(len(turns), np.bool_)
         for session in parallel:
             own = np.flatnonzero(self.back == session)
-            ages[own] = np.arange(len(own), 0, -1)
+            self._age[own], self._is_parallel[own] = np.arange(len(own), 0, -1), True
             self.parallel_ends += own[-1:].tolist()
-        self._age = ages[self.turn_of]
-        self._asked = self._own[:, : _KINDS.index("answer") + 1].any(axis=1)
-        self._rank = np.log(self.vectors.textrank(1 / (1 + self._age) ** 1.5) * len(self.passages) + 0.01)
 
-    def numbers(self, turn: int) -> range:
-        """The numbers of a turn's passages."""
-        return range(self.first[turn], self.first[turn + 1])
+    def numbers(self, turn: int, *kinds: Kind) -> list[int]:
+        """The numbers of a turn's passages: those of these kinds, or else all."""
+        numbers = range(self.first[turn], self.first[turn + 1])
+        return [number for number in numbers if not kinds or self.passages[number].kind in kinds]
+
+    def goes_on(self, turn: int) -> bool:
+        """Whether this turn and the next are in the window, and in one session."""
+        return 0 <= turn < len(self.turns) - 1 and bool(self.back[turn] == self.back[turn + 1])
 
     def shortened(self, number: int, limit: int) -> str:
         """A passage's text in about `limit` bytes."""
@@ -59,32 +62,31 @@ class Window:
         return known[key]
 
     def passage_features(self) -> Floats:
-        """A row for each passage: what it is, where it stands, and what it shares with the rest."""
-        vectors, turn, age = self.vectors, self.turn_of, self._age
-        back = np.where(self._is_parallel[turn], 0, self.back[turn])
-        last_seen = np.zeros(vectors.width, np.intp)
-        np.maximum.at(last_seen, vectors.columns, turn[vectors.rows])
-        requests = np.where(self._asked, turn, -1)
-        columns = [
-            np.log1p(age),
-            age == 0,
-            age == 1,
+        """A row for each passage: what it is, what has happened since, and what it shares with the rest."""
+        vectors, turn, turns = self.vectors, self.turn_of, self.turns
+        back = np.where(self._is_parallel, 0, self.back)
+        commits = np.cumsum([bool(one.commits) for one in turns])
+        by_turn = [
+            np.log1p(self._age),
+            self._age == 0,
             np.log1p(back),
             back == 0,
-            np.diff(self.back, prepend=-1).astype(bool)[turn],  # Its turn opens a session.
-            np.diff(self.back, append=-1).astype(bool)[turn],  # Its turn closes one.
-            np.log1p(np.append(self.sizes[self.first[1:-1]], 0))[turn],  # The length of the next request.
-            self._rank,
-            vectors.per_passage(
-                vectors.squares * (last_seen[vectors.columns] > turn[vectors.rows])
-            ),  # Said again later.
-            np.log1p(vectors.similarity((age <= 1).astype(np.float64))),
-            np.log1p(vectors.similarity(np.where(self._asked, 1.0, 0.0))),
-            vectors.shared(requests, turn) * ~self._asked,
-            vectors.shared(requests, turn + 1),
-            vectors.shared(turn, turn - 1),
+            np.diff(self.back, prepend=-1) != 0,  # It opens a session.
+            np.log1p(np.searchsorted(-self.back, -self.back, "right") - 1 - np.arange(len(turns))),  # Turns to its end.
+            np.log1p(commits[-1] - commits),
+            np.log1p([max(turns[-1].end - one.end, 0) / _HOUR for one in turns]),
+            np.log1p(np.append(self.sizes[self.first[1:-1]], 0)),  # The length of the next request.
         ]
-        return np.column_stack([self._own, *columns])
+        last_seen = np.zeros(vectors.width, np.intp)
+        np.maximum.at(last_seen, vectors.columns, turn[vectors.rows])
+        asked = self._own[:, : _KINDS.index("answer") + 1].sum(axis=1)
+        by_passage = [
+            np.log(vectors.textrank(1 / (1 + self._age[turn]) ** 1.5) * len(self.passages) + 0.01),
+            vectors.per_passage(vectors.squares * (last_seen[vectors.columns] > turn[vectors.rows])),  # Said again.
+            np.log1p(vectors.similarity(asked)),
+            np.diff(vectors.starts) / (self.sizes + 10),
+        ]
+        return np.column_stack([self._own, np.column_stack(by_turn)[turn], *by_passage])
 
 
 def _own_features(turn: Turn) -> Floats:
@@ -96,13 +98,15 @@ def _own_features(turn: Turn) -> Floats:
                 *(item.kind == kind for kind in _KINDS),
                 item.place == 0,
                 item.place == item.of - 1,
-                bool(item.block.heading),
                 item.block.shape == "list",
-                item.block.shape == "table",
                 "?" in item.text or "？" in item.text,
-                CODE in item.text or LOG in item.text,
-                bool(turn.commits),
-                bool(turn.reply),
+                *(
+                    bool(turn.commits),
+                    bool(turn.reply),
+                    turn.is_users,
+                    item.block.shape == "table",
+                    item.only_introduces,
+                ),
                 *(size, item.place, item.of, item.text.count("`"), len(items) - number, sizes[0]),
                 *(len(turn.edited), turn.actions),
             )

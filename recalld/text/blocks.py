@@ -17,7 +17,7 @@ _SHORTEST_ITEM = 70  # Bytes. A list's items are never cut shorter, whatever the
 _SHORTEST_ROW = 90  # Bytes. A table whose rows would be cut shorter is left out.
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
-_HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{1,100})(?<![.!?。！？])\*\*$")
+_HEADING = re.compile(r"#{1,6} +(.*)|(\*\*(?:[^*]|\*(?!\*)){1,160}+(?<![.!?。！？])\*\*(?: \(.{1,120}\))?)$")
 _DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?─{5}")
 _LESSON = re.compile(r"(?s)`?★ Insight ─.{0,3000}?\n`?─{5,}+`?")  # Added by an output style that teaches.
 _LINK = re.compile(r"(?<![\w\]`])\[([^\[\]\n]{2,200}+)\]\([^\s()]{1,500}+\)")
@@ -26,6 +26,7 @@ _LOG_LINE = re.compile(
     r"\s*(?:\W?\d{2,4}[-:/]\d\d[-:/]\d\d|at \S+[ :]|File \"|Traceback \(|\w{0,40}(?:Error|Exception)\b:"
     r"|\W?(?:DEBUG|INFO|WARN|ERROR|npm (?:ERR|error|warn))|[\w@./:-]{1,200}:\d+|[$❯➜⏺⎿│┌└├╭╰{}])"
 )
+_SENTENCE_END = re.compile(r"[.!?。！？؟।][\"'”’)]?(?: |$)")
 _NOT_PROSE = re.compile(r"[\d/\\=_{}\[\]<>|;()\"]")
 
 
@@ -55,7 +56,7 @@ def blocks(markdown: str) -> list[Block]:
             text = _LINK.sub(r"\1", _BOLD_OR_CODE.sub(r"\1", text))
         if shape == "heading":
             heading, joins = text.rstrip(":：. "), False
-        elif found and (joins or (shape == "code" and found[-1].heading == heading)):
+        elif found and (joins or (found[-1].heading == heading and _belongs_to(found[-1], shape))):
             last = found[-1]
             found[-1] = last._replace(
                 text=f"{last.text}\n{text}", shape=last.shape if shape in ("code", "prose") else shape
@@ -64,6 +65,13 @@ def blocks(markdown: str) -> list[Block]:
             found.append(Block(heading, text, shape, bool(heading and found and found[-1].heading == heading)))
         joins = shape != "heading" and text.endswith((":", "："))
     return found or ([Block("", heading, "prose")] if heading else [])
+
+
+def _belongs_to(before: Block, shape: Shape) -> bool:
+    """Whether a chunk is code, or a list or table under a title: one line that is no sentence."""
+    if shape in ("list", "table"):
+        return before.shape == "prose" and "\n" not in before.text and not _SENTENCE_END.search(before.text)
+    return shape == "code"
 
 
 def shortened(block: Block, limit: int) -> str:

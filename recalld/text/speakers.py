@@ -19,6 +19,8 @@ def speaker_of(event: Event) -> str:
         return f"Plan ({one_line(event.status, 20)})"
     if event.kind in ("reply", "question"):
         return _agent_name(event.client)
+    if event.kind == "summary":
+        return f"{_agent_name(event.client)}'s recap"
     if event.kind == "note" and event.status == "model":
         return "The model's note"
     return "Someone" if event.foreign else "A script" if event.headless else USER

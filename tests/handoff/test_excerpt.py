@@ -5,6 +5,7 @@ import pytest
 
 from recalld.events import Event
 from recalld.handoff import ranker, vocabulary
+from recalld.handoff.situation import Git
 from recalld.handoff.turns import extended
 from recalld.handoff.vocabulary import DAMPING, Vocabulary, count_terms
 
@@ -205,3 +206,49 @@ def test_textrank_equals_the_dense_one(seed, monkeypatch):
 
     vectors = Vocabulary().vectors({0: count_terms([" ".join(text) for text in texts])})
     assert vectors.textrank(restart) == pytest.approx(dense, abs=1e-6)
+
+
+def test_a_list_that_is_a_turns_outcome_keeps_its_items_whole(project):
+    changes = "\n".join(f"- {paragraph(random.Random(number), 15)}" for number in range(4))
+    session = project.session().user("Rework the shipping rates").edit("rates.py").reply(f"Changes:\n{changes}")
+    session.user("Now show the rates in the cart").edit("cart.py").reply("They are shown.")
+    assert changes in project.text()["Summary"]
+
+
+def test_what_the_user_typed_after_a_paste_is_shown_with_the_request(project):
+    pasted = "\n\n".join(paragraph(random.Random(number), 50) for number in range(9))
+    project.session().user(f"{pasted}\n\nMove this guide to docs/").edit("docs/guide.md").reply(
+        paragraph(random.Random(0), 900)
+    )
+    assert "Move this guide to docs/»" in project.text()["Where we left off"]
+
+
+def test_a_step_that_stands_in_the_head_is_not_repeated_in_the_reply(project):
+    options = "\n".join(f"{number}. {paragraph(random.Random(number))}" for number in (1, 2))
+    project.session().user("Speed up the search").edit("a.py").reply(f"It scans.\n\nOptions:\n{options}\n\nWhich one?")
+    assert project.text()["Where we left off"].startswith(
+        "User: «Speed up the search»\nClaude: It scans.\n[… see Next steps]\n("
+    )
+
+
+def test_a_turn_with_no_reply_shows_how_far_it_got(project):
+    session = (
+        project.session().user("Rebase the wrapping branch").edit("a.py").reply("All 132 tests pass after the rebase.")
+    )
+    session.bash("git status").reply("Let me push.").call("Bash", {"command": "git push -f"}).interrupt()
+    assert "All 132 tests pass after the rebase." in project.text()["Where we left off"]
+
+
+@pytest.mark.parametrize(
+    ("push", "told"), [("git push", True), ("git push 2>&1 | tail -1", False), ("git status", False)]
+)
+def test_a_commit_is_said_to_be_pushed_only_if_that_was_seen(project, push, told):
+    session = project.session().user("Tidy the cart module").edit("cart.py")
+    session.bash("git commit -am Tidy", "[main abc1234] Tidy").bash(push).reply("Done.")
+    assert f"(After the last edit, a commit was made{' and pushed' * told}.)" in project.text()
+
+
+def test_the_pull_request_stands_under_git(project):
+    url = "https://example.com/shop/pull/31"
+    project.session().user("Open a PR for the wrapping").edit("a.py").bash("gh pr create --fill", url).reply("Done.")
+    assert project.text(git=Git("wrapping"))["Git"] == f"`wrapping`, nothing uncommitted. Pull request: {url}\n"

@@ -117,3 +117,16 @@ def test_a_rewound_turn_is_not_current(project):
     text = project.text()
     assert "Wrapping costs two euros" in text
     assert "elm" not in text.lower()
+
+
+def test_a_document_given_to_a_command_is_a_goal_and_proceeding_is_not(project):
+    command = "<command-name>/implement</command-name><command-args>@plans/gift-wrapping.md</command-args>"
+    session = project.session().user(command).edit("checkout.py").reply("Phase 1 is done.")
+    session.user("proceed with phase 2").edit("paper.py").reply("Phase 2 is done.")
+    assert "«/implement @plans/gift-wrapping.md»" in project.text()["Goal"]
+
+
+def test_an_earlier_sessions_goal_is_not_claimed_for_work_on_other_files(project):
+    project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("It is offered.")
+    project.session().user("fix ci").edit("ci.yml").reply("The cache key was wrong.")
+    assert not project.text()["Goal"]

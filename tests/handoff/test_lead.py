@@ -48,7 +48,9 @@ def test_a_parallel_session_is_named(project):
     real_work(project, start="2026-03-01T09:00")
     text = project.text()
     assert "gift wrapping" in text["Goal"]
-    assert "In parallel, Sun 1 Mar: «Translate the receipts into French»" in text["Where we left off"]
+    assert "In parallel" not in text
+    unquoted = project.text(max_input_chars=10)
+    assert "In parallel, Sun 1 Mar: «Translate the receipts into French»" in unquoted["Where we left off"]
     assert "a parallel session\nUser: «Translate the receipts into French»\nClaude: The receipts are" in text["Summary"]
 
 

@@ -197,3 +197,22 @@ def test_an_interrupted_turn_says_so(project):
     assert "«Rename the order states»" in text["Next steps"]
     session.user("carry on").edit("fixtures.py").reply("The states are renamed everywhere.")
     assert not project.text()["Next steps"]
+
+
+def test_a_question_is_not_open_once_the_user_has_typed_after_it(project):
+    session = project.session().user("Merge the wrapping branch").edit("a.py").reply("Merge it without a review?")
+    assert project.text()["Next steps"]
+    session.record("attachment", attachment={"type": "queued_command", "prompt": "yes", "commandMode": "prompt"})
+    assert not project.text()["Next steps"]
+
+
+def test_a_question_that_ends_a_list_of_offers_comes_with_it(project):
+    session = project.session().user("Upgrade the packages").edit("package.json")
+    session.reply("They are upgraded.\n\nDo you want me to:\n1. Commit the lockfile\n2. Open a PR\n\nOr leave that?")
+    assert "2. Open a PR\n  Or leave that?" in project.text()["Next steps"]
+
+
+def test_a_plans_outline_has_its_steps_and_not_what_it_quotes(project):
+    plan = "# Move the guide\n## 1. Copy it\n### 1.1 Front matter\n```\n# Style guide\n```\n## 2. Link it"
+    project.session().user("Move the style guide").call("ExitPlanMode", {"plan": plan}).interrupt()
+    assert ": Move the guide; 1. Copy it; 2. Link it [" in project.text()["Next steps"]

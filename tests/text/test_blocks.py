@@ -74,3 +74,16 @@ def test_any_text_is_split_and_cut(text, limit):
     for block in blocks(without_logs(text)):
         assert not {"«", "\x1b"} & set(block.text)
         assert size(shortened(block, limit)) <= 1.5 * limit
+
+
+def test_a_title_goes_with_the_list_under_it_and_a_sentence_does_not():
+    assert [block.text for block in blocks("**Zone A** (ferry) — costs\n- dues\n\nThat is all.\n\n- Other")] == [
+        "Zone A (ferry) — costs\n- dues",
+        "That is all.",
+        "- Other",
+    ]
+
+
+def test_a_bold_line_with_a_remark_in_brackets_is_a_heading():
+    found = blocks("**1. Dues are doubled**\n\nHalve them.\n\n**2. `*.csv` is stale** (`rates.py:5`)\n\nReload it.")
+    assert [block.heading for block in found] == ["1. Dues are doubled", "2. `*.csv` is stale (`rates.py:5`)"]

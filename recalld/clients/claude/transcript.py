@@ -333,9 +333,6 @@ class Parser:
         return entries
 
 
-Reader = Parser
-
-
 def _sender(record: Record) -> str:
     """Return who a `user` record says that it is from, or "" if it does not say."""
     if record.scheduled_task_id:
