@@ -41,6 +41,7 @@ def test_sigterm_is_a_clean_stop(sandbox):
 def test_without_a_daemon_hooks_succeed_and_the_last_handoff_comes(sandbox, state):
     project = sandbox.project()
     session = project.work(GOAL)
+    eventually(lambda: any(GOAL in copy.read_text() for copy in sandbox.state.glob("handoffs/[!.]*")))
     pid = sandbox.status()["pid"]
     os.kill(pid, signal.SIGSTOP if state == "frozen" else signal.SIGKILL)
     python = "" if state == "uninstalled" else sys.executable

@@ -119,6 +119,10 @@ def test_the_event_loop_touches_no_file(local, monkeypatch):
         client = project.client
         for command in (client.status, client.import_, client.show, client.log, client.report, client.pause):
             command()
+        for command in (client.unpause, client.sessions, client.standup, client.import_all, client.fresh, client.adopt):
+            command()
+        client.why("."), client.resume(), client.note("Keep the header"), client.goal("Ship it")
+        client.export(local.path / "export"), client.import_([local.path / "export"]), client.share("Ada")
         client.search("csv", all=True)
         client.forget("orders", yes=True)
         local.portal.call(local.daemon.projects.expire)
