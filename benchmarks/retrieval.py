@@ -23,10 +23,8 @@ from typing import Any
 
 import msgspec
 
-from recalld.clients.claude.transcript import Parser
 from recalld.events import Event
-from recalld.privacy.filter import PrivacyFilter
-from recalld.privacy.redact import redact
+from recalld.intake.files import events_in
 from recalld.search import Index, Query
 from recalld.search.passages import passages
 from recalld.text.words import STOP_WORDS, words
@@ -50,23 +48,12 @@ def show(name: str, results: Sequence[Sequence[bool]]) -> None:
     print(f"{name:40}{len(results):>8}{first:>8.1f}{five:>8.1f}")
 
 
-def events_in(lines: Iterable[bytes], session: str, seen: set[str]) -> list[Event]:
-    """Return what the history would hold of a Claude Code session, without what a session in `seen` had."""
-    parser, privacy, events = Parser(session, "/project"), PrivacyFilter(redact), []
-    for entry in [entry for line in lines for entry in parser.feed(line)] + parser.finish():
-        keys = {entry.key, entry.original or entry.key}
-        if (admitted := privacy.admit(entry.event)) and seen.isdisjoint(keys):
-            events.append(admitted)
-        seen.update(keys)
-    return events
-
-
 def read_project(folder: Path) -> Sessions:
     taken: set[str] = set()
     sessions = []
     for path in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.xz")]):
         data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-        sessions.append(events_in(filter(None, data.split(b"\n")), path.name.partition(".")[0], taken))
+        sessions.append(events_in(filter(None, data.split(b"\n")), path.name.partition(".")[0], "/project", taken))
     return [events for events in sessions if events]
 
 
