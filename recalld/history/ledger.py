@@ -118,6 +118,7 @@ class Ledger:
         self._unsorted = bytearray()
 
     def apply(self, line: Line) -> None:
+        """Add a line's effect to the state in memory."""
         if isinstance(line, Take):
             self.cursors |= line.cursors
             self.seals |= line.seals

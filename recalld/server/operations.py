@@ -92,6 +92,8 @@ async def _dispatch(call: Call, request: protocol.ProjectRequest) -> Any:
 
 
 class Operations:
+    """Finds a request's project, takes in its waiting turns, and runs the command."""
+
     def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry, tasks: Tasks) -> None:
         self._projects, self._sessions, self._tasks = projects, sessions, tasks
 

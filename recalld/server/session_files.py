@@ -25,6 +25,8 @@ class _Spooled(Hook, tag="hook", forbid_unknown_fields=False): ...
 
 
 class SessionFiles:
+    """Keeps each session's `SessionRef` on disk, so that the next daemon can go on with it."""
+
     def __init__(self, home: Path) -> None:
         self._following, self._ended, self.spool = home / "following", home / "ended", home / "spool"
 

@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 
 class Tasks:
+    """Starts tasks that end with the daemon at the latest, and runs blocking work in threads."""
+
     def __init__(self, group: TaskGroup) -> None:
         self._group = group
         self._threads = anyio.CapacityLimiter(256)  # A dead mount holds one thread for each of its events.

@@ -57,6 +57,7 @@ class Repository:
         self._filters: set[str] = set()
 
     def branch(self) -> str:
+        """Return the branch that is checked out; empty if there is none."""
         seen = [stamp(path) for path in git_state_files(self._checkout)]
         if seen != self._seen:
             top = self._checkout.top
@@ -67,6 +68,7 @@ class Repository:
         return self._branch
 
     def state(self, clean: Callable[[str], str]) -> Git | None:
+        """Return the branch, latest commits and uncommitted files, passed through `clean`; None outside git."""
         if not self._checkout.git_dir:
             return None
         branch = self.branch()

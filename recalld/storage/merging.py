@@ -59,6 +59,7 @@ class Merge:
         self.forgotten = 0  # Texts and sessions that only the export knew to be forgotten.
 
     def run(self, purge_caches: Callable[[], None]) -> None:
+        """Apply what the export has forgotten and paused, then add its sessions."""
         store, state = self._store, self._store.state
         store.create(history=bool(self._export.sizes))
         news = list(store.ledger.lines_to_add(self._export.ledger))

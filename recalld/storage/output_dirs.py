@@ -26,6 +26,8 @@ _IGNORE_OWN = "".join(f"/{name}\n" for name in OWN_NAMES)
 
 
 class OutputDirs(NamedTuple):
+    """A project's output folder, and the folder in it that holds this user's files."""
+
     output: Folder  # As configured.
     own: Folder  # Where history.md is.
     tracked: frozenset[str]  # What git tracks in `output`, relative to it and in lower case.
