@@ -49,19 +49,14 @@ def read_project(folder: Path) -> list[Session]:
 
 
 def moments(project: Sequence[Session], labels: Sequence[Json]) -> Iterator[Moment]:
-    """The moments at which facts were labelled. The last two passages that state each fact are wanted.
-
-    A remark between tool calls is often overtaken, so it is wanted only where nothing else states the fact.
-    """
+    """The moments at which facts were labelled. The last two passages that state each fact are wanted."""
     facts = {(label["session"], label["lines"]): label["facts"] for label in labels}
     stops = {name: [line for session, line in facts if session == name] for name, _ in project}
     for name, line, window in _windows(project, stops):
         texts = [_plain(passage.quoted()) for passage in window.passages]
         wanted = np.zeros(len(texts))
         for fact in facts[name, line]:
-            stating = [number for number, text in enumerate(texts) if _states(text, fact)]
-            settled = [number for number in stating if window.passages[number].kind != "remark"]
-            wanted[(settled or stating)[-2:]] = 1
+            wanted[[number for number, text in enumerate(texts) if _states(text, fact)][-2:]] = 1
         yield Moment(window.passage_features(), wanted)
 
 

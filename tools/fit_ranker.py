@@ -10,7 +10,7 @@ import numpy as np
 from tools.corpus import Json, Moment, moments, read_project
 
 WEIGHTS = Path(__file__).parents[1] / "recalld/handoff/weights.json"
-UNITS, PENALTY = 8, 2e-3  # Of the hidden layer; on its large weights.
+UNITS, PENALTY = 4, 4e-3  # Of the hidden layer; on its large weights.
 
 
 def fit(examples: Sequence[Moment]) -> Json:

@@ -23,7 +23,9 @@ _NEW_SENTENCE = re.compile(r"(?<=[.!?:。])\n|\n(?![a-z])")
 _TOKEN = re.compile(r"(\d{1,5})\.([0-9a-f]{6})(?:\.([\w-]{1,16}))?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _ID = re.compile(r"\s*\\?\[(\w{4,6})\\?\]")
-_DATE = re.compile(r"\s*\((?:pinned (?:by the model, )?)?[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?\)")
+_DATE = re.compile(
+    r"\s*\((?:pinned (?:by the model, )?)?[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?(?:; \d+ commits? since)?\)"
+)
 _MOVABLE = 20  # Letters. A shorter line is recognised only in its place, since it could be part of another.
 _ALIKE = 0.3  # New text whose length is this close to that of a missing line is that line, changed.
 

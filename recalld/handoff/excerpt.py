@@ -15,18 +15,20 @@ from recalld.text.sentences import sentences
 
 MOVED = "[… see Next steps]"
 
-_LAST_REPLY = 2000  # Bytes of it that are kept whatever the ranker says.
+_LAST_REPLY = 2400  # Bytes of it that are kept whatever the ranker says.
 _LAST_REMARKS = 3  # Shown of a last turn that has no reply.
-_LATEST_TURNS = 1  # Before the last. They are always shown, since they may overturn what was said earlier.
-_RECAP_TURNS = 8  # The last ones, in which the latest recap is always shown.
+_LATEST_TURNS = 5  # Before the last. They are always shown, since they may overturn what was said earlier.
+_RECAP_TURNS = 2  # The last ones, whose latest recap is shown. An older recap has been overtaken.
 _LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.
 _HEADING = 45  # Bytes of the line that opens a session.
 _LEAST_ROOM = 60
 _SIZE_POWER = 0.7  # Below 1, so that a long passage is not charged in full for its length.
 _CLUTTER = 100  # Bytes added to each passage's cost, so that a few long ones go before many scraps.
+_TURN_BYTES = 2000  # Once so much of a turn is shown, the rest of it is worth half.
+_EARLIER_SESSION = 0.4  # Scales the chances of its passages, which need more context and are more often stale.
 _SAID = 0.3  # What is left of a term's weight each time that the page uses it.
 _LEAST_NOVELTY = 0.35  # The share of a passage's weight that must be left.
-_LEAST_CHANCE = 0.01
+_LEAST_CHANCE = 0.005
 _MISSES = 4  # Passages that do not fit, after which filling stops.
 
 
@@ -43,8 +45,11 @@ class Excerpt:
         self.texts: Texts = {}
         self._before: list[Texts] = []  # The texts before each addition.
         self._unsaid = np.ones(window.vectors.width)  # Falls for each term as the page uses it.
+        self._spent = np.zeros(len(window.turns))  # Bytes that are shown of each turn.
         self._chances = ranker.PASSAGES.chances(window.passage_features())
-        self._takeable = self._chances >= _LEAST_CHANCE
+        self._chances *= np.where(window.back[window.turn_of] > 0, _EARLIER_SESSION, 1)
+        self._takeable = np.array([one.kind != "recap" and not one.only_introduces for one in window.passages])
+        self._takeable &= self._chances >= _LEAST_CHANCE
         self._needs = Needs(window, self._chances, self._goal, self.texts)
         self._take(self._last_turn(above))
         self._before.clear()
@@ -52,7 +57,8 @@ class Excerpt:
         own = np.flatnonzero(window.back == window.back[-1]).tolist()
         for number in [number for turn in own[-_RECAP_TURNS:] for number in window.numbers(turn, "recap")][-1:]:
             self._take_if_allowed(self._needs.of_passage(number))
-        for turn in [*own[-1 - _LATEST_TURNS : -1], *([goal.turn] if goal else []), *window.parallel_ends]:
+        latest = own[-1 - _LATEST_TURNS : -1][::-1]
+        for turn in [*latest[:1], *([goal.turn] if goal else []), *latest[1:], *window.parallel_ends]:
             self._take_if_allowed(self._needs.of_turn(turn, whole=goal is not None and turn == goal.turn))
 
     def fill(self, room: int) -> None:
@@ -71,6 +77,7 @@ class Excerpt:
             novelty = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
             fits = self._takeable & (cost <= room + _LEAST_ROOM) & (novelty > _LEAST_NOVELTY)
             worth = self._chances * novelty / (cost + _CLUTTER) ** _SIZE_POWER * fits
+            worth /= 1 + self._spent[window.turn_of] / _TURN_BYTES
             while worth[best := int(worth.argmax())] and misses < _MISSES:
                 worth[best] = self._takeable[best] = False
                 wanted = self._needs.of_passage(best)
@@ -137,6 +144,7 @@ class Excerpt:
             if self.texts.get(number) == MOVED or len(text) <= len(self.texts.get(number, "")):
                 continue
             self.texts[number] = text
+            self._spent[window.turn_of[number]] += size(text)
             if text == MOVED or number == self._goal or len(text) >= len(window.passages[number].text):
                 self._takeable[number] = False
                 self._unsaid[vectors.columns[vectors.terms_of(number)]] *= _SAID

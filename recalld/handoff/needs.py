@@ -10,12 +10,12 @@ from recalld.handoff.window import Window
 
 Texts = dict[int, str]  # What is shown of passages, by their number in the window.
 
-OUTCOME = 240  # Bytes of a paragraph that stands for its reply.
+OUTCOME = 200  # Bytes of a paragraph that stands for its reply.
 REQUEST = 260  # Bytes of a request that is shown only for the sake of what follows it.
 OUTCOME_KINDS: tuple[Kind, ...] = ("reply", "commit")
 
 _GOAL_AGAIN = 110  # Bytes of a request that the head has quoted as the goal.
-_SHORT_REQUEST = 3  # Terms. With fewer, a request leans on the reply before it.
+_SHORT_REQUEST = 5  # Terms. With fewer, a request leans on the reply before it.
 _PICKS_FROM_A_LIST = re.compile(r"(?<![\w#])(?:\d|[A-D])\b|(?i:\b(?:all|both|these|those|them)\b)")
 
 
@@ -85,8 +85,7 @@ class Needs:
         if not outcomes or any(number in self._shown for number in outcomes):
             return {}
         best = max(outcomes, key=self._worth_as_outcome)
-        passage = window.passages[best]
-        return {best: window.shortened(best, OUTCOME) if passage.block.shape == "prose" else passage.text}
+        return {best: window.shortened(best, OUTCOME if window.passages[best].block.shape == "prose" else 2 * OUTCOME)}
 
     def _worth_as_outcome(self, number: int) -> float:
         """Score a passage as its turn's outcome: higher for a commit or a reply's opening, lower for a long list."""

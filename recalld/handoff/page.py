@@ -130,10 +130,12 @@ class _Page:
             self.parts[GOAL] = [f"«{one_line(stated.text, 3000)}» ({work.day(stated.at)})"] if stated.text else []
             self._headline = one_line(stated.text, 90)
             return aim and aim._replace(is_clear=False)
-        if turn and aim:
+        if window and turn and aim:
             request = turn.passages.items[0]
             speaker = "" if request.speaker == "User" else f"{request.speaker}: "
-            line = f"{speaker}{request.quoted(one_line(request.text, _GOAL_BYTES))} ({work.day(turn.start)})"
+            commits = sum(len(later.commits) for later in window.turns[aim.turn :])
+            when = work.day(turn.start) + f"; {counted(commits, 'commit')} since" * bool(commits)
+            line = f"{speaker}{request.quoted(one_line(request.text, _GOAL_BYTES))} ({when})"
             self.parts[GOAL] = [line] if aim.is_clear else []
             self._headline = one_line(request.text, 90)
         return aim

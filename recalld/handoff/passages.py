@@ -18,7 +18,7 @@ from recalld.text.speakers import speaker_of
 Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "recap"]
 
 _BLOCK_BYTES = 800  # A longer block is shortened.
-_SECTION_BYTES = 600
+_SECTION_BYTES = 700
 _REQUEST_BYTES = 420
 _REMARKS = 2  # Kept of what the model said on the way to its closing reply.
 _REMARK_BYTES = 100  # What is shorter, between two tool calls, only announces the next.
@@ -30,6 +30,7 @@ _ERROR_LINE = re.compile(
     r"(?m)^(?!\s*at )[^\n]{0,80}?(?:Error|error|ERROR|ERR_\w+|Exception|FAIL(?:ED)?|panic)\b[:\] ][^\n]{12,}"
 )
 _LEAD_IN_ENDS = tuple(colon + rest for colon in ":：" for rest in ("", f"\n{CODE}", f" {TABLE}"))
+_NUMBERED = re.compile(r"\W{0,3}\d+[.):]")
 _LEFT_OUT = re.compile(f"{re.escape(CODE)}|{re.escape(LOG)}")
 
 
@@ -156,11 +157,12 @@ def _split(kind: Kind, speaker: str, text: str) -> list[Passage]:
 
 
 def _joined(found: list[Block]) -> list[Block]:
-    """Join the blocks under one heading while they are short, since each leans on the one before."""
+    """Join the blocks under a numbered heading, such as a finding and its fix, while they are short."""
     joined = found[:1]
     for block in found[1:]:
         last = joined[-1]
-        if block.further_down and size(last.text) + size(block.text) <= _SECTION_BYTES and not cues.asks(block.text):
+        is_item = block.further_down and _NUMBERED.match(block.heading)
+        if is_item and size(last.text) + size(block.text) <= _SECTION_BYTES and not cues.asks(block.text):
             shape = block.shape if last.shape == "prose" else last.shape
             joined[-1] = last._replace(text=f"{last.text}\n{block.text}", shape=shape)
         else:

@@ -109,15 +109,13 @@ def files(work: Work) -> list[str]:
 
 
 def git(work: Work) -> list[str]:
-    """The branch, what is uncommitted, the pull request, and the commits that the leading session does not know."""
+    """The branch, what is uncommitted, and the commits that the leading session does not know."""
     if not (state := work.situation.git):
         return []
-    opened = [event for turn in work.turns if "pr" in turn.kinds for event in turn.events if event.kind == "pr"]
     where = f"`{one_line(state.branch, 100)}`" if state.branch else "Detached HEAD"
     paths = one_line(", ".join(path for _, path in state.changed[:8]), 200)
     changed = f"{counted(len(state.changed), 'uncommitted file')}: {paths}" if paths else "nothing uncommitted"
-    request = "".join(f" Pull request: {one_line(event.text, 120)}" for event in opened[-1:])
-    return [f"{where}, {changed}.{request}", *commits_since(work, work.lead.end if work.lead else work.after)]
+    return [f"{where}, {changed}.", *commits_since(work, work.lead.end if work.lead else work.after)]
 
 
 def commits_since(work: Work, at: int) -> list[str]:

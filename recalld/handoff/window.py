@@ -69,6 +69,7 @@ class Window:
         by_turn = [
             np.log1p(self._age),
             self._age == 0,
+            self._age == 1,
             np.log1p(back),
             back == 0,
             np.diff(self.back, prepend=-1) != 0,  # It opens a session.
@@ -84,6 +85,7 @@ class Window:
             np.log(vectors.textrank(1 / (1 + self._age[turn]) ** 1.5) * len(self.passages) + 0.01),
             vectors.per_passage(vectors.squares * (last_seen[vectors.columns] > turn[vectors.rows])),  # Said again.
             np.log1p(vectors.similarity(asked)),
+            np.log1p(vectors.similarity((self._age[turn] <= 1).astype(np.float64))),
             np.diff(vectors.starts) / (self.sizes + 10),
         ]
         return np.column_stack([self._own, np.column_stack(by_turn)[turn], *by_passage])

@@ -93,3 +93,10 @@ def test_an_emptied_cut_or_overwritten_file_removes_nothing(page):
     assert edited(page, lambda text: "Deploy on Mondays") == Edits(True, notes=["Deploy on Mondays"])
     assert edited(page, lambda text: text.partition("## Standing")[0], whole=False) == Edits(True)
     assert edited(page, lambda text: text + "".join(f"Pasted line {n}\n" for n in range(60))) == Edits(True)
+
+
+def test_a_reworded_goal_loses_its_date_and_count_of_commits(project):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py")
+    session.bash("git commit -am Wrap", "[main abc1234] Wrap").reply("It is offered.")
+    edits = edited(project.handoff(), lambda text: text.replace("gift wrapping", "gift cards", 1))
+    assert edits.goal == "Add gift cards to the checkout"

@@ -5,7 +5,6 @@ import pytest
 
 from recalld.events import Event
 from recalld.handoff import ranker, vocabulary
-from recalld.handoff.situation import Git
 from recalld.handoff.turns import extended
 from recalld.handoff.vocabulary import DAMPING, Vocabulary, count_terms
 
@@ -71,12 +70,12 @@ def paragraph(rng, words=24):
     return " ".join("".join(rng.choices("bcdfgklmnprtvz", k=6)) for _ in range(words)).capitalize() + "."
 
 
-def long_work(project, sessions=5):
+def long_work(project, sessions=5, length=10):
     """Sessions of turns that look alike but for their place. Returns each turn's request, remark and reply."""
     rng, turns = random.Random(5), []
     for _ in range(sessions):
         session = project.session()
-        for _ in range(10):
+        for _ in range(length):
             turns.append([paragraph(rng, 8), paragraph(rng), paragraph(rng)])
             session.user(turns[-1][0]).reply(turns[-1][1]).edit("rates.py").reply(turns[-1][2])
     return turns
@@ -85,9 +84,9 @@ def long_work(project, sessions=5):
 def test_the_ranker_prefers_recent_replies_and_without_its_weights_it_does_not(project, monkeypatch):
     def recent_replies_shown():
         text = project.text()
-        return sum(reply in text for _, _, reply in turns[-10:-5])  # The five after these are shown in any case.
+        return sum(reply in text for _, _, reply in turns[-11:-6])  # The six after these are shown in any case.
 
-    turns = long_work(project)
+    turns = long_work(project, sessions=1, length=45)
     assert recent_replies_shown() >= 4
     fitted = ranker.PASSAGES
     monkeypatch.setattr(ranker, "PASSAGES", ranker.Ranker((0 * fitted.hidden).tolist(), (0 * fitted.output).tolist()))
@@ -248,7 +247,10 @@ def test_a_commit_is_said_to_be_pushed_only_if_that_was_seen(project, push, told
     assert f"(After the last edit, a commit was made{' and pushed' * told}.)" in project.text()
 
 
-def test_the_pull_request_stands_under_git(project):
-    url = "https://example.com/shop/pull/31"
-    project.session().user("Open a PR for the wrapping").edit("a.py").bash("gh pr create --fill", url).reply("Done.")
-    assert project.text(git=Git("wrapping"))["Git"] == f"`wrapping`, nothing uncommitted. Pull request: {url}\n"
+def test_a_numbered_finding_stays_with_its_fix():
+    reply = (
+        "**1. Dues are doubled**\n\nThey are added twice.\n\nFix: add them once.\n\n## Nits\n\nA typo.\n\nA long line."
+    )
+    (turn,) = extended([], [Event("prompt", 0, "Review the rates"), Event("reply", 1, reply)])
+    texts = [passage.text for passage in turn.passages.items[1:]]
+    assert texts == ["They are added twice.\nFix: add them once.", "A typo.", "A long line."]

@@ -130,3 +130,9 @@ def test_an_earlier_sessions_goal_is_not_claimed_for_work_on_other_files(project
     project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("It is offered.")
     project.session().user("fix ci").edit("ci.yml").reply("The cache key was wrong.")
     assert not project.text()["Goal"]
+
+
+def test_a_goal_says_how_many_commits_were_made_since(project):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py")
+    session.bash("git commit -am Wrap", "[main abc1234] Wrap").reply("It is offered.")
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; 1 commit since)"

@@ -41,3 +41,9 @@ def test_an_earlier_session_is_told_by_its_recap_without_the_step(project, sessi
     summary = project.text(max_input_chars=10)["Summary"]
     assert f'Sun 1 Mar: Claude\'s recap: "{STATE}"' in summary
     assert STEP not in summary
+
+
+def test_a_recap_that_later_turns_have_overtaken_is_left_out(project, session):
+    recap(session)
+    session.turn("Make the wrapping free for members").turn("Show the price of wrapping in the cart")
+    assert STATE not in project.text()
