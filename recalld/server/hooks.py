@@ -103,28 +103,36 @@ class Hooks:
         return await self._tasks.in_thread(partial(offline_handoff.context, self._projects.home, checkout))
 
     async def _start(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
-        handoff = await self._handoff(event, handle, checkout)
+        def for_agent(whole: Handoff | None) -> tuple[str, Handoff | None]:
+            """Return the whole text, and the hand-off less what the agent loads by itself. Blocking."""
+            if not whole:
+                return "", None
+            return whole.markdown, without_loaded_instructions(whole, adapter, Path(event.directory), checkout.root)[0]
+
+        def from_cache() -> tuple[str, Handoff | None] | None:
+            """Do it all in one visit to a thread: on a busy machine each visit can wait for milliseconds."""
+            cached = self._sessions.is_settled() and handle.snapshot.current_handoff(checkout, handle.sessions)
+            return for_agent(cached.handoff) if cached else None
+
+        may_reuse = event.source in _FRESH and not handle.status()["last_error"]
+        found = await self._tasks.in_thread(from_cache) if may_reuse else None
+        if not found:
+            found = await self._tasks.in_thread(partial(for_agent, await self._handoff(event, handle, checkout)))
+        text, handoff = found
         notices = hook_output.status_notices(handle.status())
         if event.attended and event.kind == "start" and pending_notices(handle.snapshot.record):
             with suppress(DaemonError):
                 notices += await handle.submit(lambda project: take_notices(project.state), Priority.HOOK)
         config = handle.snapshot.config
-        given = handoff.markdown if handoff and config.on_start != "off" else ""
+        given = text if config.on_start != "off" else ""
         _remember(self._given, event.session, given if event.source in _FRESH else None)
-        if handoff:
-            known = partial(without_loaded_instructions, handoff, adapter, Path(event.directory), checkout.root)
-            handoff, _ = await self._tasks.in_thread(known)
         asks = event.attended and event.source == "startup"
         return hook_output.at_start(handoff, config, asks=asks, now=clock.now(), notices=notices)
 
     async def _handoff(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Handoff | None:
-        """Return the hand-off for a session that starts now. An error is left for the project's status to tell."""
+        """Make the hand-off for a session that starts now. An error is left for the project's status to tell."""
         enough = time.monotonic() + _IN_TIME * _DIGESTING
         await self._sessions.settled(_IN_TIME * _DIGESTING)
-        if event.source in _FRESH and not handle.status()["last_error"]:
-            cached = await self._tasks.in_thread(partial(handle.snapshot.current_handoff, checkout, handle.sessions))
-            if cached:
-                return cached.handoff
         with suppress(DaemonError):
             await handle.catch_up(Priority.HOOK)
         try:

@@ -83,6 +83,10 @@ class SessionRegistry:
             with anyio.CancelScope(deadline=min(deadline, last)):
                 await routed.wait()
 
+    def is_settled(self) -> bool:
+        """Whether `settled` would find nothing to wait for. Blocking."""
+        return not (self.files.spooled() or self._routing)
+
     def save_unsaved(self) -> None:
         for session in list(self._unsaved):
             self._route_later(partial(self._route, session, lambda known: known, news=False))
