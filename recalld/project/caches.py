@@ -56,18 +56,16 @@ class Caches:
         """Drop the sessions that were edited or removed, leaving none of their bytes on disk."""
         self.take_deferred()
         self.memory.drop_changed()
-        self._save()
+        self.save()
         if (self._store.state.caches / "search").names():
             self.index.drop_changed()
 
-    def close(self, *, save: bool) -> None:
-        if save:
-            self._save()
+    def close(self) -> None:
         for cache in filter(None, (self._memory, self._index)):
             cache.close()
         self._memory = self._index = None
 
-    def _save(self) -> None:
+    def save(self) -> None:
         with suppress(OSError, DaemonError):  # A cache that is not saved is rebuilt.
             self.take_changes()
             self._store.save_catalog()

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -99,7 +100,8 @@ class Project:
         if self.is_open:
             if save:
                 self.save_handoffs()
-            self.caches.close(save=save)
+                self._unless_moved(self.caches.save)
+            self.caches.close()
         self._team, self._repositories = Team(self.clean), {}
 
     def purge_caches(self) -> None:
@@ -207,12 +209,20 @@ class Project:
     def save_handoffs(self) -> None:
         """Write the shim's copies of the hand-offs made since the last call, and the record. Needs no `run`."""
         while self._unsaved:
-            checkout, made = self._unsaved.popitem()
-            with suppress(OSError, DaemonError):  # The shim can tell an older copy by its stamps.
-                offline_handoff.write_copy(self.home, checkout, made, self.config, self.state.record)
-                if self.store.exists:
-                    self.state.save()
+            self._unless_moved(partial(self._save_handoff, *self._unsaved.popitem()))
         self._publish()
+
+    def _save_handoff(self, checkout: Checkout, made: CachedHandoff) -> None:
+        with suppress(OSError, DaemonError):  # The shim can tell an older copy by its stamps.
+            offline_handoff.write_copy(self.home, checkout, made, self.config, self.state.record)
+            if self.store.exists:
+                self.state.save()
+
+    def _unless_moved(self, save: Callable[[], None]) -> None:
+        """Write to the state from outside `run`. A project that has moved takes its state along, under this lock."""
+        with self.store.dirs.own.locked():
+            if self.root.is_dir():
+                save()
 
     def _open(self) -> OutputDirs:
         if not self.root.is_dir():

@@ -45,7 +45,8 @@ class IgnoreLines:
     def update(self, dirs: OutputDirs, record: ProjectRecord) -> bool:
         """Add the lines wherever they are missing, with a notice in the record. Return whether it had to look."""
         main = self._main
-        if self._stamps(dirs) == self._seen and time.monotonic() < self._expires:
+        stamps = self._stamps(dirs)  # From before the files are read, since git may change them meanwhile.
+        if stamps == self._seen and time.monotonic() < self._expires:
             return False
         if main.git_dir and any(stamp(main.git_dir / name) for name in _GIT_AT_WORK):
             return False
@@ -53,7 +54,7 @@ class IgnoreLines:
         for folder, name in self._files:
             if (notice := _add_lines(folder, name, dirs, record)) and notice not in record.notices:
                 record.notices.append(notice)
-        self._seen, self._expires = self._stamps(dirs), time.monotonic() + _RELIST_SECONDS
+        self._seen, self._expires = stamps, time.monotonic() + _RELIST_SECONDS
         return True
 
     def _stamps(self, dirs: OutputDirs) -> object:

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from contextlib import suppress
 from functools import partial
 
 import anyio
@@ -89,10 +90,32 @@ def test_no_task_outlives_its_project(local):
     local.project("unused").client.check()
     assert len(project_tasks(local)) == 4
     unused = local.daemon.projects.handles[local.path / "unused"]
-    local.portal.call(unused.worker.submit_unopened, Project.close)
-    eventually(lambda: local.portal.call(local.daemon.projects.expire) or len(project_tasks(local)) == 2)
+
+    def expired():
+        with suppress(DaemonError):  # The watcher may have woken it since the last try.
+            local.portal.call(unused.worker.submit_unopened, Project.close)
+        local.portal.call(local.daemon.projects.expire)
+        return len(project_tasks(local)) == 2
+
+    eventually(expired)
     local.stop()
     assert project_tasks(local) == []
+
+
+@pytest.mark.parametrize("late_job", [Project.save_handoffs, Project.close])
+def test_a_late_job_leaves_no_state_for_a_project_that_has_moved(local, late_job):
+    shop = local.project()
+    shop.work(GOAL)
+    local.stop()
+    old, new = (
+        Project(local.state, ProjectRecord(str(root)), Settings(local.state, root), {})
+        for root in (shop.root, local.path / "moved")
+    )
+    old.run(lambda project: project.refresh(None, write=True))
+    shop.root.rename(new.root)
+    state = new.run(lambda project: project.state.folder.path)
+    late_job(old)
+    assert list(local.state.glob("projects/*")) == [state]
 
 
 def test_the_event_loop_touches_no_file(local, monkeypatch):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from recalld.storage import packagers
 from recalld.storage.checkout import Checkout
 from recalld.storage.output_dirs import resolve_output_dirs
 from recalld.storage.packagers import IgnoreLines
@@ -94,6 +95,17 @@ def test_the_lines_come_back_after_an_accident(local, accident):
     project.work("Next", session=session)
     assert (project.root / ".gitignore").read_text() == f"dist\n\n{GIT}"
     assert (project.root / ".dockerignore").read_text() == DOCKER
+
+
+def test_a_file_that_is_reset_just_after_it_was_read_is_read_again(tmp_path, monkeypatch):
+    main, file, add_lines = Checkout(tmp_path, tmp_path, None), tmp_path / ".dockerignore", packagers._add_lines
+    lines, dirs, record = IgnoreLines(main), resolve_output_dirs(main, ".recall"), ProjectRecord(str(tmp_path))
+    file.write_text(DOCKER)
+    with monkeypatch.context() as patched:
+        patched.setattr(packagers, "_add_lines", lambda *given: (add_lines(*given), file.write_text(""))[0])
+        lines.update(dirs, record)
+    lines.update(dirs, record)
+    assert file.read_text() == DOCKER
 
 
 def test_no_file_changes_during_a_bisect(local):
