@@ -20,6 +20,7 @@ from recalld.storage.checkout import Checkout
 
 _SECONDS = 5
 _MAX_CHANGED = 500
+_CHECKOUT_SECONDS = 5  # An older index lock is a stale one.
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
@@ -34,6 +35,12 @@ def git_state_files(checkout: Checkout) -> list[str]:
     """Return files of which one changes with every commit, checkout, reset and `git add`."""
     names = ("HEAD", "logs/HEAD", "index", "reftable/tables.list")
     return [f"{checkout.git_dir}/{name}" for name in names] if checkout.git_dir else []
+
+
+def is_writing(checkout: Checkout) -> bool:
+    """Tell whether git may be changing the checkout's files at this moment."""
+    lock = stamp(f"{checkout.git_dir}/index.lock")
+    return bool(lock) and time.time() - lock[2] / 1e9 < _CHECKOUT_SECONDS
 
 
 class Blame(NamedTuple):

@@ -52,6 +52,8 @@ class IgnoreLines:
             return False
         self._files = _ignore_files(main)
         for folder, name in self._files:
+            if git.is_writing(main):  # It would write over the start of lines added to a file that it has just made.
+                return True
             if (notice := _add_lines(folder, name, dirs, record)) and notice not in record.notices:
                 record.notices.append(notice)
         self._seen, self._expires = stamps, time.monotonic() + _RELIST_SECONDS

@@ -31,8 +31,6 @@ from recalld.storage.state_dir import ProjectRecord, StateDir, known
 
 SAVE_SECONDS = 0.2  # An editor may move a file away before it writes the new one, or `git clean` be half done.
 
-_CHECKOUT_SECONDS = 5  # An older index lock is a stale one.
-
 
 class VanishedFiles:
     """Times how long the project's files have been missing, so that a save in progress is not taken for a loss."""
@@ -52,8 +50,7 @@ class VanishedFiles:
 
 def await_git(main: Checkout, state: StateDir, dirs: OutputDirs) -> None:
     """Raise RetryLater if git may have just checked out the history: until `dirs` show that, it looks like an edit."""
-    lock = stamp(f"{main.git_dir}/index.lock")
-    busy = (lock and time.time() - lock[2] / 1e9 < _CHECKOUT_SECONDS) or dirs.git_index != index_stamp(main)
+    busy = git.is_writing(main) or dirs.git_index != index_stamp(main)
     if busy and not state.mirrors(HISTORY, dirs.own.stamp(HISTORY)):
         raise RetryLater("git is changing the project's files; try again in a moment")
 

@@ -1,5 +1,8 @@
 """Docker builds and Python sdists leave the history out."""
 
+import os
+import time
+
 import pytest
 
 from recalld.storage import packagers
@@ -106,6 +109,18 @@ def test_a_file_that_is_reset_just_after_it_was_read_is_read_again(tmp_path, mon
         lines.update(dirs, record)
     lines.update(dirs, record)
     assert file.read_text() == DOCKER
+
+
+def test_no_file_changes_while_git_holds_its_index_lock(local):
+    project, lock = local.project(), local.path / "shop/.git/index.lock"
+    project.commit({"Dockerfile": "", ".dockerignore": ""})
+    lock.touch()
+    os.utime(lock, (time.time() + 600,) * 2)  # So that it does not become stale during the test.
+    project.work("Add CSV export to the orders page")
+    assert (project.root / ".dockerignore").read_text() == ""
+    lock.unlink()
+    project.client.check()
+    assert (project.root / ".dockerignore").read_text() == DOCKER
 
 
 def test_no_file_changes_during_a_bisect(local):
