@@ -111,3 +111,9 @@ def test_the_original_plugins_short_id_and_the_full_one_name_one_session():
     assert sessions_starting(names, "12345") == sessions_starting(names, "12345678-aa") == [names[:2]]
     assert sessions_starting(names, "1234") == [names[:2], names[2:]]
     assert sessions_starting(names, "9") == []
+
+
+def test_a_text_is_parsed_alike_however_it_is_cut(monkeypatch):
+    events = [Event("prompt", 1000, "One\n\nTwo", session="s"), Event("run", 2000, "make", "failed", "", "A\nB", "s")]
+    monkeypatch.setattr("recalld.history.parse._AT_ONCE", 1)
+    assert parse(render(events)) == events
