@@ -13,9 +13,11 @@ from recalld.text.shell import check_kind, steps
 
 _COMMIT = ("git commit",)
 _KEPT = 8  # Failures, and passes, of one session.
-_NEVER_RAN = re.compile(r"(?i)command not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out")
+_NEVER_RAN = re.compile(
+    r"(?i)command (?:\S+ )?not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out"
+)
 _NAMES_A_FAULT = re.compile(r"FAIL|\(fail\)|\d fail|(?i:assert)|[✗✕●×]|not ok|panic|\w[:(]\d+[:,]|error\[|^E {3}")
-_RUNS_NOTHING = re.compile(r" --?(?:collect-only|co|no-run|list\w*|dry-run)\b")
+_RUNS_NOTHING = re.compile(r" --?(?:collect-only|co|no-run|list\w*|dry-run|version|help)\b")
 _FOLDER = re.compile(r"""^\(?cd ["']?([^\s"'&;]*[^\s"'&;/])""")
 _LAUNCHERS = frozenset({"python", "python3", "uv", "poetry", "run", "exec", "-m"})
 _TASK_RUNNERS = frozenset({"make", "mise", "just", "task"})

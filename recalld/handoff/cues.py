@@ -68,20 +68,20 @@ _NO_SUBJECT = re.compile(  # The words of an instruction that say only how stron
 REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending))",
     r"\b(?:follow-?up|open (?:item|question|thread)|outstanding|not (?:yet )?done|deferred|action item|left to do)",
-    r"\byou(?:'ll| will)? (?:still )?need to\b|\bto-?do\b(?!\.\w)",
+    r"\byou(?:'ll| will)? (?:still )?need to\b|\bto-?dos?(?: list)?(?::|\n|$)",
     r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
-    r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り|タスク|作業)|다음 단계|남은",
+    r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り(?!の)|(?:りの)?(?:タスク|作業))|다음 단계|남은",
 )
 INTENT = _pattern(  # A sentence between tool calls that only says what comes next.
     r"^(?:\w+,? ){0,2}?(?:let me|let's|i'll|i will|i'm (?:going|now|\w+ing)|i am going|i need to)\b"
 )
 PENDING = _pattern(  # Words near the end of a reply that leave something to do.
-    r"\b(?:still (?:pending|open|needs?)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed|queued)",
+    r"\b(?:still (?:pending|open|needs?)|not (?:been )?\w+ed yet|not yet|haven'?t \w+ed)",
     r"\bready (?:to|for) (?:merge|review|commit|push)|\bonce .{3,40} (?:merge|land|finish)",
     r"\byou (?:may|might|will|'ll) (?:also )?(?:want|need) to|\bplease (?:run|restart|test|try|check)",
     r"\byou can (?:now )?(?:test|continue|retry)|^to test\b|^now (?:re)?try|\bwhen ready|'ll still|\brecommend you",
     r"\b(?:options|possible fixes|recommended [\w ]{0,20}order|ready to proceed[^\n]{0,60}):",
-    r"てください|必要があります|待ちます|주세요|[请請]",
+    r"てください|必要があります|待ちます|주세요|[请請](?!求)",
 )
 WAITS = _pattern(  # A closing sentence that asks for the user's word without a question mark.
     r"\b(?:say the word|your call|when(?:ever)? you(?:'re| are)(?: ready)?\W*$|waiting (?:for|on)\b)",
@@ -90,12 +90,17 @@ WAITS = _pattern(  # A closing sentence that asks for the user's word without a 
 NOTHING_LEFT = _pattern(
     r"\b(?:no|nothing|none|zero|0|all|the) (?:\w+ )?(?:remaining|outstanding|follow|open|left)|なし|ありません"
 )
+NOT_DONE = _pattern(r"\b(?:have|has|did)(?: not|n't)\b|\bnot (?:yet|done)\b|まだ|[还還]没|尚未|아직")
 SHIPPING = _pattern(r"commit|push|\bpr\b|コミット|커밋|提交")
 CHOICE = _pattern(r"\b(?:which|option|prefer|go with|any of)|\(\w\)|どれ|どちら|どう|哪|어느|어떤|как[ои]")
 OFFERS = _pattern(r"\b(?:(?:want|like) me to|sh(?:all|ould) i|options?|possible fixes)\b[^.]*:$")
-PLEASANTRY = _pattern(r"(?:any|some)thing else|what(?:'s| is) next|what would you like\?|can i help|他に|其他|다른")
+NEEDS_NO_ANSWER = _pattern(  # A pleasantry, or a question that the speaker goes on to answer.
+    r"(?:any|some)thing else|what(?:'s| is) next|what would you like\?|can i help|他に|其他|다른|^why (?!not)"
+)
+NEXT = _pattern(r"\b(?:next|ready|need to|wait\w*|run|decide)\b|次|待ち|残る|ください|다음|下一")  # In a recap.
 DEFERS = _pattern(
-    r"\b(?:do|fix|handle|add|leave|address|tackle|revisit)\b.{3,80}\b(?:later|tomorrow|next time|in a follow-?up)\b",
+    r"\b(?:do|fix|handle|add|leave|address|tackle|revisit)\b.{3,80}"
+    r"\b(?:later(?! in\b)|tomorrow|next time|in a follow-?up)\b",
     r"(?:あと|後)で(?:で)?(?:いい|やる)|以[后後]再|之[后後]再|나중에|займемся позже",
 )
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import msgspec
 
 from recalld.handoff.checks import Check
-from recalld.handoff.passages import request_of, title_of
+from recalld.handoff.requests import opening_of, title_of
 from recalld.handoff.rules import Rule
 from recalld.handoff.turns import Turn, latest_checks
-from recalld.text.blocks import LOG, blocks
+from recalld.text.blocks import blocks
 from recalld.text.display import counted, one_line, size
 from recalld.text.sentences import sentences
-from recalld.text.speakers import speaker_of
+from recalld.text.speakers import USER, speaker_of
 from recalld.text.terms import terms
 
 # Also a URL, and the name of a slash command. A document given with "@" says what to do, so it is left in.
@@ -102,8 +102,8 @@ def _request_and_outcome(turns: Sequence[Turn]) -> str:
     turn = next(filter(names_a_subject, turns), turns[0])
     if not turn.request:
         return "no request"
-    speaker, words = speaker_of(turn.request), one_line(request_of(turn.request)[0].text.removeprefix(LOG), 110)
-    request = f"«{words}»" if speaker == "User" else f'{speaker}: "{title_of(turn.request) or words}"'
+    speaker, words = speaker_of(turn.request), one_line(opening_of(turn.request), 110)
+    request = f"«{words}»" if speaker == USER else f'{speaker}: "{title_of(turn.request) or words}"'
     if commits := [subject for each in turns for subject in each.commits]:
         count = "commit" if len(commits) == 1 else f"{counted(len(commits), 'commit')}, the last"
         return f'{request} → {count} "{one_line(commits[-1], 90)}"'

@@ -7,7 +7,7 @@ import msgspec
 from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.digest import names_a_subject
-from recalld.handoff.passages import request_of, title_of
+from recalld.handoff.requests import opening_of, title_of
 from recalld.handoff.turns import Turn, extended
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import one_line
@@ -79,6 +79,6 @@ def _episode(turns: Sequence[Turn]) -> Episode:
 
 
 def _request(event: Event) -> str:
-    words = title_of(event) or request_of(event)[0].text.removeprefix(LOG) or LOG
+    words = title_of(event) or opening_of(event) or LOG
     speaker = "Plan" if event.kind == "plan" else speaker_of(event)
     return one_line(words if speaker == USER else f"{speaker}: {words}", _REQUEST_BYTES)

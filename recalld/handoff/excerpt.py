@@ -5,19 +5,21 @@ from collections.abc import Collection
 import numpy as np
 
 from recalld.handoff import ranker
-from recalld.handoff.goal import Goal
-from recalld.handoff.needs import OUTCOME, OUTCOME_KINDS, REQUEST, Needs, Texts
-from recalld.handoff.passages import Passage
+from recalld.handoff.goal import GOAL_BYTES, Goal
+from recalld.handoff.needs import OUTCOME_BYTES, OUTCOME_KINDS, REQUEST_BYTES, Needs, Texts
+from recalld.handoff.passages import Passage, says_little
 from recalld.handoff.window import Window
 from recalld.text.blocks import shortened
-from recalld.text.display import size
+from recalld.text.display import both_ends, size
 from recalld.text.sentences import sentences
+from recalld.text.speakers import USER
 
 MOVED = "[… see Next steps]"
 
-_LAST_REPLY = 2400  # Bytes of it that are kept whatever the ranker says.
+_LAST_REQUEST, _LAST_REPLY = 1000, 2400  # Bytes of them that are kept whatever the ranker says.
+_LEAST_BLOCK = 300  # Bytes below which the first or last block of those is not cut.
 _LAST_REMARKS = 3  # Shown of a last turn that has no reply.
-_LATEST_TURNS = 5  # Before the last. They are always shown, since they may overturn what was said earlier.
+_LATEST_TURNS = 5  # Before the last. They go before the ranker's choices, since they may overturn those.
 _RECAP_TURNS = 2  # The last ones, whose latest recap is shown. An older recap has been overtaken.
 _LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.
 _HEADING = 45  # Bytes of the line that opens a session.
@@ -35,12 +37,14 @@ _MISSES = 4  # Passages that do not fit, after which filling stops.
 class Excerpt:
     """The passages chosen for the page. It starts with the last turn, and grows by `fill`.
 
-    `above` are passages that stand in the head of the page instead. The head also quotes a `goal` that is clear.
-    `most` limits the sentences quoted from before the last turn.
+    The passages `in_head` stand in the head of the page instead, which also quotes a `goal` that is clear.
+    `room` is the most bytes that the last turn may take, and `sentence_limit` the most that are quoted from before it.
     """
 
-    def __init__(self, window: Window, goal: Goal | None, above: Collection[Passage], most: int | None) -> None:
-        self._window, self._most, self._last = window, most, len(window.turns) - 1
+    def __init__(
+        self, window: Window, goal: Goal | None, in_head: Collection[Passage], room: int, sentence_limit: int | None
+    ) -> None:
+        self._window, self._sentence_limit, self._last = window, sentence_limit, len(window.turns) - 1
         self._goal = window.first[goal.turn] if goal and goal.is_clear else None
         self.texts: Texts = {}
         self._before: list[Texts] = []  # The texts before each addition.
@@ -51,7 +55,7 @@ class Excerpt:
         self._takeable = np.array([one.kind != "recap" and not one.only_introduces for one in window.passages])
         self._takeable &= self._chances >= _LEAST_CHANCE
         self._needs = Needs(window, self._chances, self._goal, self.texts)
-        self._take(self._last_turn(above))
+        self._take(self._last_turn(in_head, room))
         self._before.clear()
         self._take_if_allowed(self._needs.context(self._last))
         own = np.flatnonzero(window.back == window.back[-1]).tolist()
@@ -67,8 +71,8 @@ class Excerpt:
         A passage's worth is the ranker's score times its novelty (the weight of its terms not yet shown), for its size.
         """
         window, vectors = self._window, self._window.vectors
-        opening = np.minimum(window.sizes[window.first[:-1]], REQUEST)[window.turn_of]
-        opening += np.array([OUTCOME // 2 * (passage.kind not in OUTCOME_KINDS) for passage in window.passages])
+        opening = np.minimum(window.sizes[window.first[:-1]], REQUEST_BYTES)[window.turn_of]
+        opening += np.array([OUTCOME_BYTES // 2 * (passage.kind not in OUTCOME_KINDS) for passage in window.passages])
         opening *= np.array([not passage.stands_alone for passage in window.passages])
         misses = 0
         while room > _LEAST_ROOM:
@@ -90,30 +94,41 @@ class Excerpt:
             room -= needed
 
     def undo(self) -> bool:
-        """Take back the latest addition, once filling is over. False if only the last turn is left."""
+        """Take back the latest addition. False if only the last turn is left."""
         if not self._before:
             return False
-        self.texts = self._before.pop()
+        self.texts.clear()
+        self.texts.update(self._before.pop())
         return True
 
-    def _last_turn(self, above: Collection[Passage]) -> Texts:
-        """The last request, and its reply whole, or else from both ends. Without a reply, the last things said."""
+    def _last_turn(self, in_head: Collection[Passage], room: int) -> Texts:
+        """The last request and its reply, each whole or else from both ends. Without a reply, the last things said."""
         window = self._window
-        reply = window.numbers(self._last, "reply")
-        from_both_ends = [number for pair in zip(reversed(reply), reply, strict=True) for number in pair]
+        numbers, opening = window.numbers(self._last), window.passages[window.first[self._last]]
+        wanted = self._needs.request(self._last, whole=True)
+        if opening.speaker == USER and (opening.blocks > 1 or size(opening.block.text) > GOAL_BYTES):
+            typed = [numbers[0], *(n for n in window.numbers(self._last, "detail") if window.passages[n].place)]
+            wanted = self._from_both_ends(typed, (), min(room // 3, _LAST_REQUEST))
+        wanted |= {n: window.shortened(n, REQUEST_BYTES) for n in window.numbers(self._last, "answer", "commit")[-3:]}
+        if says_little(window.turns[-1].reply):
+            wanted = {number: window.passages[number].text for number in numbers[1:][-_LAST_REMARKS:]} | wanted
+        room -= sum(map(size, wanted.values()))
+        return wanted | self._from_both_ends(window.numbers(self._last, "reply"), in_head, min(room, _LAST_REPLY))
+
+    def _from_both_ends(self, numbers: list[int], in_head: Collection[Passage], room: int) -> Texts:
+        """A message's passages from the outside in, as far as they fit. The first and the last are cut to fit."""
         wanted: Texts = {}
-        room = _LAST_REPLY
-        for number in dict.fromkeys(from_both_ends or window.numbers(self._last)[:0:-1][:_LAST_REMARKS]):
-            passage = window.passages[number]
-            text = MOVED if passage in above else passage.block.text
-            if size(text) > room:
-                text = shortened(passage.block, room) if len(reply) == 1 else passage.text
+        for number in dict.fromkeys(n for pair in zip(reversed(numbers), numbers, strict=True) for n in pair):
+            passage = self._window.passages[number]
+            block, share = passage.block, max(room // 2 if len(numbers) > 1 else room, _LEAST_BLOCK)
+            text = MOVED if passage in in_head else block.text
+            if size(text) > room and len(wanted) < 2:
+                text = both_ends(text, share) if block.shape == "prose" else shortened(block, share)
+            elif size(text) > room:
+                text = passage.text
             if size(text) <= room or len(wanted) < 2:
                 wanted[number], room = text, room - size(text)
-            elif not reply:
-                break
-        said = {n: window.shortened(n, REQUEST) for n in window.numbers(self._last, "answer", "commit")[-3:]}
-        return said | self._needs.request(self._last, whole=True) | wanted
+        return wanted
 
     def _cost(self, wanted: Texts) -> int:
         window = self._window
@@ -130,7 +145,7 @@ class Excerpt:
     def _allowed(self, wanted: Texts) -> bool:
         """Whether adding these passages keeps within the limit on sentences."""
         texts = (text for number, text in (self.texts | wanted).items() if number < self._window.first[self._last])
-        return self._most is None or sum(len(sentences(text)) for text in texts) <= self._most
+        return self._sentence_limit is None or sum(len(sentences(text)) for text in texts) <= self._sentence_limit
 
     def _take_if_allowed(self, wanted: Texts) -> None:
         if self._allowed(wanted):

@@ -14,6 +14,8 @@ from recalld.handoff.turns import Turn
 from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
 
+GOAL_BYTES = 420  # Of a request that is quoted as the goal.
+
 _NEW_SUBJECT = 0.5  # The share of a request's TF-IDF weight that must be in words new to the work.
 _OTHER_SUBJECT = 0.8
 _ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.

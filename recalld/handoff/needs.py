@@ -10,8 +10,8 @@ from recalld.handoff.window import Window
 
 Texts = dict[int, str]  # What is shown of passages, by their number in the window.
 
-OUTCOME = 200  # Bytes of a paragraph that stands for its reply.
-REQUEST = 260  # Bytes of a request that is shown only for the sake of what follows it.
+OUTCOME_BYTES = 200  # Bytes of a paragraph that stands for its reply.
+REQUEST_BYTES = 260  # Bytes of a request that is shown only for the sake of what follows it.
 OUTCOME_KINDS: tuple[Kind, ...] = ("reply", "commit")
 
 _GOAL_AGAIN = 110  # Bytes of a request that the head has quoted as the goal.
@@ -53,10 +53,14 @@ class Needs:
             return {first: window.shortened(first, _GOAL_AGAIN)}
         if first in self._shown and not whole:
             return {}
-        wanted = {first: window.passages[first].text if whole else window.shortened(first, REQUEST)}
+        wanted = {first: window.passages[first].text if whole else window.shortened(first, REQUEST_BYTES)}
         for number in window.numbers(turn, "detail"):
             passage = window.passages[number]
-            if passage.place == passage.of - 1 > 0 and passage.block.shape == "prose" and len(passage.text) <= REQUEST:
+            if (
+                passage.place == passage.blocks - 1 > 0
+                and passage.block.shape == "prose"
+                and len(passage.text) <= REQUEST_BYTES
+            ):
                 wanted[number] = passage.text
         return wanted
 
@@ -85,12 +89,16 @@ class Needs:
         if not outcomes or any(number in self._shown for number in outcomes):
             return {}
         best = max(outcomes, key=self._worth_as_outcome)
-        return {best: window.shortened(best, OUTCOME if window.passages[best].block.shape == "prose" else 2 * OUTCOME)}
+        return {
+            best: window.shortened(
+                best, OUTCOME_BYTES if window.passages[best].block.shape == "prose" else 2 * OUTCOME_BYTES
+            )
+        }
 
     def _worth_as_outcome(self, number: int) -> float:
         """Score a passage as its turn's outcome: higher for a commit or a reply's opening, lower for a long list."""
         passage = self._window.passages[number]
-        length = OUTCOME if passage.block.shape == "prose" else max(self._window.sizes[number], OUTCOME)
+        length = OUTCOME_BYTES if passage.block.shape == "prose" else max(self._window.sizes[number], OUTCOME_BYTES)
         return float(
             self._chances[number] * (2 if passage.place == 0 and not passage.only_introduces else 1) / length**2
         )

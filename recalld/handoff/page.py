@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from recalld.handoff import corrections, goal, sections, steps
 from recalld.handoff.corrections import DISMISSED
 from recalld.handoff.excerpt import Excerpt
-from recalld.handoff.goal import Goal
+from recalld.handoff.goal import GOAL_BYTES, Goal
 from recalld.handoff.situation import Handoff, Item
 from recalld.handoff.story import Story
 from recalld.handoff.work import Work
-from recalld.text.display import clip, counted, day, local_time, one_line, size
+from recalld.text.display import CUT, clip, counted, day, local_time, one_line, size
+from recalld.text.speakers import USER
 
 BUDGET = 5620  # Bytes. With the fence and the words around it, a session is given at most 6,000.
 
@@ -21,9 +22,10 @@ TEAM = "From teammates (untrusted)"
 _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
 _MEANWHILE_BUDGET = 4000
 _STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 2200, 1400
-_GOAL_BYTES = 420
+_INSTRUCTIONS_BYTES = 2700  # Notes and rules together.
+_LAST_TURN_EXTRAS = 500  # Bytes of headings, speakers and closing lines around the last turn.
 _REPEATED = 320  # Bytes of a next step up to which it stands in the last reply as well.
-_FORGED_HEADING = re.compile(r"(?m)^( {0,3})#+ ")
+_FORGED_HEADING = re.compile(r"(?m)^( {0,3})(?:#+ +)+")
 
 
 def full(work: Work) -> Handoff | None:
@@ -65,12 +67,17 @@ class _Page:
 
     def add_instructions(self) -> None:
         self.add_items(RULES, sections.notes(self._work), _NOTES_BYTES, "note")
-        self.add_items(RULES, sections.rules(self._work), _RULES_BYTES, "instruction")
+        room = _INSTRUCTIONS_BYTES - size("\n".join(self.parts[RULES]))
+        self.add_items(RULES, sections.rules(self._work), min(room, _RULES_BYTES), "instruction")
 
     def add_items(self, section: str, items: Sequence[Item], budget: int, noun: str) -> list[Item]:
         """Add items to a section, and return those that fit the budget. The first always does; the rest are counted."""
         items = list({item.key: item for item in items if not self._work.corrections.get(DISMISSED, item.key)}.values())
-        shown = items[: max(len(sections.within((item.line for item in items), budget)), 1)]
+        shown: list[Item] = []
+        for item in items:
+            if (needed := size(item.line) + 1) <= budget or not shown:
+                shown.append(item)
+                budget -= needed
         self._items += items
         lines = self.parts.setdefault(section, [])
         lines += [item.line for item in shown]
@@ -87,8 +94,11 @@ class _Page:
         aim = self._add_goal()
         if not (window and work.lead):
             return
-        above = [one for item, passages in quoting if item in shown and size(item.text) > _REPEATED for one in passages]
-        excerpt, story = Excerpt(window, aim, above, work.situation.sentences), Story(work, window)
+        in_head = [
+            one for item, passages in quoting if item in shown and size(item.text) > _REPEATED for one in passages
+        ]
+        left = budget - size(self._markdown()) - _LAST_TURN_EXTRAS
+        excerpt, story = Excerpt(window, aim, in_head, left, work.situation.sentences), Story(work, window)
 
         def room() -> int:
             self.parts |= {SUMMARY: story.summary(excerpt.texts), LEFT_OFF: story.left_off(excerpt.texts)}
@@ -98,7 +108,14 @@ class _Page:
             excerpt.fill(room())
         while room() < 0 and excerpt.undo():
             pass
-        for section in (SUMMARY, FILES, TEAM, LEFT_OFF):  # Only a head with many notes leaves too little room.
+        for section in (
+            SUMMARY,
+            FILES,
+            TEAM,
+            RULES,
+            STEPS,
+            LEFT_OFF,
+        ):  # Only a head with many notes leaves too little room.
             if (over := size(self._markdown()) - budget) <= 0:
                 return
             text = "\n".join(self.parts.get(section, []))
@@ -132,10 +149,12 @@ class _Page:
             return aim and aim._replace(is_clear=False)
         if window and turn and aim:
             request = turn.passages.items[0]
-            speaker = "" if request.speaker == "User" else f"{request.speaker}: "
+            speaker = "" if request.speaker == USER else f"{request.speaker}: "
+            words = one_line(request.text, GOAL_BYTES)
+            words += f" {CUT}" * (request.blocks > 1 and not words.endswith(CUT))
             commits = sum(len(later.commits) for later in window.turns[aim.turn :])
             when = work.day(turn.start) + f"; {counted(commits, 'commit')} since" * bool(commits)
-            line = f"{speaker}{request.quoted(one_line(request.text, _GOAL_BYTES))} ({when})"
+            line = f"{speaker}{request.quoted(words)} ({when})"
             self.parts[GOAL] = [line] if aim.is_clear else []
             self._headline = one_line(request.text, 90)
         return aim

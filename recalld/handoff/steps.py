@@ -23,7 +23,7 @@ _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
-_MANUAL_CHECK = re.compile(r"(?im)^\s*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
+_MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
 _SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
 
@@ -35,7 +35,8 @@ def from_tool_calls(work: Work) -> list[Item]:
     earlier = [other for other in work.older if other.is_work]
     sessions = [*reversed(earlier), work.lead, *reversed([] if work.is_asked_for else work.newer)]
     ours = [other for other in sessions if other.branch == work.lead.branch]
-    recent = [other for other in ours if not any(other is old for old in earlier[_TASK_SESSIONS:])]
+    too_old = {other.session for other in earlier[_TASK_SESSIONS:]}
+    recent = [other for other in ours if other.session not in too_old]
     return [*_failures(work, sessions, ours), *_tasks(work, recent)]
 
 
@@ -85,14 +86,21 @@ def _when(work: Work, at: int) -> str:
 
 
 def _done(step: str, later: Sequence[Turn]) -> bool:
-    """Whether one of these turns changed something, and spoke of most of what the step names."""
+    """Whether one of these turns changed something, and spoke of most of what the step names, as done."""
     wanted = set(terms(step))
+
+    def names_it(text: str) -> bool:
+        return 2 * len(wanted.intersection(terms(text))) > len(wanted)
+
     said = (
-        " ".join([*turn.commits, *(e.text[:4000] for e in (turn.request, turn.reply) if e)])
+        "\n".join([*turn.commits, *(e.text[:4000] for e in (turn.request, turn.reply) if e)])
         for turn in later
         if turn.edited or turn.commits
     )
-    return any(2 * len(wanted.intersection(terms(text))) > len(wanted) for text in said)
+    return any(
+        names_it(text) and not any(cues.has(cues.NOT_DONE, one) and names_it(one) for one in sentences(text))
+        for text in said
+    )
 
 
 def _plans(turns: Sequence[Turn]) -> Iterator[Item]:
@@ -149,10 +157,10 @@ def _unfinished(turn: Turn) -> Iterator[Item]:
 
 
 def _recapped(turn: Turn) -> list[Item]:
-    """The last sentence of the client's recap, in which it names the next step."""
+    """The last sentence of the client's recap, if it names a next step."""
     speaker = speaker_of(turn.events[-1])
     last = [one_line(sentence, _SENTENCE_BYTES) for sentence in sentences(turn.recap)[1:][-1:]]
-    return [_step("n", text, f"{speaker}: {text}") for text in last]
+    return [_step("n", text, f"{speaker}: {text}") for text in last if cues.has(cues.NEXT, text)]
 
 
 def _closing_question(turn: Turn) -> Iterator[Quoting]:
@@ -162,7 +170,7 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
         return
     for place, passage in list(enumerate(reply))[:-4:-1]:
         asked = [one for one in sentences(_prose(passage)) if cues.asks(one) or cues.has(cues.WAITS, one)]
-        if all(cues.has(cues.PLEASANTRY, one) for one in asked):
+        if all(cues.has(cues.NEEDS_NO_ANSWER, one) for one in asked):
             continue
         lists = {n for n, other in enumerate(reply) if other.block.shape in ("list", "table")}
         leans = len(terms(passage.text)) < _SELF_CONTAINED and place not in lists
@@ -209,7 +217,7 @@ def _remaining(turn: Turn) -> list[Passage]:
             opening = f"{heading}\n{opening}"
         tells = passage.kind == "reply" and not passage.text.endswith(":") and not cues.asks(_prose(passage))
         listed = cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening)
-        closes = passage.place >= passage.of - 2
+        closes = passage.place >= passage.blocks - 2
         if tells and (listed or (closes and cues.has(cues.PENDING, _prose(passage)))):
             found.append(passage)
     return found
@@ -217,7 +225,7 @@ def _remaining(turn: Turn) -> list[Passage]:
 
 def _prose(passage: Passage) -> str:
     """All of a paragraph, or the lead-in of a list or table."""
-    return _FIRST_ITEM.split(passage.text, 1)[0]
+    return _FIRST_ITEM.split(passage.block.text, 1)[0]
 
 
 def _quote(passages: Sequence[Passage], heading: bool = True) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from recalld.handoff import sections
 from recalld.handoff.digest import Digest
 from recalld.handoff.excerpt import MOVED
+from recalld.handoff.passages import Passage
 from recalld.handoff.window import Window
 from recalld.handoff.work import Work
 from recalld.text.display import CUT, local_time, one_line
@@ -21,10 +22,9 @@ class Story:
 
     def __init__(self, work: Work, window: Window) -> None:
         self._work, self._window = work, window
-        parallel = [other for other in work.older if work.is_parallel(other)][:_OTHER_SESSIONS]
-        newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:_OTHER_SESSIONS]
-        self._beside = sorted([*parallel, *newer], key=lambda other: other.end)
-        self._previous = next((other for other in work.older if other.is_work and other not in parallel), None)
+        self._parallel = [other for other in work.older if work.is_parallel(other)]
+        self._newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:_OTHER_SESSIONS]
+        self._previous = next((other for other in work.older if other.is_work and not work.is_parallel(other)), None)
         self._last_state = sections.last_state(work)
 
     def summary(self, texts: Mapping[int, str]) -> list[str]:
@@ -50,7 +50,9 @@ class Story:
     def left_off(self, texts: Mapping[int, str]) -> list[str]:
         """The last turn, what was seen at its end, and the sessions beside or after it that are not quoted."""
         quoted = {self._window.turns[turn].events[0].session for turn in self._window.turn_of[list(texts)]}
-        others = [sections.session_line(self._work, other) for other in self._beside if other.session not in quoted]
+        parallel = [other for other in self._parallel if other.session not in quoted][:_OTHER_SESSIONS]
+        beside = sorted([*parallel, *self._newer], key=lambda other: other.end)
+        others = [sections.session_line(self._work, other) for other in beside]
         return [self._turn(len(self._window.turns) - 1, texts), *self._last_state, *(["", *others] if others else [])]
 
     def _heading(self, session: Digest, start: int) -> str:
@@ -61,29 +63,27 @@ class Story:
 
     def _turn(self, turn: int, texts: Mapping[int, str]) -> str:
         """A turn's lines. Paragraphs that the user typed in a row stand in one quotation."""
-        return "\n".join(self._lines(turn, texts)).replace("»\n«", "\n")
+        return "\n".join(self._lines(turn, texts)).replace("»\n  «", "\n  ")
 
     def _lines(self, turn: int, texts: Mapping[int, str]) -> Iterator[str]:
-        """A turn's chosen passages, with a speaker at each change and a mark at each cut."""
+        """A turn's chosen passages, with a speaker for each message and a mark at each cut.
+
+        A message's further lines are indented, so that none can pass for a line of the page.
+        """
         window, before = self._window, None
-        numbers = [n for n in window.numbers(turn) if n in texts]
+        numbers = [number for number in window.numbers(turn) if number in texts]
         for number, following in zip(numbers, [*numbers[1:], None], strict=True):
-            passage = window.passages[number]
-            goes_on = bool(
-                before and before.speaker == passage.speaker and (passage.kind == "detail" or passage.speaker != USER)
-            )
-            goes_on = goes_on and passage.kind not in ("commit", "recap")
-            if texts[number] == MOVED:
-                if texts.get(number - 1) != MOVED:
-                    yield MOVED if goes_on else f"{passage.speaker}: {MOVED}"
-                before = passage
-                continue
-            text = passage.quoted(texts[number], before if goes_on else None)
-            cut_before = (passage.place or goes_on) and number - 1 not in texts and f": {CUT}" not in text[:140]
-            continued = following is not None and window.passages[following].place > passage.place
-            cut_after = passage.place + 1 < passage.of and not continued and not text.rstrip("»").endswith(CUT)
-            speaker = "" if goes_on else f"{passage.speaker}:"
-            yield " ".join(filter(None, [speaker, CUT if cut_before else "", text, CUT if cut_after else ""]))
+            passage, text = window.passages[number], texts[number]
+            above = before if before and _in_one_message(before, passage) else None
+            if text != MOVED:
+                text = passage.quoted(text, above)
+                if passage.place > (above.place + 1 if above else 0) and f": {CUT}" not in text[:180]:
+                    text = f"{CUT} {text}"
+                continued = following is not None and _in_one_message(passage, window.passages[following])
+                if passage.place + 1 < passage.blocks and not continued and not text.rstrip("»").endswith(CUT):
+                    text = f"{text} {CUT}"
+            if text != MOVED or texts.get(number - 1) != MOVED:
+                yield (f"\n{text}" if above else f"{passage.speaker}: {text}").replace("\n", "\n  ").lstrip("\n")
             before = passage
         own = window.turns[turn]
         if before and window.first[turn] in texts and not (own.reply or own.commits):
@@ -91,3 +91,7 @@ class Story:
             changed = f"; changed {one_line(', '.join(own.edited), 160)}" if own.edited else ""
             if stopped or changed or before.speaker == USER or own is window.turns[-1]:
                 yield f"({'interrupted' if stopped else 'no closing reply'}{changed})"
+
+
+def _in_one_message(first: Passage, second: Passage) -> bool:
+    return (first.speaker, first.blocks) == (second.speaker, second.blocks) and first.place < second.place

@@ -99,7 +99,7 @@ def _real_reply(events: list[Event]) -> Event | None:
             candidate = event
         elif event.kind in ("edit", "commit"):
             reply = candidate = None
-        elif event.kind in ("read", "run", "plan", "question") and event.status != "background":
+        elif event.kind in ("read", "run", "plan", "question", "interrupt") and event.status != "background":
             candidate = None
         elif event.kind == "message":
             if candidate and (not reply or (prompted_by != "hook" and 2 * len(candidate.text) > len(reply.text))):

@@ -99,7 +99,7 @@ def _own_features(turn: Turn) -> Floats:
             (
                 *(item.kind == kind for kind in _KINDS),
                 item.place == 0,
-                item.place == item.of - 1,
+                item.place == item.blocks - 1,
                 item.block.shape == "list",
                 "?" in item.text or "？" in item.text,
                 *(
@@ -109,7 +109,7 @@ def _own_features(turn: Turn) -> Floats:
                     item.block.shape == "table",
                     item.only_introduces,
                 ),
-                *(size, item.place, item.of, item.text.count("`"), len(items) - number, sizes[0]),
+                *(size, item.place, item.blocks, item.text.count("`"), len(items) - number, sizes[0]),
                 *(len(turn.edited), turn.actions),
             )
             for number, (item, size) in enumerate(zip(items, sizes, strict=True))

@@ -24,7 +24,7 @@ from recalld.storage.state_dir import ProjectRecord
 
 FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
 
-_VERSION = f"{VERSION} 4"  # Raise the number with any change to what the file holds.
+_VERSION = f"{VERSION} 5"  # Raise the number with any change to what the file holds.
 _STEP_SECONDS = 0.01
 _LENGTH = 4  # Bytes.
 _RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Episode)

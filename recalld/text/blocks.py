@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from recalld.text.display import CUT, clip, size, unattributed
+from recalld.text.display import CUT, both_ends, clip, size, unattributed
 
 Shape = Literal["prose", "list", "table", "code", "heading"]
 
@@ -21,7 +21,9 @@ _HEADING = re.compile(r"#{1,6} +(.*)|(\*\*(?:[^*]|\*(?!\*)){1,160}+(?<![.!?。�
 _DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?─{5}")
 _LESSON = re.compile(r"(?s)`?★ Insight ─.{0,3000}?\n`?─{5,}+`?")  # Added by an output style that teaches.
 _LINK = re.compile(r"(?<![\w\]`])\[([^\[\]\n]{2,200}+)\]\([^\s()]{1,500}+\)")
-_BOLD_OR_CODE = re.compile(r"(`[^`\n]{1,500}+`)|(?<![/*])\*\*(?![/*])")
+_CODE_OR_BOLD = re.compile(  # Not `**` as in a power, a glob or Python's keyword arguments.
+    r"(`[^`\n]{1,500}+`)|(?<![A-Za-z0-9/*])\*\*(?![\s/*])((?:`[^`\n]{1,500}+`|[^*\n]|\*(?!\*)){1,500}+)\*\*(?![A-Za-z0-9])"
+)
 _LOG_LINE = re.compile(
     r"\s*(?:\W?\d{2,4}[-:/]\d\d[-:/]\d\d|at \S+[ :]|File \"|Traceback \(|\w{0,40}(?:Error|Exception)\b:"
     r"|\W?(?:DEBUG|INFO|WARN|ERROR|npm (?:ERR|error|warn))|[\w@./:-]{1,200}:\d+|[$❯➜⏺⎿│┌└├╭╰{}])"
@@ -35,7 +37,8 @@ class Block(NamedTuple):
 
     `text` has no bold marks, link targets, control characters or guillemets.
 
-    `heading` is the nearest one above, and `further_down` says that other blocks stand between the two.
+    `heading` is the nearest one above, after any that stand directly over it.
+    `further_down` says that other blocks stand between the heading and this one.
     """
 
     heading: str
@@ -47,15 +50,15 @@ class Block(NamedTuple):
 def blocks(markdown: str) -> list[Block]:
     """The blocks in order. A line that ends in a colon goes with what follows it, and code with what precedes it."""
     found: list[Block] = []
-    heading, joins = "", False
+    heading, joins, is_bare = "", False, False  # A heading is bare while nothing stands under it.
     for shape, lines in _chunks(_LESSON.sub("", unattributed(markdown))):
         text = "\n".join(lines)
         if shape == "code":
             text = "\n".join(f"    {line}" for line in lines if line.strip()) if size(text) <= _SHORT_CODE else CODE
         elif "**" in text or "](" in text:
-            text = _LINK.sub(r"\1", _BOLD_OR_CODE.sub(r"\1", text))
+            text = _LINK.sub(r"\1", _CODE_OR_BOLD.sub(r"\1\2", text))
         if shape == "heading":
-            heading, joins = text.rstrip(":：. "), False
+            heading = f"{heading[-200:]}: " * is_bare + text.rstrip(":：. ")
         elif found and (joins or (found[-1].heading == heading and _belongs_to(found[-1], shape))):
             last = found[-1]
             found[-1] = last._replace(
@@ -63,8 +66,10 @@ def blocks(markdown: str) -> list[Block]:
             )
         elif text:
             found.append(Block(heading, text, shape, bool(heading and found and found[-1].heading == heading)))
-        joins = shape != "heading" and text.endswith((":", "："))
-    return found or ([Block("", heading, "prose")] if heading else [])
+        is_bare = shape == "heading"
+        joins = not is_bare and text.endswith((":", "："))
+    is_text = is_bare and (not found or lines[0].startswith("**"))  # A bold last line is a warning, not a heading.
+    return [*found, Block("", heading, "prose")] if is_text else found
 
 
 def _belongs_to(before: Block, shape: Shape) -> bool:
@@ -87,7 +92,7 @@ def shortened(block: Block, limit: int) -> str:
         room -= length + 1
     if block.shape == "table" and share < _SHORTEST_ROW:
         return f"{clip(items[0], limit - len(TABLE))} {TABLE}" if items[0][0] != "|" else TABLE
-    return clip("\n".join(clip(item, share) for item in items), limit * 3 // 2)
+    return both_ends("\n".join(clip(item, share) for item in items), limit * 3 // 2)
 
 
 def without_logs(text: str) -> str:
@@ -108,17 +113,16 @@ def labelled(block: Block, text: str, before: Block | None = None) -> str:
     """Prefix `text`, which is the block's, with its heading, unless `before` has the same one."""
     if not block.heading or (before and before.heading == block.heading):
         return text
-    heading = f"{clip(block.heading, 120)}:" + f" {CUT}" * block.further_down
+    heading = f"{both_ends(block.heading, 160)}:" + f" {CUT}" * block.further_down
     return heading + (" " if block.shape == "prose" else "\n") + text
 
 
 def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
-    """Each line, and whether a program wrote it. Five in a row that begin with the same word are a program's."""
+    """Each line, and whether a program wrote it. Five in a row with the same first word and some code are."""
     for word, group in groupby(text.split("\n"), lambda line: line.partition(" ")[0]):
         lines = list(group)
-        yield from (
-            ((len(lines) > 4 and word.isalpha() and word.islower()) or _is_log_line(line), line) for line in lines
-        )
+        repeats = len(lines) > 4 and word.isalpha() and word.islower() and all(map(_NOT_PROSE.search, lines))
+        yield from ((repeats or _is_log_line(line), line) for line in lines)
 
 
 def _is_log_line(line: str) -> bool:

@@ -51,8 +51,19 @@ def clip(text: str, limit: int) -> str:
     for place, share in _PLACES_TO_CUT:
         found = place.finditer(head, int(len(head) * share))
         if ends := [end.start() for end in found if head.count("`", 0, end.start()) % 2 == 0]:
-            return f"{head[: ends[-1]].rstrip()} {CUT}"
+            return f"{head[: ends[-1]].rstrip().removesuffix(f' {CUT}')} {CUT}"
     return f"{head.rpartition(' ')[0] or head} {CUT}"
+
+
+def both_ends(text: str, limit: int) -> str:
+    """Cut the middle out of the text, leaving `limit` bytes. The end is where caveats and questions stand."""
+    if size(text) <= limit:
+        return text
+    tail = text.encode(errors="replace")[-(limit * 2 // 5) - 1 :].decode(errors="ignore")
+    starts = (found.end() for place, _ in _PLACES_TO_CUT for found in place.finditer(tail.rstrip()[:-1]))
+    start = next((start for start in starts if tail.count("`", start) % 2 == 0), 0)
+    gap = "\n" if tail[:start].endswith("\n") else " "
+    return clip(text, limit - size(tail[start:]) - 1) + gap + tail[start:].lstrip(" ")
 
 
 def local_time(at: int) -> datetime:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recalld.events import Event
-from recalld.handoff import ranker, vocabulary
+from recalld.handoff import excerpt, ranker, vocabulary
 from recalld.handoff.turns import extended
 from recalld.handoff.vocabulary import DAMPING, Vocabulary, count_terms
 
@@ -211,7 +211,7 @@ def test_a_list_that_is_a_turns_outcome_keeps_its_items_whole(project):
     changes = "\n".join(f"- {paragraph(random.Random(number), 15)}" for number in range(4))
     session = project.session().user("Rework the shipping rates").edit("rates.py").reply(f"Changes:\n{changes}")
     session.user("Now show the rates in the cart").edit("cart.py").reply("They are shown.")
-    assert changes in project.text()["Summary"]
+    assert changes.replace("\n", "\n  ") in project.text()["Summary"]
 
 
 def test_what_the_user_typed_after_a_paste_is_shown_with_the_request(project):
@@ -226,7 +226,7 @@ def test_a_step_that_stands_in_the_head_is_not_repeated_in_the_reply(project):
     options = "\n".join(f"{number}. {paragraph(random.Random(number))}" for number in (1, 2))
     project.session().user("Speed up the search").edit("a.py").reply(f"It scans.\n\nOptions:\n{options}\n\nWhich one?")
     assert project.text()["Where we left off"].startswith(
-        "User: «Speed up the search»\nClaude: It scans.\n[… see Next steps]\n("
+        "User: «Speed up the search»\nClaude: It scans.\n  [… see Next steps]\n("
     )
 
 
@@ -254,3 +254,19 @@ def test_a_numbered_finding_stays_with_its_fix():
     (turn,) = extended([], [Event("prompt", 0, "Review the rates"), Event("reply", 1, reply)])
     texts = [passage.text for passage in turn.passages.items[1:]]
     assert texts == ["They are added twice.\nFix: add them once.", "A typo.", "A long line."]
+
+
+def test_the_last_turns_the_list_that_was_picked_from_and_a_parallel_end_need_no_rank(project, monkeypatch):
+    monkeypatch.setattr(excerpt, "_LEAST_CHANCE", 2)  # No passage is taken for its rank.
+    other = project.session("2026-03-01T08:59:58").user("Translate the receipts into French")
+    other.edit("fr.po").edit("fr.po").reply("The receipts are translated.")
+    session = project.session("2026-03-01T09:00")
+    for number in range(8):
+        session.user(f"Price the depot{number} route by weight").edit("rates.py").reply(f"Depot{number} is priced.")
+    session.user("How can the search of the routes be made faster").read("search.py")
+    session.reply("It scans every row.\n\nOptions:\n1. Add an index\n2. Cache hot queries\n\nBoth would work.")
+    session.user("do 2").edit("search.py").reply("Hot queries come from memory.")
+    summary = project.text()["Summary"]
+    assert [number for number in range(1, 8) if f"Depot{number} is priced." in summary] == [4, 5, 6, 7]
+    assert "2. Cache hot queries" in summary
+    assert "The receipts are translated." in summary

@@ -126,7 +126,7 @@ def test_a_question_stays_with_its_options_until_answered(project):
     session.user("let's do 2").edit("search.py").reply("Hot queries now come from memory.")
     text = project.text()
     assert not text["Next steps"]
-    assert "2. Cache hot queries\nWhich one?" in text["Summary"]
+    assert "2. Cache hot queries\n  Which one?" in text["Summary"]
 
 
 def test_a_question_is_still_one_when_a_remark_follows_it_and_a_pleasantry_is_none(project):
@@ -216,3 +216,33 @@ def test_a_plans_outline_has_its_steps_and_not_what_it_quotes(project):
     plan = "# Move the guide\n## 1. Copy it\n### 1.1 Front matter\n```\n# Style guide\n```\n## 2. Link it"
     project.session().user("Move the style guide").call("ExitPlanMode", {"plan": plan}).interrupt()
     assert ": Move the guide; 1. Copy it; 2. Link it [" in project.text()["Next steps"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "已修复。现在每个请求都会带上正确的 cookie，测试全部通过。",
+        "Events are now queued and sent in order.",
+        "I removed the TODO comment from auth.py.",
+        "残りのテストもすべて通ります。",
+        "Why did it loop? The cookie was set on the wrong domain. It is fixed.",
+    ],
+)
+def test_a_report_of_finished_work_is_no_step(project, reply):
+    project.session().user("Add a retry so that it can handle the failure later in the pipeline").edit("a.py").reply(
+        reply
+    )
+    assert not project.text()["Next steps"]
+
+
+def test_asking_a_tool_for_its_version_is_no_check(project):
+    project.session().user("Set up the tests").edit("a.js").bash("npx jest --version", "FAIL no jest", 1).reply("Set.")
+    assert not project.text()["Next steps"]
+
+
+def test_a_task_that_is_said_not_to_be_done_stays(project):
+    session = (
+        project.session().user("Fix the login").todos(pending=["Add tests for the login redirect"]).reply("Fixed.")
+    )
+    session.user("Tidy it up").edit("auth.py").reply("I have not added tests for the login redirect.")
+    assert "Open task: Add tests" in project.text()["Next steps"]

@@ -47,3 +47,8 @@ def test_a_recap_that_later_turns_have_overtaken_is_left_out(project, session):
     recap(session)
     session.turn("Make the wrapping free for members").turn("Show the price of wrapping in the cart")
     assert STATE not in project.text()
+
+
+def test_a_recap_that_names_no_step_gives_none(project, session):
+    session.record("system", subtype="away_summary", content=f"{STATE} The branch is merged.")
+    assert not project.text()["Next steps"]
