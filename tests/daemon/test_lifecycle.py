@@ -41,7 +41,7 @@ def test_sigterm_is_a_clean_stop(sandbox):
 def test_without_a_daemon_hooks_succeed_and_the_last_handoff_comes(sandbox, state):
     project = sandbox.project()
     session = project.work(GOAL)
-    eventually(lambda: any(GOAL in copy.read_text() for copy in sandbox.state.glob("handoffs/[!.]*")))
+    sandbox.await_shims_copy(GOAL)
     pid = sandbox.status()["pid"]
     os.kill(pid, signal.SIGSTOP if state == "frozen" else signal.SIGKILL)
     python = "" if state == "uninstalled" else sys.executable
@@ -97,6 +97,7 @@ threading.Thread(target=flood).start()
 def test_a_stuck_project_delays_no_other(sandbox):
     stuck, other = sandbox.project("stuck"), sandbox.project("other")
     session = stuck.work("Before it hung")
+    sandbox.await_shims_copy("Before it hung")
     lock = os.open(stuck.root, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)

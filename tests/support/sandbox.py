@@ -124,6 +124,10 @@ class Sandbox:
         self.state.mkdir(exist_ok=True)
         (self.state / "recall.config.json").write_text(json.dumps(keys))
 
+    def await_shims_copy(self, text):
+        """Wait for the copy of a hand-off in `handoffs/`, which the daemon writes just after it has answered."""
+        eventually(lambda: any(text in copy.read_text() for copy in self.state.glob("handoffs/[!.]*")))
+
     def files_holding(self, text):
         """All files but the client's transcripts whose bytes hold `text`, in any case."""
         files = (path for path in self.path.rglob("*") if path.is_file() and self.home / ".claude" not in path.parents)
