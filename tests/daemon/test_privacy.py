@@ -107,6 +107,7 @@ def test_a_marker_that_no_daemon_saw(sandbox):
     marker.touch()
     project.hook("Stop", session.turn(CANARY), python="")
     marker.unlink()
+    next_millisecond()
     project.work("After", session=session)
     assert sandbox.files_holding(CANARY) == []
     assert "> After" in project.history
