@@ -93,7 +93,7 @@ class Hit(TypedDict):
 
 
 class Note(TypedDict):
-    """A pinned note, or an item that was dismissed. That has no text if it would be gone in any case."""
+    """A pinned note, or a dismissed item. An item's `text` is empty once the hand-off would no longer list it."""
 
     id: str
     date: str

@@ -61,6 +61,7 @@ class Event(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def opens_turn(self) -> bool:
+        """Whether it can open a turn. A hook's feedback passes too; `handoff.turns` groups the real turns."""
         return self.kind in ("prompt", "slash", "message") or (self.kind == "plan" and self.status == "approved")
 
 

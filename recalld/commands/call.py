@@ -18,8 +18,8 @@ class Call(NamedTuple):
     checkout: Checkout  # Where the command was run.
     progress: Callable[[int, int], None]  # Takes the work done and its total, from any thread.
 
-    async def read(self, job: Callable[[Project], T]) -> T:
-        """Run a job in the project's worker."""
+    async def run(self, job: Callable[[Project], T]) -> T:
+        """Run a job in the project's worker, without refreshing the hand-off."""
         return await self.project.submit(job)
 
     async def change(self, job: Callable[[Project], T]) -> T:
@@ -34,5 +34,5 @@ class Call(NamedTuple):
         return (await self.project.refresh(self.checkout, write=False)).handoff
 
     async def digest_all(self) -> None:
-        """Bring the memory up to date in short jobs, so that `Project.memory` in the next job keeps no hook waiting."""
+        """Digest all sessions in short jobs, between which hooks run. Call it before a job that uses the memory."""
         await self.project.repeat(lambda project: project.caches.memory.step())

@@ -22,7 +22,7 @@ from recalld.storage.folder import CHUNK, Folder
 
 async def export(call: Call, path: Path) -> Exported:
     await call.handoff()  # Records the edits of context.md, so that they go along.
-    return await call.read(partial(_export, path))
+    return await call.run(partial(_export, path))
 
 
 async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path], *, force: bool) -> Imported:

@@ -27,7 +27,7 @@ _CANDIDATES = 10
 
 async def notes(call: Call) -> list[results.Note]:
     await call.digest_all()
-    return [_note(note) for note in await call.read(lambda project: project.memory().notes())]
+    return [_note(note) for note in await call.run(lambda project: project.memory().notes())]
 
 
 async def note(call: Call, text: str, by_model: bool) -> results.Note:
@@ -70,7 +70,7 @@ async def dismiss(call: Call, text: str) -> results.Item:
     """Take off the hand-off the one item that has this id, or these words."""
     handoff = await call.handoff()
     items = {item.key: item for item in (handoff.items if handoff else ())}
-    latest = await call.read(lambda project: project.memory().handoff(Situation(project.root.name)))
+    latest = await call.run(lambda project: project.memory().handoff(Situation(project.root.name)))
     # The stand-up shows the steps of the latest work, which may be on another branch.
     items |= {item.key: item for item in (latest.items if latest else ()) if item.id == text.strip("[] ")}
     item = _only(list(items.values()), text, "on the hand-off; `recall show` has the ids")
@@ -80,7 +80,7 @@ async def dismiss(call: Call, text: str) -> results.Item:
 
 async def dismissed(call: Call) -> list[results.Note]:
     await call.digest_all()
-    return [_note(event) for event in await call.read(lambda project: _dismissed(project, call.checkout))]
+    return [_note(event) for event in await call.run(lambda project: _dismissed(project, call.checkout))]
 
 
 async def undismiss(call: Call, text: str) -> results.Note:

@@ -36,7 +36,7 @@ async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) 
 async def prepare(call: Call) -> None:
     """Take in the live sessions first. Raises DaemonError if the project records nothing at present."""
     await call.project.catch_up()
-    await call.read(_refuse_if_off)
+    await call.run(_refuse_if_off)
 
 
 async def take(call: Call, found: Sequence[PastSession], errors: Sequence[str] = ()) -> Imported:
@@ -47,18 +47,18 @@ async def take(call: Call, found: Sequence[PastSession], errors: Sequence[str] =
     handle = call.project
     job = _Import(call, found)
     try:
-        if readings := await call.read(job.plan_read_ahead):
+        if readings := await call.run(job.plan_read_ahead):
             async with in_child(read_ahead, readings) as reads:
                 async for read in reads:
                     await handle.submit(partial(job.take, read), Priority.BACKGROUND)
         for session in found:
             if session.ref not in job.complete:
                 await handle.repeat(partial(job.step, session.ref), Priority.BACKGROUND)
-        await call.read(lambda project: project.caches.take_deferred())
+        await call.run(lambda project: project.caches.take_deferred())
         await handle.refresh(call.checkout, write=None, priority=Priority.BACKGROUND)
     finally:
         with anyio.CancelScope(shield=True), suppress(DaemonError):
-            await call.read(lambda project: project.caches.end_import())
+            await call.run(lambda project: project.caches.end_import())
         handle.wake()
     return Imported(
         transcripts=len(found),

@@ -16,8 +16,8 @@ MAX_BYTES = 16 << 20  # Of history in one answer.
 async def log(call: Call, id: str, session: str, since: int, until: int, last: int) -> Log:
     """Return the turn around an event's `id`, or else the sessions that the other arguments choose."""
     if id:
-        return await call.read(lambda project: _turn(project.store, id))
-    return await call.read(lambda project: _sessions(project.store, session, since, until, last))
+        return await call.run(lambda project: _turn(project.store, id))
+    return await call.run(lambda project: _sessions(project.store, session, since, until, last))
 
 
 def _turn(store: HistoryStore, id: str) -> Log:

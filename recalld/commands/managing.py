@@ -39,7 +39,7 @@ async def adopt(call: Call) -> results.Adopted:
 
 async def forget(call: Call, text: str, session: str, everything: bool, confirmed: bool) -> results.Forgotten:
     await call.handoff()  # Pins what was added to context.md, so that it is searched too.
-    result = await call.read(lambda project: forgetting.forget(project, text, session, everything, confirmed))
+    result = await call.run(lambda project: forgetting.forget(project, text, session, everything, confirmed))
     if confirmed:
         await call.project.refresh(call.checkout, write=True)
         call.project.wake()

@@ -24,13 +24,13 @@ async def report(call: Call, output: str) -> Written:
     A child process makes it, so that no hook waits. Until it is whole it is in a file without a name, which a crash
     or a cancellation does not leave behind.
     """
-    source, draft = await call.read(partial(_prepare, output))
+    source, draft = await call.run(partial(_prepare, output))
     with draft:
         handoff = await call.handoff()
         async with in_child(ReportSource.page, source, handoff.markdown if handoff else "") as chunks:
             async for chunk in chunks:
                 await to_thread.run_sync(draft.write, chunk)
-        return await call.read(partial(_publish, output, source, draft))
+        return await call.run(partial(_publish, output, source, draft))
 
 
 def _path(project: Project, output: str) -> Path:

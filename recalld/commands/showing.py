@@ -28,7 +28,7 @@ async def check(call: Call) -> results.ProjectStatus:
         return project.snapshot.progress.pending(sessions)
 
     try:
-        return call.project.status(await call.read(probe))
+        return call.project.status(await call.run(probe))
     except DaemonError as error:
         return call.project.status() | {"last_error": str(error)}
 
@@ -64,7 +64,7 @@ async def _led_by(call: Call, branch: str, session: str) -> Handoff:
             raise DaemonError(f"session {lead[:8]} has no work to hand on; `recall log` shows it", "not_found")
         raise DaemonError(f"no session ended on the branch {branch!r}; `recall sessions` lists them", "not_found")
 
-    return await call.read(job)
+    return await call.run(job)
 
 
 async def share(call: Call, author: str) -> results.Shared:
@@ -81,4 +81,4 @@ async def share(call: Call, author: str) -> results.Shared:
         path = dirs.output.path / TEAM / record.author
         return results.Shared(path=str(path), ignored=git.ignores(project.root, path))
 
-    return await call.read(write)
+    return await call.run(write)

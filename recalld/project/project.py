@@ -180,7 +180,10 @@ class Project:
         )
 
     def needs_refresh(self, *, write: bool, news: bool) -> bool:
-        """Whether the hand-off is out of date. If none was made yet, that takes `news` or an old context.md."""
+        """Whether the hand-off is out of date.
+
+        Before the first refresh, it is if there is `news`, or a history that is newer than context.md.
+        """
         if last := self._last_refresh:
             return (write and not last.written) or not last.is_current()
         history, context = (self.store.dirs.own.stamp(name) for name in (HISTORY, CONTEXT))

@@ -110,7 +110,7 @@ class Hooks:
             return whole.markdown, without_loaded_instructions(whole, adapter, Path(event.directory), checkout.root)[0]
 
         def from_cache() -> tuple[str, Handoff | None] | None:
-            """Do it all in one visit to a thread: on a busy machine each visit can wait for milliseconds."""
+            """Return the cached hand-off if it is current. It takes one thread call, since each can be slow."""
             cached = self._sessions.is_settled() and handle.snapshot.current_handoff(checkout, handle.sessions)
             return for_agent(cached.handoff) if cached else None
 
@@ -170,13 +170,13 @@ def _remember(sessions: dict[str, T], session: str, value: T) -> None:
 
 
 def _digest_newest(until: float, project: Project) -> bool:
-    """One step towards a memory of the newest sessions. Returns False when it has them, or has had its time."""
+    """Digest more sessions. Returns False once the newest are digested, or `until` has passed."""
     cache = project.caches.memory
     return cache.step() and not cache.ready and time.monotonic() < until
 
 
 def _compose(event: HookEvent, checkout: Checkout, project: Project) -> Handoff | None:
-    """Make a hand-off from the sessions digested so far. A session with a past of its own gets only what that lacks."""
+    """Make a hand-off from the sessions digested so far. A resumed or compacted session gets only what it lacks."""
     cache = project.caches.memory
     if not cache.step() and event.source in _FRESH:
         return project.refresh(checkout, write=False).handoff

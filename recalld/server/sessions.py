@@ -14,7 +14,7 @@ from recall_shim.shared import PAUSE_MARKER, stamp
 from recalld import clock
 from recalld.clients.adapter import HookEvent, SessionRef
 from recalld.errors import DaemonError
-from recalld.intake import hearing
+from recalld.intake import session_state
 from recalld.project.config import Settings
 from recalld.project.locate import locate_session
 from recalld.server.protocol import Hook
@@ -64,7 +64,9 @@ class SessionRegistry:
             new = SessionRef(
                 event.path, event.session, event.directory, hook.entrypoint, clock.now(), client=hook.agent
             )
-            return hearing.heard(known or self.files.resumed(event.session, event.path) or new, event, hook.paused)
+            return session_state.after_hook(
+                known or self.files.resumed(event.session, event.path) or new, event, hook.paused
+            )
 
         return await self._route(event.session, change, event if live else None)
 
@@ -182,7 +184,7 @@ class SessionRegistry:
             return ref
         marker = stamp(f"{checkout.root}/{config.output_dir}/{PAUSE_MARKER}")
         try:
-            return hearing.with_capture_state(home, ref, event, capture=config.capture_history, marker=marker)
+            return session_state.with_capture_state(home, ref, event, capture=config.capture_history, marker=marker)
         except OSError as error:
             log.warning("cannot note that capture is off: %s", error)
             return ref

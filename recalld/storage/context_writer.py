@@ -32,7 +32,7 @@ def current_handoff(
 ) -> Handoff | None:
     """Make the hand-off, and with `save` write it. An edit of the file is recorded, and the file rewritten, either way.
 
-    `memory` gives the memory once it is level with the history. An edited file is kept beside the new one.
+    `memory` gives the memory once it is up to date. An edited file is kept beside the new one.
     The project's record is changed but not saved: without it, the fingerprint still tells what was edited.
     """
     handoff, folder, record = memory().handoff(situation), store.dirs.own, store.state.record

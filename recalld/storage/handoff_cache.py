@@ -1,4 +1,4 @@
-"""Keeps the hand-off's memory level with the history, and saves each session's digest in the state folder."""
+"""Keeps the hand-off's memory up to date with the history, and saves each session's digest in the state folder."""
 
 import heapq
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class MemoryCache(Cache):
 
     @property
     def ready(self) -> bool:
-        """After a step: whether a hand-off made now would be true, though it may lack old standing instructions."""
+        """After a step: whether the notes, the newest sessions and all changed ones are digested."""
         entries = self._store.catalog.entries
         newest = heapq.nlargest(SESSIONS_READ, entries, lambda name: entries[name].end)
         return self.behind.isdisjoint([NOTES, *newest, *self._revisions])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from recalld.clients.adapter import HookEvent, SessionRef
-from recalld.intake import discovery, hearing
+from recalld.intake import discovery, session_state
 from tests.clients.contract import some_id
 from tests.support.transcripts import Transcript
 
@@ -89,9 +89,9 @@ def test_a_hook_moves_a_transcript_only_to_a_path_that_exists(tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
     old.touch()
     ref, hook = SessionRef(str(old), "s", str(tmp_path)), HookEvent("start", "s", str(new), str(tmp_path))
-    assert hearing.heard(ref, hook).path == str(old)
+    assert session_state.after_hook(ref, hook).path == str(old)
     old.rename(new)
-    assert hearing.heard(ref, hook).path == str(new)
+    assert session_state.after_hook(ref, hook).path == str(new)
 
 
 def test_a_large_file_that_is_no_session_is_refused(tmp_path):

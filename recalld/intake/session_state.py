@@ -12,7 +12,7 @@ from recalld.clients.registry import adapter_for
 from recalld.intake import off
 
 
-def heard(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = None) -> SessionRef:
+def after_hook(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = None) -> SessionRef:
     """Return a session's ref after a hook. `pause` is the one that a spooled hook fell in."""
     if hook.path != known.path and (os.path.exists(hook.path) or not os.path.exists(known.path)):
         known = replace(known, path=hook.path)  # The transcript has moved. A resume can name one that is not there.
