@@ -1,12 +1,14 @@
 """Removes a secret that comes back later in its session, where nothing around it shows what it is."""
 
+import re
 from collections.abc import Callable
 
 from recalld.privacy.redact import secrets_in
-from recalld.privacy.secret_values import MARK, is_mixed
+from recalld.privacy.secret_values import MARK, is_mixed, is_random
 
 _REMEMBERED = 64  # The latest secrets. Every text is searched for each.
 _LENGTHS = range(8, 301)  # A shorter value is too often part of something else.
+_RANDOM = 10  # Characters from which a value can be told to be random.
 
 
 class KnownSecrets:
@@ -28,5 +30,12 @@ class KnownSecrets:
                 self.add(secret)
         if self._secrets:
             for secret in sorted(filter(cleaned.__contains__, self._secrets), key=len, reverse=True):
-                cleaned = cleaned.replace(secret, MARK)
+                cleaned = _without(secret, cleaned)
         return cleaned
+
+
+def _without(secret: str, text: str) -> str:
+    """Remove the secret. One that a person chose, such as `shop2024`, stays as part of a longer name or a path."""
+    if is_random(secret, _RANDOM):
+        return text.replace(secret, MARK)
+    return re.sub(rf"(?<![A-Za-z0-9_/-]){re.escape(secret)}(?![A-Za-z0-9_/-]|\.[A-Za-z])", MARK, text)

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from recall_shim.shared import stamp
-from recalld.errors import DaemonError
+from recalld.errors import DaemonError, RetryLater
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK, Folder
@@ -43,7 +43,10 @@ class IgnoreLines:
         self._expires = 0.0
 
     def update(self, dirs: OutputDirs, record: ProjectRecord) -> bool:
-        """Add the lines wherever they are missing, with a notice in the record. Return whether it had to look."""
+        """Add the lines wherever they are missing, with a notice in the record. Return whether it had to look.
+
+        Raises RetryLater if lines are missing while git holds its index lock.
+        """
         main = self._main
         stamps = self._stamps(dirs)  # From before the files are read, since git may change them meanwhile.
         if stamps == self._seen and time.monotonic() < self._expires:
@@ -52,9 +55,7 @@ class IgnoreLines:
             return False
         self._files = _ignore_files(main)
         for folder, name in self._files:
-            if git.is_writing(main):  # It would write over the start of lines added to a file that it has just made.
-                return True
-            if (notice := _add_lines(folder, name, dirs, record)) and notice not in record.notices:
+            if (notice := _add_lines(main, folder, name, dirs, record)) and notice not in record.notices:
                 record.notices.append(notice)
         self._seen, self._expires = stamps, time.monotonic() + _RELIST_SECONDS
         return True
@@ -65,7 +66,7 @@ class IgnoreLines:
         return dirs.own.path, dirs.git_index, [stamp(path) for path in paths]
 
 
-def _add_lines(folder: Folder, name: str, dirs: OutputDirs, record: ProjectRecord) -> str:
+def _add_lines(main: Checkout, folder: Folder, name: str, dirs: OutputDirs, record: ProjectRecord) -> str:
     """Append the lines to an ignore file that needs them, and return what to tell the user, if anything."""
     path, own, lines = "/".join((*folder.parts, name)), "/".join(dirs.own.parts), _lines(name, dirs)
     try:
@@ -73,7 +74,11 @@ def _add_lines(folder: Folder, name: str, dirs: OutputDirs, record: ProjectRecor
         ignored = all(_ignores(text, f"{own}/{file}") for file in (HISTORY, LEDGER, REPORT))
         if _declined(text, lines[0]) or (lines[0] in text.splitlines() if name == "MANIFEST.in" else ignored):
             return ""
+        if git.is_writing(main):  # It would write over the start of lines added to a file that it has just made.
+            raise RetryLater(f"git is changing the project's files, and {path} must be added to; try again in a moment")
         _append(folder, name, text, [_COMMENT, *lines])
+    except RetryLater:
+        raise
     except (OSError, DaemonError):
         if path in record.unwritable:
             return ""

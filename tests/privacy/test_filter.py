@@ -48,6 +48,16 @@ def test_what_the_model_repeats_from_a_private_span_stays_out():
         ("I need the admin password. What is it?", "Xk29fjq8Lm", True),
         ("The deploy needs your API token. Please paste it here.", "Xk29fjq8Lm", True),
         ("I reset the password. Where shall I deploy it?", "staging2024", False),
+        ("Password:", "Winter2024x", True),
+        ("What is the password for the staging database?", "Winter2024x", True),
+        ("Which API key should I use?", "Xk29fjq8LmT4pQz81", True),
+        ("Which branch should I use for the password reset?", "feature/reset-v2", False),
+        ("Should I also rotate the password?", "option2", False),
+        ("I fixed the login and rotated the password.", "thanks!", False),
+        ("Which region holds the secret?", "eu-west-2", False),
+        ("Which model should I use with this API key?", "gpt-4o-mini", False),
+        ("Which host has the wrong password?", "db-prod-01", False),
+        ("What is the name of the secret?", "shop-tls-v2", False),
         ("How should I hash the password?", "argon2id", False),
         ("Where does the password come from?", "environment", False),
         ("Which variable holds the token?", "GITHUB_TOKEN", False),
@@ -71,6 +81,19 @@ def test_a_removed_secret_stays_out_where_the_session_repeats_it(given):
     *_, run, _, reply = events = session.events()
     assert (run.text, run.detail) == ("./visit admin [redacted]", "error: [redacted] denied")
     assert reply.text == "I used `[redacted]`." and "Qz81mmvT4p" not in str(events)
+
+
+def test_a_chosen_password_stays_in_paths_and_longer_names():
+    session = Transcript().user("Connect to postgres://app:shop2024@localhost/db").edit("shop2024/models.py")
+    session.reply("Run the tests in shop2024/tests against shop2024-db. It took shop2024.")
+    _, edit, reply = session.events()
+    assert edit.text == "shop2024/models.py"
+    assert reply.text == "Run the tests in shop2024/tests against shop2024-db. It took [redacted]."
+
+
+def test_a_random_secret_stays_out_of_a_path_too():
+    session = Transcript().turn("The API token is Xk29fjq8LmT4pQz81", "I called /hooks/Xk29fjq8LmT4pQz81/send.")
+    assert session.events()[-1].text == "I called /hooks/[redacted]/send."
 
 
 def test_a_plain_word_that_was_a_password_stays_elsewhere():

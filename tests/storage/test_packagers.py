@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from recalld.storage import packagers
+from recalld.storage import git, packagers
 from recalld.storage.checkout import Checkout
 from recalld.storage.output_dirs import resolve_output_dirs
 from recalld.storage.packagers import IgnoreLines
@@ -111,16 +111,25 @@ def test_a_file_that_is_reset_just_after_it_was_read_is_read_again(tmp_path, mon
     assert file.read_text() == DOCKER
 
 
-def test_no_file_changes_while_git_holds_its_index_lock(local):
+def test_the_lines_are_added_once_git_has_let_go_of_its_index_lock(local, monkeypatch):
     project, lock = local.project(), local.path / "shop/.git/index.lock"
     project.commit({"Dockerfile": "", ".dockerignore": ""})
     lock.touch()
     os.utime(lock, (time.time() + 600,) * 2)  # So that it does not become stale during the test.
+    is_writing, while_locked = git.is_writing, []
+
+    def unlock_at_the_third_look(checkout):
+        if len(while_locked) == 3:
+            lock.unlink(missing_ok=True)
+        if locked := is_writing(checkout):
+            while_locked.append((project.root / ".dockerignore").read_text())
+        return locked
+
+    monkeypatch.setattr(git, "is_writing", unlock_at_the_third_look)
     project.work("Add CSV export to the orders page")
-    assert (project.root / ".dockerignore").read_text() == ""
-    lock.unlink()
-    project.client.check()
+    assert while_locked == [""] * 3
     assert (project.root / ".dockerignore").read_text() == DOCKER
+    assert project.history.count("Add CSV export to the orders page") == 1
 
 
 def test_no_file_changes_during_a_bisect(local):
