@@ -25,6 +25,7 @@ from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import KEEP
 
 _ROUTING_SECONDS = 5  # After these, a session's folder is likely on a dead mount, for which nothing should wait.
+_ORDER_SECONDS = 0.1  # For which a hook waits for a spooled one before it.
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class SessionRegistry:
         self._unsaved: set[str] = set()  # Because the disk was full.
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._routing: dict[anyio.Event, float] = {}  # Each with the time until which it is waited for.
-        self._unspooling: set[Path] = set()
+        self._unspooling: dict[Path, anyio.Event] = {}  # Oldest first, each with an event that is set at its end.
 
     async def load(self) -> None:
         """Take over the sessions of the last daemon, and the events that shims have left since."""
@@ -68,14 +69,16 @@ class SessionRegistry:
                 known or self.files.resumed(event.session, event.path) or new, event, hook.paused
             )
 
+        if live:
+            await _after(self._last_spooled())
         return await self._route(event.session, change, event if live else None)
 
     async def unspool(self) -> None:
-        """Start to route the events that shims have left."""
+        """Start to route the events that shims have left, in order: the history's order tells which work is later."""
         for file, hook in await self._tasks.in_thread(self.files.spooled):
             if file not in self._unspooling:
-                self._unspooling.add(file)
-                self._route_later(partial(self._take_spooled, file, hook))
+                take = partial(self._take_spooled, file, hook, self._last_spooled())
+                self._unspooling[file] = self._route_later(take)
 
     async def settled(self, seconds: float = _ROUTING_SECONDS) -> None:
         """Wait until each event that has arrived, by socket or spool, is with its project."""
@@ -112,7 +115,7 @@ class SessionRegistry:
             if Path(ref.root or ref.directory).is_relative_to(old_root):
                 self._route_later(partial(self._route, session, lambda r: r and replace(r, directory=here, root=here)))
 
-    def _route_later(self, work: Callable[[], Awaitable[object]]) -> None:
+    def _route_later(self, work: Callable[[], Awaitable[object]]) -> anyio.Event:
         async def task() -> None:
             try:
                 await work()
@@ -121,15 +124,20 @@ class SessionRegistry:
 
         routed = self._tasks.spawn(task)
         self._routing[routed] = anyio.current_time() + _ROUTING_SECONDS
+        return routed
 
-    async def _take_spooled(self, file: Path, hook: Hook) -> None:
+    def _last_spooled(self) -> anyio.Event | None:
+        return next(reversed(self._unspooling.values()), None)
+
+    async def _take_spooled(self, file: Path, hook: Hook, earlier: anyio.Event | None) -> None:
         try:
+            await _after(earlier)
             with suppress(DaemonError):
                 if (event := hook.event()).path and event.directory:
                     await self.register_hook(hook, event, live=False)
             await self._tasks.in_thread(partial(file.unlink, missing_ok=True))
         finally:
-            self._unspooling.discard(file)
+            del self._unspooling[file]
 
     async def _route(
         self, session: str, change: _Change, event: HookEvent | None = None, *, news: bool = True
@@ -192,3 +200,9 @@ class SessionRegistry:
     def _lock(self, session: str) -> anyio.Lock:
         """Return the lock that keeps a session's events in order."""
         return self._locks.setdefault(session, anyio.Lock(fast_acquire=True))
+
+
+async def _after(earlier: anyio.Event | None) -> None:
+    if earlier:
+        with anyio.move_on_after(_ORDER_SECONDS):
+            await earlier.wait()
