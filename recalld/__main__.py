@@ -87,7 +87,6 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
         refresh_shim(str(lock.home))
     footprint.share_one_heap()
     gc.freeze()
-    gc.set_threshold(700, 10, 100)  # A full collection keeps hooks waiting, and a large import would bring on several.
     sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
     return anyio.run(serve)
 
