@@ -89,10 +89,9 @@ def names_a_subject(turn: Turn) -> bool:
 def _is_short_exchange(turns: Sequence[Turn]) -> bool:
     if len(turns) > _SHORT_TURNS or sum(turn.actions for turn in turns) > _SHORT_ACTIONS:
         return False
-    events = [event for turn in turns for event in turn.events]
     changed = any(turn.edited or turn.commits or turn.tasks for turn in turns)
-    said = sum(size(event.text) for event in events if event.kind == "reply")
-    return not changed and said < _SHORT_BYTES and not any(e.kind in ("plan", "question") for e in events)
+    said = sum(size(event.text) for turn in turns for event in turn.events if event.kind == "reply")
+    return not changed and said < _SHORT_BYTES and all(turn.kinds.isdisjoint(("plan", "question")) for turn in turns)
 
 
 def _request_and_outcome(turns: Sequence[Turn]) -> str:

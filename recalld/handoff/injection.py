@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from recalld.clock import DAY, HOUR
 from recalld.handoff import cues
 from recalld.handoff.page import RULES
 from recalld.handoff.situation import Handoff
@@ -26,7 +27,7 @@ _LEADS = {
 }
 _KNOWN_CHARACTERS = 100_000
 _HINT_BYTES = 140
-_UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000))
+_UNITS = (("day", DAY), ("hour", HOUR), ("minute", 60_000))
 
 
 def fence(text: str) -> str:

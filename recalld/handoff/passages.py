@@ -104,18 +104,20 @@ def _passages(event: Event, opens: bool) -> Iterator[Passage]:
         yield first._replace(kind="request" if event.opens_turn else "plan", text=shortened(first.block, OPENING_BYTES))
         yield from rest
     elif event.kind == "paste":
-        words = one_line(without_logs(event.text[:MESSAGE_BYTES]), 200)
-        yield Passage("detail", speaker_of(event), Block("", words, "prose"), words)
+        yield _line("detail", speaker_of(event), without_logs(event.text[:MESSAGE_BYTES]), 200)
     elif event.kind in ("aside", "answer"):
         block = Block("", "\n".join(labelled(part, part.text) for part in request_blocks(event)), "prose")
         text = both_ends(block.text, OPENING_BYTES)
         yield Passage("answer", speaker_of(event), block, text, question=one_line(event.detail, 160))
     elif event.kind == "commit":
-        subject = one_line(event.text, 160)
-        yield Passage("commit", "Commit", Block("", subject, "prose"), subject)
+        yield _line("commit", "Commit", event.text, 160)
     elif is_recap(event):
-        words = one_line(event.text, _BLOCK_BYTES)
-        yield Passage("recap", speaker_of(event), Block("", words, "prose"), words)
+        yield _line("recap", speaker_of(event), event.text, _BLOCK_BYTES)
+
+
+def _line(kind: Kind, speaker: str, text: str, limit: int) -> Passage:
+    words = one_line(text, limit)
+    return Passage(kind, speaker, Block("", words, "prose"), words)
 
 
 def _findings(remark: Event, least: int) -> list[Passage]:

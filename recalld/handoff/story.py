@@ -87,7 +87,7 @@ class Story:
             before = passage
         own = window.turns[turn]
         if before and window.first[turn] in texts and not (own.reply or own.commits):
-            stopped = any(event.kind == "interrupt" for event in own.events)
+            stopped = "interrupt" in own.kinds
             changed = f"; changed {one_line(', '.join(own.edited), 160)}" if own.edited else ""
             if stopped or changed or before.speaker == USER or own is window.turns[-1]:
                 yield f"({'interrupted' if stopped else 'no closing reply'}{changed})"

@@ -5,12 +5,12 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, takewhile
 
+from recalld.clock import DAY, HOUR
 from recalld.handoff import rules
 from recalld.handoff.digest import Digest
 
 _MAIN_BRANCHES = ("", "main", "master", "trunk", "develop", "dev")
-_DAY = 86_400_000
-_CLOCK_ERROR = 6 * 3_600_000
+_CLOCK_ERROR = 6 * HOUR
 _REORDERED = 16  # The newest sessions, among which one with a false date is put in its place.
 
 
@@ -60,9 +60,7 @@ class Timeline:
         head = list(islice(sessions, _REORDERED))
         for digest in [digest for digest in head if digest.redated]:
             arrived = self._arrival(digest.session)
-            later = [
-                other for other in head if self._arrival(other.session) > arrived and other.end > digest.end - _DAY
-            ]
+            later = [other for other in head if self._arrival(other.session) > arrived and other.end > digest.end - DAY]
             if later and head.index(later[-1]) > head.index(digest):
                 head.remove(digest)
                 head.insert(head.index(later[-1]) + 1, digest)

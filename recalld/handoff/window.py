@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from recalld.clock import HOUR
 from recalld.handoff.passages import Kind
 from recalld.handoff.turns import Turn
 from recalld.handoff.vocabulary import Floats, Vocabulary
 from recalld.text.blocks import shortened
 
-_HOUR = 3_600_000
 _KINDS = get_args(Kind)
 _OWN_FEATURES: WeakKeyDictionary[Turn, Floats] = WeakKeyDictionary()
 
@@ -75,7 +75,7 @@ class Window:
             np.diff(self.back, prepend=-1) != 0,  # It opens a session.
             np.log1p(np.searchsorted(-self.back, -self.back, "right") - 1 - np.arange(len(turns))),  # Turns to its end.
             np.log1p(commits[-1] - commits),
-            np.log1p([max(turns[-1].end - one.end, 0) / _HOUR for one in turns]),
+            np.log1p([max(turns[-1].end - one.end, 0) / HOUR for one in turns]),
             np.log1p(np.append(self.sizes[self.first[1:-1]], 0)),  # The length of the next request.
         ]
         last_seen = np.zeros(vectors.width, np.intp)
