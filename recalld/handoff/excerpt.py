@@ -8,6 +8,7 @@ from recalld.handoff import ranker
 from recalld.handoff.goal import GOAL_BYTES, Goal
 from recalld.handoff.needs import OUTCOME_BYTES, OUTCOME_KINDS, REQUEST_BYTES, Needs, Texts
 from recalld.handoff.passages import Passage, says_little
+from recalld.handoff.vocabulary import Indexes
 from recalld.handoff.window import Window
 from recalld.text.blocks import shortened
 from recalld.text.display import both_ends, size
@@ -54,6 +55,7 @@ class Excerpt:
         self._chances *= np.where(window.back[window.turn_of] > 0, _EARLIER_SESSION, 1)
         self._takeable = np.array([one.kind != "recap" and not one.only_introduces for one in window.passages])
         self._takeable &= self._chances >= _LEAST_CHANCE
+        self._opening = _opening_costs(window)
         self._needs = Needs(window, self._chances, self._goal, self.texts)
         self._take(self._last_turn(in_head, room))
         self._before.clear()
@@ -71,13 +73,10 @@ class Excerpt:
         A passage's worth is the ranker's score times its novelty (the weight of its terms not yet shown), for its size.
         """
         window, vectors = self._window, self._window.vectors
-        opening = np.minimum(window.sizes[window.first[:-1]], REQUEST_BYTES)[window.turn_of]
-        opening += np.array([OUTCOME_BYTES // 2 * (passage.kind not in OUTCOME_KINDS) for passage in window.passages])
-        opening *= np.array([not passage.stands_alone for passage in window.passages])
         misses = 0
         while room > _LEAST_ROOM:
             unshown = np.array([first not in self.texts for first in window.first[:-1]])
-            cost = window.sizes + _LABEL + opening * unshown[window.turn_of]
+            cost = window.sizes + _LABEL + self._opening * unshown[window.turn_of]
             novelty = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
             fits = self._takeable & (cost <= room + _LEAST_ROOM) & (novelty > _LEAST_NOVELTY)
             worth = self._chances * novelty / (cost + _CLUTTER) ** _SIZE_POWER * fits
@@ -144,8 +143,10 @@ class Excerpt:
 
     def _allowed(self, wanted: Texts) -> bool:
         """Whether adding these passages keeps within the limit on sentences."""
+        if self._sentence_limit is None:
+            return True
         texts = (text for number, text in (self.texts | wanted).items() if number < self._window.first[self._last])
-        return self._sentence_limit is None or sum(len(sentences(text)) for text in texts) <= self._sentence_limit
+        return sum(len(sentences(text)) for text in texts) <= self._sentence_limit
 
     def _take_if_allowed(self, wanted: Texts) -> None:
         if self._allowed(wanted):
@@ -163,3 +164,11 @@ class Excerpt:
             if text == MOVED or number == self._goal or len(text) >= len(window.passages[number].text):
                 self._takeable[number] = False
                 self._unsaid[vectors.columns[vectors.terms_of(number)]] *= _SAID
+
+
+def _opening_costs(window: Window) -> Indexes:
+    """For each passage, about the bytes of request and outcome that it brings along if its turn is not shown yet."""
+    costs: Indexes = np.minimum(window.sizes[window.first[:-1]], REQUEST_BYTES)[window.turn_of]
+    costs += np.array([OUTCOME_BYTES // 2 * (passage.kind not in OUTCOME_KINDS) for passage in window.passages])
+    costs *= np.array([not passage.stands_alone for passage in window.passages])
+    return costs

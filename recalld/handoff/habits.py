@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from recalld.events import Event
 from recalld.handoff import cues
-from recalld.handoff.rules import typed_sentences
 from recalld.text.display import one_line
 from recalld.text.terms import terms
 
@@ -16,9 +14,9 @@ _SESSIONS = 4
 _SHOWN = 3
 
 
-def short_orders(events: Iterable[Event]) -> list[str]:
-    """The user's short sentences that ask for something other than routine."""
-    said = (sentence for event in events for sentence in typed_sentences(event) if len(sentence) <= _LONGEST)
+def short_orders(message: Iterable[str]) -> list[str]:
+    """The short sentences of a user's message that ask for something other than routine."""
+    said = (sentence for sentence in message if len(sentence) <= _LONGEST)
     return [one_line(one, 3 * _LONGEST) for one in said if not cues.asks(one) and cues.is_more_than_routine(one)]
 
 

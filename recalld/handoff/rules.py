@@ -23,15 +23,13 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
     lifts: bool = False
 
 
-def rules_of(events: Iterable[Event]) -> list[Rule]:
-    """The rules that the user gave or lifted in these events."""
+def rules_of(at: int, message: list[str]) -> list[Rule]:
+    """The rules that the user gave or lifted in a message, given its time and its `typed_sentences`."""
     found = []
-    for event in events:
-        said = typed_sentences(event)
-        for sentence in filter(_could_be_a_rule, said):
-            lifts = cues.has(cues.ALLOWS, sentence) and not (cues.forbids(sentence) or cues.has(cues.PASSING, sentence))
-            if (lifts or _lasts(sentence, said)) and cues.subject(sentence):
-                found.append(Rule(event.at, _quoted(sentence), lifts))
+    for sentence in filter(_could_be_a_rule, message):
+        lifts = cues.has(cues.ALLOWS, sentence) and not (cues.forbids(sentence) or cues.has(cues.PASSING, sentence))
+        if (lifts or _lasts(sentence, message)) and cues.subject(sentence):
+            found.append(Rule(at, _quoted(sentence), lifts))
     return found
 
 

@@ -35,17 +35,22 @@ class Turn:
         return bool(self.request and self.request.kind != "message" and not self.request.headless)
 
     @cached_property
+    def _typed(self) -> list[tuple[int, list[str]]]:
+        """The time and the sentences of each short message of the user's."""
+        return [(event.at, said) for event in self.events if (said := rules.typed_sentences(event))]
+
+    @cached_property
     def rules(self) -> list[rules.Rule]:
-        return rules.rules_of(self.events)
+        return [rule for at, said in self._typed for rule in rules.rules_of(at, said)]
 
     @cached_property
     def short_orders(self) -> list[str]:
-        return habits.short_orders(self.events)
+        return [order for _, said in self._typed for order in habits.short_orders(said)]
 
     @cached_property
     def put_off(self) -> list[str]:
         """What the user said could wait. Outside ASCII, where a comma often ends a sentence, only the last clause."""
-        said = (sentence for event in self.events for sentence in rules.typed_sentences(event))
+        said = (sentence for _, message in self._typed for sentence in message)
         clauses = (sentence if sentence.isascii() else re.split("[,，、]", sentence)[-1] for sentence in said)
         return [text for text in clauses if cues.has(cues.DEFERS, text) and not cues.asks(text)]
 
