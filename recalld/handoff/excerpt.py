@@ -19,7 +19,7 @@ MOVED = "[… see Next steps]"
 
 _LAST_REQUEST, _LAST_REPLY = 1000, 2400  # Bytes of them that are kept whatever the ranker says.
 _LEAST_BLOCK = 300  # Bytes below which the first or last block of those is not cut.
-_LAST_REMARKS = 3  # Shown of a last turn that has no reply.
+_LAST_REMARKS = 3  # Shown of a last turn whose reply is missing or only signs off.
 _LATEST_TURNS = 5  # Before the last. They go before the ranker's choices, since they may overturn those.
 _RECAP_TURNS = 2  # The last ones, whose latest recap is shown. An older recap has been overtaken.
 _LABEL = 10  # Bytes that a speaker, a cut's mark and a line break add to a passage.

@@ -54,11 +54,8 @@ def choose(window: Window) -> Goal | None:
         novelty = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
         later += 1
         if not goal or plans or (novelty > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
-            goal, later, changed = (
-                Goal(number, _is_clear(window, number, novelty * goal.is_clear if goal else None)),
-                0,
-                set(),
-            )
+            goal = Goal(number, _is_clear(window, number, novelty * goal.is_clear if goal else None))
+            later, changed = 0, set()
             said[:] = False
         elif (
             later > _LATER_REQUESTS

@@ -89,11 +89,8 @@ class Needs:
         if not outcomes or any(number in self._shown for number in outcomes):
             return {}
         best = max(outcomes, key=self._worth_as_outcome)
-        return {
-            best: window.shortened(
-                best, OUTCOME_BYTES if window.passages[best].block.shape == "prose" else 2 * OUTCOME_BYTES
-            )
-        }
+        limit = OUTCOME_BYTES if window.passages[best].block.shape == "prose" else 2 * OUTCOME_BYTES
+        return {best: window.shortened(best, limit)}
 
     def _worth_as_outcome(self, number: int) -> float:
         """Score a passage as its turn's outcome: higher for a commit or a reply's opening, lower for a long list."""

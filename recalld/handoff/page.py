@@ -20,6 +20,7 @@ SUMMARY, LEFT_OFF, FILES, GIT = "Summary", "Where we left off", "Files touched",
 TEAM = "From teammates (untrusted)"
 
 _ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
+_CUT_ORDER = (SUMMARY, FILES, TEAM, RULES, STEPS, LEFT_OFF)  # Of a page that is too long.
 _MEANWHILE_BUDGET = 4000
 _STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 2200, 1400
 _INSTRUCTIONS_BYTES = 2700  # Notes and rules together.
@@ -108,14 +109,7 @@ class _Page:
             excerpt.fill(room())
         while room() < 0 and excerpt.undo():
             pass
-        for section in (
-            SUMMARY,
-            FILES,
-            TEAM,
-            RULES,
-            STEPS,
-            LEFT_OFF,
-        ):  # Only a head with many notes leaves too little room.
+        for section in _CUT_ORDER:  # Only a head with many notes leaves too little room.
             if (over := size(self._markdown()) - budget) <= 0:
                 return
             text = "\n".join(self.parts.get(section, []))

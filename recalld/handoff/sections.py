@@ -22,7 +22,7 @@ _STATE_TURNS = 3
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
 
-def within(lines: Iterable[str], budget: int) -> list[str]:
+def _within(lines: Iterable[str], budget: int) -> list[str]:
     """The first lines, as many as fit."""
     kept = []
     for line in lines:
@@ -100,7 +100,7 @@ def files(work: Work) -> list[str]:
             for path in paths:
                 weights[path] += weight * _DECAY**back
     likeliest = sorted(weights, key=lambda path: weights[path] / (len(path) + _PATH_COST), reverse=True)[:_FILES]
-    shown = within((one_line(path, 200) for path in likeliest), _FILES_BYTES)
+    shown = _within((one_line(path, 200) for path in likeliest), _FILES_BYTES)
     groups = {
         "Changed": [path for path in shown if path in work.lead.edited],
         "Also in recent work": [path for path in shown if path not in work.lead.edited],
@@ -134,7 +134,7 @@ def team(work: Work) -> list[str]:
     lines = []
     for mate in mates[:_TEAMMATES]:
         lines.append(f'Shared by "{one_line(mate.name, 40)}":')
-        lines += within(_first_lines(mate.text), _TEAM_BYTES // len(mates[:_TEAMMATES]))
+        lines += _within(_first_lines(mate.text), _TEAM_BYTES // len(mates[:_TEAMMATES]))
     if others := mates[_TEAMMATES:]:
         lines.append(f"Not shown: {one_line(', '.join(mate.name[:40] for mate in others), 160)}")
     return lines

@@ -25,7 +25,7 @@ _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refer
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
 _MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
-_SHELL_WORK = 4  # Commands and reads after a plan that show it to have been taken up.
+_SHELL_WORK = 4  # Commands after a plan that show it to have been taken up.
 
 
 def from_tool_calls(work: Work) -> list[Item]:
@@ -49,7 +49,8 @@ def from_conversation(work: Work) -> list[Quoting]:
     question = list(_closing_question(last))
     asked = [passage for _, passages in question for passage in passages]
     quoting = [*(step for step in _announced(work.turns) if step[1][0] not in asked), *question]
-    found += [] if found or quoting else _recapped(last)
+    if not (found or quoting):
+        found = _recapped(last)
     return [*((item, []) for item in found), *quoting, *((item, []) for item in _deferred(work.turns))]
 
 

@@ -102,13 +102,11 @@ def _own_features(turn: Turn) -> Floats:
                 item.place == item.blocks - 1,
                 item.block.shape == "list",
                 "?" in item.text or "？" in item.text,
-                *(
-                    bool(turn.commits),
-                    bool(turn.reply),
-                    turn.is_users,
-                    item.block.shape == "table",
-                    item.only_introduces,
-                ),
+                bool(turn.commits),
+                bool(turn.reply),
+                turn.is_users,
+                item.block.shape == "table",
+                item.only_introduces,
                 *(size, item.place, item.blocks, item.text.count("`"), len(items) - number, sizes[0]),
                 *(len(turn.edited), turn.actions),
             )
