@@ -29,8 +29,7 @@ def examine(project: str) -> Iterator[Finding]:
 
 
 def _hooks(claude: Registration, *, has_plugin: bool) -> Iterator[Finding]:
-    path, missing = claude.settings.path, [event for event in EVENTS if not claude.settings.ours(event)]
-    if len(missing) < len(EVENTS):
+    if any(map(claude.settings.ours, EVENTS)):
         yield from claude.settings.examine(EVENTS)
         if claude.has_tools():
             yield Finding("ok", "tools", "Claude may search the memory unasked")
@@ -40,7 +39,7 @@ def _hooks(claude: Registration, *, has_plugin: bool) -> Iterator[Finding]:
         yield Finding("ok", "hooks", f"from the plugin {plugins.OURS}")
         yield probe([f"{plugins.root()}/hooks/run", PROBE], "reinstall the plugin, then type /recall:setup")
     else:
-        yield Finding("FAIL", "hooks", f"none in {path}, and no plugin", RUN_INSTALL)
+        yield Finding("FAIL", "hooks", f"none in {claude.settings.path}, and no plugin", RUN_INSTALL)
 
 
 def _project_settings(folder: Path) -> dict[Path, dict[str, Any]]:
