@@ -46,10 +46,12 @@ class ClaudeCode(JsonHookAdapter):
         return speakers.typed(prompt)
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
+        if not sessions:
+            return []
         home, names = store.default_home(), tuple(sessions)
         paths = sorted(path for path in store.transcripts(home) if path.name.startswith(names))
         others = f"{home}: Claude Code's other records, such as history.jsonl and transcripts kept elsewhere"
-        return [*(f"{path}: Claude Code's transcript" for path in paths), others] if sessions else []
+        return [*(f"{path}: Claude Code's transcript" for path in paths), others]
 
     def resume_command(self, session: str) -> list[str]:
         return ["claude", "--resume", session]
