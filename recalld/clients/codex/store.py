@@ -85,10 +85,9 @@ class Relatives:
         lineage = [(each, size_of(each)) for each in undone]
         with suppress(Unreadable):
             base = (header(undone[0]).payload if undone else meta).history_base
-            for parent in self._named(base.thread_id)[:1] if base and forks else ():
-                if base and parent != path:
-                    before = self._lineage(parent, header(parent).payload, forks - 1)
-                    return [*before, (parent, base.end_byte_offset), *lineage]
+            if base and forks and (named := self._named(base.thread_id)) and (parent := named[0]) != path:
+                before = self._lineage(parent, header(parent).payload, forks - 1)
+                return [*before, (parent, base.end_byte_offset), *lineage]
         return lineage
 
     def _named(self, ending: str) -> list[Path]:
