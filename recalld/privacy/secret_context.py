@@ -42,8 +42,7 @@ def find_chosen_passwords(text: str, narrow: bytes) -> Iterator[Span]:
         if not (word := compiled(_WORD).search(text, max(0, at - 24), at)):
             continue
         start, end = word.start(), number.end()
-        before = text[max(0, start - _REACH) : start].rpartition("\n")[2]
-        after = text[end : end + _REACH].partition("\n")[0]
+        before, after = _line_around(text, start, end)
         if _is_password(before.lower(), text[start:end], after.lower()):
             yield start, end
 
@@ -61,8 +60,7 @@ def _is_password(before: str, word: str, after: str) -> bool:
 
 def is_announced(text: str, start: int, end: int) -> bool:
     """Whether a random word is a client's argument, or a value on a line that speaks of a secret and not of an id."""
-    before = text[max(0, start - _REACH) : start].rpartition("\n")[2]
-    after = text[end : end + _REACH].partition("\n")[0]
+    before, after = _line_around(text, start, end)
     if end - start == 32 and after[1:2] == ")" and compiled(_LAST_ARGUMENT).search(before):
         return True
     return bool(
@@ -71,6 +69,11 @@ def is_announced(text: str, start: int, end: int) -> bool:
         and compiled(_SECRET).search(f"{before} {after}")
         and not compiled(_ID).search(before[-30:])
     )
+
+
+def _line_around(text: str, start: int, end: int) -> tuple[str, str]:
+    """Return what stands within reach before and after a word, on its line."""
+    return text[max(0, start - _REACH) : start].rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
 
 
 def find_siblings(text: str, spans: list[Span]) -> Iterator[Span]:
