@@ -5,7 +5,7 @@ from contextlib import suppress
 from recalld.errors import DaemonError
 from recalld.storage.handoff_cache import MemoryCache
 from recalld.storage.history_store import HistoryStore
-from recalld.storage.index_cache import IndexCache
+from recalld.storage.index_cache import INDEX_FOLDER, IndexCache
 
 
 class Caches:
@@ -57,7 +57,7 @@ class Caches:
         self.take_deferred()
         self.memory.drop_changed()
         self.save()
-        if (self._store.state.caches / "search").names():
+        if (self._store.state.caches / INDEX_FOLDER).names():
             self.index.drop_changed()
 
     def close(self) -> None:

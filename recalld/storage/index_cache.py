@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 from zlib import crc32
 
-from recall_shim.shared import name_for, stamp
+from recall_shim.shared import stamp
 from recalld.child import blocking_child
 from recalld.errors import DaemonError, RetryLater
 from recalld.events import Event
@@ -21,12 +21,14 @@ from recalld.storage.cache import Cache
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY
-from recalld.storage.state_dir import ProjectRecord
+from recalld.storage.state_dir import ProjectRecord, caches_of
 from recalld.text.terms import Tokenizer
 
 T = TypeVar("T")
 
-_FOLDER, _INDEX, _BUILT = "search", "index.db", "built.db"
+INDEX_FOLDER = "search"  # Among the caches.
+
+_INDEX, _BUILT = "index.db", "built.db"
 _LEAST_FOR_CHILD = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
 _READERS, _LEAST_FOR_READERS = 2, 16 << 20  # From this size on, more processes read sessions for the child.
 _CHILD_WORDS = 200_000  # That the child's tokenizer caches.
@@ -47,7 +49,7 @@ class IndexCache(Cache):
     """
 
     def __init__(self, store: HistoryStore) -> None:
-        self._folder = store.state.make(store.state.caches / _FOLDER)
+        self._folder = store.state.make(store.state.caches / INDEX_FOLDER)
         self._folder.remove(_BUILT)
         self._planned = False
         self._index = self._or_discard(partial(Index, self._folder.path / _INDEX))
@@ -150,7 +152,7 @@ def search_unchanged(
     return search_closed(
         ClosedIndex(
             record.root,
-            Path(home, "projects", name_for(record.root), "caches", _FOLDER, _INDEX),
+            caches_of(home, record.root).path / INDEX_FOLDER / _INDEX,
             str(stamp(f"{record.directory}/{HISTORY}")),
             query_for(record),
         )

@@ -12,15 +12,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from recall_shim.shared import VERSION, name_for, stamp
+from recall_shim.shared import VERSION, stamp
 from recalld.errors import DaemonError
 from recalld.events import NOTES, in_project
 from recalld.handoff.episodes import Episode, episodes_of
 from recalld.handoff.situation import Item
-from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY
-from recalld.storage.state_dir import ProjectRecord
+from recalld.storage.state_dir import ProjectRecord, caches_of
 
 FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
 
@@ -68,8 +67,7 @@ Wanted = Callable[[Summary], bool]
 
 def read(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview:
     """Return what was saved, however outdated, with the episodes of the wanted sessions. It is empty if none was."""
-    folder = Folder(home, "projects", name_for(record.root), "caches")
-    with suppress(OSError, DaemonError, ValueError), folder.reading(FILE) as file:
+    with suppress(OSError, DaemonError, ValueError), caches_of(home, record.root).reading(FILE) as file:
         length, end = int.from_bytes(file.read(_LENGTH)), os.fstat(file.fileno()).st_size
         saved = msgspec.msgpack.decode(file.read(min(length, end)), type=Overview)
         position = _LENGTH + length

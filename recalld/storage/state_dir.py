@@ -64,6 +64,15 @@ def known(home: Path) -> Iterator[ProjectRecord]:
             yield msgspec.json.decode(path.read_bytes(), type=ProjectRecord)
 
 
+def caches_of(home: Path, root: str) -> Folder:
+    """Return the folder of a project's caches, without reading its record as a StateDir does."""
+    return _folder_of(home, root) / "caches"
+
+
+def _folder_of(home: Path, root: str) -> Folder:
+    return Folder(home, "projects", name_for(root))
+
+
 class StateDir:
     """Manages one project's folder in the state.
 
@@ -72,8 +81,8 @@ class StateDir:
 
     def __init__(self, home: Path, root: Path) -> None:
         self.home = home
-        self.folder = Folder(home, "projects", name_for(str(root)))
-        self.caches = self.folder / "caches"
+        self.folder = _folder_of(home, str(root))
+        self.caches = caches_of(home, str(root))
         self.mirror = Journal(self.folder / "mirror", sync=False)
         self.lost = Journal(self.folder / "lost", sync=True)
         self.full = False  # The last write to the record or the mirror found the disk full.
