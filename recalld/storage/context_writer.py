@@ -16,7 +16,7 @@ from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, fingerprint
 from recalld.handoff.memory import Memory
 from recalld.handoff.situation import Handoff, Situation
 from recalld.history import legacy
-from recalld.storage.context_file import CONTEXT, KEPT
+from recalld.storage.context_file import CONTEXT, KEPT, keep_copy
 from recalld.storage.corrections import Corrector
 from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
@@ -60,8 +60,7 @@ def current_handoff(
         if earlier_name:
             folder.remove(earlier_name)
         if edits.touched and text.strip() and not is_outdated:
-            kept = clean(text).encode(errors="replace")
-            folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
+            keep_copy(folder, clean(text).encode(errors="replace"))
         if not handoff:
             folder.remove(CONTEXT)
         elif new != text:

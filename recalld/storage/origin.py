@@ -6,7 +6,6 @@ transcripts that this machine's agents hold for the project.
 
 from collections.abc import Callable
 from contextlib import suppress
-from zlib import crc32
 
 from recall_shim.shared import PAUSE_MARKER
 from recalld.errors import DaemonError
@@ -14,7 +13,7 @@ from recalld.events import NOTES
 from recalld.history import legacy
 from recalld.history.ledger import Forget, ForgetSession, Ledger, Restriction, Unadopted, ledger_of
 from recalld.privacy.redact import redact
-from recalld.storage.context_file import CONTEXT, KEPT
+from recalld.storage.context_file import CONTEXT, keep_copy
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import Journal
@@ -88,6 +87,5 @@ def suspend_strangers_lines(
 def set_context_aside(folder: Folder) -> None:
     """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits."""
     if any(name == CONTEXT for _, name in folder.walk(deep=False)):
-        kept = redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode()
-        folder.replace(f"{KEPT}{crc32(kept):08x}.md", [kept])
+        keep_copy(folder, redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode())
         folder.remove(CONTEXT)
