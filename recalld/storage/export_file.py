@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import msgspec
 
 from recalld.errors import DaemonError
-from recalld.history.ledger import DECODER, FORMAT, Ledger, Line, encode
+from recalld.history.ledger import DECODER, FORMAT, Line, encode, ledger_of
 from recalld.storage.folder import CHUNK
 from recalld.storage.history_store import MAX_HISTORY
 
@@ -85,9 +85,8 @@ class ExportFile:
                 raise DaemonError(f"{path} was exported by a newer Recall; upgrade Recall here", "bad_export")
             self.manifest = manifest = msgspec.json.decode(data, type=Manifest)
             self.sizes = {name: archive.getinfo(_member(n)).file_size for n, name in enumerate(manifest.sessions)}
-            self.off, self.ledger = archive.read(_OFF), Ledger()
-            for line in archive.read(_LEDGER).splitlines():
-                self.ledger.apply(DECODER.decode(line))
+            self.off = archive.read(_OFF)
+            self.ledger = ledger_of(map(DECODER.decode, archive.read(_LEDGER).splitlines()))
 
     def verify(self) -> None:
         """Check every session against its checksum."""
