@@ -1,6 +1,7 @@
 """The copy of a checkout's hand-off in `handoffs/`, with which the shim answers when the daemon does not."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -49,11 +50,11 @@ def context(home: Path, checkout: Checkout) -> str:
     return str(_read(_path(home, checkout)).get("context", ""))
 
 
-def withdraw(home: Path, root: Path, project: str) -> None:
+def withdraw(home: Path, root: Path, ids: Sequence[str]) -> None:
     """Remove the copies of all the project's checkouts, here or where it was before, and any that is damaged."""
     for path in (home / "handoffs").glob("*"):
         saved = _read(path)
-        if not saved or saved.get("root") == str(root) or saved.get("id") == project:
+        if not saved or saved.get("root") == str(root) or saved.get("id") in ids:
             path.unlink(missing_ok=True)
 
 

@@ -126,7 +126,7 @@ class Project:
             state.expire(keep)
             self.snapshot = replace(self.snapshot, record=replace(state.record), restorable=state.restorable)
             if before and not state.record.project:
-                offline_handoff.withdraw(self.home, self.root, before)
+                offline_handoff.withdraw(self.home, self.root, [before])
 
     def clean(self, text: str) -> str:
         """Remove what was forgotten, and secrets."""
@@ -264,8 +264,8 @@ class Project:
 
     def _discard_handoffs(self) -> None:
         """Delete the cached hand-offs, the shim's copies and the overview cache, which all quote the history."""
-        for project in {self.state.record.project, *self.state.record.ids}:  # Each `git clean` brings a new id.
-            offline_handoff.withdraw(self.home, self.root, project)
+        ids = [self.state.record.project, *self.state.record.ids]  # Each `git clean` brings a new one.
+        offline_handoff.withdraw(self.home, self.root, ids)
         self.state.caches.remove(overview_cache.FILE)
         self._handoffs, self._unsaved, self._last_refresh = {}, {}, None
 
