@@ -26,23 +26,16 @@ def turn(options: Namespace, inventor: Inventor) -> None:
             peer = options.original and Original(options.original, rig, "peer")
             inventor.at = int(time.time() * 1000) - 86_400_000
             inventor.transcript(path, root, 2 * MB)
-            _turn_seconds(rig, inventor, root, path)
+            rig.turn(inventor, root, path)
             rig.rest()
             theirs, first, later = [], [], []
             for _ in range(25):
                 theirs.append(seconds(partial(peer.save, path) if peer else partial(time.sleep, 0.1)))
-                first.append(_turn_seconds(rig, inventor, root, path))
-                later += [_turn_seconds(rig, inventor, root, path) for _ in range(3)]
+                first.append(rig.turn(inventor, root, path))
+                later += [rig.turn(inventor, root, path) for _ in range(3)]
         save, ours = median(theirs), [median(first), median(later)]
         cells = [shown(took) + (f", {save / took:.0f}×" if peer else "") for took in ours]
         row(f"{sessions:,} sessions", shown(save) if peer else "", *cells)
-
-
-def _turn_seconds(rig: Rig, inventor: Inventor, root: Path, transcript: Path) -> float:
-    with transcript.open("ab") as file:
-        file.write(inventor.records(transcript.stem, root))
-    stop = rig.payload("Stop", root, transcript)
-    return seconds(lambda: (rig.raw(op="hook", payload=stop), rig.raw(op="save", project=str(root))))
 
 
 def run(options: Namespace, inventor: Inventor) -> None:

@@ -107,6 +107,13 @@ class Rig:
     def hook(self, event: str, root: Path, transcript: Path, **fields: str) -> str:
         return self.run(self._hooks[event], json.dumps(self.payload(event, root, transcript, **fields)), root)
 
+    def turn(self, inventor: Inventor, root: Path, transcript: Path) -> float:
+        """Append an invented turn, and return the seconds from its Stop event to `history.md` and `context.md`."""
+        with transcript.open("ab") as file:
+            file.write(inventor.records(transcript.stem, root))
+        stop = self.payload("Stop", root, transcript)
+        return seconds(lambda: (self.raw(op="hook", payload=stop), self.raw(op="save", project=str(root))))
+
     def raw(self, **request: object) -> Any:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
             connection.connect(socket_path(str(self.state)))

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.invented import Inventor
-from benchmarks.rig import MB, Rig, installed, medians, row, shown, table
+from benchmarks.rig import MB, installed, medians, row, shown, table
 from recalld.history.ledger import FORMAT
 
 _IDLE_SECONDS = 200  # Until the daemon has closed its projects.
@@ -45,20 +45,13 @@ def idle(options: Namespace, inventor: Inventor) -> None:
         for number in range(max(int(20 * options.scale), 1)):
             root = rig.invented(f"project-{number}", inventor, 25, int(2.5 * MB))
             rig.client(root).search(inventor.phrase(3))
-        _work(rig, root, inventor, int(200 * options.scale))
+        path = rig.path / f"{inventor.name()}.jsonl"
+        for _ in range(int(200 * options.scale)):
+            rig.turn(inventor, root, path)
         busy = rig.megabytes()
         time.sleep(_IDLE_SECONDS)
         table("Memory at the start", "After work", "Idle again (target 55 MB)", "CPU when idle (target 0.1%)")
         row(f"{fresh:.0f} MB", f"{busy:.0f} MB", f"{rig.megabytes():.0f} MB", f"{rig.cpu_share(30):.3%}")
-
-
-def _work(rig: Rig, root: Path, inventor: Inventor, turns: int) -> None:
-    path = rig.path / f"{inventor.name()}.jsonl"
-    for _ in range(turns):
-        with path.open("ab") as file:
-            file.write(inventor.records(path.stem, root))
-        rig.raw(op="hook", payload=rig.payload("Stop", root, path))
-        rig.raw(op="save", project=str(root))
 
 
 def _copy_as_format_1(root: Path, copy: Path) -> None:
