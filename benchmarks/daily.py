@@ -27,8 +27,7 @@ def _views(rig: Rig, inventor: Inventor, count: int) -> None:
     for number in range(count):
         if number == count - _ACTIVE:
             since = iso(inventor.at)
-        inventor.history(root := rig.project(f"project-{number}"), _SESSIONS, MB // 4)
-        rig.raw(op="adopt", project=str(root))
+        rig.invented(f"project-{number}", inventor, _SESSIONS, MB // 4)
     rig.rest()
     rig.restart()
     table(f"{count} projects, each of {_SESSIONS} sessions and 0.25 MB", "First run", "Warm", "Bare starts (target 30)")
