@@ -147,11 +147,11 @@ class IndexFile:
 
     def edited(self, session: str) -> set[str] | None:
         """The paths that the session's latest turn has edited; None if it has no turn."""
-        turns = [
-            turn for (turn,) in self._db.execute("SELECT turn FROM sessions WHERE name = ? AND turn >= 0", (session,))
-        ]
-        numbers = self.table.in_turns(np.array(turns, int))
-        return {edit.text for _, edit in self.scan(numbers[self.table.kind[numbers] == Kind.EDIT])} if turns else None
+        latest = self._db.execute("SELECT turn FROM sessions WHERE name = ? AND turn >= 0", (session,)).fetchone()
+        if not latest:
+            return None
+        numbers = self.table.in_turns(np.array(latest, int))
+        return {edit.text for _, edit in self.scan(numbers[self.table.kind[numbers] == Kind.EDIT])}
 
     def add(self, sessions: Iterable[SessionAdditions]) -> None:
         """Add all of them in one transaction."""
