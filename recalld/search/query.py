@@ -24,7 +24,7 @@ class Query(msgspec.Struct, frozen=True):
 
 
 class Hit(msgspec.Struct, frozen=True):
-    """One search result. `id` is that of the event, and `kind` one of a query's kinds, or "edit".
+    """One search result. `id` is the event's, and `kind` one of a query's kinds, "edit", "message" or "paste".
 
     `score` is relative to the best that the query could score, so hits from several projects can be merged.
     """
