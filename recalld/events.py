@@ -56,13 +56,17 @@ class Event(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def id(self) -> str:
-        """The id that search shows and `recall log` opens: the start of the session id, then the time."""
-        return f"{self.session[:8]}.{self.at:x}"
+        return event_id(self.session, self.at)
 
     @property
     def opens_turn(self) -> bool:
         """Whether it can open a turn. A hook's feedback passes too; `handoff.turns` groups the real turns."""
         return self.kind in ("prompt", "slash", "message") or (self.kind == "plan" and self.status == "approved")
+
+
+def event_id(session: str, at: int) -> str:
+    """Return the id that search shows and `recall log` opens: the start of the session id, then the time."""
+    return f"{session[:8]}.{at:x}"
 
 
 def in_project(path: str) -> bool:

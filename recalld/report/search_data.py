@@ -12,7 +12,6 @@ from recalld.search.everyday import EVERYDAY
 from recalld.search.passages import Kind, passages
 from recalld.text import scripts, stems, terms, words
 
-_WORDS = 200_000  # Remembered by the tokenizer.
 _PASSAGES = 1 << 16  # In a segment at most, so that a passage's number takes two bytes.
 _TERMS = 1 << 19  # A segment is sealed once it has this many, which bounds the memory used here.
 
@@ -56,7 +55,7 @@ class SegmentBuilder:
     """Builds the page's index in segments. Sessions and turns are numbered from 0 as they are added."""
 
     def __init__(self) -> None:
-        self._tokenizer = terms.Tokenizer(_WORDS)
+        self._tokenizer = terms.Tokenizer(terms.BULK_WORDS)
         self._session = self._turn = -1
         self._rows: list[tuple[int, ...]] = []
         self._terms = bytearray()

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from recalld.events import Event
+from recalld.events import event_id
 from recalld.search.additions import Addition
 from recalld.search.passages import Kind
 from recalld.search.purge import purge
@@ -255,8 +255,8 @@ class IndexFile:
 
     def hit(self, number: int, passage: PassageRow, score: float) -> Hit:
         at, kind = self.table.at.item(number), Kind(self.table.kind.item(number))
-        event = Event("reply", at, session=passage.session)
-        return Hit(event.id, passage.session, at, kind.label, passage.branch, passage.text.strip(), round(score, 4))
+        id = event_id(passage.session, at)
+        return Hit(id, passage.session, at, kind.label, passage.branch, passage.text.strip(), round(score, 4))
 
     def turns_touching(self, path: str, *, edited: bool = False) -> list[int]:
         """Turns that read or edited this path, a path that ends with these components, or a path in this folder."""

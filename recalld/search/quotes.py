@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from recalld.events import Event
+from recalld.events import event_id
 from recalld.search.messages import Message
 from recalld.search.passages import FOREIGN, Kind
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
@@ -126,8 +126,8 @@ def _written(quotes: Sequence[_Quote], request_of: Callable[[int], Message | Non
     lines = []
     for (session, date), group in groupby(ordered, lambda message: (message.session, day(message.at))):
         messages = list(group)
-        first = Event("prompt", messages[0].at, session=session)
-        lines += ["", f"{date} ({first.id})", *(_said(message, parts[message]) for message in messages)]
+        heading = f"{date} ({event_id(session, messages[0].at)})"
+        lines += ["", heading, *(_said(message, parts[message]) for message in messages)]
     return "\n".join(lines[1:])
 
 

@@ -22,7 +22,7 @@ from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY
 from recalld.storage.state_dir import ProjectRecord, caches_of
-from recalld.text.terms import Tokenizer
+from recalld.text.terms import BULK_WORDS, Tokenizer
 
 T = TypeVar("T")
 
@@ -31,7 +31,6 @@ INDEX_FOLDER = "search"  # Among the caches.
 _INDEX, _BUILT = "index.db", "built.db"
 _LEAST_FOR_CHILD = 3 << 20  # Bytes of history. Less is indexed in the time that a process takes to start.
 _READERS, _LEAST_FOR_READERS = 2, 16 << 20  # From this size on, more processes read sessions for the child.
-_CHILD_WORDS = 200_000  # That the child's tokenizer caches.
 
 
 class RebuildPlan(NamedTuple):
@@ -135,7 +134,7 @@ def build_index(plan: RebuildPlan) -> Iterator[None]:
 
 def _unchanged_sessions(plan: RebuildPlan, sessions: Iterable[str]) -> Iterator[SessionAdditions]:
     """Yield the sessions, checking each after it is read, since the history can be edited meanwhile."""
-    tokenizer = Tokenizer(_CHILD_WORDS)
+    tokenizer = Tokenizer(BULK_WORDS)
     for session in sessions:
         events, extent = plan.history.events(session, plan.root), plan.history.catalog.entries[session]
         if crc32(plan.history.text(session)) == extent.crc:

@@ -64,7 +64,8 @@ def _word_term(word: str) -> bytes:
     return b"" if word in STOP_WORDS else zlib.crc32(stem(word).encode()).to_bytes(4, sys.byteorder)
 
 
-SHARED = Tokenizer(30_000)  # For the daemon. Bulk work makes a larger one of its own.
+BULK_WORDS = 200_000  # The limit of a tokenizer that bulk work makes for itself.
+SHARED = Tokenizer(30_000)  # For the daemon.
 packed = SHARED.packed
 
 
