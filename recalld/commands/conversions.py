@@ -6,7 +6,7 @@ from recall_client import results
 from recalld.clients.adapter import native_id
 from recalld.events import in_project
 from recalld.handoff import episodes
-from recalld.handoff.situation import Item
+from recalld.handoff.situation import Commit, Item
 from recalld.history.render import iso
 from recalld.storage.overview_cache import Summary
 
@@ -45,5 +45,5 @@ def work_result(summary: Summary, episode: episodes.Episode) -> results.Work:
     )
 
 
-def commit_result(commit: episodes.Commit) -> results.Commit:
+def commit_result(commit: Commit) -> results.Commit:
     return results.Commit(sha=commit.sha, date=iso(commit.at), subject=commit.subject)

@@ -13,7 +13,8 @@ from recalld.commands.conversions import commit_result, work_result
 from recalld.commands.paths import project_paths
 from recalld.errors import DaemonError
 from recalld.events import in_project
-from recalld.handoff.episodes import Commit, Episode
+from recalld.handoff.episodes import Episode
+from recalld.handoff.situation import Commit
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
 from recalld.storage.overview_cache import Overview, Summary

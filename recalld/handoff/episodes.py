@@ -8,6 +8,7 @@ from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.digest import names_a_subject
 from recalld.handoff.requests import opening_of, title_of
+from recalld.handoff.situation import Commit
 from recalld.handoff.turns import Turn, extended
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import one_line
@@ -15,12 +16,6 @@ from recalld.text.speakers import USER, speaker_of
 
 _REQUEST_BYTES = _OUTCOME_BYTES = 240
 _ROUTINE_CHARACTERS = 100  # A longer request is never just "go ahead".
-
-
-class Commit(msgspec.Struct, frozen=True, array_like=True):
-    at: int
-    sha: str  # Short, or "" if unknown.
-    subject: str
 
 
 class Episode(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -6,9 +6,9 @@ from zlib import crc32
 import msgspec
 
 
-class Commit(msgspec.Struct, frozen=True):
-    sha: str
+class Commit(msgspec.Struct, frozen=True, array_like=True):
     at: int
+    sha: str  # Of one that a session made: short, or "" if unknown.
     subject: str
 
 

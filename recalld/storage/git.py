@@ -80,7 +80,7 @@ class Repository:
             return None
         branch = self.branch()
         lines = (line.split(" ", 2) for line in self._log.split("\0") if line.count(" ") > 1)
-        commits = tuple(Commit(sha, int(at) * 1000, clean(text.strip())) for sha, at, text in lines if at.isdecimal())
+        commits = tuple(Commit(int(at) * 1000, sha, clean(text.strip())) for sha, at, text in lines if at.isdecimal())
         changed = tuple((line[:2], clean(line[3:])) for line in self._status()[:_MAX_CHANGED] if line)
         reflog = stamp(f"{self._checkout.git_dir}/logs/HEAD")
         return Git(clean(branch), commits, changed, reflog[2] // 1_000_000 if reflog else 0)

@@ -119,7 +119,7 @@ def test_changed_files_stand_apart_from_those_only_read(project):
 
 def test_git_is_shown_and_noticed_to_have_moved(project):
     real_work(project)
-    old, new = Commit("a" * 40, MARCH_2 - 86_400_000, "Start the shop"), Commit("b" * 40, MARCH_2, "Fix the logo")
+    old, new = Commit(MARCH_2 - 86_400_000, "a" * 40, "Start the shop"), Commit(MARCH_2, "b" * 40, "Fix the logo")
     assert not project.handoff(git=Git("main", (old,))).git_moved
     assert project.handoff(git=Git("main", (old,), moved_at=MARCH_2)).git_moved
     assert project.text(git=Git("main", (new, old), ((" M", "cart.py"),)))["Git"].strip().split("\n") == [
@@ -156,5 +156,5 @@ def test_on_resume_only_what_happened_elsewhere_returns(project):
 
 def test_on_resume_a_new_commit_is_news(project):
     resumed = real_work(project).session
-    situation = Situation("shop", "main", Git("main", (Commit("b" * 40, MARCH_2, "Fix the logo"),)))
+    situation = Situation("shop", "main", Git("main", (Commit(MARCH_2, "b" * 40, "Fix the logo"),)))
     assert "Fix the logo" in project.memory().since(resumed, situation).markdown
