@@ -134,6 +134,7 @@ class Adapter(ABC):
 
     name: ClassVar[str]
     records_branch: ClassVar[bool] = False  # Its events name their git branch throughout a session.
+    records_origin: ClassVar[bool] = False  # Its store always tells a prompt that was typed from one that was piped in.
 
     @abstractmethod
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:

@@ -19,6 +19,11 @@ def adapter_for(client: str) -> Adapter:
     return ADAPTERS[client]
 
 
+def may_be_piped(client: str) -> bool:
+    """Whether what this client stores as a typed prompt may in fact have been piped in by a script."""
+    return client not in ADAPTERS or not ADAPTERS[client].records_origin
+
+
 def copies_of(sessions: Sequence[str]) -> list[str]:
     """Return a line "PATH: what it is" for each of the agents' own files that hold these sessions."""
     return [line for adapter in ADAPTERS.values() for line in adapter.copies(sessions)]

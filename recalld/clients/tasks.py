@@ -27,6 +27,12 @@ class TaskList:
         self._tasks[ref] = task
         return [task]
 
+    def update_shared(self, ref: str, subject: str, status: str) -> list[Event]:
+        """Change a task of a list that several sessions share. If another session made it, its event has no subject."""
+        if ref in self._tasks or subject or status not in _STATUSES:
+            return self.update(ref, subject, status)
+        return [Event("task", 0, "", status, ref)]
+
     def replace(self, todos: Iterable[tuple[str, str]]) -> list[Event]:
         """Take a whole list of subjects and statuses. An unfinished task that it lacks was deleted."""
         ids = self._ids

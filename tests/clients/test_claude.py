@@ -3,6 +3,8 @@ import random
 
 import pytest
 
+from recalld.clients.adapter import session_name
+from recalld.clients.claude.adapter import ClaudeCode
 from recalld.clients.claude.transcript import Parser
 from recalld.history.parse import parse
 from recalld.history.render import render
@@ -101,6 +103,23 @@ def test_tasks_are_followed_by_id_and_by_list():
         ("A", "completed"),
         ("B", "deleted"),
     ]
+
+
+def test_a_teammate_closes_a_task_that_the_lead_made():
+    lead, mate = Transcript(), Transcript()
+    lead.tool("TaskCreate", {"subject": "Port"}, details={"task": {"id": "7"}})
+    mate.tool("TaskUpdate", {"taskId": "7", "owner": "porter"}).tool("TaskUpdate", {"taskId": 7, "status": "completed"})
+    assert mate.events() == []  # Outside a team, the id means nothing to another session.
+    for session in (lead, mate):
+        session.lines = [b'{"teamName": "ports", ' + line[1:] for line in session.lines]
+    assert [(event.text, event.status, event.ref) for event in lead.events() + mate.events()] == [
+        ("Port", "pending", "ports/7"),
+        ("", "completed", "ports/7"),
+    ]
+
+
+def test_another_agents_session_has_no_copy_among_claude_codes_files():
+    assert ClaudeCode().copies([session_name("codex", "019d")]) == []
 
 
 def test_a_result_before_its_call_and_a_call_without_result():

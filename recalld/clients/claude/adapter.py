@@ -4,7 +4,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from recalld.clients.adapter import Cursor, HookEvent, HookKind, PastSession, Reply, SessionReader, SessionRef
+from recalld.clients.adapter import (
+    Cursor,
+    HookEvent,
+    HookKind,
+    PastSession,
+    Reply,
+    SessionReader,
+    SessionRef,
+    client_of,
+)
 from recalld.clients.claude import instructions, speakers, store
 from recalld.clients.claude.transcript import Parser
 from recalld.clients.json_hooks import NAMES, JsonHookAdapter
@@ -16,6 +25,7 @@ class ClaudeCode(JsonHookAdapter):
 
     name, title = "claude", "Claude Code"
     records_branch = True
+    records_origin = True
     hook_names = NAMES | {"command": "UserPromptExpansion"}
 
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
@@ -46,9 +56,9 @@ class ClaudeCode(JsonHookAdapter):
         return speakers.typed(prompt)
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
-        if not sessions:
+        home, names = store.default_home(), tuple(name for name in sessions if client_of(name) == self.name)
+        if not names:
             return []
-        home, names = store.default_home(), tuple(sessions)
         paths = sorted(path for path in store.transcripts(home) if path.name.startswith(names))
         others = f"{home}: Claude Code's other records, such as history.jsonl and transcripts kept elsewhere"
         return [*(f"{path}: Claude Code's transcript" for path in paths), others]

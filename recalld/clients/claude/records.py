@@ -64,6 +64,7 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     cwd: str | None = None
     git_branch: str | None = None
     entrypoint: str | None = None
+    team_name: str | None = None
     agent_name: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None

@@ -111,7 +111,8 @@ class Tools:
     def __init__(self) -> None:
         self._tasks = TaskList()
 
-    def finished(self, name: str, given: Input, result: Result) -> list[Event]:
+    def finished(self, name: str, given: Input, result: Result, team: str) -> list[Event]:
+        """Return a call's events. The sessions of a `team` share one task list, so its name is part of a task's id."""
         if name == "Bash":
             return _ran(given.command, result)
         if result.block.is_error:
@@ -127,7 +128,9 @@ class Tools:
         details = part(result.details, _Details) or _Details()
         if name == "TaskCreate":
             number = details.task.id if details.task else len(self._tasks) + 1
-            return self._tasks.update(str(number), given.subject, "pending")
+            return self._tasks.update(f"{team}/{number}" if team else str(number), given.subject, "pending")
+        if name == "TaskUpdate" and details.success and team:
+            return self._tasks.update_shared(f"{team}/{given.task_id}", given.subject, given.status)
         if name == "TaskUpdate" and details.success:
             return self._tasks.update(str(given.task_id), given.subject, given.status)
         if name == "ExitPlanMode" and details.plan and not given.plan:

@@ -37,6 +37,7 @@ class _Call(NamedTuple):
     key: str
     name: str
     given: tools.Input
+    team: str
 
 
 class _Command(NamedTuple):
@@ -153,7 +154,8 @@ class Parser:
         for number, block in enumerate(results):
             self._result(tools.Result(block, record.tool_use_result))
             for position, event in enumerate(tools.feedback(block)):
-                self._emit(f"{key}.said{number}" + f".{position}" * (event.kind == "answer"), event)
+                suffix = f".{position}" if event.kind == "answer" else ""
+                self._emit(f"{key}.said{number}{suffix}", event)
         if not (texts := [block.text for block in blocks if block.type == "text"]):
             return
         if record.is_compact_summary:
@@ -225,20 +227,20 @@ class Parser:
         self._emit_queued(self._queue.unrecorded(self.at))
         for number, block in enumerate(record.blocks):
             if block.type == "tool_use":
-                self._call(block, f"{key}.{number}")
+                self._call(block, f"{key}.{number}", (record.team_name or "")[:MAX_ID])
             elif block.type == "text" and record.is_api_error_message:
                 self._emit(key, Event("interrupt", 0, block.text, "error"))
             elif block.type == "text" and not synthetic and block.text.strip() not in ("", "(no content)"):
                 self._emit(f"{key}.{number}", Event("reply", 0, block.text))
 
-    def _call(self, block: Block, key: str) -> None:
+    def _call(self, block: Block, key: str, team: str) -> None:
         if not tools.is_known(block.name) or key in self._task_calls or not (given := part(block.input, tools.Input)):
             return
         if block.name.startswith(("Task", "Todo")):
             self._task_calls.add(key)  # A repeated record must not wind the task list back.
         for number, event in enumerate(tools.announced(block.name, given)):
             self._emit(f"{key}.asked{number}", event)
-        self._calls.setdefault(block.id, deque()).append(_Call(key, block.name, given))
+        self._calls.setdefault(block.id, deque()).append(_Call(key, block.name, given, team))
         if block.name == "Bash":
             self._running[key] = given.command
         for result in self._early:
@@ -257,7 +259,7 @@ class Parser:
         self._running.pop(call.key, None)
         if not calls:
             del self._calls[result.block.tool_use_id]
-        for number, event in enumerate(self._tools.finished(call.name, call.given, result)):
+        for number, event in enumerate(self._tools.finished(call.name, call.given, result, call.team)):
             self._emit(self._link_key(event.text) if event.kind == "pr" else f"{call.key}.{number}", event)
 
     def _system(self, record: Record, key: str) -> None:

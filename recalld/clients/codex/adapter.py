@@ -41,6 +41,7 @@ class Codex(JsonHookAdapter):
     """The `Adapter` for Codex CLI, whose sessions are each one or more files of JSON lines in `~/.codex/sessions`."""
 
     name, title = "codex", "Codex"
+    records_origin = True
 
     def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
         return store.discover(home or store.default_home())

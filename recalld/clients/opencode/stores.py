@@ -160,7 +160,8 @@ def opened(path: Path) -> Iterator[Store]:
             # Without a log nobody has it open, and a reader that takes locks would leave a new log behind.
             at_rest = head[18:19] == _LOGGED and not os.path.exists(log_of(str(path)))
             address = f"{path.absolute().as_uri()}?mode=ro&immutable={at_rest:d}"
-            with closing(sqlite3.connect(address, _LOCKED_SECONDS, uri=True, isolation_level=None)) as connection:
+            connection = sqlite3.connect(address, timeout=_LOCKED_SECONDS, uri=True, isolation_level=None)
+            with closing(connection):
                 yield Database(connection)
         elif start := _EXPORT.match(head.decode(encoding, "replace")):
             data = path.read_bytes()
