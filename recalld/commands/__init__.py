@@ -1,1 +1,1 @@
-"""One function for each operation that a client can request."""
+"""The daemon's side of each command: its request and the code that answers it, in a module named for the command."""

@@ -1,6 +1,5 @@
 """Gets the overview of one project or of all, from its file while that is current."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,9 +7,9 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from recall_shim.shared import stamp
+from recalld.commands.request import Projects
 from recalld.errors import DaemonError
 from recalld.handoff.situation import Situation
-from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import overview_cache
@@ -42,9 +41,7 @@ async def full_branch(handle: ProjectHandle, branch: str) -> str:
     return fitting[0] if len(fitting) == 1 and branch not in names else branch
 
 
-async def of_all(
-    handles: Sequence[ProjectHandle], home: Path, user: Settings, since: int, *, in_full: bool
-) -> dict[Path, Overview]:
+async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path, Overview]:
     """Return, by root, the overviews of the projects written to since then, but those gone, broken or excluded.
 
     `in_full` adds the open steps, and the episodes of the sessions that ended since then.
@@ -53,16 +50,16 @@ async def of_all(
     def wanted(summary: Summary) -> bool:
         return in_full and summary.end >= since
 
-    views = [(handle, handle.snapshot, handle.sessions) for handle in handles]
+    views = [(handle, handle.snapshot, handle.sessions) for handle in projects.handles.values()]
 
     def read_saved() -> tuple[dict[Path, Overview], dict[ProjectHandle, bool]]:
-        config, current, outdated = user.load().config, {}, {}
+        config, current, outdated = projects.settings.load().config, {}, {}
         for handle, snapshot, sessions in views:
             record, waiting = snapshot.record, bool(snapshot.progress.waiting(sessions))
             history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
             if not (waiting or (history and history[2] // 1_000_000 >= since)) or config.excludes(handle.root):
                 continue
-            saved = overview_cache.read(home, record, wanted)
+            saved = overview_cache.read(projects.home, record, wanted)
             if waiting or not overview_cache.is_current(saved, record) or (in_full and saved.steps is None):
                 outdated[handle] = waiting
             else:

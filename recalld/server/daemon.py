@@ -4,7 +4,6 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,12 +12,12 @@ from anyio.abc import SocketListener, TaskGroup
 
 from recall_client import results
 from recall_shim.shared import VERSION, parse_version
+from recalld.commands.request import PROTOCOL, Command, Progress
 from recalld.errors import DaemonError
 from recalld.server import footprint, protocol
 from recalld.server.connection import Connection
 from recalld.server.hooks import Hooks
 from recalld.server.instance import InstanceLock, Listener
-from recalld.server.operations import Operations
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
 from recalld.server.tasks import Tasks
@@ -53,7 +52,6 @@ class Daemon:
         self.sessions: SessionRegistry = SessionRegistry(self.projects, tasks, lambda: self._watcher.update())
         self._watcher: Watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
         self._hooks = Hooks(self.projects, self.sessions, tasks)
-        self._operations = Operations(self.projects, self.sessions, tasks)
         self.stopping = anyio.Event()
         self._last_request = 0.0  # About a project.
         self.renewing = False
@@ -129,13 +127,16 @@ class Daemon:
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self.stop, "asked to")
             return None
-        work: Callable[[], Any] = self._status
         if not isinstance(request, protocol.Status):
             self._last_request = time.monotonic()
-            if isinstance(request, protocol.Hook):
-                return await self._hooks.answer(request)
-            work = partial(self._operations.perform, request, connection.progress)
+        if isinstance(request, protocol.Hook):
+            return await self._hooks.answer(request)
+        work = partial(self._perform, request, connection.progress) if isinstance(request, Command) else self._status
         return await (connection.with_progress(work) if request.progress else work())
+
+    async def _perform(self, command: Command, progress: Progress) -> object:
+        await self.sessions.settled()
+        return await command.perform(self.projects, progress)
 
     async def _status(self) -> results.Status:
         await self.sessions.settled()
@@ -144,7 +145,7 @@ class Daemon:
         status = results.Status(
             pid=os.getpid(),
             version=VERSION,
-            protocol=protocol.PROTOCOL,
+            protocol=PROTOCOL,
             python=sys.executable,
             home=str(self._lock.home),
             uptime=round(time.time() - self._started, 3),

@@ -11,8 +11,8 @@ import pytest
 
 from recalld.child import in_child
 from recalld.clients import jsonl
-from recalld.commands import importing
 from recalld.commands.call import Call
+from recalld.commands.import_sessions import import_sessions
 from recalld.errors import DaemonError, RetryLater
 from recalld.history.parse import parse
 from recalld.project import backlog
@@ -170,7 +170,7 @@ def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(local, mon
                     anyio.from_thread.run_sync(scope.cancel)
 
             handle, checkout = await local.daemon.projects.find(str(project.root))
-            await importing.import_(Call(handle, checkout, progress), [session.path], {})
+            await import_sessions(Call(handle, checkout, progress), [session.path], {})
 
     local.start()
     local.portal.call(import_half)

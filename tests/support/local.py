@@ -17,7 +17,7 @@ from anyio.from_thread import start_blocking_portal
 import recall_shim
 from recall_client import cli, stopping
 from recall_shim import launcher
-from recalld.commands import reporting
+from recalld.commands import report
 from recalld.project import handle
 from recalld.server import daemon, hooks, watcher
 from recalld.server.instance import InstanceLock, Listener
@@ -41,7 +41,7 @@ class LocalSandbox(Sandbox):
         stack.enter_context(patch.object(handle, "LINGER", 200))
         stack.enter_context(patch("recalld.project.backlog.LINGER", 200))
         stack.enter_context(patch.object(handle, "_QUIET", 0.05))
-        stack.enter_context(patch.object(reporting, "in_child", _in_thread))
+        stack.enter_context(patch.object(report, "in_child", _in_thread))
         stack.enter_context(patch.object(os, "fsync", lambda descriptor: None))  # No test cuts the machine's power.
         stack.callback(os.umask, os.umask(0o077))
         errors = logging.FileHandler(self.state / "log", delay=True, encoding="utf-8", errors="backslashreplace")

@@ -2,9 +2,17 @@
 
 from contextlib import suppress
 
-from recall_client.results import Log
+from recall_client import results
 from recalld.commands import session_ids
 from recalld.commands.call import Call
+from recalld.commands.request import (
+    Count,
+    ForProject,
+    Name,
+    Seconds,
+    milliseconds,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import readable
@@ -13,14 +21,24 @@ from recalld.storage.history_store import HistoryStore
 MAX_BYTES = 16 << 20  # Of history in one answer.
 
 
-async def log(call: Call, id: str, session: str, since: int, until: int, last: int) -> Log:
-    """Return the turn around an event's `id`, or else the sessions that the other arguments choose."""
-    if id:
-        return await call.run(lambda project: _turn(project.store, id))
-    return await call.run(lambda project: _sessions(project.store, session, since, until, last))
+@operation
+class Log(ForProject):
+    """Return the turn around an event's `id`, or else the sessions that the other fields choose."""
+
+    id: Name = ""
+    session: Name = ""
+    since: Seconds = 0
+    until: Seconds = 0
+    last: Count = 0
+
+    async def run(self, call: Call) -> results.Log:
+        since, until = milliseconds(self.since), milliseconds(self.until)
+        if self.id:
+            return await call.run(lambda project: _turn(project.store, self.id))
+        return await call.run(lambda project: _sessions(project.store, self.session, since, until, self.last))
 
 
-def _turn(store: HistoryStore, id: str) -> Log:
+def _turn(store: HistoryStore, id: str) -> results.Log:
     """Return the turn around the event with this `id`, or else the session with it."""
     start, _, time = id.rpartition(".")
     with suppress(ValueError):
@@ -30,13 +48,13 @@ def _turn(store: HistoryStore, id: str) -> Log:
             if hits := [i for i, event in enumerate(events) if event.at == at]:
                 first = next((i for i in range(hits[0], 0, -1) if events[i].opens_turn), 0)
                 end = next((i for i in range(hits[-1] + 1, len(events)) if events[i].opens_turn), len(events))
-                return Log(text=readable(events[first:end]), sessions=1, omitted=0)
+                return results.Log(text=readable(events[first:end]), sessions=1, omitted=0)
         if start:
             raise DaemonError(f"nothing has the id {id!r}; `recall search` gives ids", "not_found")
     return _sessions(store, id, 0, 0, 0)
 
 
-def _sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> Log:
+def _sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> results.Log:
     entries = store.catalog.entries
     names = (
         session_ids.resolve(entries, session) if session else [each for each in entries if each != NOTES or not last]
@@ -51,4 +69,4 @@ def _sessions(store: HistoryStore, session: str, since: int, until: int, last: i
         events = [event for event in store.events(name) if since <= event.at and (not until or event.at < until)]
         if events:
             texts.append(readable(events).rstrip() + "\n")
-    return Log(text="\n".join(reversed(texts)), sessions=len(texts), omitted=len(names))
+    return results.Log(text="\n".join(reversed(texts)), sessions=len(texts), omitted=len(names))

@@ -4,13 +4,25 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated, Literal
 
+import msgspec
 from anyio import to_thread
 from msgspec.structs import replace
 
 from recall_client import results
 from recalld.clients.adapter import client_of, native_id
 from recalld.commands import overviews
+from recalld.commands.call import Call
+from recalld.commands.request import (
+    FilePath,
+    ForProject,
+    Progress,
+    Projects,
+    Seconds,
+    milliseconds,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import iso
@@ -19,6 +31,33 @@ from recalld.project.handle import ProjectHandle
 from recalld.project.locate import worktrees
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_unchanged
+
+
+@operation
+class Search(ForProject):
+    query: str = ""
+    all: bool = False
+    file: FilePath = ""
+    branch: FilePath = ""
+    since: Seconds = 0
+    until: Seconds = 0
+    kind: Literal["", "prompt", "reply", "command", "error"] = ""
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
+
+    async def perform(self, projects: Projects, progress: Progress) -> object:
+        if not self.all:
+            return await super().perform(projects, progress)
+        with suppress(DaemonError):  # This project may be new to the daemon.
+            project, _ = await projects.find(self.project)
+            await project.catch_up()
+        return await search_all(list(projects.handles.values()), projects.home, projects.settings, self._query())
+
+    async def run(self, call: Call) -> list[results.Hit]:
+        return await search(call.project, self._query())
+
+    def _query(self) -> Query:
+        since, until = milliseconds(self.since), milliseconds(self.until)
+        return Query(self.query, self.file, self.branch, since, until, self.kind, self.limit)
 
 
 async def search(project: ProjectHandle, query: Query) -> list[results.Hit]:

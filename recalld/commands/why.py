@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
 from anyio import to_thread
 
 from recall_client import results
@@ -11,6 +13,11 @@ from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, work_result
 from recalld.commands.paths import project_paths
+from recalld.commands.request import (
+    FilePath,
+    ForProject,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
@@ -25,22 +32,29 @@ _SECOND = 1000  # Git's times have no milliseconds.
 _Found = list[tuple[Summary, Episode]]
 
 
-async def why(call: Call, directory: str, path: str, line: int, limit: int) -> results.Why:
-    """Return the latest `limit` episodes that edited a file or folder, oldest first. `path` starts at `directory`."""
-    names, commit = await to_thread.run_sync(project_paths, call.checkout, directory, path), None
-    overview = await _overview(call, [Path(name).name for name in names])
-    names, found = await to_thread.run_sync(_editing_path, overview, call.checkout, names, path)
-    if line:
-        blame = await to_thread.run_sync(_blame, call.checkout, names[-1], line)
-        edited = [*names[:-1], blame.path]
-        overview = await _overview(call, [*edited, blame.sha[:7]] if blame.sha else edited)
-        found = await to_thread.run_sync(_behind, overview, edited, blame)
-        if blame.sha:
-            subject = await call.run(lambda project: one_line(project.clean(blame.subject), 240))
-            commit = commit_result(Commit(blame.at, blame.sha[:7], subject))
-    found.sort(key=lambda pair: pair[1].start)
-    work = [work_result(*pair) for pair in found[-limit:]]
-    return results.Why(path=names[-1], line=line, commit=commit, work=work, omitted=len(found) - len(work))
+@operation
+class Why(ForProject):
+    """Return the latest `limit` episodes that edited a file or folder, oldest first. `path` starts at `project`."""
+
+    path: Annotated[FilePath, msgspec.Meta(min_length=1)]
+    line: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
+    limit: Annotated[int, msgspec.Meta(ge=1)] = 10
+
+    async def run(self, call: Call) -> results.Why:
+        names, commit = await to_thread.run_sync(project_paths, call.checkout, self.project, self.path), None
+        overview = await _overview(call, [Path(name).name for name in names])
+        names, found = await to_thread.run_sync(_editing_path, overview, call.checkout, names, self.path)
+        if self.line:
+            blame = await to_thread.run_sync(_blame, call.checkout, names[-1], self.line)
+            edited = [*names[:-1], blame.path]
+            overview = await _overview(call, [*edited, blame.sha[:7]] if blame.sha else edited)
+            found = await to_thread.run_sync(_behind, overview, edited, blame)
+            if blame.sha:
+                subject = await call.run(lambda project: one_line(project.clean(blame.subject), 240))
+                commit = commit_result(Commit(blame.at, blame.sha[:7], subject))
+        found.sort(key=lambda pair: pair[1].start)
+        work = [work_result(*pair) for pair in found[-self.limit :]]
+        return results.Why(path=names[-1], line=self.line, commit=commit, work=work, omitted=len(found) - len(work))
 
 
 async def _overview(call: Call, texts: Sequence[str]) -> Overview:

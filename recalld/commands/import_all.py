@@ -8,7 +8,7 @@ from anyio import to_thread
 
 from recall_client.results import ImportedAll
 from recalld.clients.adapter import PastSession
-from recalld.commands import importing
+from recalld.commands import import_sessions
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.intake import discovery
@@ -39,8 +39,8 @@ async def import_all(
         root = str(checkout.root)
         call = Call(handle_of(checkout.root), checkout, partial(_report, progress, done, total))
         try:
-            await importing.prepare(call)
-            result["projects"][root] = await importing.take(call, sessions)
+            await import_sessions.prepare(call)
+            result["projects"][root] = await import_sessions.take(call, sessions)
         except DaemonError as error:
             result["refused" if error.code == "paused" else "failed"][root] = str(error)
         done += sum(past.size for past in sessions)

@@ -4,18 +4,63 @@ import heapq
 from collections.abc import Mapping
 from pathlib import Path
 
+from anyio import to_thread
+
 from recall_client import results
+from recalld.commands import overviews
+from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, item_result, session_result, work_result
+from recalld.commands.request import (
+    Command,
+    Count,
+    ForProject,
+    Progress,
+    Projects,
+    Seconds,
+    milliseconds,
+    operation,
+)
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
 from recalld.storage.overview_cache import Overview, Summary
 
 
-def sessions(overviews: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
+@operation
+class Sessions(ForProject):
+    all: bool = False
+    since: Seconds = 0
+    until: Seconds = 0
+    limit: Count = 0
+
+    async def perform(self, projects: Projects, progress: Progress) -> object:
+        if not self.all:
+            return await super().perform(projects, progress)
+        found = await overviews.of_all(projects, milliseconds(self.since), in_full=False)
+        return await to_thread.run_sync(self._listed, found, abandon_on_cancel=True)
+
+    async def run(self, call: Call) -> list[results.Session]:
+        return self._listed({call.project.root: await overviews.of_one(call.project)})
+
+    def _listed(self, by_root: Mapping[Path, Overview]) -> list[results.Session]:
+        return sessions(by_root, milliseconds(self.since), milliseconds(self.until), self.limit)
+
+
+@operation
+class Standup(Command):
+    since: Seconds
+    limit: Count = 0
+
+    async def perform(self, projects: Projects, progress: Progress) -> list[results.Activity]:
+        since = milliseconds(self.since)
+        found = await overviews.of_all(projects, since, in_full=True)
+        return await to_thread.run_sync(standup, found, since, self.limit, abandon_on_cancel=True)
+
+
+def sessions(by_root: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
     """Return the latest `limit` sessions that were at work in the period, or with 0 all of them, oldest first."""
     found = [
         (root, each)
-        for root, overview in overviews.items()
+        for root, overview in by_root.items()
         for each in overview.sessions.values()
         if each.end >= max(since, 1) and (not until or each.start < until)
     ]
@@ -23,13 +68,13 @@ def sessions(overviews: Mapping[Path, Overview], since: int, until: int, limit: 
     return [session_result(root, each) for root, each in reversed(latest)]
 
 
-def standup(overviews: Mapping[Path, Overview], since: int, limit: int = 0) -> list[results.Activity]:
+def standup(by_root: Mapping[Path, Overview], since: int, limit: int = 0) -> list[results.Activity]:
     """Return the work of each project that has had any since then, the most recent first.
 
     With a `limit`, the projects share that many sessions whose work is listed, and each has at least one.
     """
     since, found = max(since, 1), []
-    busy = {root: view for root, view in overviews.items() if any(s.end >= since for s in view.sessions.values())}
+    busy = {root: view for root, view in by_root.items() if any(s.end >= since for s in view.sessions.values())}
     for root, overview in busy.items():
         active = sorted((each for each in overview.sessions.values() if each.end >= since), key=lambda s: s.end)
         work = [(each, _work_since(each, since)) for each in active]

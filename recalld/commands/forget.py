@@ -6,16 +6,29 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from anyio import to_thread
+
 from recall_client.results import Forgotten
 from recalld import clock
 from recalld.clients.registry import copies_of
 from recalld.commands import session_ids
+from recalld.commands.call import Call
+from recalld.commands.request import (
+    ForProject,
+    Name,
+    Progress,
+    Projects,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.events import NOTES
+from recalld.history import ledger
 from recalld.history.erase import Erasure
-from recalld.history.ledger import Forget, ForgetSession
+from recalld.history.ledger import ForgetSession
 from recalld.history.parse import COMMENT, parse
 from recalld.privacy.forgotten import MAX_TEXT, fingerprint
+from recalld.project.handle import ProjectHandle
+from recalld.project.locate import main_checkout
 from recalld.project.project import Project
 from recalld.storage import sweep
 from recalld.storage.history_file import HistoryFile
@@ -24,6 +37,46 @@ from recalld.storage.output_dirs import TEAM
 
 _PREVIEW_LINES = 10
 _BESIDE = 60  # Characters shown on each side of a match.
+
+
+@operation
+class Forget(ForProject):
+    text: str = ""
+    session: Name = ""
+    all: bool = False
+    yes: bool = False  # Without it, the answer is a preview.
+
+    async def perform(self, projects: Projects, progress: Progress) -> object:
+        """Find the project even if its folder has since been deleted or excluded."""
+        try:
+            project, checkout = await projects.find(self.project)
+        except DaemonError:
+            if not (former := await projects.find_former(self.project)):
+                raise
+            if not await to_thread.run_sync(former.root.is_dir, abandon_on_cancel=True):
+                return await _forget_deleted(former, self.all, self.yes)
+            project, checkout = former, await to_thread.run_sync(main_checkout, former.root, abandon_on_cancel=True)
+        return await self.catch_up_and_run(Call(project, checkout, progress))
+
+    async def run(self, call: Call) -> Forgotten:
+        await call.handoff()  # Pins what was added to context.md, so that it is searched too.
+        result = await call.run(lambda project: forget(project, self.text, self.session, self.all, self.yes))
+        if self.yes:
+            await call.project.refresh(call.checkout, write=True)
+            call.project.wake()
+        return result
+
+
+async def _forget_deleted(project: ProjectHandle, everything: bool, confirmed: bool) -> Forgotten:
+    """Drop the state folder's copy of a project whose folder is gone."""
+    if not everything:
+        message = f"{project.root} is gone; `recall forget --all --project` drops Recall's copy of it"
+        raise DaemonError(message, "missing")
+    sessions = project.snapshot.record.sessions
+    if confirmed:
+        await project.worker.submit_unopened(lambda gone: gone.expire(keep=0))
+    preview = [f"Recall's copy of {project.root}, which is gone"]
+    return Forgotten(done=confirmed, matches=sessions or 1, sessions=[], preview=preview, copies=[])
 
 
 @dataclass
@@ -41,15 +94,15 @@ class _Findings:
 def forget(project: Project, text: str, session: str, everything: bool, confirmed: bool) -> Forgotten:
     """Say what would be erased, and erase it if `confirmed`. Raises DaemonError unless one thing is named."""
     text, store = text.strip(), project.store
-    if sum(map(bool, (text, session, everything))) != 1:
+    if len([named for named in (text, session, everything) if named]) != 1:
         raise DaemonError("name one thing to forget: a text, a session or all", "bad_request")
     if text and (len(text) > MAX_TEXT or len(re.findall(r"\w", text)) < 2):
         raise DaemonError(f"the text must have two letters or digits, and at most {MAX_TEXT} characters", "bad_request")
     files = _files(store)
-    lines: list[Forget | ForgetSession]
+    lines: list[ledger.Forget | ForgetSession]
     if text:
         found, erasure = _find_text(files, text), Erasure(text=text)
-        lines = [Forget(fingerprint(text, secrets.token_bytes(16)))]
+        lines = [ledger.Forget(fingerprint(text, secrets.token_bytes(16)))]
     else:
         names = list(dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.seals]))
         names = session_ids.resolve(names, session) if session else names

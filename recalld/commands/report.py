@@ -11,6 +11,11 @@ from recall_client.results import Written
 from recalld.child import in_child
 from recalld.commands.call import Call
 from recalld.commands.paths import check_writable
+from recalld.commands.request import (
+    FilePath,
+    ForProject,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.project.project import Project
 from recalld.storage.folder import CHUNK, Folder
@@ -18,19 +23,24 @@ from recalld.storage.output_dirs import REPORT
 from recalld.storage.report_source import ReportSource
 
 
-async def report(call: Call, output: str) -> Written:
+@operation
+class Report(ForProject):
     """Write the page to `output`, or else into the project's own folder.
 
     A child process makes it, so that no hook waits. Until it is whole it is in a file without a name, which a crash
     or a cancellation does not leave behind.
     """
-    source, draft = await call.run(partial(_prepare, output))
-    with draft:
-        handoff = await call.handoff()
-        async with in_child(ReportSource.page, source, handoff.markdown if handoff else "") as chunks:
-            async for chunk in chunks:
-                await to_thread.run_sync(draft.write, chunk)
-        return await call.run(partial(_publish, output, source, draft))
+
+    output: FilePath = ""
+
+    async def run(self, call: Call) -> Written:
+        source, draft = await call.run(partial(_prepare, self.output))
+        with draft:
+            handoff = await call.handoff()
+            async with in_child(ReportSource.page, source, handoff.markdown if handoff else "") as chunks:
+                async for chunk in chunks:
+                    await to_thread.run_sync(draft.write, chunk)
+            return await call.run(partial(_publish, self.output, source, draft))
 
 
 def _path(project: Project, output: str) -> Path:

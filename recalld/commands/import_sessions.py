@@ -1,4 +1,4 @@
-"""`recall import`: takes past sessions into the history, oldest first."""
+"""The part of `recall import` that takes past sessions into the history, oldest first."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from recalld.project.project import Project
 from recalld.project.worker import Priority
 
 
-async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) -> Imported:
+async def import_sessions(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) -> Imported:
     """Import the given files, or else the project's sessions."""
     await prepare(call)
     root, config = call.project.root, call.project.snapshot.config

@@ -12,6 +12,10 @@ from recalld.clients.registry import adapter_for
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import session_result
+from recalld.commands.request import (
+    FromStores,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.project.locate import worktrees
 from recalld.search import Query
@@ -20,14 +24,19 @@ from recalld.storage.overview_cache import Summary
 _SHORTEST_ID = 4  # Characters. Fewer are taken as a word.
 
 
-async def resume(call: Call, query: str, homes: Mapping[str, Path]) -> results.Resumable:
+@operation
+class Resume(FromStores):
     """Find a session, and return how to continue it.
 
     `query` is a session's id or its start, a search result's id, words, or "" for the latest session.
     """
-    known = {name: each for name, each in (await overviews.of_one(call.project)).sessions.items() if each.end}
-    summary = await _choose(call, known, query.strip())
-    return await to_thread.run_sync(_resumable, call.project.root, summary, homes, abandon_on_cancel=True)
+
+    query: str = ""
+
+    async def run(self, call: Call) -> results.Resumable:
+        known = {name: each for name, each in (await overviews.of_one(call.project)).sessions.items() if each.end}
+        summary = await _choose(call, known, self.query.strip())
+        return await to_thread.run_sync(_resumable, call.project.root, summary, self.stores(), abandon_on_cancel=True)
 
 
 async def _choose(call: Call, known: Mapping[str, Summary], query: str) -> Summary:

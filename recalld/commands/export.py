@@ -1,17 +1,21 @@
 """`recall export FILE` and `recall import FILE`: carry a project's memory to another machine."""
 
 import os
-from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Annotated
 
-from anyio import to_thread
+import msgspec
 
-from recall_client.results import Exported, Imported, Merged
-from recalld.commands import importing
+from recall_client.results import Exported, Merged
 from recalld.commands.call import Call
 from recalld.commands.paths import check_writable
+from recalld.commands.request import (
+    FilePath,
+    ForProject,
+    operation,
+)
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.intake.off import OffRecords
@@ -20,25 +24,13 @@ from recalld.storage import export_file, exporting, git, merging
 from recalld.storage.folder import CHUNK, Folder
 
 
-async def export(call: Call, path: Path) -> Exported:
-    await call.handoff()  # Records the edits of context.md, so that they go along.
-    return await call.run(partial(_export, path))
+@operation
+class Export(ForProject):
+    output: Annotated[FilePath, msgspec.Meta(min_length=1)]
 
-
-async def import_(call: Call, paths: Sequence[Path], homes: Mapping[str, Path], *, force: bool) -> Imported:
-    """Merge the exports among `paths`, then import the rest as transcripts. With `force`, of whatever project."""
-    exports = await to_thread.run_sync(list, filter(export_file.is_meant_as_export, paths), abandon_on_cancel=True)
-    if not exports:
-        return await importing.import_(call, paths, homes)
-    await call.handoff()  # Records the edits of context.md, before forgetting deletes it.
-    merged = [await call.change(partial(_merge, path, force)) for path in exports]
-    if transcripts := [path for path in paths if path not in exports]:
-        result = await importing.import_(call, transcripts, homes)
-    else:
-        restorable = call.project.snapshot.restorable
-        result = Imported(transcripts=0, sessions=0, events=0, skipped={}, errors=[], restorable=restorable)
-    result["merged"] = merged
-    return result
+    async def run(self, call: Call) -> Exported:
+        await call.handoff()  # Records the edits of context.md, so that they go along.
+        return await call.run(partial(_export, Path(self.project, self.output)))
 
 
 def _export(path: Path, project: Project) -> Exported:
@@ -58,7 +50,7 @@ def _export(path: Path, project: Project) -> Exported:
     return Exported(path=str(path), sessions=len({*sessions} - {NOTES}), bytes=size, unadopted=state.record.unadopted)
 
 
-def _merge(path: Path, force: bool, project: Project) -> Merged:
+def merge_export(path: Path, force: bool, project: Project) -> Merged:
     if project.settings.hold:  # Whether to redact is not known.
         raise DaemonError(project.settings.hold, "paused")
     with export_file.opened(path) as export:

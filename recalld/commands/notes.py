@@ -1,0 +1,226 @@
+"""`recall note`, `dismiss`, `goal` and `fresh`: corrections of the hand-off. Each can be undone."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from recall_client import results
+from recalld.commands.call import Call
+from recalld.commands.conversions import item_result
+from recalld.commands.request import (
+    ForProject,
+    Name,
+    operation,
+)
+from recalld.errors import DaemonError
+from recalld.events import Event
+from recalld.handoff import page
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED, STEP, Corrections
+from recalld.handoff.situation import Item, Situation, short_id
+from recalld.history.render import iso
+from recalld.project.project import Project
+from recalld.storage.checkout import Checkout
+from recalld.storage.corrections import MAX_TEXT, Corrector, checked
+from recalld.text.display import one_line
+
+T = TypeVar("T")
+
+_SHORTEST_ID = 4
+_CANDIDATES = 10
+
+
+@operation
+class Notes(ForProject):
+    async def run(self, call: Call) -> list[results.Note]:
+        await call.digest_all()
+        return [_note(note) for note in await call.run(lambda project: project.memory().notes())]
+
+
+@operation
+class Note(ForProject):
+    text: str
+    by_model: bool = False
+
+    async def run(self, call: Call) -> results.Note:
+        status = BY_MODEL if self.by_model else PINNED
+        return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, self.text), status)))
+
+
+@operation
+class Reword(ForProject):
+    """Give a note new words, which are the user's whoever pinned it."""
+
+    id: Name
+    text: str
+
+    async def run(self, call: Call) -> results.Note:
+        def change(project: Project, corrector: Corrector) -> Event:
+            pinned, words = _pinned(project, self.id), _clean(project, self.text)
+            return (
+                pinned if (pinned.status, pinned.text) == (PINNED, words) else corrector.record(PINNED, self.id, words)
+            )
+
+        return _note(await _correct(call, change))
+
+
+@operation
+class Unnote(ForProject):
+    id: Name
+
+    async def run(self, call: Call) -> results.Note:
+        def remove(project: Project, corrector: Corrector) -> Event:
+            pinned = _pinned(project, self.id)
+            corrector.record(REMOVED, self.id)
+            return pinned
+
+        return _note(await _correct(call, remove))
+
+
+@operation
+class Renote(ForProject):
+    """Undo the latest rewording or removal of a note."""
+
+    id: Name
+
+    async def run(self, call: Call) -> results.Note:
+        def undo(_: Project, corrector: Corrector) -> Event:
+            before = corrector.replaced(self.id)
+            if not before or before.status not in (PINNED, BY_MODEL):
+                raise DaemonError(f"no note with the id {self.id!r} was reworded or removed", "not_found")
+            return corrector.record(before.status, self.id, before.text)
+
+        return _note(await _correct(call, undo))
+
+
+@operation
+class Dismiss(ForProject):
+    """Take off the hand-off the one item that has this id, or these words."""
+
+    text: str
+
+    async def run(self, call: Call) -> results.Item:
+        handoff = await call.handoff()
+        items = {item.key: item for item in (handoff.items if handoff else ())}
+        latest = await call.run(lambda project: project.memory().handoff(Situation(project.root.name)))
+        # The stand-up shows the steps of the latest work, which may be on another branch.
+        items |= {item.key: item for item in (latest.items if latest else ()) if item.id == self.text.strip("[] ")}
+        item = _only(list(items.values()), self.text, "on the hand-off; `recall show` has the ids")
+        await _correct(call, lambda _, corrector: corrector.dismiss(item.key))
+        return item_result(item)
+
+
+@operation
+class Dismissed(ForProject):
+    async def run(self, call: Call) -> list[results.Note]:
+        await call.digest_all()
+        return [_note(event) for event in await call.run(lambda project: _dismissed(project, call.checkout))]
+
+
+@operation
+class Undismiss(ForProject):
+    text: str
+
+    async def run(self, call: Call) -> results.Note:
+        def undo(project: Project, corrector: Corrector) -> Event:
+            events = {event.ref: event for event in _dismissed(project, call.checkout)}
+            items = [Item("step", ref, event.text) for ref, event in events.items()]
+            event = events[_only(items, self.text, "that was dismissed; `recall dismiss --list` has the ids").key]
+            if event.status == DISMISSED:
+                corrector.record(REMOVED, event.ref)
+            else:
+                corrector.record(event.status, event.ref, event.text)
+            return event
+
+        return _note(await _correct(call, undo))
+
+
+@operation
+class Goal(ForProject):
+    """Set the goal, or with `undo` let the sessions decide it again."""
+
+    text: str = ""
+    undo: bool = False
+
+    async def run(self, call: Call) -> results.Correction:
+        if self.undo:
+            return await _withdraw(call, GOAL, "you have set no goal")
+        event = await _correct(
+            call, lambda project, corrector: corrector.record(GOAL, GOAL, _clean(project, self.text))
+        )
+        return results.Correction(date=iso(event.at), text=event.text)
+
+
+@operation
+class Fresh(ForProject):
+    """Start the hand-off over from now, or with `undo` let it draw on all work again."""
+
+    undo: bool = False
+
+    async def run(self, call: Call) -> results.Correction:
+        if self.undo:
+            return await _withdraw(call, FRESH, "the hand-off has not been started over")
+        event = await _correct(call, lambda _, corrector: corrector.record(FRESH, FRESH))
+        return results.Correction(date=iso(event.at), text="")
+
+
+def _dismissed(project: Project, checkout: Checkout) -> list[Event]:
+    """Return what was dismissed, with the words that it would have on the hand-off: none once work has moved on."""
+    work = project.memory().work(project.situation(checkout))
+    work.corrections = Corrections(work.corrections.all(PINNED, BY_MODEL, STEP, GOAL, FRESH))
+    handoff = page.full(work)
+    texts = {item.key: item.text for item in (handoff.items if handoff else ())}
+    return [replace(event, text=texts.get(event.ref, event.text)) for event in _corrector(project).dismissed()]
+
+
+async def _withdraw(call: Call, status: str, otherwise: str) -> results.Correction:
+    def remove(project: Project, corrector: Corrector) -> Event:
+        if not (event := project.memory().corrections().get(status)):
+            raise DaemonError(f"there is nothing to undo: {otherwise}", "not_found")
+        corrector.record(REMOVED, status)
+        return event
+
+    event = await _correct(call, remove)
+    return results.Correction(date=iso(event.at), text=event.text)
+
+
+async def _correct(call: Call, job: Callable[[Project, Corrector], T]) -> T:
+    await call.digest_all()
+    return await call.change(lambda project: job(project, _corrector(project)))
+
+
+def _corrector(project: Project) -> Corrector:
+    return Corrector(project.store, project.memory().corrections())
+
+
+def _clean(project: Project, text: str) -> str:
+    return checked(project.clean_typed(text[: 100 * MAX_TEXT]))  # More is too long either way, and not worth cleaning.
+
+
+def _pinned(project: Project, id: str) -> Event:
+    if not (pinned := next((note for note in project.memory().notes() if note.ref == id), None)):
+        raise DaemonError(f"no note has the id {id!r}; `recall note --list` shows them", "not_found")
+    return pinned
+
+
+def _only(items: Sequence[Item], text: str, where: str) -> Item:
+    """Return the one item with this id, or else this phrase, or else all these words. Raises DaemonError."""
+    words = text[: 10 * MAX_TEXT].casefold().split()
+    phrase, folded = " ".join(words), {item: " ".join(item.text.casefold().split()) for item in items}
+    id = phrase.strip("[]")
+    found = (
+        [item for item in items if len(id) >= _SHORTEST_ID and id in (item.id, item.key)]
+        or [item for item in items if phrase in folded[item]]
+        or [item for item in items if all(word in folded[item] for word in words)]
+    )
+    if not (words and found):
+        raise DaemonError(f"{text[:60]!r} matches nothing {where}", "not_found")
+    if len(found) > 1:
+        distinct = len({item.id for item in found}) == len(found)
+        lines = [f"\n  {item.id if distinct else item.key}  {one_line(item.text, 66)}" for item in found[:_CANDIDATES]]
+        raise DaemonError(f"{len(found)} items match; give the id of one:{''.join(lines)}", "bad_request")
+    return found[0]
+
+
+def _note(event: Event) -> results.Note:
+    return results.Note(id=short_id(event.ref), date=iso(event.at), text=event.text, by_model=event.status == BY_MODEL)

@@ -1,0 +1,46 @@
+"""`recall show`: gives out the hand-off."""
+
+from msgspec.structs import replace
+
+from recall_client import results
+from recalld.commands import overviews, session_ids
+from recalld.commands.call import Call
+from recalld.commands.conversions import item_result
+from recalld.commands.request import FilePath, ForProject, Name, operation
+from recalld.errors import DaemonError
+from recalld.events import NOTES
+from recalld.handoff.situation import Handoff
+from recalld.project.project import Project
+from recalld.storage.context_file import CONTEXT
+
+
+@operation
+class Show(ForProject):
+    """Return the hand-off, or what it would be if the work of a branch or session were the latest."""
+
+    branch: FilePath = ""
+    session: Name = ""
+
+    async def run(self, call: Call) -> results.Shown:
+        handoff, directory = await call.handoff(), call.project.status()["directory"]
+        if self.branch or self.session:
+            branch = self.branch and await overviews.full_branch(call.project, self.branch)
+            handoff, directory = await _led_by(call, branch, self.session), None
+        return results.Shown(
+            text=handoff.markdown if handoff else "",
+            path=directory and f"{directory}/{CONTEXT}",
+            items=[item_result(item) for item in handoff.items] if handoff else [],
+        )
+
+
+async def _led_by(call: Call, branch: str, session: str) -> Handoff:
+    def job(project: Project) -> Handoff:
+        lead = session_ids.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
+        situation = replace(project.situation(call.checkout), lead_branch=branch, lead_session=lead)
+        if (handoff := project.memory().handoff(situation)) and handoff.at:
+            return handoff
+        if session:
+            raise DaemonError(f"session {lead[:8]} has no work to hand on; `recall log` shows it", "not_found")
+        raise DaemonError(f"no session ended on the branch {branch!r}; `recall sessions` lists them", "not_found")
+
+    return await call.run(job)
