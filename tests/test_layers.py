@@ -20,7 +20,8 @@ LAYERS = [
     {"server"},
 ]
 BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}}
-OUTSIDE = ("recall_client.results", "recall_shim.shared.", "recall_shim.off.")  # All that the daemon shares with them.
+# All that the daemon shares with the client and the shim.
+OUTSIDE = ("recall_client.results", "recall_shim.checkouts.", "recall_shim.off.", "recall_shim.shared.")
 PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 IMPURE = {"anyio", "asyncio", "os", "pathlib", "shutil", "socket", "sqlite3", "subprocess", "time"}

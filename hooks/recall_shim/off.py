@@ -9,9 +9,11 @@ from __future__ import annotations
 import json
 import os
 import time
+from pathlib import Path
 from typing import Any
 
-from recall_shim import env, name_for, read
+from recall_shim import name_for, read
+from recall_shim.checkouts import CONFIG, DEFAULT_OUTPUT_DIR, Checkout, checkout_around, local_configs, user_config
 from recall_shim.shared import PAUSE_MARKER, stamp
 
 OFF, PAUSED, ON = "off", "paused", "on"
@@ -41,15 +43,14 @@ def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None
 def note_unanswered(home: str, project: str, payload: dict[str, Any], client: str = "claude") -> list[int] | None:
     """Note a hook that no daemon heard. If a marker file pauses the project, return since when and until when."""
     session, fields = _fields(payload, client)
-    user, roots = _config(home if env("RECALL_HOME") else f"{env('HOME')}/.config/recall"), _possible_roots(project)
-    configured = [project] if roots else []  # The session's folder, and in a checkout each one up to its top.
-    while roots and os.path.lexists(f"{roots[0]}/.git") and configured[-1] != roots[0]:
-        configured.append(os.path.dirname(configured[-1]))
-    if any(config.get("capture_history") is False for config in (user, *map(_config, configured))):
+    checkout, user = checkout_around(project), _config(user_config(Path(home)))
+    configs = [checkout.root / CONFIG, *local_configs(project, checkout.top, checkout.root)]
+    if any(config.get("capture_history") is False for config in (user, *map(_config, configs))):
         note(home, client, session, OFF, by_config=True, **fields)
         return None
-    for root in roots:
-        folders = {".recall", *(str(config.get("output_dir", ".recall")) for config in (user, _config(root)))}
+    for root in _possible_roots(checkout):
+        chosen = (config.get("output_dir", DEFAULT_OUTPUT_DIR) for config in (user, _config(root / CONFIG)))
+        folders = {DEFAULT_OUTPUT_DIR, *map(str, chosen)}
         marker = max(stamp(f"{root}/{folder}/{PAUSE_MARKER}") for folder in folders if folder.isprintable())
         if marker:  # It may be gone again before a daemon sees it.
             since, until = marker[2] // 1_000_000, _now()
@@ -92,22 +93,18 @@ def _fields(payload: dict[str, Any], client: str) -> tuple[str, dict[str, Any]]:
     return "" if throwaway else str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
 
 
-def _possible_roots(directory: str) -> list[str]:
-    """Return the top of the folder's git checkout; without one, the folder and those above it."""
-    folders = []
-    while directory not in (env("HOME"), os.path.dirname(directory)):
-        if os.path.lexists(f"{directory}/.git"):
-            return [directory]
-        folders.append(directory)
-        directory = os.path.dirname(directory)
-    return folders
+def _possible_roots(checkout: Checkout) -> list[Path]:
+    """Return the folders in which a marker may pause the session. Outside git, any folder above may be its project."""
+    if checkout.git_dir:
+        return [checkout.root, checkout.top]
+    folders = (checkout.root, *checkout.root.parents)
+    return [folder for folder in folders if not Path.home().is_relative_to(folder)]
 
 
-def _config(folder: str) -> dict[str, Any]:
-    """Return a folder's settings, or none if they are unusable: the daemon then holds capture back."""
-    path = f"{folder}/recall.config.json"
+def _config(path: Path) -> dict[str, Any]:
+    """Return a file's settings, or none if they are unusable: the daemon then holds capture back."""
     try:
-        config = json.loads(read(path)) if os.path.isfile(path) else {}
+        config = json.loads(read(str(path))) if os.path.isfile(path) else {}
     except (ValueError, RecursionError):
         return {}
     return config if isinstance(config, dict) else {}

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
+from recall_shim.checkouts import checkout_around
 from recall_shim.shared import stamp
 
 _LOG_BYTES = 1 << 20  # Read from the reflog's end.
@@ -18,7 +19,9 @@ class Branches:
     """Looks up in the reflog which branch the checkout around `directory` had at a given time."""
 
     def __init__(self, directory: str) -> None:
-        self._moves = sorted(_moves(git_dir), key=lambda move: move[0]) if (git_dir := _git_dir(directory)) else []
+        exists = os.path.isabs(directory) and os.path.isdir(directory)
+        git_dir = checkout_around(directory).git_dir if exists else None
+        self._moves = sorted(_moves(git_dir), key=lambda move: move[0]) if git_dir else []
         self._times = [at for at, _ in self._moves]
 
     def at(self, moment: int) -> str:
@@ -36,19 +39,6 @@ def _moves(git_dir: Path) -> list[tuple[int, str]]:
     moves = [(at, "" if _DETACHED.fullmatch(name) else name) for at, name in moves]
     changed = stamp(git_dir / "HEAD")  # Covers a renamed branch, and one without a commit.
     return [*moves, (changed[2] // 1_000_000, current)] if changed and current else moves
-
-
-def _git_dir(directory: str) -> Path | None:
-    if not (os.path.isabs(directory) and os.path.isdir(directory)):
-        return None
-    for folder in (Path(directory), *Path(directory).parents):
-        if folder == Path.home():
-            break
-        if os.path.isdir(link := folder / ".git"):
-            return link
-        if pointer := _end_of(link).removeprefix("gitdir:").strip():
-            return None if "\0" in pointer else folder / pointer
-    return None
 
 
 def _end_of(path: Path) -> str:

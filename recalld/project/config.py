@@ -6,20 +6,18 @@ An error that leaves it unclear what may be recorded holds capture back.
 import json
 import os
 import re
-import unicodedata
 from fnmatch import fnmatchcase
-from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import fields, replace
 
+from recall_shim.checkouts import CONFIG, DEFAULT_OUTPUT_DIR, folded, local_configs, user_config
 from recall_shim.shared import stamp
 from recalld.errors import DaemonError, explain
 from recalld.storage.folder import Folder
 
-NAME = "recall.config.json"
 MAX_BYTES = 64 * 1024
 
 _Positive = Annotated[int, msgspec.Meta(gt=0)]
@@ -30,7 +28,7 @@ _UNSUPPORTED = re.compile(r"[{},;|$\\]|[\s:]~?/|[?*+@!]\(")  # Braces, lists, va
 class Config(msgspec.Struct, frozen=True):
     """The keys of `recall.config.json`, with their defaults."""
 
-    output_dir: str = ".recall"
+    output_dir: str = DEFAULT_OUTPUT_DIR
     capture_history: bool = True
     auto_save_context: Literal["on_change", "on_end", "off"] = "on_change"
     summary_sentences: _Positive | None = None
@@ -49,10 +47,10 @@ class Config(msgspec.Struct, frozen=True):
         if not self.exclude:
             return False
         expanded = {os.path.expanduser(form) for pattern in self.exclude for form in (pattern, pattern.strip())}
-        patterns = {_folded(form(pattern)) for pattern in expanded for form in (os.path.normpath, os.path.realpath)}
+        patterns = {folded(form(pattern)) for pattern in expanded for form in (os.path.normpath, os.path.realpath)}
         patterns |= {pattern.replace("/**/", "/") for pattern in patterns}
         starts = directory, Path(os.path.realpath(directory))
-        paths = {_folded(f"{path}{end}") for start in starts for path in (start, *start.parents) for end in ("", "/")}
+        paths = {folded(f"{path}{end}") for start in starts for path in (start, *start.parents) for end in ("", "/")}
         return any(path == pattern or fnmatchcase(path, pattern) for path in paths for pattern in patterns)
 
 
@@ -78,16 +76,12 @@ _SAFE = {"redact": True, "capture_history": False, "include_git": False, "recall
 _DECIDE_CAPTURE = ("capture_history", "exclude")
 
 
-def user_path(home: Path) -> Path:
-    return (home if os.environ.get("RECALL_HOME") else Path.home() / ".config" / "recall") / NAME
-
-
 class Settings:
     """Loads and caches the config of the user alone, or of the project at `root`. Threads may share it."""
 
     def __init__(self, home: Path, root: Path | None = None) -> None:
         self._home, self._root = home, root
-        self.paths = [user_path(home), *([root / NAME] if root else [])]
+        self.paths = [user_config(home), root / CONFIG] if root else [user_config(home)]
         self._cached: tuple[object, Loaded] = None, Loaded()
 
     def load(self) -> Loaded:
@@ -116,6 +110,7 @@ class Settings:
 def subfolder_is_off(directory: str | Path, root: Path) -> bool:
     """Whether a config below the project's root stops or holds the capture of sessions that began in `directory`."""
     start = Path(os.path.realpath(directory))
+    # A worktree's config still counts after git has pruned the worktree, so any `.git` file marks its top.
     worktrees = (folder for folder in (start, *start.parents) if os.path.isfile(folder / ".git"))
     top = root if start.is_relative_to(root) else next(worktrees, root)
     return any(own.hold or not own.config.capture_history for own in _local_configs(str(start), top, root))
@@ -123,11 +118,7 @@ def subfolder_is_off(directory: str | Path, root: Path) -> bool:
 
 def _local_configs(directory: str, top: Path, root: Path | None) -> list[Loaded]:
     """Load each config file from `directory` up to `top`, but for the one at the project's `root`."""
-    start = os.path.realpath(directory)
-    names = start.removeprefix(f"{top}/").split("/") if start.startswith(f"{top}/") else []
-    folders = accumulate(names, Path.joinpath, initial=top)
-    paths = [folder / NAME for folder in folders if folder != root]
-    return [_overlay(Loaded(), path, user=Path("your own config")) for path in paths if os.path.lexists(path)]
+    return [_overlay(Loaded(), path, user=Path("your own config")) for path in local_configs(directory, top, root)]
 
 
 def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
@@ -215,7 +206,3 @@ def _is_supported(pattern: str) -> bool:
 
 def _shown(value: Any) -> str:
     return json.dumps(value)[:60]
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()

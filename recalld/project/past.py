@@ -6,11 +6,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from recall_shim.checkouts import common_git_dir, worktrees
 from recalld.clients.adapter import PastSession
 from recalld.errors import DaemonError
 from recalld.intake import discovery
 from recalld.project.config import Config, subfolder_is_off
-from recalld.project.locate import common_git_dir, locate, worktrees
+from recalld.project.locate import locate
 
 
 def sessions_of(root: Path, config: Config, homes: Mapping[str, Path] | None = None) -> list[PastSession]:

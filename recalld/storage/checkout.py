@@ -1,12 +1,5 @@
-"""A project's working tree."""
+"""A project's working tree. It is defined in the shim, which must find the same project when no daemon runs."""
 
-from pathlib import Path
-from typing import NamedTuple
+from recall_shim.checkouts import Checkout
 
-
-class Checkout(NamedTuple):
-    """Where a session works. `top` differs from the project's `root` in a linked worktree."""
-
-    root: Path
-    top: Path
-    git_dir: Path | None
+__all__ = ["Checkout"]

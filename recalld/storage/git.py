@@ -6,12 +6,11 @@ refuses to run, so an old one answers less and is no less safe.
 
 import os
 import re
-import selectors
+import subprocess
 import time
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
 from typing import NamedTuple
 
 from recall_shim.shared import Stamp, stamp
@@ -97,7 +96,7 @@ class Repository:
         log = "log", "--no-show-signature", "-1", "--format=%at", start, "--", f":(literal){name}"
         times = fields.get("author-time", ""), (_run(self._checkout.top, *log) or "").strip()
         at, before = (int(time) * 1000 if time.isdecimal() and len(time) < 12 else 0 for time in times)
-        return Blame(sha * committed, at, fields.get("summary", ""), name, before)
+        return Blame(sha if committed else "", at, fields.get("summary", ""), name, before)
 
     def _status(self) -> list[str]:
         options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
@@ -182,25 +181,7 @@ def _run(top: Path, *arguments: str, config: dict[str, str] | None = None, error
             command += ["-c", f"{key}={value}"]
     command += arguments
     try:
-        with Popen(command, cwd=top, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as process:
-            output = _output_in_time(process)
-    except OSError:
+        done = subprocess.run(command, cwd=top, env=environment, input=b"", capture_output=True, timeout=_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
         return None
-    return None if process.returncode else output.decode(errors=errors)
-
-
-def _output_in_time(process: Popen[bytes]) -> bytes:
-    """Read a process's output to its end, or kill it and raise TimeoutError.
-
-    `subprocess.run` with a timeout would poll for the exit, which adds a third to the time of a `git status`.
-    """
-    assert process.stdout
-    deadline, output = time.monotonic() + _SECONDS, bytearray()
-    with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ)
-        while (left := deadline - time.monotonic()) > 0 and selector.select(left):
-            if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
-                return bytes(output)
-            output += chunk
-    process.kill()
-    raise TimeoutError
+    return None if done.returncode else done.stdout.decode(errors=errors)

@@ -145,6 +145,7 @@ def test_without_a_daemon_capture_history_false_is_noted(project):
 def test_without_a_daemon_a_subfolder_with_capture_off_is_noted(project, configured, kept):
     for folder in (".git", "a/b", "beside"):
         (project.root / folder).mkdir(parents=True, exist_ok=True)
+    (project.root / ".git/HEAD").touch()
     (project.root / configured / "recall.config.json").write_text('{"capture_history": false}')
     session = Transcript(project.root.parent / f"{some_id()}.jsonl", cwd=project.root / "a/b").turn("Said")
     hook(project, session, "Stop", on=True)

@@ -2,9 +2,9 @@
 
 import pytest
 
+from recall_shim import checkouts, launcher
 from recalld.errors import DaemonError
-from recalld.project import locate
-from tests.support.sandbox import eventually
+from tests.support.sandbox import eventually, next_millisecond
 
 GOAL = "Add CSV export to the orders page"
 
@@ -26,7 +26,7 @@ def bare(local, request):
 def work_as_the_first_release(project, prompt):
     """It made each worktree of a bare repository a project."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(locate, "_is_bare", lambda git_dir: False)
+        patch.setattr(checkouts, "_is_bare", lambda git_dir: False)
         project.work(prompt)
         project.sandbox.stop()
     assert prompt in project.history
@@ -90,3 +90,22 @@ def test_transcripts_behind_a_symlink_are_watched(local):
     for number in range(3):  # The first may be found by the look that starts a watch.
         session.turn(prompt := f"With no hook {number}")
         eventually(lambda: prompt in project.history)
+
+
+@pytest.mark.parametrize("way", ["config", "marker"])
+def test_with_no_daemon_a_worktrees_session_obeys_the_main_checkout(local, monkeypatch, way):
+    project = local.project()
+    project.commit({"a.py": ""})
+    project.git("worktree", "add", "-q", local.path / "tree")
+    project.work("Before")
+    local.stop()
+    switch = project.root / ("recall.config.json" if way == "config" else ".recall/.capture-paused")
+    switch.write_text('{"capture_history": false}')
+    session = project.session(local.path / "tree").turn("Plan the Quixotic launch")
+    with monkeypatch.context() as no_daemon:
+        no_daemon.setattr(launcher, "start", lambda *_, **__: False)
+        project.hook("Stop", session)
+    switch.unlink()
+    next_millisecond()
+    project.work("After", session=session)
+    assert local.files_holding("Quixotic") == [] and "> After" in project.history
