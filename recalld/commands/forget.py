@@ -133,7 +133,7 @@ def _find_text(files: list[HistoryFile], text: str) -> _Findings:
             markdown = data.decode(errors="replace")
             if erasers := [eraser for eraser in erasure.erasers(markdown) if eraser.erase(markdown) != markdown]:
                 visible = COMMENT.sub("", markdown)
-                matches = {match.start(): match for eraser in erasers for match in eraser.pattern.finditer(visible)}
+                matches = {match.start(): match for eraser in erasers for match in eraser.matches(visible)}
                 found.add(session, [_around(visible, matches[start]) for start in sorted(matches)] or [text])
     return found
 

@@ -1,7 +1,7 @@
 """Takes forgotten texts and sessions out of Markdown, and leaves every other byte."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from recalld.history import entries, legacy
 from recalld.history.escape import NEWLINE, escape, unescape
@@ -9,6 +9,8 @@ from recalld.history.ledger import Forget, ForgetSession
 from recalld.history.parse import COMMENT
 from recalld.privacy import forgotten
 from recalld.privacy.forgotten import MARK
+from recalld.privacy.spans import replace_spans
+from recalld.privacy.word_edges import stands_alone
 
 # Between words: also escaped white space, and a line break with the next line's quote mark.
 _GAP = rf"(?:\s|{NEWLINE}|&#x(?:1?[0-9A-F]|85|202[89]);|(?<=\s)>)++"
@@ -17,7 +19,7 @@ _QUOTE_MARK = re.compile(r"\n {0,3}>")
 
 
 class Eraser:
-    """Finds one text in any case, however it is spaced or wrapped."""
+    """Finds one text where it stands alone, in any case, however it is spaced or wrapped."""
 
     def __init__(self, text: str) -> None:
         words = [word for word in text.split() if word.strip(">")]
@@ -27,6 +29,17 @@ class Eraser:
         )
         self.pattern = re.compile(_GAP.join(forms) or "(?!)", re.IGNORECASE)
 
+    def matches(self, text: str) -> Iterator[re.Match[str]]:
+        """Yield each place that would be erased. Those inside a longer word or inside a MARK are passed over."""
+        position = 0
+        while match := self.pattern.search(text, position):
+            start, end = match.span()
+            if stands_alone(text, start, end) and MARK not in text[max(end - len(MARK), 0) : start + len(MARK)]:
+                yield match
+                position = end
+            else:
+                position = start + 1
+
     def erase(self, markdown: str) -> str:
         """Replace the text with MARK, except in the comments that carry the structure. Repeating it changes nothing."""
         if not self.pattern.search(markdown):
@@ -35,10 +48,13 @@ class Eraser:
         parts, position = [], 0
         for comment in _MARKUP.finditer(markdown):
             fixed, name, branch = comment[0].partition(" branch=")
-            branch = branch and self.pattern.sub(_marked, branch.removesuffix(" -->")) + " -->"
-            parts += [self.pattern.sub(_marked, markdown[position : comment.start()]), fixed, name, branch]
+            branch = branch and self._marked(branch.removesuffix(" -->")) + " -->"
+            parts += [self._marked(markdown[position : comment.start()]), fixed, name, branch]
             position = comment.end()
-        return "".join([*parts, self.pattern.sub(_marked, markdown[position:])])[1:]
+        return "".join([*parts, self._marked(markdown[position:])])[1:]
+
+    def _marked(self, text: str) -> str:
+        return replace_spans(text, (match.span() for match in self.matches(text)), MARK)
 
 
 class Erasure:
@@ -68,8 +84,3 @@ class Erasure:
         plain = unescape(_QUOTE_MARK.sub("\n", markdown).replace(NEWLINE, "\n"))
         texts = [*forgotten.spellings(self._text, plain), self._text] if self._text else []
         return [Eraser(text) for text in dict.fromkeys([*texts, *forgotten.find(plain, self._fingerprints)])]
-
-
-def _marked(match: re.Match[str]) -> str:
-    inside_mark = MARK in match.string[max(match.end() - len(MARK), 0) : match.start() + len(MARK)]
-    return match[0] if inside_mark else MARK

@@ -10,6 +10,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from recalld.privacy.spans import Span, replace_spans
+from recalld.privacy.word_edges import stands_alone
+
 MARK = "[forgotten]"
 MAX_TEXT = 100_000
 
@@ -39,13 +42,8 @@ def fingerprint(text: str, salt: bytes) -> Fingerprint:
 
 
 def remove(text: str, forgotten: Sequence[Fingerprint]) -> str:
-    """Replace each forgotten text, in any case, spacing or Unicode form, with MARK."""
-    kept, position = [], 0
-    for start, end in sorted(_spans(text, forgotten)):
-        if start >= position:
-            kept.append(text[position:start])
-        position = max(position, end)
-    return MARK.join([*kept, text[position:]])
+    """Replace each forgotten text that stands alone, in any case, spacing or Unicode form, with MARK."""
+    return replace_spans(text, _spans(text, forgotten), MARK)
 
 
 def find(text: str, forgotten: Sequence[Fingerprint]) -> list[str]:
@@ -67,7 +65,7 @@ def spellings(wanted: str, text: str) -> list[str]:
     return sorted(found, key=len, reverse=True)
 
 
-def _spans(text: str, forgotten: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
+def _spans(text: str, forgotten: Sequence[Fingerprint]) -> Iterator[Span]:
     if not forgotten or (text.isascii() and all(known.length > len(text) for known in forgotten)):
         return
     for offset in range(0, len(text), _WINDOW):
@@ -79,16 +77,18 @@ def _spans(text: str, forgotten: Sequence[Fingerprint]) -> Iterator[tuple[int, i
             for known in (known for known in forgotten if 0 < known.length <= len(codes)):
                 for start in np.flatnonzero(_hints(sums, known.length) == known.hint).tolist():
                     span = _span(places, start, known.length)
-                    if span and _digest(codes[start : start + known.length].tobytes(), known.salt) == known.digest:
+                    if not (span and stands_alone(text, offset + span[0], offset + span[1])):
+                        continue
+                    if _digest(codes[start : start + known.length].tobytes(), known.salt) == known.digest:
                         yield offset + span[0], offset + span[1]
 
 
-def _span(places: Places, start: int, length: int) -> tuple[int, int] | None:
+def _span(places: Places, start: int, length: int) -> Span | None:
     """Return where a run of codes stands in the text; None if it ends within a character, as "e" does in "é"."""
     end = start + length
-    return (
-        None if end < len(places) and places[end] == places[end - 1] else (int(places[start]), int(places[end - 1]) + 1)
-    )
+    if end < len(places) and places[end] == places[end - 1]:
+        return None
+    return int(places[start]), int(places[end - 1]) + 1
 
 
 def _whole(text: str) -> Codes:

@@ -7,7 +7,8 @@ stems and signs, and for whole words) say where a closer look can pay, and the `
 import string
 
 from recalld.privacy import secret_context, secret_keys, secret_names, secret_prose, secret_rules, secret_tokens
-from recalld.privacy.secret_values import MARK, Span
+from recalld.privacy.secret_values import MARK
+from recalld.privacy.spans import Span, replace_spans
 
 # A removal brings words closer together, which can expose one more secret to the next pass.
 _MAX_PASSES = 5
@@ -21,7 +22,7 @@ def redact(text: str) -> str:
         spans = _find(text)
         if not spans:
             break
-        text = _replace(text, spans)
+        text = replace_spans(text, spans, MARK)
     return text
 
 
@@ -45,13 +46,3 @@ def _find(text: str) -> list[Span]:
         spans += secret_prose.find_translated(text, words)
     spans += secret_context.find_chosen_passwords(text, narrow)
     return [*spans, *secret_context.find_siblings(text, spans)] if spans else spans
-
-
-def _replace(text: str, spans: list[Span]) -> str:
-    parts: list[str] = []
-    done = 0
-    for start, end in sorted(spans):
-        if start > done or not parts:
-            parts += text[done:start], MARK
-        done = max(done, end)
-    return "".join(parts) + text[done:]

@@ -127,7 +127,7 @@ def test_a_turn_begun_in_a_pause_stays_hidden_with_its_tasks():
 @given(st.text("ab İΣ😀\n", max_size=30), st.text("xyzЖİ秘", min_size=2, max_size=9), st.text("ab ", max_size=9))
 def test_a_forgotten_text_is_recognised_by_its_fingerprint(before, secret, after):
     known = [forgotten.fingerprint("q" + secret, b"salt")]
-    assert forgotten.remove(f"{before}Q{secret.upper()}{after}", known) == before + forgotten.MARK + after
+    assert forgotten.remove(f"{before} Q{secret.upper()},{after}", known) == f"{before} [forgotten],{after}"
     assert forgotten.remove(before + after, known) == before + after
 
 
