@@ -16,10 +16,12 @@ from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, fingerprint
 from recalld.handoff.memory import Memory
 from recalld.handoff.situation import Handoff, Situation
 from recalld.history import legacy
+from recalld.privacy.text_filter import MARKS
 from recalld.storage.context_file import CONTEXT, KEPT, keep_copy
 from recalld.storage.corrections import Corrector
 from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
+from recalld.text.private_tags import TAG
 
 _REMEMBERED = 400  # Lines lately written, for a file that has lost its fingerprint.
 _MAX_BYTES = 8 << 20
@@ -46,10 +48,16 @@ def current_handoff(
         text, forgets = decoded(data), _forgets_token(store)
         is_ours = not text or _checksum(text) == record.context_lines.partition(" ")[0]
         is_outdated = not is_ours and forgets.strip() not in text  # It may quote what has been forgotten since.
-        edits = Edits() if is_ours else _edits(text, record.context_lines, rewording=not is_outdated)
+        filtered, edits = text, Edits()
+        if not is_ours:
+            filtered = _filtered(text, clean)
+            as_saved, as_filtered = (
+                _edits(page, record.context_lines, rewording=not is_outdated) for page in (text, filtered)
+            )
+            edits = _with_filtered_words(as_saved, as_filtered)
         earlier_name, earlier = ("", Edits()) if is_ours else _earlier_save(folder, text)
         if corrected := _means_something(edits) or _means_something(earlier):
-            Corrector(store, memory().corrections()).apply(_cleaned(edits, clean), _cleaned(earlier, clean), handoff)
+            Corrector(store, memory().corrections()).apply(edits, earlier, handoff)
             handoff = memory().handoff(situation)
         if not (save or corrected):
             break
@@ -60,7 +68,7 @@ def current_handoff(
         if earlier_name:
             folder.remove(earlier_name)
         if edits.touched and text.strip() and not is_outdated:
-            keep_copy(folder, clean(text).encode(errors="replace"))
+            keep_copy(folder, filtered.encode(errors="replace"))
         if not handoff:
             folder.remove(CONTEXT)
         elif new != text:
@@ -74,6 +82,7 @@ def current_handoff(
 def text_of(handoff: Handoff, forgets: str = "") -> str:
     """The text of `context.md`. A fingerprint inside quoted text is spoiled, so that it cannot be taken as ours."""
     markdown = re.sub(r"<!--(?=\s+Lines)", "<!-\u2010", handoff.markdown)
+    markdown = TAG.sub(r"`\g<0>`", markdown)  # A quoted <private> must not hide the lines that the user adds below.
     return f"{markdown.rstrip()}\n\n{_TRAILER.format(forgets + fingerprint(handoff))}"
 
 
@@ -105,9 +114,32 @@ def _means_something(edits: Edits) -> bool:
     return replace(edits, touched=False) != Edits()
 
 
-def _cleaned(edits: Edits, clean: Callable[[str], str]) -> Edits:
-    goal = edits.goal and clean(edits.goal)
-    return replace(edits, notes=[*map(clean, edits.notes)], steps=[*map(clean, edits.steps)], goal=goal)
+def _filtered(text: str, clean: Callable[[str], str]) -> str:
+    """Pass the page through the privacy filter as one text, since a secret or a private span can have many lines."""
+    found = _FINGERPRINT.search(text)
+    parts = [text[: found.start()], text[found.end() :]] if found else [text]
+    body = clean("".join(parts))
+    if body == "".join(parts):
+        return text
+    return f"{body}\n{found[0]}\n" if found else body
+
+
+def _with_filtered_words(as_saved: Edits, as_filtered: Edits) -> Edits:
+    """Take what was changed from the page as it was saved, and the new words from the filtered page.
+
+    The filter may alter one of Recall's own lines too, which must not pass for something that the user typed.
+    """
+    typed = _words(" ".join([*as_saved.notes, *as_saved.steps]))
+    notes, steps = (
+        [line for line in lines if _words(line) and _words(line) <= typed]
+        for lines in (as_filtered.notes, as_filtered.steps)
+    )
+    return replace(as_saved, notes=notes, steps=steps, goal=as_saved.goal and as_filtered.goal)
+
+
+def _words(text: str) -> set[str]:
+    """Return the words of a text, without the marks that the privacy filter leaves."""
+    return set(re.findall(r"[^\W_]+", MARKS.sub(" ", text)))
 
 
 def _edits(text: str, lately_written: str, *, rewording: bool = True) -> Edits:

@@ -48,3 +48,23 @@ def test_a_page_from_before_a_forget_brings_only_new_lines(local, project):
     project.client.forget(session=project.first.session, yes=True)
     assert "Tell support" in saved(project, page.replace("CSV export", "PDF export") + "Tell support first.\n")
     assert not local.files_holding("invoice list")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "<private>\nZorblat has gout.\n\n## Doctor\n- Ask Zorblat\n</private>\n",
+        "<private>\nNever closed, Zorblat.\n",
+        f"-----BEGIN {'PRIVATE'} KEY-----\nZorblat{'Qk3x9Vb2' * 7}\n{'Zorblat9' * 8}\n-----END PRIVATE KEY-----\n",
+    ],
+)
+def test_added_lines_are_filtered_as_one_text(local, project, lines):
+    rules = saved(project, f"{project.context}Tell support first.\n{lines}")
+    assert "Tell support" in rules and "card numbers" in rules and "[private]" not in rules
+    assert not local.files_holding("Zorblat")
+
+
+def test_a_private_tag_quoted_on_the_page_hides_no_added_line(project):
+    project.save(project.first.turn("Read the system log", "The log prints <private> for each user name."))
+    assert "<private>" in project.context
+    assert "Tell support" in saved(project, f"{project.context}Tell support first.\n")
