@@ -9,6 +9,7 @@ import subprocess
 from recall_shim import env, home, launcher
 
 _SECONDS = 55  # The hook's own timeout is 60.
+_FOR_THE_MODEL = ("wrap",)  # Their files in hooks/commands are prompts, which no hook may block.
 
 
 def answer(payload: bytes, reply: bytes, python: str) -> bytes:
@@ -20,7 +21,7 @@ def answer(payload: bytes, reply: bytes, python: str) -> bytes:
     if event.get("hook_event_name") != "UserPromptExpansion":
         return reply
     plugin, _, name = str(event.get("command_name")).partition(":")
-    if plugin != "recall":
+    if plugin != "recall" or name in _FOR_THE_MODEL:
         return b""
     python = launcher.current(home()) or python
     if not python:
@@ -35,7 +36,11 @@ def answer(payload: bytes, reply: bytes, python: str) -> bytes:
         )
     except (OSError, subprocess.SubprocessError):
         return shown("The command may not have run: `recall doctor` in a terminal tells why. No turn is lost.")
-    return shown(output.decode())
+    if output:
+        return shown(output.decode())
+    if event.get("command_source") == "plugin":  # The plugin is newer than the installation.
+        return shown(f"This version of Recall has no command /recall:{name}. /recall:setup updates it.")
+    return b""  # The user has put a command of their own beside Recall's.
 
 
 def shown(text: str) -> bytes:

@@ -6,10 +6,12 @@ import sys
 def main() -> int:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["-h"], ["--help"]):
         _hook()  # Before any parsing: a usage error exits with 2, which blocks a session.
-    from recall_client.cli.commands import run
+    from recall_client.cli import arguments, execution, terminal
 
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    return run(sys.argv[1:])
+    terminal.open_streams()
+    status = execution.execute(lambda: arguments.parse(sys.argv[1:]))
+    terminal.drop_unwritable_output()
+    return status
 
 
 def _hook() -> None:

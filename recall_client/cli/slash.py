@@ -10,56 +10,58 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 
 from recall_client import formats
-from recall_client.cli import arguments, commands
+from recall_client.cli import arguments, execution
+from recall_client.cli.commands import COMMANDS
+from recall_client.cli.declaration import Command, Options, UsageError
 
-# Each has a file in hooks/commands, and is listed in hooks/hooks.json.
-NAMES = (
-    "adopt", "dismiss", "fresh", "goal", "log", "note", "pause", "restore",
-    "save", "search", "sessions", "show", "standup", "status", "unpause", "why",
-)  # fmt: skip
+NAMES = sorted(name for name, command in COMMANDS.items() if command.slash)
 
 _LIMIT = 9000  # UTF-16 units. Claude Code shows a hook's text whole up to 10,000.
-_QUOTING = ("log", "search", "show")  # Their answers quote sessions, whose words must stay as they are.
 _HINT = re.compile(rf"`recall (?=(?:{'|'.join(NAMES)})\b)")
 
 
 def answer(name: str, typed: str, project: str) -> str:
-    """Return the text to show, a failure's message included."""
-    if name not in NAMES:
-        return f"This version of Recall has no command /recall:{name}. /recall:setup updates it."
+    """Return the text to show, a failure's message included; "" if Recall has no such slash command."""
+    command = COMMANDS.get(name)
+    if not (command and (slash := command.slash)):
+        return ""
 
-    def parse() -> arguments.Options:
-        options = arguments.parse([name, *_split(name, typed.strip())])
+    def parse() -> Options:
+        line = typed.strip() or slash.default
+        options = arguments.parse([name, *(_split_options(command, line) if slash.verbatim else _split(line))])
         if getattr(options, "project", ""):
-            raise arguments.UsageError("--project works in a terminal only.")
+            raise UsageError("--project works in a terminal only.")
         options.project = project
-        if name == "log" and not any(arguments.selection(options).values()):
-            options.last = 1
         return options
 
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
-        commands.execute(parse)
+        execution.execute(parse)
     failure = errors.getvalue().removeprefix("recall: ")
-    text = output.getvalue() if name in _QUOTING else _as_slash(output.getvalue())
+    text = output.getvalue() if slash.quotes_sessions else _as_slash(output.getvalue())
     text = text.replace(formats.log_hint("recall log ID"), formats.log_hint("/recall:log ID")) + _as_slash(failure)
     notice = f"(Cut short: `recall {name}` in a terminal shows all of it.)"
-    return formats.shortened(text.rstrip(), _LIMIT, notice, keep_end=name in ("log", "sessions"))
+    return formats.shortened(text.rstrip(), _LIMIT, notice, keep_end=slash.keep_end) or "Done."
 
 
 def _as_slash(text: str) -> str:
     return _HINT.sub("`/recall:", text)
 
 
-def _split(name: str, typed: str) -> list[str]:
-    """Split text that has passed no shell: a note or goal stays as it is, and an apostrophe or backslash is text."""
-    first, _, rest = typed.partition(" ")
-    if name in ("note", "dismiss") and not typed:
-        return ["--list"]
-    if name == "note" and first == "--edit":
-        id, _, text = rest.strip().partition(" ")
-        return [first, id, "--", text]
-    if name in ("note", "goal") and first not in ("--list", "--remove", "--undo", "--help"):
-        return ["--", typed]
+def _split_options(command: Command, typed: str) -> list[str]:
+    """Split off the options at the start, and keep what follows them as one text."""
+    with_value = {option.name for option in command.options if "metavar" in option.settings}
+    options: list[str] = []
+    for word in re.finditer(r"\S+", typed):
+        if word[0] == "--":
+            return [*options, "--", typed[word.end() :].lstrip()]
+        if not (arguments.looks_like_option(word[0]) or (options and options[-1] in with_value)):
+            return [*options, "--", typed[word.start() :]]
+        options.append(word[0])
+    return options
+
+
+def _split(typed: str) -> list[str]:
+    """Split text that has passed no shell. Double quotes join words; an apostrophe or a backslash is text."""
     words = shlex.shlex(typed, posix=True)
     words.whitespace_split, words.quotes, words.escape, words.commenters = True, '"', "", ""
     try:

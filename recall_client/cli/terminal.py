@@ -5,6 +5,8 @@ import os
 import re
 import sys
 
+from recall_client.cli.declaration import Options
+from recall_client.connection import RecallError
 from recall_shim.shared import printable
 
 _COLOURS = {
@@ -14,6 +16,25 @@ _COLOURS = {
     r"^(?:\w{3} \d\d? \w{3} \d{4}\b.*|\S+(?=: \d+ sessions?\b))": "1",  # A day; a project of the stand-up.
     r"^(?:/.*|\S+(?=  \d{4}-\d\d-\d\d).*)": "1",  # A project's path; the heading of a result or note.
 }
+
+
+def open_streams() -> None:
+    """Put /dev/null in the place of a standard stream that the caller closed, and print in UTF-8."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode, encoding="utf-8")  # noqa: SIM115 (it stays open until the exit)
+            os.set_inheritable(stream.fileno(), True)  # It has taken the closed stream's descriptor.
+            setattr(sys, name, stream)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+
+
+def drop_unwritable_output() -> None:
+    """Discard what a closed pipe or a full disk refused. Python would try again as it exits, and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def interactive() -> bool:
@@ -57,14 +78,27 @@ def say_json(value: object) -> None:
     print(printable(json.dumps(value, ensure_ascii=False, indent=2)), flush=True)
 
 
+def answer(options: Options, data: object, text: str, *, wrap: bool = True) -> None:
+    """Print `data` with --json, and else `text`."""
+    if options.json:
+        say_json(data)
+    else:
+        say(text, wrap=wrap)
+
+
 def error(text: str) -> None:
-    print(printable(f"recall: {text}"), file=sys.stderr, flush=True)
+    try:
+        print(printable(f"recall: {text}"), file=sys.stderr, flush=True)
+    except OSError:
+        return  # There is nowhere to say it; the exit status still tells.
 
 
-def document(markdown: str) -> None:
-    """Show Markdown: rendered and paged on a terminal, plain in a pipe."""
+def document(markdown: str, otherwise: str) -> None:
+    """Show Markdown, rendered and paged on a terminal and plain in a pipe. If there is none, say `otherwise`."""
     text = printable(markdown).rstrip("\n")
-    if interactive():
+    if not markdown:
+        say(otherwise)
+    elif interactive():
         from recall_client.cli import pager
 
         pager.page(text)
@@ -75,3 +109,11 @@ def document(markdown: str) -> None:
 def confirm(question: str) -> bool:
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def confirm_erasure(question: str) -> bool:
+    if not sys.stdin.isatty():
+        raise RecallError("unconfirmed", "nothing was erased: there is no terminal to ask on, so add --yes.")
+    if not (agreed := confirm(question)):
+        say("Nothing was erased.")
+    return agreed

@@ -3,8 +3,9 @@ import time
 import pytest
 
 from recall_client import dates, formats
-from recall_client.cli import commands, manual
-from recall_client.cli.arguments import HelpRequested, UsageError, parse
+from recall_client.cli.arguments import HelpRequested, parse
+from recall_client.cli.commands import COMMANDS
+from recall_client.cli.execution import execute
 
 MARCH_1 = 1772323200
 DAY = 86_400
@@ -18,6 +19,8 @@ DAY = 86_400
         (["git", "push", "--force-with-lease"], "git push --force-with-lease"),
         (["--lim"], "--lim"),
         (["-hello"], "-hello"),
+        (["-----BEGIN", "KEY"], "-----BEGIN KEY"),
+        (["--force push"], "--force push"),
         (["a", "--limit", "3", "b"], "a b"),
         (["--file", "-odd.py", "-"], "-"),
         (["--", "--json", "--"], "--json --"),
@@ -84,18 +87,23 @@ def test_the_overview_is_grouped_and_fits_80_columns():
         ("forget", "give one of"),
         ("forget secret --all", "give one of"),
         ("note --list x", "give one of"),
+        ("note --global Deploy from main", "there is no option --global"),
+        ("note --lsit", "there is no option --lsit"),
+        ("goal --json -g Ship it", "there is no option -g"),
+        ("dismiss --id=f3a1", "there is no option --id"),
+        ("forget --yes --everywhere secret", "put -- before it"),
+        ("resume --last", "there is no option --last"),
+        ("search --al redis", "there is no option --al"),
         ("show --yaml", "recall show --help"),
     ],
 )
-def test_a_wrong_line_says_what_is_wrong(line, message):
-    with pytest.raises(UsageError) as error:
-        parse(line.split())
-    assert message in str(error.value)
+def test_a_wrong_line_says_what_is_wrong(local, capsys, line, message):
+    assert execute(lambda: parse(line.split())) == 2
+    assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", manual.COMMANDS)
-def test_each_command_exists_and_has_help_with_an_example(name):
-    assert name == "hook" or callable(getattr(commands, f"do_{name}"))
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_help_with_an_example(name):
     with pytest.raises(HelpRequested, match=f"examples:\n  recall {name}"):
         parse([name, "--help"])
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pytest
+
 from recall_shim import VERSION
 from recall_shim.shared import printable
 from tests.support.installations import is_running, stand_in, succeeded
@@ -214,3 +216,21 @@ def test_forgetting_previews_a_correction_that_has_no_text(local):
     shop.save(shop.session().turn("Add refunds"))
     shop.client.fresh()
     assert shop.client.forget(session="notes")["preview"] == ["(fresh)"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("status >&-", 0, ""),
+        ("status <&- >&- 2>&-", 0, ""),
+        ("serach 2>&-", 2, ""),
+        ("forget --all <&- >&-", 1, "add --yes"),
+        ("mcp <&-", 0, ""),
+        ("hook <&- >&- 2>&-", 0, ""),
+    ],
+)
+def test_a_closed_stream_is_no_failure(sandbox, line, status, message):
+    sandbox.start()
+    done = sandbox.run("sh", "-c", f'"$0" -m recall_client {line}', sys.executable, cwd=sandbox.project().root)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr if message else not done.stderr

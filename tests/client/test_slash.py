@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from recall_client.cli import slash
 
 
@@ -42,7 +44,31 @@ def test_mistakes_and_help_are_answers_too(local):
     assert "--kind" in ask(project, "search", "--help")
     assert "no-such-id" in ask(project, "log", "no-such-id")
     assert "terminal only" in ask(project, "show", "--project /")
-    assert "no command" in ask(project, "forget", "--all --yes")
+    assert ask(project, "forget", "--all --yes") == ""
+
+
+@pytest.mark.parametrize("name", ["note", "goal", "dismiss", "search"])
+def test_an_unknown_option_before_the_text_is_refused(local, name):
+    project = local.project()
+    assert "there is no option --global" in ask(project, name, "--global Deploy only from main")
+    assert not project.directory.exists()
+
+
+def test_a_note_may_begin_with_a_dash(local):
+    project = local.project()
+    ask(project, "note", "--  --force  is banned")
+    ask(project, "note", "- Deploy on Mondays")
+    assert [note["text"].split()[0] for note in project.client.notes()] == ["--force", "-"]
+
+
+def test_wrap_and_a_users_own_command_go_to_the_model(sandbox):
+    project = sandbox.project()
+    sandbox.start()
+    session = project.session()
+    assert not project.hook("UserPromptExpansion", session, command_name="recall:wrap", command_source="plugin")
+    assert not project.hook("UserPromptExpansion", session, command_name="recall:mine", command_source="userSettings")
+    newer = project.hook("UserPromptExpansion", session, command_name="recall:newer", command_source="plugin")
+    assert "/recall:setup updates it" in newer["reason"]
 
 
 def test_a_long_answer_fits_the_clients_limit_and_keeps_the_latest_turn(local):

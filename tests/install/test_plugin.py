@@ -40,7 +40,8 @@ def test_the_manifest_hooks_and_commands_agree_with_the_code():
     assert set(table) == {*EVENTS, "UserPromptExpansion"}
     assert all(table[event][0]["hooks"][0]["args"] == [event] for event in table)
     commands = {path.stem: path.read_text() for path in (ROOT / "hooks/commands").iterdir()}
-    assert set(commands) == {*slash.NAMES, "setup"}
+    answered = {name for name, text in commands.items() if f"Run `recall {name}`" in text}
+    assert answered == set(slash.NAMES)
     for name, text in commands.items():
         assert sum(bool(re.search(group["matcher"], f"recall:{name}")) for group in table["UserPromptExpansion"]) == 1
         assert "disable-model-invocation: true" in text  # Or its description would cost tokens in every request.

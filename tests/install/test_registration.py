@@ -57,7 +57,8 @@ def test_the_users_own_settings_survive_adding_twice_and_removing(home):
     assert all(values["hooks"][event][-1]["hooks"][0]["timeout"] for event in EVENTS)
     assert values["permissions"] == {"allow": ["Bash(ls)", *RULES], "deny": ["WebFetch"]}
     assert set(json.loads(servers.read_bytes())["mcpServers"]) == {"other", "recall"}
-    assert {command.stem for command in own_command.parent.iterdir()} == set(slash.NAMES)
+    assert {command.stem for command in own_command.parent.iterdir()} >= set(slash.NAMES)
+    assert not own_command.with_name("setup.md").exists()
     assert "already in" in add() and files(home) == written
 
     remove()

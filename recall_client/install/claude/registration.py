@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from recall_client.cli import slash
 from recall_client.install import agent_files, mcp_entry, shim
 from recall_client.install.claude import plugins
 from recall_client.install.hook_file import HookFile
@@ -16,7 +15,7 @@ from recall_shim.shared import write_private
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd")
 SLASH_EVENT = "UserPromptExpansion"
-SLASH_MATCHER = f"^recall:({'|'.join(slash.NAMES)})$"
+SLASH_MATCHER = "^recall:(?!setup$)"  # /recall:setup is the plugin's alone.
 
 _HOOK_SECONDS, _SLASH_SECONDS = 5, 60  # The shim gives up by itself before either.
 _RULES = [f"mcp__recall__{tool}" for tool in mcp_entry.READ_ONLY_TOOLS]
@@ -62,7 +61,7 @@ class Registration:
         yield f"Hooks:    {'written to' if self.settings.save() else 'already in'} {self.settings.path}"
 
         self._add_commands()
-        yield f"Commands: /recall:show and {len(slash.NAMES) - 1} more, in {self._commands}"
+        yield f"Commands: /recall:show and {len(_command_files()) - 1} more, in {self._commands}"
 
         if name_is_free:
             servers = JsonFile(self._server_lists[0])  # Read afresh: a running Claude Code writes this file too.
@@ -104,9 +103,13 @@ class Registration:
         """Write the slash commands' files. A file of the user's own under one of our names stays."""
         for path in self._our_commands():
             path.unlink()
-        for path in (self._commands / f"{name}.md" for name in slash.NAMES):
-            if not path.exists():
-                write_private(path, (shim.bundled("hooks/commands") / path.name).read_text("utf-8"))
+        for source in _command_files():
+            if not (path := self._commands / source.name).exists():
+                write_private(path, source.read_text("utf-8"))
 
     def _our_commands(self) -> list[Path]:
         return [path for path in self._commands.glob("*.md") if _COMMAND_MARK in read(str(path))]
+
+
+def _command_files() -> list[Path]:
+    return [path for path in shim.bundled("hooks/commands").glob("*.md") if path.stem != "setup"]

@@ -1,0 +1,159 @@
+"""The commands that install Recall, check it, and start and stop its daemon."""
+
+from __future__ import annotations
+
+import sys
+
+from recall_client import formats
+from recall_client.api import Client
+from recall_client.cli import terminal
+from recall_client.cli.commands.history import import_all
+from recall_client.cli.declaration import JSON, PROJECT, Group, Option, Options, Slash, switch
+from recall_client.cli.terminal import say
+from recall_client.connection import RecallError
+from recall_client.formats import count, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from recall_client import results
+
+GROUP = Group("set-up")
+
+AGENTS = "claude, codex, opencode or gemini"
+_NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
+
+
+@GROUP.command(
+    "set up hooks, slash commands, tools and the user service",
+    examples=["", "--agent codex", "--no-service"],
+    options=[
+        Option("--agent", metavar="NAME", action="append", default=[], help=f"{AGENTS} (default: those found)"),
+        switch("--no-service", "use no systemd or launchd: the first hook starts the daemon"),
+    ],
+    for_project=False,
+)
+def install(client: Client, options: Options) -> None:
+    from recall_client.install import steps
+
+    for line in steps.install(client, with_service=not options.no_service, names=options.agent):
+        say(line)
+    can_ask = terminal.interactive() and sys.stdin.isatty()
+    if can_ask and terminal.confirm("Bring in your past sessions, in all projects?"):
+        import_all(client, Options(json=False))
+
+
+@GROUP.command(
+    "undo that, and remove Recall's state",
+    examples=["", "--purge"],
+    options=[
+        switch("--purge", "also erase each project's history and hand-off"),
+        switch("--yes", "do not ask before erasing a history"),
+    ],
+    for_project=False,
+)
+def uninstall(client: Client, options: Options) -> int:
+    from recall_client.install import steps
+
+    if not options.yes and (warning := steps.uninstall_warning(client.home, purge=options.purge)):
+        say(warning)
+        if not terminal.confirm_erasure("Uninstall all the same?"):
+            return 1
+    for line in steps.uninstall(client, purge=options.purge):
+        say(line)
+    return 0
+
+
+@GROUP.command("check the installation, and name the remedy for each fault")
+def doctor(client: Client, options: Options) -> int:
+    from recall_client.install import doctor as checks
+
+    failures = 0
+    for finding in checks.examine(client):
+        say(f"{finding.verdict:<6}{finding.subject:<9}{one_line(finding.text)}")
+        if finding.remedy:
+            say(f"{'':<15}→ {one_line(finding.remedy)}")
+        if finding.verdict == "FAIL":
+            failures += 1
+    say(f"\n{count(failures, 'check')} failed." if failures else "\nRecall is working.")
+    return 1 if failures else 0
+
+
+@GROUP.command("play an invented session and show what the next one would get", for_project=False)
+def demo(client: Client, options: Options) -> None:
+    from contextlib import closing
+
+    from recall_client import demo as demonstration
+
+    with closing(demonstration.play()) as narration:
+        for text in narration:
+            say(text, wrap=True)
+
+
+@GROUP.command(
+    "show the daemon and its projects",
+    examples=["", "--json"],
+    options=[JSON, PROJECT],
+    slash=Slash(),
+    for_project=False,
+)
+def status(client: Client, options: Options) -> int:
+    try:
+        daemon = client.status()
+    except RecallError as error:
+        if options.json:
+            terminal.say_json({"running": False, "error": {"code": error.code, "message": str(error)}})
+        elif error.code == "not_running":
+            say(_NOT_RUNNING)
+        else:
+            raise
+        return 1
+    if options.project:
+        daemon["projects"] = [client.check()]
+    if options.json:
+        terminal.say_json({"running": True, **daemon})
+    else:
+        say(_daemon_status(daemon))
+    return 0
+
+
+@GROUP.command("start the daemon", for_project=False)
+def start(client: Client, options: Options) -> None:
+    daemon = client.start()
+    say(f"Recall {daemon['version']} is running: pid {daemon['pid']}")
+
+
+@GROUP.command("stop the daemon; the next hook starts it again", for_project=False)
+def stop(client: Client, options: Options) -> None:
+    say("Stopped. The next hook starts the daemon again." if client.stop() else "Recall's daemon was not running.")
+
+
+def _daemon_status(daemon: results.Status) -> str:
+    facts = f"pid {daemon['pid']}, up {_duration(daemon['uptime'])}, {formats.size(daemon['memory'])}"
+    lines = [f"Recall {daemon['version']} is running: {facts}"]
+    if daemon["spooled"]:
+        lines.append(f"  {count(daemon['spooled'], 'event')} waiting in the spool")
+    lines += [f"  error: {one_line(error)}" for error in daemon["config_errors"]]
+    projects = [_project_status(each) for each in daemon["projects"]]
+    return "\n\n".join(["\n".join(lines), *(projects or ["No project yet: the first prompt in one adds it."])])
+
+
+def _project_status(state: results.ProjectStatus) -> str:
+    facts = [
+        count(state["sessions"], "session"),
+        f"last write {formats.moment(state['last_write'])}" if state["last_write"] else "nothing written yet",
+        f"{formats.size(state['pending'])} pending" if state["pending"] else "nothing pending",
+    ]
+    lines = [state["root"], f"  {', '.join(facts)}"]
+    if state["paused"]:
+        lines.append("  note: paused until `recall unpause`")
+    if any(state["skipped"].values()):
+        lines.append(f"  {formats.skipped(state['skipped'])}")
+    lines += [f"  error: {error}" for error in formats.problems(state)]
+    return "\n".join(map(one_line, lines))
+
+
+def _duration(seconds: float) -> str:
+    for length, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= length:
+            return count(int(seconds // length), unit)
+    return count(int(seconds), "second")
