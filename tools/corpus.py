@@ -14,8 +14,8 @@ from recalld.handoff.memory import Memory
 from recalld.handoff.situation import Situation
 from recalld.handoff.vocabulary import Floats
 from recalld.handoff.window import Window
-from recalld.privacy.filter import PrivacyFilter
 from recalld.privacy.redact import redact
+from recalld.privacy.session_filter import SessionFilter
 
 Json = dict[str, Any]
 Session = tuple[str, list[tuple[int, Event]]]  # Its id, and each event with the number of lines read by then.
@@ -41,7 +41,7 @@ def read_project(folder: Path) -> list[Session]:
         sessions.append((max((entry.event.at for _, entry in entries), default=0), name, entries))
     project, seen = [], set[str]()
     for _, name, entries in sorted(sessions, key=lambda session: session[:2]):
-        privacy = PrivacyFilter(redact)
+        privacy = SessionFilter(redact)
         admitted = ((number, privacy.admit(entry.event)) for number, entry in entries if entry.key not in seen)
         project.append((name, [(number, event) for number, event in admitted if event]))
         seen.update(entry.key for _, entry in entries)

@@ -1,6 +1,6 @@
 """Notes the hooks at which capture was off, so that what was said then stays out for good.
 
-A note holds ids, a path, a position and times, and no text. The shim writes notes under RECALL=off and when no daemon
+A note holds ids, paths, a position and times, and no text. The shim writes notes under RECALL=off and when no daemon
 answers; the daemon writes the others, and reads them all in `recalld.intake.off`. Functions raise OSError.
 """
 
@@ -84,13 +84,14 @@ def append(path: str, data: bytes) -> None:
 
 
 def _fields(payload: dict[str, Any], client: str) -> tuple[str, dict[str, Any]]:
-    """Return a hook's session id, and its kind, path and position as `Adapter.position` defines it."""
+    """Return a hook's session id, and its kind, path, folder and position as `Adapter.position` defines it."""
     path = str(payload.get("transcript_path") or "")
     file = stamp(path) if os.path.exists(path) else ()  # `exists` raises nothing for an impossible name.
     position = _now() if client in _POSITION_IS_TIME or not path else file[1] if file else 0
     kind = KINDS.get(str(payload.get("hook_event_name")), "prompt")
     throwaway = client == "gemini" and payload.get("source") == "resume"  # Its next hook names the real file.
-    return "" if throwaway else str(payload.get("session_id") or ""), {"kind": kind, "path": path, "position": position}
+    fields = {"kind": kind, "path": path, "position": position, "directory": str(payload.get("cwd") or "")}
+    return "" if throwaway else str(payload.get("session_id") or ""), fields
 
 
 def _possible_roots(checkout: Checkout) -> list[Path]:

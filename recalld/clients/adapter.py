@@ -45,6 +45,7 @@ class SessionRef(msgspec.Struct, frozen=True):
     pauses: tuple[tuple[int, int], ...] = ()  # Seen by the shim while no daemon ran.
     client: str = DEFAULT_CLIENT
     started: bool = False  # Its start was heard, so its hooks are known to work.
+    working: bool = False  # A turn has begun, and its Stop has not been heard.
 
 
 class PastSession(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+from recalld.errors import DaemonError
 from recalld.handoff.situation import Handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
@@ -23,9 +24,15 @@ class Call(NamedTuple):
         return await self.project.submit(job)
 
     async def change(self, job: Callable[[Project], T]) -> T:
-        """Run a job that changes the history, then bring context.md up to date."""
+        """Run a job that changes the history, then bring context.md up to date.
+
+        If only the second step fails, as on a full disk, the change stands: `status` tells, and it is tried again.
+        """
         result = await self.project.submit(job)
-        await self.project.refresh(self.checkout, write=None)
+        try:
+            await self.project.refresh(self.checkout, write=None)
+        except DaemonError as error:
+            self.project.note_error(error)
         self.project.wake()
         return result
 

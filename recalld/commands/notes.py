@@ -43,8 +43,13 @@ class Note(ForProject):
     by_model: bool = False
 
     async def run(self, call: Call) -> results.Note:
-        status = BY_MODEL if self.by_model else PINNED
-        return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, self.text), status)))
+        def pin(project: Project, corrector: Corrector) -> Event:
+            if not self.by_model:
+                return corrector.pin(_clean(project, self.text), PINNED)
+            project.refuse_if_not_recording()
+            return corrector.pin(_clean(project, self.text, typed=False), BY_MODEL)
+
+        return _note(await _correct(call, pin))
 
 
 @operation
@@ -193,8 +198,9 @@ def _corrector(project: Project) -> Corrector:
     return Corrector(project.store, project.memory().corrections())
 
 
-def _clean(project: Project, text: str) -> str:
-    return checked(project.clean_typed(text[: 100 * MAX_TEXT]))  # More is too long either way, and not worth cleaning.
+def _clean(project: Project, text: str, *, typed: bool = True) -> str:
+    text = text[: 100 * MAX_TEXT]  # More is too long either way, and not worth cleaning.
+    return checked(project.privacy.clean(text, typed=typed))
 
 
 def _pinned(project: Project, id: str) -> Event:

@@ -50,7 +50,8 @@ class Why(ForProject):
             overview = await _overview(call, [*edited, blame.sha[:7]] if blame.sha else edited)
             found = await to_thread.run_sync(_behind, overview, edited, blame)
             if blame.sha:
-                subject = await call.run(lambda project: one_line(project.clean(blame.subject), 240))
+                subject = await call.run(lambda project: project.git(call.checkout).subject(blame.subject, blame.at))
+                subject = one_line(subject, 240)
                 commit = commit_result(Commit(blame.at, blame.sha[:7], subject))
         found.sort(key=lambda pair: pair[1].start)
         work = [work_result(*pair) for pair in found[-self.limit :]]

@@ -14,7 +14,7 @@ from recalld.events import Event
 from recalld.history.ledger import Ledger, Pause, digest
 from recalld.intake.branches import Branches
 from recalld.intake.off import ROUNDING, OffRecords
-from recalld.privacy.filter import PrivacyFilter
+from recalld.privacy.session_filter import SessionFilter
 
 _CLOCK_TICK = 10  # Milliseconds by which a file's time may lag.
 _FUTURE = 300_000  # Milliseconds ahead of our clock from which a time is wrong.
@@ -41,7 +41,7 @@ class SessionFeed:
     def __init__(self, ref: SessionRef, top: str, ledger: Ledger, off: OffRecords, clean: Callable[[str], str]) -> None:
         self._adapter, self._ledger, self._off, self._clean = adapter_for(ref.client), ledger, off, clean
         self.reader = self._adapter.open(ref, top, ledger.cursors.get(ref.session))
-        self.privacy = PrivacyFilter(clean)
+        self.privacy = SessionFilter(clean)
         self.started = False  # It holds a session's state, which costs a replay to get back.
         self.fresh = False  # The ledger knew nothing of the session, and none of its events has been committed.
         self.tasks: set[str] = set()  # Ids of those that have been in the history.
@@ -52,7 +52,7 @@ class SessionFeed:
     def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
         """Apply privacy to the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
-            self.privacy, self.started = PrivacyFilter(self._clean), True
+            self.privacy, self.started = SessionFilter(self._clean), True
             self.fresh = batch.cursor is not None and ref.session not in self._ledger.cursors
         off_from = self._off.settle(ref)  # After the read, so that the notes cover all of the batch.
         keys = [digest(entry.key) for entry in batch.entries]
@@ -75,6 +75,7 @@ class SessionFeed:
                 kept_out.append(entry)
         if not past:  # An import may be of another project's session, which this one's pauses do not concern.
             self._off.hide(kept_out)
+        self._off.times.add(self.privacy.take_private_times(), ref.root or ref.directory, self._ledger.header.project)
         if not batch.more:
             self._last_read = now
         return Filtered(keys, originals, events, batch.cursor, batch.more)

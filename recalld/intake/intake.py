@@ -2,10 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import compress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from recalld.clients.adapter import Batch, SessionRef, Unreadable
 from recalld.clients.read_ahead import ReadBatch, Reading
@@ -16,6 +18,7 @@ from recalld.history.ledger import Pause, Take
 from recalld.intake import pausing
 from recalld.intake.feed import Filtered, SessionFeed, finish_before
 from recalld.intake.off import OffRecords
+from recalld.privacy.session_filter import SessionFilter
 from recalld.storage.history_store import HistoryStore
 
 
@@ -30,8 +33,13 @@ class Intake:
         store: HistoryStore,
         clean: Callable[[str], str],
         latest: Callable[[SessionRef], SessionRef] = lambda ref: ref,
+        branch: Callable[[str], str] = str,
     ) -> None:
-        """`latest` returns a session's ref with what hooks have said of it since."""
+        """`latest` returns a session's ref with what hooks have said of it since.
+
+        `branch` returns the name under which a branch is stored.
+        """
+        self._branch = branch
         self._store, self._clean, self._latest, self._ledger = store, clean, latest, store.ledger
         self._off = OffRecords(store.state.home)
         self._feeds: dict[str, SessionFeed] = {}
@@ -47,6 +55,33 @@ class Intake:
     def skipped(self) -> Counter[str]:
         """The records that could not be used, by reason, in sessions that are not yet released."""
         return sum((feed.reader.skipped for feed in self._feeds.values()), Counter())
+
+    @property
+    def filters(self) -> dict[str, SessionFilter]:
+        """The privacy filter of each open session."""
+        return {session: feed.privacy for session, feed in self._feeds.items()}
+
+    def relearn(self, ref: SessionRef, top: Path) -> None:
+        """Have an open session's filter learn again what is private in it, if a restart has lost that.
+
+        It would otherwise do so only when the session next grows.
+        """
+        feed = self._feeds[ref.session] = self._feeds.get(ref.session) or self._new_feed(ref, str(top))
+        if feed.started:
+            return
+        reader, feed.privacy = adapter_for(ref.client).open(ref, str(top), None), SessionFilter(self._clean)
+        with suppress(Unreadable):
+            while batch := reader.read(ref, 0):
+                for entry in batch.entries:
+                    feed.privacy.admit(entry.event, paused=self._ledger.paused_at(entry.event.at))
+                if not batch.more:
+                    break
+
+    def hidden_times(self, folders: Collection[Path]) -> list[tuple[int, int]]:
+        """Return the start and end of each of the project's private, paused and capture-off turns."""
+        with suppress(OSError):  # On a full disk, those that are on record must do.
+            self._off.settle_in(folders)
+        return self._off.times.of_project(folders, self._store.state.record.ids)
 
     def position(self, ref: SessionRef) -> int:
         """Return how far a session has been read, on the scale of `PastSession.size`."""
@@ -157,13 +192,18 @@ class Intake:
         # A fork has seen all that its parent saw, including what was later taken out of the parent's history.
         guard = name not in ledger.guarded and (forked or feed.privacy.withheld)
         events = self._allowed([event for event in new.values() if event], feed, guard or name in ledger.guarded)
+        events = self._with_stored_branches(events)
         feed.tasks |= {event.ref for event in events if event.kind == "task"}
         moved = batch.cursor != ledger.cursors.get(name) and (batch.keys or name in ledger.cursors)
         cursors = {name: batch.cursor} if moved and batch.cursor is not None else {}
         worth_a_store = events or (new and ledger.header.project)
         if worth_a_store or (self._store.exists and (new or cursors)):
-            self._store.record(Take(cursors, b"".join(new), guarded=[name] * guard), events)
+            self._store.record(Take(cursors, b"".join(new), guarded=[name] if guard else []), events)
             self.events += len(events)
+
+    def _with_stored_branches(self, events: list[Event]) -> list[Event]:
+        stored = {name: self._branch(name) for name in {event.branch for event in events}}
+        return [e if stored[e.branch] == e.branch else replace(e, branch=stored[e.branch]) for e in events]
 
     def _allowed(self, events: list[Event], feed: SessionFeed, guarded: bool) -> list[Event]:
         """Drop what the history has from elsewhere, and what could bring back something that was taken out of it."""

@@ -6,7 +6,7 @@ read. `pending/` lists the sessions whose notes are not yet turned into keys.
 """
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import compress, islice, pairwise
 from pathlib import Path
@@ -16,9 +16,12 @@ import numpy as np
 
 from recall_shim.off import OFF, ON, PAUSED, append, note, notes_path
 from recall_shim.shared import Stamp, stamp
+from recalld import clock
 from recalld.clients.adapter import Entry, HookEvent, SessionRef, Unreadable, native_id, session_name
 from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.history.ledger import digest
+from recalld.intake.hidden_times import HiddenTimes
+from recalld.privacy.session_filter import SessionFilter
 
 ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded down.
 _AT_ONCE = 16  # Sessions settled in one step.
@@ -34,6 +37,7 @@ class _Note(msgspec.Struct):
     client: str = ""
     session: str = ""
     path: str = ""
+    directory: str = ""  # Where the session ran. Release 0.3.0 did not note it.
 
 
 _END = _Note(kind="start", position=sys.maxsize)  # Stands after the last note.
@@ -43,6 +47,7 @@ def note_hook(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool) ->
     """Note whether the config allowed capture at a hook. Call it before answering, but not for a spooled hook."""
     if hook.kind in ("start", "prompt", "stop", "end"):
         fields = {"kind": hook.kind, "path": ref.path, "position": adapter_for(ref.client).position(ref)}
+        fields["directory"] = ref.root or ref.directory
         note(
             str(home), ref.client, native_id(ref.client, ref.session), ON if capture else OFF, by_config=True, **fields
         )
@@ -53,6 +58,7 @@ class OffRecords:
 
     def __init__(self, home: Path) -> None:
         self._home, self._keys = home, home / "off/keys/hidden"
+        self.times = HiddenTimes(home)
         self._settled: dict[Path, tuple[Stamp, int]] = {}
 
     def hidden(self, keys: list[bytes]) -> set[bytes]:
@@ -83,7 +89,7 @@ class OffRecords:
             return sys.maxsize
         if path not in self._settled or self._settled[path][0] != noted:
             notes = _read_notes(path)
-            self.hide(_said_while_off(ref, notes, self._unread_until))
+            self._hide_what_was_off(ref, notes)
             still_off = notes and _off_between(notes[-1], _END)
             self._settled[path] = noted, notes[-1].position if still_off else sys.maxsize
         return self._settled[path][1]
@@ -92,6 +98,27 @@ class OffRecords:
         """Settle some pending sessions, since a new session may be a fork of one. Return whether more are waiting."""
         settled = filter(self._settle_pending, self._home.glob("off/pending/*"))
         return len(list(islice(settled, _AT_ONCE))) == _AT_ONCE
+
+    def settle_in(self, folders: Collection[Path]) -> None:
+        """Settle the pending sessions that ran in these folders, so that `times` has their turns."""
+        for pending in self._home.glob("off/pending/*"):
+            notes = _read_notes(self._home / "off/sessions" / pending.name)
+            directory = notes[-1].directory if notes else ""
+            if directory and any(Path(directory).resolve().is_relative_to(folder) for folder in folders):
+                self._settle_pending(pending)
+
+    def _hide_what_was_off(self, ref: SessionRef, notes: list[_Note]) -> None:
+        """Record the keys and the times of what a session's notes rule out."""
+        turns, keys = SessionFilter(str), []
+        for entry in _said_while_off(ref, notes, self._unread_until):
+            keys += [digest(key) for key in (entry.key, entry.original) if key]
+            turns.admit(entry.event, paused=True)
+        times = turns.take_private_times()
+        if times and notes[-1].kind == "prompt" and notes[-1].state == OFF:  # The turn is still going on.
+            times.append((turns.private_since, min(clock.now(), turns.last_event_at + clock.HOUR)))
+        if notes and notes[-1].directory:
+            self.times.add(times, notes[-1].directory)
+        self.hide_keys(keys)
 
     def _settle_pending(self, pending: Path) -> bool:
         """Settle a session, unless its pending file shows that neither its notes nor its store has changed since."""
@@ -107,7 +134,7 @@ class OffRecords:
             if pending.read_bytes() == state:
                 return False
         with suppress(Unreadable):
-            self.hide(_said_while_off(ref, notes, self._unread_until))
+            self._hide_what_was_off(ref, notes)
         if not _off_between(last, _END) and stamp(path) == noted:
             pending.unlink(missing_ok=True)
         else:

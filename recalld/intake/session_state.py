@@ -23,6 +23,7 @@ def after_hook(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None
         ended=clock.now() if hook.kind == "end" else known.ended if pause or hook.kind == "stop" else 0,
         answered=known.answered or hook.kind == "stop",
         started=known.started or hook.kind == "start",
+        working=hook.kind == "prompt" or (known.working and hook.kind not in ("stop", "end")),
         pauses=tuple(dict([*known.pauses, pause] if pause else known.pauses).items()),
     )
 

@@ -46,7 +46,7 @@ class Private:
         """
         if not typed:
             last = max((tag.end() for tag in TAG.finditer(text) if is_closing(tag)), default=0) if "<" in text else 0
-            return self.strip(text[:last]) + self._hidden(text[last:]) if last else self._hidden(text)
+            return (self.strip(text[:last]) if last else "") + self.hide_words(text[last:])
         public: list[str] = []
         hidden: list[str] = []
         position = depth = 0
@@ -62,9 +62,10 @@ class Private:
             hidden.append(text[position:] if depth else "")
             self._learn(" ".join(hidden), " ".join(public))
             text = MARK.join(public)
-        return self._hidden(text)
+        return self.hide_words(text)
 
-    def _hidden(self, text: str) -> str:
+    def hide_words(self, text: str) -> str:
+        """Replace the words that were said in private."""
         if not self._turn:
             return text
         hidden = set(filter(self._is_private, set(_WORD.findall(text))))

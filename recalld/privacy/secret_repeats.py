@@ -28,10 +28,13 @@ class KnownSecrets:
         if cleaned != text and cleaned.count(MARK) > text.count(MARK):  # Never so if redaction is off.
             for secret in secrets_in(text)[-_REMEMBERED:]:
                 self.add(secret)
+        return self.without_known(cleaned)
+
+    def without_known(self, text: str) -> str:
         if self._secrets:
-            for secret in sorted(filter(cleaned.__contains__, self._secrets), key=len, reverse=True):
-                cleaned = _without(secret, cleaned)
-        return cleaned
+            for secret in sorted(filter(text.__contains__, self._secrets), key=len, reverse=True):
+                text = _without(secret, text)
+        return text
 
 
 def _without(secret: str, text: str) -> str:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
+from recalld import clock
 from recalld.clients.adapter import SessionRef
 from recalld.clients.read_ahead import ReadBatch, Reading
 from recalld.errors import DaemonError, RetryLater, reported
@@ -18,13 +19,12 @@ from recalld.handoff.memory import Memory
 from recalld.handoff.situation import Situation
 from recalld.intake import pausing
 from recalld.intake.intake import Intake
-from recalld.privacy import forgotten
-from recalld.privacy.private import Private
-from recalld.privacy.redact import redact
+from recalld.privacy.text_filter import TextFilter
 from recalld.project import bare, offline_handoff, past
 from recalld.project.backlog import Backlog, Followed, captures
 from recalld.project.caches import Caches
 from recalld.project.config import Config, Loaded, Settings
+from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.storage import git, overview_cache
@@ -62,7 +62,12 @@ class Project:
         self.is_open = self._attached = False
         self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
         self._followed, self._backlog = followed, Backlog()
-        self._team = Team(self.clean)
+        self.privacy = TextFilter(
+            forgotten=lambda: self.store.ledger.forgotten,
+            redacts=lambda: self.config.redact,
+            open_sessions=lambda: self.intake.filters.values(),
+        )
+        self._team = Team(self.privacy.clean)
         self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}
         self._unsaved: dict[Checkout, CachedHandoff] = {}  # Those of which the shim has no copy yet.
@@ -102,12 +107,12 @@ class Project:
                 self.save_handoffs()
                 self._unless_moved(self.caches.save)
             self.caches.close()
-        self._team, self._repositories = Team(self.clean), {}
+        self._team, self._repositories = Team(self.privacy.clean), {}
 
     def purge_caches(self) -> None:
         """Erase from the caches, in memory and on disk, whatever has been taken out of the history."""
         self._discard_handoffs()
-        self._team = Team(self.clean)
+        self._team = Team(self.privacy.clean)
         self.caches.purge()
 
     def close(self, *, save: bool = True) -> None:
@@ -128,14 +133,35 @@ class Project:
             if before and not state.record.project:
                 offline_handoff.withdraw(self.home, self.root, [before])
 
-    def clean(self, text: str) -> str:
-        """Remove what was forgotten, and secrets."""
-        text = forgotten.remove(text, self.store.ledger.forgotten)
-        return redact(text) if self.config.redact else text
+    def refuse_if_not_recording(self) -> None:
+        """Raise DaemonError if the model's words may not be stored now. Call it before storing any from a tool.
 
-    def clean_typed(self, text: str) -> str:
-        """Like `clean`, and remove private spans."""
-        return self.clean(Private().strip(text))
+        A tool does not say which session called it, so the one that was last active and all that are at work count.
+        """
+        for ref, checkout in list(self._followed.values()):
+            self.intake.relearn(ref, checkout.top)
+        filters = self.intake.filters
+        latest = max(filters, key=lambda session: filters[session].last_event_at, default="")
+        in_hidden_turn = any(
+            privacy.hiding and (session == latest or self._is_working(session)) for session, privacy in filters.items()
+        )
+        is_off = not self.config.capture_history or self.config.excludes(self.root)
+        if self.store.ledger.open_pause or is_off or in_hidden_turn:
+            reason = "recording is paused or off, or this turn is private"
+            raise DaemonError(f"nothing was stored: {reason}. The user can run `recall note`", "paused")
+
+    def git(self, checkout: Checkout) -> GitFilter:
+        """Return what git says of a checkout, behind the privacy filter."""
+        times = self.intake.hidden_times({self.root, checkout.top})
+        times += [(pause.start, pause.end or clock.now()) for pause in self.store.ledger.pauses.values()]
+        for session, privacy in self.intake.filters.items():
+            if privacy.private_since and self._is_working(session):  # Its latest commit may not be in its store yet.
+                times.append((privacy.private_since, min(clock.now(), privacy.last_event_at + clock.HOUR)))
+        repository = self._repositories.setdefault(checkout, git.Repository(checkout))
+        return GitFilter(self.privacy, repository, times)
+
+    def _is_working(self, session: str) -> bool:
+        return session in self._followed and self._followed[session].ref.working
 
     def take_batch(self, sessions: Sequence[Followed]) -> bool:
         """Append one batch of the sessions' new turns to the history, and return whether more is waiting."""
@@ -168,11 +194,11 @@ class Project:
 
     def situation(self, checkout: Checkout) -> Situation:
         """Return what a hand-off needs besides the history."""
-        repository = self._repositories.setdefault(checkout, git.Repository(checkout))
+        lines = self.git(checkout)
         return Situation(
             self.root.name,
-            self.clean(repository.branch()) if checkout.git_dir else "",
-            repository.state(self.clean) if self.config.include_git else None,
+            lines.current_branch(),
+            lines.state() if self.config.include_git else None,
             self._team.mates(self.store.dirs, self.state.record.author),
             self.config.summary_sentences,
             self.config.max_input_chars,
@@ -197,7 +223,8 @@ class Project:
         checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
         stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
         situation = self.situation(checkout)
-        handoff = current_handoff(self.store, self.memory, situation, self.clean_typed, save=write)
+        clean = partial(self.privacy.clean, typed=True)
+        handoff = current_handoff(self.store, self.memory, situation, clean, save=write)
         own, output = self.store.dirs.own.path, self.store.dirs.output.path
         stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER, *self._team.paths])
         stamps |= _stamps([] if self.store.exists else [own / LEDGER])
@@ -240,9 +267,13 @@ class Project:
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
         self.store = HistoryStore(main, state, dirs, lambda: past.session_ids(self.root, self.config))
-        self.intake, self.caches = Intake(self.store, self.clean, self._latest), Caches(self.store)
+        self.intake = Intake(self.store, self.privacy.remove_secrets, self._latest, self._stored_branch)
+        self.caches = Caches(self.store)
         self.is_open, self._attached = True, False
         return dirs
+
+    def _stored_branch(self, name: str) -> str:
+        return self.git(self.main).branch(name) if name else ""
 
     def _latest(self, ref: SessionRef) -> SessionRef:
         return session.ref if (session := self._followed.get(ref.session)) else ref

@@ -27,6 +27,8 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
 }
 _URL_EXTRAS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|:\d+(?=/)|(?:\.git)?/*$")
+_LOG_FORMAT = "--format=%h %ct %at %<(4000,trunc)%s"  # Long enough for the privacy filter to see a secret whole.
+_NAMED = re.compile(r"@\{(\d{1,12})\} (?:branch: Created from (?!refs/remotes/)|Branch: renamed )")
 _DISARMED = {"core.fsmonitor": "", "core.hooksPath": os.devnull}
 
 
@@ -52,37 +54,75 @@ class Blame(NamedTuple):
     before: int  # When the file had last been committed before; 0 if never.
 
 
+class Logged(NamedTuple):
+    """A commit in git's log. `at` is when it was committed, which a rebase changes."""
+
+    sha: str
+    at: int
+    authored_at: int
+    subject: str
+
+
 class Repository:
-    """Reads one checkout's branch, commits and changes. The first two are cached until HEAD moves."""
+    """Reads one checkout's branch, commits and changes. The first two are cached until HEAD moves.
+
+    Its answers have not passed the privacy filter: show them through `project.git_filter`.
+    """
 
     def __init__(self, checkout: Checkout) -> None:
-        self._checkout = checkout
+        self.checkout = checkout
         self._seen: list[Stamp] = []
         self._branch = self._log = ""
+        self._named_at: dict[str, int] = {}
         self._config_files: dict[Path, Stamp] = {}  # Those from which `_filters` was read.
         self._filters: set[str] = set()
 
     def branch(self) -> str:
         """Return the branch that is checked out; empty if there is none."""
-        seen = [stamp(path) for path in git_state_files(self._checkout)]
+        if not self.checkout.git_dir:
+            return ""
+        seen = [stamp(path) for path in git_state_files(self.checkout)]
         if seen != self._seen:
-            top = self._checkout.top
+            top = self.checkout.top
             self._branch = (_run(top, "symbolic-ref", "-q", "--short", "HEAD") or "").strip()
-            options = "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", "--format=%h %ct %<(300,trunc)%s"
+            options = "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", _LOG_FORMAT
             self._log = _run(top, "log", *options) or ""
-            self._seen = seen
+            self._seen, self._named_at = seen, {}
         return self._branch
 
-    def state(self, clean: Callable[[str], str]) -> Git | None:
-        """Return the branch, latest commits and uncommitted files, passed through `clean`; None outside git."""
-        if not self._checkout.git_dir:
-            return None
-        branch = self.branch()
-        lines = (line.split(" ", 2) for line in self._log.split("\0") if line.count(" ") > 1)
-        commits = tuple(Commit(int(at) * 1000, sha, clean(text.strip())) for sha, at, text in lines if at.isdecimal())
-        changed = tuple((line[:2], clean(line[3:])) for line in self._status()[:_MAX_CHANGED] if line)
-        reflog = stamp(f"{self._checkout.git_dir}/logs/HEAD")
-        return Git(clean(branch), commits, changed, reflog[2] // 1_000_000 if reflog else 0)
+    def state(self, clean: Callable[[str], str]) -> Git:
+        commits = tuple(Commit(commit.at, commit.sha, clean(commit.subject)) for commit in self.commits())
+        return Git(clean(self.branch()), commits, tuple(self.changed()))
+
+    def commits(self) -> list[Logged]:
+        """Return the latest commits, newest first."""
+        self.branch()
+        rows = (line.split(" ", 3) for line in self._log.split("\0") if line.count(" ") > 2)
+        return [
+            Logged(sha, int(at) * 1000, int(authored) * 1000, subject.strip())
+            for sha, at, authored, subject in rows
+            if at.isdecimal() and authored.isdecimal()
+        ]
+
+    def changed(self) -> list[tuple[str, str]]:
+        """Return the porcelain status and the path of each uncommitted file."""
+        return [(line[:2], line[3:]) for line in self._status()[:_MAX_CHANGED] if line]
+
+    def moved_at(self) -> int:
+        """Return when HEAD last moved; 0 without a reflog."""
+        reflog = stamp(f"{self.checkout.git_dir}/logs/HEAD")
+        return reflog[2] // 1_000_000 if reflog else 0
+
+    def named_at(self, branch: str) -> int:
+        """Return when a branch was made or last renamed here; 0 if it came from a remote, or git no longer knows."""
+        if not (branch and self.checkout.git_dir) or "\0" in branch:
+            return 0
+        self.branch()
+        if branch not in self._named_at:
+            options = "--walk-reflogs", "--no-show-signature", "--no-notes", "--date=unix", "--format=%gd %gs"
+            named = _NAMED.search(_run(self.checkout.top, "log", *options, f"refs/heads/{branch}", "--") or "")
+            self._named_at[branch] = int(named[1]) * 1000 if named else 0
+        return self._named_at[branch]
 
     def blame(self, path: str, line: int) -> Blame | None:
         """Return None if git does not know the line. `path` is relative to the checkout."""
@@ -94,7 +134,7 @@ class Repository:
         name = path if name.startswith('"') else name  # Git quotes a name with a control character or a quotation mark.
         start = f"{sha}^" if committed else "HEAD"
         log = "log", "--no-show-signature", "-1", "--format=%at", start, "--", f":(literal){name}"
-        times = fields.get("author-time", ""), (_run(self._checkout.top, *log) or "").strip()
+        times = fields.get("author-time", ""), (_run(self.checkout.top, *log) or "").strip()
         at, before = (int(time) * 1000 if time.isdecimal() and len(time) < 12 else 0 for time in times)
         return Blame(sha if committed else "", at, fields.get("summary", ""), name, before)
 
@@ -109,19 +149,19 @@ class Repository:
             return None
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
-        return _run(self._checkout.top, *arguments, config=config | {"core.quotePath": "false"})
+        return _run(self.checkout.top, *arguments, config=config | {"core.quotePath": "false"})
 
     def _filter_sections(self) -> set[str] | None:
         """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""
         if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
             return self._filters
-        top = self._checkout.top
+        top = self.checkout.top
         listed = _run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
         if listed is None:
             return None
         origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
         files = [top / origin.removeprefix("file:") for origin in origins if origin.startswith("file:")]
-        files += [Path(f"{self._checkout.git_dir}/{name}") for name in ("config", "config.worktree")]
+        files += [Path(f"{self.checkout.git_dir}/{name}") for name in ("config", "config.worktree")]
         includes = any(key.startswith("include") for key in keys)  # An included file may be empty or absent for now.
         self._config_files = {} if includes else {path: stamp(path) for path in files}
         self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from recalld.events import Event
 from recalld.privacy import forgotten
-from recalld.privacy.filter import PrivacyFilter
 from recalld.privacy.private import Private
+from recalld.privacy.session_filter import SessionFilter
 from tests.support.transcripts import Transcript
 
 
@@ -105,7 +105,7 @@ def test_a_plain_word_that_was_a_password_stays_elsewhere():
 
 
 def test_with_redaction_off_no_secret_is_remembered():
-    privacy = PrivacyFilter(lambda text: text.replace("Bob", "[forgotten]"))
+    privacy = SessionFilter(lambda text: text.replace("Bob", "[forgotten]"))
     privacy.admit(Event("prompt", 1, "Bob's [redacted] password is Qz81mmvT4p"))
     assert privacy.admit(Event("reply", 2, "I used Qz81mmvT4p")).text == "I used Qz81mmvT4p"
 

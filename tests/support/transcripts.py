@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from recalld.clients.claude.transcript import Parser
-from recalld.privacy.filter import PrivacyFilter
 from recalld.privacy.redact import redact
+from recalld.privacy.session_filter import SessionFilter
 
 
 class Transcript:
@@ -109,7 +109,7 @@ class Transcript:
 
     def events(self, paused=lambda at: False):
         """What the real reader and privacy filter make of the finished session."""
-        reader, privacy = Parser(self.session, self.cwd), PrivacyFilter(redact)
+        reader, privacy = Parser(self.session, self.cwd), SessionFilter(redact)
         first = {}
         for entry in [entry for line in self.lines for entry in reader.feed(line)] + reader.finish():
             first.setdefault(entry.key, privacy.admit(entry.event, paused=paused(entry.event.at)))

@@ -16,10 +16,12 @@ MAX_TEXT = 1_000_000
 MAX_COMMAND = 600  # The rest of a longer one is nearly always a file's content.
 _MARGIN = 4000  # Cleaned beyond a cut, so that a secret lying across it is seen whole.
 _TYPED = USER_KINDS | {"message", "paste"}  # In these, a private span that is never closed runs to the end.
+_LONGEST_WAIT = 3_600_000  # Milliseconds. After a longer silence within a turn, the time between is not the turn's.
+_ACTS = ("run", "edit", "commit")  # The kinds that can leave words in git.
 _NEWLINE = re.compile(r"\r\n?")
 
 
-class PrivacyFilter:
+class SessionFilter:
     """Drops one session's paused and private turns, and cleans, then cuts, the text of the others."""
 
     def __init__(self, clean: Callable[[str], str]) -> None:
@@ -31,6 +33,29 @@ class PrivacyFilter:
         self._hidden_tasks: set[str] = set()
         self._branches = {"": ""}
         self._last_reply = ""  # The model's, until the user next speaks.
+        self._turn_is_private = False  # It is hidden, or has put a private word into a command or a path.
+        self._turn_start = 0
+        self._private_times: dict[int, int] = {}  # The start and end of such turns.
+        self.last_event_at = 0
+
+    @property
+    def hiding(self) -> bool:
+        """Whether the latest turn is kept out whole."""
+        return self._hiding
+
+    @property
+    def private_since(self) -> int:
+        """When the latest turn began, if it may leave private words in git; else 0."""
+        return self._turn_start if self._turn_is_private else 0
+
+    def take_private_times(self) -> list[tuple[int, int]]:
+        """Return the start and end of each such turn that has gone on since the last call."""
+        times, self._private_times = self._private_times, {}
+        return list(times.items())
+
+    def without_repeats(self, text: str) -> str:
+        """Hide this session's private words and secrets in a text from outside it, such as a note by its model."""
+        return self._secrets.without_known(self._private.hide_words(text))
 
     @property
     def withheld(self) -> bool:
@@ -40,7 +65,8 @@ class PrivacyFilter:
     def admit(self, event: Event, *, paused: bool = False) -> Event | None:
         """Return the event as it may be stored, or None. Pass every event of the session, in order."""
         if _begins_new_work(event):
-            self._hiding = False
+            self._hiding = self._turn_is_private = False
+            self._turn_start = event.at
             self._private.next_turn()
         text = self._private.strip(event.text, typed=event.kind in _TYPED)
         if event.kind == "reply":
@@ -56,6 +82,7 @@ class PrivacyFilter:
         # A turn stays hidden to its end: the reply to a paused prompt is as private as the prompt.
         if paused or (event.opens_turn and MARK in text and not text.replace(MARK, "").strip()):
             self._hiding = self._has_hidden = True
+        self._time_turn(event, is_private=self._hiding or (event.kind in _ACTS and text != event.text))
         if event.kind == "task" and (self._hiding or event.ref in self._hidden_tasks):
             self._hidden_tasks.add(event.ref)
             return None
@@ -70,6 +97,14 @@ class PrivacyFilter:
         if text == event.text and detail == event.detail and branch == event.branch:
             return event
         return replace(event, text=text, detail=detail, branch=branch)
+
+    def _time_turn(self, event: Event, *, is_private: bool) -> None:
+        if event.at - self.last_event_at > _LONGEST_WAIT or not self._turn_start:
+            self._turn_start = event.at
+        self.last_event_at = event.at
+        self._turn_is_private = self._turn_is_private or is_private
+        if self._turn_is_private:
+            self._private_times[self._turn_start] = event.at
 
     def _cut(self, text: str, limit: int) -> str:
         window = text[: limit + _MARGIN]
