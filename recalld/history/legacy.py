@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from recalld.clients.claude.speakers import Words, attribute
+from recalld.clients.claude.speakers import attribute
+from recalld.clients.speakers import Words
 from recalld.events import Event, Kind, milliseconds
 from recalld.privacy.redact import redact
 

@@ -3,13 +3,14 @@ import random
 
 import pytest
 
-from recalld.clients.adapter import session_name
+from recalld.clients.adapter import SessionRef, session_name
 from recalld.clients.claude.adapter import ClaudeCode
 from recalld.clients.claude.transcript import Parser
 from recalld.history.parse import parse
 from recalld.history.render import render
 from recalld.privacy.filter import MAX_COMMAND
 from recalld.text.lines import Lines
+from tests.support.intake import BareProject
 from tests.support.scramble import scrambled
 from tests.support.transcripts import Transcript
 
@@ -221,3 +222,14 @@ def test_an_absurd_id_or_branch_does_not_move_a_turn_to_another_session():
         (session.session, "Go"),
         (session.session, "Port"),
     ]
+
+
+def test_a_command_that_outlasts_an_import_is_logged_once(tmp_path):
+    project = BareProject(tmp_path / "shop", tmp_path / "state")
+    session = Transcript(tmp_path / "s.jsonl", start="2026-01-01T09:00").user("Go").call("Bash", {"command": "make"})
+    ref = SessionRef(str(session.path), session.session, session.cwd)
+    project.take(ref, past=True)
+    assert project.texts() == ["Go", "make"]
+    session.result("ok").turn("On")
+    project.take(ref, restart=True)
+    assert project.texts() == ["Go", "make", "On", "Done."]

@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from recalld.clients.codex.store import Relatives
 from recalld.clients.codex.transcript import Parser
@@ -157,6 +158,68 @@ def test_a_scripts_prompts_are_messages_until_a_person_resumes(project):
     assert not CODEX.parse_hook(session.payload("start")).attended
     project.take(session.begin(turn_attribution={"turn_trigger": "user"}).prompt("Why?").ref)
     assert [(e.kind, e.headless) for e in project.events()] == [("message", True), ("reply", True), ("prompt", False)]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "senders"),
+    [
+        ({"originator": "Claude Code"}, "<task>Audit it</task>", ["agent", "agent"]),
+        ({"originator": "codex_python_sdk"}, "Audit it", ["sdk", "sdk"]),
+        ({"thread_source": "automation"}, "Audit it", ["scheduled", ""]),
+        ({}, "Automation: Audit\nAutomation ID: audit\n\nAudit it", ["scheduled", ""]),
+        ({}, "<codex_delegation><input>Audit it</input></codex_delegation>", ["agent", ""]),
+        ({"thread_source": "user", "originator": "Codex Desktop"}, "Audit it", ["", ""]),
+    ],
+)
+def test_a_machines_prompts_are_messages(project, header, first, senders):
+    project.take(Rollout(project.root, **header).turn(first).turn("Why?").ref)
+    assert [(event.kind, event.status, event.headless) for event in project.events() if event.opens_turn] == [
+        ("message", sender, True) if sender else ("prompt", "", False) for sender in senders
+    ]
+
+
+def test_comments_in_the_app_are_kept_as_typed(project, session):
+    diff = "# Diff comments:\n\n## User Comment 1\nFile: a.py\nLines: 7\nDiff hunk:\n```diff\n+x\n```\n"
+    diff += "Comment:\nUse .[test]\n\nhere\n\n## User Comment 2\nPull request discussion: url\n"
+    diff += "Comment:\nNever log\nAdditional user guidance:\nShe is right\n\n# Selected text:\nA selection\n"
+    session.turn(f"\n{diff}\n## My request:\n\nThe next image shows page 1 at the time of Comment 1.")
+    notes = json.dumps([{"text": "Its words", "annotation": "Too slow"}, {"text": "More"}])
+    session.turn(
+        f"# Response annotations:\n<response-annotations>\n{notes}\n</response-annotations>\n## My request:\nFix"
+    )
+    session.turn("<novel-state>\nA page is open\n</novel-state>\n\n## My request:\nGo on")
+    assert [(kind, text) for kind, text, _ in taken(project, session) if kind != "reply"] == [
+        ("prompt", "Use .[test]\n\nhere\n(a.py:7)\n\nShe is right"),
+        ("paste", "Never log"),
+        ("prompt", "Too slow\n\nFix"),
+        ("prompt", "Go on"),
+    ]
+
+
+def test_answers_given_while_the_model_works_are_words(project, session):
+    given = json.dumps([{"questionItemId": "1", "question": "Which?", "answer": "SQLite"}, {"answer": "Now"}])
+    session.begin().prompt("Go").prompt(f"<send_user_message_question_reply>{given}</send_user_message_question_reply>")
+    assert taken(project, session)[1:] == [("answer", "SQLite", ""), ("answer", "Now", "")]
+    assert project.events()[1].detail == "Which?"
+
+
+def test_the_keys_of_prompts_are_those_that_release_0_3_stored():
+    parser, keys = Parser("s", "/shop", None), []
+    for text in ("<a_b>x</a_b>\nGo", "# Diff comments:\n## Comment 1\nComment:\nNo\n## My request:", "On"):
+        record = {"type": "event_msg", "payload": {"type": "user_message", "message": text}}
+        keys.append(parser.feed(json.dumps(record).encode())[0].key)
+    assert [keys[0], keys[2]] == [
+        "codex.fa411067e37f36ec812e4f16.1.60b7ceca7346e3204c97b89f.0",
+        "codex.d6ba27034ebc233af200691f.1.e86f6da6494c61afd1a8f950.0",
+    ]
+
+
+def test_a_command_that_outlasts_an_import_is_logged_once(project):
+    session = Rollout(project.root, old=True).begin().prompt("Go").call("exec_command", {"cmd": "make"})
+    project.take(replace(session.ref, ended=1))
+    session.record("response_item", type="function_call_output", call_id="call_0", output="Exit code: 0\nOutput:\n")
+    project.take(session.end().turn("On").ref, restart=True)
+    assert project.texts() == ["Go", "make", "On", "Done."]
 
 
 def test_a_usage_limit_ends_the_turn(project, session):

@@ -302,3 +302,15 @@ def test_the_instructions_that_the_client_loads(project):
         project.root / "web/GEMINI.md",
         Path.home() / ".gemini/GEMINI.md",
     }
+
+
+def test_a_command_that_outlasts_an_import_is_logged_once(project):
+    session = GeminiLog(project.root)
+    session.prompt("Go")
+    session.tool("run_shell_command", {"command": "make"}, status="")
+    project.take(replace(session.ref, ended=1))
+    waiting = session.records[-1]
+    session.write(waiting | {"toolCalls": [waiting["toolCalls"][0] | {"status": "success"}]})
+    session.turn("On", "Done")
+    project.take(session.ref, restart=True)
+    assert project.texts() == ["Go", "make", "On", "Done"]

@@ -116,6 +116,21 @@ def test_a_prompt_is_what_was_typed(project, session, stored, kind, typed):
 
 
 @only_1
+def test_a_session_that_opencode_run_began_is_a_scripts(project, database, session):
+    rules = '[{"permission": "question", "pattern": "*", "action": "deny"}]'
+    database.execute("ALTER TABLE session ADD COLUMN permission TEXT")
+    typed = database.session(project.root)
+    database.execute("UPDATE session SET permission = ? WHERE id = ?", (rules, session.id))
+    project.take(session.turn("Never run the tests").turn("Label this issue").ref)
+    project.take(typed.turn("Go").ref)
+    assert [(event.kind, event.status, event.headless) for event in project.events()] == [
+        ("message", "sdk", True),
+        ("message", "sdk", True),
+        ("prompt", "", False),
+    ]
+
+
+@only_1
 def test_text_of_the_client_is_left_out(project, session):
     def synthetic(text):
         return {"type": "text", "text": text, "synthetic": True}
@@ -187,7 +202,6 @@ def test_an_answer_that_goes_on_after_the_sessions_end_is_completed(project, ses
     session.messages[-1]["parts"] = [session.tool("bash", {"command": "make"}, exit=0)]
     assert taken(project, session.extend("Made").complete())[1:] == [
         ("run", "make", "unfinished"),
-        ("run", "make", "ok"),
         ("reply", "Made", ""),
     ]
 

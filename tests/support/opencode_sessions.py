@@ -53,7 +53,8 @@ class Session:
         now, table = clock.now(), "session" if version == 1 else "session_v2"
         self.info = {"id": id, "parentID": parent, "time": {"created": now}}
         self.info |= {"directory": directory} if version == 1 else {"location": {"directory": directory}}
-        database.execute(f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?)", (id, parent, directory, now, now))
+        columns = "id, parent_id, directory, time_created, time_updated"
+        database.execute(f"INSERT INTO {table} ({columns}) VALUES (?, ?, ?, ?, ?)", (id, parent, directory, now, now))
 
     def add(self, role, *parts, done=True, **info):
         now = clock.now()

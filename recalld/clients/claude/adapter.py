@@ -18,6 +18,7 @@ from recalld.clients.claude import instructions, speakers, store
 from recalld.clients.claude.transcript import Parser
 from recalld.clients.json_hooks import NAMES, JsonHookAdapter
 from recalld.clients.jsonl import JsonlReader
+from recalld.clients.speakers import typed
 
 
 class ClaudeCode(JsonHookAdapter):
@@ -53,7 +54,7 @@ class ClaudeCode(JsonHookAdapter):
         return output
 
     def typed(self, prompt: str) -> str:
-        return speakers.typed(prompt)
+        return typed(speakers.attribute(prompt))
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
         home, names = store.default_home(), tuple(name for name in sessions if client_of(name) == self.name)

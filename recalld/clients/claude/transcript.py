@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from recalld.clients.adapter import MAX_ID, Entry, digest
 from recalld.clients.claude import tools
@@ -21,8 +22,9 @@ from recalld.clients.claude.records import (
     Record,
     as_blocks,
 )
-from recalld.clients.claude.speakers import HUMAN, Words, attribute, from_an_editor, sender_of
+from recalld.clients.claude.speakers import attribute, from_an_editor, sender_of
 from recalld.clients.content import text_of
+from recalld.clients.speakers import HUMAN, SessionSpeakers, Words
 from recalld.events import Event, milliseconds
 from recalld.text.json import decode, part
 from recalld.text.lines import Line
@@ -64,10 +66,10 @@ class Parser:
         self._repeats: Counter[str] = Counter()
         self._session, self._branch = session, ""
         self._roots = [root.rstrip("/") + "/"]
-        self._entrypoint = entrypoint
-        self._in_an_app = False  # A person types into an app that runs the client through the SDK.
         self._teammate = False
-        self._opened_by = ""  # The sender of the first turn, until a person types.
+        self._speakers = SessionSpeakers()
+        self._entrypoint = ""
+        self._enter_by(entrypoint)
         self._woken = False  # A schedule has fired, and the next prompt is its own.
         self._linked = True  # Records name their parents, so a prompt without one starts the conversation over.
         self._originals: dict[str, str] = {}  # For records that a fork copied under a new uuid, the old one.
@@ -113,12 +115,15 @@ class Parser:
         """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
         self._settle_command()
         self._emit_queued(self._queue.unrecorded(sys.maxsize) + self._queue.waiting())
-        self._emit_unfinished()
+        # The session may only be waiting. Each command takes its outcome's key, so that it is not logged again then.
+        running, self._running = self._running, {}
+        for key, command in running.items():
+            self._emit(f"{key}.0", Event("run", 0, command, "unfinished"), same_as=f"{key}.unfinished")
         return self._drain()
 
-    @property
-    def _scripted(self) -> bool:
-        return self._entrypoint.startswith(_SCRIPTED) and not self._in_an_app
+    def _enter_by(self, entrypoint: str) -> None:
+        self._entrypoint = entrypoint
+        self._speakers.program = "sdk" if entrypoint.startswith(_SCRIPTED) else ""
 
     def _key(self, record: Record, line: Line) -> str:
         """Return a record's key. Only a whole UUID is taken to be unique by itself."""
@@ -142,7 +147,7 @@ class Parser:
         if record.git_branch is not None:
             self._branch = "" if record.git_branch == "HEAD" else record.git_branch[:1000]
         if record.entrypoint and record.entrypoint != self._entrypoint:
-            self._entrypoint, self._in_an_app = record.entrypoint, False
+            self._enter_by(record.entrypoint)
         if record.entrypoint or record.agent_name:
             self._teammate = record.agent_name not in (None, "", "team-lead")
         if record.cwd and len(self._roots) == 1:
@@ -179,8 +184,8 @@ class Parser:
         said = [words for text in texts for words in attribute(text, sender)]
         if is_meta:
             return [words for words in said if words.kind == "message" and words.status != "unknown"]
-        if self._scripted and (sender == HUMAN or "/conductor/workspaces/" in cwd or any(map(from_an_editor, texts))):
-            self._in_an_app = True
+        if sender == HUMAN or "/conductor/workspaces/" in cwd or any(map(from_an_editor, texts)):
+            self._speakers.program = ""  # A person types, perhaps into an app that runs the client through the SDK.
         return said
 
     def _say(self, said: list[Words], key: str, ref: str, queued: Queued | None = None) -> None:
@@ -189,26 +194,19 @@ class Parser:
         if any(words.kind == "interrupt" for words in said):
             self._emit_unfinished()
             self._emit(f"{key}.interrupt", Event("interrupt", at))
-        own = [words for words in said if words.kind in ("prompt", "slash", "plan")]
-        main = own or [words for words in said if words.kind == "message"]
-        if not main:
+        if not (events := self._speakers.events(said, ref)):
             return
-        kind, text, status = main[0].kind, "\n\n".join(words.text for words in main), main[0].status
-        if own and self._scripted:
-            kind, status = "message", "sdk"
-        elif own and not ref:
-            kind, status = "aside", ""
+        main, *pastes = (replace(event, at=at) for event in events)
         if ref:
             self._emit_unfinished()
             self._calls.clear()
-        if kind == "slash" and text.startswith("/"):
+        if main.kind == "slash" and main.text.startswith("/"):
             self._settle_command()
-            self._command = _Command(key, Event(kind, at, text, ref=ref), position, local=False)
+            self._command = _Command(key, main, position, local=False)
             return
-        self._emit(key, Event(kind, at, text, status, ref), position)
-        beside = (words for words in said if words.kind == "paste" or (own and words.kind == "message"))
-        for number, words in enumerate(beside):
-            self._emit(f"{key}.paste{number}", Event("paste", at, words.text), position)
+        self._emit(key, main, position)
+        for number, paste in enumerate(pastes):
+            self._emit(f"{key}.paste{number}", paste, position, same_as=key)
 
     def _answered_locally(self) -> None:
         self._command = self._command and self._command._replace(local=True)
@@ -305,20 +303,21 @@ class Parser:
     def _link_key(self, url: str) -> str:
         return f"{self._session}.{url}"
 
-    def _emit(self, key: str, draft: Event, position: int | None = None) -> None:
-        """Give an event its time and session, and add it to those that `feed` returns."""
+    def _emit(self, key: str, draft: Event, position: int | None = None, same_as: str = "") -> None:
+        """Give an event its time and session, and add it to those that `feed` returns.
+
+        The event counts as taken already if the key `same_as` has been.
+        """
         self._settle_command()
         kind, text, status = draft.kind, draft.text, draft.status
         if kind in ("read", "edit"):
             text = self._relative(text)
-        elif draft.opens_turn and status not in ("hook", "task"):
-            self._opened_by = (self._opened_by or status) if kind == "message" else HUMAN
-        headless = self._scripted or self._teammate or self._opened_by in ("scheduled", "agent")
+        headless = self._speakers.headless or self._teammate
         event = Event(
             kind, draft.at or self.at, text, status, draft.ref, draft.detail, self._session, self._branch, headless
         )
         uuid = key.partition(".")[0]
-        original = key.replace(uuid, self._originals[uuid], 1) if uuid in self._originals else ""
+        original = (same_as or key).replace(uuid, self._originals[uuid], 1) if uuid in self._originals else same_as
         self._entries.append(Entry(key, event, self._position if position is None else position, original))
 
     def _relative(self, path: str) -> str:

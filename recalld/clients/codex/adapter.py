@@ -21,6 +21,7 @@ from recalld.clients.codex.transcript import Parser
 from recalld.clients.files import read_text
 from recalld.clients.json_hooks import JsonHookAdapter
 from recalld.clients.jsonl import JsonlReader
+from recalld.clients.speakers import typed
 
 _INSTRUCTION_CHARACTERS = 32 << 10  # Codex loads no more.
 
@@ -62,12 +63,12 @@ class Codex(JsonHookAdapter):
             return event._replace(kind="other", path="")  # A subagent's, which has its parent's id.
         if event.kind == "start":
             with suppress(Unreadable):
-                return event._replace(attended=not store.header(Path(event.path)).payload.is_scripted)
+                header = store.header(Path(event.path)).payload
+                return event._replace(attended=not (header.program or header.opened_by))
         return event
 
     def typed(self, prompt: str) -> str:
-        event = prompts.attribute(prompt)
-        return event.text if event and event.kind == "prompt" else ""
+        return typed([words for words in prompts.attribute(prompt) if words.kind == "prompt"])
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
         home = store.default_home()

@@ -61,6 +61,8 @@ class Payload(msgspec.Struct, gc=False):
     # Of a session.
     cwd: str | None = None
     source: Any = None
+    originator: str | None = None
+    thread_source: Any = None
     git: _Git | None = None
     forked_from_id: str | None = None
     history_mode: str | None = None
@@ -98,9 +100,18 @@ class Payload(msgspec.Struct, gc=False):
         return isinstance(self.source, dict) and not self.source.keys().isdisjoint(("subagent", "internal"))
 
     @property
-    def is_scripted(self) -> bool:
-        """Whether a program gives this session's prompts."""
-        return self.source in ("exec", "mcp")
+    def program(self) -> str:
+        """The sender of all this session's prompts, if a program gives them."""
+        originator = (self.originator or "").lower()
+        if originator == "claude code":  # It hands tasks to Codex through a plugin.
+            return "agent"
+        return "sdk" if self.source in ("exec", "mcp") or "sdk" in originator else ""
+
+    @property
+    def opened_by(self) -> str:
+        """The sender of this session's first prompt, if that is no person. A person may type the later ones."""
+        source = str(self.thread_source)
+        return "scheduled" if "automation" in source else "agent" if "agent" in source else ""
 
 
 class Record(msgspec.Struct, gc=False):

@@ -5,7 +5,7 @@ Current versions record each finished item. Older ones record events for the mes
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from recalld.clients.adapter import MAX_ID, Entry, digest, session_name
@@ -16,6 +16,7 @@ from recalld.clients.content import text_of
 from recalld.clients.files import session_path
 from recalld.clients.questions import question_events
 from recalld.clients.shell_events import output_edges
+from recalld.clients.speakers import SessionSpeakers
 from recalld.clients.tasks import TaskList
 from recalld.events import Event, milliseconds
 from recalld.text.json import decode, part
@@ -55,7 +56,9 @@ class Parser:
         self._header = Payload()  # Of the file being read.
         self._lines = self._ordinal = 0  # How many lines have been read; the number that Codex gave the last.
         self._turn, self._has_turn_ids, self._said = session, False, 0  # `_said` counts the turn's messages.
-        self._scripted = self._working = self._reviewing = self._model_sets_goal = self._muted = False
+        self._working = self._reviewing = self._model_sets_goal = self._muted = False
+        self._speakers = SessionSpeakers()
+        self._next_sender = ""  # Of the next prompt, if the records have named one.
         self._goal = self._branch = ""
         self._prompts: list[tuple[int, str]] = []  # The ordinal and key of each that has not been undone.
         self._calls: dict[str, _Call] = {}  # Without a result, by id.
@@ -91,7 +94,9 @@ class Parser:
         return entries
 
     def finish(self) -> list[Entry]:
-        self._end_commands()
+        # The session may only be waiting. Each command takes its outcome's key, so that it is not logged again then.
+        for key, event in self._open_commands():
+            self._add(f"codex.{key}.0", event, same_as=f"codex.{key}.open.0")
         return self.feed(b"")
 
     def _parse(self, line: Line) -> None:
@@ -130,7 +135,8 @@ class Parser:
             self._prompts = [prompt for prompt in self._prompts if prompt[0] < kept]
         if 0 < len(header.id or "") <= MAX_ID:
             self._session = session_name("codex", header.id or "")
-        self._header, self._scripted = header, header.is_scripted
+        self._header, self._speakers.program = header, header.program
+        self._next_sender = "" if self._prompts else header.opened_by
         self._muted = header.is_subagent and bool(self._relatives)  # Its parent's reader takes what counts.
         self._branch = ((header.git and header.git.branch) or "")[:1000]
 
@@ -139,8 +145,13 @@ class Parser:
         self._working = False
         if event.turn_id:
             self._turn, self._has_turn_ids, self._said = event.turn_id, True, 0
-        if event.turn_attribution and event.turn_attribution.turn_trigger in ("user", "exec"):
-            self._scripted = event.turn_attribution.turn_trigger == "exec" or self._header.source == "mcp"
+        trigger = (event.turn_attribution and event.turn_attribution.turn_trigger) or ""
+        if trigger == "exec":
+            self._speakers.program = "sdk"
+        elif trigger == "user" and self._header.source != "mcp":  # A person has resumed a program's session.
+            self._speakers.program = ""
+        elif "automation" in trigger:
+            self._next_sender = "scheduled"
 
     def _turn_ended(self, event: Payload) -> None:
         self._end_commands()
@@ -153,21 +164,28 @@ class Parser:
         del self._prompts[max(len(self._prompts) - event.num_turns, 0) :]
 
     def _prompt(self, message: Payload) -> None:
-        if not self._reviewing and (event := prompts.attribute(text_of(message.message, message.content))):
-            self._request(event, steers=self._working)
-            self._working = self._has_turn_ids
+        """Emit what the user or a program asked for. Prompts that follow the same prompt replace each other."""
+        if self._reviewing:
+            return
+        text = text_of(message.message, message.content)
+        answers, said = prompts.answers(text), prompts.attribute(text, self._next_sender)
+        if not (said or prompts.key_text(text)):
+            return
+        key = self._prompt_key(text)
+        ref = "" if self._working else _digest(self._prompts[-1][1] if self._prompts else "")[:8]
+        for number, event in enumerate(answers or self._speakers.events(said, ref)):
+            self._add(f"codex.{key}.{number}", event, same_as=f"codex.{key}.0" if number else "")
+        self._prompts.append((self._ordinal, key))
+        self._working, self._next_sender = self._has_turn_ids, ""
 
-    def _request(self, event: Event, *, steers: bool = False) -> None:
-        """Emit what the user or a script asked for. Prompts that follow the same prompt replace each other."""
+    def _prompt_key(self, text: str) -> str:
+        """Count a prompt among its turn's messages, and return its key."""
+        if not (key_text := prompts.key_text(text)):
+            return f"{self._turn}.{self._said}.context.{_digest(text)}"
         if not self._has_turn_ids:
             self._end_commands()
-            self._turn, self._said = _digest(self._turn + event.text), 0
-        kind, status, ref = event.kind, event.status, _digest(self._prompts[-1][1] if self._prompts else "")[:8]
-        if self._scripted:
-            kind, status = "message", "sdk"
-        elif steers and kind != "message":
-            kind, status = "aside", ""
-        self._prompts.append((self._ordinal, self._say(Event(kind, 0, event.text, status, "" if steers else ref))))
+            self._turn, self._said = _digest(self._turn + key_text), 0
+        return self._message_key(key_text)
 
     def _reply(self, message: Payload) -> None:
         if (text := text_of(message.message, message.content, message.text)).strip():
@@ -242,10 +260,15 @@ class Parser:
 
     def _end_commands(self) -> None:
         """Report the commands that have no outcome yet, since their turn is over."""
+        for key, event in self._open_commands():
+            self._emit(f"{key}.open", [event])
+
+    def _open_commands(self) -> Iterator[tuple[str, Event]]:
+        """Stop waiting for the commands that have no outcome, and yield the key and event of each."""
         for calls, status in ((self._calls, "unfinished"), (self._processes, "background")):
             for call in calls.values():
                 if call.name in tools.SHELLS:
-                    self._emit(f"{call.key}.open", [Event("run", 0, call.given.script, status)])
+                    yield call.key, Event("run", 0, call.given.script, status)
         self._calls, self._processes = {}, {}
 
     def _subagent(self, activity: Payload) -> None:
@@ -257,26 +280,27 @@ class Parser:
                     if entry.event.kind in ("edit", "commit", "pr"):
                         self._add(entry.key, entry.event)
 
-    def _say(self, event: Event) -> str:
-        """Emit a message, and return its key."""
+    def _say(self, event: Event) -> None:
+        self._emit(self._message_key(event.text), [event])
+
+    def _message_key(self, text: str) -> str:
         self._said += 1
-        key = f"{self._turn}.{self._said}.{_digest(event.text)}"
-        self._emit(key, [event])
-        return key
+        return f"{self._turn}.{self._said}.{_digest(text)}"
 
     def _emit(self, key: str, events: list[Event], directory: str | None = None) -> None:
-        if self._muted:
-            return
         for number, event in enumerate(events):
             if event.kind == "edit":
                 path = os.path.join(directory or "", event.text)
                 event = Event("edit", 0, session_path(path, self._header.cwd or self._root, self._root))
             self._add(f"codex.{key}.{number}", event)
 
-    def _add(self, key: str, draft: Event) -> None:
-        at = self.at
-        said = draft.kind, at, draft.text, draft.status, draft.ref, draft.detail
-        self._entries.append(Entry(key, Event(*said, self._session, self._branch, self._scripted, "codex"), at))
+    def _add(self, key: str, draft: Event, same_as: str = "") -> None:
+        """Add an event to those that `feed` returns. It counts as taken already if the key `same_as` has been."""
+        if self._muted:
+            return
+        said = draft.kind, self.at, draft.text, draft.status, draft.ref, draft.detail
+        event = Event(*said, self._session, self._branch, self._speakers.headless, "codex")
+        self._entries.append(Entry(key, event, event.at, same_as))
 
 
 def _script_ran(output: str) -> bool:

@@ -21,6 +21,7 @@ from recalld.clients.gemini import speakers, store
 from recalld.clients.gemini.reader import Reader
 from recalld.clients.gemini.transcript import AFTER_SUMMARY, Parser
 from recalld.clients.json_hooks import NAMES, JsonHookAdapter
+from recalld.clients.speakers import typed
 
 _FENCE = re.compile(r"<(/?recall-notes)>")
 _GIVEN = "/recall-notes"
@@ -61,7 +62,7 @@ class GeminiCli(JsonHookAdapter):
         return super().format_reply(kind, reply._replace(context=context))
 
     def typed(self, prompt: str) -> str:
-        return speakers.typed(prompt)
+        return typed(speakers.attribute(speakers.without_additions(prompt)))
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
         home, names = store.default_home(), {name for name in sessions if client_of(name) == self.name}

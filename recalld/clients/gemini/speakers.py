@@ -1,8 +1,9 @@
-"""Tells the user's words from the rest of what Gemini CLI stores as `user` messages."""
+"""Decodes the commands, notices and summaries that Gemini CLI stores as `user` messages."""
 
 import re
 
-from recalld.events import Event
+from recalld.clients import speakers
+from recalld.clients.speakers import Words
 
 # Hooks' text has its angle brackets escaped, so it cannot close the element early.
 _HOOK_CONTEXT = re.compile(r"\A(?:\s*<hook_context>[^<]*+</hook_context>)++")
@@ -24,30 +25,33 @@ _HARNESS = (
 )
 
 
-def typed(text: str) -> str:
+def without_additions(text: str) -> str:
     """Return a prompt without the hooks' context before it and the contents of `@` files after it."""
     return _HOOK_CONTEXT.sub("", text).partition(_REFERENCED_FILES)[0].strip()
 
 
 def sent(parts: list[str]) -> str:
     """Return the text that a message's parts put to the model, less what hooks and `@` files added."""
-    return typed("".join(part for part in parts if not part.startswith("<hook_context>") or typed(part)))
+    kept = (part for part in parts if not part.startswith("<hook_context>") or without_additions(part))
+    return without_additions("".join(kept))
 
 
-def attribute(text: str, shown: str) -> Event | None:
-    """Return the event for a message that sent `text`, if it is one. `shown` is what the user saw, if that differs."""
+def attribute(text: str, shown: str = "") -> list[Words]:
+    """Split a message that sent `text` by speaker. `shown` is what the user saw, if that differs."""
     if not text or text.startswith(_HARNESS):
-        return None
+        return []
     if steering := _STEERING.match(text):
-        return Event("aside", 0, steering[1])
+        return [Words("aside", steering[1])]
     if shell := _OWN_SHELL.match(text):
-        return Event("slash", 0, f"!{shell[1]}")
+        return [Words("slash", f"!{shell[1]}")]
     if not shown and text.startswith("<state_snapshot>"):
-        return summary(text)
-    return Event("slash" if shown != text and _SLASH.match(shown) else "prompt", 0, shown or text)
+        return [summary(text)]
+    if shown != text and _SLASH.match(shown):
+        return [Words("slash", shown)]
+    return speakers.attribute(shown or text)
 
 
-def summary(text: str) -> Event:
-    """Return the event for what compression left of the conversation, less the model's notes around it."""
+def summary(text: str) -> Words:
+    """Return what compression left of the conversation, less the model's notes around it."""
     snapshot = _SNAPSHOT.search(text)
-    return Event("summary", 0, (snapshot[1] if snapshot else text).strip(), "compact")
+    return Words("summary", (snapshot[1] if snapshot else text).strip(), "compact")

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from recalld.clients.files import project_path
 from recalld.clients.gemini import speakers, tools
 from recalld.clients.gemini.records import RECORD, Record, ToolCall, texts
 from recalld.clients.gemini.store import project_hash
+from recalld.clients.speakers import SessionSpeakers, Words
 from recalld.events import Event, milliseconds
 from recalld.text.json import decode, part
 from recalld.text.lines import Line
@@ -29,7 +31,8 @@ class _Said(NamedTuple):
 
     id: str
     key: str
-    event: Event
+    sent: str
+    words: list[Words]
     at: int
     position: int
 
@@ -57,6 +60,7 @@ class Parser:
         self._refs: dict[str, str] = {}  # By the id of a prompt.
         self._rewound = ""  # The ref that the next prompt takes over.
         self._running: dict[str, ToolCall] = {}
+        self._speakers = SessionSpeakers()
         self._tools = tools.Tools()
         self._entries: list[Entry] = []
 
@@ -76,7 +80,9 @@ class Parser:
     def finish(self) -> list[Entry]:
         """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
         self._emit_waiting()
-        self._emit_unfinished()
+        # The session may only be waiting. Each command takes its outcome's key, so that it is not logged again then.
+        for key, event, at in self._unfinished():
+            self._emit(f"{key}.0", event, at, same_as=f"{key}.unfinished")
         return self._drain()
 
     def _decoded(self, data: Line | Raw) -> Record | None:
@@ -120,7 +126,8 @@ class Parser:
         text = "".join(parts).strip()
         if record.type == "gemini" and not (isinstance(record.content, str) or record.model or record.tool_calls):
             if text == AFTER_SUMMARY and self._waiting:
-                self._waiting = [self._waiting[-1]._replace(event=speakers.summary(self._waiting[-1].event.text))]
+                last = self._waiting[-1]
+                self._waiting = [last._replace(words=[speakers.summary(last.sent)])]
             elif not text.startswith(_PLACEHOLDER):
                 self._waiting.clear()
             self._emit_waiting()
@@ -140,16 +147,16 @@ class Parser:
 
     def _user(self, record: Record, sent: str, key: str, at: int) -> None:
         shown = speakers.sent(texts(record.display_content))
-        event = speakers.attribute(sent, shown)
-        if not event or key in self._taken:
+        words = speakers.attribute(sent, shown)
+        if not words or key in self._taken:
             return
-        if event.kind == "prompt":
+        if words[0].kind in ("prompt", "message"):
             # When the client or a hook keeps a turn going, its text is stored with the user's prompt as the one shown.
             repeated = shown == self._last_prompt[0] and sent not in (shown, self._last_prompt[1])
             if record.display_content and (repeated or not shown):
                 return
-            self._last_prompt = event.text, sent
-        self._waiting.append(_Said(record.id, key, event, at, self._position))
+            self._last_prompt = shown or sent, sent
+        self._waiting.append(_Said(record.id, key, sent, words, at, self._position))
         if shown:  # Copies have none.
             self._emit_waiting()
 
@@ -170,28 +177,39 @@ class Parser:
 
     def _emit_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
-        for id, key, event, at, position in waiting:
-            if event.kind == "summary":  # A saved chat repeats it under a new id.
-                key = f"gemini.summary.{digest(event.text, 16)}"
-            elif event.opens_turn:
-                self._emit_unfinished()
+        for id, key, _, words, at, position in waiting:
+            kind, text, status = words[0]
+            if kind == "summary":  # A saved chat repeats it under a new id.
+                self._emit(f"gemini.summary.{digest(text, 16)}", Event(kind, 0, text, status), at, position)
+            elif kind == "aside":
+                self._emit(key, Event(kind, 0, text), at, position)
+            else:
+                for call, event, ran_at in self._unfinished():
+                    self._emit(f"{call}.unfinished", event, ran_at)
                 self._refs[id], self._rewound = self._rewound or digest(key, 4), ""
-            self._emit(key, Event(event.kind, 0, event.text, event.status, self._refs.get(id, "")), at, position)
+                main, *pastes = self._speakers.events(words, self._refs[id])
+                self._emit(key, main, at, position)
+                for number, paste in enumerate(pastes):
+                    self._emit(f"{key}.paste{number}", paste, at, position, same_as=key)
 
-    def _emit_unfinished(self) -> None:
+    def _unfinished(self) -> Iterator[tuple[str, Event, int]]:
+        """Stop waiting for the commands that have no outcome, and yield the key, event and time of each."""
         running, self._running = self._running, {}
         for key, call in running.items():
             if given := part(call.args, tools.Arguments):
-                event = Event("run", 0, given.command, "unfinished")
-                self._emit(f"{key}.unfinished", event, milliseconds(call.timestamp) or self.at)
+                yield key, Event("run", 0, given.command, "unfinished"), milliseconds(call.timestamp) or self.at
 
-    def _emit(self, key: str, draft: Event, at: int, position: int | None = None) -> None:
-        """Give an event its time and session, and add it to those that `feed` returns, unless it has been there."""
+    def _emit(self, key: str, draft: Event, at: int, position: int | None = None, same_as: str = "") -> None:
+        """Give an event its time and session, and add it to those that `feed` returns, unless it has been there.
+
+        The event counts as taken already if the key `same_as` has been.
+        """
         if key not in self._taken:
             self._taken.add(key)
             text = self._relative(draft.text) if draft.kind in ("read", "edit") else draft.text
-            event = Event(draft.kind, at, text, draft.status, draft.ref, draft.detail, self._session, client="gemini")
-            self._entries.append(Entry(key, event, self._position if position is None else position))
+            said = draft.kind, at, text, draft.status, draft.ref, draft.detail
+            event = Event(*said, self._session, headless=self._speakers.headless, client="gemini")
+            self._entries.append(Entry(key, event, self._position if position is None else position, same_as))
 
     def _relative(self, path: str) -> str:
         """Return a tool's path, which is absolute or relative to the session's folder, relative to the root."""

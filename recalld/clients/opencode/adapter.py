@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recalld import clock
+from recalld.clients import speakers
 from recalld.clients.adapter import (
     MAX_ID,
     Cursor,
@@ -66,6 +67,9 @@ class OpenCode(JsonHookAdapter):
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         return Reader(root, after)
+
+    def typed(self, prompt: str) -> str:
+        return speakers.typed(speakers.attribute(prompt))
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
         ids = [native_id(self.name, session) for session in sessions if client_of(session) == self.name]

@@ -8,11 +8,13 @@ from zlib import crc32
 
 import msgspec
 
+from recalld.clients import speakers
 from recalld.clients.adapter import Entry
 from recalld.clients.content import NULL, STRING
 from recalld.clients.files import session_path
 from recalld.clients.opencode import tools
 from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
+from recalld.clients.speakers import SessionSpeakers, Words
 from recalld.events import Event, Kind
 from recalld.text.json import decode
 
@@ -46,7 +48,9 @@ class Conversation:
     def __init__(self, session: str, info: SessionInfo, root: str) -> None:
         self.skipped: Counter[str] = Counter()
         self.at = 0
-        self._session, self._root, self._subagent = session, root, bool(info.parent)
+        self._session, self._root = session, root
+        self._speakers = SessionSpeakers()
+        self._speakers.program = "agent" if info.parent else "sdk" if info.is_scripted else ""
         self._directory = info.folder or root
         self._tools = tools.Tools()
         self._turn = self._key = ""  # The keys of the latest prompt and message.
@@ -78,8 +82,8 @@ class Conversation:
             return []
         parts, created = parts_of(stored.parts or message.content, self.skipped), message.time.created
         ref = f"{crc32(self._key.encode()):08x}"  # Prompts that follow the same message replace each other.
-        self._repeats, self._created = (self._repeats + 1) * (created == self._created), created
-        self.at = created
+        self._repeats = self._repeats + 1 if created == self._created else 0
+        self.at = self._created = created
         try:
             drafts = [(slot, event, self.at) for slot, event in self._events(message, parts, ref)]
         except ValueError:
@@ -96,7 +100,8 @@ class Conversation:
         """Yield a message's events, each with a name that is unique within it. `at` is the time of the latest."""
         match message.role:
             case "user":
-                yield from (("said", event) for event in self._said(message, parts, ref))
+                for number, event in enumerate(self._said(message, parts, ref)):
+                    yield f"said{number}" if number else "said", event
             case "assistant":
                 yield from self._answered(message, parts)
             case "shell":
@@ -123,8 +128,8 @@ class Conversation:
         self._resends = any(part.overflow for part in parts)
         if text.strip() and not resent:
             self._prompt = text
-            kind: Kind = "message" if self._subagent else "slash" if command else "prompt"
-            yield Event(kind, 0, text, "agent" * self._subagent, ref)
+            said = [Words("slash", text)] if command else speakers.attribute(text, self._speakers.program)
+            yield from self._speakers.events(said, ref)
 
     def _answered(self, message: Message, parts: list[Part]) -> Iterator[tuple[str, Event]]:
         is_summary, texts, calls, delegated = message.summary == _TRUE, 0, 0, False
@@ -133,7 +138,7 @@ class Conversation:
                 texts, self.at = texts + 1, max(self.at, part.time.end)
                 if message.time.completed or part.time.end:
                     kind: Kind = "summary" if is_summary else "reply"
-                    yield f"text{texts}", Event(kind, 0, part.text, "compact" * is_summary)
+                    yield f"text{texts}", Event(kind, 0, part.text, "compact" if is_summary else "")
             elif part.type == "tool" and part.state:
                 calls, self.at = calls + 1, max(self.at, part.time.completed, part.state.time.end)
                 delegated |= (part.tool or part.name) in tools.SUBAGENTS
@@ -156,10 +161,14 @@ class Conversation:
         text = draft.text
         if draft.kind in ("read", "edit"):
             text = session_path(text, self._directory, self._root)
-        event = Event(
-            draft.kind, at, text, draft.status, draft.ref, draft.detail, self._session, "", self._subagent, "opencode"
-        )
-        return Entry(f"{self._key}.{slot}", event, max(at, written))
+        said = draft.kind, at, text, draft.status, draft.ref, draft.detail
+        event = Event(*said, self._session, headless=self._speakers.headless, client="opencode")
+        same_as = ""
+        if draft.kind == "paste":
+            same_as = f"{self._key}.said"
+        elif draft.kind == "run":  # An import may have logged the command while it was still running.
+            same_as = f"{self._key}.{slot.removesuffix(draft.status)}unfinished"
+        return Entry(f"{self._key}.{slot}", event, max(at, written), same_as)
 
 
 def _commands(text: str, parts: list[Part]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw
 
 from recalld.clients.content import NULL
-from recalld.text.json import decode
+from recalld.text.json import decode, part
 
 
 class Times(msgspec.Struct, frozen=True, gc=False):
@@ -76,12 +76,23 @@ class Location(msgspec.Struct):
     directory: str = ""
 
 
+class Permission(msgspec.Struct):
+    permission: str = ""
+    action: str = ""
+
+
 class SessionInfo(msgspec.Struct):
     id: str
     time: Times
     directory: str = ""  # Version 1.
     location: Location | None = None  # Version 2.
     parent: str | None = msgspec.field(default=None, name="parentID")  # Set for a subagent.
+    permission: Raw = NULL
+
+    @property
+    def is_scripted(self) -> bool:
+        """Whether version 1's `opencode run` began it. That command forbids questions, since nobody could answer."""
+        return Permission("question", "deny") in (part(self.permission, list[Permission]) or ())
 
     @property
     def folder(self) -> str:
@@ -110,12 +121,12 @@ def parts_of(records: Iterable[Raw | bytes], skipped: Counter[str]) -> list[Part
     parts = []
     for record in records:
         try:
-            part = decode(_PART, record)
+            decoded = decode(_PART, record)
         except ValueError:
             skipped["malformed"] += 1
             continue
-        if part.type in _PART_TYPES:
-            parts.append(part)
+        if decoded.type in _PART_TYPES:
+            parts.append(decoded)
         else:
             skipped["unknown"] += 1
     return parts

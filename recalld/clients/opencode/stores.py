@@ -53,14 +53,20 @@ class Database:
 
     def sessions(self, only: str = "") -> list[SessionInfo]:
         """Return the sessions. Version 2 copies those of version 1, so of two with one id the later updated counts."""
-        columns, condition = "time_updated, id, time_created, directory, parent_id", "id = ?" if only else "id > ?"
-        select = " UNION ALL ".join(f"SELECT '{t}', {columns} FROM {t} WHERE {condition}" for t in self._tables)
+        select = " UNION ALL ".join(self._select(table, "id = ?" if only else "id > ?") for table in self._tables)
         found = {}
-        for table, _, id, created, directory, parent in self._query(f"{select} ORDER BY 2", [only] * len(self._tables)):
-            name, folder = os.fsdecode(id), os.fsdecode(directory or b"")
-            found[name] = SessionInfo(name, Times(int(created or 0)), folder, parent=parent and os.fsdecode(parent))
-            self._table_of[name] = table.decode()
+        for row in self._query(f"{select} ORDER BY time_updated", [only] * len(self._tables)):
+            table, _, id, created, directory, parent, permission = row
+            info = SessionInfo(os.fsdecode(id), Times(int(created or 0)), os.fsdecode(directory or b""))
+            info.parent, info.permission = parent and os.fsdecode(parent), Raw(permission or b"null")
+            found[info.id], self._table_of[info.id] = info, table.decode()
         return list(found.values())
+
+    def _select(self, table: str, condition: str) -> str:
+        columns = {row[1] for row in self._query(f"PRAGMA table_info({table})")}
+        permission = "CAST(permission AS BLOB)" if b"permission" in columns else "NULL"
+        fields = f"'{table}', time_updated, id, time_created, directory, parent_id, {permission}"
+        return f"SELECT {fields} FROM {table} WHERE {condition}"
 
     def index(self, session: str) -> list[str]:
         table = self._table_of[session]
