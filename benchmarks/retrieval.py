@@ -10,12 +10,11 @@ import lzma
 import math
 import re
 import sqlite3
-import tempfile
 import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from statistics import fmean, median
@@ -34,12 +33,11 @@ Sessions = Sequence[Sequence[Event]]
 NEAR = 300  # Characters within which the phrases of a fact must stand.
 
 
-@contextmanager
-def indexed(sessions: Sessions) -> Iterator[Index]:
-    with tempfile.TemporaryDirectory() as folder, closing(Index(Path(folder, "index"))) as index:
-        for events in sessions:
-            index.add(events[0].session, events, "")
-        yield index
+def indexed(sessions: Sessions) -> Index:
+    index = Index.in_memory()
+    for events in sessions:
+        index.add(events[0].session, events)
+    return index
 
 
 def show(name: str, results: Sequence[Sequence[bool]]) -> None:
@@ -78,11 +76,11 @@ def facts(labels: Path) -> list[Json]:
 
 def labelled_facts(corpus: Path, labels: Path) -> None:
     for path in sorted(labels.glob("*.json")):
-        with indexed(read_project(corpus / path.stem)) as index:
-            show(
-                path.stem,
-                [[tells(hit.text, f) for hit in index.search(Query(f["says"], limit=5))] for f in facts(path)],
-            )
+        index = indexed(read_project(corpus / path.stem))
+        show(
+            path.stem,
+            [[tells(hit.text, f) for hit in index.search(Query(f["says"], limit=5))] for f in facts(path)],
+        )
 
 
 def dialogue(conversation: Json, *, replies: bool) -> Sessions:
@@ -105,9 +103,9 @@ def dialogue(conversation: Json, *, replies: bool) -> Sessions:
 
 
 def by_recall(sessions: Sessions, questions: Iterable[str]) -> list[list[str]]:
-    with indexed(sessions) as index:
-        found = (index.search(Query(question, limit=100)) for question in questions)
-        return [list(dict.fromkeys(hit.session for hit in hits)) for hits in found]
+    index = indexed(sessions)
+    found = (index.search(Query(question, limit=100)) for question in questions)
+    return [list(dict.fromkeys(hit.session for hit in hits)) for hits in found]
 
 
 def keywords(text: str) -> list[str]:
@@ -165,7 +163,8 @@ def speed(corpus: Path, labels: Path, megabytes: int) -> None:
         for events in originals
     ]
     questions = [fact["says"] for path in sorted(labels.glob("*.json")) for fact in facts(path)][::6]
-    with indexed(sessions) as index, closing(sqlite3.connect("")) as db:
+    index = indexed(sessions)
+    with closing(sqlite3.connect("")) as db:
         db.execute("CREATE VIRTUAL TABLE passages USING fts5(text, tokenize = porter)")
         rows = ((text,) for events in sessions for event in events for _, text in passages(event))
         db.executemany("INSERT INTO passages VALUES (?)", rows)

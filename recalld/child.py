@@ -5,9 +5,8 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import partial
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import IO, Any, Generic, TypeVar
 
 from recalld.errors import DaemonError, reported
@@ -54,17 +53,6 @@ async def in_child(generator: Callable[..., Iterable[T]], *arguments: Any) -> As
         process.kill()
         with CancelScope(shield=True):
             await to_thread.run_sync(process.__exit__, None, None, None)
-
-
-@contextmanager
-def blocking_child(generator: Callable[..., Iterable[T]], *arguments: Any) -> Iterator[Iterator[T]]:
-    """Like `in_child`, for a child that shares out its work. If the caller is killed, the next item ends this one."""
-    with _start(pickle.dumps((generator, arguments))) as process:
-        try:
-            assert process.stdout
-            yield iter(partial(_receive, process.stdout), _END)
-        finally:
-            process.kill()
 
 
 def _receive(pipe: IO[bytes]) -> Any:

@@ -1,15 +1,14 @@
-"""Gets the overview of one project or of all, from its file while that is current."""
+"""Gets the overview of one project or of all, from the derived file while that is current."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from anyio import to_thread
-from msgspec.structs import replace
 
 from recall_shim.shared import stamp
 from recalld.commands.request import Projects
 from recalld.errors import DaemonError
-from recalld.handoff.situation import Situation
+from recalld.handoff.situation import Item, Situation
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import overview_cache
@@ -59,11 +58,10 @@ async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path,
             history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
             if not (waiting or (history and history[2] // 1_000_000 >= since)) or config.excludes(handle.root):
                 continue
-            saved = overview_cache.read(projects.home, record, wanted)
-            if waiting or not overview_cache.is_current(saved, record) or (in_full and saved.steps is None):
-                outdated[handle] = waiting
-            else:
+            if not waiting and (saved := overview_cache.read_closed(projects.home, record, wanted, with_steps=in_full)):
                 current[handle.root] = saved
+            else:
+                outdated[handle] = waiting
         return current, outdated
 
     found, outdated = await to_thread.run_sync(read_saved, abandon_on_cancel=True)
@@ -80,26 +78,23 @@ class _Update:
     """The jobs that bring one overview up to date."""
 
     def __init__(self, wanted: Wanted, with_steps: bool) -> None:
-        self._wanted, self._with_steps, self._begun = wanted, with_steps, False
-        self.overview = Overview()
+        self._wanted, self._with_steps = wanted, with_steps
+        self.overview = Overview({})
 
     def step(self, project: Project) -> bool:
         """Work for a moment, and return whether more is left."""
-        if not self._begun:
-            self._begun, self.overview = True, overview_cache.read(project.home, project.state.record, self._wanted)
-            complete = self.overview.steps is not None or not self._with_steps
-            if complete and overview_cache.is_current(self.overview, project.state.record):
-                return False
-            self.overview = overview_cache.read(project.home, project.state.record, lambda _: True)
-        if overview_cache.step(self.overview, project.store) or (self._with_steps and project.caches.memory.step()):
+        if not project.store.exists:
+            return False
+        cache, steps = project.caches.overview, None
+        if cache.step():
             return True
-        steps = None
-        if self._with_steps:
-            handoff = project.memory().handoff(Situation(project.root.name))
-            steps = [item for item in handoff.items if item.kind == "step"] if handoff else []
-        overview_cache.save(self.overview, project.store, steps)
-        sessions = self.overview.sessions
-        sessions |= {name: replace(each, packed=b"") for name, each in sessions.items() if not self._wanted(each)}
+        if self._with_steps and (steps := cache.steps) is None:
+            if project.caches.memory.step():
+                return True
+            steps = _open_steps(project)
+            if not project.caches.importing:
+                cache.keep_steps(steps)
+        self.overview = Overview(cache.sessions(self._wanted), steps)
         return False
 
     def visit(self, project: Project) -> None:
@@ -111,3 +106,8 @@ class _Update:
         finally:
             if not was_open:
                 project.close()
+
+
+def _open_steps(project: Project) -> list[Item]:
+    handoff = project.memory().handoff(Situation(project.root.name))
+    return [item for item in handoff.items if item.kind == "step"] if handoff else []

@@ -30,7 +30,7 @@ from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import worktrees
 from recalld.search import Hit, Query
-from recalld.storage.index_cache import search_unchanged
+from recalld.storage.index_cache import search_closed
 
 
 @operation
@@ -72,14 +72,14 @@ async def search_all(projects: Sequence[ProjectHandle], home: Path, user: Settin
     """Search every project that is not gone, broken or excluded. Those with a current index are not opened."""
     views = [(project, project.snapshot, project.sessions) for project in projects]
 
-    def search_closed() -> tuple[list[ProjectHandle], dict[str, list[Hit]]]:
+    def search_unchanged() -> tuple[list[ProjectHandle], dict[str, list[Hit]]]:
         config = user.load().config
         present = [view for view in views if view[0].root.is_dir() and not config.excludes(view[0].root)]
         records = [s.record for _, s, sessions in present if s.record.project and not s.progress.waiting(sessions)]
-        found = search_unchanged(home, records, lambda record: _within(record.root, query))
+        found = search_closed(home, records, lambda record: _within(record.root, query))
         return [project for project, _, _ in present if str(project.root) not in found], found
 
-    stale, found = await to_thread.run_sync(search_closed, abandon_on_cancel=True)
+    stale, found = await to_thread.run_sync(search_unchanged, abandon_on_cancel=True)
     hits = [hit for root, its in found.items() for hit in _results(root, its)]
     for project in stale:
         with suppress(DaemonError):

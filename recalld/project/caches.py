@@ -1,43 +1,53 @@
-"""An open project's caches, loaded on first use and told of each change to the history."""
-
-from contextlib import suppress
+"""An open project's derived file, and the caches that keep its parts up to date."""
 
 from recalld.errors import DaemonError
+from recalld.storage.cache import Cache
+from recalld.storage.derived_file import DerivedFile, source_of
 from recalld.storage.handoff_cache import MemoryCache
 from recalld.storage.history_store import HistoryStore
-from recalld.storage.index_cache import INDEX_FOLDER, IndexCache
+from recalld.storage.index_cache import IndexCache
+from recalld.storage.overview_cache import OverviewCache
 
 
 class Caches:
-    """Holds the hand-off's cache and the search index, and marks in them the sessions that have changed."""
+    """Loads each cache on first use, tells it which sessions have grown, and starts afresh after any other change."""
 
     def __init__(self, store: HistoryStore) -> None:
         self._store = store
+        self._file: DerivedFile | None = None
+        self._catalog = store.catalog  # That of the history from which the file is made.
         self._memory: MemoryCache | None = None
         self._index: IndexCache | None = None
+        self._overview: OverviewCache | None = None
         self._deferred: set[str] = set()  # Sessions that a running import has changed.
+        self._disk_is_full = False
         self.uses = 0
-        self.importing = False  # Hooks are answered with what was known before it.
+        self.importing = False  # Until the import ends, hooks are answered with what was known before it.
 
     @property
     def memory(self) -> MemoryCache:
-        self._memory = self._memory or MemoryCache(self._store)
-        self.take_changes()
+        file = self._current_file()
+        self._memory = self._memory or MemoryCache(file, self._store)
         self.uses += 1
         return self._memory
 
     @property
     def index(self) -> IndexCache:
-        if self._index and not self._index.present:
-            self._index.close()
-            self._index = None
-        self._index = self._index or IndexCache(self._store)
-        self.take_changes()
+        file = self._current_file()
+        self._index = self._index or IndexCache(file, self._store)
         self.uses += 1
         return self._index
 
+    @property
+    def overview(self) -> OverviewCache:
+        """The overview. It takes little memory, so it does not count among the `uses` that keep a project open."""
+        file = self._current_file()
+        self._overview = self._overview or OverviewCache(file, self._store)
+        return self._overview
+
     def take_changes(self) -> None:
-        self._mark_behind(self._store.take_changed())
+        """Tell the caches what the history has gained. If it has changed otherwise, delete the derived file."""
+        self._current_file()
 
     def defer_changes(self) -> None:
         """Keep the changes so far from the caches until `take_deferred` or `end_import`."""
@@ -45,33 +55,63 @@ class Caches:
         self.importing = True
 
     def take_deferred(self) -> None:
-        self._mark_behind(self._deferred)
+        self._note_changes(self._deferred)
         self._deferred = set()
 
     def end_import(self) -> None:
         self.take_deferred()
         self.importing = False
 
-    def purge(self) -> None:
-        """Drop the sessions that were edited or removed, leaving none of their bytes on disk."""
-        self.take_deferred()
-        self.memory.drop_changed()
-        self.save()
-        if (self._store.state.caches / INDEX_FOLDER).names():
-            self.index.drop_changed()
-
-    def close(self) -> None:
-        for cache in filter(None, (self._memory, self._index)):
-            cache.close()
-        self._memory = self._index = None
+    def delete(self) -> None:
+        """Delete the derived file, and all that was loaded from it."""
+        self._unload()
+        if self._file:
+            self._file.delete()
 
     def save(self) -> None:
-        with suppress(OSError, DaemonError):  # A cache that is not saved is rebuilt.
-            self.take_changes()
-            self._store.save_catalog()
-            if self._memory:
-                self._memory.save()
+        """Save the caches and close the file. If that fails, or the history has just been edited, delete it."""
+        if not self._store.exists:
+            return
+        try:
+            file, source = self._current_file(), self._source()
+            self._store.expect_unchanged()
+            for cache in self._loaded():
+                cache.save(source)
+            file.close(self._store.catalog, source)
+        except (OSError, DaemonError):
+            self.delete()
 
-    def _mark_behind(self, sessions: set[str]) -> None:
-        for cache in filter(None, (self._memory, self._index)):
-            cache.behind |= sessions
+    def close(self) -> None:
+        """Free the caches' memory. What `save` has not saved is lost."""
+        self._unload()
+        if self._file:
+            self._file.abandon()
+
+    def _current_file(self) -> DerivedFile:
+        """Return the file, or a new one if it was deleted or the history has changed other than by an append."""
+        store = self._store
+        # The store extends its catalog when it appends, and makes a new one after any other change.
+        if self._file and (self._file.is_deleted or store.catalog is not self._catalog):
+            self._disk_is_full |= self._file.found_disk_full
+            self.delete()
+            self._file = None
+        if not self._file:
+            self._file = DerivedFile(store.state, self._source(), in_memory=self._disk_is_full)
+            self._catalog = store.catalog
+        self._note_changes(store.take_changed())
+        return self._file
+
+    def _source(self) -> str:
+        return source_of(self._store.state.record, self._store.file.stamp)
+
+    def _loaded(self) -> list[Cache]:
+        return [cache for cache in (self._memory, self._index, self._overview) if cache]
+
+    def _note_changes(self, sessions: set[str]) -> None:
+        for cache in self._loaded():
+            cache.note_changes(sessions)
+
+    def _unload(self) -> None:
+        if self._memory:
+            self._memory.free()
+        self._memory = self._index = self._overview = None

@@ -23,7 +23,6 @@ from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.project.worker import Priority, ProjectWorker
 from recalld.search import Index
 from recalld.storage.checkout import Checkout
-from recalld.storage.index_cache import RebuildPlan, build_index
 from recalld.storage.state_dir import ProjectRecord
 
 T = TypeVar("T")
@@ -31,6 +30,7 @@ T = TypeVar("T")
 _QUIET = 0.25  # Seconds without a change, after which the hand-off is refreshed.
 _LONGEST = 0.7  # Seconds of constant change, after which it is refreshed anyway.
 _LONGEST_RETRY = 300
+_MOST_FOR_A_HOOK = 3 << 20  # Bytes of history that can be indexed while a hook waits.
 _LAST_WRITE_SECONDS = 1.5  # The rest of a stop is for saving the caches.
 
 log = logging.getLogger(__name__)
@@ -61,8 +61,7 @@ class ProjectHandle:
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self._news = False  # Something has happened since the last update, so the caches are worth loading.
         self._capture_error = self._other_error = ""
-        self._woken, self._ended, self._index_built = anyio.Event(), anyio.Event(), anyio.Event()
-        self._index_built.set()  # Unset while a child process builds it.
+        self._woken, self._ended = anyio.Event(), anyio.Event()
         self._reading = anyio.Lock()  # Held while a child process reads sessions.
         self._tasks = anyio.create_task_group()
 
@@ -150,14 +149,19 @@ class ProjectHandle:
         """Bring the index up to date, and ask it. None if there is no history, or a hook would wait for a rebuild."""
         answers: list[T] = []
 
-        def ask(project: Project) -> None:
-            answers.append(project.caches.index.ask(question))
+        def step(project: Project) -> bool:
+            if not project.store.exists:
+                return False
+            index = project.caches.index
+            if priority == Priority.HOOK and index.bytes_behind > _MOST_FOR_A_HOOK:
+                self._news = True  # The next update builds it.
+                return False
+            if index.step():
+                return True
+            answers.append(index.ask(question))
+            return False
 
-        while self._index_built.is_set() or priority != Priority.HOOK:
-            if not self._index_built.is_set():  # Even a set event would let a background job go first.
-                await self._index_built.wait()
-            if not await self._index_step(priority, ask):
-                break
+        await self.repeat(step, priority)
         return answers[0] if answers else None
 
     def note_error(self, error: DaemonError) -> None:
@@ -194,8 +198,8 @@ class ProjectHandle:
             if (current := self.followed.get(ref.session)) and current.ref == ref:
                 del self.followed[ref.session]
                 self._owner.finished(ref)
-        while self._news and self._index_built.is_set() and not (self._woken.is_set() or self.snapshot.importing):
-            self._news = await self._index_step(Priority.BACKGROUND) or self._woken.is_set()
+        while self._news and not (self._woken.is_set() or self.snapshot.importing):
+            self._news = await self.submit(_index_more, Priority.BACKGROUND) or self._woken.is_set()
 
     async def _read_in_child(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
         if readings := await self.submit(lambda project: project.plan_read_ahead(sessions), priority):
@@ -203,34 +207,6 @@ class ProjectHandle:
                 async for read in reads:
                     if session := self.followed.get(read.reading.ref.session):
                         await self.submit(partial(Project.take_read_ahead, session=session, read=read), priority)
-
-    async def _index_step(self, priority: Priority, when_current: Callable[[Project], None] | None = None) -> bool:
-        """Index for a moment, or start a rebuild in a child process. Returns whether more is left."""
-
-        def step(project: Project) -> RebuildPlan | bool:
-            if not project.store.exists:
-                return False
-            more = project.caches.index.rebuild_plan() or project.caches.index.step()
-            if when_current and not more:
-                when_current(project)
-            return more
-
-        more = await self.submit(step, priority)
-        if isinstance(more, RebuildPlan):
-            self._index_built = anyio.Event()
-            self._tasks.start_soon(self._build_index, more, self._index_built)
-        return bool(more)
-
-    async def _build_index(self, plan: RebuildPlan, ended: anyio.Event) -> None:
-        try:
-            async with in_child(build_index, plan) as built:
-                async for _ in built:
-                    await self.submit(lambda project: project.caches.index.install())
-        except (DaemonError, OSError) as error:  # The worker builds it instead.
-            log.warning("%s: %s", self.root, error)
-        finally:
-            ended.set()
-        self.wake()
 
     async def _write(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
         await self.catch_up(priority)
@@ -254,6 +230,11 @@ class ProjectHandle:
         if error not in self._capture_error and error not in self._other_error:
             log.warning("%s: %s", self.root, error)
         return error
+
+
+def _index_more(project: Project) -> bool:
+    """Index for a moment, and return whether more is left."""
+    return project.store.exists and project.caches.index.step()
 
 
 def _take_unless_large(sessions: tuple[Followed, ...], project: Project) -> bool:

@@ -27,7 +27,7 @@ from recalld.project.config import Config, Loaded, Settings
 from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
-from recalld.storage import git, overview_cache
+from recalld.storage import derived_file, git
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
@@ -113,7 +113,7 @@ class Project:
         """Erase from the caches, in memory and on disk, whatever has been taken out of the history."""
         self._discard_handoffs()
         self._team = Team(self.privacy.clean)
-        self.caches.purge()
+        self.caches.delete()
 
     def close(self, *, save: bool = True) -> None:
         self.drop_caches(save=save)
@@ -129,6 +129,7 @@ class Project:
             state = self.state if self.is_open else StateDir(self.home, self.root)
             before = state.record.project
             state.expire(keep)
+            derived_file.delete_caches(state, keep_derived_file=True)
             self.snapshot = replace(self.snapshot, record=replace(state.record), restorable=state.restorable)
             if before and not state.record.project:
                 offline_handoff.withdraw(self.home, self.root, [before])
@@ -291,13 +292,13 @@ class Project:
             self.purge_caches()  # They may hold text that has just been deleted.
             self._backlog.reset()
         self._attached = True
+        self.caches.take_changes()
         pausing.follow_marker(self.store)
 
     def _discard_handoffs(self) -> None:
-        """Delete the cached hand-offs, the shim's copies and the overview cache, which all quote the history."""
+        """Delete the cached hand-offs and the shim's copies, which quote the history."""
         ids = [self.state.record.project, *self.state.record.ids]  # Each `git clean` brings a new one.
         offline_handoff.withdraw(self.home, self.root, ids)
-        self.state.caches.remove(overview_cache.FILE)
         self._handoffs, self._unsaved, self._last_refresh = {}, {}, None
 
     def _update_record(self) -> None:

@@ -1,4 +1,4 @@
-"""Prepares a session's events for the index file. This needs no file, so other processes can do it."""
+"""Prepares a session's events for the index file."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from recalld.events import Event
 from recalld.search.passages import Kind, passages, speaker_label
 from recalld.search.table import ROW, Rows, checksum
-from recalld.text.terms import SHARED, Tokenizer
+from recalld.text.terms import packed
 
 _EVENTS = 1000  # In one addition, which bounds its memory.
 
@@ -25,9 +25,7 @@ class Addition(NamedTuple):
     files: list[tuple[str, int, bool]]  # Path, turn, and whether it was edited or only read.
 
 
-def additions(
-    events: Sequence[Event], edited: set[str] | None = None, tokenizer: Tokenizer = SHARED
-) -> Iterator[Addition]:
+def additions(events: Sequence[Event], edited: set[str] | None) -> Iterator[Addition]:
     """Cut the events into passages. An edit of one file counts once in a turn.
 
     `edited` has the paths that the session's latest turn has edited, and is None for a new session.
@@ -47,8 +45,8 @@ def additions(
                     if text in edited:
                         continue
                     edited.add(text)
-                terms.append(packed := tokenizer.packed(text))
+                terms.append(its_terms := packed(text))
                 texts.append((event.branch, "" if kind is before else speaker_label(event), text))
-                rows.append((event.at, 0, turn, checksum(event.branch), checksum(text), len(packed) // 4, kind))
+                rows.append((event.at, 0, turn, checksum(event.branch), checksum(text), len(its_terms) // 4, kind))
                 before = kind
         yield Addition(np.array(rows, ROW), texts, b"".join(terms), files)

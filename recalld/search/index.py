@@ -1,15 +1,16 @@
 """The search index of one project."""
 
 import sqlite3
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from typing import Self
 
 from recalld.events import Event
 from recalld.search.additions import additions
 from recalld.search.everyday import PROMPT_READ
-from recalld.search.index_file import DAMAGE, IndexFile, SessionAdditions
+from recalld.search.index_file import DAMAGE, SCHEMA, IndexFile
 from recalld.search.messages import request_of
 from recalld.search.query import Hit, Query
 from recalld.search.quotes import quoted
@@ -27,45 +28,33 @@ def _reporting_damage() -> Iterator[None]:
 
 
 class Index:
-    """Adds sessions to a project's index file, and searches it. For one thread at a time.
+    """Adds sessions to a project's index, and searches it. For one thread at a time.
 
-    It is a cache: a missing, corrupt or outdated file is started afresh on opening.
-
-    Damage that shows later raises `sqlite3.DatabaseError`: close the index, delete its file and fill a new one.
+    Damage raises `sqlite3.DatabaseError`, after which the database must be deleted.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._file = IndexFile(path)
-
-    def close(self) -> None:
-        self._file.close()
-
-    def revisions(self) -> dict[str, str]:
-        """For each session, the revision last given to `add`."""
-        return self._file.revisions()
-
-    def add(self, session: str, events: Sequence[Event], revision: str) -> None:
-        """Take the events appended to a session since the last call, in one transaction with the revision."""
+    def __init__(self, db: sqlite3.Connection) -> None:
+        """`db` must have the tables of `index_file.SCHEMA`."""
         with _reporting_damage():
-            self._file.add([SessionAdditions(session, additions(events, self._file.edited(session)), revision)])
+            self._file = IndexFile(db)
 
-    def drop(self, session: str) -> None:
-        """Take a session out of all answers. Its bytes stay until `purge`, or the next question or opening."""
-        self._file.drop(session)
+    @classmethod
+    def in_memory(cls) -> Self:
+        """Return an empty index that no file keeps."""
+        db = sqlite3.connect(":memory:", check_same_thread=False)
+        db.executescript(SCHEMA)
+        index = cls(db)
+        weakref.finalize(index, db.close)
+        return index
 
-    def purge(self) -> None:
-        """Remove the bytes of dropped sessions. If there are any, this copies the file, so it takes time."""
+    def add(self, session: str, events: Sequence[Event], _revision: str = "") -> None:
+        """Take the events appended to a session since the last call."""
         with _reporting_damage():
-            self._file.purge()
-
-    def set_stamp(self, stamp: str) -> None:
-        """Record which state of the history the index matches, for `across.search_closed`."""
-        self._file.stamp = stamp
+            self._file.add(session, additions(events, self._file.edited(session)))
 
     def search(self, query: Query) -> list[Hit]:
         """Return the best hits first."""
         with _reporting_damage():
-            self._file.purge()
             return Search(self._file, query).hits()
 
     def recall(self, prompt: str, known: str, session: str, budget: int) -> str:
@@ -74,7 +63,6 @@ class Index:
         Often that is nothing.
         """
         with _reporting_damage():
-            self._file.purge()
             prompt = prompt[:PROMPT_READ]
             messages = related_messages(self._file, prompt, session)
             return quoted(messages, partial(request_of, self._file), f"{prompt}\n{known}", budget) if messages else ""

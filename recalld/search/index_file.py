@@ -6,45 +6,28 @@ inverted into one `postings` row per term. So a turn costs a few rows, and a que
 """
 
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from recalld.events import event_id
 from recalld.search.additions import Addition
 from recalld.search.passages import Kind
-from recalld.search.purge import purge
 from recalld.search.query import Hit
 from recalld.search.table import ROW, Ints, Table
-from recalld.text.words import STOP_WORDS
 
-# Raise the number with any change to the schema, to passages or to terms.
-VERSION = zlib.crc32(f"3 {sorted(STOP_WORDS)}".encode()) >> 1
 SEGMENT = 1 << 19  # Terms.
-_BUILT_SEGMENT = 4  # Times as many in a file that is built at once: fewer segments mean fewer rows.
 DAMAGE = (ValueError, LookupError, TypeError)  # What reading a file that was changed on disk can raise.
 
-Mode = Literal["update", "build", "read"]
-_OPTIONS = {"update": "mode=rw", "build": "mode=rw", "read": "mode=ro&immutable=1"}
-_SETTINGS = {
-    "update": "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8000000; PRAGMA synchronous = NORMAL;",
-    "build": "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;",
-    "read": "",
-}
-_SCHEMA = f"""
-CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE, revision TEXT, turn INTEGER);  -- No name once dropped.
+SCHEMA = """
+CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE, turn INTEGER);  -- `turn` is its latest.
 CREATE TABLE passages (id INTEGER PRIMARY KEY, session INTEGER, branch TEXT, speaker TEXT, text TEXT);
 CREATE TABLE files (name TEXT, path TEXT, turn INTEGER, edited INTEGER,
     PRIMARY KEY (name, path, turn, edited)) WITHOUT ROWID;
 CREATE INDEX folders ON files (path);
 CREATE TABLE blocks (first INTEGER PRIMARY KEY, rows BLOB, terms BLOB);  -- No terms once sealed.
 CREATE TABLE postings (key INTEGER PRIMARY KEY, passages BLOB);  -- The key is `first << 32 | term`.
-CREATE TABLE source AS SELECT '' AS stamp;
-PRAGMA user_version = {VERSION};
 """
 
 
@@ -57,57 +40,15 @@ class PassageRow(NamedTuple):
     text: str
 
 
-class SessionAdditions(NamedTuple):
-    """What a session has gained, and the revision that it has with it."""
-
-    session: str
-    additions: Iterable[Addition]
-    revision: str
-
-
 class IndexFile:
-    """Reads and writes the SQLite file, and keeps the in-memory `table` in step with it.
+    """Reads and writes the index's tables, and keeps the in-memory `table` in step with them.
 
-    To "update", a missing, damaged or outdated file is started afresh. To "build", the file must exist and be empty,
-    and is of no use after a crash. To "read", no lock is taken: the caller checks that nothing wrote meanwhile.
+    The caller owns the connection and its transactions. After an error in `add`, neither is of any use.
     """
 
-    def __init__(self, path: Path, mode: Mode = "update") -> None:
-        self._path, self._mode = path, mode
-        if mode != "update":
-            self._open()
-            return
-        self._spare.unlink(missing_ok=True)
-        try:
-            self._open()
-            self.purge()
-        except (sqlite3.DatabaseError, *DAMAGE):
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{path}{suffix}").unlink(missing_ok=True)
-            self._open()
-
-    @property
-    def _spare(self) -> Path:
-        return Path(f"{self._path}-new")
-
-    def _open(self) -> None:
-        if self._mode == "update":
-            self._path.touch(0o600)
-        address = f"{self._path.absolute().as_uri()}?{_OPTIONS[self._mode]}"
-        self._db = sqlite3.connect(address, uri=True, check_same_thread=False)
-        try:
-            self._db.executescript(f"PRAGMA page_size = 16384; PRAGMA temp_store = MEMORY; {_SETTINGS[self._mode]}")
-            if self._db.execute("PRAGMA user_version").fetchone() != (VERSION,):
-                if self._db.execute("SELECT * FROM sqlite_master").fetchone():
-                    raise sqlite3.DatabaseError("the index is of another version")
-                self._db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-            self._load()
-        except BaseException:
-            self._db.close()
-            raise
-
-    def _load(self) -> None:
+    def __init__(self, db: sqlite3.Connection) -> None:
         """Read the table and the open blocks' terms into memory."""
+        self._db = db
         (size,) = self._db.execute("SELECT total(length(rows)) FROM blocks").fetchone()
         self.table = Table(int(size) // ROW.itemsize)
         self._segments: list[int] = []
@@ -125,22 +66,6 @@ class IndexFile:
                 self._open_terms += terms
         self.table.extend(np.frombuffer(b"".join(open_rows), ROW))
 
-    def close(self) -> None:
-        self._db.close()
-
-    @property
-    def stamp(self) -> str:
-        """The state of the history that the index matches."""
-        return str(self._db.execute("SELECT stamp FROM source").fetchone()[0])
-
-    @stamp.setter
-    def stamp(self, stamp: str) -> None:
-        with self._db:
-            self._db.execute("UPDATE source SET stamp = :new WHERE stamp != :new", {"new": stamp})
-
-    def revisions(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT name, revision FROM sessions WHERE name IS NOT NULL"))
-
     def session_number(self, session: str) -> int | None:
         found = self._db.execute("SELECT id FROM sessions WHERE name = ?", (session,)).fetchone()
         return int(found[0]) if found else None
@@ -153,23 +78,12 @@ class IndexFile:
         numbers = self.table.in_turns(np.array(latest, int))
         return {edit.text for _, edit in self.scan(numbers[self.table.kind[numbers] == Kind.EDIT])}
 
-    def add(self, sessions: Iterable[SessionAdditions]) -> None:
-        """Add all of them in one transaction."""
-        try:
-            with self._db:
-                for session, additions, revision in sessions:
-                    self._db.execute("INSERT OR IGNORE INTO sessions (name, turn) VALUES (?, -1)", (session,))
-                    [(number, turn)] = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (session,))
-                    for addition in additions:
-                        turn = self._write(addition, number, turn)
-                    self._db.execute(
-                        "UPDATE sessions SET revision = ?, turn = ? WHERE id = ?", (revision, turn, number)
-                    )
-                if self._mode == "build" and self._open_terms:
-                    self._seal()
-        except BaseException:
-            self._load()  # The transaction was rolled back, so what is in memory is ahead of the file.
-            raise
+    def add(self, session: str, additions: Iterable[Addition]) -> None:
+        self._db.execute("INSERT OR IGNORE INTO sessions (name, turn) VALUES (?, -1)", (session,))
+        [(number, turn)] = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (session,))
+        for addition in additions:
+            turn = self._write(addition, number, turn)
+        self._db.execute("UPDATE sessions SET turn = ? WHERE id = ?", (turn, number))
 
     def _write(self, addition: Addition, session: int, latest_turn: int) -> int:
         """Write the addition as a block, and return the number of its last turn."""
@@ -186,7 +100,7 @@ class IndexFile:
             self.table.extend(rows)
             self._open_terms += addition.terms
             self._open_ends = None
-        if len(self._open_terms) // 4 >= SEGMENT * (_BUILT_SEGMENT if self._mode == "build" else 1):
+        if len(self._open_terms) // 4 >= SEGMENT:
             self._seal()
         return turns[-1]
 
@@ -210,26 +124,6 @@ class IndexFile:
         self._db.executemany("INSERT INTO postings VALUES (?, ?)", zip(keys, lists, strict=False))
         self._segments.append(first)
         self._open_first, self._open_terms = len(self.table), bytearray()
-
-    def drop(self, session: str) -> None:
-        """Mark the session for `purge`. It can be added again at once."""
-        with self._db:
-            self._db.execute("UPDATE sessions SET name = NULL, revision = NULL WHERE name = ?", (session,))
-
-    def purge(self) -> None:
-        """Remove dropped sessions from the file's bytes, by copying it. After a crash, opening does this again."""
-        dropped = [number for (number,) in self._db.execute("SELECT id FROM sessions WHERE name IS NULL")]
-        if not dropped:
-            return
-        with closing(self._db):
-            with self._db:
-                purge(self._db, dropped)
-            self._spare.touch(0o600)
-            self._db.execute("VACUUM INTO ?", (str(self._spare),))
-        with closing(sqlite3.connect(self._spare)) as copy, copy:
-            copy.execute("DELETE FROM sessions WHERE name IS NULL")
-        self._spare.replace(self._path)
-        self._open()
 
     def occurrences(self, term: int) -> Ints:
         """The passages that hold the term, ascending, each as many times as it holds it."""

@@ -180,7 +180,6 @@ def _compose(event: HookEvent, checkout: Checkout, project: Project) -> Handoff 
     cache = project.caches.memory
     if not cache.step() and event.source in _FRESH:
         return project.refresh(checkout, write=False).handoff
-    cache.drop_changed()
     situation = project.situation(checkout)
     if event.source in _FRESH:
         return cache.memory.handoff(situation)

@@ -1,76 +1,71 @@
-"""The base of the caches derived from the history: the hand-off's memory and the search index.
+"""What the parts of the derived file have in common: each takes in the history a session at a time, newest first."""
 
-Either can be deleted at any time. Each remembers every session's revision, so it redoes only what has changed.
-"""
-
-import heapq
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from recalld.events import NOTES, Event
+from recalld.events import NOTES
+from recalld.storage.derived_file import DerivedFile
 from recalld.storage.history_store import HistoryStore
 
 _STEP_SECONDS = 0.01
-_STEP_SESSIONS = 200
 
 
 class Cache(ABC):
-    """Keeps something derived from the history up to date, a session at a time.
+    """Keeps one part of the derived file up to date with the history.
 
-    The owner adds to `behind` each session that may have changed, and calls `step` until none is left.
+    Its owner names the sessions that may have grown with `note_changes`, and calls `step` until nothing is left.
     """
 
-    def __init__(self, store: HistoryStore, revisions: dict[str, str]) -> None:
-        self._store, self._revisions = store, revisions
-        self.behind = {*revisions, *store.catalog.entries}
+    name: str  # Of the part.
+
+    def __init__(self, file: DerivedFile, store: HistoryStore, revisions: dict[str, str]) -> None:
+        """`revisions` says how much of each session the part has taken in so far."""
+        self._file, self._store, self._revisions = file, store, revisions
+        self._behind: dict[str, None] = {}  # The sessions that are still to be taken in, the most urgent last.
+        self._unsaved = False
+        self.note_changes(store.catalog.entries)
+
+    @property
+    def bytes_behind(self) -> int:
+        """The size of the sessions that the part has not begun to take in."""
+        entries = self._store.catalog.entries
+        return sum(entries[session].length for session in self._behind if session not in self._revisions)
+
+    def note_changes(self, sessions: Iterable[str]) -> None:
+        if changed := set(filter(self._has_changed, sessions)):
+            self._behind = dict.fromkeys(sorted(changed.union(self._behind), key=self._urgency))
 
     def step(self) -> bool:
-        """Catch up for a moment, the most urgent session first, and return whether more is left."""
+        """Take in sessions for a moment, so that no hook has to wait long. Returns whether more is left."""
         deadline = time.monotonic() + _STEP_SECONDS
-        self._skip_current()
-        for session in heapq.nlargest(_STEP_SESSIONS, self.behind, key=self._urgency):
-            added = self._added_or_drop(session)
-            if entry := self._store.catalog.entries.get(session):
-                self._revisions[session] = entry.revision
-                self._add(session, self._store.events(session) if added is None else added, entry.revision)
-            self.behind.discard(session)
+        while self._behind:
+            session = next(reversed(self._behind))
+            self._take_in(session, self._revisions.get(session))
+            self._revisions[session] = self._store.catalog.entries[session].revision
+            del self._behind[session]
+            self._unsaved = True
             if time.monotonic() > deadline:
                 break
-        return bool(self.behind)
+        return bool(self._behind)
 
-    def drop_changed(self) -> None:
-        """Drop every session that was edited or removed. Later steps add back what remains of them."""
-        self._skip_current()
-        for session in self.behind & self._revisions.keys():
-            self._added_or_drop(session)
+    def save(self, source: str) -> None:
+        """Save what is only in memory, before the file is closed."""
+        if self._unsaved or not self._file.is_current(self.name, source):
+            is_behind = any(map(self._has_changed, self._store.catalog.entries))
+            self._file.save(self.name, self._saved_value(), "" if is_behind else source)
 
-    def close(self) -> None:
-        """Free what the cache holds. It must not be used again."""
-        self.behind.clear()
-
-    @abstractmethod
-    def _add(self, session: str, events: Sequence[Event], revision: str) -> None: ...
+    def _saved_value(self) -> object:
+        return self._revisions
 
     @abstractmethod
-    def _drop(self, session: str) -> None: ...
+    def _take_in(self, session: str, revision: str | None) -> None:
+        """Take in what the session has gained since `revision`; with None, the whole session."""
 
-    def _skip_current(self) -> None:
-        entries = self._store.catalog.entries
-        cached = self.behind & self._revisions.keys() & entries.keys()
-        self.behind -= {session for session in cached if self._revisions[session] == entries[session].revision}
+    def _has_changed(self, session: str) -> bool:
+        extent = self._store.catalog.entries.get(session)
+        return extent is not None and extent.revision != self._revisions.get(session)
 
     def _urgency(self, session: str) -> tuple[bool, int, str]:
-        """Rank a session: outdated ones and the notes come first, then the newest."""
-        entry = self._store.catalog.entries.get(session)
-        return session in self._revisions or session == NOTES, entry.end if entry else 0, session
-
-    def _added_or_drop(self, session: str) -> list[Event] | None:
-        """Return the events appended to a cached session. If it has changed otherwise, drop it and return None."""
-        if (revision := self._revisions.get(session)) is None:
-            return None
-        added = self._store.added(session, revision) if session in self._store.catalog.entries else None
-        if added is None:
-            self._drop(session)
-            del self._revisions[session]
-        return added
+        """Rank a session: the notes and the sessions that have grown come first, then the newest."""
+        return session in self._revisions or session == NOTES, self._store.catalog.entries[session].end, session

@@ -1,70 +1,66 @@
-"""Keeps the hand-off's memory up to date with the history, and saves each session's digest in the state folder."""
+"""The digests' part of the derived file, and the hand-off's memory that is made of them."""
 
 import heapq
 from collections.abc import Sequence
 from contextlib import suppress
 
-import msgspec
 from msgspec.structs import replace
 
-from recall_shim.shared import VERSION
 from recalld import clock
+from recalld.errors import RetryLater
 from recalld.events import NOTES, Event
 from recalld.handoff.digest import Digest
-from recalld.handoff.memory import DIGEST_VERSION, SESSIONS_READ, Memory
+from recalld.handoff.memory import SESSIONS_READ, Memory
 from recalld.storage.cache import Cache
-from recalld.storage.folder import CHUNK
+from recalld.storage.derived_file import DerivedFile
 from recalld.storage.history_store import HistoryStore
 
-_FILE = "digests"
-_VERSION = f"{VERSION} {DIGEST_VERSION}"
 _Saved = dict[str, tuple[str, Digest | None]]  # By session: its revision and digest.
 
 
 class MemoryCache(Cache):
-    """Owns a project's `Memory` and the file of its digests.
+    """Keeps a project's `Memory` up to date.
 
-    The file holds words of the history, so it is deleted whenever a session is edited or removed.
+    The digests stay in memory until the file is closed, so neither damage nor a full disk can stop a hand-off.
     """
 
-    def __init__(self, store: HistoryStore) -> None:
+    name = "digests"
+
+    def __init__(self, file: DerivedFile, store: HistoryStore) -> None:
         saved: _Saved = {}
-        with suppress(ValueError):
-            data = store.state.caches.read(_FILE, 1024 * CHUNK)
-            version, found = msgspec.msgpack.decode(data, type=tuple[str, msgspec.Raw])
-            saved = msgspec.msgpack.decode(found, type=_Saved) if version == _VERSION else {}
-        revisions = {session: entry.revision for session, entry in store.catalog.entries.items()}
-        current = {session: pair for session, pair in saved.items() if pair[0] == revisions.get(session)}
-        self._unsaved = not saved or len(current) < len(saved)
-        if self._unsaved and store.state.caches.stamp(_FILE):
-            store.state.caches.remove(_FILE)
-        self.memory = Memory(self._load, self._arrival, (digest for _, digest in current.values() if digest))
-        super().__init__(store, {session: revision for session, (revision, _) in current.items()})
+        with suppress(RetryLater):
+            saved = file.load(self.name, _Saved) or {}
+        self.memory = Memory(self._load, self._arrival, (digest for _, digest in saved.values() if digest))
+        super().__init__(file, store, {session: revision for session, (revision, _) in saved.items()})
 
     @property
     def ready(self) -> bool:
-        """After a step: whether the notes, the newest sessions and all changed ones are digested."""
+        """Whether the notes, the newest sessions and all that have grown are digested."""
         entries = self._store.catalog.entries
         newest = heapq.nlargest(SESSIONS_READ, entries, lambda name: entries[name].end)
-        return self.behind.isdisjoint([NOTES, *newest, *self._revisions])
+        return self._behind.keys().isdisjoint([NOTES, *newest, *self._revisions])
 
-    def save(self) -> None:
-        if self._unsaved and self._store.exists:
-            saved = {name: (revision, self.memory.digest(name)) for name, revision in self._revisions.items()}
-            state = self._store.state
-            state.make(state.caches).replace(_FILE, [msgspec.msgpack.encode((_VERSION, saved))], sync=False)
-            self._unsaved = False
+    def free(self) -> None:
+        """Let go of the memory. It refers back to this object, so it would otherwise wait for a full collection."""
+        del self.memory
 
-    def close(self) -> None:
-        super().close()
-        del self.memory  # It refers back to this object, so it would wait for a full collection.
+    def _saved_value(self) -> _Saved:
+        return {session: (revision, self.memory.digest(session)) for session, revision in self._revisions.items()}
+
+    def _take_in(self, session: str, revision: str | None) -> None:
+        events = self._store.added(session, revision) if revision else None
+        if events is None:
+            events = self._store.events(session)
+            if revision:
+                self.memory.drop(session)
+        self._revisions[session] = self._store.catalog.entries[session].revision  # `extend` may call `_load`.
+        self.memory.extend(session, self._dated(session, events))
 
     def _load(self, session: str) -> Sequence[Event]:
-        return (
-            self._dated(session, self._store.events(session, self._revisions[session]))
-            if session in self._revisions
-            else []
-        )
+        """Return the session's events as far as they have been taken in."""
+        if session not in self._revisions:
+            return []
+        return self._dated(session, self._store.events(session, self._revisions[session]))
 
     def _arrival(self, session: str) -> int:
         entry = self._store.catalog.entries.get(session)
@@ -79,12 +75,3 @@ class MemoryCache(Cache):
         before = [end for name, end in past.items() if self._arrival(name) < self._arrival(session)]
         taken = max(before) + 1 if before else min(past.values(), default=clock.now())
         return [replace(event, at=taken, redated=True) if event.at > future else event for event in events]
-
-    def _add(self, session: str, events: Sequence[Event], revision: str) -> None:
-        self.memory.extend(session, self._dated(session, events))
-        self._unsaved = True
-
-    def _drop(self, session: str) -> None:
-        self.memory.drop(session)
-        self._unsaved = True
-        self._store.state.caches.remove(_FILE)

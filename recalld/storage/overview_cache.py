@@ -1,39 +1,29 @@
-"""A project's sessions and episodes in one file, which can be read without opening the project.
+"""The overview's part of the derived file: the work of each session, for `sessions`, `standup` and `why`."""
 
-The file has the length of its head, then the head, which lists the sessions, then each session's episodes.
-"""
-
-import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import sqlite3
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from recall_shim.shared import VERSION, stamp
-from recalld.errors import DaemonError
-from recalld.events import NOTES, in_project
+from recalld.events import NOTES, Event, in_project
 from recalld.handoff.episodes import Episode, episodes_of
 from recalld.handoff.situation import Item
+from recalld.storage.cache import Cache
+from recalld.storage.derived_file import DerivedFile, ask_closed, saved_value
 from recalld.storage.history_store import HistoryStore
-from recalld.storage.journal import HISTORY
-from recalld.storage.state_dir import ProjectRecord, caches_of
+from recalld.storage.state_dir import ProjectRecord
 
-FILE = "overview"  # It holds words of the history, so it is deleted whenever any are taken out.
-
-_VERSION = f"{VERSION} 5"  # Raise the number with any change to what the file holds.
-_STEP_SECONDS = 0.01
-_LENGTH = 4  # Bytes.
 _RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Episode)
+_STEPS = "steps"  # The name under which the open steps are saved.
 
 
 class Summary(msgspec.Struct, frozen=True, array_like=True):
     """One session. Its request and outcome are those of its first clear episode."""
 
     session: str
-    revision: str
     client: str
     headless: bool
     start: int
@@ -44,8 +34,7 @@ class Summary(msgspec.Struct, frozen=True, array_like=True):
     commits: int
     files: int
     touched: str  # The paths that it edited and its commits' hashes, a line each.
-    size: int  # Of `packed`.
-    packed: bytes  # Its episodes, if the reader wanted them.
+    packed: bytes = b""  # Its episodes, if the reader wanted them.
 
     def episodes(self, holding: str = "") -> list[Episode]:
         """Return its episodes; with `holding`, only those in which that text occurs."""
@@ -55,85 +44,79 @@ class Summary(msgspec.Struct, frozen=True, array_like=True):
         return [_EPISODE.decode(raw) for raw in _RAW_LIST.decode(self.packed) if wanted in bytes(raw)]
 
 
-class Overview(msgspec.Struct, array_like=True):
-    version: str = _VERSION
-    state: str = ""  # Of the history from which it was made.
-    sessions: dict[str, Summary] = {}
-    steps: list[Item] | None = None  # The open steps of the latest work, once they have been asked for.
+class Overview(NamedTuple):
+    sessions: dict[str, Summary]
+    steps: list[Item] | None = None  # The open steps of the latest work, if the reader wanted them.
 
 
-Wanted = Callable[[Summary], bool]
+Wanted = Callable[[Summary], bool]  # Chooses the sessions whose episodes are read.
+
+_SUMMARY = msgspec.msgpack.Decoder(Summary)
 
 
-def read(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview:
-    """Return what was saved, however outdated, with the episodes of the wanted sessions. It is empty if none was."""
-    with suppress(OSError, DaemonError, ValueError), caches_of(home, record.root).reading(FILE) as file:
-        length, end = int.from_bytes(file.read(_LENGTH)), os.fstat(file.fileno()).st_size
-        saved = msgspec.msgpack.decode(file.read(min(length, end)), type=Overview)
-        position = _LENGTH + length
-        if saved.version == _VERSION and position + sum(each.size for each in saved.sessions.values()) == end:
-            for name, each in saved.sessions.items():
-                if wanted(each):
-                    saved.sessions[name] = replace(each, packed=os.pread(file.fileno(), each.size, position))
-                position += each.size
-            return saved
-    return Overview()
+class OverviewCache(Cache):
+    """Keeps the summary and the episodes of every session up to date."""
+
+    name = "overview"
+
+    def __init__(self, file: DerivedFile, store: HistoryStore) -> None:
+        super().__init__(file, store, file.load(self.name, dict[str, str]) or {})
+        self._steps: list[Item] = []
+        self._size_at_steps = -1  # The history only grows, so its size tells whether the steps are current.
+
+    def sessions(self, wanted: Wanted) -> dict[str, Summary]:
+        with self._file.reading() as db:
+            return _sessions(db, wanted)
+
+    @property
+    def steps(self) -> list[Item] | None:
+        """The open steps that were last given to `keep_steps`; None if the history has grown since."""
+        return self._steps if self._size_at_steps == self._store.catalog.size else None
+
+    def keep_steps(self, steps: list[Item]) -> None:
+        """Keep the open steps, so that `standup` need not open the project again."""
+        self._steps, self._size_at_steps = steps, self._store.catalog.size
+
+    def save(self, source: str) -> None:
+        super().save(source)
+        if self.steps is not None:
+            self._file.save(_STEPS, self.steps, source)
+
+    def _take_in(self, session: str, revision: str | None) -> None:
+        events = self._store.events(session) if session != NOTES else []
+        if episodes := episodes_of(events):
+            summary = _summary(session, events, episodes)
+            with self._file.writing() as db:
+                db.execute("REPLACE INTO overview VALUES (?, ?)", (session, msgspec.msgpack.encode(summary)))
+                db.execute("REPLACE INTO episodes VALUES (?, ?)", (session, msgspec.msgpack.encode(episodes)))
 
 
-def is_current(overview: Overview, record: ProjectRecord) -> bool:
-    return overview.state == _state(record)
+def read_closed(home: Path, record: ProjectRecord, wanted: Wanted, *, with_steps: bool) -> Overview | None:
+    """Read the overview without opening the project. None if the derived file is open or out of date."""
+
+    def read(db: sqlite3.Connection) -> Overview:
+        return Overview(_sessions(db, wanted), saved_value(db, _STEPS, list[Item]) if with_steps else None)
+
+    return ask_closed(home, record, [OverviewCache.name, _STEPS] if with_steps else [OverviewCache.name], read)
 
 
-def step(overview: Overview, store: HistoryStore) -> bool:
-    """Summarise for a moment the sessions that have changed, and return whether more are left."""
-    deadline = time.monotonic() + _STEP_SECONDS
-    for session in overview.sessions.keys() - store.catalog.entries.keys():
-        del overview.sessions[session]
-    for session, revision in _changed(overview, store):
-        if time.monotonic() > deadline:
-            return True
-        overview.sessions[session] = _summary(store, session, revision)
-    return False
+def _sessions(db: sqlite3.Connection, wanted: Wanted) -> dict[str, Summary]:
+    sessions = {}
+    for (row,) in db.execute("SELECT summary FROM overview").fetchall():
+        summary = _SUMMARY.decode(row)
+        if wanted(summary):
+            [(packed,)] = db.execute("SELECT packed FROM episodes WHERE session = ?", (summary.session,))
+            summary = replace(summary, packed=packed)
+        sessions[summary.session] = summary
+    return sessions
 
 
-def save(overview: Overview, store: HistoryStore, steps: list[Item] | None) -> None:
-    """Complete the overview and save it, in the job whose `step` left nothing. A failure only costs time later."""
-    overview.state, overview.steps = _state(store.state.record, store), steps
-    bare = {name: replace(each, packed=b"") for name, each in overview.sessions.items()}
-    head = msgspec.msgpack.encode(replace(overview, sessions=bare))
-    chunks = [len(head).to_bytes(_LENGTH), head, *(each.packed for each in overview.sessions.values())]
-    with suppress(OSError):
-        if store.exists:
-            store.state.make(store.state.caches).replace(FILE, chunks, sync=False)
-
-
-def _state(record: ProjectRecord, store: HistoryStore | None = None) -> str:
-    """Return a value that changes whenever the overview must.
-
-    With `store`, the state in which it last saw the file, which an editor may have changed since.
-    """
-    return f"{store.file.stamp if store else stamp(f'{record.directory}/{HISTORY}')} {record.unadopted}"
-
-
-def _changed(overview: Overview, store: HistoryStore) -> Iterator[tuple[str, str]]:
-    for session, extent in store.catalog.entries.items():
-        known = overview.sessions.get(session)
-        if session != NOTES and not (known and known.revision == extent.revision):
-            yield session, extent.revision
-
-
-def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
-    events = store.events(session)
-    episodes = episodes_of(events)
-    packed = msgspec.msgpack.encode(episodes)
-    if not episodes:
-        return Summary(session, revision, "", True, 0, 0, "", "", "", 0, 0, "", len(packed), packed)
+def _summary(session: str, events: Sequence[Event], episodes: list[Episode]) -> Summary:
     paths = {path for episode in episodes for path in episode.edits}
     commits = [commit.sha for episode in episodes for commit in episode.commits]
     main = next((episode for episode in episodes if episode.is_clear), episodes[0])
     return Summary(
         session,
-        revision,
         events[0].client,
         headless=all(event.headless or event.kind == "message" for event in events if event.opens_turn),
         start=episodes[0].start,
@@ -144,6 +127,4 @@ def _summary(store: HistoryStore, session: str, revision: str) -> Summary:
         commits=len(commits),
         files=sum(map(in_project, paths)),
         touched="\n".join([*paths, *commits]),
-        size=len(packed),
-        packed=packed,
     )

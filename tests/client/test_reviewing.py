@@ -118,12 +118,13 @@ def test_what_is_forgotten_or_edited_out_leaves_the_overview(local):
     assert "Ouagadougou" in project.client.sessions(all=True)[0]["request"]
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], lambda data: b"\xff" * 9 + data[9:]])
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:20_000], lambda data: b"\xff" * 9 + data[9:]])
 def test_a_damaged_overview_is_made_again(local, damage):
     project = local.project()
     change(project, "2026-03-02T09:00", "Move the invoices to the archive table")
     before = project.client.why("archive.py"), project.client.standup(0)
-    [path] = local.state.glob("projects/*/caches/overview")
+    local.stop()
+    [path] = local.state.glob("projects/*/caches/derived.db")
     path.write_bytes(damage(path.read_bytes()))
     assert (project.client.why("archive.py"), project.client.standup(0)) == before
 

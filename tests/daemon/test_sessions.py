@@ -240,7 +240,7 @@ def test_with_no_caches_a_start_is_answered_from_the_newest_sessions_and_save_wa
     local.stop()
     shutil.rmtree(next(local.state.glob("projects/*/caches")))
     shutil.rmtree(local.state / "handoffs")
-    monkeypatch.setattr(cache, "_STEP_SESSIONS", 1)
+    monkeypatch.setattr(cache, "_STEP_SECONDS", 0)
     monkeypatch.setattr(ProjectHandle, "wake", lambda *_, **__: None)  # No background job.
     given = project.handoff()
     assert "part 20" in given

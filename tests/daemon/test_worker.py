@@ -19,7 +19,7 @@ from recalld.project import backlog
 from recalld.project.config import Settings
 from recalld.project.project import Project
 from recalld.project.worker import Priority, ProjectWorker
-from recalld.storage import index_cache, journal
+from recalld.storage import journal
 from recalld.storage.state_dir import ProjectRecord
 from tests.support.sandbox import eventually
 
@@ -201,10 +201,9 @@ def test_the_latest_projects_keep_their_caches_however_often_the_others_are_look
 
 
 @pytest.mark.process
-def test_a_large_session_and_its_index_go_through_child_processes(local, monkeypatch):
+def test_a_large_session_goes_through_a_child_process(local, monkeypatch):
     children = []
     monkeypatch.setattr(backlog, "WORTH_A_CHILD", 1)
-    monkeypatch.setattr(index_cache, "_LEAST_FOR_CHILD", 1)
     monkeypatch.setattr("recalld.project.handle.in_child", lambda f, *a: children.append(f.__name__) or in_child(f, *a))
     project = local.project()
     session = project.work(GOAL, session=project.session().raw(b"{broken\n"))
@@ -212,4 +211,4 @@ def test_a_large_session_and_its_index_go_through_child_processes(local, monkeyp
     assert GOAL in project.client.search("csv")[0]["text"]
     project.work("Speed up the invoice query", session=session)
     assert parse(project.history) == session.events()
-    assert children == ["read_ahead", "build_index"]
+    assert children == ["read_ahead"]

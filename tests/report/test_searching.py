@@ -1,7 +1,5 @@
 """The page's search, against that of `recall search`."""
 
-from contextlib import closing
-
 import pytest
 
 from benchmarks.invented import Inventor
@@ -29,20 +27,20 @@ def test_the_page_makes_the_same_terms(page):
     assert page.run("arguments[0].map((text) => window.terms(text))", texts) == list(map(terms, texts))
 
 
-def test_the_page_finds_what_the_command_finds(page, tmp_path, monkeypatch):
+def test_the_page_finds_what_the_command_finds(page, monkeypatch):
     monkeypatch.setattr(search_data, "_TERMS", 3000)  # Several segments.
     inventor = Inventor(2)
     sessions = [[event for _ in range(6) for event in inventor.turn(name)] for name in map(str, range(12))]
     page.open(sessions)
-    with closing(Index(tmp_path / "index")) as index:
-        for events in sessions:
-            index.add(events[0].session, events, "")
-        for events in sessions:
-            query = " ".join(events[-1].text.split()[2:7])
-            page.search(query)
-            (best,) = index.search(Query(query, limit=1))
-            first = page.find(".hit")
-            assert f"{first.get_attribute('data-session')}.{first.get_attribute('data-at')}" == best.id
+    index = Index.in_memory()
+    for events in sessions:
+        index.add(events[0].session, events)
+    for events in sessions:
+        query = " ".join(events[-1].text.split()[2:7])
+        page.search(query)
+        (best,) = index.search(Query(query, limit=1))
+        first = page.find(".hit")
+        assert f"{first.get_attribute('data-session')}.{first.get_attribute('data-at')}" == best.id
 
 
 def test_words_endings_phrases_and_punctuation(page):

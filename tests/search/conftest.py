@@ -7,10 +7,8 @@ START = 1_767_268_800_000  # 2026-01-01 12:00 UTC
 
 
 @pytest.fixture
-def index(tmp_path):
-    index = Index(tmp_path / "index")
-    yield index
-    index.close()
+def index():
+    return Index.in_memory()
 
 
 @pytest.fixture
@@ -65,5 +63,5 @@ def shop(index, session):
             day=70,
         ),
     ]:
-        index.add(events[0].session, events, "mark")
+        index.add(events[0].session, events)
     return index

@@ -21,7 +21,7 @@ def rounding(shop, session):
 
     def add(*steps, opening=("prompt", "Rework the invoice rounding engine"), **fields):
         events = [replace(event, **fields) for event in session("round", opening, *steps)]
-        shop.add("round", events, "")
+        shop.add("round", events)
         return brought(shop, ROUNDING)
 
     return add
@@ -87,8 +87,8 @@ def test_a_request_is_shown_up_to_its_first_heading_or_code(rounding, markup):
 def test_the_session_that_was_asked_goes_before_one_that_mentions_the_subject(shop, session):
     asked = ("prompt", "Rework the invoice rounding engine"), ("reply", "Totals use bankers' arithmetic.")
     aside = ("prompt", "Tidy imports"), ("reply", "Sorted imports, also in the invoice rounding engine.")
-    shop.add("asked", session("asked", *asked), "")
-    shop.add("aside", session("aside", *aside, day=1), "")
+    shop.add("asked", session("asked", *asked))
+    shop.add("aside", session("aside", *aside, day=1))
     assert "bankers" in brought(shop, ROUNDING, budget=150)
 
 
@@ -128,7 +128,7 @@ def test_messages_and_pastes_are_found_but_are_not_the_users_words(rounding, sho
 @pytest.mark.parametrize("program", ["recall", "/opt/bin/recall", "cd shop && recall"])
 def test_recalls_own_lookups_are_no_memory(shop, session, program):
     steps = ("prompt", "hi"), ("run", f'{program} search "invoice rounding engine"'), ("reply", "Found no such work")
-    shop.add("look", session("look", *steps), "")
+    shop.add("look", session("look", *steps))
     assert brought(shop, ROUNDING) == ""
     assert shop.search(Query("invoice")) == []
 
@@ -169,7 +169,7 @@ def test_a_huge_prompt_counts_by_its_start(shop):
     ],
 )
 def test_other_languages(shop, session, asked, told, returning):
-    shop.add("other", session("other", ("prompt", asked), ("reply", told)), "")
+    shop.add("other", session("other", ("prompt", asked), ("reply", told)))
     assert told in brought(shop, returning)
 
 
@@ -179,6 +179,6 @@ def test_much_to_tell_fills_the_budget_and_no_more(shop, session):
     for _ in range(20):
         told = ("- " + " ".join(f"слово{rng.randrange(9999)}" for _ in range(6)) for _ in range(12))
         steps += [("reply", "\n".join(told)), ("prompt", "go on")]
-    shop.add("long", session("long", *steps), "")
+    shop.add("long", session("long", *steps))
     assert BUDGET - 600 < len(brought(shop, ROUNDING).encode()) <= BUDGET
     assert all(len(brought(shop, ROUNDING, budget=budget).encode()) <= budget for budget in range(0, 3000, 170))
