@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from recall_client.connection import Progress, request
@@ -55,9 +56,21 @@ class Client:
         """The hand-off; with `branch` or `session`, as it would be if that work were the latest."""
         return self._call("show", branch=branch, session=session)
 
-    def log(self, id: str = "", *, session: str = "", since: float = 0, until: float = 0, last: int = 0) -> results.Log:
-        """The turn around a search result's `id`, or whole sessions. The start of a session id is enough."""
-        return self._call("log", id=id, session=session, since=since, until=until, last=last)
+    def log(
+        self,
+        id: str = "",
+        *,
+        session: str = "",
+        since: float = 0,
+        until: float = 0,
+        last: int = 0,
+        previous: bool = False,
+    ) -> results.Log:
+        """The turn around a search result's `id`, or whole sessions. The start of a session id is enough.
+
+        `previous` chooses the latest session other than the one that is at work now.
+        """
+        return self._call("log", id=id, session=session, since=since, until=until, last=last, previous=previous)
 
     def import_(
         self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None, *, force: bool = False
@@ -178,6 +191,14 @@ class Client:
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
         return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)
+
+
+def path_and_line(typed: str) -> tuple[str, int]:
+    """Split "PATH:LINE", as a compiler or grep prints it, into the arguments of `Client.why`. No line gives 0."""
+    path = os.path.expanduser(typed)
+    if (place := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", path)) and not os.path.lexists(path):
+        return place[1], int(place[2])
+    return path, 0
 
 
 def _homes() -> dict[str, str]:

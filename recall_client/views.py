@@ -73,7 +73,8 @@ def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
     return asked + commits + steps
 
 
-def why(result: results.Why, width: int) -> str:
+def why(result: results.Why, width: int, *, more: str = "--limit N shows more", log: str = "`recall log ID`") -> str:
+    """Lay out a file's reasons. `more` and `log` tell the reader how to see older requests, and a whole turn."""
     path, commit = one_line(result["path"]), result["commit"]
     if not result["line"]:
         blocks = [f"{path}: {count(len(result['work']) + result['omitted'], 'request')}"] if result["work"] else []
@@ -85,14 +86,14 @@ def why(result: results.Why, width: int) -> str:
     if not result["work"]:
         return "\n\n".join([*blocks, f"No recorded session edited {'it then' if result['line'] else path}."])
     if result["omitted"]:
-        blocks[0] += f"\n({count(result['omitted'], 'older request')} left out; --limit N shows more.)"
+        blocks[0] += f"\n({count(result['omitted'], 'older request')} left out; {more}.)"
     for each in result["work"]:
         lines = [fitted("  ".join([each["id"], dates.local(each["date"]), each["agent"], each["branch"]]), width)]
         lines += _paragraph("  Asked:   ", each["request"] or _UNTYPED, width)
         lines += _paragraph("  Outcome: ", each["outcome"], width)
         lines += [fitted(f"  Commit:  {one['subject']}", width) for one in each["commits"][:2]]
         blocks.append("\n".join(lines))
-    return "\n\n".join([*blocks, "`recall log ID` opens a request's turn."])
+    return "\n\n".join([*blocks, f"{log} opens a request's turn."])
 
 
 def fitted(text: str, width: int) -> str:

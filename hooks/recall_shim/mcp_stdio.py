@@ -14,6 +14,9 @@ from recall_shim import VERSION
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _TYPES = {"string": str, "integer": int}
+_CLIENTS_OWN = (
+    "wait_for_previous",
+)  # Gemini CLI adds this argument to every tool, to schedule calls, and passes it on.
 _PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD, _INVALID_PARAMS = -32700, -32600, -32601, -32602
 
 
@@ -26,22 +29,27 @@ class Tool(NamedTuple):
     description: str
     parameters: dict[str, dict[str, Any]]  # The JSON Schema of each, with a string or integer type.
     run: Callable[..., str]
-    read_only: bool
+    read_only: bool = False
     required: tuple[str, ...] = ()
+    always_loaded: bool = False  # Claude Code otherwise hides a tool until the model looks for it.
 
     def definition(self) -> dict[str, Any]:
         schema: dict[str, Any] = {"type": "object", "properties": self.parameters}
         if self.required:
             schema["required"] = self.required
-        hints = {"readOnlyHint": self.read_only}
-        return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
+        # `destructiveHint` is left out: if it were false too, Codex would no longer ask before a write.
+        hints = {"readOnlyHint": self.read_only, "openWorldHint": False}
+        definition = {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
+        if self.always_loaded:
+            definition["_meta"] = {"anthropic/alwaysLoad": True}
+        return definition
 
     def call(self, arguments: dict[str, Any]) -> str:
         """Check the arguments against the schema, then run. Raises ToolError."""
-        given = {name: value for name, value in arguments.items() if value is not None}
+        given = {name: value for name, value in arguments.items() if value is not None and name not in _CLIENTS_OWN}
         for name in (*self.required, *given):
             if name not in self.parameters:
-                raise ToolError(f"{self.name} takes no {name!r}, only: {', '.join(self.parameters) or 'nothing'}")
+                raise ToolError(f"{self.name} takes no {name[:80]!r}, only: {', '.join(self.parameters) or 'nothing'}")
             kind = self.parameters[name]["type"]
             if type(given.get(name)) is not _TYPES[kind]:
                 raise ToolError(f"{self.name} needs {name!r} as a JSON {kind}")
@@ -56,19 +64,24 @@ class Server(NamedTuple):
         """Answer one message a line, until the input ends."""
         for line in sys.stdin.buffer:
             if line.strip() and (reply := self.reply(line)):
-                print(json.dumps({"jsonrpc": "2.0", **reply}), flush=True)
+                print(json.dumps(reply), flush=True)
 
-    def reply(self, line: bytes) -> dict[str, Any] | None:
-        """Return the reply to a request, or None for a notification or a response."""
+    def reply(self, line: bytes) -> dict[str, Any] | list[dict[str, Any]] | None:
+        """Return the reply to a request or to a batch of them, or None if nothing in the line asks for one."""
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
-            return {"id": None, **_error(_PARSE_ERROR, "not JSON")}
+            return _response(None, _error(_PARSE_ERROR, "not JSON"))
+        if isinstance(message, list) and message:  # Revision 2025-03-26 requires batches.
+            return [reply for reply in map(self._reply_to, message) if reply] or None
+        return self._reply_to(message)
+
+    def _reply_to(self, message: object) -> dict[str, Any] | None:
         if not isinstance(message, dict):
-            return {"id": None, **_error(_INVALID_REQUEST, "a request is one JSON object")}
+            return _response(None, _error(_INVALID_REQUEST, "a request is a JSON object"))
         if "id" not in message or "method" not in message:
             return None
-        return {"id": message["id"], **self._outcome(message["method"], message.get("params") or {})}
+        return _response(message["id"], self._outcome(message["method"], message.get("params") or {}))
 
     def _outcome(self, method: object, params: object) -> dict[str, Any]:
         if not isinstance(params, dict):
@@ -98,6 +111,10 @@ class Server(NamedTuple):
         except ToolError as error:
             text, failed = str(error), True
         return {"result": {"content": [{"type": "text", "text": text}], "isError": failed}}
+
+
+def _response(id: object, outcome: dict[str, Any]) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": id, **outcome}
 
 
 def _error(code: int, message: str) -> dict[str, Any]:

@@ -3,16 +3,10 @@
 from contextlib import suppress
 
 from recall_client import results
+from recalld.clients.adapter import SessionRef
 from recalld.commands import session_ids
 from recalld.commands.call import Call
-from recalld.commands.request import (
-    Count,
-    ForProject,
-    Name,
-    Seconds,
-    milliseconds,
-    operation,
-)
+from recalld.commands.request import Count, ForProject, Name, Seconds, milliseconds, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import readable
@@ -30,11 +24,15 @@ class Log(ForProject):
     since: Seconds = 0
     until: Seconds = 0
     last: Count = 0
+    previous: bool = False
 
     async def run(self, call: Call) -> results.Log:
         since, until = milliseconds(self.since), milliseconds(self.until)
         if self.id:
             return await call.run(lambda project: _turn(project.store, self.id))
+        if self.previous:
+            running = [each.ref for each in call.project.sessions if not each.ref.ended]
+            return await call.run(lambda project: _previous(project.store, running))
         return await call.run(lambda project: _sessions(project.store, self.session, since, until, self.last))
 
 
@@ -52,6 +50,21 @@ def _turn(store: HistoryStore, id: str) -> results.Log:
         if start:
             raise DaemonError(f"nothing has the id {id!r}; `recall search` gives ids", "not_found")
     return _sessions(store, id, 0, 0, 0)
+
+
+def _previous(store: HistoryStore, running: list[SessionRef]) -> results.Log:
+    """Return the latest session but the current one.
+
+    No agent tells a tool which session calls it. That session has just been given a prompt, so it is taken to be the
+    running one that was active last. It may have nothing in the history yet.
+    """
+    ends = {name: entry.end for name, entry in store.catalog.entries.items() if name != NOTES}
+    if running:
+        current = max(running, key=lambda ref: ends.get(ref.session, ref.since))
+        ends.pop(current.session, None)
+    if not ends:
+        return results.Log(text="", sessions=0, omitted=0)
+    return _sessions(store, max(ends, key=lambda name: ends[name]), 0, 0, 0)
 
 
 def _sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> results.Log:

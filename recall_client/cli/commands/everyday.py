@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 
 from recall_client import formats
-from recall_client.api import Client
+from recall_client.api import Client, path_and_line
 from recall_client.cli import terminal
 from recall_client.cli.declaration import (
     JSON,
@@ -168,10 +167,7 @@ def why(client: Client, options: Options) -> None:
     from recall_client import views
 
     require(options, given(options, "path"), "give a path")
-    path, line = os.path.expanduser(options.path), 0
-    if (place := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", path)) and not os.path.lexists(path):
-        path, line = place[1], int(place[2])
-    result = client.why(path, line, limit=options.limit)
+    result = client.why(*path_and_line(options.path), limit=options.limit)
     terminal.answer(options, result, views.why(result, terminal.width()), wrap=False)
 
 
