@@ -1,6 +1,6 @@
 """Remembers when private, paused and capture-off turns took place, so that what git got from them can be withheld.
 
-The file is `off/keys/times` in Recall's home. It has a line for each turn, with a folder and two times, and no text.
+The file is in `off/keys/` in Recall's home. It has a line for each turn, with a folder and two times, and no text.
 """
 
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from recall_shim import name_for
 from recall_shim.off import append
 from recall_shim.shared import Stamp, stamp
 
@@ -25,7 +26,7 @@ class HiddenTimes:
     """Reads and adds to the file, which all projects share."""
 
     def __init__(self, home: Path) -> None:
-        self._path = home / "off/keys/times"
+        self._path = home / "off/keys" / f"{name_for('hidden')}.times"  # A name that `uninstall` knows as ours.
         self._seen: Stamp = ()
         self._times: set[HiddenTime] = set()
 
