@@ -73,18 +73,43 @@ class Client:
         return self._call("log", id=id, session=session, since=since, until=until, last=last, previous=previous)
 
     def import_(
-        self, transcripts: Sequence[StrPath] = (), progress: Progress | None = None, *, force: bool = False
+        self,
+        transcripts: Sequence[StrPath] = (),
+        progress: Progress | None = None,
+        *,
+        force: bool = False,
+        undelete: bool = False,
+        yes: bool = False,
     ) -> results.Imported:
         """Take in these transcripts or exports, or else the project's past sessions.
 
         `progress` gets bytes done and in all. With `force`, an export is merged even if it seems another project's.
+        With `undelete`, what was deleted from history.md comes back. Only with `yes` does an export's `forget --all`
+        erase anything here.
         """
         paths = [os.path.abspath(path) for path in transcripts]
-        return self._call("import", progress, transcripts=paths, force=force, homes=_homes())
+        choices = {"force": force, "undelete": undelete, "yes": yes}
+        return self._call("import", progress, transcripts=paths, homes=_homes(), **choices)
+
+    def import_folder(
+        self,
+        folder: StrPath,
+        progress: Progress | None = None,
+        *,
+        force: bool = False,
+        undelete: bool = False,
+        yes: bool = False,
+    ) -> results.MergedAll:
+        """Merge each export in the folder into its own project. The options are those of `import_`."""
+        return self._call("import", progress, folder=os.path.abspath(folder), force=force, undelete=undelete, yes=yes)
 
     def export(self, output: StrPath) -> results.Exported:
         """Write the project's memory to a file that `import_` merges on another machine."""
-        return self._call("export", output=os.path.abspath(output))
+        return self._call("export", output=os.path.abspath(output), homes=_homes())
+
+    def export_all(self, folder: StrPath, progress: Progress | None = None) -> results.ExportedAll:
+        """Write every project's memory to a folder, for `import_folder` on another machine."""
+        return self._call("export", progress, output=os.path.abspath(folder), all=True, homes=_homes())
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""

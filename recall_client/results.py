@@ -52,6 +52,13 @@ class Exported(TypedDict):
     sessions: int
     bytes: int
     unadopted: bool  # What came from elsewhere was left out.
+    restorable: bool  # The history has lost turns. The export holds them too.
+
+
+class ExportedAll(TypedDict):
+    projects: dict[str, Exported]  # By root, as are the next two.
+    skipped: dict[str, str]  # Why a project was left out: its folder is gone, or it has no memory.
+    failed: dict[str, str]
 
 
 class Merged(TypedDict):
@@ -60,6 +67,16 @@ class Merged(TypedDict):
     events: int
     notes: int  # New notes and corrections.
     forgotten: int  # Texts and sessions that only the export knew to be forgotten.
+    erased_events: dict[str, int]  # By session: the items that went with a forgotten session.
+    erased_texts: dict[str, int]  # By session: the places from which a forgotten text was erased.
+    unconfirmed: list[str]  # The sessions that the export's `forget --all` would erase. They are kept without `yes`.
+    deleted: int  # Items that were left out because they had been deleted from history.md. See `undelete`.
+
+
+class MergedAll(TypedDict):
+    projects: dict[str, list[Merged]]  # By root.
+    skipped: dict[str, str]  # By file, as is the next: the project that is not on this machine.
+    failed: dict[str, str]
 
 
 class Imported(TypedDict):
@@ -69,6 +86,7 @@ class Imported(TypedDict):
     skipped: dict[str, int]
     errors: list[str]  # One per transcript that could not be read.
     restorable: bool
+    deleted: NotRequired[int]  # As in `Merged`.
     merged: NotRequired[list[Merged]]  # One per export. The other fields count only transcripts.
 
 

@@ -1,77 +1,119 @@
-"""`recall export FILE` and `recall import FILE`: carry a project's memory to another machine."""
+"""`recall export`: writes a project's memory to one file, or every project's to a folder."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated
 
 import msgspec
+from anyio import to_thread
 
-from recall_client.results import Exported, Merged
+from recall_client.results import Exported, ExportedAll
 from recalld.commands.call import Call
 from recalld.commands.paths import check_writable
-from recalld.commands.request import (
-    FilePath,
-    ForProject,
-    operation,
-)
-from recalld.errors import DaemonError
+from recalld.commands.request import FilePath, FromStores, Progress, Projects, operation
+from recalld.errors import DaemonError, explain
 from recalld.events import NOTES
+from recalld.intake import pausing
 from recalld.intake.off import OffRecords
+from recalld.project import past
+from recalld.project.locate import main_checkout
 from recalld.project.project import Project
-from recalld.storage import export_file, exporting, git, merging
+from recalld.storage import export_file
+from recalld.storage.export_file import Manifest
+from recalld.storage.exporting import Contents
 from recalld.storage.folder import CHUNK, Folder
+from recalld.storage.identity import Identity
+from recalld.storage.merging import Merge
 
 
 @operation
-class Export(ForProject):
+class Export(FromStores, kw_only=True):
     output: Annotated[FilePath, msgspec.Meta(min_length=1)]
+    all: bool = False  # Export every project. `output` is then a folder.
+
+    async def perform(self, projects: Projects, progress: Progress) -> object:
+        if not self.all:
+            return await super().perform(projects, progress)
+        folder = Path(self.project, self.output)
+        await to_thread.run_sync(_make_folder, folder, abandon_on_cancel=True)
+        result = ExportedAll(projects={}, skipped={}, failed={})
+        roots = sorted(
+            root for root, handle in projects.handles.items() if root in projects or handle.snapshot.restorable
+        )
+        for done, root in enumerate(roots, start=1):
+            one = msgspec.structs.replace(self, output=str(folder / _file_name(root)))
+            try:
+                checkout = await to_thread.run_sync(main_checkout, root, abandon_on_cancel=True)
+                call = Call(projects.get(root), checkout, progress)
+                await call.project.catch_up()
+                result["projects"][str(root)] = await one.run(call)
+            except DaemonError as error:
+                result["skipped" if error.code in ("missing", "not_found") else "failed"][str(root)] = str(error)
+            progress(done, len(roots))
+        return result
 
     async def run(self, call: Call) -> Exported:
         await call.handoff()  # Records the edits of context.md, so that they go along.
-        return await call.run(partial(_export, Path(self.project, self.output)))
+        return await call.run(partial(_export, Path(self.project, self.output), self.stores()))
 
 
-def _export(path: Path, project: Project) -> Exported:
+def _file_name(root: Path) -> str:
+    """Name an export after the project's folder and its whole path, since two folders may have the same name."""
+    return f"{root.name[:50]}-{sha256(bytes(root)).hexdigest()[:8]}.recall"
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    except FileExistsError:
+        raise DaemonError(f"{folder} is a file; with --all, name a folder", "bad_request") from None
+    except OSError as error:
+        raise explain(error) from None
+
+
+def _export(path: Path, homes: Mapping[str, Path], project: Project) -> Exported:
     store, state = project.store, project.state
-    if not store.exists:
+    if not (store.exists or state.restorable):
         raise DaemonError("there is nothing to export: this project has no memory yet", "not_found")
     check_writable(path, store.dirs)
-    if os.path.lexists(path) and not export_file.is_export(path):
-        raise DaemonError(f"{path} exists and is not an export; name another file", "bad_request")
-    off = OffRecords(project.home).all_hidden()
+    contents = Contents(store)
+    if os.path.lexists(path):
+        _check_replaceable(path, contents, project)
+    kept_out = OffRecords(project.home).all_hidden()
+    if pauses := list(store.ledger.pauses.values()):
+        kept_out += pausing.keys_said_in(pauses, past.sessions_of(project.root, project.config, homes))
+    manifest = Manifest.of(Identity.of(project.main), state.record.ids, contents.sessions, project.config.redact)
     with TemporaryFile(dir=state.make(state.caches).path) as draft:
-        sessions = exporting.export(store, draft, git.identity(project.main), off, redacted=project.config.redact)
-        _remember(project, path)
+        export_file.write(draft, manifest, contents.lines(), kept_out, map(contents.text, contents.sessions))
+        state.remember_export(path)
         size = draft.tell()
         draft.seek(0)
         Folder(path.parent).replace(path.name, iter(partial(draft.read, CHUNK), b""))
-    return Exported(path=str(path), sessions=len({*sessions} - {NOTES}), bytes=size, unadopted=state.record.unadopted)
-
-
-def merge_export(path: Path, force: bool, project: Project) -> Merged:
-    if project.settings.hold:  # Whether to redact is not known.
-        raise DaemonError(project.settings.hold, "paused")
-    with export_file.opened(path) as export:
-        if not (force or merging.same_project(project.store, export, git.identity(project.main))):
-            raise DaemonError(
-                f"{path} is the memory of another project, {export.manifest.name[:100]!r}; import it there, "
-                f"or add --force if {project.root} is the same project",
-                "bad_export",
-            )
-        merge = merging.Merge(project.store, export, redacting=project.config.redact)
-        _remember(project, path)
-        OffRecords(project.home).hide_keys([export.off[at : at + 8] for at in range(0, len(export.off) - 7, 8)])
-        merge.run(project.purge_caches)
-    notes = merge.added.pop(NOTES, 0)
-    return Merged(
-        path=str(path), sessions=len(+merge.added), events=merge.added.total(), notes=notes, forgotten=merge.forgotten
+    return Exported(
+        path=str(path),
+        sessions=len({*contents.sessions} - {NOTES}),
+        bytes=size,
+        unadopted=state.record.unadopted,
+        restorable=state.restorable,
     )
 
 
-def _remember(project: Project, path: Path) -> None:
-    """Record an export, so that `forget` can name it."""
-    record = project.state.record
-    record.exports = sorted({*filter(os.path.exists, record.exports), str(path)})
-    project.state.save()
+def _check_replaceable(path: Path, contents: Contents, project: Project) -> None:
+    """Raise DaemonError unless the file is an export that holds no turn which would be lost with it."""
+    if not export_file.is_export(path):
+        raise DaemonError(f"{path} exists and is not an export; name another file", "bad_request")
+    lacking = 0
+    with suppress(export_file.Damaged), export_file.opened(path) as earlier:
+        merge = Merge(project.store, project.purge_caches)
+        lacking = merge.count_lacking(earlier, contents.text, redacting=project.config.redact)
+    if lacking:
+        raise DaemonError(
+            f"{path} holds turns that this project's memory lacks, so it was not replaced; "
+            "merge them with `recall import` first, or name another file",
+            "bad_request",
+        )

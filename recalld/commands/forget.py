@@ -106,7 +106,7 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
     else:
         names = list(dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.seals]))
         names = session_ids.resolve(names, session) if session else names
-        lines = [_forget_session(files, name, store.ledger.ends.get(name, 0)) for name in names]
+        lines = [_forget_session(files, name, store.ledger.ends.get(name, 0), single=not everything) for name in names]
         found, erasure = _find_sessions(files, names), Erasure(lines)
     sessions = list(filter(None, found.sessions))
     copies = _out_of_reach(store, text, sessions)
@@ -155,14 +155,14 @@ def _find_sessions(files: list[HistoryFile], sessions: list[str]) -> _Findings:
     return found
 
 
-def _forget_session(files: list[HistoryFile], session: str, end: int) -> ForgetSession:
+def _forget_session(files: list[HistoryFile], session: str, end: int, *, single: bool) -> ForgetSession:
     """Cover all that the session has had so far, and nothing that it may gain.
 
     Notes are named one by one, because another machine may have earlier ones that were never seen here.
     """
     times, now = {entry.at for file in files for entry in file.entries(session)}, clock.now()
     until = 0 if session == NOTES else min(max([end, *times]) or now, now)
-    return ForgetSession(session, until, frozenset(at for at in times if at > until))
+    return ForgetSession(session, until, frozenset(at for at in times if at > until), single)
 
 
 def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[str]:

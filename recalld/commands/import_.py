@@ -1,45 +1,52 @@
 """`recall import`: merges exports and takes in past sessions, for one project or for all."""
 
-from functools import partial
 from pathlib import Path
 
 from anyio import to_thread
 
 from recall_client.results import Imported
 from recalld.commands.call import Call
-from recalld.commands.export import merge_export
 from recalld.commands.import_all import import_all
+from recalld.commands.import_exports import MergeOptions, merge_export, merge_folder
 from recalld.commands.import_sessions import import_sessions
 from recalld.commands.request import FilePath, FromStores, Progress, Projects, operation
 from recalld.errors import DaemonError
-from recalld.storage import export_file
+from recalld.storage.export_file import is_meant_as_export
 
 
 @operation
 class Import(FromStores):
     transcripts: tuple[FilePath, ...] = ()  # Or exports.
+    folder: FilePath = ""  # Of exports, each to be merged into its own project.
     force: bool = False  # Merge an export even if it seems to be another project's.
+    yes: bool = False  # Apply a `forget --all` that an export carries.
+    undelete: bool = False  # Bring back what the user deleted from history.md.
     all: bool = False
 
     async def perform(self, projects: Projects, progress: Progress) -> object:
-        if not self.all:
-            return await super().perform(projects, progress)
-        if self.transcripts:
-            raise DaemonError("give `transcripts` or `all`, not both", "bad_request")
-        return await import_all(projects.get, projects, projects.home, self.stores(), progress)
+        if len([given for given in (self.transcripts, self.folder, self.all) if given]) > 1:
+            raise DaemonError("give only one of `transcripts`, `folder` and `all`", "bad_request")
+        if self.all:
+            return await import_all(projects.get, projects, projects.home, self.stores(), progress)
+        if self.folder:
+            directory = Path(self.project)
+            return await merge_folder(projects, directory / self.folder, directory, self._options(), progress)
+        return await super().perform(projects, progress)
 
     async def run(self, call: Call) -> Imported:
         """Merge the exports among the files, then import the rest as transcripts."""
         paths = [Path(self.project, path) for path in self.transcripts]
-        exports = await to_thread.run_sync(list, filter(export_file.is_meant_as_export, paths), abandon_on_cancel=True)
-        if not exports:
-            return await import_sessions(call, paths, self.stores())
-        await call.handoff()  # Records the edits of context.md, before forgetting deletes it.
-        merged = [await call.change(partial(merge_export, path, self.force)) for path in exports]
-        if transcripts := [path for path in paths if path not in exports]:
-            result = await import_sessions(call, transcripts, self.stores())
+        exports = await to_thread.run_sync(list, filter(is_meant_as_export, paths), abandon_on_cancel=True)
+        merged = [await merge_export(call, path, self._options()) for path in exports]
+        transcripts = [path for path in paths if path not in exports]
+        if transcripts or not exports:
+            result = await import_sessions(call, transcripts, self.stores(), undelete=self.undelete)
         else:
             restorable = call.project.snapshot.restorable
             result = Imported(transcripts=0, sessions=0, events=0, skipped={}, errors=[], restorable=restorable)
-        result["merged"] = merged
+        if merged:
+            result["merged"] = merged
         return result
+
+    def _options(self) -> MergeOptions:
+        return MergeOptions(self.force, self.yes, self.undelete)

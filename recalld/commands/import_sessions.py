@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, compress
 from pathlib import Path
 
 import anyio
@@ -16,21 +16,25 @@ from recalld.clients.adapter import PastSession, SessionRef, Unreadable
 from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
+from recalld.events import Event
+from recalld.history.ledger import gap_key
 from recalld.project import past
 from recalld.project.project import Project
 from recalld.project.worker import Priority
+from recalld.storage.merging import Merge
 
 
-async def import_sessions(call: Call, paths: Sequence[Path], homes: Mapping[str, Path]) -> Imported:
+async def import_sessions(
+    call: Call, paths: Sequence[Path], homes: Mapping[str, Path], *, undelete: bool = False
+) -> Imported:
     """Import the given files, or else the project's sessions."""
     await prepare(call)
     root, config = call.project.root, call.project.snapshot.config
     if paths:
-        return await take(
-            call, *await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
-        )
+        found, errors = await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
+        return await take(call, found, errors, undelete=undelete)
     search = partial(past.sessions_of, root, config, homes)
-    return await take(call, await to_thread.run_sync(search, abandon_on_cancel=True))
+    return await take(call, await to_thread.run_sync(search, abandon_on_cancel=True), undelete=undelete)
 
 
 async def prepare(call: Call) -> None:
@@ -39,7 +43,9 @@ async def prepare(call: Call) -> None:
     await call.run(_refuse_if_off)
 
 
-async def take(call: Call, found: Sequence[PastSession], errors: Sequence[str] = ()) -> Imported:
+async def take(
+    call: Call, found: Sequence[PastSession], errors: Sequence[str] = (), *, undelete: bool = False
+) -> Imported:
     """Import sessions. If cancelled, what was taken stays.
 
     Its jobs run in the background, so that live sessions are captured meanwhile.
@@ -55,6 +61,7 @@ async def take(call: Call, found: Sequence[PastSession], errors: Sequence[str] =
             if session.ref not in job.complete:
                 await handle.repeat(partial(job.step, session.ref), Priority.BACKGROUND)
         await call.run(lambda project: project.caches.take_deferred())
+        deleted = await handle.submit(partial(job.fill_gaps, undelete), Priority.BACKGROUND)
         await handle.refresh(call.checkout, write=None, priority=Priority.BACKGROUND)
     finally:
         with anyio.CancelScope(shield=True), suppress(DaemonError):
@@ -67,6 +74,7 @@ async def take(call: Call, found: Sequence[PastSession], errors: Sequence[str] =
         skipped=dict(job.skipped),
         errors=[*errors, *job.errors],
         restorable=handle.snapshot.restorable,
+        deleted=deleted,
     )
 
 
@@ -108,6 +116,28 @@ class _Import:
         if not more:
             self.skipped += project.intake.release(ref)
         return more
+
+    def fill_gaps(self, undelete: bool, project: Project) -> int:
+        """Take again what was lost by accident and is no longer kept, and with `undelete` what the user deleted.
+
+        Returns the number of deleted entries that stay out.
+        """
+        store = project.store
+        has_gaps = store.ledger.taken([gap_key(session.session) for session in self._found])
+        # Recall 0.3.0 recorded no gap keys, so `undelete` looks through every session.
+        sessions = list(self._found if undelete else compress(self._found, has_gaps))
+        if not sessions:
+            return 0
+
+        def transcripts() -> Iterator[list[Event]]:
+            for session in sessions:
+                with suppress(Unreadable):  # `step` has reported it.
+                    yield project.intake.read_again(session.ref, project.root)
+
+        merge = Merge(store, project.purge_caches, undelete=undelete)
+        merge.add_from_transcripts(transcripts())
+        self.events += merge.outcome.added
+        return merge.outcome.deleted
 
     @contextmanager
     def _appending(self, ref: SessionRef, project: Project) -> Iterator[None]:

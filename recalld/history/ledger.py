@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Annotated, Any, TypeVar
+from zlib import crc32
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from recalld.events import Event
+from recalld.history.render import comment
 from recalld.privacy.forgotten import Fingerprint
 
 FORMAT = 2
@@ -67,12 +70,18 @@ class ForgetSession(msgspec.Struct, tag="forget-session", tag_field="is", omit_d
     session: str
     until: int = 0
     times: frozenset[int] = frozenset()
+    single: bool = False  # The user named this session. Otherwise the line may come from `forget --all`.
 
     def covers(self, at: int) -> bool:
         return at <= self.until or at in self.times
 
     def joined(self, other: "ForgetSession | None") -> "ForgetSession":
-        return ForgetSession(self.session, max(self.until, other.until), self.times | other.times) if other else self
+        """Return one line that covers what both do."""
+        if not other:
+            return self
+        until = max(self.until, other.until)
+        single = all(line.single for line in (self, other) if line.until == until)
+        return ForgetSession(self.session, until, self.times | other.times, single)
 
 
 Restriction = Pause | Forget | ForgetSession
@@ -94,6 +103,25 @@ def encode(line: Line) -> bytes:
 
 def digest(key: str) -> bytes:
     return blake2b(key.encode(), digest_size=8).digest()
+
+
+def deletion_key(project: str, session: str, entry_comment: bytes) -> bytes:
+    """Return the key which says that the user deleted or shortened an entry in the memory with the id `project`."""
+    return digest(f"deleted {project} {session} {entry_comment.hex()}")
+
+
+def loss_key(event: Event) -> bytes:
+    """Return the key which says that an entry was lost by accident, so that `recall import` may take it again.
+
+    It depends on the text too. So an entry that the user had edited does not come back in its original form.
+    """
+    checksum = crc32(f"{event.text}\0{event.detail}".encode(errors="replace"))
+    return digest(f"lost {event.session} {comment(event)} {checksum}")
+
+
+def gap_key(session: str) -> bytes:
+    """Return the key which says that some entry of a session has a deletion key or a loss key."""
+    return digest(f"gap {session}")
 
 
 class Ledger:

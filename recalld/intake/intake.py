@@ -14,7 +14,7 @@ from recalld.clients.read_ahead import ReadBatch, Reading
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history import legacy
-from recalld.history.ledger import Pause, Take
+from recalld.history.ledger import Ledger, Pause, Take
 from recalld.intake import pausing
 from recalld.intake.feed import Filtered, SessionFeed, finish_before
 from recalld.intake.off import OffRecords
@@ -104,6 +104,15 @@ class Intake:
             return False
         self._filter_and_commit(ref, feed, batch, capture=capture, past=past)
         return batch.more
+
+    def read_again(self, ref: SessionRef, top: Path) -> list[Event]:
+        """Return all of a past session's events that pass the privacy filter, and store none. Raises Unreadable."""
+        feed, events = SessionFeed(ref, str(top), Ledger(), self._off, self._clean), []
+        while batch := feed.reader.read(ref, finish_before(ref, past=True)):
+            events += [event for event in feed.filter(ref, batch, capture=True, past=True).events if event]
+            if not batch.more:
+                break
+        return self._with_stored_branches(events)
 
     def untouched(self, ref: SessionRef) -> int:
         """Return a session's size if none of it has been taken, else 0.

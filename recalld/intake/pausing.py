@@ -1,18 +1,24 @@
 """Pauses, by command or by the original plugin's marker file."""
 
 import os
+import sys
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from recall_shim.shared import PAUSE_MARKER
+from recall_shim.shared import PAUSE_MARKER, stamp
 from recalld import clock
+from recalld.clients.adapter import PastSession, Unreadable
+from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
-from recalld.history.ledger import Pause
+from recalld.history.ledger import Pause, digest
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import LEDGER
 from recalld.storage.state_dir import StateDir, known
+
+_FILE_TIME_LAG = 2000  # Milliseconds. Some file systems round a file's time down by this much.
 
 
 def follow_marker(store: HistoryStore) -> None:
@@ -36,6 +42,28 @@ def unpause(store: HistoryStore) -> None:
     store.dirs.output.remove(PAUSE_MARKER)
     while current := store.ledger.open_pause:
         store.record(Pause(current.start, max(clock.now(), current.start), current.marker))
+
+
+def keys_said_in(pauses: Sequence[Pause], sessions: Iterable[PastSession]) -> bytes:
+    """Return the keys of what these sessions said during the pauses, joined.
+
+    An export carries them in place of the pauses. They keep the same turns out on another machine, and no others.
+    """
+    keys, now = [], clock.now()
+    for session in sessions:
+        ref, adapter = session.ref, adapter_for(session.client)
+        changed = max((file[2] // 1_000_000 for file in map(stamp, adapter.watch_paths(ref)) if file), default=0)
+        spans = [range(pause.start, (pause.end or now) + 1) for pause in pauses]
+        if not any(session.began < span.stop and span.start - _FILE_TIME_LAG <= changed for span in spans):
+            continue
+        reader = adapter.open(ref, "/", None)
+        with suppress(Unreadable):
+            while batch := reader.read(ref, sys.maxsize):
+                paused = [entry for entry in batch.entries if any(entry.event.at in span for span in spans)]
+                keys += [digest(key) for entry in paused for key in (entry.key, entry.original) if key]
+                if not batch.more:
+                    break
+    return b"".join(keys)
 
 
 def pauses_in(home: Path, directory: str, own_project: str) -> list[Pause]:

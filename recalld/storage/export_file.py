@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
@@ -15,6 +15,7 @@ from recalld.errors import DaemonError
 from recalld.history.ledger import DECODER, FORMAT, Line, encode, ledger_of
 from recalld.storage.folder import CHUNK
 from recalld.storage.history_store import MAX_HISTORY
+from recalld.storage.identity import Identity
 
 MAX_MEMBER = 512 * CHUNK  # Unpacked. A member is read whole.
 
@@ -22,6 +23,10 @@ _MANIFEST, _LEDGER, _OFF = "recall-export.json", "ledger", "off"
 _OPENING = re.compile(rb".{0,3}PK\x03\x04(?:(?!PK\x03\x04).){0,80}" + _MANIFEST.encode(), re.DOTALL)
 _ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|BZh|.{257}ustar[\0 ]", re.DOTALL)
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OverflowError)
+
+
+class Damaged(DaemonError):
+    """An export cannot be read to its end."""
 
 
 class _Version(msgspec.Struct):
@@ -33,9 +38,38 @@ class _Version(msgspec.Struct):
 class Manifest(_Version):
     name: str  # Of the project's folder.
     ids: list[str]  # Of the project's ledgers.
-    repository: list[str]  # See `git.identity`.
+    repository: list[str]  # Its first commits, and the hashes of its remotes' addresses.
     redacted: bool  # Whether redaction was on.
     sessions: list[str]  # In the order of their members.
+    # Recall 0.3.0 wrote none of these.
+    remotes: list[str] | None = None  # Those hashes again, beginning with that of `origin`.
+    root: str = ""  # The project's folder.
+    user_home: str = ""
+
+    @classmethod
+    def of(cls, project: Identity, ids: Iterable[str], sessions: list[str], redacted: bool) -> Self:
+        repository = sorted({*project.first_commits, *project.remotes})
+        home = str(Path.home().resolve())
+        return cls(
+            FORMAT, project.name, sorted(ids), repository, redacted, sessions, project.remotes, project.root, home
+        )
+
+    @property
+    def identity(self) -> Identity:
+        remotes = self.remotes
+        if remotes is None:  # The hash of an address has 64 digits, and that of a commit 40.
+            remotes = [value for value in self.repository if len(value) == 64]
+        return Identity(self.name, self.root, [value for value in self.repository if value not in remotes], remotes)
+
+    def places_here(self) -> list[Path]:
+        """Return where the project would be on this machine: at the same place from the home folder, or from `/`."""
+        if not (os.path.isabs(self.root) and os.path.isabs(self.user_home)):
+            return []
+        from_home = Path.home().resolve() / os.path.relpath(self.root, self.user_home)
+        places = [Path(os.path.normpath(from_home))]
+        if not os.path.isdir(self.user_home):  # Otherwise the path is the same as above, or it is another user's.
+            places.append(Path(self.root))
+        return places
 
 
 def is_export(path: Path) -> bool:
@@ -110,7 +144,7 @@ class ExportFile:
             yield
         except (*_DAMAGE, OSError):  # A wrong offset is an OSError.
             remedy = "copy it again, in full and not as text, or export again"
-            raise DaemonError(f"{self.path} is cut short or damaged; {remedy}", "bad_export") from None
+            raise Damaged(f"{self.path} is cut short or damaged; {remedy}", "bad_export") from None
 
 
 @contextmanager

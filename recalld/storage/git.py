@@ -9,7 +9,6 @@ import re
 import subprocess
 import time
 from collections.abc import Callable, Iterable
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +25,6 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",
     "GIT_TERMINAL_PROMPT": "0",
 }
-_URL_EXTRAS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|:\d+(?=/)|(?:\.git)?/*$")
 _LOG_FORMAT = "--format=%h %ct %at %<(4000,trunc)%s"  # Long enough for the privacy filter to see a secret whole.
 _NAMED = re.compile(r"@\{(\d{1,12})\} (?:branch: Created from (?!refs/remotes/)|Branch: renamed )")
 _DISARMED = {"core.fsmonitor": "", "core.hooksPath": os.devnull}
@@ -187,17 +185,20 @@ def files(root: Path, globs: Iterable[str]) -> list[str] | None:
     return None if listed is None else listed.split("\0")[:-1]
 
 
-def identity(checkout: Checkout) -> list[str]:
-    """Return what the clones of a repository have in common: its first commits, and digests of its remotes.
-
-    A shallow clone has only the latter. A remote's scheme, user, password and port do not count.
-    """
+def first_commits(checkout: Checkout) -> list[str]:
+    """Return the commits without a parent from which the current one descends."""
     if not checkout.git_dir:
         return []
-    commits = _run(checkout.top, "rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--") or ""
-    remotes = _run(checkout.top, "config", "--get-regexp", r"^remote\..*\.url$") or ""
-    urls = (_URL_EXTRAS.sub("", line.partition(" ")[2].lower()).replace(":", "/") for line in remotes.splitlines())
-    return sorted({*commits.split(), *(sha256(url.encode()).hexdigest() for url in urls)})
+    return (_run(checkout.top, "rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--") or "").split()
+
+
+def remote_urls(checkout: Checkout) -> list[str]:
+    """Return the address of each remote, beginning with that of `origin`."""
+    if not checkout.git_dir:
+        return []
+    lines = (_run(checkout.top, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    lines.sort(key=lambda line: not line.startswith("remote.origin.url "))
+    return [line.partition(" ")[2] for line in lines]
 
 
 def ignores(root: Path, path: Path) -> bool:

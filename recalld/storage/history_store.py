@@ -37,6 +37,7 @@ class _Files(NamedTuple):
     folder: Path
     ready: bool
     has_mirror: bool
+    lost_ledger: Stamp
 
 
 class HistoryStore:
@@ -233,7 +234,8 @@ class HistoryStore:
 
     def _look(self) -> _Files:
         own, has_mirror = self.dirs.own, bool(self.state.folder.stamp("mirror"))
-        return _Files(own.stamp(HISTORY), own.stamp(LEDGER), own.path, self.dirs.ready, has_mirror)
+        lost_ledger = self.state.lost.folder.stamp(LEDGER)
+        return _Files(own.stamp(HISTORY), own.stamp(LEDGER), own.path, self.dirs.ready, has_mirror, lost_ledger)
 
     def _expect(self, unchanged: bool) -> None:
         if not unchanged:

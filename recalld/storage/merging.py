@@ -1,26 +1,25 @@
-"""Merges an export into a project's memory.
-
-The steps come in an order in which a crash loses nothing: what was forgotten or paused, then the turns, and last the
-keys that say the turns were taken. Merging again does the rest.
-"""
+"""Adds to a history what another copy of its sessions has and it lacks. The copy is an export, or a transcript."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from recalld import clock
 from recalld.errors import DaemonError
-from recalld.events import NOTES
+from recalld.events import NOTES, Event
+from recalld.handoff.corrections import BY_MODEL, PINNED, REMOVED, STEP, Corrections
 from recalld.history import entries
 from recalld.history.entries import Entry
 from recalld.history.erase import Erasure
-from recalld.history.ledger import Forget, ForgetSession, Pause, Take
+from recalld.history.ledger import Forget, ForgetSession, Pause, Take, deletion_key, loss_key
 from recalld.history.parse import parse
-from recalld.history.render import render
+from recalld.history.render import comment, render
 from recalld.privacy.forgotten import MARK
 from recalld.privacy.redact import redact
-from recalld.storage import reconcile
 from recalld.storage.export_file import ExportFile
 from recalld.storage.folder import TEMPORARY
 from recalld.storage.history_file import HistoryFile
@@ -29,103 +28,216 @@ from recalld.storage.history_store import MAX_HISTORY, HistoryStore
 _STAGED = f".merged{TEMPORARY}"  # Named as half-written, so that it is deleted after a crash.
 
 
-def same_project(store: HistoryStore, export: ExportFile, repository: list[str]) -> bool:
-    """Tell whether an export is of this project. Git decides, if it knows both; else a session or the folder's name."""
-    manifest = export.manifest
-    if not store.state.record.ids.keys().isdisjoint(manifest.ids):
-        return True
-    if repository and manifest.repository:
-        return not set(repository).isdisjoint(manifest.repository)
-    shared = store.ledger.ends.keys() & export.ledger.ends.keys()
-    return bool(shared - {NOTES}) or manifest.name == store.name
+class _Copy(NamedTuple):
+    """Another version of one session."""
+
+    session: str
+    entries: list[Entry]
+    allowed: Collection[bytes] | None = None  # The comments of the entries that may be added, unless all may.
+
+
+@dataclass
+class Outcome:
+    """What a merge did, and what it left undone."""
+
+    added: Counter[str] = field(default_factory=Counter)  # The number of new entries in each session.
+    deleted: int = 0  # Entries that were left out, because the user had deleted them from history.md.
+    forgotten: int = 0  # Texts and sessions that only the export knew to be forgotten.
+    erased_entries: Counter[str] = field(default_factory=Counter)  # By session.
+    erased_texts: Counter[str] = field(default_factory=Counter)  # The places where a forgotten text stood, by session.
+    unconfirmed: list[str] = field(default_factory=list)  # The sessions that the export's `forget --all` would erase.
 
 
 class Merge:
-    """Merges one export into the store. With `redacting`, an export made without redaction is redacted."""
+    """Merges into one project's history, and keeps count in `outcome`.
 
-    def __init__(self, store: HistoryStore, export: ExportFile, *, redacting: bool) -> None:
-        """Check the export, changing nothing. Raises DaemonError if it is damaged, or the two are too large."""
-        extents = store.catalog.entries
-        growth = sum(max(size - (name in extents and extents[name].length), 0) for name, size in export.sizes.items())
-        if store.catalog.size + growth > MAX_HISTORY:
+    With `undelete`, entries that the user deleted from history.md come back too. What was forgotten never does.
+    """
+
+    def __init__(self, store: HistoryStore, purge_caches: Callable[[], None], *, undelete: bool = False) -> None:
+        self._store, self._purge_caches, self._undelete = store, purge_caches, undelete
+        self._last_added: tuple[str, bytes] | None = None  # The session and comment of that entry.
+        self._replaced = False  # An entry that was here has given way to the other version.
+        self.outcome = Outcome()
+
+    def check(self, export: ExportFile) -> None:
+        """Raise DaemonError if the export is damaged, or if the history would grow too large with it."""
+        sizes = {session: extent.length for session, extent in self._store.catalog.entries.items()}
+        growth = sum(max(size - sizes.get(session, 0), 0) for session, size in export.sizes.items())
+        if self._store.catalog.size + growth > MAX_HISTORY:
             message = f"with {export.path}, history.md would be over {MAX_HISTORY >> 30} GB; move older sessions out"
             raise DaemonError(message, "too_large")
         export.verify()
-        self._store, self._export = store, export
-        self._redacting = redacting and not export.manifest.redacted
-        self._last: tuple[str, bytes] | None = None  # The entry that was added last.
-        self._replaced = False  # An entry that was here has given way to the export's version.
-        self.added: Counter[str] = Counter()  # Entries, by session.
-        self.forgotten = 0  # Texts and sessions that only the export knew to be forgotten.
 
-    def run(self, purge_caches: Callable[[], None]) -> None:
-        """Apply what the export has forgotten and paused, then add its sessions."""
-        store, state = self._store, self._store.state
-        store.create(history=bool(self._export.sizes))
-        news = list(store.ledger.lines_to_add(self._export.ledger))
-        if forgets := [line for line in news if isinstance(line, Forget | ForgetSession)]:
-            self.forgotten = len(forgets)
-            store.forget(forgets, Erasure(forgets), {"", *store.catalog.entries}, purge_caches)
+    def add_export(self, export: ExportFile, *, redacting: bool, confirmed: bool) -> None:
+        """Merge an export. Its `forget --all` is applied only if `confirmed`, or if that erases nothing here.
+
+        The steps come in an order in which a crash loses nothing: first what was forgotten, then the turns, and last
+        the keys which say that the turns were taken. Merging again does the rest.
+        """
+        store = self._store
+        store.create(history=bool(export.sizes))
+        news = list(store.ledger.lines_to_add(export.ledger))
+        self._forget([line for line in news if isinstance(line, Forget | ForgetSession)], confirmed)
         for line in news:
             if isinstance(line, Pause):
-                self._record_pause(line)
-        try:
-            state.make(state.caches).replace(_STAGED, self._changed_sessions(), sync=False)
-            store.merge(
-                HistoryFile(state.caches, _STAGED), [line for line in news if isinstance(line, Take)], self._last
-            )
-        finally:
-            state.caches.remove(_STAGED)
-        if self._replaced:
-            purge_caches()
+                self._record_old_pause(line)
+        self._add(self._copies_in(export, redacting), [line for line in news if isinstance(line, Take)])
+        if self.outcome.added[NOTES]:
+            self._retract_repeated_notes()
 
-    def _record_pause(self, pause: Pause) -> None:
-        """Record an export's pause, without ending one that lasts here or hiding turns to come."""
+    def add_from_transcripts(self, transcripts: Iterable[Sequence[Event]]) -> None:
+        """Put back those of the transcripts' events that the ledger knows as lost or deleted."""
+        self._store.create(history=True)
+        self._add(self._copies_from(transcripts))
+
+    def count_lacking(self, export: ExportFile, text_of: Callable[[str], bytes], *, redacting: bool) -> int:
+        """Return how many entries the export would add to the sessions that `text_of` gives. Changes nothing."""
+        copies = self._copies_in(export, redacting)
+        return sum(len(self._compare(entries.split(text_of(copy.session)), copy)[0]) for copy in copies)
+
+    def _forget(self, lines: list[Forget | ForgetSession], confirmed: bool) -> None:
+        """Erase here what the export has forgotten, and count what that takes."""
+        store, outcome = self._store, self.outcome
+        files = store.file, HistoryFile(store.state.lost.folder)
+        in_bulk = [line for line in lines if isinstance(line, ForgetSession) and not line.single]
+        if not confirmed and (at_stake := _count_covered(files, in_bulk)):
+            outcome.unconfirmed = list(at_stake)
+            lines = [line for line in lines if isinstance(line, Forget) or line.single]
+        if lines:
+            outcome.forgotten = len(lines)
+            outcome.erased_entries = _count_covered(files, [line for line in lines if isinstance(line, ForgetSession)])
+            outcome.erased_texts = _count_places(files, [line for line in lines if isinstance(line, Forget)])
+            sessions = {"", *outcome.erased_entries, *outcome.erased_texts}
+            store.forget(lines, Erasure(lines), sessions, self._purge_caches)
+
+    def _record_old_pause(self, pause: Pause) -> None:
+        """Record a pause from an export of Recall 0.3.0, which did not say which turns its pauses covered.
+
+        It must neither end a pause that lasts here, nor hide turns that are still to come.
+        """
         own, now = self._store.ledger.pauses.get(pause.start), clock.now()
         if pause.start <= now and not (own and not own.end):
             self._store.record(Pause(pause.start, min(pause.end or now, now)))
 
-    def _changed_sessions(self) -> Iterator[bytes]:
-        """Yield each session that gains from the export, whole and as it should be."""
-        store, known = self._store, self._export.ledger.forgets()
+    def _copies_in(self, export: ExportFile, redacting: bool) -> Iterator[_Copy]:
+        """Yield the export's sessions that differ from this history's, without what has been forgotten here."""
+        store, known = self._store, export.ledger.forgets()
         erasure = Erasure(line for line in store.ledger.forgets() if line not in known)
-        for session, markdown in self._export.sessions():
-            current = store.text(session)
-            if current.rstrip() == markdown.rstrip() and session not in store.state.record.foreign:
+        for session, markdown in export.sessions():
+            if store.text(session).rstrip() == markdown.rstrip() and session not in store.state.record.foreign:
                 continue
-            ours, theirs = entries.split(current), entries.split(erasure.apply(session, markdown))
-            theirs = list(map(_redacted, theirs)) if self._redacting else theirs
-            wanted = self._wanted(session, ours, theirs)
-            self._vouch(session, ours, theirs, wanted)
+            theirs = entries.split(erasure.apply(session, markdown))
+            if redacting and not export.manifest.redacted:
+                theirs = [_redacted(entry) for entry in theirs]
+            yield _Copy(session, theirs)
+
+    def _copies_from(self, transcripts: Iterable[Sequence[Event]]) -> Iterator[_Copy]:
+        """Yield each session once. An event that was never in the history may be private, so it is not allowed."""
+        ledger, seen = self._store.ledger, set[str]()
+        erasure = Erasure(ledger.forgets())
+        for transcript in transcripts:
+            for session in sorted({event.session for event in transcript} - seen):
+                seen.add(session)
+                events = [event for event in transcript if event.session == session]
+                comments = [comment(event).encode() for event in events]
+                lost = compress(comments, ledger.taken([loss_key(event) for event in events]))
+                allowed = {*lost, *self._deleted_by_hand(session, comments)}
+                yield _Copy(session, entries.split(erasure.apply(session, render(events).encode())), allowed)
+
+    def _add(self, copies: Iterable[_Copy], takes: Sequence[Take] = ()) -> None:
+        state = self._store.state
+        try:
+            state.make(state.caches).replace(_STAGED, self._merged_sessions(copies), sync=False)
+            self._store.merge(HistoryFile(state.caches, _STAGED), takes, self._last_added)
+        finally:
+            state.caches.remove(_STAGED)
+        if self._replaced:
+            self._purge_caches()
+
+    def _merged_sessions(self, copies: Iterable[_Copy]) -> Iterator[bytes]:
+        """Yield each session that gains something, whole and as it should be."""
+        for copy in copies:
+            ours = entries.split(self._store.text(copy.session))
+            wanted, deleted = self._compare(ours, copy)
+            self.outcome.deleted += deleted
+            self._count_as_own(ours, copy, wanted)
             if wanted:
-                merged = entries.merge(ours, theirs, {entry.comment for entry in wanted})
-                self.added[session], self._last = len(merged) - len(ours), (session, wanted[-1].comment)
-                self._replaced |= self.added[session] < len(wanted)
+                merged = entries.merge(ours, copy.entries, {entry.comment for entry in wanted})
+                self.outcome.added[copy.session] += len(merged) - len(ours)
+                self._last_added = copy.session, wanted[-1].comment
+                if len(merged) < len(ours) + len(wanted):
+                    self._replaced = True
                 yield entries.join(merged)
 
-    def _wanted(self, session: str, ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
-        """Return the export's entries that should be added, or should replace this machine's version."""
-        comments = {entry.comment for entry in entries.missing(theirs, ours)}
-        here, there = entries.by_comment(ours), entries.by_comment(theirs)
-        for comment in here.keys() & there.keys():
-            own, other = (b"".join(entry.data.strip() for entry in side[comment]) for side in (here, there))
-            if len(here[comment]) == len(there[comment]) and MARK.encode() in own and MARK.encode() in other:
-                # The two forgot overlapping texts. Both keep the version with less left.
-                (comments.add if (len(other), other) < (len(own), own) else comments.discard)(comment)
-        store, candidates = self._store, list(comments)
-        for project in store.state.record.ids:
-            deleted = store.ledger.taken([reconcile.deletion_key(project, session, comment) for comment in candidates])
-            comments -= {comment for comment, gone in zip(candidates, deleted, strict=True) if gone}
-        return [entry for entry in theirs if entry.comment in comments]
+    def _compare(self, ours: list[Entry], copy: _Copy) -> tuple[list[Entry], int]:
+        """Return the copy's entries that should be added or replace ours, and how many more the user had deleted."""
+        comments = {entry.comment for entry in entries.missing(copy.entries, ours)}
+        here, there = entries.by_comment(ours), entries.by_comment(copy.entries)
+        for name in here.keys() & there.keys():
+            own, other = (b"".join(entry.data.strip() for entry in side[name]) for side in (here, there))
+            if len(here[name]) == len(there[name]) and MARK.encode() in own and MARK.encode() in other:
+                # The two machines forgot overlapping texts. Both keep the version of which less is left.
+                if (len(other), other) < (len(own), own):
+                    comments.add(name)
+                else:
+                    comments.discard(name)
+        if copy.allowed is not None:
+            comments.intersection_update(copy.allowed)
+        deleted = set() if self._undelete else self._deleted_by_hand(copy.session, list(comments))
+        comments -= deleted
+        return [entry for entry in copy.entries if entry.comment in comments], len(deleted)
 
-    def _vouch(self, session: str, ours: list[Entry], theirs: list[Entry], wanted: list[Entry]) -> None:
-        """In a session that came from elsewhere, count as the user's what the export adds; all, if it has all."""
+    def _deleted_by_hand(self, session: str, comments: list[bytes]) -> set[bytes]:
+        deleted: set[bytes] = set()
+        for project in self._store.state.record.ids:
+            keys = [deletion_key(project, session, name) for name in comments]
+            deleted.update(compress(comments, self._store.ledger.taken(keys)))
+        return deleted
+
+    def _count_as_own(self, ours: list[Entry], copy: _Copy, wanted: list[Entry]) -> None:
+        """If the session came with a copied folder, record that the entries in the user's own copy are the user's."""
         foreign = self._store.state.record.foreign
-        if (own := foreign.get(session)) is not None:
-            exported = {(entry.comment, entry.words) for entry in theirs}
+        if (own := foreign.get(copy.session)) is not None:
+            in_copy = {(entry.comment, entry.words) for entry in copy.entries}
             own.update(entry.at for entry in wanted)
-            if all(entry.at in own or (entry.comment, entry.words) in exported for entry in ours):
-                del foreign[session]
+            if all(entry.at in own or (entry.comment, entry.words) in in_copy for entry in ours):
+                del foreign[copy.session]
+
+    def _retract_repeated_notes(self) -> None:
+        """Of notes with the same text, keep the oldest.
+
+        Each retraction is dated just after its note. So both machines write the same entry, and a later rewording of
+        that note still holds.
+        """
+        known = Corrections(self._store.events(NOTES))
+        oldest: dict[tuple[str, str], Event] = {}
+        for note in sorted(known.all(PINNED, BY_MODEL, STEP), key=lambda note: (note.at, note.ref)):
+            if oldest.setdefault((note.status, note.text), note) is not note:
+                self._store.record(Take(), [known.event(REMOVED, note.ref, "", now=0)])
+
+
+def _count_covered(files: Iterable[HistoryFile], lines: Sequence[ForgetSession]) -> Counter[str]:
+    """Count, for each session, the entries that the lines would erase from the files."""
+    return Counter(
+        line.session
+        for file in files
+        for line in lines
+        for entry in file.entries(line.session)
+        if line.covers(entry.at)
+    )
+
+
+def _count_places(files: Iterable[HistoryFile], lines: Sequence[Forget]) -> Counter[str]:
+    """Count, for each session, the places in the files where one of the forgotten texts stands."""
+    places: Counter[str] = Counter()
+    if lines:
+        erasure, mark = Erasure(lines), MARK.encode()
+        for file in files:
+            for session, before in file.spans():
+                if session and (after := erasure.apply(session, before)) != before:
+                    places[session] += max(after.count(mark) - before.count(mark), 1)
+    return places
 
 
 def _redacted(entry: Entry) -> Entry:

@@ -18,7 +18,7 @@ from recalld import clock
 from recalld.errors import DaemonError, RetryLater
 from recalld.history import entries, legacy
 from recalld.history.catalog import Catalog
-from recalld.history.ledger import FORMAT, Cursor, Header, Ledger, Take, digest
+from recalld.history.ledger import FORMAT, Cursor, Header, Ledger, Take, deletion_key, gap_key
 from recalld.history.render import BLOCK
 from recalld.storage import git, origin
 from recalld.storage.checkout import Checkout
@@ -128,15 +128,11 @@ def keep_lost_turns(state: StateDir, history: HistoryFile, mirrored: HistoryFile
     state.prune_lost(history)
 
 
-def deletion_key(project: str, session: str, comment: bytes) -> bytes:
-    """Return the key that says an entry was deleted or shortened by hand in the memory with the id `project`."""
-    return digest(f"deleted {project} {session} {comment.hex()}")
-
-
 def _deletion_keys(project: str, history: HistoryFile, mirrored: HistoryFile) -> Iterator[bytes]:
     for session in mirrored.differing(history):
-        for entry in entries.missing(mirrored.entries(session), history.entries(session)):
-            yield deletion_key(project, session, entry.comment)
+        if deleted := entries.missing(mirrored.entries(session), history.entries(session)):
+            yield gap_key(session)
+            yield from (deletion_key(project, session, entry.comment) for entry in deleted)
 
 
 def clone_stamps(main: Checkout) -> list[Stamp]:

@@ -12,7 +12,19 @@ import msgspec
 from recall_shim.shared import Stamp, name_for
 from recalld import clock
 from recalld.errors import DaemonError, RetryLater
-from recalld.history.ledger import FORMAT, Ledger, Line, Pause, Written, encode
+from recalld.history.ledger import (
+    FORMAT,
+    Header,
+    Ledger,
+    Line,
+    Pause,
+    Take,
+    Written,
+    encode,
+    gap_key,
+    ledger_of,
+    loss_key,
+)
 from recalld.storage.folder import CHUNK, Folder, is_half_written, size_of
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
@@ -114,6 +126,11 @@ class StateDir:
         self.home.mkdir(0o700, parents=True, exist_ok=True)
         folder.make()
         return folder
+
+    def remember_export(self, path: Path) -> None:
+        """Record where an export lies, so that `forget` can name it."""
+        self.record.exports = sorted({*filter(os.path.exists, self.record.exports), str(path)})
+        self.save()
 
     def migrate(self) -> None:
         """Bring a state folder of format 1 up to date: its copies still hold the original plugin's secrets."""
@@ -260,9 +277,20 @@ class StateDir:
         if record.lost_at and clock.now() - record.lost_at >= keep:
             if gone:
                 self.set_aside()
+            if keep:  # Otherwise the user has asked to forget them.
+                self._keep_loss_keys()
             self.drop_lost()
         if self.folder.stamp(_RECORD):
             self.save()
+
+    def _keep_loss_keys(self) -> None:
+        """Record which entries the lost turns hold, so that they can be taken again from the agents' transcripts."""
+        lost, keys = HistoryFile(self.lost.folder), []
+        for session in lost.catalog.entries:
+            keys += [gap_key(session), *map(loss_key, lost.events(session, self.record.root))]
+        if keys:
+            header = Header(FORMAT, self.lost.project() or self.record.project)
+            self.keep_ledger(ledger_of([header, Take(keys=b"".join(keys))]))
 
     def _date_mirror(self, name: str, original: Stamp) -> None:
         os.utime(self.mirror.folder.path / name, ns=(original[2], original[2]))

@@ -4,7 +4,6 @@ import gzip
 import json
 import shutil
 import stat
-import time
 import zipfile
 from contextlib import suppress
 from itertools import count
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from recall_client import RecallError
+from recall_client.cli import terminal
 from recalld import clock
 from recalld.errors import DaemonError
 from recalld.storage import export_file, merging, reconcile
@@ -121,8 +121,86 @@ def test_edits_by_hand_are_not_undone(machines):
     path, history = exported(laptop), laptop.history
     entry = history[history.index("**You**") : history.index("**Claude**")]
     save_history(laptop, edited := history.replace(entry, "").replace(" on 555", "").replace("Reworded", "Changed"))
+    said = laptop.sandbox.recall("import", "--force", path, cwd=laptop.root).stdout
+    assert laptop.history == edited and "left out 2 items" in said and "--undelete" in said
+    laptop.client.import_([path], undelete=True)
+    assert all(text in laptop.history for text in ("> Private", "on 555", "Changed"))
+
+
+def test_a_note_pinned_on_both_machines_stands_once(machines):
+    for project in machines:
+        project.client.note("Prices are in cents")
+    laptop, desktop = machines
+    paths = [exported(project) for project in machines]
+    laptop.client.import_([paths[1]]), desktop.client.import_([paths[0]])
+    carry(laptop, desktop), carry(desktop, laptop)
+    [note] = desktop.client.notes()
+    assert laptop.client.notes() == [note] and laptop.handoff().count("in cents") == 1
+    desktop.client.unnote(note["id"])
+    carry(desktop, laptop)
+    assert laptop.client.notes() == []
+
+
+def test_a_merge_says_what_it_erased(machines):
+    laptop, desktop = machines
+    gone = laptop.work("Draft the letter")
+    kept = desktop.work("Ask Marguerite", "Marguerite agrees.")
+    carry(laptop, desktop)
+    laptop.client.forget("Marguerite", yes=True), laptop.client.forget(session=gone.session, yes=True)
+    done = desktop.sandbox.recall("import", exported(laptop), cwd=desktop.root)
+    assert done.returncode == 0 and done.stdout.splitlines()[2:] == [
+        f"  erased 2 items of 1 session ({gone.session[:8]})",
+        f"  erased a forgotten text from 2 places in 1 session ({kept.session[:8]})",
+    ]
+    assert "letter" not in desktop.history and "Marguerite" not in desktop.history
+
+
+@pytest.mark.parametrize("answer", ["no terminal", "n", "y", "--yes"])
+def test_a_merge_asks_before_it_applies_forget_all(machines, monkeypatch, answer):
+    laptop, desktop = machines
+    shared = laptop.work("Said before")
+    desktop.work("The desktop's own")
+    carry(laptop, desktop)
+    laptop.client.forget(all=True, yes=True)
+    laptop.work("Said after")
+    assert carry(laptop, desktop)["unconfirmed"] == [shared.session]
+    if answer in "yn":
+        monkeypatch.setattr(terminal, "confirm_erasure", lambda question: answer == "y")
+    options = ["--yes"] if answer == "--yes" else []
+    done = desktop.sandbox.recall("import", exported(laptop), *options, cwd=desktop.root)
+    erased = answer in ("y", "--yes")
+    assert (done.returncode == 0) == erased == ("Said before" not in desktop.history)
+    assert "Said after" in desktop.history and "desktop's own" in desktop.history
+    assert options or "forget --all" in done.stdout
+
+
+@pytest.mark.parametrize("worked_since", [False, True])
+def test_an_export_holds_the_lost_turns(machines, worked_since):
+    laptop, desktop = machines
+    laptop.work("Before the accident")
+    path = exported(laptop)
+    shutil.rmtree(laptop.directory)
+    if worked_since:
+        laptop.work("After the accident")
+    assert "`recall restore`" in laptop.sandbox.recall("export", path, cwd=laptop.root).stdout
+    desktop.client.import_([path])
+    assert "Before the" in desktop.history and ("After the" in desktop.history) == worked_since
+
+
+def test_a_backup_is_not_replaced_by_one_that_lacks_its_turns(machines):
+    laptop, _ = machines
+    laptop.work("Before the accident")
+    backup = (path := exported(laptop)).read_bytes()
+    laptop.sandbox.stop()
+    shutil.rmtree(laptop.directory), shutil.rmtree(laptop.sandbox.state)
+    laptop.work("After the accident")
+    with pytest.raises(RecallError, match="was not replaced"):
+        exported(laptop)
+    assert path.read_bytes() == backup
     laptop.client.import_([path])
-    assert laptop.history == edited
+    assert laptop.client.export(path)["sessions"] == 2
+    path.write_bytes(backup[:-30])
+    assert laptop.client.export(path)["sessions"] == 2
 
 
 def test_an_export_is_a_backup(machines, tmp_path):
@@ -144,18 +222,39 @@ def test_an_old_copy_saved_after_a_merge_is_an_accident(machines):
     assert "Earlier" in desktop.history
 
 
-def test_a_pause_that_lasts_neither_spreads_nor_ends(machines, monkeypatch):
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_pause_covers_only_its_own_machines_sessions(machines, lasting):
     laptop, desktop = machines
     laptop.work("Open")
     laptop.client.pause()
-    with monkeypatch.context() as ahead:
-        ahead.setattr(clock, "now", lambda: int(time.time() * 1000) + clock.HOUR)
-        path = exported(laptop)
+    next_millisecond()
+    unheard = laptop.session().turn("Marguerite")  # No hook announces it, so only the pause keeps it out.
+    desktop.session().turn("Meanwhile, on the desktop")
+    next_millisecond()
+    if not lasting:
+        laptop.client.unpause()
+    laptop.sandbox.recall("export", path := laptop.sandbox.home / "out", cwd=laptop.root)
     laptop.client.import_([path]), desktop.client.import_([path])
-    assert laptop.client.check()["paused"] and not desktop.client.check()["paused"]
+    assert laptop.client.check()["paused"] == lasting and not desktop.client.check()["paused"]
+    continued_on(desktop, unheard)
+    desktop.client.import_(list(desktop.transcript_path().parent.iterdir()))
+    assert "Meanwhile" in desktop.history and "Marguerite" not in desktop.history
+
+
+def test_the_pause_in_an_export_of_0_3_0_holds_up_to_the_merge(machines):
+    laptop, desktop = machines
+    laptop.work("Open")
+    pause = json.dumps({"is": "pause", "start": clock.now(), "end": clock.now() + clock.HOUR}).encode()
+    next_millisecond()
+    paused = desktop.session().turn("Marguerite")
+    files = members(path := exported(laptop))
+    manifest = json.loads(files["recall-export.json"])
+    old = {key: manifest[key] for key in ("format", "name", "ids", "repository", "redacted", "sessions")}
+    zipped(path, files | {"recall-export.json": json.dumps(old), "ledger": files["ledger"] + pause + b"\n"})
+    assert desktop.client.import_([path, paused.path])["events"] == 0
     next_millisecond()
     desktop.work("Afterwards")
-    assert "Afterwards" in desktop.history
+    assert "Open" in desktop.history and "Afterwards" in desktop.history
 
 
 def test_what_was_said_while_off_stays_out_there_too(machines):
@@ -228,6 +327,32 @@ def test_clones_are_one_project_and_namesakes_are_not(machines):
         assert not other.directory.exists()
     assert carry(origin, desktop, force=True)["sessions"] == 1
     assert carry(origin, desktop)["sessions"] == 0  # Now they share a session.
+
+
+@pytest.mark.parametrize(
+    ("name", "remotes", "same"),
+    [
+        ("bank", {"origin": "globex/bank"}, False),
+        ("bank", {"origin": "globex/bank", "upstream": "kits/starter"}, False),
+        ("bank", {}, False),
+        ("cart", {"origin": "globex/cart"}, False),
+        ("cart", {"origin": "me/cart", "upstream": "acme/cart"}, True),
+        ("cart", {}, True),
+        ("renamed", {"fork": "me/cart", "origin": "acme/cart"}, True),
+    ],
+)
+def test_a_common_starter_kit_does_not_make_two_projects_one(machines, name, remotes, same):
+    laptop, desktop = machines
+    cart, other = laptop.sandbox.project("cart"), desktop.sandbox.project(name)
+    cart.commit({"kit": "1"})
+    other.git("pull", "-q", cart.root)
+    for project, addresses in ((cart, {"origin": "acme/cart", "upstream": "kits/starter"}), (other, remotes)):
+        for remote, address in addresses.items():
+            project.git("remote", "add", remote, f"https://example.com/{address}.git")
+    cart.work("Fix the cart")
+    with suppress(RecallError):
+        carry(cart, other)
+    assert ("Fix the cart" in other.history) == same
 
 
 def rewritten(change):
@@ -332,7 +457,7 @@ def test_a_crash_at_any_write_loses_and_repeats_nothing(machines, monkeypatch):
         assert desktop.history.count("From the laptop") == desktop.history.count("at the desktop") == 1
         desktop.client.import_([path])
         assert desktop.history.count("From the laptop") == 1 and not desktop.sandbox.files_holding("Marguerite")
-        assert not desktop.client.export(desktop.sandbox.home / "out")["unadopted"]
+        assert not desktop.client.export(desktop.sandbox.home / f"{writes}.recall")["unadopted"]
         if merged:
             break
     assert writes > 20

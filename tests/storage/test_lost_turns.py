@@ -169,6 +169,56 @@ def test_lost_turns_are_kept_for_thirty_days(local):
         assert bool(local.files_holding("Quillfeather")) == kept
 
 
+@pytest.mark.parametrize("daemon_runs", [False, True])
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_after_thirty_days_an_import_takes_again_only_what_was_lost(local, whole_folder, daemon_runs):
+    project = local.project(git=False)
+    session = project.work("Keep this")
+    buffer = project.history.encode()
+    project.client.pause()
+    project.work("Hidden by a pause", session=session)
+    project.client.unpause()
+    local.configure(exclude=[str(project.root)])
+    project.hook("Stop", session.turn("Hidden by a config"))
+    eventually(lambda: local.status()["projects"][0]["pending"] == 0)
+    local.configure()
+    for prompt in ("Hidden and deleted", "Ask the Hidden one", "Tell Quillfeather", "Lost"):
+        project.work(prompt, session=session)
+    project.client.forget("Quillfeather", yes=True)
+    save(project, re.sub(r"\*\*You.*\n> Hidden and deleted\n", "", project.history).replace("Hidden", "other").encode())
+    project.client.save()
+    if whole_folder:
+        shutil.rmtree(project.directory)
+    else:
+        save(project, buffer)
+    assert project.client.save()["restorable"]
+    if daemon_runs:
+        with patch.object(clock, "now", return_value=clock.now() + KEEP):
+            local.portal.call(local.daemon.projects.expire)
+    else:
+        local.stop()
+        expire(project, KEEP)
+    assert not project.client.save()["restorable"]
+    assert project.client.import_()["deleted"] == 1
+    prompts = [event.text for event in by_session(project) if event.kind == "prompt"]
+    assert prompts == ["Keep this", "Tell [forgotten]", "Lost"]
+    assert project.client.import_()["events"] == 0
+
+
+def test_undelete_takes_deleted_entries_again_from_the_transcripts(local):
+    project = local.project(git=False)
+    sessions = interleaved(project)
+    project.client.pause()
+    project.work("Hidden", session=sessions[0])
+    project.client.unpause()
+    project.work("Last")
+    before, history = by_session(project), project.history
+    save(project, (history[: history.index("## Session")] + history[history.rindex("## Session") :]).encode())
+    assert "left out 8 items" in local.recall("import", cwd=project.root).stdout and "Ask" not in project.history
+    assert project.client.import_(undelete=True)["events"] == 8
+    assert by_session(project) == before and project.client.search("Ask")
+
+
 def test_the_thirty_days_begin_again_when_the_whole_folder_vanishes(local):
     project = local.project(git=False)
     project.work("Keep this")

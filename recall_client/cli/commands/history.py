@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from recall_client import formats
 from recall_client.api import Client
-from recall_client.cli import terminal
+from recall_client.cli import exports, terminal
 from recall_client.cli.declaration import (
     JSON,
     PERIOD,
@@ -23,6 +23,7 @@ from recall_client.cli.declaration import (
     value,
 )
 from recall_client.cli.terminal import say
+from recall_client.connection import RecallError
 from recall_client.formats import count, one_line
 
 TYPE_CHECKING = False
@@ -70,34 +71,71 @@ def report(client: Client, options: Options) -> None:
 
 @GROUP.command(
     "bring in past sessions, or merge an export",
-    examples=["", "--all", "~/backup/*.jsonl", "~/shop.recall"],
+    examples=["", "--all", "~/backup/*.jsonl", "~/shop.recall", "~/exports    (a folder from `recall export --all`)"],
     options=[
         Option("transcripts", metavar="FILE", nargs="*", help="exports or transcripts (default: this project's)"),
         switch("--all", "import every project that an agent has sessions for"),
         switch("--force", "merge an export that seems to be another project's"),
+        switch("--undelete", "also bring back what you deleted from history.md"),
+        switch("--yes", "do not ask before applying an export's `forget --all`"),
         JSON,
     ],
 )
 def import_(client: Client, options: Options) -> int:
-    from recall_client.cli import progress
-
     require(options, given(options, "transcripts", "all") <= 1, "give transcripts or --all, not both")
+    require(options, given(options, "undelete", "all") <= 1, "give --undelete or --all, not both")
     if options.all:
         return import_all(client, options)
+    status, merges = _import(client, options, confirmed=options.yes)
+    if waiting := [merge for merge in merges if merge["unconfirmed"]]:
+        if options.json:
+            raise RecallError("unconfirmed", f"{exports.forget_all_warning(waiting)} To apply it, add --yes.")
+        say(exports.forget_all_warning(waiting))
+        if not terminal.confirm_erasure("Erase them for good?"):
+            return 1
+        status, _ = _import(client, options, confirmed=True)
+    return status
+
+
+def _import(client: Client, options: Options, *, confirmed: bool) -> tuple[int, list[results.Merged]]:
+    """Import the files or the folder, and print the result. Returns the exit status and the merges."""
+    from recall_client.cli import progress
+
+    paths = options.transcripts
+    choices = {"force": options.force, "undelete": options.undelete, "yes": confirmed}
+    if len(paths) == 1 and os.path.isdir(paths[0]):
+        with progress.bar("Merging") as advance:
+            folder = client.import_folder(paths[0], advance, **choices)
+        terminal.answer(options, folder, exports.merged_all(folder), wrap=False)
+        merges = [merge for each in folder["projects"].values() for merge in each]
+        return _report_errors(exports.failures(folder["failed"])), merges
     with progress.bar("Importing") as advance:
-        result = client.import_(options.transcripts, advance, force=options.force)
+        result = client.import_(paths, advance, **choices)
     terminal.answer(options, result, _imported(result), wrap=False)
-    return _report_errors(result["errors"])
+    return _report_errors(result["errors"]), result.get("merged", [])
 
 
 @GROUP.command(
-    "write the memory to one file, for another machine",
-    examples=["~/shop.recall"],
-    options=[Option("file", metavar="FILE", help="where to write it; only an earlier export is replaced"), JSON],
+    "write the memory to a file, for another machine or as a backup",
+    examples=["~/shop.recall", "--all ~/exports"],
+    options=[
+        Option("file", metavar="FILE", help="where to write it; only an earlier export is replaced"),
+        switch("--all", "export every project; FILE is then a folder"),
+        JSON,
+    ],
 )
-def export(client: Client, options: Options) -> None:
-    result = client.export(os.path.expanduser(options.file))
-    terminal.answer(options, result, _exported(result), wrap=False)
+def export(client: Client, options: Options) -> int:
+    from recall_client.cli import progress
+
+    path = os.path.expanduser(options.file)
+    if not options.all:
+        result = client.export(path)
+        terminal.answer(options, result, exports.exported(result), wrap=False)
+        return 0
+    with progress.bar("Exporting") as advance:
+        everything = client.export_all(path, advance)
+    terminal.answer(options, everything, exports.exported_all(everything, os.path.abspath(path)), wrap=False)
+    return _report_errors(exports.failures(everything["failed"]))
 
 
 @GROUP.command("write every known turn and refresh the hand-off now", slash=Slash())
@@ -165,20 +203,11 @@ def _imported(result: results.Imported) -> str:
         lines = [f"Nothing new in {transcripts}."]
     else:
         lines = [] if result["errors"] or "merged" in result else ["No agent has a session of this project."]
-    lines[:0] = map(_merged, result.get("merged", ()))
+    lines[:0] = map(exports.merged, result.get("merged", ()))
     lines += [f"  {formats.skipped(result['skipped'])}"] if any(result["skipped"].values()) else []
+    lines += [exports.deleted(result["deleted"])] if result.get("deleted") else []
     lines += [f"note: {formats.RESTORABLE}"] if result["restorable"] else []
     return "\n".join(lines)
-
-
-def _merged(result: results.Merged) -> str:
-    news = [
-        (result["events"], f"added {count(result['events'], 'item')} to {count(result['sessions'], 'session')}"),
-        (result["notes"], f"added {count(result['notes'], 'note')} or correction{'s' if result['notes'] > 1 else ''}"),
-        (result["forgotten"], f"forgot {count(result['forgotten'], 'thing')} that you had forgotten there"),
-    ]
-    lines, path = [f"  {text}" for number, text in news if number], one_line(result["path"])
-    return "\n".join([f"Merged {path}:", *lines]) if lines else f"Nothing new in {path}."
 
 
 def _imported_all(result: results.ImportedAll) -> str:
@@ -199,14 +228,3 @@ def _imported_all(result: results.ImportedAll) -> str:
             f"note: left out {count(result['unplaced'], 'session')} whose folder is gone, excluded or no project"
         )
     return "\n".join(map(one_line, lines))
-
-
-def _exported(result: results.Exported) -> str:
-    lines = [
-        f"Wrote {one_line(result['path'])}: {count(result['sessions'], 'session')}, {formats.size(result['bytes'])}.",
-        "On the other machine, run `recall import FILE` in the project's folder.",
-        "It holds your conversations, unencrypted: keep it out of git.",
-    ]
-    if result["unadopted"]:
-        lines.append("note: left out what came from elsewhere; if it is yours, `recall adopt` first")
-    return "\n".join(lines)
