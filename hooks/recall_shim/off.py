@@ -6,9 +6,11 @@ answers; the daemon writes the others, and reads them all in `recalld.intake.off
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +28,15 @@ KINDS = {
     "AfterAgent": "stop",
     "SessionEnd": "end",
 }
+_SPELLED = "off-note."  # Begins the name of an empty file that spells a part of a note.
+_PART = 200  # Characters of a note in one such name. A name can have 255.
 _POSITION_IS_TIME = ("codex", "opencode")
 
 
 def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None:
     """Note a hook that ran under RECALL=off."""
     session, fields = _fields(payload, client)
-    if fields["kind"] == "end" and not os.path.exists(notes_path(home, client, session)):
+    if fields["kind"] == "end" and not _has_notes(home, client, session):
         if not fields["position"]:  # `claude mcp list` ends a session that never began.
             return
         note(home, client, session, OFF, **{**fields, "kind": "stop"})
@@ -62,12 +66,51 @@ def note_unanswered(home: str, project: str, payload: dict[str, Any], client: st
 
 def note(home: str, client: str, session: str, state: str, **fields: Any) -> None:
     """Append a note to a session's file. That capture is on is noted only where the last note says otherwise."""
-    path = notes_path(home, client, session)
-    last = read(path).rpartition(b"\n")[2] if state == ON else b""
-    if session and (state != ON or (last and not last.startswith(b'{"state": "on"'))):
-        line = json.dumps({"state": state, "client": client, "session": session, **fields})
-        append(path, f"\n{line}".encode())  # The newline comes first, so a torn note spoils no later one.
-        append(f"{home}/off/pending/{os.path.basename(path)}", b"")
+    if not session:
+        return
+    line = json.dumps({"state": state, "client": client, "session": session, **fields}).encode()
+    try:
+        file_spelled_notes(home)  # They are older, so they go first.
+        last = read(notes_path(home, client, session)).rpartition(b"\n")[2]
+        if state != ON or (last and not last.startswith(b'{"state": "on"')):
+            _append_note(home, line)
+    except OSError:
+        if state == ON:
+            raise
+        _spell_note(home, line)
+
+
+def file_spelled_notes(home: str) -> None:
+    """Move the notes that `_spell_note` left to their sessions' files. Nothing may be recorded before this succeeds."""
+    notes: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError):
+        for name in sorted(name for name in os.listdir(home) if name.startswith(_SPELLED)):
+            notes.setdefault(name.split(".")[1], []).append(name)
+    for names in notes.values():
+        with suppress(ValueError, LookupError):  # Another hook has not yet made all the parts, or is removing them.
+            _append_note(home, base64.urlsafe_b64decode("".join(name.split(".")[3] for name in names)))
+            for name in names:
+                Path(home, name).unlink(missing_ok=True)
+
+
+def _has_notes(home: str, client: str, session: str) -> bool:
+    with suppress(OSError):
+        file_spelled_notes(home)
+    return bool(read(notes_path(home, client, session)))
+
+
+def _spell_note(home: str, line: bytes) -> None:
+    """Put a note into the names of empty files, since a disk that is too full for any data still takes those."""
+    text, now = base64.urlsafe_b64encode(line).decode(), time.time_ns()
+    for start in range(0, len(text), _PART):
+        Path(home, f"{_SPELLED}{now}.{start:05}.{text[start : start + _PART]}").touch(0o600)
+
+
+def _append_note(home: str, line: bytes) -> None:
+    fields = json.loads(line)
+    path = notes_path(home, fields["client"], fields["session"])
+    append(path, b"\n" + line)  # The newline comes first, so a torn note spoils no later one.
+    append(f"{home}/off/pending/{os.path.basename(path)}", b"")
 
 
 def notes_path(home: str, client: str, session: str) -> str:

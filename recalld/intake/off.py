@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from recall_shim.off import OFF, ON, PAUSED, append, note, notes_path
+from recall_shim.off import OFF, ON, PAUSED, append, file_spelled_notes, note, notes_path
 from recall_shim.shared import Stamp, stamp
 from recalld import clock
 from recalld.clients.adapter import Entry, HookEvent, SessionRef, Unreadable, native_id, session_name
@@ -84,6 +84,7 @@ class OffRecords:
 
     def settle(self, ref: SessionRef) -> int:
         """Turn a session's notes into hidden keys, and return the position from which capture is still off."""
+        file_spelled_notes(str(self._home))
         path = Path(notes_path(str(self._home), ref.client, native_id(ref.client, ref.session)))
         if not (noted := stamp(path)):
             return sys.maxsize
@@ -96,11 +97,13 @@ class OffRecords:
 
     def settle_others(self) -> bool:
         """Settle some pending sessions, since a new session may be a fork of one. Return whether more are waiting."""
+        file_spelled_notes(str(self._home))
         settled = filter(self._settle_pending, self._home.glob("off/pending/*"))
         return len(list(islice(settled, _AT_ONCE))) == _AT_ONCE
 
     def settle_in(self, folders: Collection[Path]) -> None:
         """Settle the pending sessions that ran in these folders, so that `times` has their turns."""
+        file_spelled_notes(str(self._home))
         for pending in self._home.glob("off/pending/*"):
             notes = _read_notes(self._home / "off/sessions" / pending.name)
             directory = notes[-1].directory if notes else ""

@@ -1,5 +1,6 @@
 """What was said with capture off or paused never returns, and what was not is kept."""
 
+import errno
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -162,6 +163,47 @@ def test_without_a_daemon_a_project_cannot_turn_capture_back_on(project, monkeyp
     hook(project, session, "Stop", on=True)
     project.take(ref(session))
     assert prompts(project) == []
+
+
+@pytest.fixture
+def full_disk(monkeypatch):
+    """Until `undo`, the shim can make empty files, and write no byte."""
+
+    def append(path, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as disk:
+        disk.setattr(off, "append", append)
+        yield disk
+
+
+@pytest.mark.parametrize("last", ["SessionStart", "Stop", "SessionEnd"])
+@pytest.mark.parametrize("by_fork", [False, True])
+def test_recall_off_holds_on_a_full_disk(project, full_disk, last, by_fork):
+    session = new_session(project).turn("Before")
+    hook(project, session, "SessionStart", source="resume")
+    session.turn("Hidden")
+    if last != "SessionStart":
+        hook(project, session, last)
+    with pytest.raises(OSError, match="No space"):  # Capture waits for as long as the notes cannot be filed.
+        project.take(ref(session))
+    full_disk.undo()
+    if by_fork:
+        session = session.fork(session.path.with_stem(some_id()))
+    else:
+        hook(project, session, "SessionStart", on=True)
+    project.take(ref(session.turn("After")), restart=True)
+    assert prompts(project) == ["Before", "After"]
+    assert not list(project.home.glob("off-note.*"))
+
+
+def test_capture_history_false_holds_on_a_full_disk(project, full_disk):
+    (project.root / "recall.config.json").write_text('{"capture_history": false}')
+    hook(project, session := new_session(project).turn("Hidden"), "Stop", on=True)
+    full_disk.undo()
+    (project.root / "recall.config.json").unlink()
+    project.take(ref(session.turn("After")))
+    assert prompts(project) == ["After"]
 
 
 def test_torn_records_hide_no_less(project):
