@@ -10,9 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from recall_shim import name_for
 from recall_shim.off import append
 from recall_shim.shared import Stamp, stamp
+
+_FILE = f"{'0' * 24}.times"  # From a RECALL_HOME, `uninstall` removes only names of this form.
 
 
 class HiddenTime(msgspec.Struct, frozen=True, array_like=True):
@@ -26,7 +27,7 @@ class HiddenTimes:
     """Reads and adds to the file, which all projects share."""
 
     def __init__(self, home: Path) -> None:
-        self._path = home / "off/keys" / f"{name_for('hidden')}.times"  # A name that `uninstall` knows as ours.
+        self._path = home / "off/keys" / _FILE
         self._seen: Stamp = ()
         self._times: set[HiddenTime] = set()
 
