@@ -6,14 +6,25 @@ stems and signs, and for whole words) say where a closer look can pay, and the `
 
 import string
 
-from recalld.privacy import secret_context, secret_keys, secret_names, secret_prose, secret_rules, secret_tokens
+from recalld.privacy import (
+    secret_codes,
+    secret_context,
+    secret_keys,
+    secret_names,
+    secret_passwords,
+    secret_prose,
+    secret_rules,
+    secret_tokens,
+    secret_words,
+)
 from recalld.privacy.secret_values import MARK
 from recalld.privacy.spans import Span, replace_spans
 
 # A removal brings words closer together, which can expose one more secret to the next pass.
 _MAX_PASSES = 5
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
-_WORDS = secret_names.WORDS | secret_prose.WORDS | secret_rules.WORDS | secret_keys.WORDS
+_TRIGGERED = (secret_codes, secret_keys, secret_names, secret_prose, secret_rules, secret_words)
+_WORDS = frozenset(word for module in _TRIGGERED for word in module.WORDS)
 
 
 def redact(text: str) -> str:
@@ -44,5 +55,8 @@ def _find(text: str) -> list[Span]:
         spans += secret_keys.find(text)
     if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
         spans += secret_prose.find_translated(text, words)
-    spans += secret_context.find_chosen_passwords(text, narrow)
+    spans += secret_passwords.find(text, narrow)
+    if not words.isdisjoint(secret_words.WORDS):
+        spans += secret_words.find(text)
+    spans += secret_codes.find(text, words)
     return [*spans, *secret_context.find_siblings(text, spans)] if spans else spans

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from recalld.privacy.secret_values import Span, compiled
+from recalld.privacy.secret_values import compiled
+from recalld.privacy.spans import Span
 
 WORDS = frozenset({"private", "secret", "openvpn"})  # Text without one of these holds no key.
 

@@ -9,7 +9,6 @@ from recalld.privacy.secret_values import (
     JUDGED,
     SHORT_COMMIT,
     Cue,
-    Span,
     compiled,
     is_code,
     is_hex,
@@ -19,6 +18,7 @@ from recalld.privacy.secret_values import (
     roughness,
     wordset,
 )
+from recalld.privacy.spans import Span
 
 # A name is looked at if it contains one of the words, or a stem that does not go on as in "passed" or "author".
 _STEMS = {

@@ -6,7 +6,6 @@ from recalld.privacy.secret_values import (
     JUDGED,
     SHORT_COMMIT,
     Cue,
-    Span,
     compiled,
     is_code,
     is_hex,
@@ -14,10 +13,12 @@ from recalld.privacy.secret_values import (
     is_secret,
     roughness,
 )
+from recalld.privacy.spans import Span
 
 # English words, and all that contain "pass", "secret" or "token", are found as names and passed to `find_near`.
 _LATIN_PASSWORD = "kennwort wachtwoord senha contrasena parola haslo heslo salasana adgangskode losenord sifre mdp"
 _LATIN_KEY = "clave chave chiave sleutel klucz jeton geheimnis segredo segreto"
+LATIN_PASSWORD_WORDS = _LATIN_PASSWORD.split()
 WORDS = frozenset(f"{_LATIN_PASSWORD} {_LATIN_KEY}".split())
 
 # Each alternative starts with a character outside ASCII, so that a search skips English quickly.
@@ -175,7 +176,7 @@ def _looks_secret(value: str, cue: Cue, *, linked: bool) -> bool:
             return False
         if is_hex(value) or not is_mixed(value):
             return linked and is_hex(value)
-        return linked or (roughness(value) >= 0.33 and not value.islower() and not value.isupper())
+        return linked  # `secret_passwords` judges those that stand further off.
     if not is_secret(value, Cue.HINT if cue is Cue.HINT else Cue.TOKEN) or len(value) < 16 or is_code(value):
         return False
     if is_hex(value):

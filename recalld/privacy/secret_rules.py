@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from recalld.privacy.secret_values import Cue, Span, compiled, is_secret
+from recalld.privacy.secret_values import Cue, compiled, is_secret
+from recalld.privacy.spans import Span
 
 
 class Rule(NamedTuple):
@@ -33,7 +34,6 @@ _WORD = r"""(?:'[^'\n]{0,100}'|"[^"\n]{0,100}"|[^\s'"-]\S{0,100})"""
 _CALLS = "connect getconnection sign verify hmac createhmac encrypt decrypt fernet authenticate secretkeyspec hashpw"
 _GRANTS = "hook hooks webhook webhooks ping trigger heartbeat private reset invite magic verify rtmp rtmps"
 _AFTER_CALL = "|".join(rf"(?<={name}\()" for name in _CALLS.split())
-_AFTER_ACCOUNT = r"""(?:['"], ?['"]|:| / )([^\s'"`/:,.]{10,60}+)(?![/:]|\.\w)"""
 _URL_USER = r"""://(?!\[[\da-f]*:)([^\s/:@"'`]{0,200}+)"""
 _URL_PASSWORD = r"""[^\s/"'`]{1,300}|(?!\d+/)[^\s@"'`]{1,100}"""
 _URL_HOST = r"@[\w\[$<{-]"
@@ -72,7 +72,6 @@ RULES = (
     _option("ssh-keygen", "-[NP] "),
     _option("security", "-[wpP] ", " (?:add-[a-z]+-password|[a-z]+-keychain|import)"),
     _option("openssl", "-k |-pass(?:in|out|word)? pass:"),
-    Rule("user, then password", "u", rf" -[uU] \S{{1,100}} -[pP] (?![\d.]+:){_ARG}", Cue.MIXED),
     Rule("bundler", "bundle", r"bundle config (?:set )?(?:--\w+ )?\S{1,100} \w{1,60}:([^\s/]\S{0,100})"),
     Rule("7z", "z za", _in("7za? [aextl]") + rf" -p{_ARG}"),
     Rule("sshpass", "sshpass", rf"sshpass -p ?{_ARG}"),
@@ -87,7 +86,7 @@ RULES = (
     Rule("network device", "enable username server chap", r" (?:secret|password|key) [05789] (\S{6,100})(?![^\r\n])"),
     *(
         Rule(f"token after {verb}", verb, rf"{verb}[ =]([\w.+/=-]{{20,300}})(?!\S)", Cue.HINT)
-        for verb in ("login", "auth", "authenticate", "unseal", "unlock", "activate")
+        for verb in ("login", "authenticate", "unseal", "unlock", "activate")
     ),
     Rule("smbclient", "smbclient", _in("smbclient") + rf"-U ?[\w\\/.-]{{1,60}}%{_ARG}"),
     Rule("sqlplus", "sqlplus", r"sqlplus(?: -\w+)* \w+/([^\s@]{1,100})"),
@@ -106,7 +105,6 @@ RULES = (
     Rule("chpasswd", "chpasswd", r"""echo ['"]?[\w.-]+:([^\s'"]{1,100})['"]? ?\| ?(?:sudo )?chpasswd"""),
     Rule("secret store", "secret", _in("gh secret set") + rf" (?:-b|--body)[ =]{_ARG}"),
     Rule("SQL", "identified", rf"(?i)identified (?:with \w+ )?by (?:{_QUOTED}|(?=\w{{0,30}}\d)(\w{{6,30}}))"),
-    Rule("bcrypt", "bcrypt", rf"bcrypt\.(?:hash|compare)(?:Sync)?\({_QUOTED}", Cue.MIXED),
     Rule("PowerShell", "securestring", rf"ConvertTo-SecureString (?:-String )?{_QUOTED}"),
     Rule(
         "login call",
@@ -114,21 +112,7 @@ RULES = (
         r"\((?:(?<=login\()|(?<=[aA]uth\()|(?<=auth=\()|(?<=auth = \()|(?<=Credential\()|(?<=Credentials\())"
         rf"""['"][^'"\n]{{1,80}}['"], ?{_QUOTED}\)""",
     ),
-    Rule(
-        "login and password",
-        "login creds credentials logging",
-        r"(?:log(?:ging)? ?in|Log ?in|cred(?:ential)?s|Cred(?:ential)?s)(?: with| as| are| is|:) `?[\w.@+-]{2,60}`?"
-        r"(?: / | and |[/:])`?([^\s`/,]{5,60}[^\s`/,.])(?![^\s`,.])",
-        Cue.MIXED,
-    ),
-    Rule("password after an account", "root admin", rf"(?:root|admin){_AFTER_ACCOUNT}", Cue.RANDOM),
-    Rule("password after an address", "@", rf"@[a-z\d.-]{{1,60}}\.[a-z]{{2,6}}{_AFTER_ACCOUNT}", Cue.RANDOM),
     Rule("login without a scheme", "@", r":(?<=\w:)([^\s:/@]{10,60}+)@[\w.-]{1,100}+[:/]", Cue.RANDOM),
-    Rule(
-        "seed phrase",
-        "mnemonic phrase",
-        r"""(?i:mnemonic|(?:seed|recovery)[ _]phrase)(?: is)?["':= \n]{1,5}((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b""",
-    ),
     Rule(
         "app password",
         "password",
@@ -169,11 +153,6 @@ RULES = (
         Cue.HINT,
     ),
     Rule("one-time password seed", "fa mfa otp totp authenticator", r"\b([A-Z2-7]{16,64}+)\b", Cue.RANDOM),
-    Rule(
-        "payment card",
-        "card visa mastercard amex",
-        r"(?i:card|visa|amex)\b[^\d\n]{1,20}((?!4242|4111|4000|5555)[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4})\b",
-    ),
     Rule(
         "argument on the next line",
         "args",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from recalld.privacy.secret_values import Cue, Span, compiled, is_mixed, is_secret
+from recalld.privacy.secret_values import Cue, compiled, is_mixed, is_secret
+from recalld.privacy.spans import Span
 
 _LONGEST_HEADER = 300
 _HEADER = r"""[\w |,;\t"`*()/.:#-]+"""

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from recalld.privacy.secret_context import is_announced
-from recalld.privacy.secret_values import JUDGED, Span, compiled, is_hex, is_random, roughness, wordset
+from recalld.privacy.secret_values import JUDGED, compiled, is_hex, is_random, roughness, wordset
+from recalld.privacy.spans import Span
 
 # In a shape, `@` is a letter or digit, `#` a hexadecimal digit and `~` a character of URL-safe base64. Vendors whose
 # tokens are a short prefix and 28 or more mixed-case characters need no entry: `_unlisted` finds those.

@@ -7,7 +7,6 @@ from itertools import pairwise
 from string import ascii_lowercase
 
 MARK = "[redacted]"
-Span = tuple[int, int]
 
 # A value is judged by its start, so that the cost of a judgement is bounded.
 JUDGED = 120
@@ -71,7 +70,7 @@ _LOCATION = r"""(?x)
 _TERM = r"""(?ix)
     (?: sha|md|aes|rsa|utf|base|pbkdf|argon|blake|hmac|[hrep]s|ed|x|ipv|oauth|http|tls|ssl|pkcs|rfc|iso|cve|u?int
       | float|win|windows|macos|ubuntu|python|node|ec|fido|bip|chacha|secp|v|scram-sha|hmac-sha )
-    -?\d+ (?:id|[a-z])? (?:[-_./][a-z]{0,10}\d*){0,4}\+?$
+    -?\d+ (?:id|array|[a-z])? (?:[-_./][a-z]{0,10}\d*){0,4}\+?$
   | (?-i: \d{1,4}(?:[a-z]{1,5}|[KMGT]i?B)$ | \d[\d.,:TZ+-]*$ ) | [\^~]?\d+\.\d+[.-][\w.+-]*$ | \d+-[a-z]+$
   | 1password$ | utf8mb\d\w*$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
 """
@@ -134,7 +133,7 @@ def is_code(value: str) -> bool:
         return value[0] in "([{" and roughness(value) < 0.36
     name, operator = match.groups()
     if operator:
-        if compiled(r"[a-z_]+\.[a-z_]+[(\[.]|[a-z_]+\d{0,2}[a-z_]*\(.*\)$").match(value):
+        if operator == "::" or compiled(r"[a-z_]+\.[a-z_]+[(\[.]|[a-z_]+\d{0,2}[a-z_]*\(.*\)$").match(value):
             return True
         return roughness(name) < 0.3 if len(name) > 3 and name.islower() else roughness(value) < 0.36
     return roughness(name) < 0.36 and bool(compiled(r"[A-Za-z]_[A-Za-z]|^_|^\D*[a-z][A-Z]\D*$").search(name))

@@ -128,6 +128,11 @@ def test_any_text_only_loses_parts_and_settles(text):
         "word12 ",
         "://hook/",
         "a$",
+        "Word12!",
+        "wallet ",
+        "seed AB3D ",
+        "password is ",
+        "4123 ",
     ],
 )
 def test_a_secret_is_found_after_a_long_near_miss(unit):

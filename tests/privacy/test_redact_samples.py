@@ -11,11 +11,13 @@ import string
 
 import pytest
 
+from recalld.privacy import secret_rules
 from recalld.privacy.redact import redact
 from recalld.privacy.secret_tokens import VENDORS
 
 MIXED = string.ascii_letters + string.digits
 ALPHABETS = {
+    "base32": string.ascii_uppercase + "234567",
     "base36": string.ascii_lowercase + string.digits,
     "base64": MIXED + "+/",
     "digits": string.digits,
@@ -144,6 +146,58 @@ TOKENS = {
 }
 
 SECRETS = r"""
+mysql -u app -p‹lower 10›
+redis-cli -a ‹lower 10›
+echo ‹lower 10› | sudo -S true
+sudo -S true <<< ‹lower 10›
+db:5432:shop:app:‹lower 10›
+https://example.com/a?X-Amz-Signature=‹hex 64›
+$6$A‹mixed 8›$‹mixed 43›
+lftp -u anna,‹lower 10› example.com
+enable secret 0 ‹lower 10›
+jwt.sign(claims, "‹base36 24›")
+mongosh -u app -p ‹lower 10›
+docker login -p ‹lower 10› example.com
+twine upload -p ‹lower 10› dist/*
+sqlcmd -S db -P ‹lower 10›
+ldapsearch -x -w ‹lower 10›
+useradd -p ‹lower 10› anna
+unrar x -p‹lower 10› a.rar
+ssh-keygen -t ed25519 -N ‹lower 10›
+security unlock-keychain -p ‹lower 10›
+openssl enc -d -k ‹lower 10›
+7z x -p‹lower 10› a.7z
+sshpass -p ‹lower 10› ssh box
+rabbitmqctl add_user app ‹lower 10›
+net user anna ‹lower 10› /add
+mc alias set store https://example.com anna ‹lower 10›
+tool authenticate ‹hex 40›
+tool unlock ‹hex 40›
+tool activate ‹hex 40›
+smbclient //nas/share -U anna%‹lower 10›
+sqlplus app/‹lower 10›@db
+curl -u anna:‹lower 10› example.com
+http -a anna:‹lower 10› example.com
+curl -u ‹hex 32›: example.com
+echo anna:‹lower 10› | sudo chpasswd
+gh secret set NAME --body ‹lower 10›
+CREATE USER a IDENTIFIED BY '‹lower 10›';
+ConvertTo-SecureString "‹lower 10›" -AsPlainText
+<auth-user-pass>¶anna¶‹lower 10›¶</auth-user-pass>
+{"kty": "oct", "k": "‹hex 32›"}
+https://hooks.slack.com/services/T01/B02/‹digits 14›
+https://discord.com/api/webhooks/123/‹digits 14›
+https://example.com/IncomingWebhook/‹digits 14›
+https://hooks.zapier.com/hooks/catch/123/‹lower 8›/
+https://mainnet.infura.io/v3/‹hex 32›
+POST /webhook/‹hex 32›
+scan ‹base32 16› into the authenticator
+/callback?code=‹hex 32›
+jdbc:oracle:thin:app/‹lower 10›@db
+{SSHA}‹base64 32›
+new Wallet("0x‹hex 64›")
+use ‹hex 32› as the API token
+here you go: ‹symbols 20›
 Cookie: _gitea_session=‹hex 32›; lang=en
 vault operator unseal ‹base64 44›
 tracker = Tracker("‹hex 32›")
@@ -798,8 +852,19 @@ date +%Y%m%dT%H%M%S2 and Next@15canary and My%20File%20v2B
 """.strip().splitlines()
 
 
+FILLED = [fill(template, seed) for template in SECRETS for seed in range(3)]
+
+
 def test_every_vendor_has_a_sample():
     assert TOKENS.keys() == VENDORS.keys()
+
+
+@pytest.mark.parametrize("rule", secret_rules.RULES, ids=lambda rule: rule.name)
+def test_every_rule_has_a_sample_that_needs_it(rule, monkeypatch):
+    others = {word: [other for other in rules if other != rule] for word, rules in secret_rules._BY_TRIGGER.items()}
+    monkeypatch.setattr(secret_rules, "_BY_TRIGGER", others)
+    matching = [(text, values) for text, values in FILLED if re.search(rule.pattern, text)]
+    assert any(value[:8] in redact(text) for text, values in matching for value in values)
 
 
 @pytest.mark.parametrize("vendor", TOKENS)
