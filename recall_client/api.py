@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from recall_client import agent_folders
 from recall_client.connection import Progress, request
 from recall_shim import settings
 
@@ -89,7 +90,7 @@ class Client:
         """
         paths = [os.path.abspath(path) for path in transcripts]
         choices = {"force": force, "undelete": undelete, "yes": yes}
-        return self._call("import", progress, transcripts=paths, homes=_homes(), **choices)
+        return self._call("import", progress, transcripts=paths, homes=agent_folders.for_sessions(), **choices)
 
     def import_folder(
         self,
@@ -105,15 +106,17 @@ class Client:
 
     def export(self, output: StrPath) -> results.Exported:
         """Write the project's memory to a file that `import_` merges on another machine."""
-        return self._call("export", output=os.path.abspath(output), homes=_homes())
+        return self._call("export", output=os.path.abspath(output), homes=agent_folders.for_sessions())
 
     def export_all(self, folder: StrPath, progress: Progress | None = None) -> results.ExportedAll:
         """Write every project's memory to a folder, for `import_folder` on another machine."""
-        return self._call("export", progress, output=os.path.abspath(folder), all=True, homes=_homes())
+        return self._call(
+            "export", progress, output=os.path.abspath(folder), all=True, homes=agent_folders.for_sessions()
+        )
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""
-        return self._call("import", progress, all=True, homes=_homes())
+        return self._call("import", progress, all=True, homes=agent_folders.for_sessions())
 
     def sessions(
         self, *, all: bool = False, since: float = 0, until: float = 0, limit: int = 0
@@ -137,7 +140,7 @@ class Client:
 
     def resume(self, query: str = "") -> results.Resumable:
         """How to continue the session with this id or these words, by default the latest. It runs nothing."""
-        return self._call("resume", query=query, homes=_homes())
+        return self._call("resume", query=query, homes=agent_folders.for_sessions())
 
     def search(
         self,
@@ -224,9 +227,3 @@ def path_and_line(typed: str) -> tuple[str, int]:
     if (place := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", path)) and not os.path.lexists(path):
         return place[1], int(place[2])
     return path, 0
-
-
-def _homes() -> dict[str, str]:
-    from recall_client.install import agents
-
-    return agents.session_folders()

@@ -2,6 +2,7 @@
 
 import ast
 from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,16 @@ BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}}
 OUTSIDE = ("recall_client.results", "recall_shim.checkouts.", "recall_shim.off.", "recall_shim.shared.")
 PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
+CLIENT_LAYERS = [
+    {"agent_folders", "connection", "dates", "results"},
+    {"formats", "stopping"},
+    {"api", "views"},
+    {"mcp"},
+    {"install"},
+    {"demo"},
+    {"cli"},
+]
+CLIENT_PARTS = sorted(path.stem for path in ROOT.glob("recall_client/[a-z]*") if path.name != "py.typed")
 IMPURE = {"anyio", "asyncio", "os", "pathlib", "shutil", "socket", "sqlite3", "subprocess", "time"}
 
 
@@ -54,3 +65,22 @@ def test_the_client_and_the_shim_never_import_the_daemon(package):
 @pytest.mark.parametrize("package", ["events", "text", "privacy", "history", "handoff"])
 def test_pure_packages_have_no_way_out(package):
     assert {name.split(".")[0] for name in imports(f"recalld/{package}")} & IMPURE == set()
+
+
+@pytest.mark.parametrize("part", CLIENT_PARTS)
+def test_the_clients_imports_point_one_way(part):
+    [layer] = [number for number, parts in enumerate(CLIENT_LAYERS) if part in parts]
+    names = imports(f"recall_client/{part}")
+    used = {name.split(".")[1] for name in names if name.startswith("recall_client.")}
+    assert used <= {part}.union(*CLIENT_LAYERS[:layer])
+
+
+def test_no_module_of_the_client_imports_itself_through_others():
+    paths = [path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("recall_client/**/*.py")]
+    modules = {".".join(path.parts).removesuffix(".__init__"): imports(str(path)) for path in paths}
+    graph = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in names} & modules.keys()
+        for module, names in modules.items()
+    }
+    assert "recall_client.connection" in graph["recall_client.api"]
+    TopologicalSorter(graph).prepare()  # Raises CycleError, which names the modules.

@@ -55,12 +55,12 @@ def _turn(store: HistoryStore, id: str) -> results.Log:
 def _previous(store: HistoryStore, running: list[SessionRef]) -> results.Log:
     """Return the latest session but the current one.
 
-    No agent tells a tool which session calls it. That session has just been given a prompt, so it is taken to be the
-    running one that was active last. It may have nothing in the history yet.
+    No agent tells a tool which session calls it. That session is in the middle of a turn; of several, it is taken to
+    be the one that was active last. It may have nothing in the history yet.
     """
     ends = {name: entry.end for name, entry in store.catalog.entries.items() if name != NOTES}
     if running:
-        current = max(running, key=lambda ref: ends.get(ref.session, ref.since))
+        current = max(running, key=lambda ref: (ref.working, ends.get(ref.session, ref.since)))
         ends.pop(current.session, None)
     if not ends:
         return results.Log(text="", sessions=0, omitted=0)
