@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from anyio import to_thread
+from msgspec.structs import replace
 
 from recall_shim.shared import stamp
 from recalld.commands.request import Projects
@@ -12,8 +14,13 @@ from recalld.handoff.situation import Item, Situation
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import overview_cache
+from recalld.storage.derived_file import source_of
 from recalld.storage.journal import HISTORY
 from recalld.storage.overview_cache import Overview, Summary, Wanted
+
+# Each project's sessions without their episodes, and the source that they were made from. With hundreds of projects,
+# opening every derived file would take most of the time of `sessions --all` and `standup`.
+_last_listed: WeakKeyDictionary[ProjectHandle, tuple[str, dict[str, Summary]]] = WeakKeyDictionary()
 
 
 def _no_episodes(_: Summary) -> bool:
@@ -50,18 +57,28 @@ async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path,
         return in_full and summary.end >= since
 
     views = [(handle, handle.snapshot, handle.sessions) for handle in projects.handles.values()]
+    sources: dict[ProjectHandle, str] = {}
 
     def read_saved() -> tuple[dict[Path, Overview], dict[ProjectHandle, bool]]:
+        """Return the overviews that need no job, and for each other project whether turns are waiting."""
         config, current, outdated = projects.settings.load().config, {}, {}
         for handle, snapshot, sessions in views:
             record, waiting = snapshot.record, bool(snapshot.progress.waiting(sessions))
             history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
             if not (waiting or (history and history[2] // 1_000_000 >= since)) or config.excludes(handle.root):
                 continue
-            if not waiting and (saved := overview_cache.read_closed(projects.home, record, wanted, with_steps=in_full)):
+            if waiting or snapshot.importing:
+                outdated[handle] = waiting
+                continue
+            source, (then, listed) = source_of(record, history), _last_listed.get(handle, ("", {}))
+            if then != source:
+                sources[handle] = source
+            if then == source and not any(map(wanted, listed.values())):
+                current[handle.root] = Overview(listed)
+            elif saved := overview_cache.read_closed(projects.home, record, wanted, with_steps=in_full):
                 current[handle.root] = saved
             else:
-                outdated[handle] = waiting
+                outdated[handle] = False
         return current, outdated
 
     found, outdated = await to_thread.run_sync(read_saved, abandon_on_cancel=True)
@@ -71,6 +88,9 @@ async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path,
                 await handle.catch_up()
         with suppress(DaemonError):
             found[handle.root] = await of_one(handle, wanted, steps=in_full)
+    for handle, source in sources.items():
+        if overview := found.get(handle.root):
+            _last_listed[handle] = source, {name: replace(each, packed=b"") for name, each in overview.sessions.items()}
     return found
 
 

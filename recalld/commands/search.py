@@ -71,21 +71,42 @@ async def search(project: ProjectHandle, query: Query) -> list[results.Hit]:
 async def search_all(projects: Sequence[ProjectHandle], home: Path, user: Settings, query: Query) -> list[results.Hit]:
     """Search every project that is not gone, broken or excluded. Those with a current index are not opened."""
     views = [(project, project.snapshot, project.sessions) for project in projects]
+    best = _BestHits(query)
 
-    def search_unchanged() -> tuple[list[ProjectHandle], dict[str, list[Hit]]]:
-        config = user.load().config
-        present = [view for view in views if view[0].root.is_dir() and not config.excludes(view[0].root)]
-        records = [s.record for _, s, sessions in present if s.record.project and not s.progress.waiting(sessions)]
-        found = search_closed(home, records, lambda record: _within(record.root, query))
-        return [project for project, _, _ in present if str(project.root) not in found], found
+    def search_unchanged() -> list[ProjectHandle]:
+        """Search the closed projects, and return the others."""
+        config, others = user.load().config, []
+        for project, snapshot, sessions in views:
+            root, hits = str(project.root), None
+            if not project.root.is_dir() or config.excludes(project.root):
+                continue
+            if snapshot.record.project and not snapshot.progress.waiting(sessions):
+                hits = search_closed(home, snapshot.record, _within(root, best.query))
+            if hits is None:
+                others.append(project)
+            else:
+                best.add(_results(root, hits))
+        return others
 
-    stale, found = await to_thread.run_sync(search_unchanged, abandon_on_cancel=True)
-    hits = [hit for root, its in found.items() for hit in _results(root, its)]
-    for project in stale:
+    for project in await to_thread.run_sync(search_unchanged, abandon_on_cancel=True):
         with suppress(DaemonError):
             await project.catch_up()
-            hits += await _search(project, query)
-    return sorted(hits, key=lambda hit: (hit["score"], hit["date"]), reverse=True)[: query.limit]
+            best.add(await _search(project, best.query))
+    return best.hits
+
+
+class _BestHits:
+    """The best hits of the projects searched so far. Its `query` asks only for hits that could displace one of them."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self.hits: list[results.Hit] = []
+
+    def add(self, hits: list[results.Hit]) -> None:
+        ranked = sorted([*self.hits, *hits], key=lambda hit: (hit["score"], hit["date"]), reverse=True)
+        self.hits = ranked[: self.query.limit]
+        if len(self.hits) == self.query.limit:
+            self.query = replace(self.query, least_score=self.hits[-1]["score"])
 
 
 async def _search(project: ProjectHandle, query: Query) -> list[results.Hit]:

@@ -79,6 +79,7 @@ class Match:
         mean_turn = self._total_length / len(table.turn_length)
         self.turns = _scores(self._by_turn, rarities, table.turn_length, mean_turn, *LONGER_BM25)
         self._shares = {term: rarity / sum(rarities) for term, rarity in zip(chosen, rarities, strict=False)}
+        self._absent = {term for term, found in zip(chosen, occurrences, strict=False) if not len(found)}
         self._subject = sum(term not in everyday for term in chosen)  # These terms come first.
         # How many words found nowhere else would say as much as the query does.
         self.specificity = sum(rarities[: self._subject]) / math.log(among)
@@ -102,6 +103,11 @@ class Match:
     def share(self, terms: Sequence[int] | set[int]) -> float:
         """How much of the query, by rarity, is among these terms."""
         return sum(self._shares[term] for term in sorted(self._shares.keys() & terms))
+
+    def most_phrased(self) -> float:
+        """The largest share of the query that `phrased` can find in any passage here."""
+        pairs = [pair for pair in self._pairs if self._absent.isdisjoint(pair)]
+        return self.share({term for pair in pairs for term in pair})
 
     def phrased(self, terms: Sequence[int]) -> set[int]:
         """The terms that stand next to each other both in the query and here."""

@@ -12,6 +12,7 @@ class Query(msgspec.Struct, frozen=True):
 
     `file` keeps turns that read or edited a path: whole, its last components, or a folder.
     `since` and `until` are milliseconds since the epoch; 0 is open and `until` is exclusive.
+    Hits that score below `least_score` may be left out, which saves reading them.
     """
 
     text: str
@@ -21,6 +22,7 @@ class Query(msgspec.Struct, frozen=True):
     until: int = 0
     kind: Literal["", "prompt", "reply", "command", "error"] = ""
     limit: int = 10
+    least_score: float = 0
 
 
 class Hit(msgspec.Struct, frozen=True):

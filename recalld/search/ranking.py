@@ -19,7 +19,7 @@ from recalld.text.terms import terms
 
 _QUERY_READ = 4000  # Characters of a query that count.
 _TERMS = 32  # Of a query, that are looked up.
-_LEADERS = 20  # The best passages, from which `best_score` is estimated.
+_ROUNDING = 0.001  # More than rounding can have added to a hit's score.
 
 # Added to a passage's own score, which has weight 1.
 TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
@@ -68,16 +68,6 @@ class Search:
             if len(distinct) == self._query.limit:
                 break
         return list(distinct.values())
-
-    def best_score(self) -> float:
-        """Estimate the first hit's score without reading it, to compare indexes; 0 if there is none."""
-        if not len(self._table):
-            return 0.0
-        if not (asked := terms(self._text)):
-            return next((hit.at + 1.0 for hit in self._newest()), 0.0)
-        _, numbers, scores = self._scored(asked)
-        places = best(numbers, scores, _LEADERS)
-        return float((scores[places] * np.where(self._table.closing(numbers[places]), CLOSING, 1)).max(initial=0))
 
     def _edited_files(self) -> dict[str, list[int]]:
         """The files that the query names, with the turns that edited each."""
@@ -150,10 +140,11 @@ class Search:
         wanted = 30 + 2 * self._query.limit
         places = best(self._table.at[numbers], scores, 40 * wanted)  # One command may have been run hundreds of times.
         places = places[self._table.distinct(numbers[places])[:wanted]]
-        numbers = numbers[places]
-        weights = np.where(self._table.closing(numbers), CLOSING, 1.0).tolist()
-        first = dict(zip(numbers.tolist(), zip(scores[places].tolist(), weights, strict=True), strict=True))
-        for number, passage in self._file.scan(numbers):
+        numbers, scores = numbers[places], scores[places]
+        weights = np.where(self._table.closing(numbers), CLOSING, 1.0)
+        first = dict(zip(numbers.tolist(), zip(scores.tolist(), weights.tolist(), strict=True), strict=True))
+        highest_possible = (scores + PHRASE * match.most_phrased()) * weights
+        for number, passage in self._file.scan(numbers[highest_possible >= self._query.least_score - _ROUNDING]):
             if self._table.kind.item(number) != Kind.EDIT or self._is_named(passage.text):
                 score, weight = first[number]
                 yield (score + PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage

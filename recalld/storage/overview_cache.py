@@ -20,7 +20,7 @@ _RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpac
 _STEPS = "steps"  # The name under which the open steps are saved.
 
 
-class Summary(msgspec.Struct, frozen=True, array_like=True):
+class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """One session. Its request and outcome are those of its first clear episode."""
 
     session: str
@@ -87,8 +87,10 @@ class OverviewCache(Cache):
         if episodes := episodes_of(events):
             summary = _summary(session, events, episodes)
             with self._file.writing() as db:
-                db.execute("REPLACE INTO overview VALUES (?, ?)", (session, msgspec.msgpack.encode(summary)))
-                db.execute("REPLACE INTO episodes VALUES (?, ?)", (session, msgspec.msgpack.encode(episodes)))
+                db.execute("INSERT OR IGNORE INTO overview (session) VALUES (?)", (session,))
+                [(number,)] = db.execute("SELECT id FROM overview WHERE session = ?", (session,))
+                db.execute("UPDATE overview SET summary = ? WHERE id = ?", (msgspec.msgpack.encode(summary), number))
+                db.execute("REPLACE INTO episodes VALUES (?, ?)", (number, msgspec.msgpack.encode(episodes)))
 
 
 def read_closed(home: Path, record: ProjectRecord, wanted: Wanted, *, with_steps: bool) -> Overview | None:
@@ -101,14 +103,11 @@ def read_closed(home: Path, record: ProjectRecord, wanted: Wanted, *, with_steps
 
 
 def _sessions(db: sqlite3.Connection, wanted: Wanted) -> dict[str, Summary]:
-    sessions = {}
-    for (row,) in db.execute("SELECT summary FROM overview").fetchall():
-        summary = _SUMMARY.decode(row)
-        if wanted(summary):
-            [(packed,)] = db.execute("SELECT packed FROM episodes WHERE session = ?", (summary.session,))
-            summary = replace(summary, packed=packed)
-        sessions[summary.session] = summary
-    return sessions
+    summaries = {number: _SUMMARY.decode(row) for number, row in db.execute("SELECT id, summary FROM overview")}
+    if numbers := ",".join(str(number) for number, summary in summaries.items() if wanted(summary)):
+        for number, packed in db.execute(f"SELECT id, packed FROM episodes WHERE id IN ({numbers})"):
+            summaries[number] = replace(summaries[number], packed=packed)
+    return {summary.session: summary for summary in summaries.values()}
 
 
 def _summary(session: str, events: Sequence[Event], episodes: list[Episode]) -> Summary:

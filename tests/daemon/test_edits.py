@@ -112,7 +112,7 @@ def test_a_ledger_that_is_replaced_during_a_job_is_read_again(tmp_path):
     assert project.texts()[::2] == ["One", "Two", "Three"]
 
 
-@pytest.mark.parametrize(("owner", "step"), [(git.Repository, "state"), (reconcile, "keep_lost_turns")])
+@pytest.mark.parametrize(("owner", "step"), [(git.Repository, "commits"), (reconcile, "keep_lost_turns")])
 def test_no_file_is_made_in_a_folder_that_is_deleted_during_a_job(local, monkeypatch, owner, step):
     project, real, emptied = local.project(), getattr(owner, step), []
     project.work("Add CSV export to the orders page")

@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from recalld.search import Query
-from recalld.storage import derived_file, index_cache
+from recalld.storage import derived_file
 from recalld.storage.handoff_cache import MemoryCache
 from recalld.storage.index_cache import IndexCache, search_closed
 from recalld.storage.overview_cache import OverviewCache
@@ -44,8 +44,9 @@ def path_of(local):
     return path
 
 
-def closed_search(local, text, **options):
-    return search_closed(local.state, known(local.state), lambda _: Query(text, **options))
+def closed_search(local, text):
+    [record] = known(local.state)
+    return search_closed(local.state, record, Query(text))
 
 
 def test_it_is_one_private_file_that_outlasts_a_restart_and_grows_with_the_history(local, project, taken):
@@ -100,7 +101,7 @@ def test_a_file_that_was_not_closed_is_not_trusted(local, project, taken, tmp_pa
     shutil.copy(path_of(local), tmp_path / "as at a crash")
     local.stop()
     shutil.copy(tmp_path / "as at a crash", path_of(local))
-    assert closed_search(local, "heron") == {}
+    assert closed_search(local, "heron") is None
     taken.clear()
     assert project.client.search("heron")
     assert len([part for part, _ in taken if part == "index"]) == 3
@@ -115,7 +116,7 @@ def test_a_file_of_another_version_is_built_again(local, project, taken, monkeyp
     local.stop()
     taken.clear()
     monkeypatch.setattr(derived_file, "_FORMAT", 0)
-    assert closed_search(local, "heron") == {}
+    assert closed_search(local, "heron") is None
     assert answers(project) == before
     assert len(taken) == 9
 
@@ -151,32 +152,31 @@ def test_search_and_sessions_work_while_the_disk_is_full(local, project, monkeyp
 
 def test_a_closed_file_is_searched_without_a_write_until_its_history_changes(local, project):
     expected = [hit["text"] for hit in project.client.search("heron cache")]
-    assert closed_search(local, "heron") == {}
+    assert closed_search(local, "heron") is None
     local.stop()
     before = path_of(local).stat().st_mtime_ns
-    assert [hit.text for hit in closed_search(local, "heron cache")[str(project.root)]] == expected
-    assert closed_search(local, "absent") == {str(project.root): []}
+    assert [hit.text for hit in closed_search(local, "heron cache")] == expected
+    assert closed_search(local, "absent") == []
     assert path_of(local).stat().st_mtime_ns == before
     (project.directory / "history.md").write_text(project.history.replace("heron", "stork"))
-    assert closed_search(local, "heron") == {}
+    assert closed_search(local, "heron") is None
 
 
 def test_a_damaged_closed_file_is_left_to_its_project(local, project):
     project.client.search("heron")
     local.stop()
     path_of(local).write_bytes(b"not a database" * 500)
-    assert closed_search(local, "heron") == {}
+    assert closed_search(local, "heron") is None
     assert project.client.search("heron", all=True)
 
 
-@pytest.mark.parametrize(("text", "winner"), [("pelican feeder", 1), ("", 3)])
-def test_of_many_closed_projects_only_the_best_are_read(local, monkeypatch, text, winner):
-    monkeypatch.setattr(index_cache, "_SPARE_PROJECTS", 1)
+@pytest.mark.parametrize("text", ["pelican feeder", "feeder", "the pelican bird", ""])
+def test_searching_all_projects_gives_the_best_of_their_own_hits(local, text):
     projects = [local.project(f"p{number}", git=False) for number in range(4)]
     for number, project in enumerate(projects):
-        project.work("Fix the pelican feeder" if number == 1 else "The pelican is a bird")
-        project.client.search("pelican")
+        project.work("Fix the pelican feeder" if number == 2 else f"The feeder of bird {number} is for a pelican")
+    each = [hit for project in projects for hit in project.client.search(text, limit=2)]
+    best = sorted(each, key=lambda hit: (hit["score"], hit["date"]), reverse=True)[:2]
+    assert projects[0].client.search(text, limit=2, all=True) == best
     local.stop()
-    found = closed_search(local, text, limit=1)
-    assert found[str(projects[winner].root)]
-    assert sorted(map(len, found.values())) == [0, 0, 1, 1]
+    assert projects[0].client.search(text, limit=2, all=True) == best
