@@ -84,7 +84,7 @@ class Imported(TypedDict):
     sessions: int  # Those that had something new.
     events: int
     skipped: dict[str, int]
-    errors: list[str]  # One per transcript that could not be read.
+    errors: list[str]  # One for each transcript or store that could not be read.
     restorable: bool
     deleted: NotRequired[int]  # As in `Merged`.
     merged: NotRequired[list[Merged]]  # One per export. The other fields count only transcripts.
@@ -94,6 +94,7 @@ class ImportedAll(TypedDict):
     projects: dict[str, Imported]  # By root.
     refused: dict[str, str]  # Why a project was left out: it is paused or off.
     failed: dict[str, str]  # The error that ended a project's import.
+    errors: list[str]  # One for each of the agents' stores that could not be read.
     unplaced: int  # Sessions whose folder is gone, excluded or no project.
 
 

@@ -28,6 +28,10 @@ class Unreadable(DaemonError):
         return cls(str(explain(error)))
 
 
+class NotASession(Unreadable):
+    """A file can be read, but holds no session of this client's."""
+
+
 class SessionRef(msgspec.Struct, frozen=True):
     """Where a session is stored, and what its hooks have said about it."""
 
@@ -61,6 +65,8 @@ class PastSession(NamedTuple):
     directory: str  # The folder that the client files it under; "" if unknown.
     began_in: str = ""  # Differs from `directory` if the session or the project has moved.
     branch: str = ""
+    remote: str = ""  # The address of its repository, and the commit that it began at, if the client records them.
+    commit: str = ""
 
     @property
     def ref(self) -> SessionRef:
@@ -73,7 +79,8 @@ class Entry(msgspec.Struct, gc=False):
     key: str  # The same whenever and wherever its record is read, and unique among all clients.
     event: Event
     position: int = 0  # Where its record stands, on the scale of `Adapter.position`.
-    original: str = ""  # If a fork copied the record under a new id, the key that it had before.
+    original: str = ""  # Another key that the same event may have been taken under, as before a fork copied it.
+    copied: bool = False  # The client copied it from another agent's session. It is treated as if capture had been off.
 
 
 class Batch(NamedTuple):
@@ -124,7 +131,6 @@ class Reply(NamedTuple):
 
     context: str = ""  # For the model.
     notice: str = ""  # For the user alone.
-    answer: str = ""  # Shown in place of a request to the model.
 
 
 class Adapter(ABC):
@@ -133,13 +139,19 @@ class Adapter(ABC):
     The defaults suit an agent that gives each session one file, and only appends to it.
     """
 
-    name: ClassVar[str]
+    name: ClassVar[str]  # In commands and stored files.
+    title: ClassVar[str]  # Of the program.
+    speaker: ClassVar[str]  # The name that the model's replies stand under.
     records_branch: ClassVar[bool] = False  # Its events name their git branch throughout a session.
     records_origin: ClassVar[bool] = False  # Its store always tells a prompt that was typed from one that was piped in.
 
     @abstractmethod
-    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
-        """Return the sessions of every project in the client's `home`, by default the user's.
+    def default_home(self) -> Path:
+        """Return where the client keeps its sessions, according to the daemon's environment."""
+
+    @abstractmethod
+    def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
+        """Return the sessions of every project in the client's `home`, and add to `errors` what could not be read.
 
         `roots` are folders known to the caller, for a store that names a session's folder only in a lossy way.
         """

@@ -1,15 +1,32 @@
 """Small helpers for files and paths, shared by the adapters."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from recall_shim.shared import stamp
+from recalld.errors import explain
 
 
 def size_of(path: str | Path) -> int:
     """Return a file's size, or 0 if there is no file."""
     return file[1] if (file := stamp(path)) else 0
+
+
+def find(folder: Path, pattern: str, errors: list[str]) -> Iterator[Path]:
+    """Yield the paths that match a glob pattern. Unlike `Path.glob`, add each unreadable folder to `errors`."""
+    first, _, rest = pattern.partition("/")
+    try:
+        names = [name for name in os.listdir(folder) if fnmatchcase(name, first)]
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        errors.append(str(explain(error)))
+        return
+    for name in sorted(names):
+        yield from find(folder / name, rest, errors) if rest else [folder / name]
 
 
 def read_text(path: Path, limit: int = 100_000) -> str:

@@ -42,7 +42,6 @@ _PAYLOAD = msgspec.json.Decoder(Payload)
 class JsonHookAdapter(Adapter):
     """An `Adapter` for an agent whose hooks have this shape."""
 
-    title: ClassVar[str]
     hook_names: ClassVar[dict[HookKind, str]] = NAMES
 
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
@@ -50,9 +49,7 @@ class JsonHookAdapter(Adapter):
 
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
         output: dict[str, Any] = {}
-        if reply.answer:
-            output = {"decision": "block", "reason": reply.answer}
-        elif reply.context:
+        if reply.context:
             name = self.hook_names[kind]
             output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": reply.context}}
         return output | {"systemMessage": reply.notice} if reply.notice else output

@@ -15,9 +15,9 @@ from recalld.text.json import decode
 from recalld.text.lines import Line
 
 MAX_LINE = 128 << 20
+BATCH_BYTES = 3 << 20  # Read at once. Other work on the project can go between two batches.
 
 _BUFFER = 256 << 10
-_STEP = 3 << 20  # Bytes read at once. Other work on the project can go between two batches.
 
 
 class LineParser(Protocol):
@@ -61,7 +61,9 @@ class JsonlReader:
 
     @property
     def skipped(self) -> Counter[str]:
-        return self._parser.skipped + Counter(unfinished=int(self._unfinished_line)) if self._parser else Counter()
+        if not self._parser:
+            return Counter()
+        return self._parser.skipped + Counter(["unfinished"] if self._unfinished_line else [])
 
     def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
         try:
@@ -88,7 +90,7 @@ class JsonlReader:
             parser = self._parser = self._new_parser()
             self.position, self._finished, first = 0, False, True
         start, replaying = self.position, self.position < self._known.offset
-        end = min(start + _STEP, self._known.offset if replaying else size)
+        end = min(start + BATCH_BYTES, self._known.offset if replaying else size)
         entries = self._feed(parser, file, end)
         self._anchor = _anchor(file, self.position)
         if replaying:

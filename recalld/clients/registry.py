@@ -19,6 +19,11 @@ def adapter_for(client: str) -> Adapter:
     return ADAPTERS[client]
 
 
+def speaker_name(client: str) -> str:
+    """Return the name that a client's replies stand under. A history from elsewhere may name a client that we lack."""
+    return ADAPTERS[client].speaker if client in ADAPTERS else client.capitalize()
+
+
 def may_be_piped(client: str) -> bool:
     """Whether what this client stores as a typed prompt may in fact have been piped in by a script."""
     return client not in ADAPTERS or not ADAPTERS[client].records_origin

@@ -32,8 +32,9 @@ async def import_all(
 
     `known` holds the roots of the projects that exist already.
     """
-    plan, unplaced = await to_thread.run_sync(_plan, known, home, homes, abandon_on_cancel=True)
-    result = ImportedAll(projects={}, refused={}, failed={}, unplaced=unplaced)
+    errors: list[str] = []
+    plan, unplaced = await to_thread.run_sync(_plan, known, home, homes, errors, abandon_on_cancel=True)
+    result = ImportedAll(projects={}, refused={}, failed={}, errors=errors, unplaced=unplaced)
     done, total = 0, sum(past.size for sessions in plan.values() for past in sessions)
     for checkout, sessions in plan.items():
         root = str(checkout.root)
@@ -52,8 +53,8 @@ def _report(progress: Callable[[int, int], None], before: int, total: int, done:
     progress(before + done, total)
 
 
-def _plan(known: Container[Path], home: Path, homes: Mapping[str, Path]) -> tuple[_Plan, int]:
-    """Return each project's sessions, and the number of those that belong to none."""
+def _plan(known: Container[Path], home: Path, homes: Mapping[str, Path], errors: list[str]) -> tuple[_Plan, int]:
+    """Return each project's sessions, and the number of those that belong to none. Adds to `errors`."""
     user = Settings(home).load()
     if user.hold:
         raise DaemonError(user.hold, "paused")
@@ -61,7 +62,7 @@ def _plan(known: Container[Path], home: Path, homes: Mapping[str, Path]) -> tupl
     root_of = cache(partial(project_root, user.config, known))
     roots = sorted({root for past in discovery.stored_sessions((), homes) if (root := root_of(past.directory))})
     # Given the folders, an agent's store can also place the sessions that have moved.
-    stored = discovery.stored_sessions([top for root in roots for top in (root, *worktrees(root))], homes)
+    stored = discovery.stored_sessions([top for root in roots for top in (root, *worktrees(root))], homes, errors)
     plan = {main_checkout(root): found for root in roots if (found := _sessions_of(root, home, stored, root_of))}
     return plan, len(set(stored).difference(*plan.values()))
 

@@ -11,6 +11,7 @@ import anyio
 from anyio import to_thread
 
 from recall_client.results import Imported
+from recall_shim.checkouts import worktrees
 from recalld.child import in_child
 from recalld.clients.adapter import PastSession, SessionRef, Unreadable
 from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
@@ -18,7 +19,9 @@ from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.history.ledger import gap_key
+from recalld.intake import discovery
 from recalld.project import past
+from recalld.project.config import Config
 from recalld.project.project import Project
 from recalld.project.worker import Priority
 from recalld.storage.merging import Merge
@@ -33,8 +36,15 @@ async def import_sessions(
     if paths:
         found, errors = await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
         return await take(call, found, errors, undelete=undelete)
-    search = partial(past.sessions_of, root, config, homes)
-    return await take(call, await to_thread.run_sync(search, abandon_on_cancel=True), undelete=undelete)
+    found, errors = await to_thread.run_sync(_stored, root, config, homes, abandon_on_cancel=True)
+    return await take(call, found, errors, undelete=undelete)
+
+
+def _stored(root: Path, config: Config, homes: Mapping[str, Path]) -> tuple[list[PastSession], list[str]]:
+    """Return the project's sessions, and an error for each of the agents' stores that could not be read."""
+    errors: list[str] = []
+    stored = discovery.stored_sessions([root, *worktrees(root)], homes, errors)
+    return past.belonging(stored, root, config), errors
 
 
 async def prepare(call: Call) -> None:

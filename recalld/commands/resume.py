@@ -58,11 +58,14 @@ def _resumable(root: Path, summary: Summary, homes: Mapping[str, Path]) -> resul
     Only what that store has gets into the command, since a history may come from anywhere.
     """
     adapter, short = adapter_for(summary.client), summary.session[:8]
-    stored = adapter.discover([root, *worktrees(root)], homes.get(adapter.name))
+    errors: list[str] = []
+    stored = adapter.discover(homes.get(adapter.name) or adapter.default_home(), [root, *worktrees(root)], errors)
     # The original plugin kept only the start of an id.
     same = [past for past in stored if summary.session in (past.session, past.session[:8])]
     past = max(same, key=lambda past: (os.path.isdir(past.directory), past.size), default=None)
     instead = f"`recall show --session {short}` has its hand-off"
+    if not past and errors:
+        raise DaemonError(errors[0])
     if not past or (own_id := native_id(past.client, past.session)).startswith("-"):
         raise DaemonError(f"{adapter.name} no longer has session {short} on this machine; {instead}", "not_found")
     if not os.path.isdir(past.directory):

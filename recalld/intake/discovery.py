@@ -4,22 +4,39 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from recalld.clients.adapter import PastSession, Unreadable
+from recalld.clients.files import read_text
 from recalld.clients.registry import ADAPTERS
+from recalld.errors import reported
 from recalld.storage.journal import LEDGER
 
 _COMMON_BRANCHES = frozenset({"main", "master", "trunk", "develop", "dev", "HEAD"})
+_MAX_GIT_FILE = 8 << 20  # Characters read of one of git's files.
 _MERGED = re.compile(r"\tmerge (\S+):")
+_REMOTE = re.compile(r"(?m)^\s*url\s*=\s*(\S+)")
 _PACKED = re.compile(r"(?m) refs/(?:heads|remotes/[^/\s]+)/(\S+)$")
 
 
-def stored_sessions(roots: Sequence[Path] = (), homes: Mapping[str, Path] | None = None) -> list[PastSession]:
-    """Return the sessions of every agent and project, oldest first. `homes` overrides where an agent keeps them."""
-    return sorted(past for name, each in ADAPTERS.items() for past in each.discover(roots, (homes or {}).get(name)))
+def stored_sessions(
+    roots: Sequence[Path] = (), homes: Mapping[str, Path] | None = None, errors: list[str] | None = None
+) -> list[PastSession]:
+    """Return the sessions of every agent and project, oldest first. `homes` overrides where an agent keeps them.
+
+    A store that cannot be read hides no other. It adds a line to `errors`, with the remedy.
+    """
+    found: list[PastSession] = []
+    for name, adapter in ADAPTERS.items():
+        problems: list[str] = []
+        try:
+            found += adapter.discover((homes or {}).get(name) or adapter.default_home(), roots, problems)
+        except Exception as error:  # No agent's format is a stable interface.
+            problems.append(str(reported(error)))
+        if errors is not None:
+            errors += [f"left out sessions of {adapter.title}: {problem}" for problem in problems]
+    return sorted(found)
 
 
 def sessions_in(paths: Iterable[Path]) -> tuple[list[PastSession], list[str]]:
@@ -48,10 +65,10 @@ def belonging(
     output_dir: str,
 ) -> list[PastSession]:
     """Return the sessions that ran in the project at `root`. `root_of` gives an existing folder's project, if any."""
-    branches = _branches(git_dir) - _COMMON_BRANCHES if git_dir else set()
+    repository = _Repository(git_dir) if git_dir else None
 
     @cache
-    def ours(directory: str, branch: str) -> bool:
+    def ours(directory: str, branch: str, remote: str, commit: str) -> bool:
         folder = _respelled(directory, root)
         between = [path for path in (folder, *folder.parents) if root in path.parents]
         # A folder that was a project before `git init` was run above it has its own record of what to keep out.
@@ -61,14 +78,16 @@ def belonging(
             return False
         if os.path.isdir(folder):
             return root_of(str(folder)) == root
-        return folder.is_relative_to(root) or _was_worktree(folder, branch, root.name, branches)
+        if folder.is_relative_to(root):
+            return True
+        return bool(repository and repository.had_worktree(folder, root.name, branch, remote, commit))
 
     return [
         past
         for past in sessions
         if os.path.isabs(past.directory)
         and "\0" not in past.directory + past.began_in
-        and ours(past.directory, past.branch)
+        and ours(past.directory, past.branch, past.remote, past.commit)
         and not (past.began_in and excluded(Path(past.began_in)))
     ]
 
@@ -79,28 +98,48 @@ def _respelled(directory: str, root: Path) -> Path:
     return root.joinpath(*Path(directory).parts[len(top.parts) :]) if composed.is_relative_to(top) else Path(directory)
 
 
-def _was_worktree(folder: Path, branch: str, project: str, branches: set[str]) -> bool:
-    """Whether a folder that is gone was a worktree of the project. Git keeps no record, so two signs must agree.
+class _Repository:
+    """What a repository's files tell of its branches, remotes and commits. They are read when they are first needed."""
 
-    The signs are that the session's branch is one of the project's, that the path names the project, and that the
-    path names one of its branches.
-    """
-    path = f"-{_slug(str(folder))}-"
-    named_for_project = f"-{_slug(project)}-" in f"-{_slug('/'.join(folder.parts[-3:]))}-"
-    candidates = branches & {branch} if branch else branches
-    named_for_branch = any(path.endswith(f"-{_slug(name.rpartition('/')[2])}-") for name in candidates)
-    return (branch in branches) + named_for_project + named_for_branch >= 2
+    def __init__(self, git_dir: Path) -> None:
+        self._git_dir = git_dir
+
+    def had_worktree(self, folder: Path, project: str, branch: str, remote: str, commit: str) -> bool:
+        """Whether a folder that is gone was one of its worktrees. Git keeps no record, so two signs must agree.
+
+        `branch`, `remote` and `commit` are what a session in that folder recorded, where its agent records them.
+        """
+        same_repository = _address(remote) in self._remotes or (len(commit) >= 40 and commit in self._log_and_refs)
+        # Only with that evidence may the session have run deep inside the worktree, far below the project's name.
+        names = folder.parts if same_repository else folder.parts[-3:]
+        candidates = self._branches & {branch} if branch else self._branches
+        signs = [
+            same_repository or branch in self._branches,
+            f"-{_slug(project)}-" in f"-{_slug('/'.join(names))}-",
+            any(f"-{_slug(str(folder))}".endswith(f"-{_slug(name.rpartition('/')[2])}") for name in candidates),
+        ]
+        return signs.count(True) >= 2
+
+    @cached_property
+    def _branches(self) -> set[str]:
+        """The names of its branches, remote and merged ones included, but for those that every project has."""
+        folders = [self._git_dir / "refs/heads", *self._git_dir.glob("refs/remotes/*")]
+        names = {str(path.relative_to(folder)) for folder in folders for path in folder.rglob("*") if path.is_file()}
+        return names.union(_PACKED.findall(self._log_and_refs), _MERGED.findall(self._log_and_refs)) - _COMMON_BRANCHES
+
+    @cached_property
+    def _remotes(self) -> set[str]:
+        return {_address(url) for url in _REMOTE.findall(read_text(self._git_dir / "config"))} - {""}
+
+    @cached_property
+    def _log_and_refs(self) -> str:
+        return "\n".join(read_text(self._git_dir / name, _MAX_GIT_FILE) for name in ("logs/HEAD", "packed-refs"))
+
+
+def _address(url: str) -> str:
+    """Return a remote's host and path, which are the same over SSH and HTTPS."""
+    return _slug(url.rpartition("://")[2].rpartition("@")[2].rstrip("/").removesuffix(".git").lower())
 
 
 def _slug(name: str) -> str:
     return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", name)).strip("-")
-
-
-def _branches(git_dir: Path) -> set[str]:
-    """Return the names of a repository's branches, remote and merged ones included."""
-    folders = [git_dir / "refs/heads", *git_dir.glob("refs/remotes/*")]
-    names = {str(path.relative_to(folder)) for folder in folders for path in folder.rglob("*") if path.is_file()}
-    for path, pattern in ((git_dir / "packed-refs", _PACKED), (git_dir / "logs/HEAD", _MERGED)):
-        with suppress(OSError):
-            names.update(pattern.findall(path.read_text(errors="replace") if path.is_file() else ""))
-    return names

@@ -68,6 +68,7 @@ class SessionFeed:
             if branches and (branch := branches.at(event.at)) and branch != event.branch:
                 event = replace(event, branch=branch[:1000])
             off = key in hidden or original in hidden or entry.position >= off_from or paused(entry, event)
+            off = off or entry.copied
             if self.other_pauses:
                 off |= any(pause.start <= event.at <= (pause.end or now) for pause in self.other_pauses)
             events.append(self.privacy.admit(event, paused=off or (not capture and batch.cursor is not None)))

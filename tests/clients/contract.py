@@ -30,6 +30,14 @@ def some_id():
     return str(uuid.uuid4())
 
 
+def discovered(adapter, *roots, home=None):
+    """Return the sessions that an adapter finds, having checked that it met no error."""
+    errors = []
+    found = list(adapter.discover(home or adapter.default_home(), roots, errors))
+    assert not errors
+    return found
+
+
 class AdapterContract:
     @pytest.fixture
     def project(self, tmp_path, monkeypatch):
@@ -157,7 +165,7 @@ class AdapterContract:
 
     def test_a_session_is_discovered_and_watched(self, project, session):
         adapter = adapter_for(session.ref.client)
-        [past] = adapter.discover([project.root])
+        [past] = discovered(adapter, project.root)
         assert (past.session, past.directory) == (session.ref.session, str(project.root))
         before = [Path(path).read_bytes() for path in adapter.watch_paths(past.ref)]
         session.turn("Two", "Done two")

@@ -8,7 +8,7 @@ from recalld.clients.claude.adapter import ClaudeCode
 from recalld.clients.claude.transcript import Parser
 from recalld.history.parse import parse
 from recalld.history.render import render
-from recalld.privacy.filter import MAX_COMMAND
+from recalld.privacy.session_filter import MAX_COMMAND
 from recalld.text.lines import Lines
 from tests.support.intake import BareProject
 from tests.support.scramble import scrambled

@@ -6,12 +6,13 @@ import random
 import pytest
 from msgspec.structs import replace
 
+from recalld.clients.codex import compressed
 from recalld.clients.codex.store import Relatives
 from recalld.clients.codex.transcript import Parser
 from recalld.clients.registry import adapter_for
 from recalld.handoff.turns import extended
-from recalld.intake.discovery import sessions_in
-from tests.clients.contract import AdapterContract
+from recalld.intake.discovery import sessions_in, stored_sessions
+from tests.clients.contract import AdapterContract, discovered
 from tests.support.codex_sessions import Rollout
 from tests.support.intake import BareProject
 from tests.support.scramble import scrambled
@@ -245,7 +246,7 @@ def test_an_undo_goes_on_in_a_new_file_of_the_same_session(project, followed):
     mark = first.mark()
     second = first.turn("Wrong").undo(mark).turn("Wrong again")
     third = second.undo(mark).turn("Right", "Zorblat agrees")
-    [past] = CODEX.discover([])
+    [past] = discovered(CODEX)
     for each in (first.ref, second.ref, third.ref) if followed else (past.ref,):
         project.take(each)
     assert project.texts()[2:] == ["Wrong", "Done.", "Wrong again", "Done.", "Right", "[private] agrees"]
@@ -286,9 +287,59 @@ def test_a_subagent_gives_its_edits_to_its_parent_and_is_no_session(project):
     project.take(child.ref)
     assert taken(project, parent) == [("prompt", "Delegate", ""), ("edit", "a.py", "")]
     assert {event.session for event in project.events()} == {parent.ref.session}
-    assert [past.session for past in CODEX.discover([])] == [parent.ref.session]
+    assert [past.session for past in discovered(CODEX)] == [parent.ref.session]
     hook = CODEX.parse_hook(child.payload("prompt", session_id=parent.id))
     assert (hook.kind, hook.path) == ("other", "")
+
+
+def test_a_copy_of_another_agents_session_is_never_logged_or_summed_up(project, session):
+    for number, prompt in enumerate(["Write to <private>Zorblat</private>", "Said in a pause"], 1):
+        session.turn_id = f"external-import-turn-{number}"
+        session.event("task_started").prompt(prompt).reply("A copied reply").end()
+    assert taken(project, session) == []
+    fork = session.turn("Go on", "Zorblat agrees").record("compacted", message="Said in a pause").fork()
+    project.take(session.ref)
+    project.take(fork.record("compacted", message="Said in a pause, again").ref, restart=True)
+    assert project.texts() == ["Go on", "[private] agrees"]
+
+
+def compress(session):
+    packed = session.path.with_name(f"{session.path.name}.zst")
+    packed.write_bytes(compressed.zstd.compress(session.path.read_bytes()))
+    session.path.unlink()
+    return packed
+
+
+def test_a_compressed_session_is_taken_once_in_either_form(project, session, monkeypatch):
+    monkeypatch.setattr(compressed, "BATCH_BYTES", 300)
+    project.take(session.turn("One", "1").ref)
+    plain = session.turn("Two", "2").path.read_bytes()
+    packed = compress(session)
+    for _ in range(2):
+        [past] = discovered(CODEX)
+        project.take(past.ref, restart=True, past=True)
+    assert project.texts() == ["One", "1", "Two", "2"]
+    assert CODEX.copies([past.session])[0].startswith(str(packed))
+    session.path.write_bytes(plain)
+    [past] = discovered(CODEX)
+    project.take(session.turn("Three", "3").ref, restart=True)
+    assert (past.path, project.texts()[4:]) == (str(session.path), ["Three", "3"])
+
+
+def test_a_fork_learns_private_words_from_a_compressed_parent(project):
+    parent = Rollout(project.root).turn("Write to <private>Zorblat</private>")
+    fork = parent.fork().turn("And?", "Zorblat agrees")
+    compress(parent.turn("Later"))
+    project.take(fork.ref)
+    assert project.texts() == ["Write to [private]", "Done.", "And?", "[private] agrees"]
+
+
+def test_a_damaged_compressed_session_is_named(project):
+    packed = compress(Rollout(project.root).turn("One"))
+    packed.write_bytes(packed.read_bytes()[:-20])
+    other, errors = Rollout(project.root), []
+    assert [past.session for past in stored_sessions(errors=errors)] == [other.ref.session]
+    assert len(errors) == 1 and f"{packed} is a damaged" in errors[0]
 
 
 def test_a_copied_file_is_imported_into_a_moved_project(project, tmp_path):

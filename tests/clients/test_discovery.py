@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from recalld.clients.adapter import HookEvent, SessionRef
+from recalld.clients.registry import ADAPTERS
 from recalld.intake import discovery, session_state
 from tests.clients.contract import some_id
+from tests.support.codex_sessions import Rollout
 from tests.support.transcripts import Transcript
 
 
@@ -20,7 +22,7 @@ def stored(tmp_path, cwd, *, folder=None, branch="main"):
 
 def found(tmp_path, root, exclude=None):
     sessions = discovery.belonging(
-        discovery.stored_sessions([root], {"claude": tmp_path / "claude"}),
+        discovery.stored_sessions([root], {"claude": tmp_path / "claude", "codex": tmp_path / ".codex"}),
         root,
         root / ".git",
         root_of=lambda directory: root if Path(directory).is_relative_to(root) else Path(directory),
@@ -60,7 +62,37 @@ def root(tmp_path):
 )
 def test_a_removed_worktree_is_known_by_its_path_and_branch(tmp_path, root, gone, branch, ours):
     session = stored(tmp_path, tmp_path / gone, branch=branch)
-    assert found(tmp_path, root) == [session.session] * ours
+    assert found(tmp_path, root) == ([session.session] if ours else [])
+
+
+@pytest.mark.parametrize(
+    ("gone", "git", "ours"),
+    [
+        ("worktrees/7c1e/shop", {"repository_url": "https://example.org/Acme/shop"}, True),
+        ("worktrees/7c1e/shop/packages/api/src", {"commit_hash": "1" * 40}, True),
+        ("worktrees/7c1e/shop", {"repository_url": "git@example.org:globex/shop.git", "commit_hash": "2" * 40}, False),
+        ("worktrees/7c1e/bank", {"commit_hash": "1" * 40}, False),
+        ("worktrees/7c1e/shop", {}, False),
+    ],
+)
+def test_a_removed_worktree_on_no_branch_is_known_by_its_path_and_repository(tmp_path, root, gone, git, ours):
+    (root / ".git/config").write_text('[remote "origin"]\n\turl = git@example.org:acme/shop.git\n')
+    (root / ".git/logs/HEAD").write_text(f"0 {'1' * 40} Ann <a@example.com> 1 +0000\tcommit: Begin\n")
+    session = Rollout(tmp_path / gone, home=tmp_path, git=git)
+    assert found(tmp_path, root) == ([session.ref.session] if ours else [])
+
+
+def test_a_store_that_cannot_be_read_is_named_and_hides_no_other(tmp_path, root, monkeypatch):
+    session, errors = stored(tmp_path, root), []
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/sessions").symlink_to("sessions")
+    monkeypatch.setattr(ADAPTERS["gemini"], "discover", lambda *_: 1 / 0)
+    sessions = discovery.stored_sessions([root], {"claude": tmp_path / "claude", "codex": tmp_path / ".codex"}, errors)
+    assert [past.session for past in sessions] == [session.session]
+    assert [error.partition(": ")[0] for error in errors] == [
+        "left out sessions of Codex",
+        "left out sessions of Gemini CLI",
+    ]
 
 
 def test_a_folder_with_a_chosen_name_is_searched(tmp_path, root):

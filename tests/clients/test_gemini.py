@@ -11,6 +11,7 @@ from recalld.clients.gemini.adapter import GeminiCli
 from recalld.handoff import turns
 from recalld.handoff.injection import fence
 from recalld.intake.discovery import sessions_in
+from tests.clients.contract import discovered
 from tests.support.gemini_sessions import GeminiDocument, GeminiLog, parts
 from tests.support.intake import BareProject
 
@@ -221,7 +222,7 @@ def test_a_document_that_a_resume_turned_into_a_log_is_taken_once(project):
         new.write(record)
     new.turn("Two", "Done two")
     new.path.rename(f"{old.path}l")
-    [past] = GEMINI.discover([project.root])
+    [past] = discovered(GEMINI, project.root)
     project.take(past.ref)
     assert project.texts() == ["One", "Done one", "Two", "Done two"]
     assert len(GEMINI.copies([old.ref.session])) == 3
@@ -232,7 +233,7 @@ def test_the_stub_of_a_resume_is_neither_followed_nor_imported(project, log):
     stub = GeminiLog(project.root, log.id, minute="30")
     stub.prompt("<session_context>")
     assert GEMINI.parse_hook(stub.payload("start", source="resume")).path == str(log.path)
-    assert [past.path for past in GEMINI.discover([])] == [str(log.path)]
+    assert [past.path for past in discovered(GEMINI)] == [str(log.path)]
 
 
 @pytest.mark.parametrize(
@@ -314,3 +315,13 @@ def test_a_command_that_outlasts_an_import_is_logged_once(project):
     session.turn("On", "Done")
     project.take(session.ref, restart=True)
     assert project.texts() == ["Go", "make", "On", "Done"]
+
+
+def test_sessions_of_the_macos_sandbox_are_found(project):
+    session = GeminiLog(project.root)
+    home = GEMINI.default_home()
+    (home.parent / ".cache").mkdir()
+    home.rename(home.parent / ".cache/.gemini")
+    [past] = discovered(GEMINI)
+    assert (past.session, past.directory) == (session.ref.session, str(project.root))
+    assert GEMINI.copies([past.session])[0].startswith(past.path)

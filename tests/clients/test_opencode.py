@@ -13,6 +13,7 @@ from recalld.clients.opencode.adapter import OpenCode
 from recalld.handoff.turns import extended
 from recalld.intake import off
 from recalld.intake.discovery import sessions_in
+from tests.clients.contract import discovered
 from tests.support.intake import BareProject
 from tests.support.opencode_sessions import Database
 from tests.support.sandbox import next_millisecond
@@ -213,7 +214,7 @@ def test_a_subagent_adds_only_the_files_that_it_changed(project, database, sessi
         session.add("assistant", session.tool("task", {}), {"type": "patch", "files": [f"{project.root}/a.py"]})
     else:
         session.add("assistant", session.tool("task", {}), snapshot={"files": ["a.py"]})
-    assert [past.session for past in OpenCode().discover([], database.path.parent)] == [session.ref.session]
+    assert [past.session for past in discovered(OpenCode(), home=database.path.parent)] == [session.ref.session]
     assert taken(project, session) == [("prompt", "Go", ""), ("edit", "a.py", "")]
 
 
@@ -265,7 +266,7 @@ def test_the_database_is_only_read_and_only_its_session_tables(project, session,
 
     monkeypatch.setattr(sqlite3, "connect", watched)
     session.turn("One", "Done")
-    [past] = OpenCode().discover([], session.database.path.parent)
+    [past] = discovered(OpenCode(), home=session.database.path.parent)
     project.take(past.ref)
     assert (
         tables - {"sqlite_master"}
@@ -315,7 +316,7 @@ def test_a_truncated_export_is_refused_with_the_cause(session, tmp_path):
 
 def test_a_session_that_moved_through_every_format_is_taken_once(project, tmp_path):
     def imported():
-        [past] = OpenCode().discover([], tmp_path)
+        [past] = discovered(OpenCode(), home=tmp_path)
         project.take(past.ref, restart=True)
         return project.texts()[::2]
 

@@ -1,5 +1,10 @@
 import json
 import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
 
 from recalld.clients import jsonl
 from recalld.history.parse import parse
@@ -116,3 +121,17 @@ def test_what_is_forgotten_of_the_originals_history_stays_out_and_its_markup_sta
     (project.directory / "context.md").write_text("# Project Context — shop\n\n- The original ran again\n")
     project.client.save()
     assert project.client.notes() == []
+
+
+@pytest.mark.parametrize("options", [[], ["--all"]], ids=["one", "all"])
+def test_a_locked_database_is_reported_and_the_other_agents_are_imported(local, options):
+    project = local.project()
+    (path := Path.home() / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("CREATE TABLE session (id); BEGIN EXCLUSIVE")
+        alone = local.recall("import", *options, cwd=project.root)
+        project.session(start="2026-01-01").turn("First")
+        beside = local.recall("import", *options, cwd=project.root)
+    assert (alone.returncode, beside.returncode, prompts(project)) == (1, 1, ["First"])
+    assert "No agent" not in alone.stdout
+    assert "database is locked; try again when OpenCode" in " ".join(alone.stderr.split())

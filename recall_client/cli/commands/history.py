@@ -175,7 +175,7 @@ def import_all(client: Client, options: Options) -> int:
     with progress.bar("Importing") as advance:
         result = client.import_all(advance)
     terminal.answer(options, result, _imported_all(result), wrap=False)
-    errors = [error for each in result["projects"].values() for error in each["errors"]]
+    errors = result["errors"] + [error for each in result["projects"].values() for error in each["errors"]]
     return _report_errors([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
 
 
@@ -217,7 +217,7 @@ def _imported_all(result: results.ImportedAll) -> str:
         lines.append(f"Imported {count(sum(news.values()), 'session')} into {count(len(news), 'project')}.")
     elif result["projects"]:
         lines.append(f"Nothing new in {count(len(result['projects']), 'project')}.")
-    elif not (result["refused"] or result["failed"]):
+    elif not (result["refused"] or result["failed"] or result["errors"] or result["unplaced"]):
         lines.append("No agent has a session of any project.")
     lines += [f"note: left out {root}: {why}" for root, why in result["refused"].items()]
     for root, each in result["projects"].items():

@@ -1,15 +1,14 @@
 """The adapter for Claude Code."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from recalld.clients.adapter import (
     Cursor,
     HookEvent,
     HookKind,
     PastSession,
-    Reply,
     SessionReader,
     SessionRef,
     client_of,
@@ -24,13 +23,16 @@ from recalld.clients.speakers import typed
 class ClaudeCode(JsonHookAdapter):
     """The `Adapter` for Claude Code, whose sessions are files of JSON lines under `~/.claude/projects`."""
 
-    name, title = "claude", "Claude Code"
+    name, title, speaker = "claude", "Claude Code", "Claude"
     records_branch = True
     records_origin = True
     hook_names = NAMES | {"command": "UserPromptExpansion"}
 
-    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
-        return store.discover(roots, home or store.default_home())
+    def default_home(self) -> Path:
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+    def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
+        return store.discover(home, roots, errors)
 
     def describe(self, path: Path) -> list[PastSession]:
         return [store.describe(path)]
@@ -47,20 +49,14 @@ class ClaudeCode(JsonHookAdapter):
         kind: HookKind = "command" if plugin == "recall" else "other"
         return event._replace(kind=kind, command=command, text=given.command_args or "")
 
-    def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
-        output = super().format_reply(kind, reply)
-        if reply.answer:
-            output["hookSpecificOutput"] = {"hookEventName": self.hook_names[kind], "suppressOriginalPrompt": True}
-        return output
-
     def typed(self, prompt: str) -> str:
         return typed(speakers.attribute(prompt))
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
-        home, names = store.default_home(), tuple(name for name in sessions if client_of(name) == self.name)
+        home, names = self.default_home(), tuple(name for name in sessions if client_of(name) == self.name)
         if not names:
             return []
-        paths = sorted(path for path in store.transcripts(home) if path.name.startswith(names))
+        paths = sorted(path for path in store.transcripts(home, []) if path.name.startswith(names))
         others = f"{home}: Claude Code's other records, such as history.jsonl and transcripts kept elsewhere"
         return [*(f"{path}: Claude Code's transcript" for path in paths), others]
 
@@ -68,4 +64,4 @@ class ClaudeCode(JsonHookAdapter):
         return ["claude", "--resume", session]
 
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
-        return instructions.loaded(directory, root, store.default_home())
+        return instructions.loaded(directory, root, self.default_home())

@@ -1,6 +1,5 @@
 """Where Claude Code keeps its transcripts, and what their first records say about them."""
 
-import os
 import re
 import unicodedata
 from codecs import BOM_UTF8
@@ -11,6 +10,7 @@ from typing import BinaryIO
 
 from recalld.clients.adapter import PastSession, Unreadable
 from recalld.clients.claude.records import RECORD, Record
+from recalld.clients.files import find
 from recalld.events import milliseconds
 from recalld.text.json import decode
 
@@ -18,13 +18,9 @@ _SEARCHED = 8 << 20  # Bytes searched for a record that has a time and a directo
 _NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
 
 
-def default_home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
-def transcripts(home: Path) -> Iterator[Path]:
+def transcripts(home: Path, errors: list[str]) -> Iterator[Path]:
     """Yield every session's transcript, but not those of subagents."""
-    return (path for path in home.glob("projects/*/*.jsonl") if not path.name.startswith("agent-"))
+    return (path for path in find(home, "projects/*/*.jsonl", errors) if not path.name.startswith("agent-"))
 
 
 def describe(path: Path) -> PastSession:
@@ -34,11 +30,11 @@ def describe(path: Path) -> PastSession:
         if not path.is_file():
             raise Unreadable(f"{path} is not a file; give an export or an agent's session file")
         created = getattr(status, "st_birthtime", status.st_mtime)
-        past, records = PastSession(0, False, created, str(path), path.stem, "claude", status.st_size, ""), 0
+        past, has_records = PastSession(0, False, created, str(path), path.stem, "claude", status.st_size, ""), False
         with path.open("rb") as file:
             long_record = status.st_size >= _SEARCHED and file.peek().removeprefix(BOM_UTF8).startswith(b"{")
             for record in _records(file):
-                records += bool(record.type)
+                has_records = has_records or bool(record.type)
                 if record.cwd and record.timestamp:
                     began, forked = milliseconds(record.timestamp), bool(record.forked_from)
                     past = past._replace(began=began, forked=forked, branch=record.git_branch or "")
@@ -47,19 +43,19 @@ def describe(path: Path) -> PastSession:
         raise Unreadable(f"{path} does not exist") from None
     except OSError as error:
         raise Unreadable.because(error) from None
-    if status.st_size and not (records or long_record):
+    if status.st_size and not (has_records or long_record):
         raise Unreadable(f"{path} is neither an export nor an agent's session, which is JSON in UTF-8")
     return past
 
 
-def discover(roots: Sequence[Path], home: Path) -> Iterator[PastSession]:
+def discover(home: Path, roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
     """Yield every transcript with the directory that it is filed under.
 
     A folder's name stands for a directory, but ambiguously: `/a/b-c` and `/a/b/c` share one. So the records decide,
     unless the transcript has moved. A name without a leading dash was set by CLAUDE_CODE_PROJECT_DIR_NAME.
     """
     known = {name: str(root) for root in roots for name in folder_names(str(root))}
-    for path in transcripts(home):
+    for path in transcripts(home, errors):
         folder = path.parent.name[:_NAME]
         try:
             past = describe(path)

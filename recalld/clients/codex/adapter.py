@@ -1,7 +1,10 @@
 """The adapter for Codex CLI."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from recalld import clock
@@ -16,7 +19,7 @@ from recalld.clients.adapter import (
     client_of,
     native_id,
 )
-from recalld.clients.codex import prompts, store
+from recalld.clients.codex import compressed, prompts, store
 from recalld.clients.codex.transcript import Parser
 from recalld.clients.files import read_text
 from recalld.clients.json_hooks import JsonHookAdapter
@@ -26,26 +29,41 @@ from recalld.clients.speakers import typed
 _INSTRUCTION_CHARACTERS = 32 << 10  # Codex loads no more.
 
 
-class _Reader(JsonlReader):
-    """Looks for a session's earlier files from wherever its latest one is now."""
+class _Reader:
+    """A `SessionReader` for a session's latest file, wherever that is now and whether or not it is compressed."""
 
     def __init__(self, ref: SessionRef, root: str, after: Cursor | None) -> None:
         self._relatives = store.Relatives(ref.path)
-        super().__init__(lambda: Parser(ref.session, root, self._relatives), after)
+        new_parser = partial(Parser, ref.session, root, self._relatives)
+        self._plain, self._compressed = JsonlReader(new_parser, after), compressed.CompressedReader(new_parser, after)
+        self._current: SessionReader = self._plain
+
+    @property
+    def position(self) -> int:
+        return self._current.position
+
+    @property
+    def skipped(self) -> Counter[str]:
+        return self._current.skipped
 
     def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
         self._relatives.path = Path(ref.path)
-        return super().read(ref, finish_before)
+        self._current = self._compressed if ref.path.endswith(compressed.SUFFIX) else self._plain
+        return self._current.read(ref, finish_before)
 
 
 class Codex(JsonHookAdapter):
     """The `Adapter` for Codex CLI, whose sessions are each one or more files of JSON lines in `~/.codex/sessions`."""
 
-    name, title = "codex", "Codex"
+    name = "codex"
+    title = speaker = "Codex"
     records_origin = True
 
-    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
-        return store.discover(home or store.default_home())
+    def default_home(self) -> Path:
+        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+    def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
+        return store.discover(home, errors)
 
     def describe(self, path: Path) -> list[PastSession]:
         return store.describe(path)
@@ -71,9 +89,9 @@ class Codex(JsonHookAdapter):
         return typed([words for words in prompts.attribute(prompt) if words.kind == "prompt"])
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
-        home = store.default_home()
+        home = self.default_home()
         ids = [native_id(self.name, name) for name in sessions if client_of(name) == self.name]
-        paths = sorted(path for path in store.files(home) if any(id in path.name for id in ids)) if ids else []
+        paths = sorted(path for path in store.files(home, []) if any(id in path.name for id in ids)) if ids else []
         others = f"{home}: Codex's other records, such as history.jsonl, its databases and its subagents' sessions"
         return [*(f"{path}: Codex's session" for path in paths), others] if ids else []
 
@@ -84,7 +102,7 @@ class Codex(JsonHookAdapter):
         folders = [directory, *directory.parents]
         top = next((number for number, folder in enumerate(folders) if (folder / ".git").exists()), 0)
         texts: dict[Path, str] = {}
-        for folder in (store.default_home(), *folders[: top + 1]):
+        for folder in (self.default_home(), *folders[: top + 1]):
             for path in (folder / "AGENTS.override.md", folder / "AGENTS.md"):
                 texts[path] = read_text(path, _INSTRUCTION_CHARACTERS)
                 if texts[path]:

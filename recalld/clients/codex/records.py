@@ -27,8 +27,10 @@ IGNORED = frozenset(
 )
 
 
-class _Git(msgspec.Struct):
+class Git(msgspec.Struct):
     branch: str | None = None
+    repository_url: str | None = None
+    commit_hash: str | None = None
 
 
 class _Base(msgspec.Struct):
@@ -63,7 +65,7 @@ class Payload(msgspec.Struct, gc=False):
     source: Any = None
     originator: str | None = None
     thread_source: Any = None
-    git: _Git | None = None
+    git: Git | None = None
     forked_from_id: str | None = None
     history_mode: str | None = None
     history_base: _Base | None = None

@@ -5,59 +5,73 @@ A fork or an undo begins a new file that refers to an earlier one. After an undo
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from recalld.clients.adapter import MAX_ID, PastSession, Unreadable, session_name
-from recalld.clients.codex.records import RECORD, Payload, Record
-from recalld.clients.files import size_of
+from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, session_name
+from recalld.clients.codex import compressed
+from recalld.clients.codex.records import RECORD, Git, Payload, Record
+from recalld.clients.files import find, size_of
 from recalld.events import milliseconds
 from recalld.text.json import decode
 
 _HEADER_BYTES = 4 << 20
 _FOLDERS = ("sessions/*/*/*", "archived_sessions")
+_WHOLE = sys.maxsize  # As the offset up to which a file counts.
 _MAX_FORKS = 100  # In a row.
 
 
-def default_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
-
-def files(home: Path, pattern: str = "*") -> list[Path]:
-    """Return the session files whose names end in `pattern`."""
-    return [path for folder in _FOLDERS for path in home.glob(f"{folder}/rollout-{pattern}.jsonl")]
+def files(home: Path, errors: list[str], ending: str = "*") -> list[Path]:
+    """Return the session files whose stems end in `ending`. Of a plain and a compressed twin, the plain one counts."""
+    found = {path for folder in _FOLDERS for path in find(home, f"{folder}/rollout-{ending}.jsonl*", errors)}
+    plain = {path for path in found if path.suffix == ".jsonl"}
+    packed = {path for path in found if path.suffix == compressed.SUFFIX and path.with_suffix("") not in plain}
+    return sorted(plain | packed)
 
 
 def header(path: Path) -> Record:
     """Return a file's first record. Raises Unreadable if it cannot be read or is not a session's."""
-    try:
-        if path.is_file():
-            with path.open("rb") as file, suppress(ValueError):
-                record = decode(RECORD, file.readline(_HEADER_BYTES))
-                if record.type == "session_meta" and 0 < len(record.payload.id or "") <= MAX_ID:
-                    return record
-    except OSError as error:
-        raise Unreadable.because(error) from None
-    raise Unreadable(f"{path} is not a Codex session")
+    if os.path.isfile(path):
+        with suppress(ValueError):
+            record = decode(RECORD, next(compressed.lines(path, _HEADER_BYTES), b""))
+            if record.type == "session_meta" and 0 < len(record.payload.id or "") <= MAX_ID:
+                return record
+    raise NotASession(f"{path} is not a Codex session")
 
 
 def describe(path: Path) -> list[PastSession]:
     """Return a file's session, or none if it is a subagent's. Raises Unreadable."""
     record = header(path)
-    meta, began = record.payload, milliseconds(record.timestamp)
-    name, directory, branch = session_name("codex", meta.id or ""), meta.cwd or "", meta.git and meta.git.branch
-    forked, size = bool(meta.forked_from_id), size_of(path)
-    past = PastSession(began, forked, began / 1000, str(path), name, "codex", size, directory, directory, branch or "")
+    meta, git, began = record.payload, record.payload.git or Git(), milliseconds(record.timestamp)
+    past = PastSession(
+        began=began,
+        forked=bool(meta.forked_from_id),
+        created=began / 1000,
+        path=str(path),
+        session=session_name("codex", meta.id or ""),
+        client="codex",
+        size=size_of(path),
+        directory=meta.cwd or "",
+        began_in=meta.cwd or "",
+        branch=git.branch or "",
+        remote=git.repository_url or "",
+        commit=git.commit_hash or "",
+    )
     return [] if meta.is_subagent else [past]
 
 
-def discover(home: Path) -> list[PastSession]:
+def discover(home: Path, errors: list[str]) -> list[PastSession]:
     """Return every session, by its latest file."""
     found = []
-    for path in files(home):
-        with suppress(Unreadable):
+    for path in files(home, errors):
+        try:
             found += describe(path)
+        except NotASession:
+            pass
+        except Unreadable as error:
+            errors.append(str(error))
     return list({past.session: past for past in sorted(found)}.values())
 
 
@@ -74,15 +88,15 @@ class Relatives:
 
     def subagent(self, thread: str) -> Iterator[bytes]:
         for path in self._named(thread)[:1]:
-            yield from _lines(path, size_of(path))
+            yield from _lines(path, _WHOLE)
 
     def _lineage(self, path: Path, meta: Payload, forks: int) -> list[tuple[Path, int]]:
         """Return the files before `path`, oldest first, each with the offset up to which it counts."""
         undone: list[Path] = []
-        if f"{meta.id}_" in path.name:  # The ids after the underscore sort by time.
-            own = sorted(self._named(f"{meta.id}*"), key=lambda each: each.stem.partition("_")[2])
-            undone = [each for each in own if each.stem.partition("_")[2] < path.stem.partition("_")[2]]
-        lineage = [(each, size_of(each)) for each in undone]
+        if f"{meta.id}_" in path.name:
+            own = sorted(self._named(f"{meta.id}*"), key=_undo_id)
+            undone = [each for each in own if _undo_id(each) < _undo_id(path)]
+        lineage = [(each, _WHOLE) for each in undone]
         with suppress(Unreadable):
             base = (header(undone[0]).payload if undone else meta).history_base
             if base and forks and (named := self._named(base.thread_id)) and (parent := named[0]) != path:
@@ -94,11 +108,18 @@ class Relatives:
         if not re.fullmatch(r"[\w-]{1,100}\*?", ending):
             return []
         homes = [folder.parent for folder in self.path.parents if folder.name in ("sessions", "archived_sessions")]
-        return files(homes[0], f"*{ending}") if homes else list(self.path.parent.glob(f"*{ending}.jsonl"))
+        return files(homes[0], [], f"*{ending}") if homes else list(self.path.parent.glob(f"*{ending}.jsonl"))
+
+
+def _undo_id(path: Path) -> str:
+    """Return the id that an undo adds to a file's name, after an underscore. These ids sort by time."""
+    return path.name.partition(".")[0].partition("_")[2]
 
 
 def _lines(path: Path, end: int) -> Iterator[bytes]:
-    with suppress(OSError), path.open("rb") as file:
-        while end > 0 and (line := file.readline(end)):
+    with suppress(Unreadable):
+        for line in compressed.lines(path):
+            if end <= 0:
+                return
+            yield line[:end]
             end -= len(line)
-            yield line

@@ -22,6 +22,7 @@ from recalld.events import Event, milliseconds
 from recalld.text.json import decode, part
 from recalld.text.lines import Line
 
+_COPIED_TURN = "external-import-turn-"  # How the id begins of a turn that Codex has copied from another agent.
 _SUMMARY_PREFACE = "Another language model started to solve this problem"
 
 
@@ -56,7 +57,7 @@ class Parser:
         self._header = Payload()  # Of the file being read.
         self._lines = self._ordinal = 0  # How many lines have been read; the number that Codex gave the last.
         self._turn, self._has_turn_ids, self._said = session, False, 0  # `_said` counts the turn's messages.
-        self._working = self._reviewing = self._model_sets_goal = self._muted = False
+        self._working = self._reviewing = self._model_sets_goal = self._muted = self._copying = False
         self._speakers = SessionSpeakers()
         self._next_sender = ""  # Of the next prompt, if the records have named one.
         self._goal = self._branch = ""
@@ -145,6 +146,7 @@ class Parser:
         self._working = False
         if event.turn_id:
             self._turn, self._has_turn_ids, self._said = event.turn_id, True, 0
+        self._copying = self._turn.startswith(_COPIED_TURN)
         trigger = (event.turn_attribution and event.turn_attribution.turn_trigger) or ""
         if trigger == "exec":
             self._speakers.program = "sdk"
@@ -159,6 +161,7 @@ class Parser:
         reason = event.error.get("message") if isinstance(event.error, dict) else text_of(event.message)
         if reason or event.type == "turn_aborted":
             self._emit(f"{self._turn}.end", [Event("interrupt", 0, str(reason or ""), "error" if reason else "")])
+        self._copying = False
 
     def _rolled_back(self, event: Payload) -> None:
         del self._prompts[max(len(self._prompts) - event.num_turns, 0) :]
@@ -300,7 +303,7 @@ class Parser:
             return
         said = draft.kind, self.at, draft.text, draft.status, draft.ref, draft.detail
         event = Event(*said, self._session, self._branch, self._speakers.headless, "codex")
-        self._entries.append(Entry(key, event, event.at, same_as))
+        self._entries.append(Entry(key, event, event.at, same_as, self._copying))
 
 
 def _script_ran(output: str) -> bool:

@@ -1,5 +1,6 @@
 """The adapter for Gemini CLI."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -31,11 +32,14 @@ _COMPRESSED = f'[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
 class GeminiCli(JsonHookAdapter):
     """The `Adapter` for Gemini CLI, whose sessions are files under `~/.gemini/tmp/PROJECT/chats`."""
 
-    name, title = "gemini", "Gemini CLI"
+    name, title, speaker = "gemini", "Gemini CLI", "Gemini"
     hook_names = NAMES | {"prompt": "BeforeAgent", "stop": "AfterAgent"}
 
-    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
-        return store.discover(roots, home or store.default_home())
+    def default_home(self) -> Path:
+        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+    def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
+        return store.discover(home, roots, errors)
 
     def describe(self, path: Path) -> list[PastSession]:
         return [store.describe(path)]
@@ -65,8 +69,8 @@ class GeminiCli(JsonHookAdapter):
         return typed(speakers.attribute(speakers.without_additions(prompt)))
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
-        home, names = store.default_home(), {name for name in sessions if client_of(name) == self.name}
-        paths = [past.path for past in store.every_file((), home) if past.session in names] if names else []
+        home, names = self.default_home(), {name for name in sessions if client_of(name) == self.name}
+        paths = [past.path for past in store.every_file(home, (), []) if past.session in names] if names else []
         others = f"{home}: Gemini CLI's other records, such as logs.json, saved chats and subagents' sessions"
         return [*(f"{path}: Gemini CLI's session" for path in paths), others] if names else []
 
@@ -75,7 +79,7 @@ class GeminiCli(JsonHookAdapter):
 
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
         folders = folders_up_to(root, directory) or [directory]
-        return {folder / "GEMINI.md": read_text(folder / "GEMINI.md") for folder in (*folders, store.default_home())}
+        return {folder / "GEMINI.md": read_text(folder / "GEMINI.md") for folder in (*folders, self.default_home())}
 
 
 def _missing_start(prompt: HookEvent) -> str:

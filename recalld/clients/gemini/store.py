@@ -8,17 +8,14 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from recalld.clients.adapter import MAX_ID, PastSession, Unreadable, native_id, session_name
+from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, native_id, session_name
+from recalld.clients.files import find
 from recalld.events import milliseconds
 
 _HEAD = 4096  # Bytes that hold the header's first fields, in either format.
 _FIELD = re.compile(rb'"(sessionId|projectHash|startTime)":\s*"([\w:.+-]{1,%d})"' % MAX_ID)
 _TAIL = 2 << 20  # Read while a prompt waits.
 _REPLY = re.compile(rb'"type":\s*"gemini"')
-
-
-def default_home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 
 def project_hash(directory: str) -> str:
@@ -34,7 +31,7 @@ def describe(path: Path, roots: Sequence[Path] = ()) -> PastSession:
         raise Unreadable.because(error) from None
     header = {name.decode(): value.decode() for name, value in _FIELD.findall(outermost)}
     if not {"sessionId", "projectHash"} <= header.keys():
-        raise Unreadable(f"{path} is not a Gemini CLI session, which is JSON in UTF-8")
+        raise NotASession(f"{path} is not a Gemini CLI session, which is JSON in UTF-8")
     # The folder is named in a file beside `chats/`. Older clients left only its hash.
     directory = next((str(root) for root in roots if project_hash(str(root)) == header["projectHash"]), "")
     with suppress(OSError):
@@ -43,24 +40,26 @@ def describe(path: Path, roots: Sequence[Path] = ()) -> PastSession:
     return PastSession(began, False, status.st_mtime, str(path), name, "gemini", status.st_size, directory)
 
 
-def discover(roots: Sequence[Path], home: Path) -> Iterator[PastSession]:
+def discover(home: Path, roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
     """Yield the files to import. Older clients began another one under the same id at each compression."""
     files: dict[str, list[PastSession]] = {}
-    for past in every_file(roots, home):
+    for past in every_file(home, roots, errors):
         files.setdefault(past.session, []).append(past)
     for same in files.values():
         yield from _in_use(same)
 
 
-def every_file(roots: Sequence[Path], home: Path) -> Iterator[PastSession]:
+def every_file(home: Path, roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
     """Yield every session's files, but not those of subagents, which lie one folder deeper."""
-    return _described(home.glob("tmp/*/chats/session-*.json*"), roots)
+    # In its macOS sandbox the client may not write to its home, and keeps its sessions in the cache folder instead.
+    for folder in (home, home.parent / ".cache" / home.name):
+        yield from _described(find(folder, "tmp/*/chats/session-*.json*", errors), roots, errors)
 
 
 def resumed_file(path: str, session: str) -> str:
     """Return the file in which a resumed session goes on, given the throwaway one that its first hook names."""
     others = Path(path).parent.glob(f"session-*-{glob.escape(native_id('gemini', session)[:8])}.json*")
-    real = _in_use([past for past in _described(others) if past.session == session and past.path != path])
+    real = _in_use([past for past in _described(others, (), []) if past.session == session and past.path != path])
     return max(real, key=lambda past: past.created).path if real else path
 
 
@@ -85,10 +84,14 @@ def has_reply(records: bytes) -> bool:
     return bool(_REPLY.search(records))
 
 
-def _described(paths: Iterable[Path], roots: Sequence[Path] = ()) -> Iterator[PastSession]:
+def _described(paths: Iterable[Path], roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
     for path in sorted(paths):
-        with suppress(Unreadable):
+        try:
             yield describe(path, roots)
+        except NotASession:
+            pass
+        except Unreadable as error:
+            errors.append(str(error))
 
 
 def _in_use(same: list[PastSession]) -> list[PastSession]:

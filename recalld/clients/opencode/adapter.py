@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from recalld import clock
@@ -25,15 +24,26 @@ from recalld.clients.opencode.reader import Reader
 
 
 class OpenCode(JsonHookAdapter):
-    """The `Adapter` for OpenCode, whose sessions share one SQLite database under `~/.local/share/opencode`."""
+    """The `Adapter` for OpenCode, whose sessions share one SQLite database under `~/.local/share/opencode`.
 
-    name, title = "opencode", "OpenCode"  # Its hooks are sent by Recall's own plugin.
+    Its hooks are sent by Recall's own plugin.
+    """
 
-    def discover(self, roots: Sequence[Path], home: Path | None = None) -> Iterable[PastSession]:
+    name = "opencode"
+    title = speaker = "OpenCode"
+
+    def default_home(self) -> Path:
+        return _data_folder() / os.environ.get("OPENCODE_DB", "")
+
+    def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
+        """Return the sessions in a data folder. If `home` is one database, those in the usual folder count too."""
+        folder, named = (home, []) if os.path.isdir(home) else (_data_folder(), [home] if os.path.exists(home) else [])
         found: dict[str, PastSession] = {}  # A newer store has copies of an older one's sessions.
-        for path in stores.stores_in(home or stores.default_home()):
-            with suppress(Unreadable):
+        for path in dict.fromkeys([*stores.stores_in(folder, errors), *named]):
+            try:
                 found |= {past.session: past for past in self._sessions(path, subagents=False)}
+            except Unreadable as error:
+                errors.append(str(error))
         return found.values()
 
     def describe(self, path: Path) -> list[PastSession]:
@@ -73,9 +83,7 @@ class OpenCode(JsonHookAdapter):
 
     def copies(self, sessions: Sequence[str]) -> list[str]:
         ids = [native_id(self.name, session) for session in sessions if client_of(session) == self.name]
-        return [
-            f"{stores.default_home()}: OpenCode's own copy; `opencode session delete {id}` removes it" for id in ids
-        ]
+        return [f"{_data_folder()}: OpenCode's own copy; `opencode session delete {id}` removes it" for id in ids]
 
     def resume_command(self, session: str) -> list[str]:
         return ["opencode", "--session", session]
@@ -84,3 +92,7 @@ class OpenCode(JsonHookAdapter):
         config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
         paths = [folder / "AGENTS.md" for folder in (config, *folders_up_to(root, directory))]
         return {path: read_text(path) for path in paths}
+
+
+def _data_folder() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Raw
 
 from recalld.clients.adapter import Unreadable
+from recalld.clients.files import find
 from recalld.clients.opencode.records import MESSAGE, SessionInfo, Stored, Times
 from recalld.text.json import decode
 
@@ -165,7 +166,7 @@ def opened(path: Path) -> Iterator[Store]:
         if head.startswith(_SQLITE):
             # Without a log nobody has it open, and a reader that takes locks would leave a new log behind.
             at_rest = head[18:19] == _LOGGED and not os.path.exists(log_of(str(path)))
-            address = f"{path.absolute().as_uri()}?mode=ro&immutable={at_rest:d}"
+            address = f"{path.absolute().as_uri()}?mode=ro&immutable={'yes' if at_rest else 'no'}"
             connection = sqlite3.connect(address, timeout=_LOCKED_SECONDS, uri=True, isolation_level=None)
             with closing(connection):
                 yield Database(connection)
@@ -179,17 +180,16 @@ def opened(path: Path) -> Iterator[Store]:
     except OSError as error:
         raise Unreadable.because(error) from None
     except (sqlite3.Error, TypeError, ValueError) as error:
-        raise Unreadable(f"{path} cannot be read as OpenCode's sessions: {error}") from None
+        is_locked = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+        remedy = "try again when OpenCode is idle or closed" if is_locked else "check that OpenCode itself can open it"
+        raise Unreadable(f"{path} cannot be read as OpenCode's sessions: {error}; {remedy}") from None
 
 
 def log_of(database: str) -> str:
     return f"{os.path.realpath(database)}-wal"
 
 
-def default_home() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
-
-
-def stores_in(home: Path) -> list[Path]:
+def stores_in(folder: Path, errors: list[str]) -> list[Path]:
     """Return the stores from the oldest format to the newest. Builds of other channels name their own database."""
-    return [*home.glob("storage/session/*/ses_*.json"), *home.glob("opencode-*.db"), *home.glob("opencode.db")]
+    patterns = "storage/session/*/ses_*.json", "opencode-*.db", "opencode.db"
+    return [path for pattern in patterns for path in find(folder, pattern, errors)]
