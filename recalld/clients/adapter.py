@@ -143,6 +143,7 @@ class Adapter(ABC):
     title: ClassVar[str]  # Of the program.
     speaker: ClassVar[str]  # The name that the model's replies stand under.
     records_branch: ClassVar[bool] = False  # Its events name their git branch throughout a session.
+    shares_server: ClassVar[bool] = False  # Its hooks may run in a background server, and miss a terminal's RECALL=off.
     records_origin: ClassVar[bool] = False  # Its store always tells a prompt that was typed from one that was piped in.
 
     @abstractmethod

@@ -58,6 +58,7 @@ class Codex(JsonHookAdapter):
     name = "codex"
     title = speaker = "Codex"
     records_origin = True
+    shares_server = True
 
     def default_home(self) -> Path:
         return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
