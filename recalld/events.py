@@ -60,7 +60,14 @@ class Event(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def opens_turn(self) -> bool:
-        """Whether it can open a turn. A hook's feedback passes too; `handoff.turns` groups the real turns."""
+        """Whether it is a request. Other input, such as a hook's feedback or an agent's report, continues the turn."""
+        if self.kind == "message":
+            return self.status in ("sdk", "scheduled", "channel")
+        return self.is_input
+
+    @property
+    def is_input(self) -> bool:
+        """Whether it was sent to the model, by anyone, to make it act."""
         return self.kind in ("prompt", "slash", "message") or (self.kind == "plan" and self.status == "approved")
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import msgspec
 
 from recalld.handoff.checks import Check
-from recalld.handoff.requests import opening_of, title_of
 from recalld.handoff.rules import Rule
 from recalld.handoff.turns import Turn, latest_checks
+from recalld.history.requests import opening_of, title_of
 from recalld.text.blocks import blocks
 from recalld.text.display import counted, one_line, size
 from recalld.text.sentences import sentences

@@ -7,9 +7,9 @@ import msgspec
 from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.digest import names_a_subject
-from recalld.handoff.requests import opening_of, title_of
 from recalld.handoff.situation import Commit
 from recalld.handoff.turns import Turn, extended
+from recalld.history.requests import opening_of, title_of
 from recalld.text.blocks import LOG, blocks
 from recalld.text.display import one_line
 from recalld.text.speakers import USER, speaker_of

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from recalld.events import Event
 from recalld.handoff import cues
-from recalld.handoff.requests import MESSAGE_BYTES, OPENING_BYTES, request_blocks
 from recalld.handoff.vocabulary import TermCounts, count_terms
+from recalld.history.requests import MESSAGE_BYTES, OPENING_BYTES, request_blocks
 from recalld.text.blocks import CODE, TABLE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, both_ends, one_line, size
 from recalld.text.sentences import sentences

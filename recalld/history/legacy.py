@@ -84,5 +84,5 @@ def parse(heading: tuple[str, str], text: str) -> list[Event]:
         for kind, words, status in drafts:
             at = start + len(events)
             event = Event(kind, at, redact(words), status, session=session)
-            events.append(replace(event, ref=f"{at:x}") if event.opens_turn else event)
+            events.append(replace(event, ref=f"{at:x}") if event.is_input else event)
     return events

@@ -71,7 +71,7 @@ def render(events: Iterable[Event], marker: str = "", blank: bool = True) -> str
         if block != where:
             where, wanted = block, _marker(event)
         item = event.kind in ITEMS
-        opens_block = wanted != marker or event.opens_turn
+        opens_block = wanted != marker or event.is_input
         if not blank and (opens_block or not item):
             parts.append("\n")
         if opens_block:
@@ -114,7 +114,7 @@ def _minute(at: int) -> str:
 
 def _speech(event: Event) -> str:
     status = f" ({escape_value(event.status)})" if event.status else ""
-    time = f" · {_minute(event.at)}" if event.opens_turn else ""
+    time = f" · {_minute(event.at)}" if event.is_input else ""
     speaker = _SPEAKERS[event.kind].format(agent=agent_name(event.client))
     text = f"**{speaker}**{status}{time} {comment(event)}\n{_quote(event.text)}\n"
     if event.detail:

@@ -80,7 +80,7 @@ class SessionFilter:
             self._has_hidden = True
             return None
         # A turn stays hidden to its end: the reply to a paused prompt is as private as the prompt.
-        if paused or (event.opens_turn and MARK in text and not text.replace(MARK, "").strip()):
+        if paused or (event.is_input and MARK in text and not text.replace(MARK, "").strip()):
             self._hiding = self._has_hidden = True
         self._time_turn(event, is_private=self._hiding or (event.kind in _ACTS and text != event.text))
         if event.kind == "task" and (self._hiding or event.ref in self._hidden_tasks):
@@ -116,7 +116,5 @@ class SessionFilter:
 
 
 def _begins_new_work(event: Event) -> bool:
-    """Whether an event ends the turn before it. A message in mid-turn, or a report on the work, continues that work."""
-    if event.kind == "message":
-        return bool(event.ref) and event.status not in ("agent", "hook", "task")
-    return event.opens_turn
+    """Whether an event ends a hidden turn. A message with no `ref` came in mid-turn, so the hidden work goes on."""
+    return event.opens_turn and (event.kind != "message" or bool(event.ref))
