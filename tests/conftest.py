@@ -4,6 +4,7 @@ import time
 import pytest
 from hypothesis import settings
 
+from recall_shim import agents
 from tests.support.local import LocalSandbox
 from tests.support.sandbox import Sandbox
 
@@ -26,8 +27,7 @@ def pytest_collection_finish():
 def scratch_home(tmp_path_factory, monkeypatch):
     """No test can reach the real home directory by accident."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp() / "no-home"))
-    agents = "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG_DIR"
-    for name in ("RECALL", "RECALL_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", *agents):
+    for name in ("RECALL", "RECALL_HOME", "CLAUDE_PROJECT_DIR", "OPENCODE_CONFIG_DIR", *agents.VARIABLES):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()

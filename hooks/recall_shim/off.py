@@ -15,22 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from recall_shim import name_for, read
+from recall_shim.agents import AGENTS, HOOK_KINDS
 from recall_shim.checkouts import CONFIG, DEFAULT_OUTPUT_DIR, Checkout, checkout_around, local_configs, user_config
 from recall_shim.shared import PAUSE_MARKER, stamp
 
 OFF, PAUSED, ON = "off", "paused", "on"
 
-KINDS = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "BeforeAgent": "prompt",
-    "Stop": "stop",
-    "AfterAgent": "stop",
-    "SessionEnd": "end",
-}
 _SPELLED = "off-note."  # Begins the name of an empty file that spells a part of a note.
 _PART = 200  # Characters of a note in one such name. A name can have 255.
-_POSITION_IS_TIME = ("codex", "opencode")
 
 
 def note_off(home: str, payload: dict[str, Any], client: str = "claude") -> None:
@@ -130,9 +122,10 @@ def _fields(payload: dict[str, Any], client: str) -> tuple[str, dict[str, Any]]:
     """Return a hook's session id, and its kind, path, folder and position as `Adapter.position` defines it."""
     path = str(payload.get("transcript_path") or "")
     file = stamp(path) if os.path.exists(path) else ()  # `exists` raises nothing for an impossible name.
-    position = _now() if client in _POSITION_IS_TIME or not path else file[1] if file else 0
-    kind = KINDS.get(str(payload.get("hook_event_name")), "prompt")
-    throwaway = client == "gemini" and payload.get("source") == "resume"  # Its next hook names the real file.
+    agent = AGENTS.get(client, AGENTS["claude"])
+    position = _now() if agent.position_is_time or not path else file[1] if file else 0
+    kind = HOOK_KINDS.get(str(payload.get("hook_event_name")), "prompt")
+    throwaway = payload.get("source") == "resume" and not agent.resume_names_its_file
     fields = {"kind": kind, "path": path, "position": position, "directory": str(payload.get("cwd") or "")}
     return "" if throwaway else str(payload.get("session_id") or ""), fields
 

@@ -9,6 +9,7 @@ import time
 from typing import Any
 
 from recall_shim import env, exchange, home, launcher, name_for, off
+from recall_shim.agents import HOOK_KINDS
 from recall_shim.shared import PROBE, stamp, write_private
 
 _PROBE_SECONDS = 10
@@ -37,7 +38,7 @@ def handle(
 
     if name == PROBE and starting:
         return _retry(request, deadline + _PROBE_SECONDS) or b""
-    is_prompt = off.KINDS.get(str(name)) == "prompt"
+    is_prompt = HOOK_KINDS.get(str(name)) == "prompt"
     if is_prompt and starting and os.path.exists(f"{directory}/spool/{_entry(event)}"):
         return _retry(request, deadline) or b""  # A first prompt, while the daemon for its session is starting.
     if name != "SessionStart":

@@ -8,6 +8,7 @@ import pytest
 
 from recalld.clients import jsonl
 from recalld.history.parse import parse
+from tests.support.opencode_sessions import Database
 
 HEADING = "\n\n## Session {} — 2026-01-02 10:00\n"
 
@@ -135,3 +136,15 @@ def test_a_locked_database_is_reported_and_the_other_agents_are_imported(local, 
     assert (alone.returncode, beside.returncode, prompts(project)) == (1, 1, ["First"])
     assert "No agent" not in alone.stdout
     assert "database is locked; try again when OpenCode" in " ".join(alone.stderr.split())
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_the_database_that_opencode_db_names_is_imported_beside_the_usual_one(local, monkeypatch, absolute):
+    project, data = local.project(), Path.home() / ".local/share/opencode"
+    named = Path.home() / "elsewhere/work.db" if absolute else data / "work.db"
+    for path in (data / "opencode.db", named):
+        with closing(Database(path, 1)) as database:
+            database.session(project.root).turn(f"In {path.name}", "Done")
+    monkeypatch.setenv("OPENCODE_DB", str(named) if absolute else named.name)
+    assert project.client.import_()["errors"] == []
+    assert sorted(prompts(project)) == ["In opencode.db", "In work.db"]

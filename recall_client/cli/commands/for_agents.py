@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from recall_client.api import Client
-from recall_client.cli.commands.setup import AGENTS
+from recall_client.cli.commands.setup import AGENT_NAMES
 from recall_client.cli.declaration import (
     Group,
     Options,
@@ -16,7 +16,7 @@ GROUP = Group("run by agents")
 @GROUP.command(
     "pass a hook's JSON from standard input to the daemon",
     examples=["--agent codex < event.json"],
-    options=[value("--agent", "NAME", f"whose hook it is: {AGENTS} (default: claude)")],
+    options=[value("--agent", "NAME", f"whose hook it is: {AGENT_NAMES} (default: claude)")],
     for_project=False,
 )
 def hook(client: Client, options: Options) -> None:

@@ -12,6 +12,7 @@ from recall_client.cli.declaration import JSON, PROJECT, Group, Option, Options,
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 from recall_client.formats import count, one_line
+from recall_shim.agents import AGENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 GROUP = Group("set-up")
 
-AGENTS = "claude, codex, opencode or gemini"
+AGENT_NAMES = ", ".join(AGENTS)
 _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
 
 
@@ -27,7 +28,9 @@ _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so 
     "set up hooks, slash commands, tools and the user service",
     examples=["", "--agent codex", "--no-service"],
     options=[
-        Option("--agent", metavar="NAME", action="append", default=[], help=f"{AGENTS} (default: those found)"),
+        Option(
+            "--agent", metavar="NAME", action="append", default=[], help=f"one of {AGENT_NAMES} (default: those found)"
+        ),
         switch("--no-service", "use no systemd or launchd: the first hook starts the daemon"),
     ],
     for_project=False,
