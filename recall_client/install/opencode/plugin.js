@@ -52,7 +52,7 @@ function follow({ describe, notify, channel = "latest", headless = false }) {
     sending.add(call)
     const answer = await call
     sending.delete(call)
-    if (answer.systemMessage && !headless) guarded(notify)(answer.systemMessage)
+    if (answer.systemMessage && !headless) guarded(notify)(answer.systemMessage, session.id)
     return answer.hookSpecificOutput?.additionalContext ?? ""
   }
 
@@ -148,7 +148,12 @@ async function server({ client }) {
 async function setup(ctx) {
   const recall = follow({
     channel: ctx.app?.channel,
-    notify() {},
+    // A plugin can show a line here only by storing it in the session. So it shows just the one about RECALL=off,
+    // which quotes nothing of the history. The user sees `description`, and the model `text`.
+    async notify(message, sessionID) {
+      const description = message.split(/ (?=Recall: )/).find((line) => /^Recall: this session .*RECALL=off/.test(line))
+      if (description) await ctx.session.synthetic({ sessionID, description, text: "(A notice.)", resume: false })
+    },
     async describe(sessionID) {
       const { parentID, location, fork, time } = await ctx.session.get({ sessionID })
       if (parentID || location.directory !== ctx.location.directory) return // Each folder has its own plugins.

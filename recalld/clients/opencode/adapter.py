@@ -31,6 +31,7 @@ class OpenCode(JsonHookAdapter):
 
     name = "opencode"
     title = speaker = "OpenCode"
+    shares_server = True  # Version 2 does.
 
     def default_home(self) -> Path:
         return _data_folder() / os.environ.get("OPENCODE_DB", "")
