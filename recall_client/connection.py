@@ -18,6 +18,8 @@ Progress = Callable[[int, int], None]
 
 _START_SECONDS = 15.0
 _SILENCE_SECONDS = 10.0  # A busy daemon sends a progress line every second.
+_REFUSED_SECONDS = 5.0
+_NO_ANSWER = "the daemon does not answer: run `recall stop`, then retry"
 
 
 class RecallError(Exception):
@@ -31,24 +33,28 @@ class RecallError(Exception):
 def request(home: str, fields: dict[str, Any], *, start: bool, progress: Progress | None = None) -> Any:
     """Return a request's result. With `start`, a daemon is started if none runs. Raises RecallError."""
     line = json.dumps({**fields, "version": VERSION, "progress": True}).encode() + b"\n"
-    deadline, started = time.monotonic() + _START_SECONDS, 0.0
+    began, started = time.monotonic(), 0.0
     while True:
         try:
             return _exchange(home, line, progress)
-        except (FileNotFoundError, ConnectionError):
-            if not start:
+        except (FileNotFoundError, ConnectionError) as error:
+            if isinstance(error, ConnectionRefusedError) and launcher.is_listened_to(home):
+                # macOS refuses connections while a daemon's queue is full. So does any system as a daemon starts.
+                if time.monotonic() > began + _REFUSED_SECONDS:
+                    raise RecallError("unreachable", _NO_ANSWER) from None
+            elif not start:
                 raise RecallError("not_running", "the daemon is not running: run `recall start`") from None
         except (TimeoutError, BlockingIOError):
-            raise RecallError("unreachable", "the daemon does not answer: run `recall stop`, then retry") from None
+            raise RecallError("unreachable", _NO_ANSWER) from None
         except OSError as error:
             raise RecallError("unreachable", f"cannot reach the daemon in {home}: {error}") from None
         except RecallError as error:
             if error.code != "outdated":
                 raise
             start = True  # The old daemon is leaving because of this request.
-        if time.monotonic() > deadline:
+        if time.monotonic() > began + _START_SECONDS:
             raise RecallError("unreachable", f"the daemon did not start: run `recalld` to see why, or read {home}/log")
-        if time.monotonic() > started + 2:
+        if start and time.monotonic() > started + 2:
             started = time.monotonic()
             try:
                 launcher.start(home, sys.executable)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall_shim import VERSION, adopt_home, home, launcher, parse_version, settings
-from recalld.server.instance import InstanceLock, Listener
+from recalld.server.instance import InstanceLock, Listener, is_socket_activated
 
 LOG_BYTES = 1 << 20
 
@@ -30,7 +30,7 @@ def main() -> None:
         os.environ["RECALL_HOME"] = directory
     os.chdir("/")  # `python -m` imports from the working directory, which could be a stranger's project.
     python, version = launcher.registered(directory)
-    # A service names one installation for good.
+    # A service always starts the installation that set it up, but the newest one must run the daemon.
     if python != sys.executable and parse_version(version) > parse_version(VERSION):
         os.execv(python, [python, "-m", "recalld"])
     kept = [int(number) for number in os.environ.pop(_KEPT, "").split()]
@@ -38,6 +38,9 @@ def main() -> None:
         lock = InstanceLock(Path(directory), *kept[:1])
         if not lock.acquire():
             print("recalld: a daemon is running already; `recall status` shows it", file=sys.stderr)
+            return
+        if not (kept or is_socket_activated()) and _handed_to_systemd(directory):
+            print("recalld: systemd runs the daemon; `recall status` shows it", file=sys.stderr)
             return
         listener = Listener(lock, *kept[1:2])
     except OSError as error:
@@ -47,8 +50,18 @@ def main() -> None:
         _start_afresh(lock, listener, started)
 
 
+def _handed_to_systemd(directory: str) -> bool:
+    """Have the service run the daemon, if it is set up to. Started here, the daemon would lack the service's sandbox.
+
+    A hook starts this process although the service is active when the state folder, with the socket, was deleted.
+    """
+    from recall_client.install.service import Systemd
+
+    return Systemd(directory).take_over()
+
+
 def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
-    """Run the daemon, and return whether it wants to start afresh. Only now come the heavy imports."""
+    """Run the daemon, and return whether it wants to start afresh. The slow imports wait until here."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import gc
     import logging.handlers
@@ -56,7 +69,7 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     import anyio
 
     from recall_client.install import refresh_shim
-    from recalld.server import footprint
+    from recalld.server import host
     from recalld.server.daemon import CLOSING_SECONDS, Daemon
 
     async def stop_on_signal(daemon: Daemon) -> None:
@@ -85,7 +98,8 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     with suppress(OSError):
         launcher.register(str(lock.home), sys.executable)
         refresh_shim(str(lock.home))
-    footprint.share_one_heap()
+    host.share_one_heap()
+    host.raise_descriptor_limit()
     gc.freeze()
     sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
     return anyio.run(serve)

@@ -68,7 +68,7 @@ def _receive(pipe: IO[bytes]) -> Any:
 
 def _start(call: bytes) -> "subprocess.Popen[bytes]":
     command = [sys.executable, "-IS", "-c", _PROGRAM, *filter(os.path.isabs, sys.path)]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pipesize=1 << 20)
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdin
     with suppress(BrokenPipeError), process.stdin:
         process.stdin.write(call)

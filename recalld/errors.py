@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import sys
 import traceback
 
@@ -14,6 +15,7 @@ _REMEDIES = {
     errno.EROFS: "make it writable",
     errno.EACCES: "give your user read and write access to it",
     errno.EPERM: "give your user read and write access to it",
+    errno.EDEADLK: "if iCloud Drive has removed it from this Mac, download it again and run `recall install`",
     errno.ELOOP: "Recall follows no symlink there, so replace or remove it",
     errno.ENOTDIR: "it must be a real directory, not a symlink or a file, so replace or remove it",
 }
@@ -48,7 +50,6 @@ def explain(error: Exception) -> DaemonError:
         )
     remedy = _REMEDIES.get(error.errno or 0, "run `recall doctor`")
     if error.errno == errno.EPERM and sys.platform == "darwin":
-        remedy = (
-            f"allow {sys.executable} in System Settings > Privacy & Security > Full Disk Access, then `recall stop`"
-        )
+        program = os.path.realpath(sys.executable)  # macOS grants access to the real file, not to a link to it.
+        remedy = f"run `recall stop`, or allow {program} in System Settings > Privacy & Security > Full Disk Access"
     return DaemonError(f"{error.filename or 'a file'}: {error.strerror or error}; {remedy}")

@@ -11,7 +11,7 @@ from recall_shim import VERSION, adopt_home, deliver, home, is_off, parse_versio
 
 
 def main() -> None:
-    run(_answer if len(sys.argv) > 3 else deliver)
+    run(_answer)
 
 
 def _answer(payload: bytes) -> bytes:

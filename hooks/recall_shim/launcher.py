@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import _socket
+import errno
+import fcntl
 import json
 import os
 
@@ -45,19 +47,39 @@ def start(directory: str, python: str = "", spare: str = "") -> bool:
     if python:
         register(directory, python)
     python = registered(directory)[0] or spare
-    if python and not _listened_to(directory):
+    if python and not is_listened_to(directory):
         detach(directory, python, "recalld")
     return bool(python)
 
 
-def _listened_to(directory: str) -> bool:
-    """Whether the socket takes connections. If systemd holds it, a daemon started here would replace its socket."""
+def is_listened_to(directory: str) -> bool:
+    """Whether systemd or a daemon holds the socket, even one that hangs. Then no other daemon should be started."""
+    outcome = _connect(directory)
+    # If a daemon's queue is full, Linux says EAGAIN. macOS refuses the connection, as it does for a stale socket.
+    return outcome in (0, errno.EAGAIN) or (outcome == errno.ECONNREFUSED and _is_locked(directory))
+
+
+def takes_connections(directory: str) -> bool:
+    return _connect(directory) == 0
+
+
+def _connect(directory: str) -> int:
+    """Try the socket without waiting, and return the error's number, or 0."""
     probe = _socket.socket(_socket.AF_UNIX)
     try:
         probe.settimeout(0)
-        return probe.connect_ex(socket_path(directory)) == 0
+        return probe.connect_ex(socket_path(directory))
     finally:
         probe.close()
+
+
+def _is_locked(directory: str) -> bool:
+    try:
+        with open(f"{directory}/daemon.lock", "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def detach(directory: str, python: str, *module: str) -> None:

@@ -20,15 +20,16 @@ _CATCH_UP_SECONDS = 2.0
 
 
 def examine(client: Client) -> Iterator[Finding]:
-    """Run every check. The agents' come before any request of ours, to show whether a hook can start the daemon."""
+    """Run every check. The agents are checked first, which shows whether a hook can start the daemon by itself."""
     yield from versions()
     yield from _agents(client.project)
-    yield _service(client.home)
     try:
-        daemon, project = client.start(), _caught_up(client)
+        project, daemon = _caught_up(client), client.start()
     except RecallError as error:
+        yield _service(client.home, 0)
         yield Finding("FAIL", "daemon", str(error))
         return
+    yield _service(client.home, daemon["pid"])
     yield _daemon(daemon)
     yield from _permissions(client.home, project)
     errors = dict.fromkeys(daemon["config_errors"] + (project["config_errors"] if project else []))
@@ -51,23 +52,28 @@ def versions() -> Iterator[Finding]:
 
 
 def _agents(project: str) -> Iterator[Finding]:
-    """Check each agent. Beside others, a further one that is not set up, too old or awaiting trust is a warning."""
+    """Check each agent.
+
+    Someone who works with one agent may have others lying about. So if another agent is set up, it is only a warning
+    that one is not, is too old, or has yet to trust the hooks.
+    """
     found = agents.chosen()
     set_up = [agent for agent in found if agent.is_set_up()] or found
     for agent in found:
         if agent not in set_up:
             yield Finding("warn", agent.name, "found, but not set up", f"run `recall install --agent {agent.name}`")
             continue
-        is_further = len(set_up) > 1 and not isinstance(agent, agents.DEFAULT)
+        is_one_of_several = len(set_up) > 1 and not isinstance(agent, agents.DEFAULT)
         try:
             for finding in agent.examine(project):
-                spared = is_further and finding.subject in (agent.name, "trust")
+                spared = is_one_of_several and finding.subject in (agent.name, "trust")
                 yield finding._replace(verdict="warn") if spared and finding.verdict == "FAIL" else finding
         except (RecallError, OSError) as error:
             yield Finding("FAIL", "hooks", str(error))
 
 
-def _service(home: str) -> Finding:
+def _service(home: str, daemon_pid: int) -> Finding:
+    """Check that the service is active, and that the daemon which answers is the service's own."""
     unit = service.for_this_system(home)
     if not unit.installed():
         return Finding("ok", "service", "none; a hook starts the daemon when needed")
@@ -75,6 +81,8 @@ def _service(home: str) -> Finding:
         return Finding("warn", "service", f"installed, but {unit.name} does not answer here; a hook starts the daemon")
     if not unit.active():
         return Finding("FAIL", "service", f"not active under {unit.name}", f"{RUN_INSTALL}; `{unit.logs}` tells why")
+    if not daemon_pid or unit.pid() != daemon_pid:
+        return Finding("warn", "service", f"installed, but {unit.name} does not run the present daemon", RUN_INSTALL)
     return Finding("ok", "service", f"active under {unit.name}")
 
 
@@ -83,8 +91,6 @@ def _daemon(daemon: results.Status) -> Finding:
     if daemon["version"] != VERSION:
         remedy = f"upgrade it, or use {os.path.dirname(daemon['python'])}/recall"
         return Finding("warn", "daemon", f"{running}, but this `recall` is {VERSION}", remedy)
-    if not os.path.exists(daemon["python"]):
-        return Finding("FAIL", "daemon", f"its installation is gone: {daemon['python']}", "run `recall stop`")
     return Finding("ok", "daemon", running)
 
 

@@ -3,18 +3,24 @@
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
+from recall_client.connection import RecallError
+from recall_client.install import shim
 from recall_client.install.findings import Finding
-from recall_shim import settings
+from recall_client.install.settings_file import SettingsFile
+from recall_shim import read, settings
+from recall_shim.shared import write_private
 
 
 class Installer(ABC):
     """One configuration folder of an agent. Making one reads nothing.
 
-    `add`, `remove` and `examine` raise RecallError, before they change anything, for a file that they cannot edit.
+    For a file that they cannot understand, `add`, `remove` and `examine` raise RecallError before they edit any.
+    A file that is only read-only stops nothing: what the user must change in it by hand is added to `undone`.
     """
 
     name: ClassVar[str]  # Of its adapter and of its program.
@@ -23,13 +29,14 @@ class Installer(ABC):
     def __init__(self, folder: str = "") -> None:
         self.folder = Path(os.path.abspath(folder or self.default_folder()))
         self.script = self.folder / settings.SCRIPT  # What its hooks run.
+        self.undone: list[str] = []
 
     @abstractmethod
     def default_folder(self) -> str:
         """Return the configuration folder that the agent would use in this environment."""
 
     def sessions_folder(self) -> Path:
-        """Return the `home` for its adapter's `discover`."""
+        """Return the folder in which the agent keeps its sessions."""
         return self.folder
 
     @classmethod
@@ -49,10 +56,6 @@ class Installer(ABC):
         """Whether any part of Recall is registered. Never raises."""
 
     @abstractmethod
-    def check(self) -> None:
-        """Raise RecallError if its files cannot be understood."""
-
-    @abstractmethod
     def add(self, home: str) -> Iterator[str]:
         """Register Recall with its state in `home`, and yield a line for the user about each part."""
 
@@ -67,3 +70,35 @@ class Installer(ABC):
     @abstractmethod
     def remove(self) -> Iterator[str]:
         """Undo `add`, and yield lines for the user."""
+
+    def _save(self, file: SettingsFile) -> str:
+        """Save a file, and return the words that tell the user what became of it."""
+        try:
+            return f"written to {file.path}" if file.save() else f"already in {file.path}"
+        except RecallError as error:
+            self.undone.append(str(error))
+            return f"not written to {file.path}"
+
+    def _write_script(self, home: str) -> None:
+        text = shim.script(home, self.name)
+        try:
+            if read(str(self.script)) != os.fsencode(text):
+                write_private(self.script, text)
+        except OSError as error:
+            remedy = "Make its folder writable and try again, or create it wherever you manage it, with these lines:"
+            self.undone.append(f"{self.script} cannot be written ({error.strerror}). {remedy}\n{text.strip()}")
+
+    def _delete(self, files: Iterable[Path]) -> None:
+        """Delete Recall's own files. `remove` does this first: without its script, a hook that is left does nothing."""
+        for path in filter(os.path.lexists, files):
+            try:
+                path.unlink()
+            except OSError as error:
+                self.undone.append(f"{path} cannot be deleted ({error.strerror}): remove it wherever you manage it.")
+
+
+def remove_empty(*folders: Path) -> None:
+    """Remove each of the folders that is empty, in order."""
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

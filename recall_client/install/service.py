@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 
 from recall_client.install import shim
@@ -35,10 +36,20 @@ class Service(ABC):
         """Whether units are in place for this home. Those of another RECALL_HOME are not ours to remove."""
 
     @abstractmethod
-    def available(self) -> bool: ...
+    def available(self) -> bool:
+        """Whether this user's service manager answers here."""
 
     @abstractmethod
-    def active(self) -> bool: ...
+    def active(self) -> bool:
+        """Whether the manager has the units loaded. That does not mean that it runs the daemon."""
+
+    @abstractmethod
+    def pid(self) -> int:
+        """Return the process id of the daemon that the manager runs, or 0 if it runs none."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Start the daemon, and return once its socket takes connections. Raises ServiceError."""
 
     @abstractmethod
     def _load(self) -> None: ...
@@ -55,7 +66,7 @@ class Service(ABC):
         return all(comparable(read(str(path))) == comparable(content) for path, content in self.files().items())
 
     def enable(self) -> None:
-        """Write and start the units. Stop any daemon first, as it holds the lock. Raises ServiceError."""
+        """Write the units, and have the manager load them. Raises ServiceError."""
         for path, content in self.files().items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
@@ -78,10 +89,11 @@ class Systemd(Service):
     _UNITS = ("recalld.socket", "recalld.service")
 
     def files(self) -> dict[Path, bytes]:
+        prefix = ":" if "$" in self.python else ""  # With it, systemd does not take a "$" for a variable.
         values = {
             "PYTHON": self.python,
             "SOCKET": socket_path(self.home),
-            "COMMAND": f"{':' * ('$' in self.python)}{_quoted(self.python)} -m recalld",  # ":" keeps a "$" as it is.
+            "COMMAND": f"{prefix}{_quoted(self.python)} -m recalld",
             "ENVIRONMENT": " ".join(_quoted(f"{name}={value}") for name, value in self.environment.items()),
         }
 
@@ -101,6 +113,23 @@ class Systemd(Service):
     def active(self) -> bool:
         return _succeeds("systemctl", "--user", "is-active", "recalld.socket")
 
+    def pid(self) -> int:
+        return _number_in(r"MainPID=(\d+)", "systemctl", "--user", "show", "--property=MainPID", "recalld.service")
+
+    def start(self) -> None:
+        _succeeds("systemctl", "--user", "reset-failed", *self._UNITS)
+        _run("systemctl", "--user", "restart", "recalld.socket")  # Its file may have been deleted or replaced.
+        _run("systemctl", "--user", "start", "recalld.service")
+
+    def take_over(self) -> bool:
+        """If the socket unit is active, make sure that its file leads to systemd. Returns whether it does now."""
+        if not (self.installed() and self.active()):
+            return False
+        if not launcher.takes_connections(self.home):
+            with suppress(ServiceError):
+                self.start()
+        return launcher.takes_connections(self.home)
+
     def remove(self) -> None:
         super().remove()
         (self._folder() / "sockets.target.wants/recalld.socket").unlink(missing_ok=True)  # If no manager ran.
@@ -109,9 +138,7 @@ class Systemd(Service):
     def _load(self) -> None:
         _run("systemctl", "--user", "daemon-reload")
         _succeeds("systemctl", "--user", "stop", *self._UNITS)
-        _succeeds("systemctl", "--user", "reset-failed", *self._UNITS)
-        _run("systemctl", "--user", "enable", "--now", "recalld.socket")
-        _run("systemctl", "--user", "start", "recalld.service")
+        _run("systemctl", "--user", "enable", "recalld.socket")
 
     def _unload(self) -> None:
         _succeeds("systemctl", "--user", "stop", *self._UNITS)
@@ -127,13 +154,14 @@ class Launchd(Service):
     _LABEL = "local.recall.recalld"
     _DOMAIN = f"gui/{os.getuid()}"
     _RETRIES = (0.1, 0.4, 1.5, 4.0)  # Seconds between attempts to load it.
+    _START_SECONDS = 15  # launchd leaves ten between two starts of a job.
 
     logs = f"launchctl print {_DOMAIN}/{_LABEL}"
 
     def files(self) -> dict[Path, bytes]:
         agent = plistlib.loads(self._template(self._path().name))
         agent["ProgramArguments"][0] = self.python
-        agent["EnvironmentVariables"] = self.environment
+        agent["EnvironmentVariables"] |= self.environment
         return {self._path(): plistlib.dumps(agent)}
 
     def installed(self) -> bool:
@@ -150,6 +178,17 @@ class Launchd(Service):
 
     def active(self) -> bool:
         return _succeeds("launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
+
+    def pid(self) -> int:
+        return _number_in(r"(?m)^\s*pid = (\d+)", "launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
+
+    def start(self) -> None:
+        _run("launchctl", "kickstart", f"{self._DOMAIN}/{self._LABEL}")
+        deadline = time.monotonic() + self._START_SECONDS
+        while not launcher.takes_connections(self.home):
+            if time.monotonic() > deadline:
+                raise ServiceError(f"launchd did not start the daemon; see {self.home}/log")
+            time.sleep(0.05)
 
     def _load(self) -> None:
         """Load the job, retrying: `bootout` returns before the old one is gone, and `bootstrap` fails until it is."""
@@ -176,13 +215,24 @@ def _quoted(word: str) -> str:
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
-def _run(*command: str) -> None:
+def _run(*command: str) -> str:
+    """Return a command's output. Raises ServiceError if it fails."""
+    # systemctl finds the manager through this variable, which a daemon that a hook starts does not inherit.
+    variables = {"XDG_RUNTIME_DIR": f"/run/user/{os.getuid()}", **os.environ}
     try:
-        done = subprocess.run(command, input="", capture_output=True, errors="replace", timeout=30)
+        done = subprocess.run(command, env=variables, input="", capture_output=True, errors="replace", timeout=30)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise ServiceError(f"`{shlex.join(command)}` failed: {error}") from None
     if done.returncode:
         raise ServiceError(f"`{shlex.join(command)}` failed: {' '.join(done.stderr.split())}")
+    return done.stdout
+
+
+def _number_in(pattern: str, *command: str) -> int:
+    with suppress(ServiceError):
+        if found := re.search(pattern, _run(*command)):
+            return int(found[1])
+    return 0
 
 
 def _succeeds(*command: str) -> bool:

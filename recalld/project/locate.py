@@ -5,7 +5,7 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
-from recall_shim.checkouts import Checkout, checkout_around, checkout_at
+from recall_shim.checkouts import Checkout, checkout_around, checkout_at, same_folder
 from recall_shim.checkouts import worktrees as worktrees
 from recalld.clients.adapter import SessionRef
 from recalld.errors import DaemonError
@@ -38,8 +38,9 @@ def locate_session(ref: SessionRef, config: Config, known: Container[Path]) -> C
     """Return a session's checkout, though its folder or worktree may be gone, or `git init` have run above it."""
     start = Path(ref.directory)
     if os.path.isdir(ref.root):
-        root, found = Path(ref.root), checkout_at(Path(ref.top), known)
-        return _unless_excluded(found if found and found.root == root else main_checkout(root), start, config)
+        root, top = Path(ref.root), Path(ref.top)
+        found = checkout_at(top, known) or Checkout(top, top, None)
+        return _unless_excluded(found if same_folder(found.root, root) else main_checkout(root), start, config)
     there = next((folder for folder in (start, *start.parents) if os.path.isdir(folder) or folder in known), start)
     if there != start and not ref.root and not config.excludes(start):
         with suppress(DaemonError):  # Its subfolder or worktree was removed before any daemon heard of the session.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from recall_shim.checkouts import common_git_dir, worktrees
+from recall_shim.checkouts import common_git_dir, same_folder, worktrees
 from recalld.clients.adapter import PastSession
 from recalld.errors import DaemonError
 from recalld.intake import discovery
@@ -38,11 +38,17 @@ def belonging(
     stored: Iterable[PastSession], root: Path, config: Config, root_of: Callable[[str], Path | None] | None = None
 ) -> list[PastSession]:
     """Return those of the sessions that ran in the project. `root_of` takes the place of `project_root`."""
+    find_root = root_of or partial(project_root, config, ())
+
+    def as_this_project_spells_it(directory: str) -> Path | None:
+        found = find_root(directory)
+        return root if found and same_folder(found, root) else found
+
     return discovery.belonging(
         stored,
         root,
         common_git_dir(root),
-        root_of=root_of or partial(project_root, config, ()),
+        root_of=as_this_project_spells_it,
         excluded=lambda folder: config.excludes(folder) or subfolder_is_off(folder, root),
         output_dir=config.output_dir,
     )

@@ -5,16 +5,16 @@ import os
 import sys
 import time
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import anyio
-from anyio.abc import SocketListener, TaskGroup
+from anyio.abc import SocketListener, SocketStream, TaskGroup
 
 from recall_client import results
 from recall_shim.shared import VERSION, parse_version
-from recalld.commands.request import PROTOCOL, Command, Progress
+from recalld.commands.request import PROTOCOL, Command, ForProject, Progress, Request
 from recalld.errors import DaemonError
-from recalld.server import footprint, protocol
+from recalld.server import host, protocol
 from recalld.server.connection import Connection
 from recalld.server.hooks import Hooks
 from recalld.server.instance import InstanceLock, Listener
@@ -22,10 +22,10 @@ from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
 from recalld.server.tasks import Tasks
 from recalld.server.watcher import Watcher
-from recalld.storage import state_dir
 
 CLOSING_SECONDS = 3
 
+_REMOVED = "this installation, or the Python that it runs on, was removed"
 _ROUND_SECONDS = 30
 _ROUNDS_A_DAY = 24 * 3600 // _ROUND_SECONDS
 
@@ -35,7 +35,8 @@ log = logging.getLogger(__name__)
 class Daemon:
     """Builds the registries and the watcher, serves the socket, and owns every task.
 
-    A stop cancels requests between jobs; what was acknowledged is on disk for the next daemon.
+    A stop lets each project's current job end, and cancels the requests that wait. Every hook that has been answered
+    is noted on disk, so the next daemon goes on with it.
     """
 
     def __init__(self, lock: InstanceLock, listener: Listener, group: TaskGroup, started: float) -> None:
@@ -53,13 +54,14 @@ class Daemon:
         self._watcher: Watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
         self._hooks = Hooks(self.projects, self.sessions, tasks)
         self.stopping = anyio.Event()
-        self._last_request = 0.0  # About a project.
+        self._installation = host.Installation()
+        self._last_request = 0.0  # When a hook or a command about a project last came.
         self.renewing = False
 
     async def run(self) -> None:
         """Serve until `stop`, then close the projects and end every task."""
         log.info("version %s serves %s", VERSION, self._listener.path)
-        self.projects.load(await self._tasks.in_thread(lambda: list(state_dir.known(self._lock.home))))
+        await self.projects.load()
         await self.sessions.load()
         async with anyio.create_task_group() as serving:
             for task in (partial(self._accept, serving), self._watcher.serve, self._housekeeping):
@@ -68,8 +70,9 @@ class Daemon:
             if not self.renewing:
                 await self._tasks.in_thread(self._listener.withdraw)
             serving.cancel_scope.cancel()
-        # Without the lock, the files may be a successor's by now.
-        with anyio.move_on_after(CLOSING_SECONDS if await self._tasks.in_thread(self._is_sole_daemon) else 0):
+        # If the lock file is gone, another daemon may be using the files by now.
+        may_write = await self._tasks.in_thread(self._is_sole_daemon)
+        with anyio.move_on_after(CLOSING_SECONDS if may_write else 0):
             self.sessions.save_unsaved()
             await self.sessions.settled(1)
             await self.projects.aclose()
@@ -86,23 +89,32 @@ class Daemon:
     async def _check_installation(self) -> None:
         if not await self._tasks.in_thread(self._is_sole_daemon):
             self.stop("the socket or the lock file was removed")
-        elif not await self._tasks.in_thread(lambda: os.path.exists(sys.executable) and os.path.exists(__file__)):
-            self.stop("this installation was removed")
+        elif not await self._tasks.in_thread(self._installation.is_intact):
+            self.stop(_REMOVED)
 
     async def _accept(self, connections: TaskGroup) -> None:
+        """Serve connections, but leave enough descriptors for the files. Further clients wait in the socket's queue."""
+        slots = anyio.Semaphore(host.descriptor_limit() // 2, fast_acquire=True)
+
+        async def serve(stream: SocketStream) -> None:
+            try:
+                await Connection(stream, self._answer).serve()
+            finally:
+                slots.release()
+
         async with await SocketListener.from_socket(self._listener.socket.dup()) as listener:
             while True:
+                await slots.acquire()
                 try:
-                    stream = await listener.accept()
-                except OSError as error:  # Out of descriptors, most likely.
-                    log.warning("cannot accept a connection: %s", error)
+                    connections.start_soon(serve, await listener.accept())
+                except (OSError, anyio.BrokenResourceError) as error:  # The latter is how anyio reports EMFILE.
+                    slots.release()
+                    log.warning("cannot accept a connection: %s", error.__cause__ or error)
                     await anyio.sleep(0.1)
-                else:
-                    connections.start_soon(Connection(stream, self._answer).serve)
 
     async def _housekeeping(self) -> None:
         """Periodically expire old state, close idle projects, and restart if idle with too much memory."""
-        fresh_size, rounds = await self._tasks.in_thread(footprint.resident), 0
+        fresh_size, rounds = await self._tasks.in_thread(host.resident), 0
         while True:
             await anyio.sleep(_ROUND_SECONDS if rounds else 1)
             if rounds % _ROUNDS_A_DAY == 0:
@@ -111,28 +123,42 @@ class Daemon:
             rounds += 1
             await self._check_installation()
             self.sessions.save_unsaved()
-            size = await self._tasks.in_thread(footprint.resident)
+            size = await self._tasks.in_thread(host.resident)
             self.projects.close_idle()
             idle = self.projects.idle and 0 < self._last_request < time.monotonic() - _ROUND_SECONDS
-            if idle and footprint.needs_restart(size, fresh_size) and not self.stopping.is_set():
+            if idle and host.needs_restart(size, fresh_size) and not self.stopping.is_set():
                 self.stop(f"idle with {size >> 20} MB", renew=True)
 
     async def _answer(self, line: bytes, connection: Connection) -> Any:
         head = protocol.envelope(line)
-        if parse_version(version := head.version) > parse_version(VERSION):
-            await self._tasks.in_thread(self._listener.withdraw)
-            connection.after_reply = partial(self.stop, f"version {version} has come")
-            raise DaemonError(f"this daemon is version {VERSION}, and stops to make way for {version}", "outdated")
+        if parse_version(head.version) > parse_version(VERSION):
+            await self._give_way(connection, f"version {head.version} has come")
         request = protocol.request(line, head)
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self.stop, "asked to")
             return None
+        if reason := await self._tasks.in_thread(partial(self._why_unfit, request)):
+            await self._give_way(connection, reason)
         if not isinstance(request, protocol.Status):
             self._last_request = time.monotonic()
         if isinstance(request, protocol.Hook):
             return await self._hooks.answer(request)
         work = partial(self._perform, request, connection.progress) if isinstance(request, Command) else self._status
         return await (connection.with_progress(work) if request.progress else work())
+
+    def _why_unfit(self, request: Request) -> str:
+        """Return why a daemon that the caller starts would serve it better than this one, or else "". Blocking."""
+        if not self._installation.is_intact():
+            return _REMOVED
+        if host.is_launchd_job() and host.is_denied(_folder_of(request)):
+            return "macOS denies launchd's job a project that a terminal can open"
+        return ""
+
+    async def _give_way(self, connection: Connection, reason: str) -> NoReturn:
+        """Refuse a request and stop. The caller then starts a daemon of its own, and repeats or spools the request."""
+        await self._tasks.in_thread(self._listener.withdraw)
+        connection.after_reply = partial(self.stop, reason)
+        raise DaemonError(f"this daemon, of version {VERSION}, stops to make way for another: {reason}", "outdated")
 
     async def _perform(self, command: Command, progress: Progress) -> object:
         await self.sessions.settled()
@@ -156,7 +182,7 @@ class Daemon:
         )
 
         def look_at_files() -> None:
-            status["memory"], status["spooled"] = footprint.resident(), len(self.sessions.files.spooled())
+            status["memory"], status["spooled"] = host.resident(), len(self.sessions.files.spooled())
             status["config_errors"] = list(self.projects.settings.load().errors)
             for handle, followed, shown in zip(handles, sessions, statuses, strict=True):
                 shown["config_errors"] = list(handle.settings.load().errors)
@@ -165,3 +191,10 @@ class Daemon:
         with anyio.move_on_after(1):  # A project may be on a dead mount.
             await self._tasks.in_thread(look_at_files)
         return status
+
+
+def _folder_of(request: Request) -> str:
+    """Return the folder that a request is about, or "" if there is none."""
+    if isinstance(request, protocol.Hook):
+        return request.event().directory
+    return request.project if isinstance(request, ForProject) else ""

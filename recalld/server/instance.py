@@ -1,4 +1,7 @@
-"""The lock and the socket that make a process the user's one daemon. Imports little, so that a rival exits soon."""
+"""The lock and the socket that make a process the user's one daemon.
+
+This module imports little, so that a second daemon, which finds the lock taken, exits soon.
+"""
 
 import fcntl
 import os
@@ -13,7 +16,7 @@ _WAIT_SECONDS = 12  # For a daemon that is stopping.
 _SYSTEMD_SOCKET = 3
 
 
-def _socket_activated() -> bool:
+def is_socket_activated() -> bool:
     return os.environ.get("LISTEN_PID") == str(os.getpid()) and "LISTEN_FDS" in os.environ
 
 
@@ -32,7 +35,7 @@ class InstanceLock:
         """Take the lock, waiting for a daemon that is on its way in or out. Returns False if another one serves."""
         deadline = time.monotonic() + _WAIT_SECONDS
         while not self._try_lock():
-            if time.monotonic() > deadline or (not _socket_activated() and self._served()):
+            if time.monotonic() > deadline or (not is_socket_activated() and self._served()):
                 return False
             time.sleep(0.02)  # `flock` has no timeout.
         with suppress(OSError):  # On a full disk, the daemon is still needed to say so.
@@ -61,7 +64,7 @@ class Listener:
     def __init__(self, lock: InstanceLock, descriptor: int | None = None) -> None:
         """The lock must be held. `descriptor` is the socket's, if the process has it already."""
         self.path = socket_path(str(lock.home))
-        self._activated, self._withdrawn = _socket_activated(), False
+        self._activated, self._withdrawn = is_socket_activated(), False
         if descriptor is not None or self._activated:
             self.socket = socket.socket(fileno=_SYSTEMD_SOCKET if descriptor is None else descriptor)
             self.socket.set_inheritable(False)
@@ -74,7 +77,7 @@ class Listener:
         self._inode = stamp(self.path)[:1]
 
     def in_place(self) -> bool:
-        """Whether nobody else has removed or replaced the socket."""
+        """Whether the socket's path still leads to this daemon, or was removed by `withdraw`."""
         return self._withdrawn or stamp(self.path)[:1] == self._inode
 
     def withdraw(self) -> None:

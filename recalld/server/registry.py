@@ -3,37 +3,37 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import anyio
 
+from recall_shim.checkouts import same_folder
 from recalld.clients.adapter import SessionRef
 from recalld.errors import DaemonError
+from recalld.project import offline_handoff
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import locate_command
 from recalld.project.project import Project
 from recalld.project.snapshot import Snapshot
 from recalld.server.tasks import Tasks
+from recalld.storage import spellings, state_dir
 from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import KEEP, ProjectRecord
 
-_OPEN = 16  # Projects.
-_CACHED = 4  # Of those, the latest keep their caches in memory.
-_OPEN_BYTES = 256 << 20  # Of their histories together, with which their memory grows.
+_OPEN = 8  # Projects. An open one holds its caches and readers in memory.
 _IDLE_SECONDS = 120
-_READER_SECONDS = 3600  # For a project with the reader of an open session, which would have to start from the top.
 
 log = logging.getLogger(__name__)
 
 
 class ProjectRegistry:
-    """Holds a handle for each known project, and closes those that are idle or too many.
+    """Holds a handle for each known project. Only the few that were used last stay open, which bounds the memory.
 
-    It belongs to the event loop. Threads may use `in` and `settings`.
+    It belongs to the event loop. Threads may use `in`, `respelled` and `settings`.
     """
 
     def __init__(
@@ -45,17 +45,18 @@ class ProjectRegistry:
         moved: Callable[[Path, Path], None],
         changed: Callable[[], None],
     ) -> None:
-        """Take callbacks for a session that is over, a project's move from one root to another, and new folders."""
+        """`finished` is called for a session that is over, `moved` with a project's old and new root, and `changed`
+        when there is a new folder to watch.
+        """
         self.home, self._tasks = home, tasks
         self.finished, self._moved, self._changed = finished, moved, changed
         self.settings = Settings(home)
         self.handles: dict[Path, ProjectHandle] = {}
         self._used: dict[ProjectHandle, float] = {}  # When each open project was last used, the oldest first.
-        self._cached: list[ProjectHandle] = []  # Those that may have caches in memory, in the same order.
 
     def __contains__(self, root: object) -> bool:
         """Whether `root` is that of a project with a memory or a followed session."""
-        handle = self.handles.get(root) if isinstance(root, Path) else None
+        handle = self.handles.get(self._known_spelling(root)) if isinstance(root, Path) else None
         return bool(handle and (handle.snapshot.record.project or handle.followed))
 
     @property
@@ -63,23 +64,30 @@ class ProjectRegistry:
         quiet = all(time.monotonic() - used > _IDLE_SECONDS for used in self._used.values())
         return quiet and not any(handle.worker.busy for handle in self.handles.values())
 
-    def load(self, records: Iterable[ProjectRecord]) -> None:
-        for record in records:
+    async def load(self) -> None:
+        """Make a handle for each project in the state folder."""
+        await self._tasks.in_thread(self._join_spellings)
+        for record in await self._tasks.in_thread(lambda: list(state_dir.known(self.home))):
             if record.project or record.lost_at:
                 self._add(record)
 
     def get(self, root: Path) -> ProjectHandle:
-        return self.handles.get(root) or self._add(ProjectRecord(str(root)))
+        return self.handles.get(self._known_spelling(root)) or self._add(ProjectRecord(str(root)))
+
+    def respelled(self, checkout: Checkout) -> Checkout:
+        """Give a checkout's root the spelling that its project has. `top` stays as the caller's own paths spell it."""
+        return checkout._replace(root=self._known_spelling(checkout.root))
 
     async def find(self, directory: str) -> tuple[ProjectHandle, Checkout]:
         """Return the project that a command in `directory` means. Raises DaemonError if there is none."""
         checkout = await self._tasks.in_thread(lambda: locate_command(directory, self.settings.load().config, self))
-        return self.get(checkout.root), checkout
+        return self.get(checkout.root), self.respelled(checkout)
 
     async def find_former(self, directory: str) -> ProjectHandle | None:
         """Return what was the directory's project, though it may be deleted or excluded by now."""
         path = Path(await self._tasks.in_thread(partial(os.path.realpath, directory)))
-        return next((self.handles[folder] for folder in (path, *path.parents) if folder in self.handles), None)
+        folders = map(self._known_spelling, (path, *path.parents))
+        return next((self.handles[folder] for folder in folders if folder in self.handles), None)
 
     async def remove(self, root: Path) -> None:
         """End a project's tasks, and wait for its current job. Unsaved caches are discarded."""
@@ -104,13 +112,10 @@ class ProjectRegistry:
                 await self.remove(root)
 
     def close_idle(self) -> None:
+        """Close the projects that have not been used lately, unless they are in the midst of reading a session."""
         for handle, used in list(self._used.items()):
-            idle = time.monotonic() - used
-            if idle > (_READER_SECONDS if handle.snapshot.has_readers else _IDLE_SECONDS):
+            if time.monotonic() - used > _IDLE_SECONDS and not handle.snapshot.has_readers:
                 self._close(handle)
-            elif idle > _IDLE_SECONDS and handle in self._cached:
-                self._cached.remove(handle)
-                handle.worker.post(Project.drop_caches)
 
     def published(self, handle: ProjectHandle, before: Snapshot) -> None:
         """After a job, handle a move or a new output folder, and record the project's use."""
@@ -123,26 +128,29 @@ class ProjectRegistry:
             self._changed()
         if snapshot is before or not snapshot.is_open or self.handles.get(handle.root) is not handle:
             return
-        if used_caches := snapshot.cache_uses != before.cache_uses:
-            self._mark_cached(handle)
         # A job that only looked at the files does not keep a project open.
-        if used_caches or snapshot.importing or handle not in self._used:
-            self._mark_used(handle)
+        if snapshot.cache_uses != before.cache_uses or snapshot.importing or handle not in self._used:
+            self._used.pop(handle, None)
+            self._used[handle] = time.monotonic()
+            if len(self._used) > _OPEN:
+                self._close(next(iter(self._used)))
 
-    def _mark_cached(self, handle: ProjectHandle) -> None:
-        self._cached = [*(other for other in self._cached if other is not handle), handle]
-        if len(self._cached) > _CACHED:
-            self._cached.pop(0).worker.post(Project.drop_caches)
+    def _known_spelling(self, root: Path) -> Path:
+        """Return the root of the project that is this folder in another case or Unicode form, or else `root`.
 
-    def _mark_used(self, handle: ProjectHandle) -> None:
-        self._used.pop(handle, None)
-        self._used[handle] = time.monotonic()
-        while len(self._used) > _OPEN or (len(self._used) > 1 and self._open_bytes() > _OPEN_BYTES):
-            others = list(self._used)[:-1]
-            self._close(max(others, key=lambda other: other.snapshot.history_bytes > _OPEN_BYTES // _OPEN))
+        The disk is asked only about a name that differs from a project's in no other way.
+        """
+        if root in self.handles:
+            return root
+        return next((known for known in list(self.handles) if same_folder(known, root)), root)
 
-    def _open_bytes(self) -> int:
-        return sum(handle.snapshot.history_bytes for handle in self._used)
+    def _join_spellings(self) -> None:
+        for duplicate, kept in spellings.duplicates(self.home):
+            try:
+                offline_handoff.withdraw(self.home, Path(duplicate.record.root), [])
+                spellings.join(duplicate, kept)
+            except (OSError, DaemonError) as error:
+                log.warning("cannot join the two states of %s: %s", kept.record.root, error)
 
     def _close(self, handle: ProjectHandle) -> None:
         del self._used[handle]

@@ -175,6 +175,7 @@ class SessionRegistry:
         checkout = None
         try:
             checkout = locate_session(ref, self._projects.settings.load().config, self._projects)
+            checkout = self._projects.respelled(checkout)
             ref = replace(ref, root=str(checkout.root), top=str(checkout.top))
             ref = self._with_capture_state(ref, checkout, event) if event else ref
         except DaemonError as error:

@@ -5,14 +5,13 @@ import os
 import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
 
 import anyio
 from anyio import to_thread
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify  # `awatch` would set up its watches on the event loop.
 
-from recall_shim.shared import PAUSE_MARKER
+from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
 from recalld.clients.adapter import SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.server.registry import ProjectRegistry
@@ -22,6 +21,7 @@ from recalld.storage.context_file import CONTEXT
 from recalld.storage.journal import HISTORY
 
 _STEP_MS = 400
+_STEPS_BETWEEN_POLLS = 4
 _UNWATCHED_SECONDS = 1  # Between looks, when the system has no watches left.
 _EDITABLE = (HISTORY, CONTEXT, PAUSE_MARKER)
 
@@ -73,25 +73,37 @@ class Watcher:
                 await self._wake_active()
 
     async def _watch(self) -> None:
-        """Watch until the set of folders must change."""
-        watched, missing = await self._tasks.in_thread(partial(_resolve, self._folders))
+        """Watch until the set of folders must change.
+
+        Two things are polled instead. One is a folder that does not exist: on macOS, a watch on the folder above it,
+        which may be the home folder, would report on all that is below. The other is the growth of a transcript, of
+        which macOS says nothing while the agent keeps the file open.
+        """
+        watched = await self._tasks.in_thread(partial(_resolve, self._folders))
+        missing = self._folders.difference(*watched.values())
         with await self._tasks.in_thread(partial(_subscribe, list(watched))) as notify:
-            if await self._tasks.in_thread(lambda: any(map(os.path.isdir, missing))):
-                return
+            stamps = await self._tasks.in_thread(partial(_stamps, self._transcripts()))
             await self._wake_active()
-            wait = partial(notify.watch, _STEP_MS, _STEP_MS, 0, self._stop)
-            while isinstance(changes := await to_thread.run_sync(wait), set):
-                await self._wake_affected({given for _, path in changes for given in _as_given(path, watched)})
-                gone = {path for change, path in changes if change == Change.deleted} & watched.keys()
-                if gone or missing & {path for _, path in changes}:
+            wait = partial(notify.watch, _STEP_MS, _STEP_MS, _STEP_MS * _STEPS_BETWEEN_POLLS, self._stop)
+            while (outcome := await to_thread.run_sync(wait)) != "stop":
+                changes = outcome if isinstance(outcome, set) else set()
+                before, stamps = stamps, await self._tasks.in_thread(partial(_stamps, self._transcripts()))
+                changed = {path for path, seen in stamps.items() if seen != before.get(path, ())}
+                await self._wake_affected(changed.union(*(_as_given(path, watched) for _, path in changes)))
+                deleted = {path for change, path in changes if change == Change.deleted}
+                appeared = await self._tasks.in_thread(partial(_resolve, missing))
+                if appeared or deleted & watched.keys():
                     return
+
+    def _transcripts(self) -> set[str]:
+        return {path for ref in self._sessions.refs.values() for path in _paths(ref)}
 
     def _wanted(self) -> set[str]:
         records = (handle.snapshot.record for handle in self._projects.handles.values())
         return {
             str(self._projects.home),
             str(self._sessions.files.spool),
-            *(os.path.dirname(path) for ref in self._sessions.refs.values() for path in _paths(ref)),
+            *map(os.path.dirname, self._transcripts()),
             *(record.directory for record in records if record.project),
         }
 
@@ -127,22 +139,19 @@ def _subscribe(folders: list[str]) -> RustNotify:
     return RustNotify(folders, False, False, _STEP_MS, False, True)
 
 
-def _resolve(folders: set[str]) -> tuple[dict[str, list[str]], set[str]]:
-    """Return the real folders to watch, each with its given names, and the missing ones that are waited for.
-
-    macOS reports real paths only. For a folder that an agent has yet to make, the nearest one above it is watched.
-    """
+def _resolve(folders: set[str]) -> dict[str, list[str]]:
+    """Return the real paths of the folders that exist, each with its given names. macOS reports real paths only."""
     watched: dict[str, list[str]] = {}
-    missing = set()
-    for folder in folders:
-        real = Path(os.path.realpath(folder))
-        existing = next(path for path in (real, *real.parents) if os.path.isdir(path))
-        watched.setdefault(str(existing), []).extend([folder] if existing == real else [])
-        if existing != real:
-            missing.add(str(existing / real.relative_to(existing).parts[0]))
-    return watched, missing
+    for folder in filter(os.path.isdir, folders):
+        watched.setdefault(os.path.realpath(folder), []).append(folder)
+    return watched
+
+
+def _stamps(paths: set[str]) -> dict[str, Stamp]:
+    return {path: stamp(path) for path in paths}
 
 
 def _as_given(path: str, watched: dict[str, list[str]]) -> list[str]:
+    """Return the names by which the daemon knows a real path."""
     folder, name = os.path.split(path)
     return [*watched.get(path, ()), *(os.path.join(given, name) for given in watched.get(folder, ()))]

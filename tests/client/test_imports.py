@@ -75,8 +75,9 @@ def test_the_shim_runs_on_python_3_9(sandbox):
     python, project = python_3_9(), sandbox.project()
     modules = ", ".join(f"recall_shim.{path.stem}" for path in (ROOT / "hooks/recall_shim").glob("[a-z]*.py"))
     succeeded(sandbox.run(python, "-BS", "-c", f"import {modules}", cwd=ROOT / "hooks"))
+    shim.copy_shim(str(sandbox.state))
     project.work("Move the invoices to the archive table")
-    hook = python, "-BIS", "-c", BOOT, ROOT / "hooks"
+    hook = python, "-BIS", "-c", BOOT, sandbox.state / "hooks", ROOT / "hooks", sys.executable
     for _daemon in ("running", "stopped"):
         output = fire(project, "SessionStart", project.session(), hook, sandbox.env, source="startup")
         assert "archive table" in context_of(output)

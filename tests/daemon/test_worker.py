@@ -183,21 +183,17 @@ def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(local, mon
     assert (project.directory / "ledger").read_text().count('"append"') == 0
 
 
-def test_the_latest_projects_keep_their_caches_however_often_the_others_are_looked_at(local):
-    projects = [local.project(f"p{number}", git=False) for number in range(6)]
+def test_only_the_projects_that_were_used_last_stay_open(local, monkeypatch):
+    monkeypatch.setattr("recalld.server.registry._OPEN", 2)
+    projects = [local.project(f"p{number}", git=False) for number in range(4)]
+    handles = []
     for project in projects:
-        project.work(GOAL)
-    handles = [local.daemon.projects.handles[project.root] for project in projects]
-
-    def cached():
-        for handle in handles:
-            local.portal.call(partial(handle.wake, news=False))
-        return [local.portal.call(handle.submit, lambda p: bool(p.caches._memory)) for handle in handles]
-
-    eventually(lambda: not any(handle._news for handle in handles))
-    for project in projects:
+        project.hook("SessionEnd", project.work(GOAL))
+        handles.append(local.daemon.projects.handles[project.root])
+    eventually(lambda: not any(handle.followed or handle._news for handle in handles))
+    for project in reversed(projects):
         project.client.show()
-    eventually(lambda: cached() == [False] * 2 + [True] * 4)
+    eventually(lambda: [handle.snapshot.is_open for handle in handles] == [True, True, False, False])
 
 
 @pytest.mark.process

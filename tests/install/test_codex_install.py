@@ -1,6 +1,7 @@
 """What `install`, `doctor` and `uninstall` do in Codex's folder."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -97,10 +98,9 @@ def test_a_hook_that_install_changes_needs_trust_again(codex):
 
 def test_the_users_choices_for_the_server_and_their_comments_are_kept(codex):
     add(codex)
-    with (codex.folder / "config.toml").open("a") as file:
-        file.write(
-            'enabled = false\n\n[mcp_servers.recall.tools.note]\napproval_mode = "approve"\n\n# Looks\n[tui]\na = 1\n'
-        )
+    path, header = codex.folder / "config.toml", "[mcp_servers.recall]\n"
+    more = '\n[mcp_servers.recall.tools.note]\napproval_mode = "approve"\n\n# Looks\n[tui]\na = 1\n'
+    path.write_text(path.read_text().replace(header, f"{header}enabled = false\n") + more)
     add(codex, "/another/state")
     server = config(codex)["mcp_servers"]["recall"]
     assert (server["enabled"], server["tools"]) == (False, {"note": {"approval_mode": "approve"}})
@@ -108,19 +108,53 @@ def test_the_users_choices_for_the_server_and_their_comments_are_kept(codex):
     assert (codex.folder / "config.toml").read_text().strip() == "# Looks\n[tui]\na = 1"
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        '[mcp_servers.recall]\ncommand = "theirs"\n',
-        'mcp_servers = { other = { command = "other" } }\n',
-        'notes = """\n[mcp_servers.recall]\n"""\n',
-    ],
-)
-def test_a_file_that_cannot_take_the_server_is_left_alone_with_a_note(codex, text):
+def test_another_server_of_our_name_is_left_alone_with_a_note(codex):
+    text = '[mcp_servers.recall]\ncommand = "theirs"\n'
     (codex.folder / "config.toml").write_text(text)
     assert "note:" in add(codex)
     list(codex.remove())
     assert files(codex.folder) == {codex.folder / "config.toml": text.encode()}
+
+
+INLINE = '[[hooks.Stop]]\n\n[[hooks.Stop.hooks]] # Mine\ntype = "command"\ncommand = "ring"\n'
+LAYOUTS = [
+    INLINE,
+    INLINE + "\n# Looks\n[tui]\na = 1\n\n[[hooks.PreToolUse]]\nhooks = [{ type = 'command', command = 'x' }]\n",
+    '[hooks]\nStop = [{ hooks = [{ type = "command", command = "ring" }] }]\n',
+    'hooks = { Stop = [{ hooks = [{ type = "command", command = "ring" }] }] }\n',
+    'hooks.Stop = [{ hooks = [{ type = "command", command = "ring" }] }]\nmodel = "gpt"\n',
+    'mcp_servers = { other = { command = "other" } }\n',
+    'mcp_servers.other.command = "other"\nmodel = "gpt"\n',
+    '[mcp_servers.a]\ncommand = "a"\n\n[tui]\na = 1\n\n[mcp_servers.b]\ncommand = "b"\n',
+    'notes = """\n[mcp_servers.recall]\n# No comment\n"""\n',
+    '\ufeffmodel = "gpt"\n',
+]
+
+
+@pytest.mark.parametrize("text", LAYOUTS, ids=range(len(LAYOUTS)))
+def test_any_layout_takes_the_entries_and_only_one_file_has_hooks(codex, text):
+    path = codex.folder / "config.toml"
+    path.write_text(text)
+    before = config(codex)
+    add(codex)
+    assert not codex.undone and "recall" in config(codex)["mcp_servers"]
+    assert (codex.folder / "hooks.json").exists() == ("hooks" not in before)
+    if "hooks" in before:
+        own, ours = config(codex)["hooks"]["Stop"]
+        assert own == before["hooks"]["Stop"][0] and "recalld.sh" in ours["hooks"][0]["command"]
+    list(codex.remove())
+    assert not codex.undone and config(codex) == before and list(codex.folder.iterdir()) == [path]
+    assert re.findall("#.*", path.read_text()) == re.findall("#.*", text)
+
+
+def test_the_hooks_follow_the_users_own_into_the_config_and_stay_trusted(codex):
+    add(codex)
+    trust(codex, *OURS)
+    with (codex.folder / "config.toml").open("a") as file:
+        file.write(f"\n{INLINE}")
+    add(codex)
+    assert not (codex.folder / "hooks.json").exists() and not codex.trust_step()
+    assert config(codex)["hooks"]["state"][f"{codex.folder}/config.toml:stop:1:0"] == {"trusted_hash": "stop:0"}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 
 from recall_client.install import doctor
-from recall_client.install.claude import checks
+from recall_client.install.claude.installer import ClaudeInstaller
 from tests.support.installations import settings_path, stand_in, succeeded, write_settings
 from tests.support.sandbox import eventually
 
@@ -57,7 +57,7 @@ def test_old_programs_are_named_with_the_version_needed(local, monkeypatch):
     stand_in(local, "git", "echo 'git version 2.9.5 (Apple Git-1)'")
     stand_in(local, "claude", "echo '2.1.99 (Claude Code)'")
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.7.17")
-    found = [*doctor.versions(), next(checks.examine("/"))]
+    found = [*doctor.versions(), next(ClaudeInstaller().examine("/"))]
     assert [(finding.verdict, finding.text.partition(",")[0]) for finding in found] == [
         ("warn", "2.9.5 is older than 2.18"),
         ("FAIL", f"3.7.17 is older than {doctor.MINIMUM_SQLITE}"),
@@ -65,7 +65,7 @@ def test_old_programs_are_named_with_the_version_needed(local, monkeypatch):
     ]
     assert all(finding.remedy for finding in found)
     stand_in(local, "claude", "exit 127")
-    assert next(checks.examine("/")).verdict == "warn"
+    assert next(ClaudeInstaller().examine("/")).verdict == "warn"
 
 
 def test_capture_that_has_stopped_is_a_failure(local):

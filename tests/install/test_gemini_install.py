@@ -6,11 +6,11 @@ import tomllib
 import pytest
 
 from recall_client import RecallError
-from recall_client.install import hook_file
+from recall_client.install import settings_file
 from recall_client.install.findings import Finding
 from recall_client.install.gemini import installer
 from recall_client.install.gemini.installer import EVENTS, GeminiInstaller
-from recall_client.install.gemini.settings_file import SettingsFile
+from recall_client.install.gemini.settings_file import GeminiSettings
 
 OWN = {"hooks": {"AfterAgent": [{"hooks": [{"type": "command", "command": "say"}]}]}, "mcpServers": {"a": {"url": "b"}}}
 COMMENTED = """\
@@ -33,7 +33,7 @@ def gemini(tmp_path, monkeypatch):
     for name in ("GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(installer, "program_version", lambda program: installer.MINIMUM)
-    monkeypatch.setattr(hook_file, "probe", lambda command, remedy: Finding("ok", "probe", ""))
+    monkeypatch.setattr(settings_file, "probe", lambda command, remedy: Finding("ok", "probe", ""))
     return GeminiInstaller()
 
 
@@ -76,7 +76,7 @@ def test_the_users_settings_and_comments_are_kept(gemini, content):
     path = write(gemini.folder / "settings.json", content)
     before = path.read_bytes()
     add(gemini)
-    settings = SettingsFile(path)
+    settings = GeminiSettings(path)
     assert all(len(settings.ours(event)) == 1 for event in EVENTS)
     assert "already in" in add(gemini)
     list(gemini.remove())
@@ -89,19 +89,18 @@ def test_the_users_settings_and_comments_are_kept(gemini, content):
 )
 def test_any_edit_of_a_file_with_comments_reads_back(tmp_path, wanted):
     path = write(tmp_path / "settings.json", '{"a": 0, "a": 1 // x\n, "b": [1, /* y */ 2], // z\n"c": {"e": 1}}')
-    settings = SettingsFile(path)
+    settings = GeminiSettings(path)
     settings.values = wanted
     settings.save()
-    assert SettingsFile(path).values == wanted
+    assert GeminiSettings(path).values == wanted
     assert all(comment in path.read_text() for comment in ("// x", "// z"))
 
 
 @pytest.mark.parametrize("content", ['{"hooks": []}', '{"mcpServers": 1}', "// a\n{,}", "[]"])
 def test_settings_that_make_no_sense_are_left_alone(gemini, content):
     path = write(gemini.folder / "settings.json", content)
-    for attempt in (gemini.check, lambda: add(gemini)):
-        with pytest.raises(RecallError, match="was left as it is"):
-            attempt()
+    with pytest.raises(RecallError, match="was left as it is"):
+        add(gemini)
     assert (list(gemini.folder.iterdir()), path.read_text()) == ([path], content)
 
 

@@ -26,7 +26,7 @@ def test_no_configured_command_runs(sandbox, monkeypatch, file, old, name):
         stand_in(sandbox, "git", f'{OLD_GIT}exec {shutil.which("git")} "$@"')
     monkeypatch.setenv("PATH", sandbox.env["PATH"])
     repository = git.Repository(Checkout(project.root, project.root, project.root / ".git"))
-    assert not repository.state(str).changed
+    assert not repository.changed()
 
     command = str(stand_in(sandbox, "configured", f"touch {marker}; [ $# -gt 0 ] || cat"))
     for key in ("core.fsmonitor", f"filter.{name}.clean", f"filter.{attribute}.clean"):
@@ -35,9 +35,8 @@ def test_no_configured_command_runs(sandbox, monkeypatch, file, old, name):
     (project.root / "a.txt").write_text("new\n")
     os.utime(project.root / "a.txt", (1e9, 1e9))
 
-    state = repository.state(str)
-    assert (state.branch, len(state.commits)) == ("main", 1)
-    assert list(state.changed) == ([] if old and "=" in name else [(" M", "a.txt")])
+    assert (repository.branch(), len(repository.commits())) == ("main", 1)
+    assert repository.changed() == ([] if old and "=" in name else [(" M", "a.txt")])
     assert git.tracked(project.root, ".recall") == set() and not git.ignores(project.root, project.root / "a.txt")
     assert not marker.exists()
     project.git("status")

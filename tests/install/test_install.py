@@ -5,7 +5,7 @@ import pytest
 
 from recall_client import Client
 from recall_client.install import shim
-from recall_client.install.claude.registration import Registration
+from recall_client.install.claude.installer import ClaudeInstaller
 from tests.support.installations import fire, installed_hook, is_running, settings_path, succeeded, write_settings
 from tests.support.sandbox import context_of, eventually
 
@@ -61,7 +61,7 @@ def test_slash_commands_are_answered_with_the_daemon_stopped(sandbox):
 @pytest.mark.parametrize("synced", ["settings", "folder", "folder, with the same Python"])
 def test_synced_hooks_are_silent_where_recall_is_not_installed(sandbox, monkeypatch, shell, synced):
     monkeypatch.setenv("HOME", str(sandbox.home))
-    claude = Registration()
+    claude = ClaudeInstaller()
     list(claude.add(str(sandbox.state)))
     script = claude.script.read_text().replace("recall_source='", "recall_source='/gone")
     claude.script.write_text(script if "Python" in synced else script.replace("recall_base='", "recall_base='/gone"))
@@ -69,7 +69,7 @@ def test_synced_hooks_are_silent_where_recall_is_not_installed(sandbox, monkeypa
         claude.script.unlink()
     for event in ("SessionStart", "Stop"):
         payload = json.dumps({"hook_event_name": event, "cwd": "/", "prompt": "$(touch ran)"})
-        done = sandbox.run(shell, "-c", claude.settings.ours(event)[0]["command"], input=payload)
+        done = sandbox.run(shell, "-c", installed_hook(sandbox, event)[-1], input=payload)
         assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert list(sandbox.path.glob("ran")) == [] and not sandbox.state.exists()
 
@@ -81,12 +81,12 @@ def test_a_session_start_says_when_the_hooks_python_is_gone(sandbox):
     assert fire(project, "Stop", project.session(), ("sh", "-c", script)) == {}
 
 
-def test_broken_settings_stop_both_commands_before_any_change(local):
+def test_with_broken_settings_and_no_other_agent_install_changes_nothing(local):
     path = write_settings(local, b'{"model": "opus",}')
-    for command in ("install", "uninstall"):
-        done = local.recall(command)
-        assert done.returncode == 1 and str(path) in done.stderr
+    done = local.recall("install")
+    assert done.returncode == 1 and str(path) in done.stderr
     assert not local.state.exists()
+    succeeded(local.recall("uninstall"))
 
 
 def test_uninstall_leaves_only_the_projects_files_and_the_record_of_off(sandbox):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from recall_client.cli import slash
-from recall_client.install.claude.registration import EVENTS, SLASH_MATCHER
+from recall_client.install.claude.installer import EVENTS, SLASH_MATCHER
 from recall_client.mcp import READ_ONLY_TOOLS
 from recall_shim import VERSION, setup
 from tests.support.installations import ROOT, copy_source, fire, is_running, stand_in, succeeded

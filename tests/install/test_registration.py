@@ -9,7 +9,8 @@ import pytest
 from recall_client import RecallError
 from recall_client.cli import slash
 from recall_client.install import refresh_shim, shim, steps, stored
-from recall_client.install.claude.registration import EVENTS, Registration
+from recall_client.install.claude.installer import EVENTS, ClaudeInstaller
+from recall_client.install.settings_file import SettingsFile
 from recall_shim import launcher, settings
 
 OWN_HOOK = {"type": "command", "command": "notify-send done"}
@@ -39,12 +40,16 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def user_settings():
+    return SettingsFile(Path(settings.path()))
+
+
 def add(state="/state"):
-    return "\n".join(Registration().add(state))
+    return "\n".join(ClaudeInstaller().add(state))
 
 
 def remove():
-    return "\n".join(Registration().remove())
+    return "\n".join(ClaudeInstaller().remove())
 
 
 def test_the_users_own_settings_survive_adding_twice_and_removing(home):
@@ -68,7 +73,7 @@ def test_the_users_own_settings_survive_adding_twice_and_removing(home):
 
 def test_the_hook_is_a_short_shell_line_that_is_the_same_on_every_machine(home):
     add("/Ada's state")
-    [hook] = Registration().settings.ours("PreCompact")
+    [hook] = user_settings().ours("PreCompact")
     assert hook == {
         "type": "command",
         "command": 'f=~/.claude/hooks/recalld.sh; [ ! -r "$f" ] || . "$f"',
@@ -80,7 +85,7 @@ def test_the_hook_is_a_short_shell_line_that_is_the_same_on_every_machine(home):
 def test_another_server_of_our_name_is_neither_replaced_nor_allowed(home):
     servers = write(home / ".claude.json", {"mcpServers": {"recall": {"command": "theirs"}}})
     before = servers.read_bytes()
-    assert "another MCP server" in add() and "permissions" not in Registration().settings.values
+    assert "another MCP server" in add() and "permissions" not in user_settings().values
     remove()
     assert servers.read_bytes() == before
 
@@ -88,7 +93,8 @@ def test_another_server_of_our_name_is_neither_replaced_nor_allowed(home):
 def test_claude_config_dir_holds_the_server_too(home, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "work account"))
     add()
-    assert Registration().has_tools() and [path.name for path in home.iterdir()] == ["work account"]
+    assert "recall" in json.loads((home / "work account/.claude.json").read_bytes())["mcpServers"]
+    assert [path.name for path in home.iterdir()] == ["work account"]
 
 
 def test_a_linked_settings_file_stays_linked_and_keeps_its_form(home):

@@ -24,6 +24,7 @@ LAUNCHD_KEYS = {
     "RunAtLoad": bool,
     "KeepAlive": dict,
     "ProcessType": str,
+    "MaterializeDatalessFiles": bool,
     "Umask": int,
 }
 
@@ -35,7 +36,8 @@ def needs(program):
 def manager(sandbox, name="systemctl", refuses="nothing"):
     """A service manager that agrees to all else. Returns the file that lists its calls."""
     calls = sandbox.path / "calls"
-    stand_in(sandbox, name, f'echo "$*" >> {calls}\ncase "$*" in *{refuses}*) echo refused >&2; exit 1;; esac')
+    answers = f"*{refuses}*) echo refused >&2; exit 1;; *MainPID*) echo MainPID=$(cat {sandbox.state}/daemon.lock);;"
+    stand_in(sandbox, name, f'echo "$*" >> {calls}\ncase "$*" in {answers} esac')
     return calls
 
 
@@ -52,7 +54,7 @@ def test_the_service_is_enabled_once_and_removed(local):
     calls = manager(local)
     assert "started under systemd" in succeeded(local.recall("install"))
     assert "already under systemd" in succeeded(local.recall("install", env={"LANG": "C", "LC_ALL": "C.UTF-8"}))
-    assert calls.read_text().count("--user enable --now recalld.socket") == 1
+    assert calls.read_text().count("--user enable recalld.socket") == 1
     assert [unit.name for unit in units(local)] == ["recalld.service", "recalld.socket"]
     assert "active under systemd" in succeeded(local.recall("doctor"))
 

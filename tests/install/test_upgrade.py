@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from recall_client.install import shim
-from recall_client.install.claude.registration import EVENTS
+from recall_client.install.claude.installer import EVENTS
 from recall_shim import VERSION
 from tests.support.installations import ROOT, Installation, fire, is_running, repository, succeeded, write_settings
 from tests.support.sandbox import context_of, eventually
@@ -84,7 +84,7 @@ def test_the_hooks_of_release_0_1_keep_working_until_install_replaces_them(sandb
 
     fire(project, "Stop", project.session().turn("Move the invoices to the archive table"))
     eventually(lambda: "archive table" in project.history)
-    assert "warn  tools" in succeeded(sandbox.recall("doctor"))
+    assert "of release 0.1.0" in succeeded(sandbox.recall("doctor"))
     assert str(state) in succeeded(sandbox.recall("install"))
     assert "import" not in path.read_text() and len(json.loads(path.read_text())["hooks"]["Stop"]) == 1
     assert "warn  tools" not in succeeded(sandbox.recall("doctor"))

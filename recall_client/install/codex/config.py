@@ -1,107 +1,83 @@
-"""Edits whole tables in Codex's `config.toml`, leaving every other line as it is."""
+"""Codex's `config.toml`, which an edit leaves with all its comments and its layout."""
 
-import json
-import re
+import codecs
+import difflib
 import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from pathlib import Path
+from functools import reduce
+from operator import getitem
 from typing import Any
 
-from recall_client.install.agent_files import refusal, rewrite
-
-Key = tuple[str, ...]
+from recall_client.install.settings_file import BrokenFile, SettingsFile
 
 
-class Config:
-    """The file's content, as `values`; empty if there is none. Raises RecallError if it is not TOML."""
+class Config(SettingsFile):
+    """Codex's settings. tomlkit is imported only for writing, since every `recall import` loads this module."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._saved = path, ""
+    def _parsed(self) -> dict[str, Any]:
         try:
-            with suppress(FileNotFoundError):
-                self._saved = path.read_bytes().decode()
-            self.values = _parsed(self._saved)
+            return tomllib.loads(self._raw.decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
-            raise refusal(path, f"is not valid TOML in UTF-8 ({error})") from None
-        self._text = self._saved
+            raise BrokenFile(self.path, f"is not valid TOML in UTF-8 ({error})") from None
 
-    def table(self, *key: str) -> dict[str, Any]:
-        value: Any = self.values
-        for name in key:
-            value = value.get(name) if isinstance(value, dict) else None
-        return value if isinstance(value, dict) else {}
+    def _rendered(self) -> str:
+        import tomlkit.exceptions
 
-    def set(self, *key: str, to: dict[str, Any]) -> bool:
-        """Replace a table, or remove it for an empty one. Returns False if the file's layout does not allow it."""
-        if self.table(*key) == to:
-            return True
-        text, newline = _without(self._text, key), "\r\n" if "\r\n" in self._text else "\n"
-        if to:
-            lines = [f"[{'.'.join(map(_name, key))}]", *(f"{_name(name)} = {_value(to[name])}" for name in to), ""]
-            text += newline * bool(text) + newline.join(lines)
-        with suppress(ValueError):
-            if _split_off(values := _parsed(text), key) == (_split_off(self.values, key)[0], to):
-                self._text, self.values = text, values
-                return True
-        return False
+        old = self._raw.decode("utf-8-sig").replace("\r\n", "\n")
+        mark = "\ufeff" if self._raw.startswith(codecs.BOM_UTF8) else ""
+        for convert in (deepcopy, _inline):  # Under a dotted key, tomlkit can add a table only in its inline form.
+            with suppress(ValueError, LookupError, tomlkit.exceptions.TOMLKitError):
+                document = tomlkit.parse(old)
+                _update(document, (), self._parsed(), self.values, convert)
+                new = _with_comments_of(old, document.as_string())
+                if tomllib.loads(new) == self.values:
+                    return mark + (new.replace("\n", "\r\n") if b"\r\n" in self._raw else new)
+        raise ValueError("its layout does not allow the change")
 
-    def save(self) -> None:
-        if self._text == self._saved:
-            return
-        if self._text or self.path.is_symlink():
-            rewrite(self.path, self._text)
-        else:
-            self.path.unlink()
-        self._saved = self._text
+    def _shown(self, values: dict[str, Any]) -> str:
+        import tomlkit
+
+        return tomlkit.dumps(values)
 
 
-def _parsed(text: str) -> dict[str, Any]:
-    return tomllib.loads(text.removeprefix("\ufeff"))
+def _update(document: Any, path: tuple[str, ...], old: Any, new: Any, convert: Callable[[Any], Any]) -> None:
+    """Change the table at `path` from the `old` values to the `new`, touching only what differs."""
+
+    def table() -> Any:
+        return reduce(getitem, path, document)  # A table that is spread over the file is stale after each change.
+
+    for key in old.keys() - new.keys():
+        del table()[key]
+    for key, value in new.items():
+        before = old.get(key)
+        if isinstance(before, dict) and isinstance(value, dict):
+            _update(document, (*path, key), before, value, convert)
+        elif isinstance(before, list) and isinstance(value, list):
+            _update_list(table()[key], before, value)
+        elif before != value:
+            table()[key] = convert(value)
 
 
-def _split_off(values: dict[str, Any], key: Key) -> tuple[dict[str, Any], Any]:
-    """Return the values without one table and the tables that this leaves empty, and that table."""
-    values = deepcopy(values)
-    taken = values.pop(key[0], {})
-    if key[1:] and isinstance(taken, dict):
-        rest, taken = _split_off(taken, key[1:])
-        values |= {key[0]: rest} if rest else {}
-    return values, taken
+def _inline(value: Any) -> Any:
+    import tomlkit
+
+    holder = tomlkit.inline_table()
+    holder["value"] = value
+    return holder["value"]
 
 
-def _without(text: str, key: Key) -> str:
-    """Remove a table, the tables inside it, and the blank line before each. Comment lines stay."""
-    kept: list[str] = []
-    blanks: list[str] = []  # Since the last removed line.
-    inside = False
-    for line in text.splitlines(keepends=True):
-        if line.lstrip("\ufeff \t").startswith("[") and (named := _key_of(line)):
-            if not inside and named[: len(key)] == key and kept and not kept[-1].strip():
-                kept.pop()
-            inside = named[: len(key)] == key
-        if not inside or line.lstrip().startswith("#"):
-            kept += [*blanks, line]
-        blanks = [*blanks, line] if inside and not line.strip() else []
-    return "".join(kept)
+def _update_list(items: Any, old: list[Any], new: list[Any]) -> None:
+    changes = difflib.SequenceMatcher(a=list(map(repr, old)), b=list(map(repr, new))).get_opcodes()
+    for kind, start, end, new_start, new_end in reversed(changes):
+        if kind != "equal":
+            del items[start:end]
+            for index, value in enumerate(new[new_start:new_end], start):
+                items.insert(index, value)
 
 
-def _key_of(header: str) -> Key:
-    """Return the key that a header line names; nothing if the line is part of a value."""
-    key: Key = ()
-    with suppress(ValueError):
-        value: Any = _parsed(header)
-        while isinstance(value, dict) and value:
-            [(name, value)] = value.items()
-            key += (name,)
-    return key
-
-
-def _name(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _value(name)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_name(name)} = {_value(each)}" for name, each in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False, default=str)
+def _with_comments_of(old: str, new: str) -> str:
+    """Put back the comment lines that went with a removed table. tomlkit counts those above the next table as its."""
+    lines = difflib.ndiff(old.splitlines(keepends=True), new.splitlines(keepends=True))
+    return "".join(line[2:] for line in lines if line[0] in " +" or line.startswith("- #"))

@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from recall_client.install import agent_files, mcp_entry, shim
+from recall_client.install import mcp_entry, shim
 from recall_client.install.codex.config import Config
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
-from recall_client.install.hook_file import HookFile
-from recall_client.install.installer import Installer
+from recall_client.install.installer import Installer, remove_empty
+from recall_client.install.settings_file import SettingsFile
 from recall_shim import read, settings
-from recall_shim.shared import write_private
 
 MINIMUM = "0.130.0"
 
@@ -26,6 +25,8 @@ _SERVER = "mcp_servers", "recall"
 _TRUST = "hooks", "state"
 _TRUST_STEP = "start `codex`, and trust Recall's hooks when it asks, or under /hooks. Until then it skips them."
 
+_Hooks = dict[str, tuple[str, object]]
+
 
 class CodexInstaller(Installer):
     name, title = "codex", "Codex"
@@ -34,86 +35,105 @@ class CodexInstaller(Installer):
         return os.environ.get("CODEX_HOME") or str(Path.home() / ".codex")
 
     def is_set_up(self) -> bool:
-        hooks, config = read(f"{self.folder}/hooks.json"), read(f"{self.folder}/config.toml")
-        return os.path.exists(self.script) or settings.SCRIPT.encode() in hooks or b'"recall_client"' in config
-
-    def check(self) -> None:
-        self._files()
+        text = read(f"{self.folder}/hooks.json") + read(f"{self.folder}/config.toml")
+        return os.path.exists(self.script) or settings.SCRIPT.encode() in text or b'"recall_client"' in text
 
     def add(self, home: str) -> Iterator[str]:
-        hooks, config = self._files()
-        before = self._trust_keys(hooks)
-        write_private(self.script, shim.script(home, self.name))
+        listed, config = self._files()
+        before, hooks = self._hooks_by_key(listed, config), _file_for_hooks(listed, config)
+        self._write_script(home)
         command = shim.command(self.script)  # The user's trust lasts while this line stays the same.
+        (listed if hooks is config else config).remove_ours(_EVENTS)
         for event, (_, seconds) in _EVENTS.items():
             hooks.set_group(event, {"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
-        yield f"Hooks:    {'written to' if hooks.save() else 'already in'} {hooks.path}"
-        self._move_trust(config, before, self._trust_keys(hooks))
-        if not mcp_entry.may_replace(config.table(*_SERVER)):
-            yield f'note: Codex gets no tools, as {config.path} has another MCP server named "recall".'
-        elif config.set(*_SERVER, to=config.table(*_SERVER) | mcp_entry.for_home(home)):
-            yield f"Tools:    in {config.path}; Codex may read the memory unasked, and asks before it writes"
+        server = config.get(*_SERVER, empty={})
+        if name_is_free := mcp_entry.may_replace(server):
+            config.set(*_SERVER, to=server | mcp_entry.for_home(home))
+        outcomes = self._save_both(listed, config, before)
+        yield f"Hooks:    {outcomes[hooks]}"
+        if name_is_free:
+            yield f"Tools:    {outcomes[config]}; Codex may read the memory unasked, and asks before it writes"
         else:
-            yield f"note: {config.path} lists MCP servers inline. For tools, run `codex mcp add recall -- recall mcp`."
-        config.save()
+            yield f'note: Codex gets no tools, as {config.path} has another MCP server named "recall".'
 
     def trust_step(self) -> str:
-        hooks, config = self._files()
-        needed = {key: hook for key, (event, hook) in self._trust_keys(hooks).items() if event != _OPTIONAL}
-        states = [config.table(*_TRUST, key) for key, hook in needed.items() if settings.is_ours(hook)]
-        trusted = [state for state in states if state.get("trusted_hash") and state.get("enabled", True)]
-        return "" if len(trusted) == len(states) else _TRUST_STEP
+        listed, config = self._files()
+        for key, (event, hook) in self._hooks_by_key(listed, config).items():
+            state = config.get(*_TRUST, key, empty={})
+            is_trusted = state.get("trusted_hash") and state.get("enabled", True)
+            if settings.is_ours(hook) and event != _OPTIONAL and not is_trusted:
+                return _TRUST_STEP
+        return ""
 
     def examine(self, project: str) -> Iterator[Finding]:
         version = program_version("codex")
         yield version_check("codex", version, MINIMUM, "FAIL", "Recall's hooks may not run", "upgrade Codex")
-        hooks, config = self._files()
+        listed, config = self._files()
+        hooks = config if any(map(config.ours, _EVENTS)) else listed
         yield from hooks.examine(list(_EVENTS))
-        if config.table("features").get("hooks") is False:
+        if hooks is not _file_for_hooks(listed, config) and any(map(hooks.ours, _EVENTS)):
+            yield Finding("warn", "hooks", "your own are in the other file, so Codex warns at each start", RUN_INSTALL)
+        if config.get("features", empty={}).get("hooks") is False:
             yield Finding("FAIL", "hooks", f"{config.path} turns all hooks off", "run `codex features enable hooks`")
         if step := self.trust_step():
             yield Finding("FAIL", "trust", "Codex has not been told to trust Recall's hooks", step)
-        if mcp_entry.can_start(config.table(*_SERVER)):
+        if mcp_entry.can_start(config.get(*_SERVER, empty={})):
             yield Finding("ok", "tools", "Codex may search the memory unasked")
         else:
             yield Finding("warn", "tools", f"Recall's MCP server is not in {config.path}", RUN_INSTALL)
 
     def remove(self) -> Iterator[str]:
-        hooks, config = self._files()
-        before = self._trust_keys(hooks)
-        hooks.remove_ours(_EVENTS)
-        hooks.save()
-        if not (hooks.values or hooks.path.is_symlink()):
-            hooks.path.unlink(missing_ok=True)
-        self._move_trust(config, before, self._trust_keys(hooks))
-        if mcp_entry.is_ours(config.table(*_SERVER)) and not config.set(*_SERVER, to={}):
-            yield f"note: {config.path} lists MCP servers inline: run `codex mcp remove recall`."
-        config.save()
-        agent_files.remove([self.script], [self.script.parent])
-        yield f"Codex:    hooks and tools removed from {self.folder}"
+        self._delete([self.script])
+        remove_empty(self.script.parent)
+        listed, config = self._files()
+        before = self._hooks_by_key(listed, config)
+        listed.remove_ours(_EVENTS)
+        config.remove_ours(_EVENTS)
+        if mcp_entry.is_ours(config.get(*_SERVER, empty={})):
+            config.set(*_SERVER, to=None)
+        self._save_both(listed, config, before)
+        if not self.undone:
+            yield f"Codex:    hooks and tools removed from {self.folder}"
 
-    def _files(self) -> tuple[HookFile, Config]:
-        hooks = HookFile(self.folder / "hooks.json")
-        for event in _EVENTS:
-            hooks.groups(event)
-        return hooks, Config(self.folder / "config.toml")
+    def _files(self) -> tuple[SettingsFile, Config]:
+        """Read the two files in which Codex looks for hooks."""
+        return SettingsFile(self.folder / "hooks.json"), Config(self.folder / "config.toml")
 
-    def _trust_keys(self, hooks: HookFile) -> dict[str, tuple[str, object]]:
+    def _hooks_by_key(self, *files: SettingsFile) -> _Hooks:
         """Return each hook's event and definition, by the key under which Codex records its trust."""
         folder = os.path.realpath(self.folder) if os.environ.get("CODEX_HOME") else self.folder  # As Codex does.
         return {
-            f"{folder}/hooks.json:{label}:{group_number}:{number}": (event, hook)
+            f"{folder}/{file.path.name}:{label}:{group_number}:{number}": (event, hook)
+            for file in files
             for event, (label, _) in _EVENTS.items()
-            for group_number, group in enumerate(hooks.groups(event))
+            for group_number, group in enumerate(file.groups(event))
             for number, hook in enumerate(group.get("hooks", []))
         }
 
-    @staticmethod
-    def _move_trust(
-        config: Config, before: dict[str, tuple[str, object]], after: dict[str, tuple[str, object]]
-    ) -> None:
-        """Keep the user's decisions with the hooks that they were about, since Codex records them by position."""
-        decided = [(hook, config.table(*_TRUST, key)) for key, hook in before.items()]
-        for key in before:
-            if after.get(key) != before[key]:
-                config.set(*_TRUST, key, to=next((state for hook, state in decided if hook == after.get(key)), {}))
+    def _save_both(self, listed: SettingsFile, config: Config, before: _Hooks) -> dict[SettingsFile, str]:
+        """Save both files, and return what became of each.
+
+        Codex records the user's trust by a hook's file and position, so the record of a hook that moves is moved too.
+        """
+        outcomes = {listed: self._save(listed)}
+        after = self._hooks_by_key(SettingsFile(listed.path), config)  # As it is on disk, in case it is read-only.
+        decided = [(hook, config.get(*_TRUST, key, empty={})) for key, hook in before.items()]
+        for key in before | after:
+            state = next((state for hook, state in decided if hook == after.get(key)), None)
+            if after.get(key) != before.get(key) and (state or key in before):
+                config.set(*_TRUST, key, to=state)
+        outcomes[config] = self._save(config)
+        listed.remove_if_empty()
+        config.remove_if_empty()
+        return outcomes
+
+
+def _file_for_hooks(listed: SettingsFile, config: Config) -> SettingsFile:
+    """Choose the file that holds the user's own hooks, because Codex warns at every start if both files have some."""
+    if _has_others(listed) != _has_others(config):
+        return listed if _has_others(listed) else config
+    return config if any(map(config.ours, _EVENTS)) else listed
+
+
+def _has_others(file: SettingsFile) -> bool:
+    return any(file.others(event) for event, groups in file.get("hooks", empty={}).items() if isinstance(groups, list))

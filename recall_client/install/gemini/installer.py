@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from recall_client.connection import RecallError
-from recall_client.install import agent_files, mcp_entry, shim
+from recall_client.install import mcp_entry, shim
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
-from recall_client.install.gemini.settings_file import SettingsFile
-from recall_client.install.installer import Installer
+from recall_client.install.gemini.settings_file import GeminiSettings
+from recall_client.install.installer import Installer, remove_empty
 from recall_shim import read
 from recall_shim.settings import SCRIPT
 from recall_shim.shared import write_private
@@ -46,41 +46,35 @@ class GeminiInstaller(Installer):
     def is_set_up(self) -> bool:
         return SCRIPT.encode() in read(str(self._settings)) or any(map(os.path.exists, (self.script, self._policy)))
 
-    def check(self) -> None:
-        settings = SettingsFile(self._settings)
-        settings.remove_ours(EVENTS)
-        _server(settings)
-
     def add(self, home: str) -> Iterator[str]:
-        settings = SettingsFile(self._settings)
+        settings = GeminiSettings(self._settings)
         hook = _HOOK | {"command": shim.command(self.script)}
         for event in EVENTS:
             settings.set_group(event, {"hooks": [hook]})
         server = _server(settings)
         if name_is_free := mcp_entry.may_replace(server):
             settings.set("mcpServers", "recall", to=server | mcp_entry.for_home(home))
-        changed = settings.save()
-        write_private(self.script, shim.script(home, self.name))
-        yield f"Hooks:    {'written to' if changed else 'already in'} {settings.path}"
+        self._write_script(home)
+        yield f"Hooks:    {self._save(settings)}"
         if name_is_free:
             write_private(self._policy, _POLICY)
             yield f"Tools:    by {self._policy}, Gemini may read the memory unasked, and asks before it writes"
         else:
-            self._policy.unlink(missing_ok=True)
+            self._delete([self._policy])
             yield f'note: Gemini gets no tools, as {settings.path} has another MCP server named "recall".'
 
     def trust_step(self) -> str:
         with suppress(RecallError, OSError):
-            if not _asks_for_trust(SettingsFile(self._settings)):
+            if not _asks_for_trust(GeminiSettings(self._settings)):
                 return ""
         return f"it runs hooks and tools only in trusted folders. In each project, {_TRUST}."
 
     def examine(self, project: str) -> Iterator[Finding]:
         effect, remedy = "Recall is untested with it", "update Gemini CLI"
         yield version_check(self.name, program_version(self.name), MINIMUM, "warn", effect, remedy)
-        settings = SettingsFile(self._settings)
+        settings = GeminiSettings(self._settings)
         yield from settings.examine(EVENTS)
-        for layer in (settings, SettingsFile(Path(project, ".gemini/settings.json"))):
+        for layer in (settings, GeminiSettings(Path(project, ".gemini/settings.json"))):
             switches = layer.get("hooksConfig", empty={})
             if switches.get("enabled") is False:
                 yield Finding("FAIL", "hooks", f"{layer.path} turns all hooks off", "remove its hooksConfig.enabled")
@@ -96,29 +90,31 @@ class GeminiInstaller(Installer):
             yield Finding("warn", "trust", "Gemini CLI does not trust this folder, so it runs no hooks here", _TRUST)
 
     def remove(self) -> Iterator[str]:
-        settings = SettingsFile(self._settings)
+        self._delete([self.script, self._policy])
+        settings = GeminiSettings(self._settings)
         settings.remove_ours(EVENTS)
         if mcp_entry.is_ours(_server(settings)):
             settings.set("mcpServers", "recall", to=None)
-        if settings.save() and not (settings.values or settings.has_comments() or self._settings.is_symlink()):
-            self._settings.unlink()
-        agent_files.remove([self.script, self._policy], [self.script.parent, self._policy.parent, self.folder])
-        yield f"Gemini:   hooks and tools removed from {self.folder}"
+        self._save(settings)
+        settings.remove_if_empty()
+        remove_empty(self.script.parent, self._policy.parent, self.folder)
+        if not self.undone:
+            yield f"Gemini:   hooks and tools removed from {self.folder}"
 
     def _trusts(self, project: str) -> bool:
         """Whether the longest of the user's rules that covers the folder trusts it, as the client decides."""
         path = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or self.folder / "trustedFolders.json"
         levels = [
             level
-            for folder, level in sorted(SettingsFile(Path(path)).values.items(), key=lambda rule: -len(rule[0]))
+            for folder, level in sorted(GeminiSettings(Path(path)).values.items(), key=lambda rule: -len(rule[0]))
             if Path(project).resolve().is_relative_to(Path(folder, ".." if level == "TRUST_PARENT" else "").resolve())
         ]
         return levels[:1] in (["TRUST_FOLDER"], ["TRUST_PARENT"])
 
 
-def _server(settings: SettingsFile) -> dict[str, Any]:
+def _server(settings: GeminiSettings) -> dict[str, Any]:
     return dict(settings.get("mcpServers", "recall", empty={}))
 
 
-def _asks_for_trust(settings: SettingsFile) -> bool:
+def _asks_for_trust(settings: GeminiSettings) -> bool:
     return settings.get("security", "folderTrust", empty={}).get("enabled") is not False

@@ -4,34 +4,29 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from recall_client.install.agent_files import refusal, rewrite
-from recall_client.install.hook_file import HookFile
+from recall_client.install.settings_file import BrokenFile, SettingsFile
 
 _STRING_OR_COMMENT = re.compile(r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)')
 _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
 
-class SettingsFile(HookFile):
+class GeminiSettings(SettingsFile):
     """Gemini CLI's settings file. One with comments is edited in place, a member at a time."""
 
-    def save(self) -> bool:
-        if not self.has_comments() or self.values == self._parsed():
-            return super().save()
+    def _rendered(self) -> str:
         text = self._text()
+        if _blanked(text) == text:
+            return super()._rendered()
         while (edited := _edited(text, _blanked(text).index("{"), self.values)) != text:
             text = edited
-        rewrite(self.path, text)
-        return True
-
-    def has_comments(self) -> bool:
-        return _blanked(self._text()) != self._text()
+        return text
 
     def _text(self) -> str:
         try:
             return self._raw.decode("utf-8-sig")
         except UnicodeDecodeError:
-            raise refusal(self.path, "is not JSON in UTF-8") from None
+            raise BrokenFile(self.path, "is not JSON in UTF-8") from None
 
     def _json(self) -> str:
         return _blanked(self._text())
@@ -83,6 +78,7 @@ def _edited(text: str, opening: int, wanted: Any) -> str:
 
 
 def _without(text: str, plain: str, member: _Member, members: list[_Member]) -> str:
+    """Remove a member and its comma. `plain` is the text with its comments blanked."""
     start = len(text[: member.start].rstrip()) if re.match(r",?\r?\n", text[member.end :]) else member.start
     if member is not members[-1]:
         comma = plain.index(",", member.end)
@@ -92,6 +88,7 @@ def _without(text: str, plain: str, member: _Member, members: list[_Member]) -> 
 
 
 def _with(text: str, plain: str, new: tuple[str | None, Any], members: list[_Member], closing: int) -> str:
+    """Add a member to the object or list that ends at `closing`, indented one step more than that line."""
     line = plain[plain.rfind("\n", 0, closing) + 1 :]
     newline = ("\r\n" if "\r\n" in text else "\n") + line[: len(line) - len(line.lstrip(" \t"))] + "  "
     written = ("" if new[0] is None else f"{json.dumps(new[0])}: ") + json.dumps(new[1], indent=2)

@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from recall_client.connection import RecallError
-from recall_client.install import agent_files, mcp_entry, shim
+from recall_client.install import mcp_entry
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
-from recall_client.install.installer import Installer
+from recall_client.install.installer import Installer, remove_empty
+from recall_client.install.settings_file import rewrite
 from recall_shim import parse_version, read
-from recall_shim.shared import write_private
 
 MINIMUM = "1.14.34"  # The oldest that was tried. Early versions do not start with a plugin that also serves version 2.
 
@@ -40,12 +40,9 @@ class OpenCodeInstaller(Installer):
     def is_set_up(self) -> bool:
         return self._has_plugin() or os.path.exists(self.script)
 
-    def check(self) -> None:
+    def add(self, home: str) -> Iterator[str]:
         if os.path.lexists(self._plugin) and not self._has_plugin():
             raise RecallError("settings", f"{self._plugin} is not Recall's: rename it, then try again.")
-
-    def add(self, home: str) -> Iterator[str]:
-        self.check()
         if self.trust_step():
             yield f"Plugin:   not written, since OpenCode {self._version} is older than {MINIMUM}"
             return
@@ -56,9 +53,9 @@ class OpenCodeInstaller(Installer):
             "environment": server["env"],
         }
         source = _TEMPLATE.read_text("utf-8").replace(_SETTINGS + "{}", _SETTINGS + json.dumps(values))
-        write_private(self.script, shim.script(home, self.name))
+        self._write_script(home)
         if changed := read(str(self._plugin)) != source.encode():
-            agent_files.rewrite(self._plugin, source)
+            rewrite(self._plugin, source)
         yield f"Plugin:   {'written to' if changed else 'already in'} {self._plugin}"
         yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
         yield "note: OpenCode 2 sees RECALL=off only with --standalone. `recall pause` works everywhere."
@@ -83,9 +80,10 @@ class OpenCodeInstaller(Installer):
         yield probe(["/bin/sh", self.script], RUN_INSTALL)
 
     def remove(self) -> Iterator[str]:
-        files = [self.script, self._plugin] if self._has_plugin() else [self.script]
-        agent_files.remove(files, [self._plugin.parent, self.script.parent, self.folder])
-        yield f"Plugin:   removed from {self._plugin.parent}"
+        self._delete([self.script, self._plugin] if self._has_plugin() else [self.script])
+        remove_empty(self._plugin.parent, self.script.parent, self.folder)
+        if not self.undone:
+            yield f"OpenCode: plugin removed from {self._plugin.parent}"
 
     def _has_plugin(self) -> bool:
         return read(str(self._plugin)).startswith(_MARK)
