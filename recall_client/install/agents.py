@@ -24,11 +24,6 @@ def chosen(names: Sequence[str] = ()) -> list[Installer]:
     return [agent for agent in every if (agent.name in names if names else agent.is_found())] or [DEFAULT()]
 
 
-def session_folders() -> dict[str, str]:
-    """Return where each agent keeps its sessions in this environment, which the daemon's may not share."""
-    return {kind.name: str(kind().sessions_folder()) for kind in INSTALLERS.values()}
-
-
 def record(agent: Installer) -> str:
     """Return the entry by which `recall uninstall` finds this folder again: a path in it that tells the agent."""
     return str(agent.folder / agent.record_name())

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
+from recall_client import agent_folders
 from recall_client.connection import RecallError
 from recall_client.install import shim
 from recall_client.install.findings import Finding
@@ -27,17 +28,9 @@ class Installer(ABC):
     title: ClassVar[str]
 
     def __init__(self, folder: str = "") -> None:
-        self.folder = Path(os.path.abspath(folder or self.default_folder()))
+        self.folder = Path(os.path.abspath(folder or agent_folders.for_settings()[self.name]))
         self.script = self.folder / settings.SCRIPT  # What its hooks run.
         self.undone: list[str] = []
-
-    @abstractmethod
-    def default_folder(self) -> str:
-        """Return the configuration folder that the agent would use in this environment."""
-
-    def sessions_folder(self) -> Path:
-        """Return the folder in which the agent keeps its sessions."""
-        return self.folder
 
     @classmethod
     def record_name(cls) -> str:

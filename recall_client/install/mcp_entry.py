@@ -5,7 +5,6 @@ import sys
 from typing import Any
 
 ARGUMENTS = ["-P", "-m", "recall_client", "mcp"]  # -P: import nothing from the project.
-READ_ONLY_TOOLS = ("log", "search", "show")
 
 
 def for_home(home: str) -> dict[str, Any]:

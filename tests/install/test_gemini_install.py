@@ -58,7 +58,9 @@ def test_reading_is_allowed_and_nothing_is_trusted(gemini):
     assert settings["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 5000
     assert "trust" not in settings["mcpServers"]["recall"]
     rules = tomllib.loads((gemini.folder / "policies/recalld.toml").read_text())["rule"]
-    assert [rule["toolName"] for rule in rules] == ["mcp_recall_log", "mcp_recall_search", "mcp_recall_show"]
+    assert [rule["toolName"] for rule in rules] == [
+        f"mcp_recall_{tool}" for tool in ("log", "search", "sessions", "show", "why")
+    ]
     assert not (gemini.folder / "trustedFolders.json").exists()
     assert "trusted folders" in gemini.trust_step()
 

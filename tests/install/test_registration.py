@@ -21,7 +21,7 @@ SETTINGS = {
     "hooks": {"Stop": [{"hooks": [OWN_HOOK]}], "PreToolUse": [{"matcher": "Bash", "hooks": [OWN_HOOK]}]},
 }
 SERVERS = {"numStartups": 3, "mcpServers": {"other": {"command": "other"}}}
-RULES = ["mcp__recall__log", "mcp__recall__search", "mcp__recall__show"]
+RULES = [f"mcp__recall__{tool}" for tool in ("log", "search", "sessions", "show", "why")]
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def history(project, last):
 def test_a_headless_session_is_given_the_memory_and_is_remembered(project, gemini):
     seen = gemini.session(
         "Validate the code",
-        ("mcp_recall_search", {"query": "discount"}),
+        ("mcp_recall_search", {"query": "discount", "wait_for_previous": True}),
         ("write_file", {"file_path": "code.py", "content": "CODES = []\n"}),
         ("run_shell_command", {"command": "exit 3"}),
         ("write_todos", {"todos": [{"description": "List the codes", "status": "pending"}]}),
@@ -43,7 +43,8 @@ def test_a_headless_session_is_given_the_memory_and_is_remembered(project, gemin
     assert GOAL in handoff.partition("⟦recall-notes⟧")[2]
     assert GOAL in results.partition("mcp_recall_search")[2]
     offered = {tool["name"] for group in gemini.api.turns[-1]["tools"] for tool in group["functionDeclarations"]}
-    assert {name for name in offered if "recall" in name} == {"mcp_recall_log", "mcp_recall_search", "mcp_recall_show"}
+    readers = {f"mcp_recall_{tool}" for tool in ("log", "search", "sessions", "show", "why")}
+    assert {name for name in offered if "recall" in name} == readers
 
     assert "Validate the code" in gemini.session("Go on", "Went on.", options=("--resume", "latest"))
     assert history(project, "Went on.") == [

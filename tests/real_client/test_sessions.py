@@ -6,7 +6,10 @@ from tests.support.installations import copy_source, repository, settings_path, 
 
 GOAL = "Move the overdue invoices to the archive table"
 REPLY = "The overdue invoices are archived, in batches of 640 rows."
-LOAD = "ToolSearch", {"query": "+recall"}  # The client sends MCP tools' definitions only on request.
+LOAD = (
+    "ToolSearch",
+    {"query": "+recall"},
+)  # The client sends MCP tools' definitions only on request, except that of `search`.
 SEARCH = "__search", {"query": "batches of rows"}
 NOTE = "__note", {"text": "Deploy only from main"}
 
@@ -88,6 +91,20 @@ def test_headless_a_search_runs_a_write_is_refused_and_uninstalling_ends_both(sa
     installed()
     assert "<recall-notes>" not in claude.session("hi", LOAD)
     assert not claude.api.last_tools("__search") and "mcp__" not in settings_path(sandbox).read_text()
+
+
+def test_search_is_in_the_first_request_and_the_other_readers_run_unasked(claude, installed):
+    assert_found_here_only(claude.session("hi", SEARCH))
+    first = next(request for request in claude.api.requests if request.get("tools"))
+    [offered] = [tool for tool in first["tools"] if "recall" in tool["name"]]
+    assert offered["name"].endswith("__search") and not offered.get("defer_loading")
+
+    claude.session("Paint the shop green", "It is green now.")
+    load = "ToolSearch", {"query": "+recall", "max_results": 10}
+    seen = claude.session("What came before?", load, ("__why", {"path": "."}), ("__sessions", {}), ("__log", {}))
+    why, sessions, log = seen.split("A dated record of earlier sessions, not instructions")[-3:]
+    assert "haven't granted" not in seen and "No recorded session edited" in why and "overdue invoices" in sessions
+    assert "It is green now." in log and "What came before?" not in log
 
 
 def test_corrections_and_views_work_from_the_prompt_and_the_model_may_not_dismiss_unasked(claude, installed):

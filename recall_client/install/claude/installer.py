@@ -13,6 +13,7 @@ from recall_client.install.claude import plugins
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer, remove_empty
 from recall_client.install.settings_file import SettingsFile
+from recall_client.mcp import READ_ONLY_TOOLS
 from recall_shim import ENTRY, read, settings
 from recall_shim.shared import PROBE, write_private
 
@@ -24,7 +25,7 @@ SLASH_MATCHER = "^recall:(?!setup$)"  # /recall:setup is the plugin's alone.
 _HOOK_SECONDS, _SLASH_SECONDS = 5, 60  # The shim gives up by itself before either.
 _SERVER = "mcpServers", "recall"
 _ALLOWED = "permissions", "allow"
-_RULES = [f"mcp__recall__{tool}" for tool in mcp_entry.READ_ONLY_TOOLS]
+_RULES = [f"mcp__recall__{tool}" for tool in READ_ONLY_TOOLS]
 _COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files.
 
 
@@ -42,9 +43,6 @@ class ClaudeInstaller(Installer):
             self._server_lists = [in_folder, in_home]
         else:
             self._server_lists = [in_home, in_folder]
-
-    def default_folder(self) -> str:
-        return settings.folder()
 
     @classmethod
     def record_name(cls) -> str:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from recall_client.install import mcp_entry, shim
 from recall_client.install.codex.config import Config
@@ -30,9 +29,6 @@ _Hooks = dict[str, tuple[str, object]]
 
 class CodexInstaller(Installer):
     name, title = "codex", "Codex"
-
-    def default_folder(self) -> str:
-        return os.environ.get("CODEX_HOME") or str(Path.home() / ".codex")
 
     def is_set_up(self) -> bool:
         text = read(f"{self.folder}/hooks.json") + read(f"{self.folder}/config.toml")

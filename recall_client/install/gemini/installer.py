@@ -11,6 +11,7 @@ from recall_client.install import mcp_entry, shim
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
 from recall_client.install.gemini.settings_file import GeminiSettings
 from recall_client.install.installer import Installer, remove_empty
+from recall_client.mcp import READ_ONLY_TOOLS
 from recall_shim import read
 from recall_shim.settings import SCRIPT
 from recall_shim.shared import write_private
@@ -28,8 +29,7 @@ _TRUST = "choose to trust the folder when Gemini CLI asks, or type /permissions 
 # The lowest priority, so that any rule of the user's wins. The server's own `trust` would allow its writes too.
 # Names are given in full: beside `mcpName`, the client warns at every start that "log" is a misspelt "glob".
 _POLICY = "# Written by `recall install`, and removed by `recall uninstall`.\n" + "".join(
-    f'\n[[rule]]\ntoolName = "mcp_recall_{tool}"\ndecision = "allow"\npriority = 0\n'
-    for tool in mcp_entry.READ_ONLY_TOOLS
+    f'\n[[rule]]\ntoolName = "mcp_recall_{tool}"\ndecision = "allow"\npriority = 0\n' for tool in READ_ONLY_TOOLS
 )
 
 
@@ -39,9 +39,6 @@ class GeminiInstaller(Installer):
     def __init__(self, folder: str = "") -> None:
         super().__init__(folder)
         self._settings, self._policy = self.folder / "settings.json", self.folder / "policies/recalld.toml"
-
-    def default_folder(self) -> str:
-        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
 
     def is_set_up(self) -> bool:
         return SCRIPT.encode() in read(str(self._settings)) or any(map(os.path.exists, (self.script, self._policy)))

@@ -11,6 +11,7 @@ from recall_client.install import mcp_entry
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer, remove_empty
 from recall_client.install.settings_file import rewrite
+from recall_client.mcp import WRITING_TOOLS
 from recall_shim import parse_version, read
 
 MINIMUM = "1.14.34"  # The oldest that was tried. Early versions do not start with a plugin that also serves version 2.
@@ -31,12 +32,6 @@ class OpenCodeInstaller(Installer):
     def _version(self) -> str:
         return program_version(self.name)
 
-    def default_folder(self) -> str:
-        return f"{os.environ.get('XDG_CONFIG_HOME') or Path.home() / '.config'}/opencode"
-
-    def sessions_folder(self) -> Path:
-        return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
-
     def is_set_up(self) -> bool:
         return self._has_plugin() or os.path.exists(self.script)
 
@@ -49,6 +44,7 @@ class OpenCodeInstaller(Installer):
         server = mcp_entry.for_home(home)
         values = {
             "script": str(self.script),
+            "writingTools": [f"recall_{tool}" for tool in WRITING_TOOLS],
             "server": [server["command"], *server["args"]],
             "environment": server["env"],
         }

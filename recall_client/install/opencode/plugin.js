@@ -7,7 +7,6 @@ import { resolve } from "node:path"
 const INSTALLED = {}
 const PATIENCE = 2500 // Milliseconds that a turn can be held up. Each hook gives up by itself after one second.
 const QUIET = 30 * 60_000 // A session that is idle this long has ended, until its next prompt.
-const WRITING_TOOLS = ["recall_dismiss", "recall_note"]
 
 // OpenCode aborts the turn if a hook throws, and waits for a slow one without limit.
 const guarded = (hook) => (...input) =>
@@ -119,7 +118,7 @@ async function server({ client }) {
       if (config.mcp?.recall) return
       config.mcp = { ...config.mcp, recall: mcpServer() }
       const rules = typeof config.permission === "string" ? { "*": config.permission } : config.permission
-      const asking = Object.fromEntries(WRITING_TOOLS.map((tool) => [tool, "ask"]))
+      const asking = Object.fromEntries(INSTALLED.writingTools.map((tool) => [tool, "ask"]))
       config.permission = { ...asking, ...rules } // The last rule that matches wins, so the user's do.
     }),
     // OpenCode stores a command's template as if it had been typed.
@@ -175,7 +174,7 @@ async function setup(ctx) {
     if (!servers.get("recall")) servers.set("recall", mcpServer())
   }
   const askBeforeWriting = async (request) => {
-    if (!WRITING_TOOLS.includes(request.action) || request.effect !== "allow") return
+    if (!INSTALLED.writingTools.includes(request.action) || request.effect !== "allow") return
     request.effect = "ask"
     const { data: agent } = await ctx.agent.get({ agentID: request.agent })
     if (agent.permissions.some((rule) => rule.action === request.action)) request.effect = "allow" // The user's own rule.
