@@ -215,7 +215,7 @@ class Client:
         return self._call("share", author=author)
 
     def report(self, output: StrPath = "") -> results.Written:
-        return self._call("report", output=output and os.path.abspath(output))
+        return self._call("report", output=output and os.path.abspath(output), homes=agent_folders.for_sessions())
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
         return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)

@@ -11,11 +11,8 @@ from recall_client.results import Written
 from recalld.child import in_child
 from recalld.commands.call import Call
 from recalld.commands.paths import check_writable
-from recalld.commands.request import (
-    FilePath,
-    ForProject,
-    operation,
-)
+from recalld.commands.request import FilePath, FromStores, operation
+from recalld.commands.resume import resume_commands
 from recalld.errors import DaemonError
 from recalld.project.project import Project
 from recalld.storage.folder import CHUNK, Folder
@@ -24,7 +21,7 @@ from recalld.storage.report_source import ReportSource
 
 
 @operation
-class Report(ForProject):
+class Report(FromStores):
     """Write the page to `output`, or else into the project's own folder.
 
     A child process makes it, so that no hook waits. Until it is whole it is in a file without a name, which a crash
@@ -36,8 +33,10 @@ class Report(ForProject):
     async def run(self, call: Call) -> Written:
         source, draft = await call.run(partial(_prepare, self.output))
         with draft:
+            find = partial(resume_commands, call.project.root, source.revisions, self.stores())
+            commands = await to_thread.run_sync(find, abandon_on_cancel=True)
             handoff = await call.handoff()
-            async with in_child(ReportSource.page, source, handoff.markdown if handoff else "") as chunks:
+            async with in_child(ReportSource.page, source, handoff.markdown if handoff else "", commands) as chunks:
                 async for chunk in chunks:
                     await to_thread.run_sync(draft.write, chunk)
             return await call.run(partial(_publish, self.output, source, draft))

@@ -1,14 +1,15 @@
 """`recall resume`: finds a session, and the command and folder with which its agent continues it."""
 
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from anyio import to_thread
 
 from recall_client import results
-from recalld.clients.adapter import native_id
-from recalld.clients.registry import adapter_for
+from recalld.clients.adapter import Adapter, PastSession, native_id
+from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import session_result
@@ -59,16 +60,37 @@ def _resumable(root: Path, summary: Summary, homes: Mapping[str, Path]) -> resul
     """
     adapter, short = adapter_for(summary.client), summary.session[:8]
     errors: list[str] = []
-    stored = adapter.discover(homes.get(adapter.name) or adapter.default_home(), [root, *worktrees(root)], errors)
-    # The original plugin kept only the start of an id.
-    same = [past for past in stored if summary.session in (past.session, past.session[:8])]
-    past = max(same, key=lambda past: (os.path.isdir(past.directory), past.size), default=None)
+    past = _stored(adapter, root, homes, errors).get(summary.session)
     instead = f"`recall show --session {short}` has its hand-off"
     if not past and errors:
         raise DaemonError(errors[0])
-    if not past or (own_id := native_id(past.client, past.session)).startswith("-"):
+    if not past:
         raise DaemonError(f"{adapter.name} no longer has session {short} on this machine; {instead}", "not_found")
     if not os.path.isdir(past.directory):
         raise DaemonError(f"session {short} ran in {past.directory or 'a folder'}, which is gone; {instead}", "missing")
-    command = adapter.resume_command(own_id)
+    command = adapter.resume_command(native_id(past.client, past.session))
     return results.Resumable(session=session_result(root, summary), directory=past.directory, command=command)
+
+
+def resume_commands(root: Path, sessions: Collection[str], homes: Mapping[str, Path]) -> dict[str, str]:
+    """Return a line for the shell for each of these sessions that its agent can still continue."""
+    found = {}
+    for adapter in ADAPTERS.values():
+        stored = _stored(adapter, root, homes, errors=[])
+        for session in stored.keys() & sessions:
+            past = stored[session]
+            if os.path.isdir(past.directory):
+                command = adapter.resume_command(native_id(past.client, past.session))
+                found[session] = f"cd {shlex.quote(past.directory)} && {shlex.join(command)}"
+    return found
+
+
+def _stored(adapter: Adapter, root: Path, homes: Mapping[str, Path], errors: list[str]) -> dict[str, PastSession]:
+    """Return an agent's stored sessions by id. Of several copies, take the largest whose folder still exists."""
+    stored = adapter.discover(homes.get(adapter.name) or adapter.default_home(), [root, *worktrees(root)], errors)
+    found = {}
+    for past in sorted(stored, key=lambda past: (os.path.isdir(past.directory), past.size)):
+        if not native_id(past.client, past.session).startswith("-"):  # The agent would read it as an option.
+            found[past.session] = past
+            found[past.session[:8]] = past  # The original plugin kept only the start of an id.
+    return found

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -10,17 +10,20 @@ from string import Template
 import msgspec
 
 from recalld.events import Event
-from recalld.report.outline import outline
-from recalld.report.search_data import SegmentBuilder, search_rules
+from recalld.report.labels import label_of
+from recalld.report.outline import Outliner
+from recalld.report.search_data import Segment, SegmentBuilder, search_rules
 
 # Joined into one script, in this order.
 _SCRIPTS = """
-dom time markdown history terms ranking marks search
-address handoff filters month timeline results conversation reader main
+dom time markdown history words ranking marks search
+address handoff filters period timeline results conversation reader main
 """
 
 
-def page(project: str, handoff: str, sessions: Iterable[Sequence[Event]]) -> Iterator[str]:
+def page(
+    project: str, handoff: str, sessions: Iterable[Sequence[Event]], resume_commands: Mapping[str, str]
+) -> Iterator[str]:
     """Yield the HTML in chunks. `handoff` is Markdown; `sessions` are read one at a time, in any order."""
     style = _asset("report.css")
     script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
@@ -32,14 +35,18 @@ def page(project: str, handoff: str, sessions: Iterable[Sequence[Event]]) -> Ite
     )
     yield _data("handoff", handoff)
     yield _data("rules", search_rules())
-    builder = SegmentBuilder()
+    outliner, builder = Outliner(project, resume_commands), SegmentBuilder()
     for events in filter(None, sessions):
-        yield _data("outline", outline(events))
-        yield _data("events", [(e.kind, e.at, e.text, e.status, e.detail, e.ref[:12]) for e in events])
-        for segment in builder.add(events):
-            yield _data("segment", segment)
-    yield _data("segment", builder.seal())
+        yield _data("outline", outliner.outline(events))
+        yield _data("events", [(e.kind, e.at, label_of(e), e.text, e.status, e.detail, e.ref[:12]) for e in events])
+        yield from map(_segment_data, builder.add(events))
+    yield _segment_data(builder.last)
     yield f"<script>{script}</script>\n</body>\n</html>\n"
+
+
+def _segment_data(segment: Segment) -> str:
+    index = {"letters": list(segment.letters.items()), "passages": segment.passages}
+    return _data("words", segment.words()) + _data("beginnings", segment.beginnings()) + _data("segment", index)
 
 
 def _data(role: str, value: object) -> str:

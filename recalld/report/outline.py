@@ -5,24 +5,38 @@ so a session is summed up by quarter hours.
 """
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby, pairwise
 
 import msgspec
 
 from recalld.events import NOTES, Event, in_project
 from recalld.history.render import agent_name
+from recalld.search.everyday import EVERYDAY
 from recalld.search.passages import line_start
 from recalld.text.terms import terms
 
 _MINUTE = 60_000
 _QUARTER = 15  # Minutes. A longer silence is a break, and does not count as time worked.
-_REQUESTS = 3  # Kept for each quarter hour, to choose a title from.
-_TITLE = 160  # Characters.
+_LINE = 160  # Characters, of a commit's subject or a pull request's title.
+_PULL_REQUEST = re.compile(r"https?://[\w./:%~-]+/(\d+)")
+_TITLE_OPTION = re.compile(
+    r"""\b(?:pr|mr) create\b.*? (?:--title|-t)[ =](?:"((?:[^"\\$]|\\.)+)"|'([^']+)')""", re.DOTALL
+)
 _TELLING = 4  # A request with fewer terms ("yes, continue") does not say what the work was.
 _MARKUP = re.compile(r"^[#>\s]+(?:Plan: )?|\*\*|`|\\$|[\u2500-\u259f]", re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
+_WORD = re.compile(r"[a-zà-öø-ɏа-яё]{4,}")  # In other scripts a term is often only part of a word.
+
+
+class Result(msgspec.Struct, omit_defaults=True):
+    """A commit, or a pull request with its `url`."""
+
+    at: int
+    text: str
+    url: str = ""
 
 
 class Quarter(msgspec.Struct):
@@ -31,49 +45,104 @@ class Quarter(msgspec.Struct):
     first: int  # The first one's place in the session.
     at: int
     branch: str
-    requests: list[str]  # Those that say what the work was.
     prompts: int
-    commits: list[str]
-    files: dict[str, int]  # How often each was edited. Those outside the project are left out.
-    minutes: int  # A bit for each minute worked, so that parallel sessions count once.
+    commits: list[Result]
+    pulls: list[Result]
+    files: list[str]  # The most often edited first. Those outside the project are left out.
+    minutes: list[int]  # Those worked, counted from the epoch, so that parallel sessions count once.
+
+
+class Resume(msgspec.Struct):
+    """A command for the user to copy, and the label of its button."""
+
+    label: str
+    command: str
 
 
 class Outline(msgspec.Struct):
     """A session's summary for the page's lists."""
 
     id: str
-    opening: str  # The title when no request or commit makes a better one.
+    title: str
     agent: str
-    user: str  # The name that its prompts stand under.
-    headless: bool
+    unattended: bool  # Another agent or a script drove it.
     notes: bool  # The pinned notes, which are searched but are no session.
+    resume: Resume | None
+    subjects: list[str]  # The words of its title and commits that could name a subject.
     quarters: list[Quarter]
 
 
-def outline(events: Sequence[Event]) -> Outline:
-    """Summarise one session, which has at least one event."""
-    worked = _minutes_worked(events)
-    quarters, first = [], 0
+class Outliner:
+    """Summarises the sessions of one project. `resume_commands` has those of the sessions that can be continued."""
+
+    def __init__(self, project: str, resume_commands: Mapping[str, str]) -> None:
+        self._resume_commands = resume_commands
+        self._no_subject = EVERYDAY.union(terms(project))
+        self._spellings: dict[int, str] = {}  # One for each term, so that all sessions name a subject alike.
+
+    def outline(self, events: Sequence[Event]) -> Outline:
+        """Summarise one session, which has at least one event."""
+        session, last = events[0].session, events[-1]
+        title = "Pinned notes" if session == NOTES else _title(events)
+        commits = [event.text for event in events if event.kind == "commit"]
+        return Outline(
+            id=session,
+            title=title,
+            agent=agent_name(last.client),
+            unattended=last.headless,
+            notes=session == NOTES,
+            resume=self._resume(session),
+            subjects=self._subjects(" ".join([title, *commits])),
+            quarters=list(_quarters(events)),
+        )
+
+    def _resume(self, session: str) -> Resume | None:
+        if session == NOTES:
+            return None
+        if session in self._resume_commands:
+            return Resume("Copy to resume", self._resume_commands[session])
+        return Resume("Not resumable; copy", shlex.join(["recall", "show", "--session", session]))
+
+    def _subjects(self, text: str) -> list[str]:
+        without_paths = " ".join(token for token in text.lower().split() if "/" not in token and "@" not in token)
+        found = []
+        for word in _WORD.findall(without_paths):
+            found += [self._spellings.setdefault(term, word) for term in terms(word) if term not in self._no_subject]
+        return list(dict.fromkeys(found))
+
+
+def _title(events: Sequence[Event]) -> str:
+    """Return the first request that says what the work was; failing that, a commit, or the first thing said."""
+    requests = [_headline(event.text) for event in events if event.opens_turn]
+    telling = [text for text in requests if len(set(terms(text))) >= _TELLING and not text.startswith("You are ")]
+    commits = [_headline(event.text) for event in events if event.kind == "commit"]
+    candidates = chain(telling, commits, requests, (_headline(event.text) for event in events))
+    return next(filter(None, candidates), f"Session {events[0].session[:8]}")
+
+
+def _headline(text: str) -> str:
+    """Return the first paragraph, on one line and without Markdown's marks or box drawing."""
+    paragraph = text[:1000].strip().partition("\n\n")[0]
+    return line_start(_LINK.sub(r"\1", _MARKUP.sub("", paragraph)), _LINE)
+
+
+def _quarters(events: Sequence[Event]) -> Iterator[Quarter]:
+    worked, pulls = _minutes_worked(events), _pull_requests(events)
+    first = 0
     for (number, branch), group in groupby(events, lambda event: (event.at // (_QUARTER * _MINUTE), event.branch)):
         some = list(group)
-        requests = (_headline(event.text) for event in some if event.opens_turn)
-        quarters.append(
-            Quarter(
-                first=first,
-                at=some[0].at,
-                branch=branch,
-                requests=[text for text in requests if len(set(terms(text))) >= _TELLING][:_REQUESTS],
-                prompts=sum(event.opens_turn and event.kind != "message" for event in some),
-                commits=[line_start(event.text, _TITLE) for event in some if event.kind == "commit"],
-                files=Counter(event.text for event in some if event.kind == "edit" and in_project(event.text)),
-                minutes=sum(1 << minute for minute in range(_QUARTER) if number * _QUARTER + minute in worked),
-            )
+        edits = Counter(event.text for event in some if event.kind == "edit" and in_project(event.text))
+        yield Quarter(
+            first=first,
+            at=some[0].at,
+            branch=branch,
+            prompts=sum(event.opens_turn and event.kind != "message" for event in some),
+            commits=[Result(event.at, line_start(event.text, _LINE)) for event in some if event.kind == "commit"],
+            pulls=[pulls.pop(event.text) for event in some if event.kind == "pr" and event.text in pulls],
+            files=[path for path, _ in edits.most_common()],
+            minutes=[minute for minute in range(number * _QUARTER, (number + 1) * _QUARTER) if minute in worked],
         )
         first += len(some)
-    session, last = events[0].session, events[-1]
-    opening = "Pinned notes" if session == NOTES else _opening(events)
-    user = "Someone" if last.foreign else "A script" if last.headless else "You"
-    return Outline(session, opening, agent_name(last.client), user, last.headless, session == NOTES, quarters)
 
 
 def _minutes_worked(events: Sequence[Event]) -> set[int]:
@@ -82,13 +151,16 @@ def _minutes_worked(events: Sequence[Event]) -> set[int]:
     return minutes.union(*gaps)
 
 
-def _opening(events: Sequence[Event]) -> str:
-    """Return the first request; failing that, the first thing said or done."""
-    texts = (_headline(event.text) for event in sorted(events, key=lambda event: not event.opens_turn))
-    return next(filter(None, texts), f"Session {events[0].session[:8]}")
-
-
-def _headline(text: str) -> str:
-    """Return the first paragraph, on one line and without Markdown's marks or box drawing."""
-    paragraph = text[:1000].strip().partition("\n\n")[0]
-    return line_start(_LINK.sub(r"\1", _MARKUP.sub("", paragraph)), _TITLE)
+def _pull_requests(events: Sequence[Event]) -> dict[str, Result]:
+    """Return the pull requests by address. Each is named by the title in the command that made it, or by its branch."""
+    found: dict[str, Result] = {}
+    title = ""
+    for event in events:
+        if event.kind == "run":
+            option = _TITLE_OPTION.search(event.text)
+            title = (option[1] or option[2]) if option else ""
+        elif event.kind == "pr" and (address := _PULL_REQUEST.fullmatch(event.text)):
+            name = line_start(f"#{address[1]} {title or event.branch}", _LINE)
+            found.setdefault(event.text, Result(event.at, name, event.text))
+            title = ""
+    return found

@@ -1,34 +1,40 @@
-"""Exports the word rules, weights and index with which the page searches as `recall search` does."""
+"""Exports the words, weights and index with which the page searches as `recall search` does.
 
+The page cannot stem a word. It is given every word of the history with its term, and for other words it is given the
+beginnings by which a term can be recognised.
+"""
+
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-
-import msgspec
-import numpy as np
+from typing import NamedTuple
 
 from recalld.events import Event
 from recalld.search import match, ranking
-from recalld.search.everyday import EVERYDAY
 from recalld.search.passages import Kind, passages
-from recalld.text import scripts, stems, terms, words
+from recalld.text import scripts, terms, words
+from recalld.text.stems import IRREGULAR, stem
 
-_PASSAGES = 1 << 16  # In a segment at most, so that a passage's number takes two bytes.
-_TERMS = 1 << 19  # A segment is sealed once it has this many, which bounds the memory used here.
+# Within a segment, each term is written as one letter. These letters need no escape in JSON, HTML or a pattern, and
+# all lie below U+D800, so JavaScript counts each as one character.
+_FIRST_LETTER = 0xC0
+_DISTINCT_TERMS = 50_000
+_TERMS = 1 << 21  # A segment is also closed once its passages have this many in all, which bounds the memory used here.
+
+# What may follow a term's beginning in a typed word. Without this test, "marzipan" would find "Mar".
+_ENGLISH_ENDING = "[bdglmnprt]?(?:[deisy]|ing|ion|a[lt]|[eo]r|ment|ness|i[ctvz]|ful|l[iy]|[ai]bl){0,4}"
+_RUSSIAN_ENDING = "[аеиоуыьюяйвгклмнстхцшщ]{1,11}"
+_CHANGING_LETTER = re.compile("(?<=..)[eiкц]$")  # The last letter of a term, where proxy and ошибок have another.
 
 
 def search_rules() -> dict[str, object]:
-    """Return the tokenizer's rules and the ranking weights. The patterns must mean the same in JavaScript."""
+    """Return what the page needs to split a text into words, and the weights for ranking."""
     return {
         "unspaced": scripts.UNSPACED,
-        "indic": scripts.INDIC,
         "hump": terms.HUMP.pattern,
-        "ideograph": terms.IDEOGRAPH.pattern,
+        "ending": f"^(?:{_ENGLISH_ENDING}|{_RUSSIAN_ENDING})$",
         "spellings": words.SPELLINGS | {"ß": "ss", "ς": "σ"},  # JavaScript has lower case, but no case folding.
-        "stopWords": sorted(words.STOP_WORDS),
-        "everyday": sorted(EVERYDAY),
-        "irregular": stems.IRREGULAR,
-        "english": [(ending.pattern, replacement.replace("\\", "$")) for ending, replacement in stems.ENGLISH],
-        "russian": stems.RUSSIAN.pattern,
         "editKind": Kind.EDIT,
         "bm25": {"passage": match.PASSAGE_BM25, "longer": match.LONGER_BM25, "sample": match.SAMPLE},
         "weights": {
@@ -36,29 +42,69 @@ def search_rules() -> dict[str, object]:
             "turn": ranking.TURN,
             "session": ranking.SESSION,
             "phrase": ranking.PHRASE,
-            "closing": ranking.CLOSING,
             "sameSession": ranking.SAME_SESSION,
         },
     }
 
 
-class Segment(msgspec.Struct):
-    """The index of consecutive passages, as little-endian arrays. JSON has them in base64."""
+class Passage(NamedTuple):
+    """A passage in the page's index. Sessions and turns are numbered from 0, in the order that they are added."""
 
-    rows: bytes  # Six uint32 for each passage: session, event, turn, number of terms, kind, whether it closes its turn.
-    terms: bytes  # uint32, ascending.
-    starts: bytes  # uint32: where each term's part of `holders` starts.
-    holders: bytes  # uint16: passages, ascending, each as many times as it holds the term.
+    session: int
+    place: int  # Of its event in the session.
+    turn: int
+    kind: Kind
+    emphasis: float  # The last reply of a turn weighs more.
+    text: str  # A letter for each term.
+
+
+class Segment:
+    """Consecutive passages, and the words that they hold."""
+
+    def __init__(self) -> None:
+        self.passages: list[Passage] = []
+        self.letters: dict[str, str] = {}  # By term.
+        self._terms: dict[str, str] = {}  # By word.
+        self._length = 0
+        self._tokenizer = terms.Tokenizer(terms.BULK_WORDS, self._letter_of)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.letters) >= _DISTINCT_TERMS or self._length >= _TERMS
+
+    def spell(self, text: str) -> str:
+        """Return a letter for each term of the text, and remember its words."""
+        spelled = self._tokenizer.packed(text).decode()
+        self._length += len(spelled)
+        return spelled
+
+    def words(self) -> list[tuple[str, str]]:
+        """Return each word with its term, the commonest terms first. A stop word's term is empty."""
+        counts = Counter("".join(passage.text for passage in self.passages))
+        found = sorted(self._terms.items(), key=lambda pair: (-counts[self.letters[pair[1]]], len(pair[0])))
+        return found + [(word, "") for word in sorted(words.STOP_WORDS)]
+
+    def beginnings(self) -> list[tuple[str, str]]:
+        """Return pairs of a text and the term that a word has if it begins with that text."""
+        spelled = [term for term in self.letters if term.isalpha() and len(term) > 1]
+        found = {_CHANGING_LETTER.sub("", term): term for term in spelled}
+        found |= {form: stem(form) for form in IRREGULAR if stem(form) in self.letters}
+        found |= {term: term for term in spelled}
+        return list(found.items())
+
+    def _letter_of(self, word: str) -> bytes:
+        if word in words.STOP_WORDS:
+            return b""
+        term = self._terms[word] = stem(word)
+        return self.letters.setdefault(term, chr(_FIRST_LETTER + len(self.letters))).encode()
 
 
 class SegmentBuilder:
-    """Builds the page's index in segments. Sessions and turns are numbered from 0 as they are added."""
+    """Builds the page's index in segments. `last` is the one that is being filled."""
 
     def __init__(self) -> None:
-        self._tokenizer = terms.Tokenizer(terms.BULK_WORDS)
+        self.last = Segment()
         self._session = self._turn = -1
-        self._rows: list[tuple[int, ...]] = []
-        self._terms = bytearray()
 
     def add(self, events: Sequence[Event]) -> Iterator[Segment]:
         """Index one session, and yield the segments that fill up meanwhile."""
@@ -74,19 +120,10 @@ class SegmentBuilder:
                 if event.text in edited:
                     continue
                 edited.add(event.text)
+            emphasis = ranking.CLOSING if place in closing else 1
             for kind, text in passages(event):
-                packed = self._tokenizer.packed(text)
-                self._rows.append((self._session, place, self._turn, len(packed) // 4, kind, place in closing))
-                self._terms += packed
-                if len(self._rows) == _PASSAGES or len(self._terms) >= 4 * _TERMS:
-                    yield self.seal()
-
-    def seal(self) -> Segment:
-        """Return the passages added since the last segment as a new one."""
-        rows = np.array(self._rows, "<u4").reshape(-1, 6)
-        holders = np.repeat(np.arange(len(rows), dtype=np.uint64), rows[:, 3])
-        pairs = np.sort(np.frombuffer(self._terms, np.uint32).astype(np.uint64) << 16 | holders)
-        distinct, starts = np.unique(pairs >> 16, return_index=True)
-        self._rows, self._terms = [], bytearray()
-        columns = rows, distinct.astype("<u4"), starts.astype("<u4"), pairs.astype("<u2")
-        return Segment(*(column.tobytes() for column in columns))
+                spelled = self.last.spell(text)
+                self.last.passages.append(Passage(self._session, place, self._turn, kind, emphasis, spelled))
+                if self.last.is_full:
+                    yield self.last
+                    self.last = Segment()

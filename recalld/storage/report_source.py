@@ -18,9 +18,10 @@ class ReportSource(NamedTuple):
     def of(cls, store: HistoryStore) -> Self:
         return cls(store.file, store.root, {name: extent.revision for name, extent in store.catalog.entries.items()})
 
-    def page(self, handoff: str) -> Iterator[bytes]:
+    def page(self, handoff: str, resume_commands: dict[str, str]) -> Iterator[bytes]:
         sessions = (self.history.events(name, self.root, revision) for name, revision in self.revisions.items())
-        return (chunk.encode(errors="replace") for chunk in page(Path(self.root).name, handoff, sessions))
+        chunks = page(Path(self.root).name, handoff, sessions, resume_commands)
+        return (chunk.encode(errors="replace") for chunk in chunks)
 
     def still_in(self, store: HistoryStore) -> bool:
         """Tell whether the history has at most been appended to since. If not, the page may hold forgotten text."""

@@ -7,9 +7,14 @@ from array import array
 from collections.abc import Callable
 from typing import AnyStr
 
+import Stemmer
+
 from recalld.text.scripts import HAN
 from recalld.text.stems import stem
 from recalld.text.words import STOP_WORDS, words
+
+# Whatever stores terms must be built again when this changes. Raise the number with any change to how they are made.
+VERSION = zlib.crc32(f"4 {Stemmer.version()} {sorted(STOP_WORDS)}".encode())
 
 # Turns ASCII punctuation into spaces, which leaves names such as `parse_url` whole.
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
@@ -35,15 +40,24 @@ class _Memo(dict[AnyStr, bytes]):
         return found
 
 
-class Tokenizer:
-    """Turns text into terms, caching those of up to `limit` words at about 250 bytes each."""
+def _hashed_stem(word: str) -> bytes:
+    if word in STOP_WORDS:
+        return b""
+    return zlib.crc32(stem(word).encode()).to_bytes(4, sys.byteorder)
 
-    def __init__(self, limit: int) -> None:
-        self._words = _Memo(_word_term, limit)
+
+class Tokenizer:
+    """Turns text into terms, caching those of up to `limit` words at about 250 bytes each.
+
+    `term_of` gives the bytes that stand for one folded word. The report passes its own, which also lists the words.
+    """
+
+    def __init__(self, limit: int, term_of: Callable[[str], bytes] = _hashed_stem) -> None:
+        self._words = _Memo(term_of, limit)
         self._tokens = _Memo(self._token_terms, limit)
 
     def packed(self, text: str) -> bytes:
-        """The terms of the text in order, four bytes each. Stop words give none."""
+        """The terms of the text in order, by default four bytes each. Stop words give none."""
         return b"".join(map(self._tokens.__getitem__, text.encode(errors="replace").translate(_SPACED).split()))
 
     def _token_terms(self, raw: bytes) -> bytes:
@@ -58,10 +72,6 @@ class Tokenizer:
         if _COMMIT.fullmatch(token):
             found.append(token[:7])
         return b"".join(map(self._words.__getitem__, found + IDEOGRAPH.findall(token)))
-
-
-def _word_term(word: str) -> bytes:
-    return b"" if word in STOP_WORDS else zlib.crc32(stem(word).encode()).to_bytes(4, sys.byteorder)
 
 
 BULK_WORDS = 200_000  # The limit of a tokenizer that bulk work makes for itself.

@@ -78,6 +78,15 @@ def test_nothing_is_wider_than_a_phone(page, scheme):
     assert page.run(overflows, ".scrolling") == [True, True]
 
 
+def test_every_control_is_large_enough_to_touch(page):
+    page.open(SESSIONS, HANDOFF, size=PHONE)
+    small = """[...document.querySelectorAll('a, button, input, summary')]
+        .filter((node) => !node.closest('.prose, .milestone') && node.offsetHeight > 0 && node.offsetHeight < 40)
+        .map((node) => node.outerHTML.slice(0, 100))"""
+    for view in views(page):
+        assert page.run(small) == [], view
+
+
 def test_the_keyboard_alone_finds_opens_and_closes(page):
     page.open(SESSIONS, HANDOFF)
     page.find("h1").click()
@@ -88,7 +97,7 @@ def test_the_keyboard_alone_finds_opens_and_closes(page):
     page.press(Keys.ARROW_DOWN, Keys.ENTER)
     page.until("document.activeElement.matches('.target')")
     page.press(Keys.ESCAPE)
-    page.until("document.activeElement.matches('.hit:nth-child(2)')")
+    page.until("document.activeElement.matches('.hit:nth-of-type(2)')")
     assert not page.find("#reader").is_displayed()
     page.press("/")
     assert page.run("[document.activeElement.id, document.activeElement.value]") == ["search", "region3 region4"]

@@ -51,3 +51,12 @@ def test_the_page_replaces_none_of_the_memorys_own_files(project, name):
     with pytest.raises(RecallError, match="Recall's own"):
         project.client.report(project.directory / name)
     assert (project.directory / name).read_bytes() == before
+
+
+def test_a_session_has_its_resume_command_while_its_agent_has_it(project):
+    kept, gone = project.work("Add a wish list"), project.work("Add gift cards")
+    project.save(kept, gone)
+    gone.path.unlink()
+    page = Path(project.client.report()["path"]).read_text()
+    assert f"cd {project.root} && claude --resume {kept.path.stem}" in page
+    assert f"--resume {gone.path.stem}" not in page and f"recall show --session {gone.path.stem}" in page

@@ -6,6 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from markdown_it import MarkdownIt
 
 from recalld.events import NOTES
 from tests.support.report_page import DAY, DESKTOP, HOUR, MINUTE, NOON, PHONE, ZONE, session
@@ -68,10 +69,10 @@ def test_the_calendar_the_filter_and_the_headings_agree_with_the_data(page):
         else:
             listed[heading].add(item)
     assert list(listed.items()) == list(headings.items())
-    assert page.attributes(".day", "data-value") == sorted(map(str, expected))
+    assert page.attributes(".day", "data-value") == [f"{day}..{day}" for day in sorted(expected)]
     for day, names in expected.items():
-        assert f": {len(names)} session" in page.attributes(f"[data-value='{day}']", "aria-label")[0]
-        page.click(f".day[data-value='{day}']")
+        assert f": {len(names)} session" in page.attributes(f"[data-value='{day}..{day}']", "aria-label")[0]
+        page.click(f".day[data-value='{day}..{day}']")
         assert sorted(page.attributes(".row", "data-session")) == sorted(names)
         assert [headings[heading] for heading in page.texts("#list .date")] == [names]
 
@@ -110,12 +111,12 @@ def test_months_branches_and_agents_filter(page):
         ]
     )
     assert page.texts(".row .agent") == ["Codex", "Claude", "Claude"]
-    for value, names in {"2026-01": ["old"], "fix": ["new"], "Codex": ["other"]}.items():
+    for value, names in {"2026-01-01..2026-01-31": ["old"], "fix": ["new"], "Codex": ["other"]}.items():
         page.click(f".bar[data-value='{value}']")
         assert page.attributes(".row", "data-session") == names
         page.click(".chip")
     page.click(".row")
-    assert page.texts(".speaker") == ["You12:00", "Codex12:01"]
+    assert page.texts(".speaker") == ["You12:00Copy", "Codex12:01Copy"]
 
 
 def test_a_month_is_summed_up_and_parallel_work_counts_once(page):
@@ -124,11 +125,88 @@ def test_a_month_is_summed_up_and_parallel_work_counts_once(page):
         return session(f"s{n}", NOON, ("prompt", f"Send invoices for shop region{n}"), *steps, ("commit", f"Do {n}"))
 
     page.open([*map(work, range(6)), session(NOTES, NOON + DAY, ("note", "Use tabs"))])
-    assert page.texts(".month > .quiet") == ["6 sessions on 1 day · 7 min · 6 prompts · 2 files · 6 commits"]
-    assert page.attributes(".month .bar", "data-session") == ["s5", "s4", "s3", "s2", "s1"]
-    assert "invoices" in page.texts(".subject") and "shop" not in page.texts(".subject")
-    page.click(".subject")
+    assert page.texts(".period > .quiet") == ["6 sessions on 1 day · 7 min · 6 prompts · 2 files · 6 commits"]
+    assert page.attributes(".period .bar", "data-session") == ["s5", "s4", "s3", "s2", "s1"]
+    assert "invoices" in page.texts(".word") and "shop" not in page.texts(".word")
+    page.click(".word")
     assert len(page.texts(".hit")) == 6
+
+
+def shipped(day):
+    return session(
+        f"s{day}",
+        NOON + day * DAY,
+        ("prompt", f"Send invoices to region{day}"),
+        ("commit", f"Bill region{day}"),
+        ("run", f"gh pr create --title 'Invoices {day}'"),
+        ("pr", f"https://example.com/pull/{day}"),
+    )
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE])
+def test_any_range_of_days_leads_with_its_results_and_is_copied_as_markdown(page, size):
+    page.open(map(shipped, [0, 29, 31, 40]), size=size)
+    if size == PHONE:
+        page.click("#filters > summary")
+    page.fill("#from", "2026-01-30")
+    assert page.find("#to").is_displayed()
+    page.fill("#to", "2026-02-01")
+    assert page.texts(".period li") == ["#29 Invoices 29", "#31 Invoices 31", "Bill region29", "Bill region31"]
+    assert page.attributes(".row", "data-session") == ["s31", "s29"]
+    assert page.copied(".period .copy").split("\n") == [
+        "## shop: Jan 30, 2026 – Feb 1, 2026",
+        "2 sessions on 2 days · 8 min · 2 prompts · 2 commits",
+        "",
+        "### Pull requests",
+        "- [\\#29 Invoices 29](https://example.com/pull/29)",
+        "- [\\#31 Invoices 31](https://example.com/pull/31)",
+        "",
+        "### Commits",
+        "- Bill region29",
+        "- Bill region31",
+        "",
+        "### Sessions",
+        "- Send invoices to region31 (4 min)",
+        "- Send invoices to region29 (4 min)",
+        "",
+    ]
+
+
+def test_a_week_is_one_click(page):
+    page.open(map(shipped, [3, 4, 10, 11]))
+    page.click(".week", 1)
+    assert page.texts(".chip") == ["Jan 5, 2026 – Jan 11, 2026"]
+    assert page.texts(".row .outcome") == ["#10 Invoices 10", "Bill region10", "#4 Invoices 4", "Bill region4"]
+
+
+def test_copied_markdown_keeps_text_as_text(page):
+    subjects = ["Fix <img src=x> & ![a](b) in __init__ *now* `x` \\. &amp;", "# one", "1. two", "- three", "> four"]
+    page.open([session("s", NOON, ("prompt", "go"), *[("commit", subject) for subject in subjects])])
+    inlines = [token for token in MarkdownIt().parse(page.copied(".period .copy")) if token.type == "inline"]
+    assert [[(child.type, child.content) for child in token.children] for token in inlines[3:8]] == [
+        [("text", subject)] for subject in subjects
+    ]
+
+
+def test_a_file_is_found_by_typing_parts_of_its_path(page):
+    paths = [f"packages/plugin-{n}/src/generated/Index.ts" for n in range(189)]
+    page.open([session("s", NOON, *[("edit", path, {"at": NOON}) for path in paths])])
+    assert len(page.texts("#file .name")) == 6
+    page.find("#path").send_keys("index 177")
+    assert page.texts("#file .name") == [paths[177]]
+    page.click("#file .bar")
+    assert page.texts(".chip") == [f"Changed {paths[177]}"]
+
+
+def test_agents_sessions_are_folded_under_their_day(page):
+    task = ("message", "Review the cart module for races", {"status": "agent"})
+    helpers = [session(f"h{n}", NOON + n * DAY // 2, task, headless=True) for n in (0, 2)]
+    page.open([session("mine", NOON, ("prompt", "Split the cart module in two")), *helpers])
+    assert page.attributes(".row", "data-session") == ["h2", "mine"]
+    page.click("#list > .fold > summary", 1)
+    page.until("document.querySelectorAll('.row').length === 3")
+    page.click(".row", 2)
+    assert page.texts("#session-title") == page.texts(".row .title")[2:] == ["Review the cart module for races"]
 
 
 def test_titles_tell_sessions_apart(page):
@@ -159,7 +237,7 @@ def test_odd_times_and_names(page):
     assert sorted(page.texts("[data-filter=file] .name")) == ["__proto__", "constructor"]
     page.click(".row")
     assert len(page.texts(".typed")) == 4
-    for fragment in ("#day=x", "#month=1-99", "#session=s&at=zz", "#q=%"):
+    for fragment in ("#days=x", "#days=1-99..", "#session=s&down=x", "#session=s&at=zz", "#q=%"):
         page.visit(fragment)
         assert page.texts("#status") != ["Loading…"]
 
@@ -168,17 +246,17 @@ def test_turns_that_nobody_opened_show_no_empty_message(page):
     hook = ("message", "", {"status": "hook"})
     page.open([session("a", NOON + HOUR, hook), session("b", NOON, ("prompt", ""), ("paste", "a log"), hook)])
     assert page.texts(".title") == ["Session a", "a log"]
-    for place, speakers in enumerate([[], ["Pasted12:01"]]):
+    for place, speakers in enumerate([[], ["Pasted12:01Copy"]]):
         page.click(".row", place)
         assert page.texts(".speaker") == speakers
 
 
 def test_a_thousand_sessions_are_drawn_a_page_at_a_time(page):
     page.open(session(f"s{n}", NOON - n * DAY, ("prompt", f"task {n}."), ("reply", "Done.")) for n in range(1000))
-    assert len(page.texts(".row")) == 50
+    assert len(page.texts(".row")) == 30
     page.click("#list > .more")
-    page.until("document.querySelectorAll('.row').length === 100")
+    page.until("document.querySelectorAll('.row').length === 60")
     page.search("987")
     assert page.texts("#status, .title") == ["1 result · best first", "task 987."]
     page.back()
-    assert len(page.texts(".row")) == 100 and page.sees(".row", 50)
+    assert len(page.texts(".row")) == 60 and page.sees(".row", 30)

@@ -1,9 +1,11 @@
 """An open session: how it is shown, and how its place is kept."""
 
+import shlex
+
 import pytest
 
 from recalld.events import NOTES, Event
-from tests.support.report_page import DAY, HOUR, MINUTE, NOON, PHONE, session
+from tests.support.report_page import DAY, DESKTOP, HOUR, MINUTE, NOON, PHONE, session
 
 pytestmark = pytest.mark.process
 
@@ -34,7 +36,7 @@ def test_a_session_opens(page):
     page.open([session("s", NOON, ("prompt", "why?"), *others, *steps, ("commit", "Use UTC", {"ref": "a1b2c3d"}))])
     page.click(".row")
     assert page.texts(".typed .verbatim") == ["why?"]
-    assert page.texts(".relayed .speaker") == ["Pasted12:01", "A schedule12:02"]
+    assert page.texts(".relayed .speaker") == ["Pasted12:01Copy", "A schedule12:02Copy"]
     assert page.texts(".steps > summary") == ["2 edits · 1 command · 1 failed"]
     assert page.texts(".milestone") == ["Committed a1b2c3d Use UTC"]
     page.click(".steps > summary")
@@ -54,7 +56,11 @@ def test_a_correction_says_what_it_is(page):
     page.open([session("s", NOON, ("prompt", "Hello")), session(NOTES, NOON, *notes)])
     page.search("tabs")
     page.click(".hit")
-    assert page.texts("#conversation .speaker") == ["Note12:00", "Note pinned by the model12:01", "Goal12:02"]
+    assert page.texts("#conversation .speaker") == [
+        "Note12:00Copy",
+        "Note pinned by the model12:01Copy",
+        "Goal12:02Copy",
+    ]
 
 
 def test_a_reply_is_rendered(page):
@@ -90,7 +96,7 @@ def test_text_stays_text(page):
     page.open([events], handoff=f"## Goal\n{MARKUP}", project=MARKUP)
     page.search("<img")
     page.click(".hit")
-    for selector in ("h1", "#handoff p", ".title", ".branch", ".name", ".told .prose", ".milestone span"):
+    for selector in ("h1", "#handoff p", ".title", ".branch", "#file .name", ".told .prose", ".milestone span"):
         assert set(page.texts(selector)) == {MARKUP}
     assert page.run("[window.ran ?? null, document.querySelector('img, a:not([href^=\"#\"])')]") == [None, None]
 
@@ -137,6 +143,39 @@ def test_the_address_keeps_the_place(page):
         assert page.find("#search").get_attribute("value") == "300"
 
 
+@pytest.mark.parametrize("kind", ["reply", "paste"])
+def test_a_reload_keeps_the_place_within_a_long_text(page, kind):
+    text = "\n\n".join(f"Paragraph {n}." for n in range(400))
+    page.open([session("s", NOON, ("prompt", "audit"), (kind, text), ("prompt", "thanks"))])
+    page.click(".row")
+    if kind == "paste":
+        page.click(".long > summary")
+        page.until("document.querySelector('.long > div')")
+    page.run("document.querySelector('#conversation').scrollTop = 5000")
+    page.until("location.hash.includes('down')")
+    page.visit(page.run("location.hash"))
+    assert page.run("document.querySelector('#conversation').scrollTop") == pytest.approx(5000, abs=3)
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE])
+def test_the_resume_command_is_at_hand_anywhere_in_a_session(page, size):
+    command = "cd /shop && claude --resume long"
+    page.open([LONG, session("it's gone", NOON, ("prompt", "hello"))], resume={"long": command})
+    page.visit(f"#session=long&at={LONG[400].at:x}", size)
+    assert page.sees("#command code") and page.copied("#command .copy") == command
+    page.visit("#session=it's gone", size)
+    assert shlex.split(page.copied("#command .copy")) == ["recall", "show", "--session", "it's gone"]
+
+
+def test_a_reply_and_a_command_are_copied_as_they_were_written(page):
+    runs = ["pytest -k 'a and  b'", "cat > notes.md <<EOF\nThe start…"]
+    page.open([session("s", NOON, ("reply", REPLY), *[("run", text, {"status": "ok"}) for text in runs])])
+    page.visit(f"#session=s&at={NOON + MINUTE:x}")
+    assert page.texts(".step .label:not(:first-child)") == ["Copy", " only its start was stored", "Copy start"]
+    assert page.copied(".told .copy") == REPLY
+    assert [page.copied(".step .copy", place) for place in (0, 1)] == runs
+
+
 def test_a_link_to_a_session_that_is_gone_says_so(page):
     page.open([LONG])
     page.visit("#session=forgotten&at=1")
@@ -169,5 +208,5 @@ def test_on_a_phone_a_search_covers_the_session_and_gives_it_back(page):
     page.click(".hit")
     page.search("12")
     assert page.sees(".hit") and not page.sees(".target")
-    page.click("#resume")
+    page.click("#back")
     assert page.texts(".target .verbatim") == ["step 300 of many"] and page.sees(".target")

@@ -6,7 +6,6 @@ from benchmarks.invented import Inventor
 from recalld.events import NOTES
 from recalld.report import search_data
 from recalld.search import Index, Query
-from recalld.text.terms import terms
 from tests.support.report_page import DAY, DESKTOP, NOON, PHONE, session
 
 pytestmark = pytest.mark.process
@@ -14,17 +13,63 @@ pytestmark = pytest.mark.process
 TEXTS = [
     "Dropped the retries; she was running, wrote and rebuilt optimizations, classification, happily, stopped",
     "parseURL parse_url HTTPServer __init__ a1b2c3d4e5f6 v2.0 x86_64 constructor __proto__ don't it’s — “quoted”",
-    "Straße ΟΔΟΣ İstanbul café cafe\u0301 ﬁle ＡＢＣ naïve 😀emoji",
+    "Straße ΟΔΟΣ İstanbul café cafe\u0301 ﬁle ＸＹＺ naïve 😀emoji",
     "Мы удалили старые настройки, ёлка и кэширование",
     "缓存失效了 キャッシュを削除しました 데이터베이스를 삭제 ลบแคช 𠀀𠀁𠀂 abc漢def",
     "می\u200cخواهم كتاب ۱۲۳ कैश हटाया",
 ]
 
 
-def test_the_page_makes_the_same_terms(page):
-    texts = [*TEXTS, Inventor(1).prose(200)]
-    page.open([])
-    assert page.run("arguments[0].map((text) => window.terms(text))", texts) == list(map(terms, texts))
+def test_every_word_of_the_history_is_found_and_marked(page):
+    page.open([session(f"s{n}", NOON, ("prompt", text)) for n, text in enumerate(TEXTS)])
+    typed = [
+        "dropped retries wrote optimizations",
+        "parseURL parse_url parseurl url server init a1b2c3d a1b2c3d4e x86_64 constructor __proto__ quoted",
+        "STRASSE οδος İstanbul café file xyz naïve emoji",
+        "настройки елка",
+        "缓存 失 キャッシュ 데이터베이스 แคช 𠀁𠀂 漢 def",
+        "می\u200cخواهم میخواهم کتاب 123 कैश",
+    ]
+    for number, words in enumerate(typed):
+        for word in words.split():
+            page.run("window.go({ q: arguments[0] })", word)
+            page.settle()
+            assert page.attributes(".hit:has(mark)", "data-session") == [f"s{number}"], word
+
+
+def test_a_word_is_found_by_forms_that_the_history_lacks(page):
+    forms = {
+        "миграция": "миграцией миграций миграциями",
+        "ошибка": "ошибок ошибками",
+        "настроек": "настройка настройкой",
+        "коммита": "коммит коммитом",
+        "записи": "запись записью",
+        "удалил": "удалить удалите удалят",
+        "кэшировать": "кэшируешь",
+        "proxies": "proxy proxied",
+        "dropped": "drop drops dropping",
+        "migration": "migrate migrating migrated",
+        "write": "writing wrote",
+        "Mar": "",
+    }
+    page.open([session("s", NOON, ("prompt", " ".join(forms)))])
+    for said, typed in forms.items():
+        for word in typed.split():
+            page.run("window.go({ q: arguments[0] })", word)
+            page.settle()
+            assert page.texts("mark") == [said], word
+    page.search("marzipan")
+    assert page.texts("#status") == ["Nothing found."]
+
+
+def test_a_partly_typed_word_offers_its_completions(page):
+    said = ["Миграция и мигалка", "после миграции", "the migration"]
+    page.open([session(f"s{n}", NOON, ("prompt", text)) for n, text in enumerate(said)])
+    page.search("после Миг")
+    assert page.texts(".word") == ["миграция", "мигалка"]
+    page.click(".word")
+    assert page.find("#search").get_attribute("value") == "после миграция"
+    assert page.attributes(".hit", "data-session") == ["s1", "s0"] and page.texts(".word") == []
 
 
 def test_the_page_finds_what_the_command_finds(page, monkeypatch):
@@ -48,7 +93,7 @@ def test_words_endings_phrases_and_punctuation(page):
     sessions = [session(f"s{n}", NOON + n * DAY, ("prompt", text)) for n, text in enumerate(said)]
     page.open([*sessions, session(NOTES, NOON, ("note", "キャッシュは使わない"))])
     page.search("limiting callers")
-    assert page.texts(".hit:first-child mark") == ["limits", "caller"]
+    assert page.texts(".hit:first-of-type mark") == ["limits", "caller"]
     assert page.attributes(".hit", "data-session") == ["s1", "s0"]
     for phrase, order in {'"keep rate" limit': ["s1", "s0"], '"limit rate" public callers': ["s0", "s1"]}.items():
         page.search(phrase)

@@ -8,7 +8,6 @@ from recalld.search import Query
 from recalld.search.passages import pieces
 from recalld.search.periods import periods
 from recalld.search.query import PASSAGE
-from recalld.text.stems import stem
 
 
 def texts(index, text="", **filters):
@@ -152,23 +151,6 @@ def test_pieces_are_short_and_lose_nothing(parts):
     assert "".join("".join(cut).split()) == "".join("".join(parts).split())
 
 
-@pytest.mark.parametrize(
-    "forms",
-    [
-        "drop drops dropped dropping",
-        "cache caches cached caching",
-        "migrate migrated migration migrations",
-        "proxy proxies",
-        "format formats formatted",
-        "add added adding",
-        "write wrote written",
-        "ошибка ошибки ошибку ошибками",
-    ],
-)
-def test_forms_share_a_stem(forms):
-    assert len(set(map(stem, forms.split()))) == 1
-
-
-def test_unlike_words_keep_apart():
-    unlike = ["form", "format", "string", "str", "need", "ne", "status", "class", "utf8", "utf"]
-    assert len(set(map(stem, unlike))) == len(unlike)
+def test_a_russian_word_is_found_by_any_ending(index, session):
+    index.add("s", session("s", ("prompt", "Миграция упала после коммита")), "")
+    assert texts(index, "миграцией") == texts(index, "коммит") == ["Миграция упала после коммита"]

@@ -27,8 +27,8 @@ class Page:
     def __init__(self, driver, path):
         self.driver, self.path = driver, path
 
-    def open(self, sessions, handoff="", project="shop", size=DESKTOP):
-        self.path.write_text("".join(page(project, handoff, iter(sessions))), encoding="utf-8")
+    def open(self, sessions, handoff="", project="shop", size=DESKTOP, resume=None):
+        self.path.write_text("".join(page(project, handoff, iter(sessions), resume or {})), encoding="utf-8")
         self.visit("", size)
 
     def visit(self, fragment, size=DESKTOP):
@@ -46,7 +46,11 @@ class Page:
         return self.driver.execute_script(f"return {expression}", *arguments)
 
     def until(self, expression, *arguments):
-        WebDriverWait(self.driver, 30, 0.02).until(lambda _: self.run(expression, *arguments), expression)
+        def holds(_):
+            assert self.run("window.errors") == []
+            return self.run(expression, *arguments)
+
+        WebDriverWait(self.driver, 30, 0.02).until(holds, expression)
 
     def settle(self):
         self.until("document.querySelector('#list').getAttribute('aria-busy') === 'false'")
@@ -75,6 +79,22 @@ class Page:
         self.run("document.querySelector('#search').select()")
         self.press(text)
         self.until("new URLSearchParams(location.hash.slice(1)).get('q') === arguments[0]", text)
+        self.settle()
+
+    def copied(self, selector, place=0):
+        """Clicks a copy button, and gives what it hands to the clipboard, which not every driver lets a test read."""
+        self.run("void (navigator.clipboard.writeText = async (text) => (window.clipboard = text))")
+        self.click(selector, place)
+        self.until("arguments[0].textContent === 'Copied'", self.find(selector, place))
+        return self.run("window.clipboard")
+
+    def fill(self, selector, value):
+        """Sets a box as its picker would. The keys that type a date differ between browsers."""
+        script = (
+            "(arguments[0].value = arguments[1], arguments[0].dispatchEvent(new Event('change', { bubbles: true })))"
+        )
+        self.run("arguments[0].focus()", self.find(selector))
+        self.run(script, self.find(selector), value)
         self.settle()
 
     def back(self):

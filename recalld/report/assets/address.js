@@ -1,9 +1,10 @@
 // Keeps what is shown in the address, so that reloading, going back and sharing it all work.
 //
-//   q                                the search
-//   month, day, file, branch, agent  the filters
-//   session, at                      the open session, and the time of the event in view (hexadecimal)
-//   pane                             "list" while a narrow screen shows the list in front of the open session
+//   q                          the search
+//   days, file, branch, agent  the filters
+//   session, at                the open session, and the time of the event in view (hexadecimal)
+//   down                       how much of that event has been scrolled past, as a share of its height
+//   pane                       "list" while a narrow screen shows the list in front of the open session
 
 const currentView = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
@@ -34,7 +35,7 @@ function eventLink(name, session, at, ...children) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     link.focus({ preventScroll: true });
-    go({ ...target, pane: "" });
+    go({ ...target, down: "", pane: "" });
   };
   return link;
 }

@@ -26,19 +26,28 @@ function filled(node, share) {
   return node;
 }
 
-/** A closed <details> whose content is built when it is first opened, by a click or by its `unfold()`. */
-function folded(name, summary, content) {
+function copyButton(text, label = "Copy") {
+  const copy = async () => {
+    const done = navigator.clipboard?.writeText(text) ?? Promise.reject();
+    node.textContent = await done.then(() => "Copied").catch(() => "Could not copy");
+    setTimeout(() => (node.textContent = label), 1500);
+  };
+  const node = button("copy.label", copy, label);
+  return node;
+}
+
+/** A <details> whose content is built when it is first opened, by a click or by its `unfold()`. */
+function folded(name, summary, content, open = false) {
   const root = element(`details.${name}`, element("summary", summary));
-  const fill = () => {
+  root.unfold = () => {
+    root.open = true;
     if (root.children.length > 1) return;
     root.append(element("div", content()));
     root.dispatchEvent(new Event("filled", { bubbles: true }));
   };
-  const unfold = () => {
-    root.open = true;
-    fill();
-  };
-  return Object.assign(root, { ontoggle: fill, unfold });
+  root.ontoggle = () => root.open && root.unfold();
+  if (open) root.unfold();
+  return root;
 }
 
 /** Moves the keyboard's place to a node that is not a control, without scrolling. */

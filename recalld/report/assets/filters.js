@@ -1,113 +1,110 @@
-// The filters: a calendar, and lists of months, files, branches and agents. A second click on one clears it.
+// The filters: a range of days, and lists of months, files, branches and agents. A second click on one clears it.
+
+const isWithin = (day, [first, last]) => first <= day && day <= last;
 
 const FILTERS = {
-  month: { holds: (sitting, month) => sitting.month === month, label: (month) => monthName(noonOf(month)) },
-  day: { holds: (sitting, day) => sitting.day === day, label: (day) => shortDate(noonOf(day)) },
-  file: { holds: (sitting, path) => sitting.files.has(path), label: (path) => `Changed ${path}` },
-  branch: { holds: (sitting, branch) => sitting.branches.includes(branch), label: (branch) => `On ${branch}` },
-  agent: { holds: (sitting, agent) => sitting.session.agent === agent, label: (agent) => `With ${agent}` },
+  days: { holds: ({ day }, range) => isWithin(day, range.split("..")), label: rangeName },
+  file: { holds: ({ files }, path) => files.includes(path), label: (path) => `Changed ${path}` },
+  branch: { holds: ({ branches }, branch) => branches.includes(branch), label: (branch) => `On ${branch}` },
+  agent: { holds: ({ session }, agent) => session.agent === agent, label: (agent) => `With ${agent}` },
 };
 const CHOICES = { first: 6, more: 100 };
+const dateBoxes = [byId("from"), byId("to")];
 
 const activeFilters = (view) => Object.keys(FILTERS).filter((name) => view[name]);
 
-/** Tells whether a sitting passes the view's filters, but for those `ignored`. */
-function admitting(view, ...ignored) {
-  const names = activeFilters(view).filter((name) => !ignored.includes(name));
+/** Tells whether a sitting passes the view's filters, but for the one `ignored`. */
+function admitting(view, ignored) {
+  const names = activeFilters(view).filter((name) => name !== ignored);
   return (sitting) => names.every((name) => FILTERS[name].holds(sitting, view[name]));
 }
 
+const choose = (filter, value) => go({ [filter]: value, pane: currentView().session && "list" });
+
 function filterButton(name, view, filter, value, ...children) {
   const picked = view[filter] === value;
-  const changes = { ...(filter === "month" && { day: "" }), [filter]: picked ? "" : value };
-  const node = button(name, () => go({ ...changes, pane: currentView().session && "list" }), ...children);
-  node.setAttribute("aria-pressed", picked);
+  const node = button(name, () => choose(filter, picked ? "" : value), ...children);
   Object.assign(node.dataset, { filter, value });
-  return node;
+  return Object.assign(node, { ariaPressed: picked });
 }
 
-function calendar(view) {
-  const passing = sittings.filter(admitting(view, "day", "month"));
-  const month = view.day?.slice(0, 7) ?? view.month ?? passing[0]?.month;
-  if (!month) return null;
-  const days = grouped(
-    passing.filter((sitting) => sitting.month === month),
-    ({ day }) => day,
-  );
-  const longest = Math.max(...[...days.values()].map(minutesWorked));
-  const date = new Date(noonOf(month));
-  const cells = [5, 6, 7, 8, 9, 10, 11].map((monday) => element("span", weekdayLetter(new Date(2026, 0, monday))));
-  for (let blank = (date.getDay() + 6) % 7; blank > 0; blank--) cells.push(element("span"));
-  for (const shown = date.getMonth(); date.getMonth() === shown; date.setDate(date.getDate() + 1)) {
-    const [some, number] = [days.get(dayOf(date)), String(date.getDate())];
-    cells.push(some ? filterButton("day", view, "day", dayOf(date), number) : element("span", number));
-    if (!some) continue;
-    const minutes = minutesWorked(some);
-    const label = `${shortDate(date)}: ${counted(some.length, "session")}, ${duration(minutes)}`;
-    Object.assign(filled(cells.at(-1), minutes / longest), { title: label }).setAttribute("aria-label", label);
+/** The weeks of the month in which the range ends, or else of the latest month. */
+function calendar(view, passing) {
+  const [first, last] = endsOf(monthOf(view.days ? endsOf(view.days)[1] : passing[0]?.at));
+  const days = grouped(passing, ({ day }) => day);
+  const weeks = [];
+  for (let monday = first - ((new Date(first).getDay() + 6) % 7) * DAY; monday <= last; monday += 7 * DAY) {
+    weeks.push([0, 1, 2, 3, 4, 5, 6].map((place) => monday + place * DAY));
   }
-  const title = element("h2", monthName(noonOf(month)), element("span.quiet", "shaded by time worked"));
-  return element("div", title, element("div.calendar", cells));
+  const minutesOn = (at) => minutesWorked(days.get(dayOf(at)) ?? []);
+  const longest = Math.max(...weeks.flat().map(minutesOn));
+  const dayCell = (at) => {
+    const [some, number] = [days.get(dayOf(at)), new Date(at).getDate()];
+    if (!some) return element("span", number);
+    const label = `${shortDate(at)}: ${counted(some.length, "session")}, ${duration(minutesOn(at))}`;
+    const cell = filled(filterButton("day", view, "days", rangeOf(at, at), number), minutesOn(at) / longest);
+    return Object.assign(cell, { title: label, ariaLabel: label });
+  };
+  const weekRow = (week) => [week.map(dayCell), filterButton("week", view, "days", rangeOf(week[0], week[6]), "Week")];
+  const letters = weeks[0]?.map((at) => element("span", weekdayLetter(at)));
+  byId("month").textContent = letters ? monthName(first) : "Days";
+  return element("div.calendar", letters, element("span"), weeks.map(weekRow));
 }
 
-/** A list of bars. `amounts` maps each value of the filter to a number, which `format` words. */
-function choices(view, filter, { title, unit, amounts, format = String, label = (value) => element("span", value) }) {
-  const entries = [...amounts];
-  if (entries.length < (filter === "file" || view[filter] ? 1 : 2)) return null;
-  const most = entries.reduce((largest, [, amount]) => Math.max(largest, amount), 0);
-  const choice = ([value, amount]) => {
-    const parts = [element("span.name", label(value)), element("span.amount", format(amount))];
-    return Object.assign(filled(filterButton("bar", view, filter, value, parts), amount / most), { title: value });
-  };
-  const root = element("div", element("h2", title, element("span.quiet", unit)));
+const barParts = (name, amount) => [written("span.name", name), element("span.amount", amount)];
+
+/** Fills the list `#filter` with bars. `amounts` has a number for each value of the filter, which `format` words. */
+function showChoices(view, filter, amounts, label, format = String) {
+  const root = byId(filter);
+  const most = amounts.reduce((largest, [, amount]) => Math.max(largest, amount), 0);
+  const bar = ([value, amount]) =>
+    filled(filterButton("bar", view, filter, value, barParts(label(value), format(amount))), amount / most);
   const extend = (start, end) => {
-    const added = entries.slice(start, end).map(choice);
+    const added = amounts.slice(start, end).map(bar);
     const showMore = () => {
       more.remove();
       extend(end, end + CHOICES.more)[0].focus();
     };
-    const more = button("more", showMore, `${(entries.length - end).toLocaleString("en")} more`);
-    root.append(...added, end < entries.length ? more : "");
+    const more = button("more", showMore, `${(amounts.length - end).toLocaleString("en")} more`);
+    root.append(...added, end < amounts.length ? more : "");
     return added;
   };
-  extend(0, Math.max(CHOICES.first, entries.findIndex(([value]) => value === view[filter]) + 1));
-  return root;
+  root.replaceChildren();
+  extend(0, Math.max(CHOICES.first, amounts.findIndex(([value]) => value === view[filter]) + 1));
 }
 
-function pathLabel(path) {
-  const cut = path.lastIndexOf("/") + 1;
-  return [element("span.folder", path.slice(0, cut)), element("span", path.slice(cut))];
+/** Counts the sessions that have each value. A count is of what passes the other filters, as a click will show. */
+function sessionsWith(view, filter, valuesOf) {
+  return [...holders(bySession(sittings.filter(admitting(view, filter))).map((days) => days.flatMap(valuesOf)))];
 }
 
-/** Each list counts what passes the other filters, so a number is what a click on it will show. */
+/** Lists the files whose paths hold every word in the box above them. */
+function showFiles(view) {
+  const typed = fold(byId("path").value).split(" ");
+  const matches = ([path]) => typed.every((word) => fold(path).includes(word));
+  const label = (path) => [element("span.quiet", path.replace(/[^/]*$/, "")), path.split("/").at(-1)];
+  showChoices(view, "file", sessionsWith(view, "file", ({ files }) => files).filter(matches), label);
+}
+
 function showFilters(view) {
-  const passing = (...ignored) => sittings.filter(admitting(view, ...ignored));
-  const sessionsBy = (filter, valuesOf) => holders(bySession(passing(filter)).map((days) => days.flatMap(valuesOf)));
-  const months = [...grouped(passing("month", "day"), ({ month }) => month)];
-  const counting = (filter, title, valuesOf, label) =>
-    choices(view, filter, { title, unit: "sessions", amounts: sessionsBy(filter, valuesOf), label });
-  const parts = [
-    calendar(view),
-    choices(view, "month", {
-      title: "Months",
-      unit: "time worked",
-      amounts: months.map(([month, some]) => [month, minutesWorked(some)]),
-      format: duration,
-      label: FILTERS.month.label,
-    }),
-    counting("file", "Changed files", ({ files }) => [...files.keys()], pathLabel),
-    counting("branch", "Branches", ({ branches }) => branches),
-    counting("agent", "Agents", ({ session }) => [session.agent]),
-  ];
-  const chips = activeFilters(view).map((name) => {
-    const chip = filterButton("chip", view, name, view[name], element("span", FILTERS[name].label(view[name])));
-    return Object.assign(chip, { title: "Clear this filter" });
-  });
-
   const focused = document.activeElement.dataset;
-  byId("choices").replaceChildren(...parts.filter(Boolean));
-  byId("chips").replaceChildren(...chips);
-  if (!focused.filter) return;
-  const isSame = ({ dataset }) => dataset.filter === focused.filter && dataset.value === focused.value;
-  [...byId("choices").querySelectorAll("button")].find(isSame)?.focus({ preventScroll: true });
+  const passing = sittings.filter(admitting(view, "days"));
+  const months = [...grouped(passing, ({ at }) => monthOf(at))].map(([month, some]) => [month, minutesWorked(some)]);
+  const ends = (view.days ?? rangeOf(sittings.at(-1)?.at, sittings[0]?.at)).split("..").map(Date.parse);
+  for (const [place, box] of dateBoxes.entries()) if (box !== document.activeElement) box.valueAsNumber = ends[place];
+  byId("calendar").replaceChildren(calendar(view, passing));
+  showChoices(view, "days", months, rangeName, duration);
+  showFiles(view);
+  showChoices(view, "branch", sessionsWith(view, "branch", ({ branches }) => branches), String);
+  showChoices(view, "agent", sessionsWith(view, "agent", ({ session }) => session.agent), String);
+  const chip = (name) => filterButton("chip", view, name, view[name], element("span", FILTERS[name].label(view[name])));
+  byId("chips").replaceChildren(...activeFilters(view).map(chip));
+  const wasFocused = ({ dataset }) => dataset.filter === focused.filter && dataset.value === focused.value;
+  [...byId("choices").querySelectorAll("[data-filter]")].find(wasFocused)?.focus({ preventScroll: true });
 }
+
+byId("path").oninput = () => showFiles(currentView());
+byId("range").onchange = () => {
+  const ends = dateBoxes.map(({ value }) => value);
+  if (ends.every(Boolean)) choose("days", ends.join(".."));
+};

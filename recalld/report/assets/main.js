@@ -54,7 +54,7 @@ function foldFilters() {
 async function show(changes) {
   const view = currentView();
   const place = history.state;
-  const { session, at, pane, ...selection } = view;
+  const { session, at, down, pane, ...selection } = view;
   const wasReading = !reader.hidden;
   if (document.activeElement.matches("#overview a")) opener = document.activeElement;
   if (searchBox.value !== (view.q ?? "")) searchBox.value = view.q ?? "";
@@ -64,7 +64,7 @@ async function show(changes) {
   if (listed !== addressOf(selection)) {
     listed = addressOf(selection);
     showFilters(view);
-    if (filters.dataset.beside === "false") {
+    if (filters.dataset.beside === "false" && !dateBoxes.includes(document.activeElement)) {
       if (filters.contains(document.activeElement)) filters.firstElementChild.focus();
       filters.open = false;
     }
@@ -95,12 +95,12 @@ async function enterList() {
 }
 
 function closeSession() {
-  go({ session: "", at: "", pane: "" });
+  go({ session: "", at: "", down: "", pane: "" });
 }
 
 function pressed(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const rows = [...listNode.querySelectorAll(".row")];
+  const rows = [...listNode.querySelectorAll(":scope > .row, [open] .row")];
   const typing = event.target === searchBox;
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (event.key === "/" && !typing) searchBox.focus();
@@ -112,7 +112,7 @@ function pressed(event) {
 }
 
 history.scrollRestoration = "manual";
-if (sittings.length) byId("span").textContent = `${shortDate(sittings.at(-1).at)} – ${shortDate(sittings[0].at)}`;
+if (sittings.length) byId("span").textContent = rangeName(rangeOf(sittings.at(-1).at, sittings[0].at));
 showHandoff(dataOf("handoff"));
 for (const name of ["viewchange", "popstate"]) {
   addEventListener(name, ({ detail }) => (shown = show(detail).catch(unlessAborted)));
@@ -122,7 +122,7 @@ whenSettled(window, "scroll", rememberPlace);
 addEventListener("resize", foldFilters);
 addEventListener("keydown", pressed);
 byId("close").onclick = closeSession;
-byId("resume").onclick = () => go({ pane: "" });
+byId("back").onclick = () => go({ pane: "" });
 byId("skip").onclick = enterList;
 if (searchBox.value && !location.hash)
   searchTyped(); // Typed while the page was loading.

@@ -1,22 +1,18 @@
 // Finds a query's words in text, to mark them and to choose the snippet.
 
-const PIECE = new RegExp(`([${RULES.unspaced}])|(?:(?![${RULES.unspaced}])[\\p{L}\\p{N}\\p{M}_])+`, "gu");
 const SNIPPET = { before: 50, length: 220 }; // Characters.
 
 /** Where the query's words stand, as { start, end, terms }, in order and without overlap. */
 function matchesIn(text, query) {
-  if (!query.wanted.size) {
+  if (!query.wanted.length) {
     const found = query.text ? [...text.matchAll(query.literal)] : [];
     return found.map(({ 0: same, index }) => ({ start: index, end: index + same.length, terms: [] }));
   }
   const matches = [];
-  for (const { 0: piece, 1: unspaced, index: start } of text.matchAll(PIECE)) {
-    const pair = unspaced && [...text.slice(start, start + 4)].slice(0, 2).join("");
-    const isWanted = (term) => query.wanted.has(term);
-    const word = pair && isWanted(crc32(pair)) ? pair : piece;
-    const match = { start, end: start + word.length, terms: terms(word).filter(isWanted) };
+  for (const match of [...piecesIn(text, PIECE), ...piecesIn(text, IDEOGRAPH)].sort((a, b) => a.start - b.start)) {
+    match.terms = match.terms.filter((term) => query.wanted.includes(term));
     if (!match.terms.length) continue;
-    if (matches.at(-1)?.end > start) match.start = matches.at(-1).end;
+    match.start = Math.max(match.start, matches.at(-1)?.end ?? 0);
     if (match.start < match.end) matches.push(match);
   }
   return matches;
@@ -47,7 +43,7 @@ function snippet(text, query) {
     .trim();
   const at = bestMatch(matchesIn(line, query))?.start ?? 0;
   const from = Math.max(0, at - SNIPPET.before);
-  const start = from && from + line.slice(from, at).indexOf(" ") + 1;
+  const start = from > 0 ? from + line.slice(from, at).indexOf(" ") + 1 : 0;
   const end = start + SNIPPET.length;
   return `${start ? "…" : ""}${line.slice(start, end)}${end < line.length ? "…" : ""}`;
 }

@@ -1,4 +1,5 @@
-// Scores turns with the index of recalld/report/search_data.py: BM25 of a passage, of its turn and of its session.
+// Scores passages as `recall search` does: by BM25 of the passage, of its turn and of its session.
+// In a segment each term is written as one letter, so that searching a string finds terms and phrases.
 
 let lastYield = 0;
 
@@ -11,114 +12,79 @@ async function yieldToBrowser(signal) {
   signal?.throwIfAborted();
 }
 
-function decoded(base64, ArrayType) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
-  return new ArrayType(bytes.buffer);
-}
-
-/** The segments, and a column for each thing known of a passage. */
-async function readIndex() {
-  const index = { segments: [], session: [], event: [], turn: [], length: [], kind: [], closing: [] };
-  const columns = [index.session, index.event, index.turn, index.length, index.kind, index.closing];
+/** The segments, and the length in terms of every passage, turn and session. */
+const searchIndex = once(async () => {
+  const segments = [];
+  const lengths = { passage: [], turn: [], session: [] };
   for (const node of dataNodes("segment")) {
-    const { rows, terms, starts, holders } = JSON.parse(node.textContent);
-    index.segments.push({
-      first: index.kind.length,
-      terms: decoded(terms, Uint32Array),
-      starts: decoded(starts, Uint32Array),
-      holders: decoded(holders, Uint16Array),
+    const segment = parsed(node);
+    const passages = segment.passages.map(([session, place, turn, kind, emphasis, text]) => {
+      lengths.turn[turn] = (lengths.turn[turn] ?? 0) + text.length;
+      lengths.session[session] = (lengths.session[session] ?? 0) + text.length;
+      return { passage: lengths.passage.push(text.length) - 1, session, place, turn, kind, emphasis, text };
     });
-    decoded(rows, Uint32Array).forEach((value, place) => columns[place % columns.length].push(value));
+    segments.push({ letters: new Map(segment.letters), passages });
     await yieldToBrowser();
   }
-  const passages = index.kind.map((_, passage) => passage);
-  index.scales = {
-    passage: scale(index, passages, RULES.bm25.passage),
-    turn: scale(index, index.turn, RULES.bm25.longer),
-    session: scale(index, index.session, RULES.bm25.longer),
-  };
-  return index;
-}
+  return { segments, lengths };
+});
 
-/** One size of text. `unitOf` has, for each passage, the number of the text that it is part of. */
-function scale(index, unitOf, [k1, b]) {
-  const lengths = new Float32Array((unitOf.at(-1) ?? 0) + 1);
-  index.length.forEach((length, passage) => (lengths[unitOf[passage]] += length));
-  const mean = Math.max(1, sum(lengths)) / lengths.length;
-  return { unitOf, k1, size: lengths.length, damping: lengths.map((length) => k1 * (1 - b + (b * length) / mean)) };
-}
-
-/** How often each text of a scale holds the term, and how many hold it. */
-function occurrences(index, { unitOf, size }, term) {
-  const counts = new Uint32Array(size);
-  let holding = 0;
-  for (const { first, terms, starts, holders } of index.segments) {
-    const place = terms.indexOf(term);
-    const end = starts[place + 1] ?? holders.length;
-    for (let at = starts[place] ?? end; at < end; at++) if (!counts[unitOf[first + holders[at]]]++) holding++;
-  }
-  return { counts, holding };
-}
-
-const rarityOf = (holding, among) => Math.log(1 + (among - holding + 0.5) / (holding + 0.5));
-
-/** BM25 as a share: 1 is a text of average length that holds every term once. `add` takes each term in turn. */
-function scorer({ size, damping, k1 }) {
-  const scores = new Float32Array(size);
-  let whole = 0;
-  const add = (counts, rarity) => {
-    whole += rarity;
-    for (let unit = 0; unit < size; unit++) scores[unit] += (rarity * counts[unit]) / (counts[unit] + damping[unit]);
-  };
-  return { add, of: (unit) => (scores[unit] * (k1 + 1)) / whole };
-}
-
-let pendingIndex;
-
-/**
- * The best passage of each turn that has a term of the query, best first, and each term's share of the query.
- * A passage that is `complete` has every quoted term, and comes before those that do not.
- */
-async function rankTurns(query, admits, signal) {
-  const index = await (pendingIndex ??= readIndex());
-  const { scales } = index;
-  const [passages, turns, wholeSessions] = [scales.passage, scales.turn, scales.session].map(scorer);
-  const quoted = new Set(query.phrases.flat());
-  const quotedHeld = new Uint8Array(scales.passage.size);
-  const rarities = new Map();
-  for (const term of query.wanted) {
+/** The passages that have a term of the query, and for each term its passages, once for each time that they hold it. */
+async function lookUp(query, segments, signal) {
+  const found = [];
+  const occurrences = query.wanted.map(() => []);
+  for (const { letters, passages } of segments) {
     await yieldToBrowser(signal);
-    const { counts, holding } = occurrences(index, scales.passage, term);
-    const inSessions = occurrences(index, scales.session, term);
-    rarities.set(term, rarityOf(holding, Math.max(scales.passage.size, RULES.bm25.sample)));
-    passages.add(counts, rarities.get(term));
-    turns.add(occurrences(index, scales.turn, term).counts, rarities.get(term));
-    wholeSessions.add(inSessions.counts, rarityOf(inSessions.holding, scales.session.size));
-    if (quoted.has(term)) counts.forEach((count, passage) => (quotedHeld[passage] += count > 0));
+    const spell = (terms) => terms.map((term) => letters.get(term) ?? " ").join("");
+    const [wanted, pairs, phrases] = [spell(query.wanted), query.pairs.map(spell), query.phrases.map(spell)];
+    const anyWanted = new RegExp(`[${wanted}]`, "g");
+    for (const passage of passages) {
+      const held = passage.text.match(anyWanted);
+      if (!held) continue;
+      for (const letter of held) occurrences[wanted.indexOf(letter)].push(passage);
+      const holds = (phrase) => passage.text.includes(phrase);
+      const paired = held.length > 1 ? [...new Set(pairs.filter(holds).join(""))] : [];
+      const exact = phrases.length > 0 && phrases.every(holds);
+      found.push({ passage, exact, paired: paired.map((letter) => wanted.indexOf(letter)) });
+    }
   }
+  return { found, occurrences };
+}
 
-  const better = (a, b) => b.complete - a.complete || b.score - a.score || b.sitting.at - a.sitting.at;
-  const best = new Map();
-  for (let passage = 0; passage < index.kind.length; passage++) {
-    if (passage % 4096 === 0) await yieldToBrowser(signal);
-    const kind = index.kind[passage];
-    if (!passages.of(passage) || (kind === RULES.editKind && !query.paths.length)) continue;
-    const [number, place, turn] = [index.session[passage], index.event[passage], index.turn[passage]];
-    const context = RULES.weights.turn * turns.of(turn) + RULES.weights.session * wholeSessions.of(number);
-    const emphasis = index.closing[passage] ? RULES.weights.closing : 1;
-    const found = {
-      sitting: sittingAt(sessions[number], place),
-      place,
-      score: (passages.of(passage) + context) * RULES.weights.kinds[kind] * emphasis,
-      emphasis,
-      complete: quoted.size > 0 && quotedHeld[passage] === quoted.size,
-    };
-    if (!admits(found.sitting) || (best.has(turn) && better(best.get(turn), found) <= 0)) continue;
-    if (kind !== RULES.editKind || query.namesFile(eventsOf(found.sitting.session)[place].text)) best.set(turn, found);
-  }
-  const whole = sum([...rarities.values()]);
-  const shares = new Map([...rarities].map(([term, rarity]) => [term, rarity / whole]));
-  return { ranked: [...best.values()].sort(better), shares };
+/** A term's share of the query, by its rarity. `counts` has a Map for each term, of the texts that hold it. */
+function sharesOf(counts, among) {
+  const rarities = counts.map(({ size }) => Math.log(1 + (among - size + 0.5) / (size + 0.5)));
+  return rarities.map((rarity) => rarity / sum(rarities));
+}
+
+/** Scores the texts with these lengths. One of average length that holds every term once gets 1. */
+function bm25(counts, shares, lengths, [k1, b]) {
+  const scores = new Float32Array(lengths.length);
+  const mean = sum(lengths) / lengths.length;
+  counts.forEach((ofTerm, term) => {
+    for (const [text, count] of ofTerm) {
+      scores[text] += (shares[term] * count * (k1 + 1)) / (count + k1 * (1 - b + (b * lengths[text]) / mean));
+    }
+  });
+  return scores;
+}
+
+/** Every passage that has a term of the query, with its score. It is `exact` if it has every quoted phrase. */
+async function scoredPassages(query, signal) {
+  const { segments, lengths } = await searchIndex();
+  const { found, occurrences } = await lookUp(query, segments, signal);
+  const countsBy = (scale) => occurrences.map((passages) => countEach(passages.map((passage) => passage[scale])));
+  const [inPassages, inTurns, inSessions] = ["passage", "turn", "session"].map(countsBy);
+  await yieldToBrowser(signal);
+  const shares = sharesOf(inPassages, Math.max(lengths.passage.length, RULES.bm25.sample));
+  const passages = bm25(inPassages, shares, lengths.passage, RULES.bm25.passage);
+  const turns = bm25(inTurns, shares, lengths.turn, RULES.bm25.longer);
+  const whole = bm25(inSessions, sharesOf(inSessions, sessions.length), lengths.session, RULES.bm25.longer);
+  const { weights } = RULES;
+  return found.map(({ passage, exact, paired }) => {
+    const context = weights.turn * turns[passage.turn] + weights.session * whole[passage.session];
+    const bonus = weights.phrase * sum(paired.map((term) => shares[term] ?? 0));
+    const score = (passages[passage.passage] + context) * weights.kinds[passage.kind] + bonus;
+    return { passage, exact, score: score * passage.emphasis };
+  });
 }

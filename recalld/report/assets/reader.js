@@ -31,43 +31,56 @@ function moreEntries(session, entries, edge, earlier) {
   return more;
 }
 
+/** Draws the entries around the event at this time, or else around the next one. Gives that event's time. */
 function drawSession(session, at) {
   const entries = entriesOf(eventsOf(session));
-  const holding = (test) => entries.findIndex((events) => events.some(test));
-  const place = [holding((event) => event.at === at), holding((event) => event.at > at), 0].find((found) => found >= 0);
+  const all = entries.flat();
+  const target = all.find((event) => event.at === at) ?? all.find((event) => event.at > at) ?? all[0];
+  const place = entries.findIndex((events) => events.includes(target));
   const [start, end] = [Math.max(0, place - ENTRIES), place + ENTRIES];
   const days = [...new Set(session.quarters.map(({ sitting }) => sitting))];
   const branches = [...new Set(days.flatMap((sitting) => sitting.branches))];
-  const facts = !session.notes && [workDone(days), element("code", session.id)];
-  byId("session-title").textContent = days[0].title;
+  const { label, command } = session.resume ?? {};
+  byId("session-title").textContent = session.title;
+  byId("command").replaceChildren(...(command ? [element("code", command), copyButton(command, label)] : []));
   conversation.replaceChildren(
-    element("p.facts.label", badges({ session, branches }), facts),
+    element("p.facts.label", badges({ session, branches }), !session.notes && workDone(days)),
     moreEntries(session, entries, start, true),
     ...drawEntries(session, entries, start, end),
     moreEntries(session, entries, end, false),
   );
-  return entries[place];
+  return target?.at ?? at;
 }
 
-/** Scrolls to the event at this time, or to the best of its marked words, and opens the fold that hides it. */
-function reveal(events, at) {
-  const nodes = [...conversation.children].filter((node) => node.events?.some((event) => event.at === at));
-  for (const node of nodes) {
-    const fold = node.unfold ? node : readerQuery.text && node.querySelector("details");
+const nodesAt = (at) => [...conversation.querySelectorAll(`[data-at="${at.toString(16)}"]:not(a, .steps[open])`)];
+
+/** How much of the node is above the top of the pane, as a share of its height. */
+function scrolledPast(node) {
+  const { top, height } = node.getBoundingClientRect();
+  return (conversation.getBoundingClientRect().top - top) / height;
+}
+
+/** Unfolds the event at this time, and scrolls to it: `down` into it if that is given, or to its best marked word. */
+function reveal(at, down) {
+  for (const node of conversation.children) {
+    if (!node.events?.some((event) => event.at === at)) continue;
+    const fold = node.unfold ? node : (readerQuery.text || down) && node.querySelector("details");
     if (fold) fold.unfold();
   }
-  const exact = [...conversation.querySelectorAll(`[data-at="${at.toString(16)}"]:not(.steps, a)`)];
-  const marked = exact.map((node) => ({ node, best: mark(node, readerQuery) })).find(({ best }) => best);
-  const target =
-    marked?.node ?? exact[0] ?? [...conversation.children].find((node) => events && node.events === events);
+  const nodes = nodesAt(at);
+  const marked = nodes.map((node) => ({ node, best: mark(node, readerQuery) })).find(({ best }) => best);
+  const target = marked?.node ?? nodes[0];
   if (!target) return;
   target.classList.add("target");
+  focusOn(target);
   if (target === conversation.querySelector("[data-at]")) conversation.scrollTop = 0;
   else target.scrollIntoView();
-  const bottom = conversation.getBoundingClientRect().bottom;
-  if (marked?.best.getBoundingClientRect().bottom > bottom - 60) marked.best.scrollIntoView({ block: "center" });
-  marked?.best.scrollIntoView({ block: "nearest", inline: "nearest" });
-  focusOn(target);
+  if (down) {
+    conversation.scrollTop += (down - scrolledPast(nodes[0])) * nodes[0].getBoundingClientRect().height;
+  } else if (marked) {
+    const isLow = marked.best.getBoundingClientRect().bottom > innerHeight - 60;
+    marked.best.scrollIntoView({ block: isLow ? "center" : "nearest" });
+  }
 }
 
 /** Opens the session at its event. If it is shown there already and no link was `followed`, only the marks change. */
@@ -83,8 +96,7 @@ function showReader(view, followed) {
   document.body.classList.toggle("listing", view.pane === "list");
   byId("missing").hidden = !view.session || Boolean(session);
   if (session && (place !== reader.dataset.place || followed)) {
-    const at = parseInt(view.at, 16) || session.quarters[0].at;
-    reveal(drawSession(session, at), at);
+    reveal(drawSession(session, parseInt(view.at, 16)), Number(view.down));
   } else if (session && markedAnew) {
     mark(conversation, query);
   } else if (session && wasCovered && !view.pane) {
@@ -98,11 +110,13 @@ function followScrolling() {
   if (reader.hidden) return;
   const { top, bottom } = conversation.getBoundingClientRect();
   const inView = (node) => node.getBoundingClientRect().bottom > top + 40 && node.getBoundingClientRect().top < bottom;
-  const visible = [...conversation.querySelectorAll("[data-at]:not(a)")].filter(inView);
-  const { session, at } = currentView();
-  if (!visible.length || visible.some(({ dataset }) => dataset.at === at)) return;
-  rememberPlace({ at: visible[0].dataset.at });
-  reader.dataset.place = `${session} ${visible[0].dataset.at}`;
+  const visible = [...conversation.querySelectorAll("[data-at]:not(a, .steps[open])")].filter(inView);
+  if (!visible.length) return;
+  const view = currentView();
+  const { at } = (visible.find(({ dataset }) => dataset.at === view.at) ?? visible[0]).dataset;
+  const down = scrolledPast(nodesAt(at)[0]);
+  rememberPlace({ at, down: down > 0 && down.toFixed(4) });
+  reader.dataset.place = `${view.session} ${at}`;
 }
 
 whenSettled(conversation, "scroll", followScrolling);

@@ -2,26 +2,33 @@
 
 function hitRow({ sitting, event, snippet }, query) {
   const { session } = sitting;
-  const found = written("span.snippet", element("strong.label", speakerOf(event, session), ": "), snippet);
+  const found = written("span.snippet", element("strong.label", event.speaker, ": "), snippet);
   mark(found, query);
-  const when = element("time", `${shortDate(event.at)}, ${clock(event.at)}`);
-  const facts = element("span.facts", when, badges({ session, branches: sitting.branches.slice(-1) }));
-  return eventLink("a.row.hit", session, event.at, written("span.title", sitting.title), found, facts);
+  const facts = element("span.facts", element("time", `${shortDate(event.at)}, ${clock(event.at)}`), badges(sitting));
+  return eventLink("a.row.hit", session, event.at, written("span.title", session.title), found, facts);
+}
+
+/** Buttons that complete the last word of what is typed. */
+function completions(typed) {
+  const last = typed.slice(-40).match(/[\p{L}\p{M}]{2,}$/u)?.[0];
+  const complete = (word) => button("word", () => go({ q: typed.slice(0, -last.length) + word }), word);
+  return element("p.words", last && completionsOf(last).map(complete));
 }
 
 /** Yields { nodes, more, status }, a page at a time. */
 async function* resultPages(view, signal) {
   const query = parseQuery(view.q);
-  let [count, exact] = [0, 0];
+  const all = [];
   for await (const { hits, more } of search(query, admitting(view), signal)) {
-    count += hits.length;
-    exact += hits.filter((hit) => hit.exact).length;
+    const nodes = hits.map((hit) => hitRow(hit, query));
+    if (!all.length) nodes.unshift(completions(view.q));
+    all.push(...hits);
     const status = dotted(
-      more ? `The first ${count} results` : counted(count, "result"),
-      query.wanted.size ? "best first" : "newest first",
-      query.phrases.length && `${exact || "none"} with the exact phrase`,
+      more ? `The first ${all.length} results` : counted(all.length, "result"),
+      query.wanted.length ? "best first" : "newest first",
+      query.phrases.length && `${all.filter((hit) => hit.exact).length || "none"} with the exact phrase`,
     );
     const nothing = activeFilters(view).length ? "Nothing found with these filters." : "Nothing found.";
-    yield { nodes: hits.map((hit) => hitRow(hit, query)), more, status: count ? status : nothing };
+    yield { nodes, more, status: all.length ? status : nothing };
   }
 }

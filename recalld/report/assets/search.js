@@ -1,56 +1,49 @@
-// Answers a query as `recall search` does, with one hit for each turn.
+// Answers a query, with one hit for each turn.
 
 const QUERY = { characters: 4000, terms: 32 };
 const HITS = 30; // In a page of results.
-const PHRASE_READS = 1000; // The most turns that are read in search of a quoted phrase.
 
 function parseQuery(typed) {
   const text = typed.slice(0, QUERY.characters).trim();
-  const asked = terms(text);
-  const wanted = new Set([...new Set(asked)].slice(0, QUERY.terms));
+  const asked = termsIn(text).slice(0, QUERY.terms);
   const names = (text.match(/[\w./@-]+/g) ?? []).map((name) => name.replace(/^\.?\/|[./]$/g, ""));
-  const paths = names.filter((name) => /[./]/.test(name));
+  const neighbours = asked.slice(1).map((term, place) => [asked[place], term]);
+  const quoted = text.match(/["“«][^"“”«»]+["”»]/g) ?? [];
   return {
     text,
-    wanted,
-    paths,
-    pairs: new Set(pairsOf(asked).flatMap(([a, b]) => (a === b ? [] : [`${a} ${b}`, `${b} ${a}`]))),
-    phrases: (text.match(/["“«][^"“”«»]+["”»]/g) ?? []).map(terms).filter((phrase) => phrase.length),
+    wanted: [...new Set([...asked, ...termsIn(text, IDEOGRAPH)])].slice(0, QUERY.terms),
+    paths: names.filter((name) => /[./]/.test(name)),
+    pairs: neighbours.filter(([a, b]) => a !== b).flatMap((pair) => [pair, pair.toReversed()]),
+    phrases: quoted.map((phrase) => termsIn(phrase)).filter((terms) => terms.length),
     literal: new RegExp(text.replace(/^"(.+)"$/, "$1").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"),
-    namesFile: (path) => paths.some((name) => `/${path}/`.includes(`/${name}/`)),
   };
 }
-
-const pairsOf = (items) => items.slice(1).map((item, place) => [items[place], item]);
 
 function searchedText({ kind, text, detail, ref }) {
   if (kind === "commit") return `${ref}: ${text}`;
   return kind === "answer" ? `${detail}\n${text}` : `${text}\n${detail}`;
 }
 
-/** Scores a ranked passage again, with the order of its words. It is `exact` if it has every quoted phrase. */
-function reread({ sitting, place, score, emphasis }, query, shares) {
-  const event = eventsOf(sitting.session)[place];
-  const held = terms(searchedText(event));
-  const phrased = new Set(pairsOf(held).flatMap((pair) => (query.pairs.has(pair.join(" ")) ? pair : [])));
-  const bonus = RULES.weights.phrase * sum([...phrased].map((term) => shares.get(term) ?? 0));
-  const holds = (phrase) => `,${held},`.includes(`,${phrase},`);
-  const exact = query.phrases.length > 0 && query.phrases.every(holds);
-  return { sitting, event, score: score + bonus * emphasis, exact };
+/** Orders hits: those with the quoted phrases first, then by score. */
+function better(a, b) {
+  if (a.exact !== b.exact) return a.exact ? -1 : 1;
+  return b.score - a.score;
 }
 
+/** Yields each turn's best passage. An edit counts only if the query names its file. */
 async function* rankedHits(query, admits, signal) {
-  const { ranked, shares } = await rankTurns(query, admits, signal);
-  const inexact = [];
-  for (const [rank, passage] of ranked.entries()) {
+  const turns = new Set();
+  const newestFirst = (await scoredPassages(query, signal)).reverse();
+  for (const { passage, exact, score } of newestFirst.sort(better)) {
+    const [session, isEdit] = [sessions[passage.session], passage.kind === RULES.editKind];
+    const { sitting } = session.quarters.findLast(({ first }) => first <= passage.place);
+    if (turns.has(passage.turn) || !admits(sitting) || (isEdit && !query.paths.length)) continue;
     await yieldToBrowser(signal);
-    const hit = reread(passage, query, shares);
-    const seeking = passage.complete && rank < PHRASE_READS;
-    if (!seeking) yield* inexact.splice(0);
-    if (seeking && !hit.exact) inexact.push(hit);
-    else yield hit;
+    const event = eventsOf(session)[passage.place];
+    if (isEdit && !query.paths.some((name) => `/${event.text}/`.includes(`/${name}/`))) continue;
+    turns.add(passage.turn);
+    yield { sitting, event, score, exact };
   }
-  yield* inexact;
 }
 
 /** Yields the literal matches, newest first, of a query of only stop words or punctuation. */
@@ -66,7 +59,6 @@ async function* literalHits(query, admits, signal) {
 
 /** Sorts best first, lowering repeated hits from one session so that it does not fill the list. */
 function varied(hits) {
-  const better = (a, b) => b.exact - a.exact || b.score - a.score;
   for (const ofSession of grouped(hits.sort(better), ({ sitting }) => sitting.session).values()) {
     ofSession.forEach((hit, rank) => (hit.score *= RULES.weights.sameSession ** Math.min(3, rank)));
   }
@@ -76,15 +68,13 @@ function varied(hits) {
 /** Yields { hits, more }, a page at a time, from the sittings that `admits` accepts. Repeats are shown once. */
 async function* search(query, admits, signal) {
   const seen = new Set();
-  let hits = [];
-  for await (const hit of (query.wanted.size ? rankedHits : literalHits)(query, admits, signal)) {
+  const hits = [];
+  for await (const hit of (query.wanted.length ? rankedHits : literalHits)(query, admits, signal)) {
     const text = searchedText(hit.event);
     if (seen.has(text) && hit.event.kind !== "edit") continue; // Each edit has its own reason.
     seen.add(text);
+    if (hits.length === HITS) yield { hits: varied(hits.splice(0)), more: true };
     hits.push({ ...hit, snippet: snippet(text, query) });
-    if (hits.length < 2 * HITS) continue; // Rereading may lift a hit from the page after this one.
-    hits = varied(hits);
-    yield { hits: hits.splice(0, HITS), more: true };
   }
   yield { hits: varied(hits), more: false };
 }

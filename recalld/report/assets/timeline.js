@@ -1,23 +1,20 @@
 // Lists the sittings by month and day, newest first.
 
-const TIMELINE = { rows: 50, commits: 3, files: 4 };
+const TIMELINE = { days: 30, results: 3, files: 4 };
 
 function badges({ session, branches }) {
-  const agent = !session.notes && element("span.agent", session.agent, session.headless && ", unattended");
+  const agent = !session.notes && element("span.agent", session.agent, session.unattended && ", unattended");
   return [agent, branches.map((branch) => element("span.branch", branch))];
 }
 
-/** What came of a sitting: its commits, or else the files that it changed most. */
-function outcome({ commits, files }, lines) {
-  const andMore = (all, shown) => (all > shown ? ` (+${all - shown} more)` : "");
-  if (commits.length) {
-    const shown = commits.slice(0, lines);
-    return shown.map((subject, place) =>
-      written("span.outcome.commit", subject, place === shown.length - 1 && andMore(commits.length, shown.length)),
-    );
-  }
-  const names = [...new Set([...files.keys()].map((path) => path.split("/").at(-1)))].slice(0, TIMELINE.files);
-  return files.size && element("span.outcome", `Changed ${names.join(", ")}${andMore(files.size, names.length)}`);
+/** What came of a sitting: its pull requests and commits, or else the files that it changed most. */
+function outcome({ pulls, commits, files }) {
+  const names = [...new Set(files.map((path) => path.split("/").at(-1)))].slice(0, TIMELINE.files);
+  const results = [...pulls, ...commits].map(({ text, url }) => written(`span.outcome.${url ? "pull" : "commit"}`, text));
+  const more = (count) => count > 0 && ` (+${count} more)`;
+  if (results.length > TIMELINE.results) results[TIMELINE.results - 1].append(more(results.length - TIMELINE.results));
+  if (results.length) return results.slice(0, TIMELINE.results);
+  return files.length > 0 && element("span.outcome", `Changed ${names.join(", ")}`, more(files.length - names.length));
 }
 
 /** Builds a sitting's row. With a `file`, it leads to the sitting's first edit of it. */
@@ -25,41 +22,42 @@ function sittingRow(sitting, file) {
   const { session, at, day } = sitting;
   const isEdit = (event) => event.kind === "edit" && event.text === file && dayOf(event.at) === day;
   const began = session.quarters[0].sitting;
+  const facts = dotted(workDone([sitting]), began !== sitting && `began ${shortDate(began.at)}`);
   return eventLink(
     "a.row",
     session,
     file ? eventsOf(session).find(isEdit).at : at,
     element("time", clock(at)),
-    written("span.title", sitting.title),
-    outcome(sitting, TIMELINE.commits),
-    element(
-      "span.facts",
-      badges(sitting),
-      dotted(workDone([sitting]), began !== sitting && `began ${shortDate(began.at)}`),
-    ),
+    written("span.title", session.title),
+    outcome(sitting),
+    element("span.facts", badges(sitting), facts),
   );
+}
+
+/** A day's heading and rows. The sessions that no person drove are folded, unless there are no others. */
+function dayRows(some, file) {
+  const rows = (sittings) => sittings.map((sitting) => sittingRow(sitting, file));
+  const own = some.filter(({ session }) => !session.unattended);
+  const others = some.filter(({ session }) => session.unattended);
+  const summary = `${counted(others.length, "session")} run by agents or scripts`;
+  const fold = others.length > 0 && folded("fold", summary, () => rows(others), !own.length);
+  return [element("h3.date", longDate(some[0].at)), ...rows(own), fold];
 }
 
 /** Yields { nodes, more, status }, a page at a time. */
 function* timelinePages(view) {
   const shown = sittings.filter(admitting(view));
-  const months = grouped(shown, ({ month }) => month);
-  const narrowed = activeFilters(view).some((name) => name !== "month");
+  const periods = grouped(shown, ({ at }) => view.days ?? monthOf(at));
+  const days = [...grouped(shown, ({ day }) => day).values()];
   const all = counted(sessionCount(sittings), "session");
   const status = activeFilters(view).length ? `${sessionCount(shown).toLocaleString("en")} of ${all}` : all;
-  if (!shown.length)
-    yield { nodes: [], more: false, status: sittings.length ? "No session matches." : "No sessions yet." };
-  for (let start = 0; start < shown.length; start += TIMELINE.rows) {
-    const nodes = shown.slice(start, start + TIMELINE.rows).flatMap((sitting, place) => {
-      const before = shown[start + place - 1];
-      return [
-        !view.day &&
-          before?.month !== sitting.month &&
-          monthSummary(sitting.month, months.get(sitting.month), narrowed),
-        before?.day !== sitting.day && element(view.day ? "h2.date" : "h3.date", longDate(sitting.at)),
-        sittingRow(sitting, view.file),
-      ];
+  if (!shown.length) yield { nodes: [], status: sittings.length ? "No session matches." : "No sessions yet." };
+  while (days.length) {
+    const nodes = days.splice(0, TIMELINE.days).flatMap((some) => {
+      const range = view.days ?? monthOf(some[0].at);
+      const opensPeriod = periods.get(range)[0] === some[0];
+      return [opensPeriod && periodSummary(range, periods.get(range), "days" in view), ...dayRows(some, view.file)];
     });
-    yield { nodes: nodes.filter(Boolean), more: start + TIMELINE.rows < shown.length, status };
+    yield { nodes: nodes.filter(Boolean), more: days.length > 0, status };
   }
 }
