@@ -22,7 +22,13 @@ LAYERS = [
 ]
 BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}}
 # All that the daemon shares with the client and the shim.
-OUTSIDE = ("recall_client.results", "recall_shim.checkouts.", "recall_shim.off.", "recall_shim.shared.")
+OUTSIDE = (
+    "recall_client.results",
+    "recall_shim.checkouts.",
+    "recall_shim.off.",
+    "recall_shim.places.",
+    "recall_shim.shared.",
+)
 PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 CLIENT_LAYERS = [

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall_shim import default_home, read, socket_path
+from recall_shim.places import Area, patterns_in
 from recall_shim.shared import PAUSE_MARKER, write_private
 
 SETTINGS_FILES = "settings-files.json"  # One home can serve several folders of each agent; see `agents.record`.
@@ -17,7 +18,6 @@ _HOME_FILES = ("daemon.sock", "launcher.json", SETTINGS_FILES, FORMER_HOMES, "lo
 _HOME_FOLDERS = (
     "ended",
     "following",
-    "handoffs",
     "hooks",
     "off/keys",
     "off/pending",
@@ -25,9 +25,10 @@ _HOME_FOLDERS = (
     "off",
     "projects",
     "spool",
+    *(pattern.partition("/")[0] for pattern in patterns_in(Area.HOME)),
 )
 _HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim|hidden")  # What Recall keeps in those folders.
-_WRITTEN = ("history.md*", "ledger", "context.md", "context.edited-*.md", "report.html")
+_WRITTEN = ("ledger", *patterns_in(Area.OUTPUT))
 _OUTPUT_FILES = (*_WRITTEN, *(f".{name}.new" for name in _WRITTEN), PAUSE_MARKER)  # A crash can leave a `.new` one.
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from anyio import to_thread
 
 from recall_client.results import Forgotten
+from recall_shim.places import Holds
 from recalld import clock
 from recalld.clients.registry import copies_of
 from recalld.commands import session_ids
@@ -30,11 +31,13 @@ from recalld.privacy.forgotten import MAX_TEXT, fingerprint
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import main_checkout
 from recalld.project.project import Project
-from recalld.storage import sweep
+from recalld.storage import places
+from recalld.storage.context_file import CONTEXT
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.output_dirs import TEAM
 
+_SEARCHED = (Holds.TURNS, Holds.QUOTES)  # All other copies hold only what the history does.
 _PREVIEW_LINES = 10
 _BESIDE = 60  # Characters shown on each side of a match.
 
@@ -60,9 +63,10 @@ class Forget(ForProject):
 
     async def run(self, call: Call) -> Forgotten:
         await call.handoff()  # Pins what was added to context.md, so that it is searched too.
+        had_context = await call.run(lambda project: bool(project.store.dirs.own.stamp(CONTEXT)))
         result = await call.run(lambda project: forget(project, self.text, self.session, self.all, self.yes))
         if self.yes:
-            await call.project.refresh(call.checkout, write=True)
+            await call.project.refresh(call.checkout, write=True if had_context else None)
             call.project.wake()
         return result
 
@@ -118,12 +122,8 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
 
 def _files(store: HistoryStore) -> list[HistoryFile]:
     """Return the history, and every other file that may hold turns which it lacks."""
-    state = store.state
-    folders = [state.lost.folder]
-    for other in state.relatives(*state.record.ids):
-        folders += [other.lost.folder] if other.record.original_exists() else [other.lost.folder, other.mirror.folder]
-    others = [file for file in sweep.other_files(store.dirs, state) if sweep.is_text(*file)]
-    return [store.file, *map(HistoryFile, folders), *(HistoryFile(*file) for file in others)]
+    others = [copy for copy in places.copies(store.dirs, store.state) if copy.holds in _SEARCHED and copy.is_text]
+    return [store.file, *(HistoryFile(copy.folder, copy.name) for copy in others)]
 
 
 def _find_text(files: list[HistoryFile], text: str) -> _Findings:
@@ -169,15 +169,15 @@ def _out_of_reach(store: HistoryStore, text: str, sessions: list[str]) -> list[s
     """Name the places that may hold it too, and that Recall cannot or must not change."""
     dirs, state, record = store.dirs, store.state, store.state.record
     erasure, copies = Erasure(text=text), []
-    for folder, name in sweep.shared_files(dirs):
+    for folder, name in places.shared_files(dirs):
         if not text and folder.parts[-1] == TEAM and name != record.author:
             continue  # A teammate's hand-off holds none of the user's sessions.
         with suppress(OSError, DaemonError):
             if any(not text or erasure.apply("", chunk) != chunk for chunk in folder.chunks(name)):
                 copies.append(f"{folder.path / name}: a shared file, with its git history and every clone")
-    for folder, name in sweep.other_files(dirs, state):
-        if not sweep.is_text(folder, name):
-            copies.append(f"{folder.path / name}: not UTF-8 text, so it was not searched")
+    for copy in places.in_output(dirs, state):
+        if copy.holds in _SEARCHED and not copy.is_text:
+            copies.append(f"{copy.path}: not UTF-8 text, so it was not searched")
     copies += [f"{path}: a report or an earlier copy" for path in record.copies if os.path.exists(path)]
     copies += [f"{path}: an export" for path in record.exports if os.path.exists(path)]
     if record.exports:

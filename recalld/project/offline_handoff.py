@@ -1,7 +1,6 @@
 """The copy of a checkout's hand-off in `handoffs/`, with which the shim answers when the daemon does not."""
 
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -48,14 +47,6 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
 def context(home: Path, checkout: Checkout) -> str:
     """Return what the copy gives to the model; nothing if there is none."""
     return str(_read(_path(home, checkout)).get("context", ""))
-
-
-def withdraw(home: Path, root: Path, ids: Sequence[str]) -> None:
-    """Remove the copies of all the project's checkouts, here or where it was before, and any that is damaged."""
-    for path in (home / "handoffs").glob("*"):
-        saved = _read(path)
-        if not saved or saved.get("root") == str(root) or saved.get("id") in ids:
-            path.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -27,7 +27,7 @@ from recalld.project.config import Config, Loaded, Settings
 from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
-from recalld.storage import derived_file, git
+from recalld.storage import derived_file, erasing, git
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
@@ -110,10 +110,11 @@ class Project:
         self._team, self._repositories = Team(self.privacy.clean), {}
 
     def purge_caches(self) -> None:
-        """Erase from the caches, in memory and on disk, whatever has been taken out of the history."""
-        self._discard_handoffs()
+        """Delete the caches, in memory and on disk, since they may hold words that have left the history."""
+        self._handoffs, self._unsaved, self._last_refresh = {}, {}, None
         self._team = Team(self.privacy.clean)
         self.caches.delete()
+        erasing.delete_caches(self.state)
 
     def close(self, *, save: bool = True) -> None:
         self.drop_caches(save=save)
@@ -129,10 +130,10 @@ class Project:
             state = self.state if self.is_open else StateDir(self.home, self.root)
             before = state.record.project
             state.expire(keep)
-            derived_file.delete_caches(state, keep_derived_file=True)
+            derived_file.delete_earlier_caches(state)
             self.snapshot = replace(self.snapshot, record=replace(state.record), restorable=state.restorable)
             if before and not state.record.project:
-                offline_handoff.withdraw(self.home, self.root, [before])
+                erasing.delete_caches(state)
 
     def refuse_if_not_recording(self) -> None:
         """Raise DaemonError if the model's words may not be stored now. Call it before storing any from a tool.
@@ -294,12 +295,6 @@ class Project:
         self._attached = True
         self.caches.take_changes()
         pausing.follow_marker(self.store)
-
-    def _discard_handoffs(self) -> None:
-        """Delete the cached hand-offs and the shim's copies, which quote the history."""
-        ids = [self.state.record.project, *self.state.record.ids]  # Each `git clean` brings a new one.
-        offline_handoff.withdraw(self.home, self.root, ids)
-        self._handoffs, self._unsaved, self._last_refresh = {}, {}, None
 
     def _update_record(self) -> None:
         record, history = self.state.record, self.store.dirs.own.stamp(HISTORY)

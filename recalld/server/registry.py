@@ -13,14 +13,13 @@ import anyio
 from recall_shim.checkouts import same_folder
 from recalld.clients.adapter import SessionRef
 from recalld.errors import DaemonError
-from recalld.project import offline_handoff
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import locate_command
 from recalld.project.project import Project
 from recalld.project.snapshot import Snapshot
 from recalld.server.tasks import Tasks
-from recalld.storage import spellings, state_dir
+from recalld.storage import erasing, spellings, state_dir
 from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import KEEP, ProjectRecord
 
@@ -147,7 +146,7 @@ class ProjectRegistry:
     def _join_spellings(self) -> None:
         for duplicate, kept in spellings.duplicates(self.home):
             try:
-                offline_handoff.withdraw(self.home, Path(duplicate.record.root), [])
+                erasing.delete_caches(duplicate)
                 spellings.join(duplicate, kept)
             except (OSError, DaemonError) as error:
                 log.warning("cannot join the two states of %s: %s", kept.record.root, error)

@@ -1,8 +1,9 @@
-"""The names of the hand-off's files in the output folder."""
+"""The hand-off's files in the output folder: `context.md`, and the copies of it that a person had edited."""
 
 from zlib import crc32
 
 from recalld.storage.folder import Folder
+from recalld.storage.state_dir import ProjectRecord
 
 CONTEXT = "context.md"
 KEPT = "context.edited-"  # The start of the name of a copy that a person had edited.
@@ -11,3 +12,8 @@ KEPT = "context.edited-"  # The start of the name of a copy that a person had ed
 def keep_copy(folder: Folder, data: bytes) -> None:
     """Write a version of `context.md` under a name that its content decides."""
     folder.replace(f"{KEPT}{crc32(data):08x}.md", [data])
+
+
+def is_unedited(folder: Folder, record: ProjectRecord) -> bool:
+    """Whether `context.md` is exactly as Recall last wrote it."""
+    return record.context_lines.startswith(f"{crc32(b''.join(folder.chunks(CONTEXT))):08x}")

@@ -8,8 +8,6 @@ There is one test for staleness. Closing the file marks it with its *source*: th
 crash has left open is never read, and SQLite needs no journal.
 """
 
-import os
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -24,7 +22,7 @@ from recalld.handoff.memory import DIGEST_VERSION
 from recalld.history.catalog import Catalog
 from recalld.search import index_file
 from recalld.storage.journal import HISTORY
-from recalld.storage.state_dir import ProjectRecord, StateDir, caches_of
+from recalld.storage.state_dir import ProjectRecord, StateDir, caches_of, discard
 
 T = TypeVar("T")
 
@@ -65,7 +63,8 @@ class DerivedFile:
         self.found_disk_full = False
         if not in_memory and _ask(state.caches.path / NAME, source, lambda _: True):
             self._mark = source
-        delete_caches(state, keep_derived_file=bool(self._mark))
+        else:
+            state.caches.remove(NAME)
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -141,8 +140,7 @@ class DerivedFile:
     def delete(self) -> None:
         self._disconnect()
         self.is_deleted, self._mark = True, ""
-        with suppress(FileNotFoundError, NotADirectoryError):
-            os.unlink(self._state.caches.path / NAME)
+        self._state.caches.remove(NAME)
 
     def _address(self) -> str | Path:
         if self._in_memory:
@@ -167,14 +165,11 @@ class DerivedFile:
             self._db = None
 
 
-def delete_caches(state: StateDir, *, keep_derived_file: bool = False) -> None:
-    """Empty the project's folder of caches. Releases up to 0.3.0 kept other files there, which quote the history."""
-    for name in state.caches.names():
-        path = state.caches.path / name
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        elif not (name == NAME and keep_derived_file):
-            path.unlink(missing_ok=True)
+def delete_earlier_caches(state: StateDir) -> None:
+    """Delete the caches of releases up to 0.3.0, which quote the history."""
+    for name in ("catalog", "digests", "overview"):
+        state.caches.remove(name)
+    discard(state.caches / "search")
 
 
 def saved_value(db: sqlite3.Connection, part: str, kind: type[T]) -> T | None:

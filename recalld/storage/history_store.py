@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-import msgspec
-
 from recall_shim.shared import Stamp
 from recalld.errors import DaemonError, RetryLater
 from recalld.events import NOTES, Event
@@ -16,17 +14,14 @@ from recalld.history import legacy, render
 from recalld.history.catalog import Catalog
 from recalld.history.erase import Erasure
 from recalld.history.ledger import Append, Forget, ForgetSession, Ledger, Line, Pause, Take, encode
-from recalld.storage import origin, packagers, reconcile, sweep
+from recalld.storage import derived_file, erasing, origin, packagers, reconcile
 from recalld.storage.checkout import Checkout
-from recalld.storage.folder import CHUNK
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 from recalld.storage.output_dirs import OutputDirs
-from recalld.storage.state_dir import StateDir, discard
+from recalld.storage.state_dir import StateDir
 
 MAX_HISTORY = 4 << 30
-
-_CATALOG = "catalog"
 
 
 class _Files(NamedTuple):
@@ -77,7 +72,7 @@ class HistoryStore:
             reconcile.await_git(self._main, self.state, dirs)
             self._read_again()
         if self.ledger.forgotten or self.ledger.forgotten_sessions:
-            sweep.sweep_output(dirs, self.state, Erasure(self.ledger.forgets()), everything=False)
+            erasing.erase_from_new_files(dirs, self.state, Erasure(self.ledger.forgets()))
         self._ignore_in_packagers()
         return reread
 
@@ -217,20 +212,11 @@ class HistoryStore:
             self.state.keep_ledger(self.ledger)
         history = self.file
         history.edit(erasure.apply, sessions)
-        self._sweep(history, erasure)
+        self._erase_copies(history, erasure)
         self._use(history)
         purge_caches()
         self.state.record.erased = self.ledger.forgets_digest()
         self.state.save()
-
-    def save_catalog(self) -> None:
-        """Save the catalog as a cache, so that the next daemon need not scan the history."""
-        if self.exists and self._seen == self._look():
-            with self.state.unless_full():
-                data = msgspec.msgpack.encode((self.dirs.own.stamp(HISTORY), self.catalog))
-                self.state.make(self.state.caches).replace(_CATALOG, [data], sync=False)
-            self.state.record.sessions = self.catalog.sessions
-            self.state.save()
 
     def _look(self) -> _Files:
         own, has_mirror = self.dirs.own, bool(self.state.folder.stamp("mirror"))
@@ -296,6 +282,8 @@ class HistoryStore:
             mirrored = HistoryFile(state.mirror.folder)
             suspect = {"", *history.differing(mirrored)}
             origin.mark_foreign(state, history, mirrored, self.ledger, self._local_sessions)
+            erasing.delete_caches(state)
+            erasing.erase_deleted(self.dirs, state, history, mirrored)
             reconcile.keep_lost_turns(state, history, mirrored, self.ledger)
         if not self.exists:
             self.ledger = state.lost.load()
@@ -306,18 +294,17 @@ class HistoryStore:
         forgets = self.ledger.forgets()
         unfinished, erasure = state.record.erased != self.ledger.forgets_digest(), Erasure(forgets)
         if forgets and (history.edit(erasure.apply, None if unfinished else suspect) or unfinished):
-            discard(state.caches)
-            self._sweep(history, erasure)
+            self._erase_copies(history, erasure)
             self.differed = True
         state.record.erased = self.ledger.forgets_digest()
         self._use(history)
 
     def _open_history(self) -> HistoryFile:
         own = self.dirs.own
-        with suppress(ValueError):
-            saved = self.state.caches.read(_CATALOG, 256 * CHUNK)
-            then, catalog = msgspec.msgpack.decode(saved, type=tuple[Stamp, Catalog])
-            if (history := HistoryFile(own, catalog=catalog)).stamp == then:
+        stamp = own.stamp(HISTORY)
+        if catalog := derived_file.saved_catalog(self.state, stamp):
+            history = HistoryFile(own, catalog=catalog)
+            if history.stamp == stamp:
                 return history
         if own.read(HISTORY, 2) in (b"\xff\xfe", b"\xfe\xff"):
             raise DaemonError(f"{own.path / HISTORY} was saved as UTF-16; save it as UTF-8")
@@ -339,15 +326,13 @@ class HistoryStore:
             self.state.save()
         self._seen = self._look()._replace(history=history.stamp)
 
-    def _sweep(self, history: HistoryFile, erasure: Erasure) -> None:
-        """Erase from all but `history`, which is clean, and the caches."""
-        self.state.caches.remove(_CATALOG)
+    def _erase_copies(self, history: HistoryFile, erasure: Erasure) -> None:
+        """Erase from every other file, once `history` is clean."""
         if self.exists:
             self._mirror(history)
             if not self._mirrored:  # There is no room for a clean copy.
                 self.state.mirror.folder.remove(HISTORY)
-        sweep.sweep_output(self.dirs, self.state, erasure, everything=True)
-        sweep.sweep_state(self.state, erasure)
+        erasing.erase_forgotten(self.dirs, self.state, erasure)
 
     def _flag_foreign(self) -> None:
         record = self.state.record

@@ -11,6 +11,7 @@ from recall_client import RecallError
 from recalld.privacy import forgotten
 from recalld.storage import reconcile
 from tests.support.power import power_cut
+from tests.support.sandbox import eventually
 
 NAME = "Ambrose Quillfeather"
 
@@ -197,3 +198,67 @@ def test_a_project_that_is_cleaned_and_then_moved_keeps_its_memory(local, notice
     moved.client.forget(NAME, yes=True)
     moved.client.restore()
     assert_gone(moved)
+
+
+def edit_history(project, old, new):
+    (project.directory / "history.md").write_text(project.history.replace(old, new))
+
+
+@pytest.mark.parametrize("how", ["forget", "by hand"])
+def test_the_shims_copy_for_every_worktree_is_withdrawn(local, how):
+    project = local.project()
+    project.commit({"a.py": ""})
+    project.git("worktree", "add", "-q", "-b", "side", str(worktree := local.path / "side"))
+    project.work(f"Draft the letter to {NAME} today")
+    for top in (project.root, worktree):
+        assert NAME in local.recall("show", cwd=top).stdout
+    eventually(lambda: len([path for path in local.files_holding(NAME) if "handoffs" in path.parts]) == 2)
+    if how == "forget":
+        project.client.forget(NAME, yes=True)
+    else:
+        edit_history(project, NAME, "somebody")
+        project.client.check()
+    assert local.files_holding("Quillfeather") == []
+
+
+@pytest.mark.parametrize("running", [False, True])
+@pytest.mark.parametrize("saving", ["on_change", "off"])
+def test_words_deleted_by_hand_leave_the_pages_and_the_kept_copy_but_the_users_lines_stay(local, running, saving):
+    project = local.project(git=False)
+    project.configure(auto_save_context=saving)
+    project.work(f"Draft the letter to {NAME} today", "Keep this work")
+    project.client.save()
+    (project.directory / "context.md").write_text(project.context + "The invoices are frozen.\n")
+    project.client.save()
+    project.client.report()
+    [kept] = project.directory.glob("context.edited-*.md")
+    assert NAME in kept.read_text()
+    if not running:
+        local.stop()
+    edit_history(project, f" to {NAME}", "")
+    project.client.check()
+    assert local.files_holding("Quillfeather") == []
+    assert not (project.directory / "report.html").exists()
+    assert "The invoices are frozen." in kept.read_text() and "Keep this work" in kept.read_text()
+
+
+def test_an_edit_that_deletes_nothing_leaves_the_report(local):
+    project = local.project(git=False)
+    project.work("Keep this work")
+    project.client.report()
+    edit_history(project, "Keep this work", "Keep this work\n> and more")
+    project.client.save()
+    assert (project.directory / "report.html").exists()
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_with_saving_off_forget_writes_context_md_only_if_there_was_one(local, saved):
+    project = local.project(git=False)
+    project.configure(auto_save_context="off")
+    session = project.session().turn(f"Draft the letter to {NAME} today")
+    project.client.import_([session.path])
+    if saved:
+        project.client.save()
+    project.client.forget(NAME, yes=True)
+    assert (project.directory / "context.md").exists() == saved
+    assert local.files_holding("Quillfeather") == []

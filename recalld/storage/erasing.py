@@ -1,0 +1,109 @@
+"""Takes words out of the files that `places` finds: after `forget`, and after a person has edited the history."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from recall_shim.places import PLACES, Holds
+from recalld.history.erase import Erasure
+from recalld.history.parse import COMMENT
+from recalld.storage import places
+from recalld.storage.context_file import CONTEXT, is_unedited
+from recalld.storage.history_file import HistoryFile
+from recalld.storage.output_dirs import OutputDirs
+from recalld.storage.places import Copy
+from recalld.storage.state_dir import StateDir
+from recalld.text.words import STOP_WORDS, words
+
+_MAX_QUOTES = 8 << 20  # Bytes that are read of a hand-off.
+
+
+def erase_forgotten(dirs: OutputDirs, state: StateDir, erasure: Erasure) -> None:
+    """Erase from every copy but the history and its mirror. Repeating it is harmless, so a crash only delays it."""
+    relatives = state.relatives(*state.record.ids)
+    for other in relatives:
+        if not other.record.original_exists():
+            other.set_aside()
+    for copy in places.copies(dirs, state):
+        # A hand-off does not say which session each of its lines came from.
+        if copy.holds in (Holds.PAGE, Holds.CACHE) or (copy.holds is Holds.QUOTES and erasure.sessions):
+            copy.folder.remove(copy.name)
+        else:
+            _edit(copy, erasure)
+    for each in (state, *relatives):
+        if each.restorable:
+            each.prune_lost()
+            each.save()
+    state.record.checked = {str(copy.path): copy.folder.stamp(copy.name) for copy in _other_files(dirs, state)}
+
+
+def erase_from_new_files(dirs: OutputDirs, state: StateDir, erasure: Erasure) -> None:
+    """Erase from the files that have come into the output folder since `forget` ran, as from a sync service."""
+    record, checked = state.record, {}
+    for copy in _other_files(dirs, state):
+        path = str(copy.path)
+        if record.checked.get(path) != copy.folder.stamp(copy.name):
+            if copy.holds is Holds.CACHE or (copy.holds is Holds.PAGE and path not in record.copies):
+                copy.folder.remove(copy.name)
+            else:
+                _edit(copy, erasure)
+        checked[path] = copy.folder.stamp(copy.name)
+    record.checked = checked
+
+
+def delete_caches(state: StateDir) -> None:
+    for copy in list(places.in_state(state)):
+        if copy.holds is Holds.CACHE:
+            copy.folder.remove(copy.name)
+
+
+def erase_deleted(dirs: OutputDirs, state: StateDir, history: HistoryFile, before: HistoryFile) -> None:
+    """Take what a person has deleted from the history out of the pages and hand-offs that quote it.
+
+    Other copies of the history stay as they are, since they are how a slip in the editor is undone.
+    """
+    quoting = [copy for copy in places.in_output(dirs, state) if copy.holds in (Holds.PAGE, Holds.QUOTES)]
+    changed = before.differing(history) if quoting else set()
+    if not any(_phrases_of(before, session) - _phrases_of(history, session) for session in changed):
+        return
+    for copy in quoting:
+        if copy.holds is Holds.QUOTES:
+            if history.catalog.entries:  # If all is gone, the user's own lines cannot be told from quotations.
+                _drop_deleted_lines(copy, history, before, changed)
+        elif copy.name != CONTEXT or is_unedited(copy.folder, state.record):  # Edits must first become notes.
+            copy.folder.remove(copy.name)
+
+
+def _other_files(dirs: OutputDirs, state: StateDir) -> list[Copy]:
+    """Return the files in the output folder other than the history and the pages that Recall makes from it."""
+    own = {dirs.own.path / place.pattern for place in PLACES if place.holds in (Holds.HISTORY, Holds.PAGE)}
+    return [copy for copy in places.in_output(dirs, state) if copy.path not in own]
+
+
+def _edit(copy: Copy, erasure: Erasure) -> None:
+    if copy.holds in (Holds.TURNS, Holds.QUOTES) and copy.is_text:
+        HistoryFile(copy.folder, copy.name).edit(erasure.apply)
+
+
+def _drop_deleted_lines(copy: Copy, history: HistoryFile, before: HistoryFile, changed: Iterable[str]) -> None:
+    """Remove each line with a phrase that the history had before, and now has nowhere."""
+    lines = copy.folder.read(copy.name, _MAX_QUOTES).splitlines(keepends=True)
+    quoted = _phrases(b"".join(lines))
+    deleted = {phrase for session in changed for phrase in quoted & _phrases_of(before, session)}
+    for session in history.catalog.entries:
+        if deleted:
+            deleted -= _phrases_of(history, session)
+    if deleted:
+        copy.folder.replace(copy.name, [line for line in lines if deleted.isdisjoint(_phrases(line))])
+
+
+def _phrases_of(history: HistoryFile, session: str) -> set[str]:
+    return _phrases(history.text(session))
+
+
+def _phrases(markdown: bytes) -> set[str]:
+    """Return each word, and each pair of neighbouring words on a line. Stop words and comments do not count."""
+    found: set[str] = set()
+    for line in COMMENT.sub("", markdown.decode(errors="replace")).split("\n"):
+        telling = [word for word in words(line) if word not in STOP_WORDS]
+        found.update(telling, map(" ".join, pairwise(telling)))
+    return found
