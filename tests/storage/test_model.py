@@ -1,21 +1,26 @@
 """Random work and accidents, checked after each step against a plain model of what must be there and what must not.
 
-`RECALL_MODEL_STEPS=20000` runs longer, and `RECALL_MODEL_SEED` starts at another seed.
+It runs 100 steps, and 5,000 in CI. `RECALL_MODEL_STEPS` sets another number, and `RECALL_MODEL_SEED` the first seed.
+Odd seeds work in a git repository with a linked worktree.
 """
 
 import os
 import random
 import re
 import shutil
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from recall_client import RecallError
+from recall_shim import launcher
 from recalld.events import NOTES
 from recalld.history.parse import parse
 from recalld.storage import reconcile
 from tests.support.power import power_cut
+from tests.support.sandbox import next_millisecond
 
 STEPS = 50  # For each seed.
 FIRST = int(os.environ.get("RECALL_MODEL_SEED", "0"))
@@ -27,6 +32,10 @@ WEIGHTS = {
     "note": 2,
     "fork": 2,
     "pause": 2,
+    "pause_by_marker": 1,
+    "off_by_variable": 2,
+    "off_by_config": 2,
+    "off_by_prompt": 0.5,
     "forget_word": 2,
     "forget_session": 2,
     "forget_all": 0.3,
@@ -47,10 +56,15 @@ WEIGHTS = {
 
 
 class World:
-    def __init__(self, local, chance):
+    def __init__(self, local, chance, *, git):
         self.local, self.chance = local, chance
-        self.project = local.project(git=False)
+        self.project = local.project(git=git)
+        self.worktree = local.path / "worktree" if git else None
+        if git:
+            self.project.commit({"README": ""})
+            self.project.git("worktree", "add", "-q", "-b", "feature", self.worktree)
         self.sessions, self.words = [], ["topic0z"]
+        self.switched_off = []  # Sessions that a prompt has turned off for good.
         self.owner = {}  # Each token's session, in the order said.
         self.present, self.lost = set(), set()
         self.unsure = set()  # Deleted with the end left in place, just after a restore: may be kept.
@@ -64,15 +78,15 @@ class World:
         self.owner[token := f"said{len(self.owner)}q"] = session
         return token
 
-    def speak(self, session):
+    def speak(self, session, env=None):
         tokens = self.token(session.session), self.token(session.session)
         session.turn(f"Fix {tokens[0]} for {self.chance.choice(self.words)}.", f"Fixed {tokens[1]}.\nThat is all.")
-        self.project.hook("Stop", session)
+        self.project.hook("Stop", session, env=env)
         return set(tokens)
 
     def session(self):
         if not self.sessions or self.chance.random() < 0.25:
-            self.sessions.append(self.project.session())
+            self.sessions.append(self.project.session(self.chance.choice([self.project.root, self.worktree])))
         return self.chance.choice(self.sessions)
 
     def turn(self, session=None):
@@ -85,7 +99,8 @@ class World:
         self.just_restored = False
 
     def fork(self):
-        self.sessions.append(self.session().fork(self.project.transcript_path()))
+        parent = self.session()
+        self.sessions.append(parent.fork(self.project.transcript_path(parent.cwd)))
         self.turn(self.sessions[-1])
 
     def pause(self):
@@ -95,8 +110,59 @@ class World:
             self.git_clean()
         self.project.client.unpause()
 
+    def pause_by_marker(self):
+        if self.project.directory.exists():
+            marker = self.project.directory / ".capture-paused"
+            with self.perhaps_without_daemon():
+                marker.touch()
+                self.never |= self.speak(self.session())
+                next_millisecond()
+                marker.unlink()
+            self.project.client.save()
+            next_millisecond()
+
+    def off_by_variable(self):
+        """A session runs under RECALL=off, perhaps until it is killed, and is then resumed without."""
+        session, off = self.session(), {"RECALL": "off"}
+        source = "resume" if session.lines else "startup"
+        with self.perhaps_without_daemon():
+            self.project.hook("SessionStart", session, source=source, env=off)
+            self.never |= self.speak(session, off)
+            if self.chance.random() < 0.5:
+                self.project.hook("SessionEnd", session, env=off)
+        if self.chance.random() < 0.3:
+            self.sessions.append(session.fork(self.project.transcript_path(session.cwd)))
+            self.turn(self.sessions[-1])
+        self.project.hook("SessionStart", session, source="resume")
+
+    def off_by_config(self):
+        """The config is the user's, the main checkout's, or that of the session's own checkout."""
+        session = self.session()
+        config = Path(self.chance.choice([self.local.state, self.project.root, session.cwd]), "recall.config.json")
+        config.parent.mkdir(exist_ok=True)
+        with self.perhaps_without_daemon():
+            config.write_text('{"capture_history": false}')
+            self.never |= self.speak(session)
+            config.unlink()
+
+    def off_by_prompt(self):
+        session = self.session()
+        self.sessions.remove(session)
+        self.switched_off.append(session.turn("RECALL=off"))
+        self.never |= self.speak(self.chance.choice(self.switched_off))
+
+    @contextmanager
+    def perhaps_without_daemon(self):
+        if self.chance.random() < 0.5:
+            self.local.start()
+            yield
+        else:
+            self.local.stop()
+            with patch.object(launcher, "start", return_value=False):
+                yield
+
     def import_(self):
-        paths = [session.path for session in self.sessions]
+        paths = [session.path for session in self.sessions + self.switched_off]
         assert self.project.client.import_(paths)["events"] == 0
 
     def search(self):
@@ -221,8 +287,11 @@ class World:
             moved = self.local.project(f"moved-{self.chance.random()}", git=False)
             self.project.root.rename(moved.root)
             self.project = moved
-            for session in self.sessions:
-                session.cwd = str(moved.root)
+            if self.worktree:
+                moved.git("worktree", "repair")
+            for session in self.sessions + self.switched_off:
+                if session.cwd != str(self.worktree):
+                    session.cwd = str(moved.root)
             self.perhaps_killed(lambda: self.project.client.save())
 
     def perhaps_killed(self, action):
@@ -244,7 +313,7 @@ class World:
         assert status["restorable"] or not self.lost
         for path in self.local.path.rglob("*"):
             with suppress(FileNotFoundError, IsADirectoryError):
-                if path.is_file() and self.local.home not in path.parents:
+                if ".git" not in path.parts and self.local.home not in path.parents and path.is_file():
                     found = set(re.findall(r"said\d+q|topic\d+z", path.read_bytes().decode("latin-1")))
                     assert not found & self.never, path
 
@@ -254,7 +323,7 @@ def test_nothing_is_lost_repeated_or_brought_back(local, monkeypatch, seed):
     monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     chance = random.Random(seed)
-    world = World(local, chance)
+    world = World(local, chance, git=seed % 2 == 1)
     for step in (*chance.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS - 1), "restore"):
         print(step)
         getattr(world, step)()
