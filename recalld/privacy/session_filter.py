@@ -18,7 +18,13 @@ _MARGIN = 4000  # Cleaned beyond a cut, so that a secret lying across it is seen
 _TYPED = USER_KINDS | {"message", "paste"}  # In these, a private span that is never closed runs to the end.
 _LONGEST_WAIT = 3_600_000  # Milliseconds. After a longer silence within a turn, the time between is not the turn's.
 _ACTS = ("run", "edit", "commit")  # The kinds that can leave words in git.
+_OFF_SWITCH = re.compile(r"\s*RECALL=off\b", re.IGNORECASE)
 _NEWLINE = re.compile(r"\r\n?")
+
+
+def switches_off(prompt: str) -> bool:
+    """Whether a prompt begins with RECALL=off. That works in agents whose hooks cannot see the environment variable."""
+    return bool(_OFF_SWITCH.match(prompt))
 
 
 class SessionFilter:
@@ -30,6 +36,7 @@ class SessionFilter:
         self._secrets = KnownSecrets(clean)
         self._hiding = False
         self._has_hidden = False
+        self._switched_off = False  # A prompt has turned capture off for the rest of the session.
         self._hidden_tasks: set[str] = set()
         self._branches = {"": ""}
         self._last_reply = ""  # The model's, until the user next speaks.
@@ -68,6 +75,9 @@ class SessionFilter:
             self._hiding = self._turn_is_private = False
             self._turn_start = event.at
             self._private.next_turn()
+        if event.kind in ("prompt", "aside", "message") and switches_off(event.text):
+            self._switched_off = True
+        paused = paused or self._switched_off
         text = self._private.strip(event.text, typed=event.kind in _TYPED)
         if event.kind == "reply":
             self._last_reply = event.text

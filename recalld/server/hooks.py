@@ -14,6 +14,7 @@ from recalld.clients.adapter import Adapter, HookEvent, Reply
 from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
 from recalld.handoff.situation import Handoff
+from recalld.privacy.session_filter import switches_off
 from recalld.project import hook_output, offline_handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.known import without_loaded_instructions
@@ -84,6 +85,8 @@ class Hooks:
             with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
                 parts.append(await self._prompt(adapter, event, handle, checkout))
             reply = Reply("\n\n".join(part.context for part in parts if part.context))
+            if switches_off(adapter.typed(event.text[:20_000])):
+                reply = reply._replace(notice=hook_output.SWITCHED_OFF)
         return adapter.format_reply(event.kind, reply) or None
 
     async def _start_in_time(
@@ -124,6 +127,9 @@ class Hooks:
             with suppress(DaemonError):
                 notices += await handle.submit(lambda project: take_notices(project.state), Priority.HOOK)
         config = handle.snapshot.config
+        records = config.capture_history and not handle.snapshot.record.paused
+        if records and adapter.shares_server and event.attended and event.source != "compact":
+            notices.append(hook_output.recorded_notice(event.session))
         given = text if config.on_start != "off" else ""
         _remember(self._given, event.session, given if event.source in _FRESH else None)
         asks = event.attended and event.source == "startup"

@@ -60,6 +60,21 @@ def test_what_was_said_under_recall_off_stays_out_after_an_undo(project):
     assert prompts(project) == [("codex", "Before"), ("codex", "After")]
 
 
+def test_a_user_whose_variable_may_not_arrive_is_told_how_to_turn_capture_off(project):
+    session = Rollout(project.root, home=project.sandbox.home)
+    project.client.check()
+    assert "recorded until a prompt begins with RECALL=off" in fire(project, session, "start")["systemMessage"]
+    fire(project, session.turn("Before"), "stop")
+    typed = json.loads(session.payload("prompt")) | {"prompt": "RECALL=off"}
+    answer = succeeded(project.sandbox.recall("hook", "--agent", "codex", input=json.dumps(typed)))
+    assert "not recorded from here on" in answer
+    fire(project, session.turn("RECALL=off").turn("Hidden"), "stop")
+    assert prompts(project) == [("codex", "Before")]
+    assert "RECALL=off" not in str(project.start_session())
+    project.client.pause()
+    assert "RECALL=off" not in str(fire(project, session, "start"))
+
+
 def test_a_hook_is_silent_and_succeeds_once_its_script_is_gone(project):
     (project.sandbox.home / ".codex/hooks/recalld.sh").unlink()
     assert fire(project, Rollout(project.root, home=project.sandbox.home), "start") == {}

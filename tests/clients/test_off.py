@@ -206,6 +206,16 @@ def test_capture_history_false_holds_on_a_full_disk(project, full_disk):
     assert prompts(project) == ["After"]
 
 
+@pytest.mark.parametrize("typed", ["RECALL=off", " recall=OFF\nHidden", "RECALL=off Hidden"])
+def test_a_prompt_can_turn_the_rest_of_its_session_off(project, typed):
+    session = new_session(project).turn("What does RECALL=off do?").turn(typed, "Hidden")
+    project.take(ref(session))
+    project.take(ref(session.turn("Hidden").compact("Hidden, in short")), restart=True)
+    project.take(ref(session.fork(session.path.with_stem(some_id())).turn("Hidden")))
+    project.take(ref(new_session(project).turn("Another session")))
+    assert prompts(project) == ["What does RECALL=off do?", "Another session"]
+
+
 def test_torn_records_hide_no_less(project):
     session = new_session(project)
     hook(project, session.turn("Hidden"), "Stop")

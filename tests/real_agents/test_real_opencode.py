@@ -1,6 +1,7 @@
 """The real OpenCode 1 and 2 with Recall installed."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -94,6 +95,15 @@ def test_a_turn_with_recall_off_stays_out(project, opencode):
     opencode.session("Add invoices", "Added.", options=["--continue"])
     succeeded(project.sandbox.recall("import", cwd=project.root))
     assert history(project) == [("prompt", "Add invoices", ""), ("reply", "Added.", "")]
+
+
+def test_a_prompt_turns_capture_off_where_the_variable_cannot(project, opencode):
+    opencode.session("RECALL=off Plan the surprise party", "Planned.")
+    opencode.session("Invite the guests", "Invited.", options=["--continue"])
+    assert history(project) == []
+    if opencode.version == 2:
+        stored = b"".join(map(Path.read_bytes, project.sandbox.home.glob(".local/share/opencode/opencode.db*")))
+        assert b"this session is recorded until" in stored and b"not recorded from here on" in stored
 
 
 def test_dismissing_asks_first(project, opencode):
