@@ -36,8 +36,9 @@ _MIXED = re.compile(rb"0(?:(?<=aaa0)|(?=aaa)|(?<=a0)(?=[a0]{4}))")
 
 # What a word looks like.
 _NAME = r"""(?x)
-    [#$@&!%+.~-] | HEAD | .*(?: %[2-7][0-9A-F] | %\w% | \*\* | && | \.\. | __ | a-z | \*[a-z]+\. )  # Code.
-  | .*(?: @[\^~v]?\d\d?(?:\.|$|[a-z]{4}) | \d\.\d | (?:[a-z]V|[-_.]v)\d+$ )  # A version.
+    [#$@&!%+.~-] | HEAD | .*(?: %[2-7][0-9A-F] | %\w% | \*\* | && | \.\. | __ | a-z | \.\* | \*[a-z]+\. )  # Code.
+  | .*\$\d$  # A name that a bundler has numbered.
+  | .*(?: @[\^~v]?\d\d?(?:\.|$|[a-z]{4}) | \d\.\d | (?:[a-z]V|[-_.]v)\d+$ | [a-z]{3}V\d[A-Z][a-z] )  # A version.
   | (?i: pr|mr|gh|issue|bug|ticket|order|build|run )\#\d | [a-z-]+\#\d{1,5}$  # A reference to an issue,
   | .*(?: \#L\d | -\# ) | \w+\#[a-z_]+\d?[?!]?$ | \w+!\$?[A-Z]{1,2}\$?\d{1,3}$  # a line, a method or a cell.
   | [a-z][a-z.-]*\d*@[\w-]+-\w+$ | .*@[\w-]+\.[a-z]  # An account on a host.
@@ -51,7 +52,7 @@ _NAME = r"""(?x)
 """
 _SYMBOL = "[!@#$%^&*]"
 _LOOKS = {
-    _Look.CERTAIN: rf"(?=.{{8}})(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?![A-Za-z]+\d+!$).*{_SYMBOL}",
+    _Look.CERTAIN: r"(?=.{8})(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?![A-Za-z]+\d+!$|\d+\$).*[!@#$%&]",
     _Look.CLEAR: rf"""(?x)
         .*(?: [A-Za-z][013457]{{1,2}}[a-z]{{2}} | [A-Za-z]00[a-z] )  # Digits in the place of letters.
       | .*(?: [A-Za-z]{{2}}[!$%^*][A-Za-z\d] | [A-Za-z]{{2}}[@#&]\d{{3}} | \d{_SYMBOL} )
@@ -90,7 +91,9 @@ _PASSWORD_PLACE = rf"""(?x)
       | \b(?:(?:log|sign)\ ?in|unlocks?|(?:en|de)crypt)\ (?:\w+\ ){{0,3}}with[ ]
     ) {_QUOTE} \Z
 """
-_VALUE_PLACE = rf"(?:(?:\b(?:is|its|was|be|to|now|with|by|use|try|type|enter|still)|'s) |[:=>,|→—-] ?|\(|\A){_QUOTE}\Z"
+_VALUE_PLACE = (
+    rf"(?:(?:\b(?:is|its|was|be|to|now|with|by|use|try|type|enter|still|takes)|'s) |[:=>,|→—-] ?|\(|\A){_QUOTE}\Z"
+)
 _NAME_PLACE = r"""(?x)
     (?: user | name | host | server | database | db | branch | namespace | ssid | table | file | version | id | pod
       | bucket | cluster | image | tag | repo | project | account | plan | called | named | commit | the\ wi-?fi
@@ -191,8 +194,9 @@ def _is_in_place(look: _Look, word: str, before: str, *, speaks_of_password: boo
         return speaks_of_password and _ends_with(_PASSWORD_PLACE, before)
     if _ends_with(_PASSWORD_PLACE, before):
         return True
-    is_value = _ends_with(_VALUE_PLACE, before) or (word.isalnum() and not _ends_with(_PRODUCT_PLACE, before))
-    return speaks_of_password and is_value
+    if not speaks_of_password:  # Names and products have capitals or dashes more often than passwords do.
+        return word.isalnum() and word.islower() and _ends_with(_VALUE_PLACE, before)
+    return _ends_with(_VALUE_PLACE, before) or (word.isalnum() and not _ends_with(_PRODUCT_PLACE, before))
 
 
 def _ends_with(pattern: str, before: str) -> bool:

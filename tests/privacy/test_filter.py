@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from recalld.events import Event
 from recalld.privacy import forgotten
 from recalld.privacy.private import Private
-from recalld.privacy.session_filter import SessionFilter
+from recalld.privacy.redact import redact
+from recalld.privacy.session_filter import MAX_COMMAND, SessionFilter
 from tests.support.transcripts import Transcript
 
 
@@ -136,3 +137,60 @@ def test_an_open_tag_that_the_user_did_not_type_hides_nothing():
     events = session.reply("Wrap it in <private> tags, then check the keychain.").events()
     assert events[1].detail.endswith("keychain lookup")
     assert events[2].text.endswith("check the keychain.")
+
+
+def admitted(*events):
+    privacy = SessionFilter(redact)
+    return [privacy.admit(event) for event in events], privacy
+
+
+@pytest.mark.parametrize("before", ["x " * ((MAX_COMMAND - 12) // 2), f"TOKEN={'k9Qz' * ((MAX_COMMAND + 3980) // 4)} "])
+def test_no_half_of_a_secret_is_left_by_a_cut(before):
+    """Removing the long value moves the end of the text that was cleaned to before the cut."""
+    token = "gh" + "p_" + "Zq7Kx2Vw9" * 4
+    [run], _ = admitted(Event("run", 1, f"{before}{token} end"))
+    assert "Zq7K" not in run.text and "[redacted]" in run.text
+
+
+def test_a_private_word_stays_out_of_a_failure_and_a_branch():
+    prompt = Event("prompt", 1, "Write to <private>Zorblat</private>")
+    (_, run), _ = admitted(prompt, Event("run", 2, "make", "failed", detail="error: no Zorblat", branch="for-zorblat"))
+    assert (run.detail, run.branch) == ("error: no [private]", "for-[private]")
+
+
+def test_an_ordinary_private_word_is_hidden_with_its_endings_for_one_turn():
+    session = Transcript().turn("Fix the letter <private>the letter on his debt</private>", "The letter names debts.")
+    assert [event.text for event in session.turn("Go on", "No technical debt.").events()][1::2] == [
+        "The letter names [private].",
+        "No technical debt.",
+    ]
+
+
+def test_a_report_on_a_private_turn_is_private():
+    events, _ = admitted(
+        Event("prompt", 1, "<private>Am I ill?</private>"),
+        Event("message", 2, "The results are in", "agent", ref="a"),
+        Event("reply", 3, "A paraphrase"),
+    )
+    assert events == [None, None, None]
+
+
+def test_a_summary_made_in_a_pause_does_not_hide_the_rest_of_its_turn():
+    privacy = SessionFilter(redact)
+    assert privacy.admit(Event("summary", 1, "All of it"), paused=True) is None
+    assert privacy.admit(Event("reply", 2, "Done")).text == "Done"
+
+
+def test_a_turn_is_timed_if_it_may_leave_private_words_in_git():
+    day = 86_400_000
+    _, privacy = admitted(
+        Event("prompt", 10, "Write to <private>Zorblat</private>"),
+        Event("reply", 20, "I wrote to Zorblat."),
+        Event("prompt", 30, "Commit"),
+        Event("run", 40, "git commit -m Zorblat"),
+        Event("reply", 50, "Done"),
+        Event("prompt", 60, "<private>Am I ill?</private>"),
+        Event("reply", 70, "No"),
+        Event("reply", day, "The job has ended."),
+    )
+    assert privacy.take_private_times() == [(30, 50), (60, 70), (day, day)]

@@ -10,6 +10,9 @@ import pytest
 from recalld.privacy.redact import redact
 
 SECRETS = r"""
+it unzips with the password ⟦marzipan⟧
+the share wants user media, pass ⟦movienight⟧
+use the db user reporter (⟦lemonade2022⟧)
 grafana is admin / ⟦gr4fana_Pr0d⟧, dashboards are under ops
 ssh in as deploy, it'll ask for a password, type ⟦otter-Canyon-77⟧
 use tom@acme.io with ⟦Blu3berry#Pie⟧ for the staging site
@@ -107,6 +110,11 @@ the authenticator wants ⟦KZ4W Q7RM TX2D HB6N⟧
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
+grep "Orders.*2024" report.md, then Total_K*100
+at renderRoot$1 (chunk.js:20:3)
+the ssh client calls parseV2Header
+something is off with the password field
+it goes wrong with the password reset, and only there
 log in as maria and check the orders page
 the login broke after we moved to next@14.2.3 and next-auth@5
 password reset is tracked in acme/shop#4412 and AUTH-2291

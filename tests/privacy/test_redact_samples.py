@@ -197,7 +197,7 @@ jdbc:oracle:thin:app/‹lower 10›@db
 {SSHA}‹base64 32›
 new Wallet("0x‹hex 64›")
 use ‹hex 32› as the API token
-here you go: ‹symbols 20›
+here you go: zQ*7^‹mixed 16›Jx
 Cookie: _gitea_session=‹hex 32›; lang=en
 vault operator unseal ‹base64 44›
 tracker = Tracker("‹hex 32›")
