@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 FORMS = "2026-03-01, 2026-03-01T14:30, today, yesterday, 12h, 7d or 2w"
 
+_DAYS_AGO = {"TODAY": 0, "YESTERDAY": 1}
 _SECONDS = {"H": 3600, "D": 86_400, "W": 7 * 86_400}
 # The time in a session's heading or after a speaker. What people said is quoted, so it never starts a line.
 _LOG_TIME = re.compile(r"^((?:## |\*\*)[^·\n]* · )(\d{4}-\d\d-\d\d \d\d:\d\d)(?: UTC)?", re.MULTILINE)
@@ -18,11 +19,12 @@ def span(text: str) -> tuple[float, float]:
         start = now - int(ago[1]) * _SECONDS[ago[2]]
         return start, start
     try:
-        if text in ("TODAY", "YESTERDAY"):
-            text = (date.fromtimestamp(now) - timedelta(days=text == "YESTERDAY")).isoformat()
+        if text in _DAYS_AGO:
+            text = (date.fromtimestamp(now) - timedelta(days=_DAYS_AGO[text])).isoformat()
         moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
-        whole_day = len(text) <= len("2026-03-01")
-        return moment.timestamp(), (moment + timedelta(days=whole_day)).timestamp()  # A day may have 23 or 25 hours.
+        is_whole_day = len(text) <= len("2026-03-01")
+        end = moment + timedelta(days=1) if is_whole_day else moment  # A day may have 23 or 25 hours.
+        return moment.timestamp(), end.timestamp()
     except (ValueError, OverflowError):
         raise ValueError(f"write a date like {FORMS}") from None
 

@@ -107,6 +107,12 @@ def test_search_is_in_the_first_request_and_the_other_readers_run_unasked(claude
     assert "It is green now." in log and "What came before?" not in log
 
 
+def test_a_users_own_command_beside_ours_reaches_the_model(sandbox, claude, installed):
+    (folder := sandbox.home / ".claude/commands/recall").mkdir(parents=True, exist_ok=True)
+    (folder / "mine.md").write_text("Count the Quokka crates.")
+    assert "Count the Quokka crates." in claude.session("/recall:mine")
+
+
 def test_corrections_and_views_work_from_the_prompt_and_the_model_may_not_dismiss_unasked(claude, installed):
     claude.project.client.note("Keep the old table")
     claude.session("hi", LOAD, ("__dismiss", {"id": "old table"}))
