@@ -3,9 +3,13 @@
 import re
 from collections.abc import Sequence
 
+import msgspec
+from msgspec.structs import replace
+
 from recalld.events import Event
 from recalld.history.requests import opening_of, title_of
 from recalld.history.turns import Turn
+from recalld.text import json
 from recalld.text.blocks import LOG
 from recalld.text.display import one_line
 from recalld.text.speakers import USER, speaker_of
@@ -40,8 +44,16 @@ _OTHER_LANGUAGES = """
 EVERYDAY = frozenset(terms(_ASKING + _CHORES + _OTHER_LANGUAGES))
 _NO_SUBJECT = EVERYDAY | frozenset(terms(_SMALL_TALK))
 _SLASH_COMMAND = re.compile(r"^/[\w:-]+(?!\S)")
+# The sentence that gives an agent its role. Many sessions begin with the same one.
+_ROLE = re.compile(r"\AYou(?: are|'re) (?:an? |the |[\"`*]|[\w-]+,)[^\n]{0,300}?(?:[.!:]\s|\n|\Z)\s*")
 _CHARACTERS_READ = 2000
 _TITLE_BYTES = 240
+
+
+class _Assignment(msgspec.Struct):
+    """What a title needs of the JSON with which the lead of a team of agents hands out a task."""
+
+    subject: str
 
 
 def names_a_subject(request: str) -> bool:
@@ -52,6 +64,7 @@ def names_a_subject(request: str) -> bool:
 
 def headline(request: Event) -> str:
     """Return a request in one line, after its speaker unless that is the user."""
+    request = replace(request, text=_assigned_subject(request) or _ROLE.sub("", request.text) or request.text)
     words = title_of(request) or opening_of(request) or LOG
     speaker = "Plan" if request.kind == "plan" else speaker_of(request)
     return one_line(words if speaker == USER else f"{speaker}: {words}", _TITLE_BYTES)
@@ -59,10 +72,34 @@ def headline(request: Event) -> str:
 
 def title_turn(turns: Sequence[Turn]) -> Turn:
     """Return the turn that a session is named for: the first whose request names a subject, or else the first."""
-    return next((turn for turn in turns if turn.request and names_a_subject(turn.request.text)), turns[0])
+    return next((turn for turn in turns if _makes_a_title(turn)), turns[0])
 
 
 def session_title(turns: Sequence[Turn]) -> str:
-    """Return the title that a session has in every list. It is empty if the session has no request."""
-    request = title_turn(turns).request
-    return headline(request) if request else ""
+    """Return the title that a session has in every list. It is empty if the session has no prose at all.
+
+    A teammate's session is named for the first task that it was assigned, and any other for its `title_turn`. If that
+    names no subject, the first commit does; failing that, the first thing said or done.
+    """
+    events = [event for turn in turns for event in turn.events]
+    if not turns[0].is_users and (assignment := next(filter(_assigned_subject, events), None)):
+        return headline(assignment)
+    if _makes_a_title(turn := title_turn(turns)):
+        return headline(turn.events[0])
+    commits = [event for event in events if event.kind == "commit"]
+    first = next((event for event in [*commits, *events] if event.text and not event.text.startswith('{"')), None)
+    if first and first.is_input:
+        return headline(first)
+    return one_line(opening_of(first), _TITLE_BYTES) if first else ""
+
+
+def _makes_a_title(turn: Turn) -> bool:
+    text = turn.request.text if turn.request else ""
+    return not text.startswith('{"') and names_a_subject(_ROLE.sub("", text))
+
+
+def _assigned_subject(event: Event) -> str:
+    if event.kind != "message" or not event.text.startswith('{"'):
+        return ""
+    assignment = json.part(event.text.partition("\n\n")[0], _Assignment)
+    return assignment.subject if assignment else ""
