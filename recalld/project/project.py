@@ -94,6 +94,8 @@ class Project:
             raise
         except Exception as error:
             explained = reported(error)
+            if isinstance(error, FileNotFoundError) and self._is_in_output(error.filename):
+                explained = RetryLater(str(explained))  # Someone has deleted the folder during the job.
             if explained.code in ("fault", "internal"):
                 self.close(save=False)  # What is in memory may be ahead of the files.
             raise explained from None
@@ -279,6 +281,9 @@ class Project:
 
     def _latest(self, ref: SessionRef) -> SessionRef:
         return session.ref if (session := self._followed.get(ref.session)) else ref
+
+    def _is_in_output(self, path: object) -> bool:
+        return Path(str(path)).is_relative_to(self.root / self.config.output_dir)
 
     def _output_dir(self, record: ProjectRecord) -> str:
         """Return the output folder, relative to the root: the configured one, or the current one if the config is

@@ -9,8 +9,10 @@ import re
 from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from zlib import crc32
 
+from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, fingerprint
 from recalld.handoff.memory import Memory
@@ -72,11 +74,20 @@ def current_handoff(
         if not handoff:
             folder.remove(CONTEXT)
         elif new != text:
-            folder.replace(CONTEXT, [new.encode(errors="replace")], sync=False)
+            _write(store, new.encode(errors="replace"), stamp)
             lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
             record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])
         break
     return handoff
+
+
+def _write(store: HistoryStore, data: bytes, seen: Stamp) -> None:
+    """Replace context.md. A temporary file beside it would make an `rm -rf` of the folder at that moment fail."""
+    replace_file = partial(store.dirs.own.replace, CONTEXT, [data], sync=False, unless_changed=seen)
+    try:
+        replace_file(via=store.state.make(store.state.caches))
+    except OSError:  # The state folder is on another disk, or is full.
+        replace_file()
 
 
 def text_of(handoff: Handoff, forgets: str = "") -> str:

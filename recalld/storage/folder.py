@@ -67,7 +67,7 @@ class Folder:
 
     def stamp(self, name: str) -> Stamp:
         with suppress(FileNotFoundError), self._opened(name) as directory:
-            return stamp_of(os.lstat(name, dir_fd=directory))
+            return _stamp_in(directory, name)
         return ()
 
     @contextmanager
@@ -98,26 +98,33 @@ class Folder:
                 raise
 
     def replace(
-        self, name: str, chunks: Iterable[bytes], *, sync: bool = True, unless_changed: Stamp | None = None
+        self,
+        name: str,
+        chunks: Iterable[bytes],
+        *,
+        sync: bool = True,
+        unless_changed: Stamp | None = None,
+        via: "Folder | None" = None,
     ) -> None:
         """Write a file so that a crash leaves the old one or the new one.
 
         With `unless_changed`, raises RetryLater instead if the old file no longer has that stamp.
+        With `via`, the new file is made in that folder, which must be on the same file system, and then moved here.
         """
-        temporary = f".{name}{TEMPORARY}"
-        self.remove(temporary)
+        temporary, source = f".{name}{TEMPORARY}", via or self
+        source.remove(temporary)
         try:
-            with self._file(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor:
+            with source._file(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor:
                 _write(descriptor, chunks, sync)
-            if unless_changed not in (None, self.stamp(name)):
-                raise RetryLater(f"{self.path / name} changed while it was rewritten; try again")
-            with self._opened(name, _READ if sync else _LOOK_UP) as directory:
-                os.replace(temporary, name, src_dir_fd=directory, dst_dir_fd=directory)
+            with source._opened() as origin, self._opened(name, _READ if sync else _LOOK_UP) as directory:
+                if unless_changed is not None and unless_changed != _stamp_in(directory, name):
+                    raise RetryLater(f"{self.path / name} changed while it was rewritten; try again")
+                os.replace(temporary, name, src_dir_fd=origin, dst_dir_fd=directory)
                 if sync:
                     os.fsync(directory)
         except BaseException:
             with suppress(OSError):
-                self.remove(temporary)
+                source.remove(temporary)
             raise
 
     def truncate(self, name: str, size: int) -> None:
@@ -169,6 +176,12 @@ class Folder:
             raise
         finally:
             os.close(directory)
+
+
+def _stamp_in(directory: int, name: str) -> Stamp:
+    with suppress(FileNotFoundError):
+        return stamp_of(os.lstat(name, dir_fd=directory))
+    return ()
 
 
 def _write(descriptor: int, chunks: Iterable[bytes], sync: bool) -> None:

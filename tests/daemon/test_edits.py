@@ -1,5 +1,6 @@
 """history.md as people and their editors save it."""
 
+import os
 import re
 import shutil
 
@@ -10,6 +11,7 @@ from recalld.clients.adapter import SessionRef
 from recalld.errors import RetryLater
 from recalld.history.parse import parse
 from recalld.storage import git, reconcile
+from recalld.storage.folder import Folder
 from tests.support.intake import BareProject
 from tests.support.sandbox import eventually
 from tests.support.transcripts import Transcript
@@ -145,3 +147,35 @@ def test_damaged_caches_are_rebuilt(sandbox, running):
         if path.is_file() and not (running and path.name.endswith("-shm")):
             path.write_bytes(b"garbage" * 999)
     assert (project.client.search("redis"), project.client.show()) == before
+
+
+def test_a_job_outlasts_the_deletion_of_the_folder_that_it_reads(local, monkeypatch):
+    project, reading, deleted = local.project(), Folder.reading, []
+    session = project.work("Add CSV export to the orders page")
+    local.stop()
+    shutil.rmtree(next(local.state.glob("projects/*/caches")))
+
+    def deleting_first(folder, name):
+        if folder.path == project.directory and name == "ledger" and not deleted:
+            deleted.append(shutil.rmtree(project.directory))
+        return reading(folder, name)
+
+    monkeypatch.setattr(Folder, "reading", deleting_first)
+    assert project.client.check()["restorable"] and deleted
+    project.work("Now PDF", session=session)
+    project.client.restore()
+    assert project.history.count("CSV export") == project.history.count("Now PDF") == 1
+
+
+def test_a_new_handoff_makes_no_temporary_file_for_rm_to_stumble_over(local, monkeypatch):
+    project, replace, listed = local.project(), os.replace, []
+    session = project.work("Add CSV export to the orders page")
+
+    def listing_first(source, target, **folders):
+        if target == "context.md":
+            listed.append(sorted(os.listdir(project.directory)))
+        replace(source, target, **folders)
+
+    monkeypatch.setattr(os, "replace", listing_first)
+    project.work("Now add PDF export too", session=session)
+    assert listed and listed[-1] == sorted(os.listdir(project.directory))
