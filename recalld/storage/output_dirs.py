@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from recall_shim.shared import Stamp, stamp
 from recalld.errors import DaemonError
-from recalld.storage import git
+from recalld.storage import git, sync_services
 from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.journal import HISTORY, LEDGER
@@ -48,10 +48,13 @@ class OutputDirs(NamedTuple):
         return self.own if dedicated else None
 
     def prepare(self) -> None:
-        """Make the folder, unseen by git, before anything is written to it."""
+        """Make the folder, unseen by git and by file sync, before anything is written to it."""
         if not self.ready:
             rules = _IGNORE_ALL if self.private else _IGNORE_OWN
+            is_new = not self.own.names()
             self.own.make()
+            if is_new:
+                sync_services.mark_ignored(self.own.path)
             self.own.replace(IGNORE, [rules.encode()])
 
 
