@@ -50,26 +50,36 @@ class Block(NamedTuple):
 def blocks(markdown: str) -> list[Block]:
     """The blocks in order. A line that ends in a colon goes with what follows it, and code with what precedes it."""
     found: list[Block] = []
-    heading, joins, is_bare = "", False, False  # A heading is bare while nothing stands under it.
+    heading = ""
+    after_heading = after_colon = False
     for shape, lines in _chunks(_LESSON.sub("", unattributed(markdown))):
-        text = "\n".join(lines)
-        if shape == "code":
-            text = "\n".join(f"    {line}" for line in lines if line.strip()) if size(text) <= _SHORT_CODE else CODE
-        elif "**" in text or "](" in text:
-            text = _LINK.sub(r"\1", _CODE_OR_BOLD.sub(r"\1\2", text))
+        text = _plain_text(shape, lines)
+        under_same_heading = bool(found) and found[-1].heading == heading
         if shape == "heading":
-            heading = f"{heading[-200:]}: " * is_bare + text.rstrip(":：. ")
-        elif found and (joins or (found[-1].heading == heading and _belongs_to(found[-1], shape))):
+            title = text.rstrip(":：. ")
+            heading = f"{heading[-200:]}: {title}" if after_heading else title
+        elif found and (after_colon or (under_same_heading and _belongs_to(found[-1], shape))):
             last = found[-1]
-            found[-1] = last._replace(
-                text=f"{last.text}\n{text}", shape=last.shape if shape in ("code", "prose") else shape
-            )
+            joined_shape = last.shape if shape in ("code", "prose") else shape
+            found[-1] = last._replace(text=f"{last.text}\n{text}", shape=joined_shape)
         elif text:
-            found.append(Block(heading, text, shape, bool(heading and found and found[-1].heading == heading)))
-        is_bare = shape == "heading"
-        joins = not is_bare and text.endswith((":", "："))
-    is_text = is_bare and (not found or lines[0].startswith("**"))  # A bold last line is a warning, not a heading.
-    return [*found, Block("", heading, "prose")] if is_text else found
+            found.append(Block(heading, text, shape, further_down=bool(heading) and under_same_heading))
+        after_heading = shape == "heading"
+        after_colon = not after_heading and text.endswith((":", "："))
+    # A heading with nothing under it is kept as text if it is all there is, or if it is a bold line, such as a warning.
+    if after_heading and (not found or lines[0].startswith("**")):
+        found.append(Block("", heading, "prose"))
+    return found
+
+
+def _plain_text(shape: Shape, lines: list[str]) -> str:
+    """Return a chunk without bold marks and link targets. Code is indented, or left out if it is long."""
+    text = "\n".join(lines)
+    if shape == "code":
+        return "\n".join(f"    {line}" for line in lines if line.strip()) if size(text) <= _SHORT_CODE else CODE
+    if "**" in text or "](" in text:
+        return _LINK.sub(r"\1", _CODE_OR_BOLD.sub(r"\1\2", text))
+    return text
 
 
 def _belongs_to(before: Block, shape: Shape) -> bool:
@@ -84,6 +94,7 @@ def shortened(block: Block, limit: int) -> str:
     if size(block.text) <= limit or block.shape not in ("list", "table"):
         return clip(block.text, limit)
     items = re.split(rf"\n(?={_ITEM.pattern}|\|)", block.text)
+    # Short items stay whole, and the room that they leave is shared equally among the long ones.
     room, share = limit, _SHORTEST_ITEM
     for done, length in enumerate(sorted(map(size, items))):
         share = max(room // (len(items) - done), _SHORTEST_ITEM)
@@ -102,10 +113,11 @@ def without_logs(text: str) -> str:
     kept: list[str] = []
     for is_log, group in groupby(_marked_lines(text), itemgetter(0)):
         lines = [line for _, line in group]
-        if is_log and len(lines) > 2:
-            kept += [] if kept[-1:] == [LOG] or kept[-2:] == [LOG, ""] else [LOG]
-        else:
+        is_marked = kept[-1:] == [LOG] or kept[-2:] == [LOG, ""]
+        if not is_log or len(lines) < 3:
             kept += lines
+        elif not is_marked:
+            kept.append(LOG)
     return "\n".join(kept)
 
 
@@ -113,12 +125,17 @@ def labelled(block: Block, text: str, before: Block | None = None) -> str:
     """Prefix `text`, which is the block's, with its heading, unless `before` has the same one."""
     if not block.heading or (before and before.heading == block.heading):
         return text
-    heading = f"{both_ends(block.heading, 160)}:" + f" {CUT}" * block.further_down
+    heading = f"{both_ends(block.heading, 160)}:"
+    if block.further_down:
+        heading += f" {CUT}"
     return heading + (" " if block.shape == "prose" else "\n") + text
 
 
 def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
-    """Each line, and whether a program wrote it. Five in a row with the same first word and some code are."""
+    """Yield whether a program wrote each line, and the line.
+
+    Five or more lines in a row count as a program's if they begin with the same word and all hold digits or symbols.
+    """
     for word, group in groupby(text.split("\n"), lambda line: line.partition(" ")[0]):
         lines = list(group)
         repeats = len(lines) > 4 and word.isalpha() and word.islower() and all(map(_NOT_PROSE.search, lines))
@@ -128,16 +145,15 @@ def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
 def _is_log_line(line: str) -> bool:
     if _ITEM.match(line.lstrip()) or line.startswith(("```", "|")):
         return False
-    return (
-        bool(_LOG_LINE.match(line)) or line.startswith(("    ", "\t")) or 5 * len(_NOT_PROSE.findall(line)) > len(line)
-    )
+    is_dense_with_symbols = 5 * len(_NOT_PROSE.findall(line)) > len(line)
+    return bool(_LOG_LINE.match(line)) or line.startswith(("    ", "\t")) or is_dense_with_symbols
 
 
 def _chunks(markdown: str) -> Iterator[tuple[Shape, list[str]]]:
     """Runs of lines of one shape. A list goes on over blank lines, and holds what is indented under its items."""
     shape: Shape = "prose"
     lines: list[str] = []
-    gap = False
+    gap = False  # Whether a blank line or a rule stands before this line.
     source = iter(markdown.split("\n"))
     for line in map(str.rstrip, source):
         bare = line.lstrip()
@@ -155,7 +171,8 @@ def _chunks(markdown: str) -> Iterator[tuple[Shape, list[str]]]:
             new, own, nested = "prose", [CODE], False
         elif not nested and (heading := _HEADING.match(bare)):
             new, own = "heading", [heading[1] or heading[2] or ""]
-        if nested or (new == shape == "list") or (new == shape and new in ("prose", "table") and not gap):
+        continues = new == shape and (new == "list" or (new in ("prose", "table") and not gap))
+        if nested or continues:
             lines += own
         else:
             if lines:

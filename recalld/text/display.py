@@ -12,7 +12,7 @@ _UNSEEN = re.compile(
     "\x1b\\[[0-9;]{0,32}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e007f]"
 )
-_PLACES_TO_CUT = (  # The best first, each with the share of the room that it must fill.
+_PLACES_TO_CUT = (  # The best kind of place first. The number is the share of the limit that the cut must keep.
     (re.compile(r"(?<=[^\d\s][.!?؟।])\s|(?<=[。！？])|\n"), 0.4),
     (re.compile(r"[;,:](?= )| [—–] |[；，、،؛]"), 0.7),
     (re.compile(rf" |(?<=[{HIRAGANA}的了])(?![{HIRAGANA}]|$)"), 0.4),  # Without spaces, a particle ends a word.
@@ -40,7 +40,9 @@ def one_line(text: str, limit: int) -> str:
     if len(text) <= limit and text.isascii() and text.isprintable():
         return " ".join(text.split())
     line = " ".join(unattributed(" ".join(text[: limit * 8].split())).split())
-    return clip(line + f" {CUT}" * (len(text) > limit * 8), limit)
+    if len(text) > limit * 8:
+        line += f" {CUT}"
+    return clip(line, limit)
 
 
 def clip(text: str, limit: int) -> str:
@@ -50,8 +52,9 @@ def clip(text: str, limit: int) -> str:
     head = text[:limit].encode(errors="replace")[: max(limit - size(CUT) - 1, 0)].decode(errors="ignore")
     for place, share in _PLACES_TO_CUT:
         found = place.finditer(head, int(len(head) * share))
-        if ends := [end.start() for end in found if head.count("`", 0, end.start()) % 2 == 0]:
-            return f"{head[: ends[-1]].rstrip().removesuffix(f' {CUT}')} {CUT}"
+        outside_code = [end.start() for end in found if head.count("`", 0, end.start()) % 2 == 0]
+        if outside_code:
+            return f"{head[: outside_code[-1]].rstrip().removesuffix(f' {CUT}')} {CUT}"
     return f"{head.rpartition(' ')[0] or head} {CUT}"
 
 
@@ -74,7 +77,8 @@ def local_time(at: int) -> datetime:
 def day(at: int, beside: int = 0) -> str:
     """The local date, as "Mon 9 Mar 2026". The year is left out if it is that of the time `beside`."""
     date = local_time(at)
-    return f"{date:%a} {date.day} {date:%b}" + ("" if date.year == local_time(beside).year else f" {date.year}")
+    without_year = f"{date:%a} {date.day} {date:%b}"
+    return without_year if date.year == local_time(beside).year else f"{without_year} {date.year}"
 
 
 def counted(number: int, noun: str) -> str:

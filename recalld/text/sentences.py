@@ -17,8 +17,11 @@ def sentences(text: str) -> list[str]:
     """The sentences of the text, stripped, with their closing marks. A line break ends one too."""
     found = []
     for line in text.splitlines():
+        if _is_one_sentence(line):
+            found.append(line.strip())
+            continue
         start = 0
-        for match in () if _is_one_sentence(line) else _CODE_OR_END.finditer(line):
+        for match in _CODE_OR_END.finditer(line):
             if match[1]:
                 found.append(line[start : match.end()].strip())
                 start = match.end()

@@ -21,7 +21,7 @@ _SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" el
 _NAME = re.compile(r"[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)*+")
 HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMIT = re.compile("[0-9a-f]{8,40}")  # Git shows the first seven.
-IDEOGRAPH = re.compile(f"[{HAN}]")  # One is often a whole word.
+_IDEOGRAPH = re.compile(f"[{HAN}]")  # One is often a whole word.
 
 
 class _Memo(dict[AnyStr, bytes]):
@@ -63,7 +63,8 @@ class Tokenizer:
     def _token_terms(self, raw: bytes) -> bytes:
         """Return a token's terms. `parseURL` and `parse_url` both give their two parts and the whole."""
         token = raw.decode()
-        if raw.isalpha() and (raw.islower() or raw.istitle()) and not _COMMIT.fullmatch(token):
+        is_plain_word = raw.isalpha() and (raw.islower() or raw.istitle())
+        if is_plain_word and not _COMMIT.fullmatch(token):
             return self._words[token.lower()]
         found = words(HUMP.sub(" ", token))
         found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or HUMP.search(name)]
@@ -71,7 +72,7 @@ class Tokenizer:
             found += words(token.replace("\u200c", ""))
         if _COMMIT.fullmatch(token):
             found.append(token[:7])
-        return b"".join(map(self._words.__getitem__, found + IDEOGRAPH.findall(token)))
+        return b"".join(map(self._words.__getitem__, found + _IDEOGRAPH.findall(token)))
 
 
 BULK_WORDS = 200_000  # The limit of a tokenizer that bulk work makes for itself.

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from recalld.text.scripts import INDIC, UNSPACED
 
@@ -34,7 +35,7 @@ def words(text: str) -> list[str]:
     found: list[str] = []
     for run, word in _RUN.findall(fold(text)):
         if len(run) > 2:
-            found += map(str.__add__, run, run[1:])
+            found += [first + second for first, second in pairwise(run)]
         else:
             found.append(run or word)
     return found
