@@ -66,6 +66,8 @@ def hit_list(found: list[results.Hit], *, projects: bool, sessions: bool) -> str
         elif hit["agent"]:
             lines[0] += f"  {hit['agent']}"
         lines += [hit["project"]] if projects else []
+        if hit["overruled_by"]:
+            lines.append(f"Overruled by the user in the next turn: «{hit['overruled_by']}»")
         blocks.append("\n".join([*map(one_line, lines), indented(hit["text"])]))
     return "\n\n".join(blocks)
 

@@ -109,6 +109,7 @@ class Hit(TypedDict):
     branch: str
     text: str
     score: float
+    overruled_by: str  # The start of the user's next prompt, if that rejected what the result says. Otherwise empty.
 
 
 class Note(TypedDict):

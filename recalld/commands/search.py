@@ -137,6 +137,7 @@ def _results(root: str, hits: list[Hit]) -> list[results.Hit]:
             branch=hit.branch,
             text=hit.text,
             score=hit.score,
+            overruled_by=hit.overruled_by,
         )
         for hit in hits
     ]

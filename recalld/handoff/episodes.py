@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 import msgspec
 
-from recalld.events import Event
 from recalld.handoff import cues
-from recalld.handoff.digest import names_a_subject
 from recalld.handoff.situation import Commit
-from recalld.handoff.turns import Turn, extended
-from recalld.history.requests import opening_of, title_of
-from recalld.text.blocks import LOG, blocks
+from recalld.history.subjects import headline, names_a_subject
+from recalld.history.turns import Turn
+from recalld.text.blocks import blocks
 from recalld.text.display import one_line
-from recalld.text.speakers import USER, speaker_of
 
-_REQUEST_BYTES = _OUTCOME_BYTES = 240
+_OUTCOME_BYTES = 240
 _ROUTINE_CHARACTERS = 100  # A longer request is never just "go ahead".
 
 
@@ -32,24 +29,24 @@ class Episode(msgspec.Struct, frozen=True, array_like=True, gc=False):
     edits: dict[str, list[int]]  # By path, the time of each turn's first edit.
 
 
-def episodes_of(events: Sequence[Event]) -> list[Episode]:
-    """Return a session's episodes in order, without the turns that a rewind has undone."""
+def episodes_of(turns: Sequence[Turn]) -> list[Episode]:
+    """Return a session's episodes in order. The first that names a subject has the session's title as its request."""
     groups: list[list[Turn]] = []
-    for turn in extended([], events):
-        if not groups or _is_clear(turn):
+    for turn in turns:
+        if not groups or (_names_a_subject(turn) and not (_names_a_subject(groups[-1][0]) and _follows_up(turn))):
             groups.append([])
         groups[-1].append(turn)
-    return [_episode(turns) for turns in groups]
+    return [_episode(group) for group in groups]
 
 
-def _is_clear(turn: Turn) -> bool:
-    if not (turn.request and names_a_subject(turn)):
-        return False
-    text = turn.request.text
-    if len(text) > _ROUTINE_CHARACTERS:
-        return True
-    carries_on = cues.has(cues.REACTS, text) or cues.has(cues.UPKEEP, text)
-    return not carries_on and (not text.isascii() or cues.is_more_than_routine(text))
+def _names_a_subject(turn: Turn) -> bool:
+    return bool(turn.request and names_a_subject(turn.request.text))
+
+
+def _follows_up(turn: Turn) -> bool:
+    """Whether a short request reacts to the work before it, as "no, use Postgres" and "commit the parser" do."""
+    text = turn.events[0].text
+    return len(text) <= _ROUTINE_CHARACTERS and (cues.has(cues.REACTS, text) or cues.has(cues.UPKEEP, text))
 
 
 def _episode(turns: Sequence[Turn]) -> Episode:
@@ -65,15 +62,9 @@ def _episode(turns: Sequence[Turn]) -> Episode:
         first.start,
         max(turn.end for turn in turns),
         events[-1].branch,
-        _request(first.request) if first.request else "",
+        headline(first.request) if first.request else "",
         one_line(" ".join(block.text for block in blocks(reply[:1500])), _OUTCOME_BYTES),
-        _is_clear(first),
+        _names_a_subject(first),
         tuple(Commit(e.at, e.ref, one_line(e.text, _OUTCOME_BYTES)) for e in events if e.kind == "commit"),
         edits,
     )
-
-
-def _request(event: Event) -> str:
-    words = title_of(event) or opening_of(event) or LOG
-    speaker = "Plan" if event.kind == "plan" else speaker_of(event)
-    return one_line(words if speaker == USER else f"{speaker}: {words}", _REQUEST_BYTES)

@@ -14,7 +14,7 @@ import msgspec
 
 from recalld.events import NOTES, Event, in_project
 from recalld.history.render import agent_name
-from recalld.search.everyday import EVERYDAY
+from recalld.history.subjects import EVERYDAY
 from recalld.search.passages import line_start
 from recalld.text.terms import terms
 

@@ -8,14 +8,14 @@ from functools import partial
 from typing import Self
 
 from recalld.events import Event
-from recalld.search.additions import additions
-from recalld.search.everyday import PROMPT_READ
 from recalld.search.index_file import DAMAGE, SCHEMA, IndexFile
-from recalld.search.messages import request_of
+from recalld.search.messages import context_of
 from recalld.search.query import Hit, Query
 from recalld.search.quotes import quoted
 from recalld.search.ranking import Search
 from recalld.search.related import related_messages
+
+_PROMPT_READ = 2000  # Characters of a prompt that count.
 
 
 @contextmanager
@@ -47,10 +47,10 @@ class Index:
         weakref.finalize(index, db.close)
         return index
 
-    def add(self, session: str, events: Sequence[Event], _revision: str = "") -> None:
+    def add(self, session: str, events: Sequence[Event]) -> None:
         """Take the events appended to a session since the last call."""
         with _reporting_damage():
-            self._file.add(session, additions(events, self._file.edited(session)))
+            self._file.add(session, events)
 
     def search(self, query: Query) -> list[Hit]:
         """Return the best hits first."""
@@ -63,6 +63,6 @@ class Index:
         Often that is nothing.
         """
         with _reporting_damage():
-            prompt = prompt[:PROMPT_READ]
+            prompt = prompt[:_PROMPT_READ]
             messages = related_messages(self._file, prompt, session)
-            return quoted(messages, partial(request_of, self._file), f"{prompt}\n{known}", budget) if messages else ""
+            return quoted(messages, partial(context_of, self._file), f"{prompt}\n{known}", budget) if messages else ""

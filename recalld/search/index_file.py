@@ -1,32 +1,41 @@
-"""The index file: passages, and for each term the passages that hold it.
+"""The index's tables in the derived file: the passages, and for each term the passages that hold it.
 
-Each addition is written as one *block*: its passages' rows and their terms in reading order. Those terms are also kept
-in memory and scanned. Once there are `SEGMENT` of them, the open blocks are sealed: joined into one, with their terms
-inverted into one `postings` row per term. So a turn costs a few rows, and a query one look-up per term and segment.
+Each addition is written as one *block*, which has its passages' rows and their terms in reading order. The terms of
+such *open* blocks are also kept in memory, where a query scans them. Once there are `SEGMENT` of those terms, the open
+blocks are joined into one *segment*, and each term gets a row in `postings` that lists its passages. So adding a turn
+writes only a few rows, and a query needs one look-up for each term and segment.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from recalld.events import event_id
-from recalld.search.additions import Addition
-from recalld.search.passages import Kind
+from recalld.events import Event, event_id
+from recalld.history.objections import only_declines
+from recalld.search.additions import Addition, additions
+from recalld.search.passages import Kind, line_start
 from recalld.search.query import Hit
+from recalld.search.standing import Opening, standing
 from recalld.search.table import ROW, Ints, Table
 
 SEGMENT = 1 << 19  # Terms.
 DAMAGE = (ValueError, LookupError, TypeError)  # What reading a file that was changed on disk can raise.
+_OBJECTION_CHARACTERS = 240
+_OPENINGS = msgspec.msgpack.Decoder(list[Opening])
 
 SCHEMA = """
-CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE, turn INTEGER);  -- `turn` is its latest.
+CREATE TABLE sessions (id INTEGER PRIMARY KEY, name TEXT UNIQUE);
+CREATE TABLE openings (session INTEGER PRIMARY KEY, packed BLOB);  -- A list with an `Opening` for each turn.
+CREATE TABLE marks (turn INTEGER PRIMARY KEY, overruled_by INTEGER);  -- NULL if the turn was undone.
 CREATE TABLE passages (id INTEGER PRIMARY KEY, session INTEGER, branch TEXT, speaker TEXT, text TEXT);
 CREATE TABLE files (name TEXT, path TEXT, turn INTEGER, edited INTEGER,
     PRIMARY KEY (name, path, turn, edited)) WITHOUT ROWID;
 CREATE INDEX folders ON files (path);
-CREATE TABLE blocks (first INTEGER PRIMARY KEY, rows BLOB, terms BLOB);  -- No terms once sealed.
+CREATE TABLE blocks (first INTEGER PRIMARY KEY, rows BLOB, terms BLOB);  -- A segment has no terms.
 CREATE TABLE postings (key INTEGER PRIMARY KEY, passages BLOB);  -- The key is `first << 32 | term`.
 """
 
@@ -65,30 +74,64 @@ class IndexFile:
                 open_rows.append(rows)
                 self._open_terms += terms
         self.table.extend(np.frombuffer(b"".join(open_rows), ROW))
+        self.overruled_by: dict[int, int] = {}  # For each turn that the user overruled, the turn that did so.
+        self._apply_marks(dict(self._db.execute("SELECT turn, overruled_by FROM marks")))
 
     def session_number(self, session: str) -> int | None:
         found = self._db.execute("SELECT id FROM sessions WHERE name = ?", (session,)).fetchone()
         return int(found[0]) if found else None
 
-    def edited(self, session: str) -> set[str] | None:
-        """The paths that the session's latest turn has edited; None if it has no turn."""
-        latest = self._db.execute("SELECT turn FROM sessions WHERE name = ? AND turn >= 0", (session,)).fetchone()
-        if not latest:
-            return None
-        numbers = self.table.in_turns(np.array(latest, int))
+    def add(self, session: str, events: Sequence[Event]) -> None:
+        """Take the events appended to a session since the last call."""
+        self._db.execute("INSERT OR IGNORE INTO sessions (name) VALUES (?)", (session,))
+        [(number,)] = self._db.execute("SELECT id FROM sessions WHERE name = ?", (session,))
+        saved = self._db.execute("SELECT packed FROM openings WHERE session = ?", (number,)).fetchone()
+        openings = _OPENINGS.decode(saved[0]) if saved else []
+        known = len(openings)
+        for addition in additions(events, self._edited_in(openings[-1].turn) if openings else None):
+            next_turn = len(self.table.turn_session)
+            self._write(addition, number, openings[-1].turn if openings else -1)
+            openings += (Opening.of(turn, event) for turn, event in enumerate(addition.openers, next_turn))
+        if len(openings) > known:
+            self._db.execute("REPLACE INTO openings VALUES (?, ?)", (number, msgspec.msgpack.encode(openings)))
+            self._mark_turns(openings)
+
+    def _edited_in(self, turn: int) -> set[str]:
+        numbers = self.table.in_turns(np.array([turn]))
         return {edit.text for _, edit in self.scan(numbers[self.table.kind[numbers] == Kind.EDIT])}
 
-    def add(self, session: str, additions: Iterable[Addition]) -> None:
-        self._db.execute("INSERT OR IGNORE INTO sessions (name, turn) VALUES (?, -1)", (session,))
-        [(number, turn)] = self._db.execute("SELECT id, turn FROM sessions WHERE name = ?", (session,))
-        for addition in additions:
-            turn = self._write(addition, number, turn)
-        self._db.execute("UPDATE sessions SET turn = ? WHERE id = ?", (turn, number))
+    def _mark_turns(self, openings: Sequence[Opening]) -> None:
+        """Record which of the session's turns were undone, and which were overruled by the next."""
+        stand = standing(openings)
+        marks: dict[int, int | None] = dict.fromkeys({each.turn for each in openings} - {each.turn for each in stand})
+        for earlier, later in pairwise(stand):
+            if later.may_object and not only_declines(self._first_words(later.turn), self._last_words(earlier.turn)):
+                marks[earlier.turn] = later.turn
+        if marks:  # An objection can only be taken back by a rewind, which is a mark too.
+            for opening in openings:
+                if self.overruled_by.pop(opening.turn, None):
+                    self._db.execute("DELETE FROM marks WHERE turn = ?", (opening.turn,))
+            self._db.executemany("REPLACE INTO marks VALUES (?, ?)", marks.items())
+            self._apply_marks(marks)
 
-    def _write(self, addition: Addition, session: int, latest_turn: int) -> int:
-        """Write the addition as a block, and return the number of its last turn."""
+    def _apply_marks(self, marks: Mapping[int, int | None]) -> None:
+        self.overruled_by |= {turn: later for turn, later in marks.items() if later is not None}
+        if undone := [turn for turn, later in marks.items() if later is None]:
+            self.table.hide(np.array(undone))
+
+    def _first_words(self, turn: int) -> str:
+        [(_, passage)] = self.scan(self.table.turn_first[turn : turn + 1])
+        return passage.text
+
+    def _last_words(self, turn: int) -> str:
+        numbers = self.table.in_turns(np.array([turn]))
+        replies = numbers[self.table.kind[numbers] == Kind.REPLY]
+        return "".join(passage.text for _, passage in self.scan(replies[-1:]))
+
+    def _write(self, addition: Addition, session: int, latest_turn: int) -> None:
+        """Write the addition as a block. It continues the session's `latest_turn`."""
         rows, first, next_turn = addition.rows, len(self.table), len(self.table.turn_session)
-        turns = [latest_turn, *range(next_turn, next_turn + rows["turn"].max(initial=0))]
+        turns = [latest_turn, *range(next_turn, next_turn + len(addition.openers))]
         files = [(path.rpartition("/")[2], path, turns[turn], int(edited)) for path, turn, edited in addition.files]
         self._db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", files)
         if len(rows):
@@ -101,10 +144,9 @@ class IndexFile:
             self._open_terms += addition.terms
             self._open_ends = None
         if len(self._open_terms) // 4 >= SEGMENT:
-            self._seal()
-        return turns[-1]
+            self._make_segment()
 
-    def _seal(self) -> None:
+    def _make_segment(self) -> None:
         """Join the open blocks into a segment, and write its postings."""
         first = self._open_first
         blocks = self._db.execute("SELECT rows FROM blocks WHERE first >= ? ORDER BY first", (first,))
@@ -129,11 +171,11 @@ class IndexFile:
         """The passages that hold the term, ascending, each as many times as it holds it."""
         keys = _listed(first << 32 | term for first in self._segments)
         found = self._db.execute(f"SELECT passages FROM postings WHERE key IN ({keys}) ORDER BY key") if keys else []
-        sealed = np.frombuffer(b"".join([blob for (blob,) in found]), np.int32)
+        in_segments = np.frombuffer(b"".join([blob for (blob,) in found]), np.int32)
         places = np.flatnonzero(np.frombuffer(self._open_terms, np.uint32) == term)
         if self._open_ends is None:
             self._open_ends = np.cumsum(self.table.length[self._open_first :], dtype=np.int64)
-        return np.concatenate([sealed, self._open_first + np.searchsorted(self._open_ends, places, side="right")])
+        return np.concatenate([in_segments, self._open_first + np.searchsorted(self._open_ends, places, side="right")])
 
     def scan(self, numbers: Ints, holding: str = "") -> Iterator[tuple[int, PassageRow]]:
         """Read passages lazily, in the order given, leaving out those without the text `holding`."""
@@ -147,10 +189,27 @@ class IndexFile:
             found = {row[0]: PassageRow(*row[1:]) for row in rows}
             yield from ((number, found[number]) for number in some if number in found)
 
+    def is_overruled(self, number: int) -> bool:
+        """Whether the passage is of a plan, an edit or a closing reply in a turn that the user overruled."""
+        if self.table.turn.item(number) not in self.overruled_by:
+            return False
+        return self.table.kind.item(number) in (Kind.PLAN, Kind.EDIT) or self.table.closing(np.array([number])).item()
+
     def hit(self, number: int, passage: PassageRow, score: float) -> Hit:
         at, kind = self.table.at.item(number), Kind(self.table.kind.item(number))
-        id = event_id(passage.session, at)
-        return Hit(id, passage.session, at, kind.label, passage.branch, passage.text.strip(), round(score, 4))
+        objection = (
+            self._first_words(self.overruled_by[self.table.turn.item(number)]) if self.is_overruled(number) else ""
+        )
+        return Hit(
+            event_id(passage.session, at),
+            passage.session,
+            at,
+            kind.label,
+            passage.branch,
+            passage.text.strip(),
+            round(score, 4),
+            line_start(objection, _OBJECTION_CHARACTERS),
+        )
 
     def turns_touching(self, path: str, *, edited: bool = False) -> list[int]:
         """Turns that read or edited this path, a path that ends with these components, or a path in this folder."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recalld.search.everyday import only_steers
+from recalld.history.subjects import names_a_subject
 from recalld.search.index_file import IndexFile
 from recalld.search.passages import REQUESTS, Kind
 from recalld.search.table import Ints
@@ -41,14 +41,28 @@ def read_messages(file: IndexFile, spans: Sequence[Ints]) -> Iterator[Message]:
         yield Message(number, first.session, turn, at, kind, first.speaker, text, whole)
 
 
-def request_of(file: IndexFile, turn: int) -> Message | None:
-    """Read the start of the request that a turn serves: its own or, if that only steers, an earlier one."""
+class Context(NamedTuple):
+    """The messages without which a quotation from a turn would mislead."""
+
+    request: Message | None
+    objection: Message | None  # The user's next prompt, if it overruled the turn.
+
+
+def context_of(file: IndexFile, turn: int) -> Context:
+    objection = None
+    if later := file.overruled_by.get(turn):
+        [objection] = read_messages(file, [file.table.turn_first[later : later + 1]])
+    return Context(_request_of(file, turn), objection)
+
+
+def _request_of(file: IndexFile, turn: int) -> Message | None:
+    """Read the start of the request that a turn serves: its own or, if that names no subject, an earlier one."""
     table, nearest = file.table, None
     own = np.flatnonzero(table.turn_session[: turn + 1] == table.turn_session[turn])
     for number in table.turn_first[own[::-1][:_ASSENTS]].tolist():
         if table.kind.item(number) in REQUESTS:
             [request] = read_messages(file, [np.array([number])])
-            if not only_steers(request.text):
+            if names_a_subject(request.text):
                 return request
             nearest = nearest or request
     return nearest

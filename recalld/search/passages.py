@@ -20,9 +20,9 @@ _OWN_LOOKUP = re.compile(r"""(?:^|[;&|(]\s*)(?:[^\s;&|(]{0,200}/)?recall['"]? (?
 
 
 class Kind(enum.IntEnum):
-    """What a passage is. DROPPED stands in for a removed one, and is the only passage of a turn with no text."""
+    """What a passage is. A HIDDEN one is never shown: its turn was undone, or it stands for input with no text."""
 
-    DROPPED = 0
+    HIDDEN = 0
     PROMPT = 1
     REPLY = 2
     COMMAND = 3
@@ -55,7 +55,8 @@ def passages(event: Event) -> list[tuple[Kind, str]]:
 
 def speaker_label(event: Event) -> str:
     """The name under which the event's text is quoted."""
-    return (_SPEAKERS.get(event.kind) or speaker_of(event)) + FOREIGN * event.foreign
+    speaker = _SPEAKERS.get(event.kind) or speaker_of(event)
+    return speaker + FOREIGN if event.foreign else speaker
 
 
 def _texts(event: Event) -> Iterator[tuple[Kind, str]]:

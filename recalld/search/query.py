@@ -38,3 +38,4 @@ class Hit(msgspec.Struct, frozen=True):
     branch: str
     text: str
     score: float
+    overruled_by: str = ""  # The start of the user's next prompt, if that rejected what the hit says.

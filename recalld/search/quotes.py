@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from recalld.events import event_id
-from recalld.search.messages import Message
+from recalld.search.messages import Context, Message
 from recalld.search.passages import FOREIGN, Kind
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, day, one_line, size
@@ -18,6 +18,7 @@ from recalld.text.words import STOP_WORDS, words
 
 _BLOCK_BYTES = 600  # A longer block is shortened.
 _REQUEST_BYTES = 90  # A request is shown only for the sake of what follows it.
+_OBJECTION_BYTES = 240
 _LABEL_BYTES, _HEADING_BYTES = 14, 42  # About what a speaker's name and a session's heading take.
 _LEAST_WORDS = 3
 _MOST_REPEATED = 0.7  # The share of a block that the prompt, the hand-off or another quotation may already hold.
@@ -28,8 +29,10 @@ _OUTCOME_WORDS = frozenset(
 _PASSING = re.compile(r"[?？؟]$|[Ll]et me |I(?:'ll| will) |[Ww]aiting (?:for|on) ")
 _REFERENCE = re.compile(r"[0-9][0-9a-f]{5}|#[0-9]|/pull/")  # A commit, issue or pull request.
 _FROM_MARKUP = re.compile(r"(?s)\n(?:#|```).*")  # A heading or code cannot be shown within a line.
-# Added to the worth of a block's message.
-_DEEP, _TELLS_OUTCOME, _REFERS, _NAMES, _HAS_CODE = -0.4, 0.35, 0.35, 0.2, -0.6
+# A block's worth is that of its message, plus these.
+_DEEP = -0.4  # Times the logarithm of its place in the message.
+_NAMES = 0.2  # Times the logarithm of the number of backticks, which surround names.
+_TELLS_OUTCOME, _REFERS, _HAS_CODE = 0.35, 0.35, -0.6
 _PADDING = 0.03  # A block with this share of the best one's value is not quoted, even if there is room.
 
 
@@ -49,14 +52,12 @@ class _Quote(NamedTuple):
     chance: float
 
 
-def quoted(
-    messages: Mapping[Message, float], request_of: Callable[[int], Message | None], known: str, budget: int
-) -> str:
+def quoted(messages: Mapping[Message, float], context_of: Callable[[int], Context], known: str, budget: int) -> str:
     """Quote the messages' best blocks in at most `budget` bytes, oldest first, leaving out what `known` says.
 
-    `messages` has the worth of each, and `request_of` gives the request that a turn serves.
+    `messages` has the worth of each, and `context_of` gives the messages that must come with one from a turn.
     """
-    request_of = cache(request_of)
+    context_of = cache(context_of)
     covered = set(pairwise(words(known)))
     waiting = [quote for message, worth in messages.items() for quote in _quotes(message, worth, covered)]
     text = ""
@@ -67,8 +68,11 @@ def quoted(
     def value(quote: _Quote) -> float:
         """The chance of a new fact for each byte that the quotation adds, with its request and heading."""
         repeated = len(quote.words & said) / len(quote.words)
-        request = _REQUEST_BYTES * (quote.message.turn not in shown)
-        cost = quote.size + _LABEL_BYTES + request + _HEADING_BYTES * (quote.message.session not in shown)
+        cost = quote.size + _LABEL_BYTES
+        if quote.message.turn not in shown:
+            cost += _REQUEST_BYTES
+        if quote.message.session not in shown:
+            cost += _HEADING_BYTES
         return 0 if repeated > _MOST_REPEATED else quote.chance * (1 - repeated) / cost
 
     least, room = _PADDING * max(map(value, waiting), default=0), budget
@@ -76,7 +80,7 @@ def quoted(
         if value(quote := max(waiting, key=value)) <= least:
             break
         waiting.remove(quote)
-        if size(longer := _written([*chosen, quote], request_of)) <= budget:
+        if size(longer := _written([*chosen, quote], context_of)) <= budget:
             text, room = longer, budget - size(longer)
             chosen.append(quote)
             said |= quote.words
@@ -98,13 +102,13 @@ def _quotes(message: Message, worth: float, covered: Set[tuple[str, str]]) -> It
             or len(pairs & covered) > _MOST_REPEATED * len(pairs)
         ):
             continue
-        own_worth = (
-            _DEEP * math.log1p(place)
-            + _TELLS_OUTCOME * (not _OUTCOME_WORDS.isdisjoint(in_order))
-            + _REFERS * bool(_REFERENCE.search(text))
-            + _NAMES * math.log1p(text.count("`"))
-            + _HAS_CODE * ("\n    " in text)
-        )
+        own_worth = _DEEP * math.log1p(place) + _NAMES * math.log1p(text.count("`"))
+        if not _OUTCOME_WORDS.isdisjoint(in_order):
+            own_worth += _TELLS_OUTCOME
+        if _REFERENCE.search(text):
+            own_worth += _REFERS
+        if "\n    " in text:
+            own_worth += _HAS_CODE
         last = message.whole and place == len(found) - 1
         yield _Quote(message, place, last, block, text, size(text), held, lasting * math.exp(worth + own_worth))
 
@@ -115,34 +119,42 @@ def _lasting_share(text: str) -> float:
     return 1 - sum(map(len, passing)) / len(text)
 
 
-def _written(quotes: Sequence[_Quote], request_of: Callable[[int], Message | None]) -> str:
+def _written(quotes: Sequence[_Quote], context_of: Callable[[int], Context]) -> str:
     """Write the quotations and their requests in order, under a heading for every session and day."""
     parts: dict[Message, list[_Quote]] = {}
+    objections: set[Message] = set()
     for quote in sorted(quotes, key=lambda quote: quote.place):
-        parts.setdefault(request_of(quote.message.turn) or quote.message, [])
-        parts.setdefault(quote.message, []).append(quote)
+        request, objection = context_of(quote.message.turn)
+        for message in filter(None, (request, quote.message, objection)):
+            parts.setdefault(message, [])
+        parts[quote.message].append(quote)
+        if objection:
+            objections.add(objection)
     began = {message.session: message.at for message in sorted(parts, key=lambda message: -message.number)}
     ordered = sorted(parts, key=lambda message: (began[message.session], message.session, message.number))
     lines = []
     for (session, date), group in groupby(ordered, lambda message: (message.session, day(message.at))):
         messages = list(group)
         heading = f"{date} ({event_id(session, messages[0].at)})"
-        lines += ["", heading, *(_said(message, parts[message]) for message in messages)]
+        lines += ["", heading]
+        for message in messages:
+            start_bytes = _OBJECTION_BYTES if message in objections else _REQUEST_BYTES
+            lines.append(_said(message, parts[message], start_bytes))
     return "\n".join(lines[1:])
 
 
-def _said(message: Message, quotes: Sequence[_Quote]) -> str:
+def _said(message: Message, quotes: Sequence[_Quote], start_bytes: int) -> str:
     """Write the speaker and the quotations, with a mark at each cut. With none, write the start of the message."""
     if quotes:
-        lines = [
-            f"{CUT} " * (quote.place > (before.place + 1 if before else 0))
-            + labelled(quote.block, quote.text, before and before.block)
-            for before, quote in zip([None, *quotes], quotes, strict=False)
-        ]
+        lines = []
+        for before, quote in zip([None, *quotes], quotes, strict=False):
+            line = labelled(quote.block, quote.text, before and before.block)
+            follows_directly = quote.place == (before.place + 1 if before else 0)
+            lines.append(line if follows_directly else f"{CUT} {line}")
         text = "\n".join(lines)
         text += "" if quotes[-1].last or text.endswith(CUT) else f" {CUT}"
     else:
-        text = one_line(_FROM_MARKUP.sub(f" {CUT}", message.text.lstrip("# ")), _REQUEST_BYTES)
+        text = one_line(_FROM_MARKUP.sub(f" {CUT}", message.text.lstrip("# ")), start_bytes)
     if message.kind == Kind.COMMIT:  # Its text says what it is.
-        return text + FOREIGN * message.speaker.endswith(FOREIGN)
+        return text + FOREIGN if message.speaker.endswith(FOREIGN) else text
     return f"{message.speaker}: " + (f"«{text}»" if message.speaker == USER else text)

@@ -26,6 +26,7 @@ TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
 # The user's words and a turn's outcome are what is usually sought; the rest mostly repeats them.
 WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85, Kind.PASTE: 0.85})
 CLOSING = 1.1
+_OVERRULED = 0.7  # For what the user rejected in the next turn.
 SAME_SESSION = 0.95  # For each better hit from the same session, up to three: another session may add more.
 
 _Scored = tuple[float, int, PassageRow]
@@ -85,7 +86,7 @@ class Search:
         """Keep the passages that pass the filters. An edit passes only if the query names a file of its turn."""
         table, query = self._table, self._query
         kinds = table.kind.take(numbers)
-        kept: NDArray[np.bool_] = kinds != Kind.DROPPED
+        kept: NDArray[np.bool_] = kinds != Kind.HIDDEN
         edits = np.flatnonzero(kinds == Kind.EDIT)
         editing = [turn for turns in self._edited.values() for turn in turns]
         kept[edits] = np.isin(table.turn[numbers[edits]], editing) if editing else False
@@ -142,11 +143,13 @@ class Search:
         places = places[self._table.distinct(numbers[places])[:wanted]]
         numbers, scores = numbers[places], scores[places]
         weights = np.where(self._table.closing(numbers), CLOSING, 1.0)
-        first = dict(zip(numbers.tolist(), zip(scores.tolist(), weights.tolist(), strict=True), strict=True))
+        before_reading = dict(zip(numbers.tolist(), zip(scores.tolist(), weights.tolist(), strict=True), strict=True))
         highest_possible = (scores + PHRASE * match.most_phrased()) * weights
         for number, passage in self._file.scan(numbers[highest_possible >= self._query.least_score - _ROUNDING]):
             if self._table.kind.item(number) != Kind.EDIT or self._is_named(passage.text):
-                score, weight = first[number]
+                score, weight = before_reading[number]
+                if self._file.is_overruled(number):
+                    weight *= _OVERRULED
                 yield (score + PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
 
     def _is_named(self, path: str) -> bool:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from recalld.events import NOTES
-from recalld.search.everyday import EVERYDAY
+from recalld.history.subjects import EVERYDAY
 from recalld.search.index_file import IndexFile
 from recalld.search.match import Match, best
 from recalld.search.messages import Message, read_messages
@@ -23,14 +23,20 @@ _LEADERS = 400  # The best-matching passages, which pick the sessions.
 _PHRASED = 20  # The best of them, in which the prompt's word order is looked for.
 _SPECIFIC = 5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
 _ENOUGH = 3.0  # The evidence needed to say anything.
+_WHOLE_SUBJECT = 1.5  # The evidence given by one turn that has every word of the subject.
 _SESSIONS, _MESSAGES = 3, 14  # The most that are drawn on.
 _RIVAL = 0.6  # A session is drawn on if it matches this well beside the best.
 _MATCHING = by_kind(1, dict.fromkeys((Kind.COMMAND, Kind.ERROR, Kind.EDIT, Kind.SUMMARY, Kind.PASTE), 0.5))
 _ASKING = by_kind(0, dict.fromkeys(REQUESTS, 1))
 
-# A message's worth is a sum. Each point makes it e times as likely to hold a fact that the new session needs.
-_SESSION_MATCH, _REQUEST_MATCH, _LONG_SESSION = 4.3, 3.0, -0.65
-_LATER_TURNS, _EDITS, _OWN_MATCH = -0.3, 0.25, 0.9
+# A message's worth is a sum of these weights, each times what it is named for. One more point makes a message e times
+# as likely to hold a fact that the new session needs.
+_SESSION_MATCH = 4.3  # How well its session matches the prompt.
+_REQUEST_MATCH = 3.0  # How well one of the session's requests does.
+_OWN_MATCH = 0.9  # How well the message itself does.
+_LONG_SESSION = -0.65  # The logarithm of the session's length.
+_LATER_TURNS = -0.3  # The logarithm of the number of turns from its own to the session's end.
+_EDITS = 0.25  # The logarithm of the number of files that its turn edited.
 _ROLES = by_kind(-np.inf, {Kind.PROMPT: 0, Kind.REPLY: 0, Kind.COMMIT: -0.4, Kind.PLAN: -2.5, Kind.SUMMARY: -2.5})
 
 
@@ -41,7 +47,7 @@ def related_messages(file: IndexFile, prompt: str, session: str) -> dict[Message
         return {}
     match = Match(file, asked, _TERMS, everyday=EVERYDAY)
     shown = [number for name in (session, NOTES) if (number := file.session_number(name)) is not None]
-    numbers = np.flatnonzero(match.passages > _LEAST_MATCH)
+    numbers = np.flatnonzero((match.passages > _LEAST_MATCH) & (table.kind != Kind.HIDDEN))
     numbers = numbers[~np.isin(table.turn_session.take(table.turn.take(numbers)), shown)]
     leaders = numbers[best(table.at[numbers], match.passages[numbers] + match.turns[table.turn[numbers]], _LEADERS)]
     if not len(leaders) or not _returns_to_earlier_work(file, match, leaders):
@@ -56,7 +62,9 @@ def _returns_to_earlier_work(file: IndexFile, match: Match, leaders: Ints) -> bo
     however often it was asked for.
     """
     turn = file.table.turn.item(leaders[0])
-    together = match.passages.item(leaders[0]) + match.turns.item(turn) + 1.5 * match.holds_subject(turn)
+    together = match.passages.item(leaders[0]) + match.turns.item(turn)
+    if match.holds_subject(turn):
+        together += _WHOLE_SUBJECT
     missing = _ENOUGH / math.sqrt(min(match.specificity, _SPECIFIC)) - together
     if not 0 < missing <= 1:  # Word order adds a share from 0 to 1, so the passages need not be read.
         return missing <= 0
@@ -92,11 +100,13 @@ def _best_messages(file: IndexFile, match: Match, turns: Ints, turn_worth: Float
     numbers = table.in_turns(turns)
     at, kinds = table.at[numbers], table.kind[numbers]
     in_turn = np.cumsum(np.diff(table.turn[numbers], prepend=turns[0]) != 0)  # Each passage's position in `turns`.
-    turn_worth = turn_worth + _EDITS * np.log1p(np.bincount(in_turn, kinds == Kind.EDIT))
+    turn_worth = turn_worth + _EDITS * np.log1p(np.bincount(in_turn[kinds == Kind.EDIT], minlength=len(turns)))
     starts = np.flatnonzero(np.append(True, (at[1:] != at[:-1]) | (kinds[1:] != kinds[:-1])))  # Of messages.
     firsts, kinds, in_turn = numbers[starts], kinds[starts], in_turn[starts]
     worth = turn_worth[in_turn] + _ROLES[kinds] + _OWN_MATCH * np.maximum.reduceat(match.passages[numbers], starts)
-    worth[np.where(kinds == Kind.REPLY, ~table.closing(firsts), firsts == table.turn_first[turns[in_turn]])] = -np.inf
+    is_request = (kinds != Kind.REPLY) & (firsts == table.turn_first[turns[in_turn]])
+    is_remark = (kinds == Kind.REPLY) & ~table.closing(firsts)  # Made while the work went on.
+    worth[is_request | is_remark] = -np.inf
     places = best(at[starts], worth, _MESSAGES)
     places, ends = places[np.isfinite(worth[places])], np.append(starts[1:], len(numbers))
     spans = [numbers[start:end] for start, end in zip(starts[places], ends[places], strict=True)]

@@ -25,6 +25,7 @@ ROW = np.dtype(
         ("kind", "u1"),
     ]
 )
+_REPLY_OR_INPUT = np.array([kind in (Kind.REPLY, Kind.MESSAGE, Kind.HIDDEN) for kind in Kind])
 
 
 def checksum(text: str) -> int:
@@ -58,7 +59,6 @@ class Table:
         self.turn_length: Ints = np.zeros(0, np.int64)
         self.turn_first: Ints = np.zeros(0, np.int64)
         self.turn_last: Ints = np.zeros(0, np.int64)
-        self.turn_reply: Ints = np.zeros(0, np.int64)  # The last passage of its last reply; 0 if it has none.
         self.session_length: Ints = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
@@ -85,16 +85,22 @@ class Table:
         self.turn_first[known:] = len(self)
         np.minimum.at(self.turn_first, rows["turn"], numbers)
         np.maximum.at(self.turn_last, rows["turn"], numbers)
-        replies = np.flatnonzero(rows["kind"] == Kind.REPLY)
-        self.turn_reply = _grown(self.turn_reply, turns)
-        np.maximum.at(self.turn_reply, rows["turn"][replies], numbers[replies])
         self.session_length = _grown(self.session_length, int(rows["session"].max()) + 1)
         np.add.at(self.session_length, rows["session"], lengths)
 
+    def hide(self, turns: Ints) -> None:
+        """Keep the passages of these turns out of every answer."""
+        self.kind[self.in_turns(turns)] = Kind.HIDDEN
+
     def closing(self, passages: Ints) -> NDArray[np.bool_]:
-        """Which of the passages belong to the last reply of their turn, where its outcome is told."""
-        last = self.turn_reply[self.turn[passages]]
-        return np.equal(self.kind[passages], Kind.REPLY) & np.equal(self.at[passages], self.at[last])
+        """Tell which passages are of a reply after which the model waited for input. Such a reply tells an outcome."""
+        is_reply: NDArray[np.bool_] = self.kind[passages] == Kind.REPLY
+        around = self.in_turns(np.unique(self.turn[passages[is_reply]]))
+        around = around[_REPLY_OR_INPUT[self.kind[around]]]
+        kinds, turns = self.kind[around], self.turn[around]
+        another_reply_follows = np.append((kinds[1:] == Kind.REPLY) & (turns[1:] == turns[:-1]), False)[: len(around)]
+        last_passages = around[(kinds == Kind.REPLY) & ~another_reply_follows]
+        return is_reply & np.isin(self._message_keys(passages), self._message_keys(last_passages))
 
     def distinct(self, passages: Ints) -> Ints:
         """The positions, ascending, of those whose text no earlier one has."""
@@ -106,3 +112,7 @@ class Table:
         sizes = self.turn_last[turns] - firsts + 1
         spanned: Ints = np.arange(sizes.sum()) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
         return spanned.compress(self.turn[spanned] == np.repeat(turns, sizes))
+
+    def _message_keys(self, passages: Ints) -> Ints:
+        """Return numbers that are equal for the passages of one message, which share their turn and time."""
+        return self.at[passages] ^ (self.turn[passages].astype(np.int64) << 42)

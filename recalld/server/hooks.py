@@ -14,13 +14,14 @@ from recalld.clients.adapter import Adapter, HookEvent, Reply
 from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
 from recalld.handoff.situation import Handoff
+from recalld.history.subjects import names_a_subject
 from recalld.privacy.session_filter import switches_off
 from recalld.project import hook_output, offline_handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.known import without_loaded_instructions
 from recalld.project.project import Project
 from recalld.project.worker import Priority
-from recalld.search import Index, names_a_subject
+from recalld.search import Index
 from recalld.server import protocol
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry

@@ -23,12 +23,13 @@ from recalld.history.catalog import Catalog
 from recalld.search import index_file
 from recalld.storage.journal import HISTORY
 from recalld.storage.state_dir import ProjectRecord, StateDir, caches_of, discard
+from recalld.text import terms
 
 T = TypeVar("T")
 
 NAME = "derived.db"  # In the project's folder of caches.
 
-_FORMAT = 2  # Raise it with any change to what the file holds. Each release also starts a new file.
+_FORMAT = 4  # Raise it with any change to what the file holds. Each release also starts a new file.
 _CATALOG = "catalog"
 _SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
 _SCHEMA = f"""
@@ -45,7 +46,7 @@ def source_of(record: ProjectRecord, history: Stamp | None = None) -> str:
     """Return a value that differs whenever what is derived from the project's history would differ."""
     if history is None:
         history = stamp(f"{record.directory}/{HISTORY}")
-    return f"{VERSION} {_FORMAT} {DIGEST_VERSION} {history} {len(record.foreign)}"
+    return f"{VERSION} {_FORMAT} {DIGEST_VERSION} {terms.VERSION} {history} {len(record.foreign)}"
 
 
 class DerivedFile:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from recalld.events import NOTES, Event, in_project
 from recalld.handoff.episodes import Episode, episodes_of
 from recalld.handoff.situation import Item
+from recalld.history.turns import turns_of
 from recalld.storage.cache import Cache
 from recalld.storage.derived_file import DerivedFile, ask_closed, saved_value
 from recalld.storage.history_store import HistoryStore
@@ -84,7 +85,7 @@ class OverviewCache(Cache):
 
     def _take_in(self, session: str, revision: str | None) -> None:
         events = self._store.events(session) if session != NOTES else []
-        if episodes := episodes_of(events):
+        if episodes := episodes_of(turns_of(events)):
             summary = _summary(session, events, episodes)
             with self._file.writing() as db:
                 db.execute("INSERT OR IGNORE INTO overview (session) VALUES (?)", (session,))
@@ -117,7 +118,7 @@ def _summary(session: str, events: Sequence[Event], episodes: list[Episode]) -> 
     return Summary(
         session,
         events[0].client,
-        headless=all(event.headless or event.kind == "message" for event in events if event.opens_turn),
+        headless=all(event.headless or event.kind == "message" for event in events if event.is_input),
         start=episodes[0].start,
         end=max(episode.end for episode in episodes),
         branch=episodes[-1].branch,

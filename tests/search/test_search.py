@@ -29,7 +29,7 @@ def test_an_error_is_followed_by_what_fixed_it(shop):
 
 
 def test_an_edit_comes_once_with_its_reason(shop, session):
-    shop.add("talk", session("talk", ("prompt", "show auth.py"), ("reply", "auth.py is short")), "")
+    shop.add("talk", session("talk", ("prompt", "show auth.py"), ("reply", "auth.py is short")))
     hits = shop.search(Query("who touched auth.py and why?"))
     assert [hit.text for hit in hits if hit.kind == "edit"] == [hits[0].text]
     assert hits[0].text.splitlines() == [
@@ -88,7 +88,7 @@ def test_no_text_lists_the_newest(shop):
     ],
 )
 def test_any_spelling_or_script_is_found(shop, session, written, asked):
-    shop.add("new", session("new", ("reply", written)), "")
+    shop.add("new", session("new", ("reply", written)))
     assert texts(shop, asked)[0] == written
 
 
@@ -100,22 +100,22 @@ def test_any_text_is_a_query(shop, text, file, branch):
 
 
 def test_context_decides_between_equal_passages(index, session):
-    index.add("a", session("a", ("prompt", "uploads stall"), ("reply", "Raised the timeout to 90")), "")
-    index.add("b", session("b", ("prompt", "exports stall"), ("reply", "Raised the timeout to 45"), day=1), "")
+    index.add("a", session("a", ("prompt", "uploads stall"), ("reply", "Raised the timeout to 90")))
+    index.add("b", session("b", ("prompt", "exports stall"), ("reply", "Raised the timeout to 45"), day=1))
     assert texts(index, "upload timeout", kind="reply")[0] == "Raised the timeout to 90"
     assert texts(index, "export timeout", kind="reply")[0] == "Raised the timeout to 45"
 
 
 def test_word_order_decides_between_equal_passages(index, session):
-    index.add("a", session("a", ("reply", "rate limit, page size")), "")
-    index.add("b", session("b", ("reply", "rate page, size limit"), day=1), "")
+    index.add("a", session("a", ("reply", "rate limit, page size")))
+    index.add("b", session("b", ("reply", "rate page, size limit"), day=1))
     assert texts(index, "rate limit")[0] == "rate limit, page size"
 
 
 @pytest.mark.parametrize("when", ["in February", "on 10 Feb", "on February 10th, 2026", "2026-02"])
 def test_a_date_in_the_query_prefers_that_time(index, session, when):
     for day in (5, 40, 100):
-        index.add(f"s{day}", session(f"s{day}", ("reply", f"outage number {day + 500}"), day=day), "")
+        index.add(f"s{day}", session(f"s{day}", ("reply", f"outage number {day + 500}"), day=day))
     assert texts(index, f"the outage {when}")[0] == "outage number 540"
 
 
@@ -131,13 +131,13 @@ def test_periods():
 
 def test_a_repeated_command_is_shown_once_and_crowds_nothing_out(index, session):
     steps = [("run", "make deploy", {"status": "ok"})] * 500
-    index.add("a", session("a", *steps, ("run", "make deploy TARGET=staging REGION=west DRY=1")), "")
+    index.add("a", session("a", *steps, ("run", "make deploy TARGET=staging REGION=west DRY=1")))
     assert texts(index, "make deploy") == ["make deploy", "make deploy TARGET=staging REGION=west DRY=1"]
 
 
 def test_a_long_text_is_found_by_its_middle(index, session):
     filler = "The quick survey found nothing of note. " * 100
-    index.add("a", session("a", ("reply", f"{filler}The walrus broke the parser. {filler}")), "")
+    index.add("a", session("a", ("reply", f"{filler}The walrus broke the parser. {filler}")))
     (text,) = texts(index, "walrus")
     assert "The walrus broke the parser." in text
     assert len(text) <= PASSAGE
@@ -152,5 +152,5 @@ def test_pieces_are_short_and_lose_nothing(parts):
 
 
 def test_a_russian_word_is_found_by_any_ending(index, session):
-    index.add("s", session("s", ("prompt", "Миграция упала после коммита")), "")
+    index.add("s", session("s", ("prompt", "Миграция упала после коммита")))
     assert texts(index, "миграцией") == texts(index, "коммит") == ["Миграция упала после коммита"]
