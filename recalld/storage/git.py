@@ -8,12 +8,11 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from recall_shim.shared import Stamp, stamp
-from recalld.handoff.situation import Commit, Git
 from recalld.storage.checkout import Checkout
 
 _SECONDS = 5
@@ -87,10 +86,6 @@ class Repository:
             self._log = _run(top, "log", *options) or ""
             self._seen, self._named_at = seen, {}
         return self._branch
-
-    def state(self, clean: Callable[[str], str]) -> Git:
-        commits = tuple(Commit(commit.at, commit.sha, clean(commit.subject)) for commit in self.commits())
-        return Git(clean(self.branch()), commits, tuple(self.changed()))
 
     def commits(self) -> list[Logged]:
         """Return the latest commits, newest first."""
