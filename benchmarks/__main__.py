@@ -8,10 +8,9 @@ from benchmarks.invented import Inventor
 
 PARTS = {  # Each is imported only when it runs, as some need packages that the others do without.
     "hooks": "hooks:run",
-    "during-import": "hooks:during_import",
+    "peer": "peer:run",
     "intake": "intake:run",
     "agents": "agents:run",
-    "turn": "large:turn",
     "large": "large:run",
     "sizes": "sizes:run",
     "spread": "spread:run",
@@ -26,6 +25,7 @@ def main() -> None:
     parser.add_argument("--only", choices=PARTS, nargs="+", help="run only these parts")
     parser.add_argument("--released", type=Path, help="a virtual environment with Recall 0.1.0, to run beside this one")
     parser.add_argument("--original", type=Path, help="a checkout of the original Recall plugin, to run beside Recall")
+    parser.add_argument("--peer", type=Path, help="the program `deja` of vshulcz/deja-vu, for the part `peer`")
     parser.add_argument("--corpus", type=Path, help="a folder of real transcripts, .jsonl or .jsonl.xz")
     parser.add_argument("--scale", type=float, default=1, help="of the large inputs; 0.1 is quick")
     parser.add_argument("--seed", type=int, default=1, help="for the invented sessions")

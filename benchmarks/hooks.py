@@ -1,10 +1,9 @@
 """Hooks and the command line's start, beside a bare Python start."""
 
 import sys
-import threading
 from argparse import Namespace
 from functools import partial
-from statistics import median, quantiles
+from statistics import median
 
 from benchmarks.invented import Inventor
 from benchmarks.original import Original
@@ -47,30 +46,3 @@ def run(options: Namespace, inventor: Inventor) -> None:
             partial(rig.run, [sys.executable, "-c", "pass"]), partial(rig.recall, "status"), runs=60
         )
         row("`recall status`, against `python -c pass`", "≤ 3", f"{status / plain:.1f}", "")
-
-
-def during_import(options: Namespace, inventor: Inventor) -> None:
-    """Time hooks, in turn with bare starts, while a large transcript is imported."""
-    with installed() as rig:
-        other, transcript = rig.project("other"), rig.path / "session.jsonl"
-        inventor.transcript(transcript, other, 2 * MB)
-        rig.hook("Stop", other, transcript)
-        rig.client(other).save()
-        root, huge, size = rig.project("importing"), rig.path / "huge.jsonl", int(500 * MB * options.scale)
-        inventor.transcript(huge, root, size, longest_line=size // 10)
-        rig.rest()
-        [bare] = medians(rig.bare, runs=100)
-        importing = threading.Thread(target=rig.client(root).import_, args=([huge],))
-        importing.start()
-        times: dict[str, list[float]] = {"Another project": [], "That project": [], "A bare start meanwhile": []}
-        while importing.is_alive():
-            for event in ("Stop", "SessionStart", "UserPromptSubmit"):
-                for project, name in zip((other, root), times, strict=False):
-                    path = transcript if (project, event) == (other, "Stop") else rig.path / f"{project.name}.jsonl"
-                    times[name].append(seconds(partial(rig.hook, event, project, path)))
-                times["A bare start meanwhile"].append(seconds(rig.bare))
-        table(f"Hooks during a {size // MB} MB import ÷ a bare start at rest", "Count", "Median", "p99 (target 2)")
-        for name, each in times.items():
-            worst = quantiles(each, n=100, method="inclusive")[-1]
-            row(name, len(each), f"{median(each) / bare:.1f}", f"{worst / bare:.1f}")
-        print(f"\nThe longest line has {size // 10 // MB} MB. The daemon peaks at {rig.megabytes('VmHWM'):.0f} MB.")

@@ -22,7 +22,7 @@ def unpacked(path: Path) -> bytes:
 
 def run(options: Namespace, inventor: Inventor) -> None:
     size = int(100 * MB * options.scale)
-    table(f"A {size // MB} MB transcript, until it is in `history.md`", "Recall", "Original", "Speed", "Memory")
+    table(f"A {size // MB} MB transcript, through to its index", "Recall", "Original", "Speed", "Memory")
     with installed() as rig:
         invented, real = rig.path / "invented.jsonl", rig.path / "real.jsonl"
         inventor.transcript(invented, rig.path, size)
@@ -60,6 +60,7 @@ def _take(rig: Rig, root: Path, transcript: Path) -> None:
     rig.hook("Stop", root, transcript)
     status = rig.client(root).check()
     assert status["sessions"] and not status["pending"]
+    rig.client(root).search("tests")
 
 
 def _endure(inventor: Inventor, turns: int) -> None:

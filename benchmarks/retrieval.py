@@ -22,8 +22,10 @@ from typing import Any
 
 import msgspec
 
+from recalld.clients.claude.transcript import Parser
 from recalld.events import Event
-from recalld.intake.files import events_in
+from recalld.privacy.redact import redact
+from recalld.privacy.session_filter import SessionFilter
 from recalld.search import Index, Query
 from recalld.search.passages import passages
 from recalld.text.words import STOP_WORDS, words
@@ -46,12 +48,23 @@ def show(name: str, results: Sequence[Sequence[bool]]) -> None:
     print(f"{name:40}{len(results):>8}{first:>8.1f}{five:>8.1f}")
 
 
+def events_in(lines: Iterable[bytes], session: str, taken: set[str]) -> list[Event]:
+    """Return what the history would hold of a finished Claude Code session. Share `taken` to take forks once."""
+    parser, privacy, events = Parser(session, "/project"), SessionFilter(redact), []
+    before = frozenset(taken)
+    for entry in [entry for line in lines for entry in parser.feed(line)] + parser.finish():
+        if (admitted := privacy.admit(entry.event)) and entry.key not in taken and entry.original not in before:
+            events.append(admitted)
+        taken.add(entry.key)
+    return events
+
+
 def read_project(folder: Path) -> Sessions:
     taken: set[str] = set()
     sessions = []
     for path in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.xz")]):
         data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-        sessions.append(events_in(filter(None, data.split(b"\n")), path.name.partition(".")[0], "/project", taken))
+        sessions.append(events_in(filter(None, data.split(b"\n")), path.name.partition(".")[0], taken))
     return [events for events in sessions if events]
 
 
