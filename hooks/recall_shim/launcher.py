@@ -8,12 +8,11 @@ import fcntl
 import json
 import os
 
-from recall_shim import VERSION, default_home, parse_version, socket_path
+from recall_shim import VERSION, agents, default_home, parse_version, socket_path
 from recall_shim.shared import write_private
 
 # The daemon outlives the session that starts it, so it gets none of that session's keys and tokens.
-_AGENT_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
-_PASSED_ON = ("HOME", "LANG", "LC_ALL", "PATH", "TZ", *_AGENT_FOLDERS)
+_PASSED_ON = ("HOME", "LANG", "LC_ALL", "PATH", "TZ", *agents.VARIABLES)
 
 
 def registered(directory: str) -> tuple[str, str]:

@@ -2,18 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
 from recall_client.connection import RecallError
-from recall_client.install.claude.installer import ClaudeInstaller
-from recall_client.install.codex.installer import CodexInstaller
-from recall_client.install.gemini.installer import GeminiInstaller
 from recall_client.install.installer import Installer
-from recall_client.install.opencode.installer import OpenCodeInstaller
+from recall_shim.agents import AGENTS
 
-DEFAULT = ClaudeInstaller  # Set up if no agent is found.
-INSTALLERS: dict[str, type[Installer]] = {
-    kind.name: kind for kind in (ClaudeInstaller, CodexInstaller, OpenCodeInstaller, GeminiInstaller)
-}
+INSTALLERS: dict[str, type[Installer]] = {name: resolve_name(agent.installer) for name, agent in AGENTS.items()}
+DEFAULT = INSTALLERS["claude"]  # Set up if no agent is found.
 
 
 def chosen(names: Sequence[str] = ()) -> list[Installer]:

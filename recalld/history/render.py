@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from recalld.clients.registry import speaker_name
 from recalld.events import DEFAULT_CLIENT, NOTES, Event
 from recalld.history.escape import NEWLINE, escape, escape_value
 
@@ -33,7 +34,6 @@ _SPEAKERS = {
     "question": "{agent} asked",
     "summary": "Summary",
 }
-_AGENTS = {"opencode": "OpenCode"}  # Names that are not simply capitalised.
 _DETAILS = {"answer": "To the question", "question": "Options"}
 _TICKS = re.compile("`+")
 _COMMENT = re.compile(r" ?<!-- [^\n]*? -->")
@@ -46,7 +46,7 @@ def title(project: str) -> str:
 
 def agent_name(client: str) -> str:
     """Return the name under which a client's replies are shown."""
-    return _AGENTS.get(client) or escape_value(client.capitalize())
+    return escape_value(speaker_name(client))
 
 
 def iso(at: int) -> str:

@@ -174,7 +174,7 @@ def test_a_scripts_prompts_are_messages_until_a_person_resumes(project):
 )
 def test_a_machines_prompts_are_messages(project, header, first, senders):
     project.take(Rollout(project.root, **header).turn(first).turn("Why?").ref)
-    assert [(event.kind, event.status, event.headless) for event in project.events() if event.opens_turn] == [
+    assert [(event.kind, event.status, event.headless) for event in project.events() if event.is_input] == [
         ("message", sender, True) if sender else ("prompt", "", False) for sender in senders
     ]
 
@@ -192,7 +192,7 @@ def test_comments_in_the_app_are_kept_as_typed(project, session):
     assert [(kind, text) for kind, text, _ in taken(project, session) if kind != "reply"] == [
         ("prompt", "Use .[test]\n\nhere\n(a.py:7)\n\nShe is right"),
         ("paste", "Never log"),
-        ("prompt", "Too slow\n\nFix"),
+        ("prompt", "Fix\n\nToo slow"),
         ("prompt", "Go on"),
     ]
 

@@ -45,7 +45,7 @@ def attribute(text: str, sender: str = "") -> list[Words]:
         sender = "scheduled"
     comments = list(_comments(context))
     own = [words.text for words in comments if words.kind == "prompt"]
-    said = speakers.attribute("\n\n".join([*own, request]), sender)
+    said = speakers.attribute("\n\n".join([request, *own]), sender)
     quoted = [words for words in comments if words.kind == "paste"]
     return said + quoted if said else [Words("message", words.text, "unknown") for words in quoted]
 
