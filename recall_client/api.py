@@ -27,11 +27,15 @@ class Client:
 
     Every method raises RecallError on failure, and all but `status` and `stop` start the daemon if none runs.
     `since` and `until` are seconds since the epoch; `until` is exclusive.
+
+    If `on_progress` is set, it gets the bytes done and in all while a request waits for a large history to be read.
+    It gets (1, 1) when a request ends.
     """
 
     def __init__(self, project: StrPath = ".", *, home: StrPath | None = None) -> None:
         self.project = os.path.abspath(project)
         self.home = os.path.abspath(home) if home else settings.chosen_home()
+        self.on_progress: Progress | None = None
 
     def status(self) -> results.Status:
         return request(self.home, {"op": "status"}, start=False)
@@ -218,7 +222,12 @@ class Client:
         return self._call("report", output=output and os.path.abspath(output), homes=agent_folders.for_sessions())
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
-        return request(self.home, {"op": op, "project": self.project, **fields}, start=True, progress=progress)
+        fields = {"op": op, "project": self.project, **fields}
+        try:
+            return request(self.home, fields, start=True, progress=progress or self.on_progress)
+        finally:
+            if self.on_progress:
+                self.on_progress(1, 1)
 
 
 def path_and_line(typed: str) -> tuple[str, int]:

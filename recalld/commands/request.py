@@ -81,7 +81,8 @@ class ForProject(Command):
         except DaemonError:
             if self.needs_every_turn():
                 raise
-        return await self.run(call)
+        with call.project.reporting_rebuilds(call.progress):
+            return await self.run(call)
 
     def needs_every_turn(self) -> bool:
         """Whether to fail if the waiting turns cannot be written. Most commands are still useful on a full disk."""

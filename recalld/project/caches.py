@@ -8,6 +8,8 @@ from recalld.storage.history_store import HistoryStore
 from recalld.storage.index_cache import IndexCache
 from recalld.storage.overview_cache import OverviewCache
 
+_LARGE_HISTORY = 8 << 20  # Bytes. A smaller one is taken in before anyone would look at a progress bar.
+
 
 class Caches:
     """Loads each cache on first use, tells it which sessions have grown, and starts afresh after any other change."""
@@ -19,6 +21,7 @@ class Caches:
         self._memory: MemoryCache | None = None
         self._index: IndexCache | None = None
         self._overview: OverviewCache | None = None
+        self._last_used: Cache | None = None
         self._deferred: set[str] = set()  # Sessions that a running import has changed.
         self._disk_is_full = False
         self.uses = 0
@@ -29,6 +32,7 @@ class Caches:
         file = self._current_file()
         self._memory = self._memory or MemoryCache(file, self._store)
         self.uses += 1
+        self._last_used = self._memory
         return self._memory
 
     @property
@@ -36,6 +40,7 @@ class Caches:
         file = self._current_file()
         self._index = self._index or IndexCache(file, self._store)
         self.uses += 1
+        self._last_used = self._index
         return self._index
 
     @property
@@ -43,7 +48,16 @@ class Caches:
         """The overview. It takes little memory, so it does not count among the `uses` that keep a project open."""
         file = self._current_file()
         self._overview = self._overview or OverviewCache(file, self._store)
+        self._last_used = self._overview
         return self._overview
+
+    @property
+    def progress(self) -> tuple[int, int] | None:
+        """The bytes done and in all, while the cache that was last used is taking in a large history."""
+        cache, size = self._last_used, self._store.catalog.size
+        if cache and cache.bytes_behind and size >= _LARGE_HISTORY and not self.importing:
+            return cache.bytes_taken, size
+        return None
 
     def take_changes(self) -> None:
         """Tell the caches what the history has gained. If it has changed otherwise, delete the derived file."""
@@ -114,4 +128,4 @@ class Caches:
     def _unload(self) -> None:
         if self._memory:
             self._memory.free()
-        self._memory = self._index = self._overview = None
+        self._memory = self._index = self._overview = self._last_used = None

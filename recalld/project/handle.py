@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -62,6 +62,7 @@ class ProjectHandle:
         self._news = False  # Something has happened since the last update, so the caches are worth loading.
         self._capture_error = self._other_error = ""
         self._woken, self._ended = anyio.Event(), anyio.Event()
+        self._listeners: list[Callable[[int, int], None]] = []
         self._reading = anyio.Lock()  # Held while a child process reads sessions.
         self._tasks = anyio.create_task_group()
 
@@ -108,7 +109,23 @@ class ProjectHandle:
         self._woken.set()
 
     async def submit(self, action: Callable[[Project], T], priority: Priority = Priority.COMMAND) -> T:
-        return await self.worker.submit(action, priority)
+        def job(project: Project) -> T:
+            result = action(project)
+            if progress := project.caches.progress:
+                for listener in list(self._listeners):
+                    listener(*progress)
+            return result
+
+        return await self.worker.submit(job, priority)
+
+    @contextmanager
+    def reporting_rebuilds(self, listener: Callable[[int, int], None]) -> Iterator[None]:
+        """While the block runs, tell the listener how far a long rebuild of the derived file has come, in bytes."""
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
 
     async def repeat(self, step: Callable[[Project], bool], priority: Priority = Priority.COMMAND) -> None:
         """Submit a job again and again, until it returns False."""

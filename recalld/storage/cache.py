@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from recalld.events import NOTES
+from recalld.history.catalog import Extent
 from recalld.storage.derived_file import DerivedFile
 from recalld.storage.history_store import HistoryStore
 
@@ -24,13 +25,13 @@ class Cache(ABC):
         self._file, self._store, self._revisions = file, store, revisions
         self._behind: dict[str, None] = {}  # The sessions that are still to be taken in, the most urgent last.
         self._unsaved = False
+        self.bytes_taken = sum(Extent.at_revision(revision).length for revision in revisions.values())
         self.note_changes(store.catalog.entries)
 
     @property
     def bytes_behind(self) -> int:
-        """The size of the sessions that the part has not begun to take in."""
-        entries = self._store.catalog.entries
-        return sum(entries[session].length for session in self._behind if session not in self._revisions)
+        """About how much of the history the part has still to take in."""
+        return self._store.catalog.size - self.bytes_taken if self._behind else 0
 
     def note_changes(self, sessions: Iterable[str]) -> None:
         if changed := set(filter(self._has_changed, sessions)):
@@ -41,8 +42,10 @@ class Cache(ABC):
         deadline = time.monotonic() + _STEP_SECONDS
         while self._behind:
             session = next(reversed(self._behind))
-            self._take_in(session, self._revisions.get(session))
-            self._revisions[session] = self._store.catalog.entries[session].revision
+            before, extent = self._revisions.get(session), self._store.catalog.entries[session]
+            self._take_in(session, before)
+            self._revisions[session] = extent.revision
+            self.bytes_taken += extent.length - (Extent.at_revision(before).length if before else 0)
             del self._behind[session]
             self._unsaved = True
             if time.monotonic() > deadline:

@@ -5,12 +5,15 @@ import sqlite3
 
 import pytest
 
+from recalld.project import caches
+from recalld.project.handle import ProjectHandle
 from recalld.search import Query
-from recalld.storage import derived_file
+from recalld.storage import cache, derived_file
 from recalld.storage.handoff_cache import MemoryCache
 from recalld.storage.index_cache import IndexCache, search_closed
 from recalld.storage.overview_cache import OverviewCache
 from recalld.storage.state_dir import known
+from tests.support.sandbox import eventually
 
 
 @pytest.fixture
@@ -93,6 +96,27 @@ def test_an_edit_during_a_job_leaves_nothing_of_the_old_text(local, project, mon
     assert "quagga" not in str(project.client.sessions(all=True))
 
 
+def test_a_long_rebuild_tells_its_progress(local, project, monkeypatch):
+    take_in, told = IndexCache._take_in, []
+
+    def once_the_last_step_was_told(self, session, revision):
+        if self.bytes_taken:
+            eventually(lambda: any(done == self.bytes_taken for done, _ in told))
+        take_in(self, session, revision)
+
+    local.stop()
+    path_of(local).unlink()
+    monkeypatch.setattr(caches, "_LARGE_HISTORY", 0)
+    monkeypatch.setattr(cache, "_STEP_SECONDS", 0)
+    monkeypatch.setattr(ProjectHandle, "wake", lambda *_, **__: None)  # No background job.
+    monkeypatch.setattr(IndexCache, "_take_in", once_the_last_step_was_told)
+    client = project.client
+    client.on_progress = lambda done, total: told.append((done, total))
+    assert client.search("heron")
+    shares = sorted({done / total for done, total in told})
+    assert len(shares) == 3 and 0 < shares[0] < 0.5 < shares[1] < shares[2] == 1
+
+
 def test_a_file_that_was_not_closed_is_not_trusted(local, project, taken, tmp_path):
     answers(project)
     local.stop()
@@ -124,13 +148,13 @@ def test_a_file_of_another_version_is_built_again(local, project, taken, monkeyp
 def test_the_caches_of_earlier_releases_are_deleted_without_opening_the_project(local, project):
     answers(project)
     local.stop()
-    caches = path_of(local).parent
-    (caches / "search").mkdir()
+    folder = path_of(local).parent
+    (folder / "search").mkdir()
     for name in ("catalog", "digests", "overview", "search/index.db", "search/index.db-wal"):
-        (caches / name).write_text("words of the history")
+        (folder / name).write_text("words of the history")
     project.client.sessions(all=True)
     local.portal.call(local.daemon.projects.expire)
-    assert [path.name for path in caches.iterdir()] == ["derived.db"]
+    assert [path.name for path in folder.iterdir()] == ["derived.db"]
 
 
 def test_search_and_sessions_work_while_the_disk_is_full(local, project, monkeypatch):
