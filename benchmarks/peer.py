@@ -45,7 +45,8 @@ def run(options: Namespace, inventor: Inventor) -> None:
             rig.rest()
             theirs.append(seconds(lambda: (rig.run([program, "index"]), their_search())))
         compare("`import --all` to the first answer of `search --all`", median(ours), median(theirs), "2.5×")
-        compare("`search --all`", *medians(our_search, their_search, runs=30), target="3×")
+        our_time, their_time = medians(our_search, their_search, runs=30)
+        compare("`search --all`", our_time, their_time, "3×")
 
         def prompt() -> dict[str, str]:
             """Return the payload of a new session's first prompt, since neither tool tells a session anything twice."""

@@ -64,11 +64,12 @@ class Child:
         if not self._process:
             with CancelScope(shield=True):
                 self._process = await to_thread.run_sync(_start)
-        assert self._process.stdin and self._process.stdout
-        results: Results[T] = Results(self._process.stdout)
+        process = self._process
+        assert process and process.stdin and process.stdout
+        results: Results[T] = Results(process.stdout)
         try:
             call = pickle.dumps((generator, arguments))
-            await to_thread.run_sync(_give, self._process.stdin, call, abandon_on_cancel=True)
+            await to_thread.run_sync(_give, process.stdin, call, abandon_on_cancel=True)
             yield results
         finally:
             if not results.ended:
@@ -117,12 +118,12 @@ def _main() -> None:
     os.nice(5)  # Hooks and the user's own programs go first.
     gc.set_threshold(100_000)  # Bulk work makes many objects and few cycles.
     try:
-        while sys.stdin.buffer.peek():  # Waits for the next call. There is none once the daemon is gone.
+        while True:
             generator, arguments = pickle.load(sys.stdin.buffer)
             for item in generator(*arguments):
                 _send("item", item)
             _send("end", None)
-    except BrokenPipeError:  # The daemon is gone.
+    except (BrokenPipeError, EOFError):  # The daemon is gone.
         pass
     except Exception as error:
         explained = reported(error)
