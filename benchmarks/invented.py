@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from recalld.events import Event
-from recalld.history.ledger import FORMAT, Header, Take, encode
+from recalld.history.ledger import FORMAT, Checkpoint, Header, encode
 from recalld.history.render import iso, render, title
 
 _COMMON = (
@@ -72,7 +72,7 @@ class Inventor:
                     turn = self.turn(session)
                     history.write(render(turn, marker).encode())
                     marker, events = f"<!-- recall/1 session={session} branch=main -->", events + len(turn)
-                ledger.write(encode(Take(keys=self.chance.randbytes(8 * events))))
+                ledger.write(encode(Checkpoint(keys=self.chance.randbytes(8 * events))))
                 self.at += _HOUR // 2
 
     def records(self, session: str, cwd: Path, output: int = 40) -> bytes:

@@ -31,7 +31,7 @@ from recalld.privacy.forgotten import MAX_TEXT, fingerprint
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import main_checkout
 from recalld.project.project import Project
-from recalld.storage import places
+from recalld.storage import erasing, places
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
@@ -108,7 +108,9 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
         found, erasure = _find_text(files, text), Erasure(text=text)
         lines = [ledger.Forget(fingerprint(text, secrets.token_bytes(16)))]
     else:
-        names = list(dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.seals]))
+        names = list(
+            dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.checksums])
+        )
         names = session_ids.resolve(names, session) if session else names
         lines = [_forget_session(files, name, store.ledger.ends.get(name, 0), single=not everything) for name in names]
         found, erasure = _find_sessions(files, names), Erasure(lines)
@@ -116,7 +118,7 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
     copies = _out_of_reach(store, text, sessions)
 
     if confirmed:
-        store.forget(lines, erasure, found.sessions, project.purge_caches)
+        erasing.forget(store, lines, erasure, found.sessions, project.purge_caches)
     return Forgotten(done=confirmed, matches=found.matches, sessions=sessions, preview=found.preview, copies=copies)
 
 

@@ -133,7 +133,7 @@ class _Import:
         Returns the number of deleted entries that stay out.
         """
         store = project.store
-        has_gaps = store.ledger.taken([gap_key(session.session) for session in self._found])
+        has_gaps = store.ledger.has_keys([gap_key(session.session) for session in self._found])
         # Recall 0.3.0 recorded no gap keys, so `undelete` looks through every session.
         sessions = list(self._found if undelete else compress(self._found, has_gaps))
         if not sessions:

@@ -2,19 +2,17 @@
 
 from recall_client import results
 from recalld.commands.call import Call
-from recalld.commands.request import (
-    ForProject,
-    operation,
-)
+from recalld.commands.request import ForProject, operation
 from recalld.errors import DaemonError
 from recalld.project.project import Project
+from recalld.storage import lost_turns, origin
 from recalld.storage.journal import HISTORY
 
 
 @operation
 class Restore(ForProject):
     async def run(self, call: Call) -> results.Restored:
-        await call.change(lambda project: project.store.restore())
+        await call.change(lambda project: lost_turns.restore(project.store))
         status = call.project.status()
         return results.Restored(sessions=status["sessions"], path=f"{status['directory']}/{HISTORY}")
 
@@ -27,6 +25,6 @@ class Adopt(ForProject):
         def job(project: Project) -> int:
             if not project.store.exists:
                 raise DaemonError("there is nothing to adopt: this project has no memory yet", "not_found")
-            return project.store.adopt()
+            return origin.adopt(project.store)
 
         return results.Adopted(sessions=await call.change(job))

@@ -1,4 +1,8 @@
-"""The ledger: what has been taken, and what never may be. It holds no conversation text."""
+"""The ledger, which says what has been read from the agents' sessions and what must stay out of the history.
+
+It is a file of JSON lines, each one of the classes below. It holds no conversation text: a record is known by its key,
+which is a hash of the id that its agent gave it.
+"""
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
@@ -25,7 +29,7 @@ _UNSORTED_KEYS = 4096
 
 class Header(msgspec.Struct, tag="ledger", tag_field="is"):
     format: int
-    project: str
+    project: str  # A random id. It makes a moved project the same one, and a new clone another.
 
 
 class Append(msgspec.Struct):
@@ -34,19 +38,26 @@ class Append(msgspec.Struct):
     at: Annotated[int, msgspec.Meta(ge=0)]
     length: Annotated[int, msgspec.Meta(ge=0)]
     crc: int
-    head: bytes  # Its first four bytes, which are markup.
-    last: str  # Its last entry's comment.
+    head: bytes  # The first four of the bytes, which are markup and not the user's words.
+    last: str  # The comment of the last entry, which can still be found if the file has been edited since.
 
 
-class Take(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):
-    """Says which records were consumed. With an `append`, the line counts only once Written follows."""
+class Checkpoint(msgspec.Struct, tag="take", tag_field="is", omit_defaults=True):
+    """Says which records have been read, and what the history gained from them. Each dict is by session.
+
+    A line with an `append` counts only once a Written line follows it.
+    """
 
     cursors: dict[str, Cursor] = {}
-    keys: bytes = b""
-    seals: dict[str, int] = {}  # Each session's CRC as Recall left it.
-    ends: dict[str, int] = {}  # The time of each session's latest entry, even if that has since been deleted.
-    guarded: list[str] = []  # Sessions whose summaries could bring back what was kept out or taken out.
-    floors: dict[str, int] = {}  # For sessions that were in the history before this ledger: up to what time.
+    keys: bytes = b""  # Of every record that was read, whether it was stored or kept out.
+    # The CRC of the session's Markdown as Recall left it. If it is different now, someone has edited the session.
+    checksums: dict[str, int] = msgspec.field(default_factory=dict, name="seals")
+    ends: dict[str, int] = {}  # The time of the session's latest entry, even if that has since been deleted.
+    # Sessions of which the model has seen more than the history holds. Their summaries are not stored, since those
+    # could repeat what was kept out or deleted.
+    incomplete: list[str] = msgspec.field(default_factory=list, name="guarded")
+    # For a session that is older than this ledger, and so has no keys: the time up to which the history has it.
+    known_until: dict[str, int] = msgspec.field(default_factory=dict, name="floors")
     append: Append | None = None
 
 
@@ -93,7 +104,7 @@ class Unadopted(msgspec.Struct, tag="unadopted", tag_field="is"):
     line: Restriction
 
 
-Line = Header | Take | Written | Restriction | Unadopted
+Line = Header | Checkpoint | Written | Restriction | Unadopted
 DECODER = msgspec.json.Decoder(Line)
 
 
@@ -101,13 +112,14 @@ def encode(line: Line) -> bytes:
     return msgspec.json.encode(line) + b"\n"
 
 
-def digest(key: str) -> bytes:
-    return blake2b(key.encode(), digest_size=8).digest()
+def key_of(record_id: str) -> bytes:
+    """Return the 8 bytes under which the ledger remembers a record. They are stored, so this must never change."""
+    return blake2b(record_id.encode(), digest_size=8).digest()
 
 
 def deletion_key(project: str, session: str, entry_comment: bytes) -> bytes:
     """Return the key which says that the user deleted or shortened an entry in the memory with the id `project`."""
-    return digest(f"deleted {project} {session} {entry_comment.hex()}")
+    return key_of(f"deleted {project} {session} {entry_comment.hex()}")
 
 
 def loss_key(event: Event) -> bytes:
@@ -116,12 +128,12 @@ def loss_key(event: Event) -> bytes:
     It depends on the text too. So an entry that the user had edited does not come back in its original form.
     """
     checksum = crc32(f"{event.text}\0{event.detail}".encode(errors="replace"))
-    return digest(f"lost {event.session} {comment(event)} {checksum}")
+    return key_of(f"lost {event.session} {comment(event)} {checksum}")
 
 
 def gap_key(session: str) -> bytes:
     """Return the key which says that some entry of a session has a deletion key or a loss key."""
-    return digest(f"gap {session}")
+    return key_of(f"gap {session}")
 
 
 class Ledger:
@@ -133,26 +145,26 @@ class Ledger:
     def __init__(self) -> None:
         self.header = Header(FORMAT, "")
         self.cursors: dict[str, Cursor] = {}
-        self.seals: dict[str, int] = {}
+        self.checksums: dict[str, int] = {}
         self.ends: dict[str, int] = {}
-        self.floors: dict[str, int] = {}
-        self.guarded: set[str] = set()
+        self.known_until: dict[str, int] = {}
+        self.incomplete: set[str] = set()
         self.pauses: dict[int, Pause] = {}
         self.forgotten: list[Fingerprint] = []
         self.forgotten_sessions: dict[str, ForgetSession] = {}
         self.unadopted: dict[bytes, Unadopted] = {}  # By their encoding.
-        self.repeated_keys = 0  # How many of the keys applied were known already, as far as they have been sorted.
+        self.repeated_keys = 0  # Duplicates that `keys` has dropped. If there are many, the file is rewritten.
         self._keys: NDArray[np.uint64] = np.empty(0, "<u8")  # Sorted, each once.
-        self._unsorted = bytearray()
+        self._unsorted = bytearray()  # The keys applied since the last sorting.
 
     def apply(self, line: Line) -> None:
         """Add a line's effect to the state in memory."""
-        if isinstance(line, Take):
+        if isinstance(line, Checkpoint):
             self.cursors |= line.cursors
-            self.seals |= line.seals
+            self.checksums |= line.checksums
             self.ends |= {session: max(at, self.ends.get(session, 0)) for session, at in line.ends.items()}
-            self.floors |= line.floors
-            self.guarded.update(line.guarded)
+            self.known_until |= line.known_until
+            self.incomplete.update(line.incomplete)
             self._unsorted += line.keys[: len(line.keys) // 8 * 8]
             if len(self._unsorted) // 8 > max(len(self._keys), _UNSORTED_KEYS):
                 self.keys()
@@ -172,19 +184,19 @@ class Ledger:
         return Ledger().lines_to_add(self)
 
     def lines_to_add(self, other: "Ledger") -> Iterator[Line]:
-        """Yield the lines that add what only `other` knows. Where the two differ, this ledger stands."""
-        take = Take(
+        """Yield the lines that add what only `other` knows. Where both have a value, this ledger's is kept."""
+        checkpoint = Checkpoint(
             _only_in(other.cursors, self.cursors),
-            seals=_only_in(other.seals, self.seals),
+            checksums=_only_in(other.checksums, self.checksums),
             ends={session: at for session, at in other.ends.items() if at > self.ends.get(session, 0)},
-            guarded=sorted(other.guarded - self.guarded),
-            floors=_only_in(other.floors, self.floors),
+            incomplete=sorted(other.incomplete - self.incomplete),
+            known_until=_only_in(other.known_until, self.known_until),
         )
-        if take != Take():
-            yield take
+        if checkpoint != Checkpoint():
+            yield checkpoint
         keys = other.keys()[~_among(other.keys(), self.keys())]
         for start in range(0, len(keys), _KEYS_PER_LINE):
-            yield Take(keys=keys[start : start + _KEYS_PER_LINE].tobytes())
+            yield Checkpoint(keys=keys[start : start + _KEYS_PER_LINE].tobytes())
         for start, pause in other.pauses.items():
             if start not in self.pauses or pause.end > self.pauses[start].end:
                 yield pause
@@ -202,13 +214,13 @@ class Ledger:
     def forgets(self) -> list[Forget | ForgetSession]:
         return [*map(Forget, self.forgotten), *self.forgotten_sessions.values()]
 
-    def forgets_digest(self) -> str:
+    def forgets_checksum(self) -> str:
         """Return a value that changes whenever more is forgotten; empty while nothing is."""
         lines = sorted(msgspec.json.encode(line, order="deterministic") for line in self.forgets())
         return blake2b(b"".join(lines), digest_size=8).hexdigest() if lines else ""
 
-    def taken(self, keys: list[bytes]) -> list[bool]:
-        """Tell for each key whether its record has been consumed."""
+    def has_keys(self, keys: list[bytes]) -> list[bool]:
+        """Tell for each key whether the ledger has it."""
         if len(self._unsorted) // 8 > _UNSORTED_KEYS:
             self.keys()
         wanted = np.frombuffer(b"".join(keys), "<u8")

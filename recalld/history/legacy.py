@@ -3,10 +3,13 @@
 It knew sessions by their first eight characters, gave a time only to the heading, and kept no outcomes.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from recalld.clients.claude.speakers import attribute
@@ -37,6 +40,14 @@ def sessions_starting(names: Iterable[str], start: str) -> list[list[str]]:
         return [[name for name in found if start in names_of(name) or name in names_of(start)]]
     longer = [name for name in found if not any(other != name and name in names_of(other) for other in found)]
     return [[name for name in found if name in names_of(session)] for session in longer]
+
+
+def cursors_in(offsets_file: bytes) -> dict[str, dict[str, Any]]:
+    """Return how far the original plugin had read each transcript, from the file in which it noted that."""
+    with suppress(ValueError, RecursionError):
+        offsets = msgspec.convert(json.loads(offsets_file), dict[str, int])
+        return {session: {"offset": offset} for session, offset in offsets.items() if offset > 0}
+    return {}
 
 
 def without_keys(cursors: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:

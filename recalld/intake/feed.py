@@ -11,7 +11,7 @@ from recalld import clock
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
-from recalld.history.ledger import Ledger, Pause, digest
+from recalld.history.ledger import Ledger, Pause, key_of
 from recalld.intake.branches import Branches
 from recalld.intake.off import ROUNDING, OffRecords
 from recalld.privacy.session_filter import SessionFilter
@@ -54,9 +54,9 @@ class SessionFeed:
         if batch.first:
             self.privacy, self.started = SessionFilter(self._clean), True
             self.fresh = batch.cursor is not None and ref.session not in self._ledger.cursors
-        off_from = self._off.settle(ref)  # After the read, so that the notes cover all of the batch.
-        keys = [digest(entry.key) for entry in batch.entries]
-        originals = [digest(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
+        off_from = self._off.apply_notes(ref)  # After the read, so that the notes cover all of the batch.
+        keys = [key_of(entry.key) for entry in batch.entries]
+        originals = [key_of(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
         hidden, paused = self._off.hidden(keys + originals), self._pause_test(ref, batch)
         events, kept_out, now = [], [], clock.now()
         branches = Branches(ref.directory) if batch.entries and not self._adapter.records_branch else None

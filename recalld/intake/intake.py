@@ -14,7 +14,7 @@ from recalld.clients.read_ahead import ReadBatch, Reading
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history import legacy
-from recalld.history.ledger import Ledger, Pause, Take
+from recalld.history.ledger import Checkpoint, Ledger, Pause
 from recalld.intake import pausing
 from recalld.intake.feed import Filtered, SessionFeed, finish_before
 from recalld.intake.off import OffRecords
@@ -80,7 +80,7 @@ class Intake:
     def hidden_times(self, folders: Collection[Path]) -> list[tuple[int, int]]:
         """Return the start and end of each of the project's private, paused and capture-off turns."""
         with suppress(OSError):  # On a full disk, those that are on record must do.
-            self._off.settle_in(folders)
+            self._off.apply_notes_in(folders)
         return self._off.times.of_project(folders, self._store.state.record.ids)
 
     def position(self, ref: SessionRef) -> int:
@@ -96,7 +96,7 @@ class Intake:
         if not (capture or self._store.exists):
             return False
         feed = self._feeds.get(ref.session)
-        if not (feed and feed.started) and self._off.settle_others():
+        if not (feed and feed.started) and self._off.apply_pending_notes():
             return True
         self._record_pauses(ref)
         feed = self._feeds[ref.session] = feed or self._new_feed(ref, str(top))
@@ -134,7 +134,7 @@ class Intake:
         self._follow_ledger()
         reading, ref = read.reading, read.reading.ref
         if read.batch.first:
-            while self._off.settle_others():
+            while self._off.apply_pending_notes():
                 pass
             unchanged = reading.after == self._ledger.cursors.get(ref.session)
             self._ahead = {ref.session: self._new_feed(ref, reading.top)} if unchanged else {}
@@ -186,7 +186,7 @@ class Intake:
             self._learn_original_keys(ref)
         ledger, name = self._store.ledger, ref.session
         every = batch.keys + batch.originals
-        known = set(compress(every, ledger.taken(every)))
+        known = set(compress(every, ledger.has_keys(every)))
         forked = feed.fresh and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
         feed.fresh &= not batch.keys
         new: dict[bytes, Event | None] = {}
@@ -199,28 +199,28 @@ class Intake:
             if original not in known:
                 new.setdefault(original, None)
         # A fork has seen all that its parent saw, including what was later taken out of the parent's history.
-        guard = name not in ledger.guarded and (forked or feed.privacy.withheld)
-        events = self._allowed([event for event in new.values() if event], feed, guard or name in ledger.guarded)
+        guard = name not in ledger.incomplete and (forked or feed.privacy.withheld)
+        events = self._allowed([event for event in new.values() if event], feed, guard or name in ledger.incomplete)
         events = self._with_stored_branches(events)
         feed.tasks |= {event.ref for event in events if event.kind == "task"}
         moved = batch.cursor != ledger.cursors.get(name) and (batch.keys or name in ledger.cursors)
         cursors = {name: batch.cursor} if moved and batch.cursor is not None else {}
         worth_a_store = events or (new and ledger.header.project)
         if worth_a_store or (self._store.exists and (new or cursors)):
-            self._store.record(Take(cursors, b"".join(new), guarded=[name] if guard else []), events)
+            self._store.record(Checkpoint(cursors, b"".join(new), incomplete=[name] if guard else []), events)
             self.events += len(events)
 
     def _with_stored_branches(self, events: list[Event]) -> list[Event]:
         stored = {name: self._branch(name) for name in {event.branch for event in events}}
         return [e if stored[e.branch] == e.branch else replace(e, branch=stored[e.branch]) for e in events]
 
-    def _allowed(self, events: list[Event], feed: SessionFeed, guarded: bool) -> list[Event]:
+    def _allowed(self, events: list[Event], feed: SessionFeed, incomplete: bool) -> list[Event]:
         """Drop what the history has from elsewhere, and what could bring back something that was taken out of it."""
-        store, floors = self._store, self._store.ledger.floors
+        store, known_until = self._store, self._store.ledger.known_until
         for session in {event.session for event in events}:
-            if floor := max(floors.get(name, 0) for name in legacy.names_of(session)):
+            if floor := max(known_until.get(name, 0) for name in legacy.names_of(session)):
                 events = [event for event in events if event.session != session or event.at > floor]
-            if not (guarded or session in store.ledger.guarded or store.edited(session)):
+            if not (incomplete or session in store.ledger.incomplete or store.edited(session)):
                 continue
             erased = feed.tasks & _task_ids(events)  # An update repeats its task's subject.
             if erased:
@@ -245,7 +245,7 @@ class Intake:
             with suppress(Unreadable):
                 while (batch := feed.reader.read(parent, 0)) and batch.cursor is None:
                     self._commit(parent, feed, feed.filter(parent, batch, capture=True, past=False))
-                self._store.record(Take({session: legacy.with_keys(cursor)}))
+                self._store.record(Checkpoint({session: legacy.with_keys(cursor)}))
 
 
 def _task_ids(events: list[Event]) -> set[str]:

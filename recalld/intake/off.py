@@ -19,7 +19,7 @@ from recall_shim.shared import Stamp, stamp
 from recalld import clock
 from recalld.clients.adapter import Entry, HookEvent, SessionRef, Unreadable, native_id, session_name
 from recalld.clients.registry import ADAPTERS, adapter_for
-from recalld.history.ledger import digest
+from recalld.history.ledger import key_of
 from recalld.intake.hidden_times import HiddenTimes
 from recalld.privacy.session_filter import SessionFilter
 
@@ -59,7 +59,7 @@ class OffRecords:
     def __init__(self, home: Path) -> None:
         self._home, self._keys = home, home / "off/keys/hidden"
         self.times = HiddenTimes(home)
-        self._settled: dict[Path, tuple[Stamp, int]] = {}
+        self._applied: dict[Path, tuple[Stamp, int]] = {}
 
     def hidden(self, keys: list[bytes]) -> set[bytes]:
         """Return those of the digests that must stay out."""
@@ -70,51 +70,51 @@ class OffRecords:
 
     def all_hidden(self) -> bytes:
         """Settle every pending session, and return all the digests that must stay out, joined."""
-        while self.settle_others():
+        while self.apply_pending_notes():
             pass
         return self._keys.read_bytes() if self._keys.exists() else b""
 
     def hide(self, entries: Iterable[Entry]) -> None:
-        self.hide_keys([digest(key) for entry in entries for key in (entry.key, entry.original) if key])
+        self.hide_keys([key_of(key) for entry in entries for key in (entry.key, entry.original) if key])
 
     def hide_keys(self, keys: list[bytes]) -> None:
         if new := set(keys) - self.hidden(keys):
             torn = file[1] % 8 if (file := stamp(self._keys)) else 0
             append(str(self._keys), bytes(-torn % 8) + b"".join(new))
 
-    def settle(self, ref: SessionRef) -> int:
+    def apply_notes(self, ref: SessionRef) -> int:
         """Turn a session's notes into hidden keys, and return the position from which capture is still off."""
         file_spelled_notes(str(self._home))
         path = Path(notes_path(str(self._home), ref.client, native_id(ref.client, ref.session)))
         if not (noted := stamp(path)):
             return sys.maxsize
-        if path not in self._settled or self._settled[path][0] != noted:
+        if path not in self._applied or self._applied[path][0] != noted:
             notes = _read_notes(path)
             self._hide_what_was_off(ref, notes)
             still_off = notes and _off_between(notes[-1], _END)
-            self._settled[path] = noted, notes[-1].position if still_off else sys.maxsize
-        return self._settled[path][1]
+            self._applied[path] = noted, notes[-1].position if still_off else sys.maxsize
+        return self._applied[path][1]
 
-    def settle_others(self) -> bool:
+    def apply_pending_notes(self) -> bool:
         """Settle some pending sessions, since a new session may be a fork of one. Return whether more are waiting."""
         file_spelled_notes(str(self._home))
-        settled = filter(self._settle_pending, self._home.glob("off/pending/*"))
+        settled = filter(self._apply_pending, self._home.glob("off/pending/*"))
         return len(list(islice(settled, _AT_ONCE))) == _AT_ONCE
 
-    def settle_in(self, folders: Collection[Path]) -> None:
+    def apply_notes_in(self, folders: Collection[Path]) -> None:
         """Settle the pending sessions that ran in these folders, so that `times` has their turns."""
         file_spelled_notes(str(self._home))
         for pending in self._home.glob("off/pending/*"):
             notes = _read_notes(self._home / "off/sessions" / pending.name)
             directory = notes[-1].directory if notes else ""
             if directory and any(Path(directory).resolve().is_relative_to(folder) for folder in folders):
-                self._settle_pending(pending)
+                self._apply_pending(pending)
 
     def _hide_what_was_off(self, ref: SessionRef, notes: list[_Note]) -> None:
         """Record the keys and the times of what a session's notes rule out."""
         turns, keys = SessionFilter(str), []
         for entry in _said_while_off(ref, notes, self._unread_until):
-            keys += [digest(key) for key in (entry.key, entry.original) if key]
+            keys += [key_of(key) for key in (entry.key, entry.original) if key]
             turns.admit(entry.event, paused=True)
         times = turns.take_private_times()
         if times and notes[-1].kind == "prompt" and notes[-1].state == OFF:  # The turn is still going on.
@@ -123,7 +123,7 @@ class OffRecords:
             self.times.add(times, notes[-1].directory)
         self.hide_keys(keys)
 
-    def _settle_pending(self, pending: Path) -> bool:
+    def _apply_pending(self, pending: Path) -> bool:
         """Settle a session, unless its pending file shows that neither its notes nor its store has changed since."""
         path = self._home / "off/sessions" / pending.name
         noted, notes = stamp(path), _read_notes(path)

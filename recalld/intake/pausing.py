@@ -13,7 +13,7 @@ from recalld import clock
 from recalld.clients.adapter import PastSession, Unreadable
 from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
-from recalld.history.ledger import Pause, digest
+from recalld.history.ledger import Pause, key_of
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import LEDGER
 from recalld.storage.state_dir import StateDir, known
@@ -60,7 +60,7 @@ def keys_said_in(pauses: Sequence[Pause], sessions: Iterable[PastSession]) -> by
         with suppress(Unreadable):
             while batch := reader.read(ref, sys.maxsize):
                 paused = [entry for entry in batch.entries if any(entry.event.at in span for span in spans)]
-                keys += [digest(key) for entry in paused for key in (entry.key, entry.original) if key]
+                keys += [key_of(key) for entry in paused for key in (entry.key, entry.original) if key]
                 if not batch.more:
                     break
     return b"".join(keys)

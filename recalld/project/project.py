@@ -34,6 +34,7 @@ from recalld.storage.context_writer import current_handoff
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import OutputDirs, resolve_output_dirs
+from recalld.storage.reloading import Reloader
 from recalld.storage.state_dir import ProjectRecord, StateDir
 from recalld.storage.team import Team
 
@@ -51,6 +52,7 @@ class Project:
     main: Checkout
     state: StateDir
     store: HistoryStore
+    _reloader: Reloader
     intake: Intake
     caches: Caches
 
@@ -90,7 +92,7 @@ class Project:
             return result
         except RetryLater:
             if self.is_open:
-                self.store.detach()
+                self.store.mark_stale()
             raise
         except Exception as error:
             explained = reported(error)
@@ -123,7 +125,7 @@ class Project:
         if self.is_open:
             self._backlog.skipped += self.intake.release_all()
             self.is_open, self._unsaved = False, {}
-            del self.main, self.state, self.store, self.intake, self.caches
+            del self.main, self.state, self.store, self._reloader, self.intake, self.caches
             self._publish()
 
     def expire(self, keep: int) -> None:
@@ -270,7 +272,8 @@ class Project:
         self._taken_from = bare.take_over_memory(state, main, self.config.output_dir)
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
-        self.store = HistoryStore(main, state, dirs, lambda: past.session_ids(self.root, self.config))
+        self.store = HistoryStore(main, state, dirs)
+        self._reloader = Reloader(self.store, lambda: past.session_ids(self.root, self.config))
         self.intake = Intake(self.store, self.privacy.remove_secrets, self._latest, self._stored_branch)
         self.caches = Caches(self.store)
         self.is_open, self._attached = True, False
@@ -294,7 +297,7 @@ class Project:
         return str(current.relative_to(self.root)) if stays else self.config.output_dir
 
     def _attach(self, dirs: OutputDirs) -> None:
-        if self.store.attach(dirs) and (self._attached or self.store.differed):
+        if self._reloader.catch_up(dirs) and (self._attached or self._reloader.history_differed):
             self.purge_caches()  # They may hold text that has just been deleted.
             self._backlog.reset()
         self._attached = True
@@ -322,7 +325,7 @@ class Project:
             has_readers=opened and self.intake.reading,
             importing=opened and self.caches.importing,
             cache_uses=self.caches.uses if opened else 0,
-            moved_from=(self.store.moved_from or self._taken_from) if opened else "",
+            moved_from=(self._reloader.moved_from or self._taken_from) if opened else "",
         )
 
 

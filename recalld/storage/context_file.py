@@ -2,7 +2,8 @@
 
 from zlib import crc32
 
-from recalld.storage.folder import Folder
+from recalld.privacy.redact import redact
+from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.state_dir import ProjectRecord
 
 CONTEXT = "context.md"
@@ -12,6 +13,13 @@ KEPT = "context.edited-"  # The start of the name of a copy that a person had ed
 def keep_copy(folder: Folder, data: bytes) -> None:
     """Write a version of `context.md` under a name that its content decides."""
     folder.replace(f"{KEPT}{crc32(data):08x}.md", [data])
+
+
+def set_context_aside(folder: Folder) -> None:
+    """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits."""
+    if any(name == CONTEXT for _, name in folder.walk(deep=False)):
+        keep_copy(folder, redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode())
+        folder.remove(CONTEXT)
 
 
 def is_unedited(folder: Folder, record: ProjectRecord) -> bool:

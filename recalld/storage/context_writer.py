@@ -108,8 +108,8 @@ def without_fingerprint(text: str) -> str:
 
 def _forgets_token(store: HistoryStore) -> str:
     """A word for the fingerprint that changes with each `forget`; empty before the first."""
-    digest = store.ledger.forgets_digest()
-    return f"f{_checksum(digest)} " if digest else ""
+    forgets = store.ledger.forgets_checksum()
+    return f"f{_checksum(forgets)} " if forgets else ""
 
 
 def _earlier_save(folder: Folder, text: str) -> tuple[str, Edits]:

@@ -9,7 +9,7 @@ from recalld.events import NOTES, Event
 from recalld.handoff.corrections import BY_MODEL, DISMISSED, GOAL, PINNED, REMOVED, STEP, Corrections
 from recalld.handoff.edits import Edits
 from recalld.handoff.situation import Handoff
-from recalld.history.ledger import Take
+from recalld.history.ledger import Checkpoint
 from recalld.storage.history_store import HistoryStore
 
 MAX_TEXT = 1000  # Characters of a note or goal.
@@ -23,7 +23,7 @@ class Corrector:
 
     def record(self, status: str, ref: str, text: str = "") -> Event:
         event = self._known.event(status, ref, text, clock.now())
-        self._store.record(Take(), [event])
+        self._store.record(Checkpoint(), [event])
         return event
 
     def pin(self, text: str, status: str = PINNED) -> Event:

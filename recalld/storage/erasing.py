@@ -1,14 +1,17 @@
-"""Takes words out of the files that `places` finds: after `forget`, and after a person has edited the history."""
+"""Takes words out of the history and its copies: after `forget`, and after a person has edited the history."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
 from recall_shim.places import PLACES, Holds
 from recalld.history.erase import Erasure
+from recalld.history.ledger import Forget, ForgetSession, encode
 from recalld.history.parse import COMMENT
 from recalld.storage import places
 from recalld.storage.context_file import CONTEXT, is_unedited
 from recalld.storage.history_file import HistoryFile
+from recalld.storage.history_store import HistoryStore
+from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import OutputDirs
 from recalld.storage.places import Copy
 from recalld.storage.state_dir import StateDir
@@ -17,8 +20,54 @@ from recalld.text.words import STOP_WORDS, words
 _MAX_QUOTES = 8 << 20  # Bytes that are read of a hand-off.
 
 
-def erase_forgotten(dirs: OutputDirs, state: StateDir, erasure: Erasure) -> None:
-    """Erase from every copy but the history and its mirror. Repeating it is harmless, so a crash only delays it."""
+def forget(
+    store: HistoryStore,
+    lines: Sequence[Forget | ForgetSession],
+    erasure: Erasure,
+    sessions: Collection[str],
+    purge_caches: Callable[[], None],
+) -> None:
+    """Record `lines` in the ledger, then erase from these `sessions` of the history, and from all other files.
+
+    If anything interrupts it once the lines are recorded, `forget_again` finishes the work.
+    """
+    if store.exists or any(isinstance(line, Forget) for line in lines):
+        store.create()
+        store.dirs.own.append(LEDGER, b"".join(map(encode, lines)), sync=True)
+    for line in lines:
+        store.ledger.apply(line)
+    if not store.exists:
+        store.state.keep_ledger(store.ledger)
+    history = store.file
+    history.edit(erasure.apply, sessions)
+    _erase_from_copies(store, history, erasure)
+    store.switch_to(history)
+    purge_caches()
+    store.state.record.erased = store.ledger.forgets_checksum()
+    store.state.save()
+
+
+def forget_again(store: HistoryStore, history: HistoryFile, changed: Collection[str]) -> bool:
+    """Erase what was forgotten from a history that has just been read, and return whether there was anything to do.
+
+    An old copy may have brought it back in the `changed` sessions. After an interrupted `forget` it may be anywhere.
+    """
+    record, forgets, checksum = store.state.record, store.ledger.forgets(), store.ledger.forgets_checksum()
+    interrupted, erasure = record.erased != checksum, Erasure(forgets)
+    needed = bool(forgets) and (history.edit(erasure.apply, None if interrupted else changed) or interrupted)
+    if needed:
+        _erase_from_copies(store, history, erasure)
+    record.erased = checksum
+    return needed
+
+
+def _erase_from_copies(store: HistoryStore, history: HistoryFile, erasure: Erasure) -> None:
+    """Erase from every other file, once `history` is clean. Repeating it is harmless, so a crash only delays it."""
+    dirs, state = store.dirs, store.state
+    if store.exists:
+        store.mirror.update(history, store.ledger)
+        if not store.mirror.is_current:  # The disk has no room for a clean copy.
+            state.mirror.folder.remove(HISTORY)
     relatives = state.relatives(*state.record.ids)
     for other in relatives:
         if not other.record.original_exists():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from recalld.history import entries, legacy
-from recalld.history.ledger import Line, Pause, Take, Unadopted
+from recalld.history.ledger import Checkpoint, Line, Pause, Unadopted
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 
@@ -36,12 +36,12 @@ class Contents:
         """
         ledger, foreign = self._store.ledger, self._foreign.keys()
         for line in ledger.lines():
-            if isinstance(line, Take) and not line.keys:
-                yield Take(
+            if isinstance(line, Checkpoint) and not line.keys:
+                yield Checkpoint(
                     {name: cursor for name, cursor in line.cursors.items() if not foreign & legacy.names_of(name)},
                     ends=line.ends,
-                    guarded=sorted({*line.guarded, *filter(self._store.edited, ledger.seals)}),
-                    floors={name: floor for name, floor in line.floors.items() if name not in foreign},
+                    incomplete=sorted({*line.incomplete, *filter(self._store.edited, ledger.checksums)}),
+                    known_until={name: floor for name, floor in line.known_until.items() if name not in foreign},
                 )
             elif not isinstance(line, Pause | Unadopted):
                 yield line

@@ -1,7 +1,7 @@
 """Changes a history and its ledger together or not at all.
 
 An append is three writes: the ledger says what is about to be added, the history gets it, the ledger confirms.
-`load` settles an append that a crash cut short, so a turn is either in both files or in neither.
+`load` finishes or undoes an append that a crash cut short, so a turn is either in both files or in neither.
 """
 
 from contextlib import suppress
@@ -9,13 +9,13 @@ from zlib import crc32
 
 from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
-from recalld.history.ledger import DECODER, FORMAT, Append, Header, Ledger, Line, Take, Written, encode
+from recalld.history.ledger import DECODER, FORMAT, Append, Checkpoint, Header, Ledger, Line, Written, encode
 from recalld.storage.folder import CHUNK, Folder, size_of
 
 HISTORY = "history.md"
 LEDGER = "ledger"
 
-_FOLD_AFTER = 5000  # Lines.
+_REWRITE_AFTER = 5000  # Lines. A longer ledger is rewritten with the fewest lines that say the same.
 _MAX_LINE = 64 * CHUNK
 _OPENING = b'{"is":"ledger"'
 
@@ -50,24 +50,24 @@ class Journal:
         ledger, position, lines = Ledger(), 0, 0
         if not self.has_ledger():
             return ledger
-        unconfirmed: tuple[Take, Append, int] | None = None
+        unconfirmed: tuple[Checkpoint, Append, int] | None = None  # The last line, its append and its offset.
         with self.folder.reading(LEDGER) as file:
             while (text := file.readline(_MAX_LINE)).endswith(b"\n"):
                 line = self._decode(text)
                 if unconfirmed:
                     ledger.apply(unconfirmed[0])
-                unconfirmed = (line, line.append, position) if isinstance(line, Take) and line.append else None
+                unconfirmed = (line, line.append, position) if isinstance(line, Checkpoint) and line.append else None
                 if not unconfirmed:
                     ledger.apply(line)
                 position, lines = position + len(text), lines + 1
         if not ledger.header.project or len(text) == _MAX_LINE:
             raise self._damaged()
-        if text:
+        if text:  # A crash has left half a line.
             self.folder.truncate(LEDGER, position)
         if unconfirmed:
-            self._settle(ledger, *unconfirmed)
+            self._finish_or_undo(ledger, *unconfirmed)
         outdated, ledger.header.format = ledger.header.format < FORMAT, FORMAT
-        if outdated or lines > _FOLD_AFTER or len(ledger.keys()) < 2 * ledger.repeated_keys:
+        if outdated or lines > _REWRITE_AFTER or len(ledger.keys()) < 2 * ledger.repeated_keys:
             with suppress(OSError):  # On a full or read-only disk the history can still be read.
                 self.write_ledger(ledger)
         return ledger
@@ -91,7 +91,7 @@ class Journal:
         try:
             line = DECODER.decode(text)
         except (ValueError, RecursionError):
-            raise self._damaged() from None  # Reading on could miss a pause.
+            raise self._damaged() from None  # It may have been a pause, so it cannot be skipped.
         if isinstance(line, Header) and line.format > FORMAT:
             raise DaemonError(f"{self.folder.path} was written by a newer Recall; upgrade Recall")
         return line
@@ -99,17 +99,17 @@ class Journal:
     def _damaged(self) -> DaemonError:
         return DaemonError(f"{self.folder.path / LEDGER} is damaged; delete it, and Recall puts its own copy back")
 
-    def _settle(self, ledger: Ledger, take: Take, append: Append, position: int) -> None:
+    def _finish_or_undo(self, ledger: Ledger, checkpoint: Checkpoint, append: Append, position: int) -> None:
         """Confirm an append that reached the history, or else take it back from both files."""
         size = size_of(self.folder.stamp(HISTORY))
         found = self.folder.read(HISTORY, min(append.length, size), append.at) if append.at < size else b""
         written = crc32(found) == append.crc
         if 0 < len(found) < append.length and found[:4] == append.head[: len(found)]:
             self.folder.truncate(HISTORY, append.at)
-        elif not written and size != append.at:  # Edited since the crash.
+        elif not written and size != append.at:  # The history has been edited since the crash.
             written = any(append.last.encode() in chunk for chunk in self.folder.chunks(HISTORY))
         if written:
             self.confirm()
-            ledger.apply(take)
+            ledger.apply(checkpoint)
         else:
             self.folder.truncate(LEDGER, position)

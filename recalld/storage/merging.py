@@ -15,11 +15,12 @@ from recalld.handoff.corrections import BY_MODEL, PINNED, REMOVED, STEP, Correct
 from recalld.history import entries
 from recalld.history.entries import Entry
 from recalld.history.erase import Erasure
-from recalld.history.ledger import Forget, ForgetSession, Pause, Take, deletion_key, loss_key
+from recalld.history.ledger import Checkpoint, Forget, ForgetSession, Pause, deletion_key, loss_key
 from recalld.history.parse import parse
 from recalld.history.render import comment, render
 from recalld.privacy.forgotten import MARK
 from recalld.privacy.redact import redact
+from recalld.storage import erasing
 from recalld.storage.export_file import ExportFile
 from recalld.storage.folder import TEMPORARY
 from recalld.storage.history_file import HistoryFile
@@ -82,7 +83,7 @@ class Merge:
         for line in news:
             if isinstance(line, Pause):
                 self._record_old_pause(line)
-        self._add(self._copies_in(export, redacting), [line for line in news if isinstance(line, Take)])
+        self._add(self._copies_in(export, redacting), [line for line in news if isinstance(line, Checkpoint)])
         if self.outcome.added[NOTES]:
             self._retract_repeated_notes()
 
@@ -109,7 +110,7 @@ class Merge:
             outcome.erased_entries = _count_covered(files, [line for line in lines if isinstance(line, ForgetSession)])
             outcome.erased_texts = _count_places(files, [line for line in lines if isinstance(line, Forget)])
             sessions = {"", *outcome.erased_entries, *outcome.erased_texts}
-            store.forget(lines, Erasure(lines), sessions, self._purge_caches)
+            erasing.forget(store, lines, Erasure(lines), sessions, self._purge_caches)
 
     def _record_old_pause(self, pause: Pause) -> None:
         """Record a pause from an export of Recall 0.3.0, which did not say which turns its pauses covered.
@@ -141,19 +142,41 @@ class Merge:
                 seen.add(session)
                 events = [event for event in transcript if event.session == session]
                 comments = [comment(event).encode() for event in events]
-                lost = compress(comments, ledger.taken([loss_key(event) for event in events]))
+                lost = compress(comments, ledger.has_keys([loss_key(event) for event in events]))
                 allowed = {*lost, *self._deleted_by_hand(session, comments)}
                 yield _Copy(session, entries.split(erasure.apply(session, render(events).encode())), allowed)
 
-    def _add(self, copies: Iterable[_Copy], takes: Sequence[Take] = ()) -> None:
+    def _add(self, copies: Iterable[_Copy], checkpoints: Sequence[Checkpoint] = ()) -> None:
         state = self._store.state
         try:
             state.make(state.caches).replace(_STAGED, self._merged_sessions(copies), sync=False)
-            self._store.merge(HistoryFile(state.caches, _STAGED), takes, self._last_added)
+            self._replace_sessions(HistoryFile(state.caches, _STAGED), checkpoints)
         finally:
             state.caches.remove(_STAGED)
         if self._replaced:
             self._purge_caches()
+
+    def _replace_sessions(self, merged: HistoryFile, checkpoints: Sequence[Checkpoint]) -> None:
+        """Put the merged sessions into the history in place of its versions, then record their keys and checksums."""
+        store, sessions = self._store, merged.catalog.entries.keys()
+        store.expect_unchanged()
+        history = store.file
+        if sessions:
+            # This line is for a crash before the end. A session that has a checksum counts as the user's own. And while
+            # that is wrong, the store compares new events with the history, which makes up for the missing keys.
+            placeholders = dict.fromkeys(sessions - store.ledger.checksums.keys(), 0)
+            store.record(Checkpoint(checksums=placeholders, incomplete=sorted(filter(store.edited, sessions))))
+            store.state.record.restored = self._last_added
+            store.state.save()
+            history.merge(merged, replacing=True)
+            store.state.prune_lost(history)
+        store.switch_to(history)
+        for checkpoint in checkpoints:
+            store.record(checkpoint)
+        if extents := {session: extent for session, extent in store.catalog.entries.items() if session in sessions}:
+            checksums = {session: extent.crc for session, extent in extents.items()}
+            ends = {session: extent.end for session, extent in extents.items()}
+            store.record(Checkpoint(checksums=checksums, ends=ends))
 
     def _merged_sessions(self, copies: Iterable[_Copy]) -> Iterator[bytes]:
         """Yield each session that gains something, whole and as it should be."""
@@ -192,7 +215,7 @@ class Merge:
         deleted: set[bytes] = set()
         for project in self._store.state.record.ids:
             keys = [deletion_key(project, session, name) for name in comments]
-            deleted.update(compress(comments, self._store.ledger.taken(keys)))
+            deleted.update(compress(comments, self._store.ledger.has_keys(keys)))
         return deleted
 
     def _count_as_own(self, ours: list[Entry], copy: _Copy, wanted: list[Entry]) -> None:
@@ -214,7 +237,7 @@ class Merge:
         oldest: dict[tuple[str, str], Event] = {}
         for note in sorted(known.all(PINNED, BY_MODEL, STEP), key=lambda note: (note.at, note.ref)):
             if oldest.setdefault((note.status, note.text), note) is not note:
-                self._store.record(Take(), [known.event(REMOVED, note.ref, "", now=0)])
+                self._store.record(Checkpoint(), [known.event(REMOVED, note.ref, "", now=0)])
 
 
 def _count_covered(files: Iterable[HistoryFile], lines: Sequence[ForgetSession]) -> Counter[str]:

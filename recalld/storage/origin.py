@@ -1,7 +1,7 @@
 """Tells the user's own sessions from those of a memory that came from elsewhere.
 
-Only evidence outside the project counts, since a stranger writes all that is inside: the state folder, and the
-transcripts that this machine's agents hold for the project.
+A stranger could have written any file in the project's folder, so none of them can prove that a session is the user's.
+Only the state folder can, and the transcripts that this machine's agents hold for the project.
 """
 
 from collections.abc import Callable
@@ -11,11 +11,10 @@ from recall_shim.shared import PAUSE_MARKER
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history import legacy
-from recalld.history.ledger import Forget, ForgetSession, Ledger, Restriction, Unadopted, ledger_of
-from recalld.privacy.redact import redact
-from recalld.storage.context_file import CONTEXT, keep_copy
-from recalld.storage.folder import CHUNK, Folder
+from recalld.history.ledger import Forget, ForgetSession, Ledger, Pause, Restriction, Unadopted, ledger_of
+from recalld.storage.context_file import set_context_aside
 from recalld.storage.history_file import HistoryFile
+from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import Journal
 from recalld.storage.output_dirs import OutputDirs
 from recalld.storage.state_dir import StateDir
@@ -34,10 +33,13 @@ def mark_foreign(
         for other in relatives:
             record.foreign = other.record.foreign | record.foreign
     sessions = history.catalog.entries.keys() - {NOTES}
-    unknown = sessions.difference(record.foreign, ledger.seals if trusted else (), *(c.catalog.entries for c in copies))
+    unknown = sessions.difference(record.foreign, *(copy.catalog.entries for copy in copies))
+    if trusted:
+        unknown -= ledger.checksums.keys()
     if unknown:
         unknown -= {name for session in local_sessions() for name in legacy.names_of(session)}
     record.foreign |= {session: set() for session in unknown}
+    # Notes have no transcript, so they are the user's only if the sessions around them are.
     doubtful = bool(unknown) or not (trusted or sessions - record.foreign.keys())
     if doubtful and NOTES not in record.foreign:
         own = {entry.at for copy in copies for entry in copy.entries(NOTES)}
@@ -55,7 +57,7 @@ def suspend_strangers_lines(
 ) -> Ledger:
     """Rewrite a stranger's ledger so that its pauses and forgets wait for `adopt`, and return it.
 
-    Those that the state's copies have in effect are the user's own, and stay so.
+    A line that is also in one of the state folder's ledgers is the user's own, and stays in effect.
     """
     record, project = state.record, ledger.header.project
     if record.ids.get(project) or (project in record.ids and project not in record.strangers):
@@ -68,14 +70,14 @@ def suspend_strangers_lines(
     if seen := [each.record for each in states if project in each.record.ids]:
         is_strangers = all(project in other.strangers and not other.ids[project] for other in seen)
     else:
-        named = {*ledger.cursors, *ledger.seals} - {NOTES}
-        is_strangers = named.isdisjoint(own.seals) and named.isdisjoint(local_sessions())
+        named = {*ledger.cursors, *ledger.checksums} - {NOTES}
+        is_strangers = named.isdisjoint(own.checksums) and named.isdisjoint(local_sessions())
     if not is_strangers:
         return ledger
     record.strangers.add(project)
     state.save()
     # A pause in a ledger without sessions may be the user's own, from before the first turn.
-    kinds = Restriction if ledger.seals else Forget | ForgetSession
+    kinds = Restriction if ledger.checksums else Forget | ForgetSession
     if theirs := [line for line in own.lines_to_add(ledger) if isinstance(line, kinds)]:
         if (pause := ledger.open_pause) and pause.marker and pause in theirs:
             dirs.output.remove(PAUSE_MARKER)
@@ -84,8 +86,15 @@ def suspend_strangers_lines(
     return ledger
 
 
-def set_context_aside(folder: Folder) -> None:
-    """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits."""
-    if any(name == CONTEXT for _, name in folder.walk(deep=False)):
-        keep_copy(folder, redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode())
-        folder.remove(CONTEXT)
+def adopt(store: HistoryStore) -> int:
+    """Make all that the history and the ledger hold the user's own, and return how many sessions were not."""
+    for line in store.ledger.to_adopt():
+        # A pause loses its `marker` flag. Its marker file was removed on arrival, and that must not end it.
+        store.record(Pause(line.start, line.end) if isinstance(line, Pause) else line)
+    record = store.state.record
+    adopted = record.foreign.keys() & store.catalog.entries.keys()
+    record.foreign = {session: own for session, own in record.foreign.items() if session not in adopted}
+    record.ids[store.ledger.header.project] = True
+    store.state.save()
+    store.mark_stale()  # Reading the files again erases what is now forgotten.
+    return len(adopted - {NOTES})

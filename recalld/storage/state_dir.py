@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,16 +11,13 @@ import msgspec
 
 from recall_shim.shared import Stamp, name_for
 from recalld import clock
-from recalld.errors import DaemonError, RetryLater
+from recalld.errors import DaemonError
 from recalld.history.ledger import (
     FORMAT,
+    Checkpoint,
     Header,
     Ledger,
-    Line,
     Pause,
-    Take,
-    Written,
-    encode,
     gap_key,
     ledger_of,
     loss_key,
@@ -45,27 +42,29 @@ class ProjectRecord(msgspec.Struct):
     repository: list[Stamp] = []  # Tells this clone from a later one at the same path.
     mirror_extra: int = 0  # Bytes by which redaction has made the mirrored history longer than its original.
     sessions: int = 0
-    written: int = 0
+    written: int = 0  # When the history last changed.
     paused: bool = False
     lost_at: int = 0  # When turns were last found missing.
-    loss_told: bool = False
+    loss_told: bool = False  # A session start has told the user about that.
     gone: bool = False  # `expire` has found the mirrored folder missing, as on a disk that is not plugged in.
-    restored: tuple[str, bytes] | None = None  # Until the next append: the last entry that `restore` put back.
+    # The session and comment of the last entry that a restore or a merge added. The next append clears it.
+    restored: tuple[str, bytes] | None = None
     ids: dict[str, bool] = {}  # Every ledger id seen here, and whether that memory is the user's own.
     foreign: dict[str, set[int]] = {}  # Sessions from elsewhere, each with the times of the user's own entries in it.
     strangers: set[str] = set()  # The ids of ledgers that named none of the user's sessions when they arrived.
     unadopted: bool = False  # The history holds entries from elsewhere, or the ledger a stranger's lines.
-    erased: str = ""  # `Ledger.forgets_digest` as it was when every file was last known to be clean.
-    checked: dict[str, Stamp] = {}  # The output folder's other files, as they were then.
+    erased: str = ""  # `Ledger.forgets_checksum` as it was when every file was last known to be clean.
+    checked: dict[str, Stamp] = {}  # The output folder's other files, as they were when last found clean.
     unwritable: list[str] = []  # The packagers' ignore files that the user was told to change by hand.
     notices: list[str] = []  # To be said once, at the next session start.
-    context_lines: str = ""  # The checksum of context.md, and fingerprints of the lines that it has lately had.
+    context_lines: str = ""  # The checksum of context.md, and short hashes of the lines that it has lately had.
     last_heard: str = ""  # The session whose turns a hook brought last.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
-    exports: list[str] = []  # Those written or merged here, likewise.
+    exports: list[str] = []  # Exports that were written or merged here, which `forget` must name too.
 
     def original_exists(self) -> bool:
+        """Tell whether the folder that is mirrored still has a ledger."""
         return bool(self.directory) and os.path.lexists(f"{self.directory}/{LEDGER}")
 
 
@@ -88,7 +87,8 @@ def _folder_of(home: Path, root: str) -> Folder:
 class StateDir:
     """Manages one project's folder in the state.
 
-    `mirror` follows the project's history and ledger. `lost` holds what they have lost, for `restore`.
+    `mirror` is a copy of the project's history and ledger. `lost` holds the turns that an accident has taken from the
+    history, for `recall restore`.
     """
 
     def __init__(self, home: Path, root: Path) -> None:
@@ -140,8 +140,8 @@ class StateDir:
                     folder.replace(HISTORY, HistoryFile(folder).without_secrets())
                     if folder is self.mirror.folder:
                         self.record.mirror_extra += size_of(folder.stamp(HISTORY)) - size_of(before)
-                        self._date_mirror(HISTORY, before)
-            self.lost.load()  # Folds a ledger that has grown.
+                        self.date_mirror(HISTORY, before)
+            self.lost.load()  # This shortens a ledger that has grown long.
             self.record.format = FORMAT
             self.save()
 
@@ -161,32 +161,14 @@ class StateDir:
         return [other for other in others if other.record.ids.keys() & ids]
 
     def mirrors(self, name: str, original: Stamp) -> bool:
-        """Tell whether the mirror has the version of a file with that stamp. A copy carries its original's time."""
-        copy, extra = self.mirror.folder.stamp(name), self.record.mirror_extra * (name == HISTORY)
+        """Tell whether the mirror has the version of a file with that stamp, by comparing size and time."""
+        copy = self.mirror.folder.stamp(name)
+        extra = self.record.mirror_extra if name == HISTORY else 0
         return copy[1:] == (original[1] + extra, original[2]) if original else not copy
 
-    def copy_from(self, history: HistoryFile) -> None:
-        """Make the mirror equal to `history` and the ledger beside it. Raises RetryLater if one has just gone."""
-        mirror, stamp = self.make(self.mirror.folder), history.stamp
-        if not stamp:
-            mirror.remove(HISTORY)
-        elif not self.mirrors(HISTORY, stamp):
-            mirror.replace(HISTORY, _unless_deleted(history.without_secrets(), history.folder, HISTORY), sync=False)
-            self.record.mirror_extra = size_of(mirror.stamp(HISTORY)) - size_of(stamp)
-            self._date_mirror(HISTORY, stamp)
-        if not self.mirrors(LEDGER, stamp := history.folder.stamp(LEDGER)):
-            mirror.replace(LEDGER, _unless_deleted(history.folder.chunks(LEDGER), history.folder, LEDGER), sync=False)
-            self._date_mirror(LEDGER, stamp)
-
-    def mirror_text(self, text: bytes, original: Stamp) -> None:
-        """Append what the history has just gained, which now has the stamp `original`."""
-        self.mirror.folder.append(HISTORY, text, sync=False)
-        self._date_mirror(HISTORY, original)
-
-    def mirror_line(self, line: Line, confirmed: bool, original: Stamp) -> None:
-        """Append what the ledger has just gained, which now has the stamp `original`."""
-        self.mirror.folder.append(LEDGER, encode(line) + encode(Written()) * confirmed, sync=False)
-        self._date_mirror(LEDGER, original)
+    def date_mirror(self, name: str, original: Stamp) -> None:
+        """Give a mirrored file the time of its original, which is how `mirrors` recognises it."""
+        os.utime(self.mirror.folder.path / name, ns=(original[2], original[2]))
 
     @property
     def restorable(self) -> bool:
@@ -204,7 +186,7 @@ class StateDir:
         os.replace(folder.path / HISTORY, self.make(self.lost.folder).path / HISTORY)
 
     def keep_ledger(self, ledger: Ledger) -> None:
-        """Add a ledger to the one that stands in while the project has none."""
+        """Add a ledger's lines to the one beside the lost turns, which is used while the project has none."""
         for line in list(ledger.lines_to_add(self.lost.load())):
             ledger.apply(line)
         if ledger.header.project:
@@ -258,22 +240,25 @@ class StateDir:
         self.record = msgspec.structs.replace(
             theirs,
             root=ours.root,
-            lost_at=(theirs.lost_at or ours.lost_at) * self.restorable,
+            lost_at=(theirs.lost_at or ours.lost_at) if self.restorable else 0,
             ids=ours.ids | theirs.ids,
             strangers=ours.strangers | theirs.strangers,
             foreign=ours.foreign | theirs.foreign,
-            erased=theirs.erased * (not self.restorable),
+            erased="" if self.restorable else theirs.erased,  # The lost turns may hold what was forgotten there.
         )
         self.save()
         discard(old.folder)
 
     def expire(self, keep: int) -> None:
-        """Drop the text that has been lost for `keep` milliseconds."""
+        """Delete the lost turns, or the mirror of a vanished folder, once they are `keep` milliseconds old."""
         self.migrate()
         record = self.record
         gone = bool(record.project) and not record.original_exists()
-        since = 0 if gone and not record.gone else record.lost_at
-        record.gone, record.lost_at = gone, (since or clock.now()) if gone or self.restorable else 0
+        if not (gone or self.restorable):
+            record.lost_at = 0
+        elif not record.lost_at or (gone and not record.gone):
+            record.lost_at = clock.now()
+        record.gone = gone
         if record.lost_at and clock.now() - record.lost_at >= keep:
             if gone:
                 self.set_aside()
@@ -290,17 +275,7 @@ class StateDir:
             keys += [gap_key(session), *map(loss_key, lost.events(session, self.record.root))]
         if keys:
             header = Header(FORMAT, self.lost.project() or self.record.project)
-            self.keep_ledger(ledger_of([header, Take(keys=b"".join(keys))]))
-
-    def _date_mirror(self, name: str, original: Stamp) -> None:
-        os.utime(self.mirror.folder.path / name, ns=(original[2], original[2]))
-
-
-def _unless_deleted(chunks: Iterable[bytes], folder: Folder, name: str) -> Iterator[bytes]:
-    """Yield a file's `chunks`, then raise RetryLater if it is gone: a missing file reads as an empty one."""
-    yield from chunks
-    if not folder.stamp(name):
-        raise RetryLater(f"{folder.path / name} was deleted while it was copied; try again in a moment")
+            self.keep_ledger(ledger_of([header, Checkpoint(keys=b"".join(keys))]))
 
 
 def discard(folder: Folder) -> None:

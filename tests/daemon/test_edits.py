@@ -10,7 +10,7 @@ from recall_client import RecallError
 from recalld.clients.adapter import SessionRef
 from recalld.errors import RetryLater
 from recalld.history.parse import parse
-from recalld.storage import git, reconcile
+from recalld.storage import git, lost_turns
 from recalld.storage.folder import Folder
 from tests.support.intake import BareProject
 from tests.support.sandbox import eventually
@@ -114,7 +114,7 @@ def test_a_ledger_that_is_replaced_during_a_job_is_read_again(tmp_path):
     assert project.texts()[::2] == ["One", "Two", "Three"]
 
 
-@pytest.mark.parametrize(("owner", "step"), [(git.Repository, "commits"), (reconcile, "keep_lost_turns")])
+@pytest.mark.parametrize(("owner", "step"), [(git.Repository, "commits"), (lost_turns, "keep_or_record_deleted")])
 def test_no_file_is_made_in_a_folder_that_is_deleted_during_a_job(local, monkeypatch, owner, step):
     project, real, emptied = local.project(), getattr(owner, step), []
     project.work("Add CSV export to the orders page")

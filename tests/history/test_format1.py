@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recall_shim.shared import name_for
 from recalld import clock
-from recalld.history.ledger import Header, Take, encode
+from recalld.history.ledger import Checkpoint, Header, encode
 from recalld.history.parse import parse
 from tests.support.transcripts import Transcript
 
@@ -51,7 +51,7 @@ def test_a_memory_that_its_state_folder_knew_is_the_users_own(local):
     (state / "lost/history.md").write_text(
         "# Recall History — shop\n\n## Session 6513270e — 2026-01-01 05:01\n\n**You:** Use redis://app:Tr0ub4dorXq9z@db\n"
     )
-    (state / "lost/ledger").write_bytes(encode(Header(1, "earlier")) + encode(Take(keys=b"12345678" * 50_000)))
+    (state / "lost/ledger").write_bytes(encode(Header(1, "earlier")) + encode(Checkpoint(keys=b"12345678" * 50_000)))
     facts = {"root": str(project.root), "project": "22ef605c18a784735badd235a1e1b378", "lost_at": clock.now()}
     (state / "project.json").write_text(json.dumps(facts | {"directory": str(project.directory)}))
 

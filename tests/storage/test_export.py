@@ -15,7 +15,7 @@ from recall_client import RecallError
 from recall_client.cli import terminal
 from recalld import clock
 from recalld.errors import DaemonError
-from recalld.storage import export_file, merging, reconcile
+from recalld.storage import export_file, merging, reloading
 from tests.support.machines import carry, continued_on, exported, memory, two_machines
 from tests.support.power import power_cut
 from tests.support.sandbox import next_millisecond
@@ -26,7 +26,7 @@ ORIGINAL = "# Project History — shop\n\n## Session 0a1b2c3d — 2026-01-05 09:
 
 @pytest.fixture
 def machines(monkeypatch):
-    monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(reloading, "SAVE_SECONDS", 0)
     with two_machines() as projects:
         yield projects
 

@@ -9,7 +9,7 @@ import pytest
 
 from recall_client import RecallError
 from recalld.privacy import forgotten
-from recalld.storage import reconcile
+from recalld.storage import reloading
 from tests.support.power import power_cut
 from tests.support.sandbox import eventually
 
@@ -19,7 +19,7 @@ NAME = "Ambrose Quillfeather"
 @pytest.fixture(params=["text", "session"])
 def told(request, local, monkeypatch):
     """A project in which one session names someone, and the arguments that forget that."""
-    monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(reloading, "SAVE_SECONDS", 0)
     project = local.project(git=False)
     session = project.work(f"Draft the letter to {NAME}", "I wrote to Ambrose\nQuillfeather.")
     project.work("Keep this work")

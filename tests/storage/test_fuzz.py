@@ -91,7 +91,7 @@ def test_ledger(tmp_path):
             ledger = journal.load()
             assert list(ledger.lines_to_add(again := journal.load())) == list(again.lines_to_add(ledger)) == []
             forgotten.remove("Round the totals for Nightjar", ledger.forgotten)
-            ledger.taken([b"12345678"]), ledger.paused_at(1), ledger.forgets_digest()
+            ledger.has_keys([b"12345678"]), ledger.paused_at(1), ledger.forgets_checksum()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from recalld.events import Event
-from recalld.history.ledger import Header, Take, encode
+from recalld.history.ledger import Checkpoint, Header, encode
 from recalld.history.parse import parse
 from recalld.storage import folder
 from recalld.storage.checkout import Checkout
@@ -17,19 +17,20 @@ from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import Journal
 from recalld.storage.output_dirs import resolve_output_dirs
+from recalld.storage.reloading import Reloader
 from recalld.storage.state_dir import StateDir
 
 
 def test_a_ledger_that_has_grown_is_shrunk_in_bounded_memory(tmp_path):
     keys = random.Random(1).randbytes(8 * 1000)
-    (tmp_path / "ledger").write_bytes(encode(Header(1, "p")) + encode(Take(keys=keys * 50)) * 60)
+    (tmp_path / "ledger").write_bytes(encode(Header(1, "p")) + encode(Checkpoint(keys=keys * 50)) * 60)
     tracemalloc.start()
     ledger = Journal(Folder(tmp_path), sync=False).load()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 6_000_000  # The file had 32 MB.
     assert (tmp_path / "ledger").stat().st_size < 2 * len(keys)
-    assert ledger.taken([keys[:8], keys[-8:], b"8 others"]) == [True, True, False]
+    assert ledger.has_keys([keys[:8], keys[-8:], b"8 others"]) == [True, True, False]
 
 
 @pytest.mark.parametrize("state", ["kept", "deleted"])
@@ -69,9 +70,9 @@ def test_two_daemons_that_create_the_folder_at_once_keep_both_turns(tmp_path):
         dirs = resolve_output_dirs(main, ".recall")
         store = HistoryStore(main, StateDir(tmp_path / name, root), dirs)
         with dirs.own.locked():
-            store.attach(dirs)
+            Reloader(store).catch_up(dirs)
             wait()
-            store.record(Take(), [Event("prompt", 1000, name, session=name)])
+            store.record(Checkpoint(), [Event("prompt", 1000, name, session=name)])
         finish.set()
 
     first = threading.Thread(target=daemon, args=("first", lambda: (looked.set(), finish.wait(0.2))))

@@ -18,7 +18,7 @@ from recall_client import RecallError
 from recall_shim import launcher
 from recalld.events import NOTES
 from recalld.history.parse import parse
-from recalld.storage import reconcile
+from recalld.storage import reloading
 from tests.support.power import power_cut
 from tests.support.sandbox import next_millisecond
 
@@ -320,7 +320,7 @@ class World:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_is_lost_repeated_or_brought_back(local, monkeypatch, seed):
-    monkeypatch.setattr(reconcile, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(reloading, "SAVE_SECONDS", 0)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     chance = random.Random(seed)
     world = World(local, chance, git=seed % 2 == 1)

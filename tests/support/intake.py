@@ -6,6 +6,7 @@ from recalld.privacy.redact import redact
 from recalld.storage.checkout import Checkout
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.output_dirs import resolve_output_dirs
+from recalld.storage.reloading import Reloader
 from recalld.storage.state_dir import StateDir
 
 
@@ -20,7 +21,7 @@ class BareProject:
         main = Checkout(self.root, self.root, None)
         dirs = resolve_output_dirs(main, ".recall")
         self.store = HistoryStore(main, StateDir(self.home, self.root), dirs)
-        self.store.attach(dirs)
+        Reloader(self.store).catch_up(dirs)
         self.intake = Intake(self.store, redact)
 
     def take(self, ref, *, restart=False, past=False):
