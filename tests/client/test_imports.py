@@ -51,7 +51,7 @@ def imports_of(package):
 
 def test_on_no_path_does_the_shim_leave_the_standard_library_or_the_client_load_the_daemon():
     assert imports_of(ROOT / "hooks") == {"recall_shim"}
-    assert imports_of(ROOT / "recall_client") == {"recall_shim", "recall_client", "rich", "markdown_it"}
+    assert imports_of(ROOT / "recall_client") == {"recall_shim", "recall_client", "rich", "markdown_it", "tomlkit"}
 
 
 @pytest.mark.parametrize(
