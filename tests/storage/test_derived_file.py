@@ -28,13 +28,13 @@ def project(local):
 def taken(monkeypatch):
     """The part and the session of each step in which a cache takes in some history."""
     steps = []
-    for cache in (MemoryCache, IndexCache, OverviewCache):
+    for part in (MemoryCache, IndexCache, OverviewCache):
 
-        def take_in(self, session, revision, original=cache._take_in):
+        def take_in(self, session, revision, original=part._take_in):
             steps.append((self.name, session))
             original(self, session, revision)
 
-        monkeypatch.setattr(cache, "_take_in", take_in)
+        monkeypatch.setattr(part, "_take_in", take_in)
     return steps
 
 
