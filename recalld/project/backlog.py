@@ -41,11 +41,12 @@ class _Seen(NamedTuple):
 
     @property
     def missing(self) -> bool:
+        """Whether the session has had a reply, yet its agent has stored nothing for it."""
         return self.ref.answered and not any(self.stamps.values())
 
 
 class Progress(NamedTuple):
-    """How far each session has been read: an immutable copy of a backlog's state. Its methods look at files."""
+    """An immutable copy of how far each session has been read. Its methods look at files, so call them in a thread."""
 
     read: Mapping[str, _Seen] = {}  # By session.
     errors: tuple[str, ...] = ()
@@ -74,7 +75,9 @@ class Backlog:
     def __init__(self) -> None:
         self._read: dict[str, _Seen] = {}
         self._errors: dict[str, str] = {}
-        self.skipped: Counter[str] = Counter()  # In sessions that intake has released.
+        self.skipped: Counter[str] = (
+            Counter()
+        )  # The records that were passed over, by reason, in sessions that are finished.
 
     def progress(self, intake: Intake | None = None) -> Progress:
         missing = Counter(missing=sum(seen.missing for seen in self._read.values()))
@@ -86,7 +89,7 @@ class Backlog:
         return {path: file for seen in self._read.values() for path, file in seen.stamps.items()}
 
     def reset(self) -> None:
-        """Have every session looked at again, as the ledger may now be behind them."""
+        """Look at every session again. Call it when the ledger was replaced, since it may now lack their turns."""
         self._read.clear()
 
     def step(
@@ -125,8 +128,9 @@ class Backlog:
             ref, seen = item.ref, _Seen.now(item.ref)
             last_change = max([ref.since, *(file[2] // 1_000_000 for file in seen.stamps.values() if file)])
             silent, ended = now - last_change > clock.DAY, ref.ended and now - ref.ended >= LINGER
-            if (silent and ref.session in self._errors) or ((silent or ended) and item not in unread):
-                self.skipped += intake.release(ref) + Counter(missing=int(seen.missing))
+            given_up = silent and ref.session in self._errors
+            if given_up or ((silent or ended) and item not in unread):
+                self.skipped += intake.release(ref) + Counter(["missing"] if seen.missing else [])
                 self._read.pop(ref.session, None)
                 self._errors.pop(ref.session, None)
                 finished.append(ref)

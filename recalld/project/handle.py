@@ -1,4 +1,4 @@
-"""The event loop's side of a project: the sessions that it follows, and the procedures that take several jobs."""
+"""A project as the event loop sees it: the sessions that it follows, and the work that takes several jobs."""
 
 import logging
 import math
@@ -28,10 +28,10 @@ from recalld.storage.state_dir import ProjectRecord
 T = TypeVar("T")
 
 _QUIET = 0.25  # Seconds without a change, after which the hand-off is refreshed.
-_LONGEST = 0.7  # Seconds of constant change, after which it is refreshed anyway.
-_LONGEST_RETRY = 300
+_LONGEST_DELAY = 0.7  # Seconds of constant change, after which it is refreshed anyway.
+_LONGEST_RETRY = 300  # Seconds between attempts, while an update keeps failing.
 _MOST_FOR_A_HOOK = 3 << 20  # Bytes of history that can be indexed while a hook waits.
-_LAST_WRITE_SECONDS = 1.5  # The rest of a stop is for saving the caches.
+_LAST_WRITE_SECONDS = 1.5  # When the daemon stops, the rest of its time is for closing the derived file.
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class ProjectHandle:
         self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), self._published)
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
-        self._news = False  # Something has happened since the last update, so the caches are worth loading.
+        self._news = False  # Something has happened since the last update, so the hand-off and index need one.
         self._capture_error = self._other_error = ""
         self._woken, self._ended = anyio.Event(), anyio.Event()
         self._listeners: list[Callable[[int, int], None]] = []
@@ -92,7 +92,7 @@ class ProjectHandle:
         try:
             if save and self.snapshot.is_open:
                 with anyio.move_on_after(_LAST_WRITE_SECONDS), suppress(DaemonError):
-                    await self._write(self.sessions, Priority.COMMAND)
+                    await self._catch_up_and_refresh(self.sessions, Priority.COMMAND)
             with suppress(DaemonError):
                 await self.worker.submit_unopened(lambda project: project.close(save=save), Priority.HOOK)
         finally:
@@ -104,7 +104,7 @@ class ProjectHandle:
         self.followed[ref.session], self._checkout = Followed(ref, checkout), checkout
 
     def wake(self, *, news: bool = True) -> None:
-        """Schedule an update. Without `news`, it loads no cache unless a file has changed."""
+        """Schedule an update. Without `news`, the update does nothing unless it finds that a file has changed."""
         self._news |= news
         self._woken.set()
 
@@ -205,12 +205,13 @@ class ProjectHandle:
             retry = min(max(2 * retry, 1), _LONGEST_RETRY) if failed and self.followed else 0
 
     async def _update(self) -> None:
-        deadline = time.monotonic() + _LONGEST
+        """Take in new turns until there is a quiet moment, then refresh the hand-off and the index."""
+        deadline = time.monotonic() + _LONGEST_DELAY
         await self.catch_up(Priority.BACKGROUND)
         while await self._wait_for_wake(_QUIET) and time.monotonic() < deadline:
             await self.catch_up(Priority.BACKGROUND)
-        sessions = self.sessions  # One view for both steps, so that no session leaves before its end was acted on.
-        await self._write(sessions, Priority.BACKGROUND)
+        sessions = self.sessions  # Both steps use the same list, so no session is released before its end is written.
+        await self._catch_up_and_refresh(sessions, Priority.BACKGROUND)
         for ref in await self.submit(lambda project: project.release_finished(sessions), Priority.BACKGROUND):
             if (current := self.followed.get(ref.session)) and current.ref == ref:
                 del self.followed[ref.session]
@@ -225,7 +226,7 @@ class ProjectHandle:
                     if session := self.followed.get(read.reading.ref.session):
                         await self.submit(partial(Project.take_read_ahead, session=session, read=read), priority)
 
-    async def _write(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
+    async def _catch_up_and_refresh(self, sessions: tuple[Followed, ...], priority: Priority) -> None:
         await self.catch_up(priority)
         write = self._config_saves(sessions)
         if await self.submit(partial(Project.needs_refresh, write=write, news=self._news), priority):
@@ -237,6 +238,7 @@ class ProjectHandle:
         return when == "on_change" or (when == "on_end" and any(ref.ended for ref, _ in sessions))
 
     async def _wait_for_wake(self, seconds: float) -> bool:
+        """Wait at most that long for a call of `wake`, and return whether one came."""
         with anyio.move_on_after(seconds):
             await self._woken.wait()
         if woken := self._woken.is_set():
@@ -244,6 +246,7 @@ class ProjectHandle:
         return woken
 
     def _logged(self, error: str) -> str:
+        """Log the error unless it is the one that was logged last, and return it."""
         if error not in self._capture_error and error not in self._other_error:
             log.warning("%s: %s", self.root, error)
         return error

@@ -153,7 +153,8 @@ class IndexFile:
         rows = b"".join(block for (block,) in blocks)
         self._db.execute("DELETE FROM blocks WHERE first >= ?", (first,))
         self._db.execute("INSERT INTO blocks VALUES (?, ?, NULL)", (first, rows))
-        # One array, sorted in place: the heap never gives back what a large temporary has taken.
+        # Sorting (passage, term) pairs as 64-bit numbers groups the passages by term. It is done in place, because the
+        # heap never gives back what a large temporary array has taken.
         pairs = np.empty((len(self._open_terms) // 4, 2), "<u4")
         holders, terms = pairs.T
         holders[:] = np.repeat(np.arange(first, len(self.table), dtype=np.uint32), self.table.length[first:])
@@ -168,7 +169,7 @@ class IndexFile:
         self._open_first, self._open_terms = len(self.table), bytearray()
 
     def occurrences(self, term: int) -> Ints:
-        """The passages that hold the term, ascending, each as many times as it holds it."""
+        """Return the passages that hold the term, ascending, each as many times as it holds it."""
         keys = _listed(first << 32 | term for first in self._segments)
         found = self._db.execute(f"SELECT passages FROM postings WHERE key IN ({keys}) ORDER BY key") if keys else []
         in_segments = np.frombuffer(b"".join([blob for (blob,) in found]), np.int32)
@@ -212,7 +213,7 @@ class IndexFile:
         )
 
     def turns_touching(self, path: str, *, edited: bool = False) -> list[int]:
-        """Turns that read or edited this path, a path that ends with these components, or a path in this folder."""
+        """Return the turns that read or edited a path. `path` may be all of it, its last components or its folder."""
         found = self._db.execute(
             "SELECT turn FROM files WHERE name = :name AND substr('/' || path, -length(:tail)) = :tail "
             "AND edited >= :edited "

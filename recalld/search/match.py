@@ -80,9 +80,9 @@ class Match:
         self.turns = _scores(self._by_turn, rarities, table.turn_length, mean_turn, *LONGER_BM25)
         self._shares = {term: rarity / sum(rarities) for term, rarity in zip(chosen, rarities, strict=False)}
         self._absent = {term for term, found in zip(chosen, occurrences, strict=False) if not len(found)}
-        self._subject = sum(term not in everyday for term in chosen)  # These terms come first.
-        # How many words found nowhere else would say as much as the query does.
-        self.specificity = sum(rarities[: self._subject]) / math.log(among)
+        self._subject_terms = sum(term not in everyday for term in chosen)  # These terms come first.
+        # How much the query says, counted in words so rare that only one passage has them.
+        self.specificity = sum(rarities[: self._subject_terms]) / math.log(among)
         self._pairs = {pair for a, b in pairwise(query) if a != b for pair in ((a, b), (b, a))}
 
     def sessions(self) -> Floats:
@@ -98,24 +98,24 @@ class Match:
 
     def holds_subject(self, turn: int) -> bool:
         """Whether the query has several terms that are not everyday ones, and the turn has them all."""
-        return self._subject > 1 and all(turn in turns for turns, _ in self._by_turn[: self._subject])
+        return self._subject_terms > 1 and all(turn in turns for turns, _ in self._by_turn[: self._subject_terms])
 
     def share(self, terms: Sequence[int] | set[int]) -> float:
-        """How much of the query, by rarity, is among these terms."""
+        """Return how much of the query is among these terms. A rare term counts for more."""
         return sum(self._shares[term] for term in sorted(self._shares.keys() & terms))
 
     def most_phrased(self) -> float:
-        """The largest share of the query that `phrased` can find in any passage here."""
+        """Return the largest share of the query that `phrased` can find in any passage here."""
         pairs = [pair for pair in self._pairs if self._absent.isdisjoint(pair)]
         return self.share({term for pair in pairs for term in pair})
 
     def phrased(self, terms: Sequence[int]) -> set[int]:
-        """The terms that stand next to each other both in the query and here."""
+        """Return the terms that stand next to each other both in the query and here."""
         return {term for pair in self._pairs.intersection(pairwise(terms)) for term in pair}
 
 
 def best(numbers: Ints, scores: Floats, count: int) -> Ints:
-    """Positions of the highest scores, best first. Ties go to the highest of `numbers`."""
+    """Return the positions of the highest scores, best first. Ties go to the highest of `numbers`."""
     places = np.arange(len(scores))
     if len(scores) > count:
         places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])

@@ -11,8 +11,8 @@ from recalld.search.index_file import IndexFile
 from recalld.search.passages import REQUESTS, Kind
 from recalld.search.table import Ints
 
-_PASSAGES = 5  # Read of one message.
-_ASSENTS = 6  # Turns that are looked at for the request which a "yes" or a "commit" serves.
+_PASSAGES = 5  # The most that are read of one message.
+_TURNS_BACK = 6  # How far back to look for the request that a "yes" or a "commit" serves.
 
 
 class Message(NamedTuple):
@@ -59,7 +59,7 @@ def _request_of(file: IndexFile, turn: int) -> Message | None:
     """Read the start of the request that a turn serves: its own or, if that names no subject, an earlier one."""
     table, nearest = file.table, None
     own = np.flatnonzero(table.turn_session[: turn + 1] == table.turn_session[turn])
-    for number in table.turn_first[own[::-1][:_ASSENTS]].tolist():
+    for number in table.turn_first[own[::-1][:_TURNS_BACK]].tolist():
         if table.kind.item(number) in REQUESTS:
             [request] = read_messages(file, [np.array([number])])
             if names_a_subject(request.text):

@@ -20,7 +20,7 @@ _TOLD_WITHIN = timedelta(days=7)  # What happened on a day is often talked about
 
 
 def periods(text: str, today: date, years: range) -> list[list[Period]]:
-    """The spans of each date, in local time: a date with no year has one in each of `years`."""
+    """Return the spans of time that each date may mean. A date with no year has one span in each of `years`."""
     text = " ".join(text.lower().split())
     found = [
         [_period(today - timedelta(first), today - timedelta(last - 1))]

@@ -18,16 +18,17 @@ from recalld.search.table import Floats, Ints, checksum
 from recalld.text.terms import terms
 
 _QUERY_READ = 4000  # Characters of a query that count.
-_TERMS = 32  # Of a query, that are looked up.
+_TERMS = 32  # The most terms of a query that are looked up.
 _ROUNDING = 0.001  # More than rounding can have added to a hit's score.
 
-# Added to a passage's own score, which has weight 1.
+# A passage's own score has weight 1. These are added: its turn's score, its session's, and the share of the query
+# that it has in the same word order.
 TURN, SESSION, PHRASE = 0.3, 0.5, 0.3
 # The user's words and a turn's outcome are what is usually sought; the rest mostly repeats them.
 WEIGHTS = by_kind(1, {Kind.PROMPT: 1.15, Kind.COMMAND: 0.75, Kind.ERROR: 0.85, Kind.SUMMARY: 0.85, Kind.PASTE: 0.85})
-CLOSING = 1.1
+CLOSING = 1.1  # For a reply that closes a turn.
 _OVERRULED = 0.7  # For what the user rejected in the next turn.
-SAME_SESSION = 0.95  # For each better hit from the same session, up to three: another session may add more.
+SAME_SESSION = 0.95  # Applied once for each better hit from the same session, up to three times.
 
 _Scored = tuple[float, int, PassageRow]
 
@@ -51,7 +52,7 @@ def _spread_over_sessions(found: Iterable[_Scored]) -> list[_Scored]:
 
 
 class Search:
-    """One query, run against one index file."""
+    """One query, run against one project's index."""
 
     def __init__(self, file: IndexFile, query: Query) -> None:
         self._file, self._table, self._query = file, file.table, query
@@ -71,13 +72,13 @@ class Search:
         return list(distinct.values())
 
     def _edited_files(self) -> dict[str, list[int]]:
-        """The files that the query names, with the turns that edited each."""
+        """Return the files that the query names, with the turns that edited each."""
         names = [name.rstrip(".").removeprefix("./") for name in _PATH.findall(self._text)[:_TERMS]]
         found = {name: self._file.turns_touching(name, edited=True) for name in names if "." in name or "/" in name}
         return {name: turns for name, turns in found.items() if turns}
 
     def _periods(self) -> list[Ints]:
-        """For each date in the query, the passages written then."""
+        """Return, for each date in the query, the passages that were written then."""
         at, today = self._table.at, date.today()
         found = periods(self._text, today, range(today.year - 9, today.year + 1))
         return [np.flatnonzero(np.any([(at >= start) & (at < end) for start, end in spans], axis=0)) for spans in found]
@@ -110,7 +111,7 @@ class Search:
             yield self._file.hit(number, passage, 0.0)
 
     def _scored(self, asked: list[int]) -> tuple[Match, Ints, Floats]:
-        """The matching passages that pass the filters, with the scores that they have before being read."""
+        """Return the matching passages that pass the filters, and their scores as far as those need no text."""
         table = self._table
         weights = WEIGHTS.copy()
         if self._edited and _TOUCHING.intersection(asked):  # "Who touched x.py" is answered by edits, not by the word.
@@ -123,7 +124,7 @@ class Search:
         return match, numbers, scores * weights.take(table.kind.take(numbers))
 
     def _ranked(self, asked: list[int]) -> Iterator[Hit]:
-        """Yield the hits in order. The first error, and a prompt that leads, are followed by their outcome."""
+        """Yield the hits in order. The first error is followed by its outcome, and so is a prompt that ranks first."""
         table = self._table
         match, numbers, scores = self._scored(asked)
         found = self._rescored(match, numbers, scores)
@@ -137,7 +138,7 @@ class Search:
                     yield self._file.hit(outcome, reply, score)
 
     def _rescored(self, match: Match, numbers: Ints, scores: Floats) -> Iterator[_Scored]:
-        """The best distinct passages, scored again with the order of their words."""
+        """Read the best distinct passages, and score them again with the order of their words."""
         wanted = 30 + 2 * self._query.limit
         places = best(self._table.at[numbers], scores, 40 * wanted)  # One command may have been run hundreds of times.
         places = places[self._table.distinct(numbers[places])[:wanted]]
@@ -153,10 +154,11 @@ class Search:
                 yield (score + PHRASE * match.share(match.phrased(terms(passage.text)))) * weight, number, passage
 
     def _is_named(self, path: str) -> bool:
+        """Whether the query names this file, or a folder that it is in."""
         return any(f"/{name.strip('/')}/" in f"/{path}/" for name in self._edited)
 
     def _outcome(self, match: Match, number: int) -> Ints:
-        """The best part of the reply that closed the turn; for an error, first the reply that took it up."""
+        """Return the best passage of the turn's closing reply. For an error, the reply right after it comes first."""
         table = self._table
         replies = table.in_turns(table.turn[number : number + 1])
         replies = replies[(table.kind[replies] == Kind.REPLY) & (replies > number)]
@@ -165,7 +167,7 @@ class Search:
         return np.append(replies[:1], closing) if table.kind[number] == Kind.ERROR else closing
 
     def _with_context(self, number: int, edit: PassageRow) -> PassageRow:
-        """An edit, with what had been asked for and what was said in the end."""
+        """Add to an edit's path the request of its turn, and the reply that closed the turn."""
         numbers = self._table.in_turns(self._table.turn[number : number + 1])
         asked = numbers[np.isin(self._table.kind[numbers], (Kind.PROMPT, Kind.PLAN))]
         lines = [f"Edited {line_start(edit.text, 150)}"]

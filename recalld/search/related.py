@@ -17,15 +17,15 @@ from recalld.search.passages import REQUESTS, Kind, by_kind
 from recalld.search.table import Floats, Ints
 from recalld.text.terms import terms
 
-_TERMS = 12  # Of the prompt, that are looked up.
-_LEAST_MATCH = 0.2  # Of a passage that counts as matching.
-_LEADERS = 400  # The best-matching passages, which pick the sessions.
-_PHRASED = 20  # The best of them, in which the prompt's word order is looked for.
+_TERMS = 12  # The most terms of a prompt that are looked up.
+_LEAST_MATCH = 0.2  # A passage with a lower score does not count as matching.
+_LEADERS = 400  # This many of the best-matching passages pick the sessions.
+_PHRASED = 20  # This many of those are read, to see whether they have the prompt's word order.
 _SPECIFIC = 5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
 _ENOUGH = 3.0  # The evidence needed to say anything.
 _WHOLE_SUBJECT = 1.5  # The evidence given by one turn that has every word of the subject.
-_SESSIONS, _MESSAGES = 3, 14  # The most that are drawn on.
-_RIVAL = 0.6  # A session is drawn on if it matches this well beside the best.
+_SESSIONS, _MESSAGES = 3, 14  # The most that are quoted from.
+_LEAST_SHARE = 0.6  # A session is used if its score is at least this share of the best session's.
 _MATCHING = by_kind(1, dict.fromkeys((Kind.COMMAND, Kind.ERROR, Kind.EDIT, Kind.SUMMARY, Kind.PASTE), 0.5))
 _ASKING = by_kind(0, dict.fromkeys(REQUESTS, 1))
 
@@ -82,7 +82,7 @@ def _turn_worth(file: IndexFile, match: Match, leaders: Ints) -> tuple[Ints, Flo
     order = best(table.at[leaders], scores, len(scores))
     firsts = order[np.sort(np.unique(sessions[order], return_index=True)[1])[:_SESSIONS]]  # Each session's best.
     found, worth = [], []
-    for first in firsts[scores[firsts] >= _RIVAL]:
+    for first in firsts[scores[firsts] >= _LEAST_SHARE]:
         session = sessions[first]
         found.append(own := np.flatnonzero(table.turn_session == session))
         worth.append(
@@ -95,7 +95,7 @@ def _turn_worth(file: IndexFile, match: Match, leaders: Ints) -> tuple[Ints, Flo
 
 
 def _best_messages(file: IndexFile, match: Match, turns: Ints, turn_worth: Floats) -> dict[Message, float]:
-    """Read the best messages of these turns. Requests are left out, and replies other than each turn's last."""
+    """Read the best messages of these turns. Of the replies, only those that close a turn count."""
     table = file.table
     numbers = table.in_turns(turns)
     at, kinds = table.at[numbers], table.kind[numbers]

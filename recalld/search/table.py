@@ -33,7 +33,7 @@ def checksum(text: str) -> int:
 
 
 def _grown(values: Ints, size: int) -> Ints:
-    """The values followed by zeros. Spare room is kept behind the result, so growing takes constant time on average."""
+    """Return the values, padded with zeros to `size`. Spare room is allocated, so that few calls have to copy."""
     if size <= len(values):
         return values
     room = values.base
@@ -44,7 +44,10 @@ def _grown(values: Ints, size: int) -> Ints:
 
 
 class Table:
-    """The columns that ranking reads. Passages, turns and sessions are each numbered from 0 as they are added."""
+    """The columns that ranking reads. Passages, turns and sessions are each numbered as they are added.
+
+    A column whose name begins with `turn_` or `session_` has a value for each of those; the others, for each passage.
+    """
 
     def __init__(self, expected: int) -> None:
         """Allocate for `expected` passages at once, since growing in steps would leave holes in the heap."""
@@ -75,7 +78,7 @@ class Table:
             setattr(self, name, column)
         turns, lengths = int(rows["turn"].max()) + 1, rows["length"].astype(np.int64)
         if turns > len(self):
-            raise ValueError("more turns than passages")
+            raise ValueError("more turns than passages")  # Only damage can cause that.
         self.turn_session = _grown(self.turn_session, turns)
         self.turn_session[rows["turn"]] = rows["session"]
         self.turn_length = _grown(self.turn_length, turns)
@@ -103,14 +106,15 @@ class Table:
         return is_reply & np.isin(self._message_keys(passages), self._message_keys(last_passages))
 
     def distinct(self, passages: Ints) -> Ints:
-        """The positions, ascending, of those whose text no earlier one has."""
+        """Return the positions in `passages` at which a text occurs for the first time."""
         return np.sort(np.unique(self.text[passages], return_index=True)[1])
 
     def in_turns(self, turns: Ints) -> Ints:
-        """The passages of these turns, a turn at a time. Those of parallel sessions may lie between a turn's ends."""
+        """Return the passages of these turns, a turn at a time."""
         firsts = self.turn_first[turns]
         sizes = self.turn_last[turns] - firsts + 1
         spanned: Ints = np.arange(sizes.sum()) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
+        # Passages of a parallel session may lie between a turn's first and last.
         return spanned.compress(self.turn[spanned] == np.repeat(turns, sizes))
 
     def _message_keys(self, passages: Ints) -> Ints:
