@@ -10,6 +10,7 @@ from string import Template
 import msgspec
 
 from recalld.events import Event
+from recalld.history.turns import turns_of
 from recalld.report.labels import label_of
 from recalld.report.outline import Outliner
 from recalld.report.search_data import Segment, SegmentBuilder, search_rules
@@ -36,10 +37,11 @@ def page(
     yield _data("handoff", handoff)
     yield _data("rules", search_rules())
     outliner, builder = Outliner(project, resume_commands), SegmentBuilder()
-    for events in filter(None, sessions):
-        yield _data("outline", outliner.outline(events))
+    for turns in filter(None, map(turns_of, sessions)):
+        events = [event for turn in turns for event in turn.events]
+        yield _data("outline", outliner.outline(turns))
         yield _data("events", [(e.kind, e.at, label_of(e), e.text, e.status, e.detail, e.ref[:12]) for e in events])
-        yield from map(_segment_data, builder.add(events))
+        yield from map(_segment_data, builder.add(turns))
     yield _segment_data(builder.last)
     yield f"<script>{script}</script>\n</body>\n</html>\n"
 

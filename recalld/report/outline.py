@@ -8,13 +8,14 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, groupby, pairwise
+from itertools import groupby, pairwise
 
 import msgspec
 
 from recalld.events import NOTES, Event, in_project
 from recalld.history.render import agent_name
-from recalld.history.subjects import EVERYDAY
+from recalld.history.subjects import EVERYDAY, session_title
+from recalld.history.turns import Turn
 from recalld.search.passages import line_start
 from recalld.text.terms import terms
 
@@ -25,9 +26,6 @@ _PULL_REQUEST = re.compile(r"https?://[\w./:%~-]+/(\d+)")
 _TITLE_OPTION = re.compile(
     r"""\b(?:pr|mr) create\b.*? (?:--title|-t)[ =](?:"((?:[^"\\$]|\\.)+)"|'([^']+)')""", re.DOTALL
 )
-_TELLING = 4  # A request with fewer terms ("yes, continue") does not say what the work was.
-_MARKUP = re.compile(r"^[#>\s]+(?:Plan: )?|\*\*|`|\\$|[\u2500-\u259f]", re.MULTILINE)
-_LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
 _WORD = re.compile(r"[a-zà-öø-ɏа-яё]{4,}")  # In other scripts a term is often only part of a word.
 
 
@@ -80,10 +78,11 @@ class Outliner:
         self._no_subject = EVERYDAY.union(terms(project))
         self._spellings: dict[int, str] = {}  # One for each term, so that all sessions name a subject alike.
 
-    def outline(self, events: Sequence[Event]) -> Outline:
-        """Summarise one session, which has at least one event."""
+    def outline(self, turns: Sequence[Turn]) -> Outline:
+        """Summarise one session, which has at least one turn."""
+        events = [event for turn in turns for event in turn.events]
         session, last = events[0].session, events[-1]
-        title = "Pinned notes" if session == NOTES else _title(events)
+        title = "Pinned notes" if session == NOTES else (session_title(turns) or f"Session {session[:8]}")
         commits = [event.text for event in events if event.kind == "commit"]
         return Outline(
             id=session,
@@ -109,21 +108,6 @@ class Outliner:
         for word in _WORD.findall(without_paths):
             found += [self._spellings.setdefault(term, word) for term in terms(word) if term not in self._no_subject]
         return list(dict.fromkeys(found))
-
-
-def _title(events: Sequence[Event]) -> str:
-    """Return the first request that says what the work was; failing that, a commit, or the first thing said."""
-    requests = [_headline(event.text) for event in events if event.opens_turn]
-    telling = [text for text in requests if len(set(terms(text))) >= _TELLING and not text.startswith("You are ")]
-    commits = [_headline(event.text) for event in events if event.kind == "commit"]
-    candidates = chain(telling, commits, requests, (_headline(event.text) for event in events))
-    return next(filter(None, candidates), f"Session {events[0].session[:8]}")
-
-
-def _headline(text: str) -> str:
-    """Return the first paragraph, on one line and without Markdown's marks or box drawing."""
-    paragraph = text[:1000].strip().partition("\n\n")[0]
-    return line_start(_LINK.sub(r"\1", _MARKUP.sub("", paragraph)), _LINE)
 
 
 def _quarters(events: Sequence[Event]) -> Iterator[Quarter]:
@@ -154,13 +138,11 @@ def _minutes_worked(events: Sequence[Event]) -> set[int]:
 def _pull_requests(events: Sequence[Event]) -> dict[str, Result]:
     """Return the pull requests by address. Each is named by the title in the command that made it, or by its branch."""
     found: dict[str, Result] = {}
-    title = ""
-    for event in events:
-        if event.kind == "run":
-            option = _TITLE_OPTION.search(event.text)
-            title = (option[1] or option[2]) if option else ""
-        elif event.kind == "pr" and (address := _PULL_REQUEST.fullmatch(event.text)):
-            name = line_start(f"#{address[1]} {title or event.branch}", _LINE)
-            found.setdefault(event.text, Result(event.at, name, event.text))
-            title = ""
+    for place, event in enumerate(events):
+        if event.kind == "pr" and (address := _PULL_REQUEST.fullmatch(event.text)):
+            # Some agents record the address before the command, and others after it.
+            beside = [*events[place + 1 : place + 2], *events[place - 1 : place]]
+            options = (_TITLE_OPTION.search(other.text) for other in beside if other.kind == "run")
+            title = next((option[1] or option[2] for option in options if option), event.branch)
+            found.setdefault(event.text, Result(event.at, line_start(f"#{address[1]} {title}", _LINE), event.text))
     return found

@@ -7,10 +7,10 @@ beginnings by which a term can be recognised.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from recalld.events import Event
+from recalld.history.turns import Turn
 from recalld.search import match, ranking
 from recalld.search.passages import Kind, passages
 from recalld.text import scripts, terms, words
@@ -106,24 +106,30 @@ class SegmentBuilder:
         self.last = Segment()
         self._session = self._turn = -1
 
-    def add(self, events: Sequence[Event]) -> Iterator[Segment]:
+    def add(self, turns: Sequence[Turn]) -> Iterator[Segment]:
         """Index one session, and yield the segments that fill up meanwhile."""
         self._session += 1
-        turns = accumulate(event.opens_turn for event in events)
-        closing = set({turn: place for place, turn in enumerate(turns) if events[place].kind == "reply"}.values())
-        edited: set[str] = set()
-        for place, event in enumerate(events):
-            if place == 0 or event.opens_turn or event.kind == "note":
-                self._turn += 1
-                edited.clear()
-            if event.kind == "edit":
-                if event.text in edited:
-                    continue
-                edited.add(event.text)
-            emphasis = ranking.CLOSING if place in closing else 1
-            for kind, text in passages(event):
-                spelled = self.last.spell(text)
-                self.last.passages.append(Passage(self._session, place, self._turn, kind, emphasis, spelled))
-                if self.last.is_full:
-                    yield self.last
-                    self.last = Segment()
+        first = 0
+        for turn in turns:
+            self._turn += 1
+            for place, event in _searched_events(turn, first):
+                if event.kind == "note":
+                    self._turn += 1  # Each note is a result of its own.
+                emphasis = ranking.CLOSING if event is turn.reply else 1
+                for kind, text in passages(event):
+                    spelled = self.last.spell(text)
+                    self.last.passages.append(Passage(self._session, place, self._turn, kind, emphasis, spelled))
+                    if self.last.is_full:
+                        yield self.last
+                        self.last = Segment()
+            first += len(turn.events)
+
+
+def _searched_events(turn: Turn, first: int) -> Iterator[tuple[int, Event]]:
+    """Yield the turn's events with their places, counted from `first`. Of one file's edits, only the first counts."""
+    edited: set[str] = set()
+    for place, event in enumerate(turn.events, first):
+        if event.kind != "edit" or event.text not in edited:
+            yield place, event
+        if event.kind == "edit":
+            edited.add(event.text)

@@ -1,12 +1,13 @@
 """What the page is made from. No browser is needed."""
 
+from recalld.history.turns import turns_of
 from recalld.report import page, search_data
 from recalld.report.outline import Outliner
 from tests.support.report_page import HOUR, MINUTE, NOON, session
 
 
 def outline(events):
-    return Outliner("shop", {}).outline(events)
+    return Outliner("shop", {}).outline(turns_of(events))
 
 
 def test_sessions_are_read_one_at_a_time():
@@ -33,12 +34,25 @@ def test_a_pull_request_is_named_by_its_title_or_its_branch_and_listed_once():
         ("run", 'git push && gh pr create --base main --title "Round the tax" --body "Why"'),
         ("pr", "https://example.com/shop/pull/7"),
         ("pr", "https://example.com/shop/pull/7"),
+        ("pr", "https://example.com/shop/pull/6"),
+        ("run", "gh pr create -t 'Show the tax'"),
+        ("reply", "Now the last one."),
         ("run", 'gh pr create --title "$(cat title)"'),
         ("pr", "https://example.com/shop/pull/8"),
         ("pr", "https://example.com/a) [b](c/9"),
         branch="tax",
     )
-    assert [pull.text for pull in outline(events).quarters[0].pulls] == ["#7 Round the tax", "#8 tax"]
+    assert [pull.text for pull in outline(events).quarters[0].pulls] == [
+        "#7 Round the tax",
+        "#6 Show the tax",
+        "#8 tax",
+    ]
+
+
+def test_a_rewound_turn_is_not_on_the_page():
+    asked = [("prompt", text, {"ref": "parent"}) for text in ("Use marzipan", "Use nougat")]
+    html = "".join(page("shop", "", [session("s", NOON, *asked)], {}))
+    assert "nougat" in html and "marzipan" not in html
 
 
 def test_only_the_projects_own_files_count_as_changed():
@@ -49,6 +63,6 @@ def test_only_the_projects_own_files_count_as_changed():
 def test_a_segment_ends_before_it_runs_out_of_letters():
     builder = search_data.SegmentBuilder()
     numbers = " ".join(map(str, range(60_000)))
-    (full,) = builder.add(session("s", NOON, ("reply", numbers)))
+    (full,) = builder.add(turns_of(session("s", NOON, ("reply", numbers))))
     assert max(full.letters.values()) < "\ud800"
     assert [*full.letters, *builder.last.letters] == numbers.split()

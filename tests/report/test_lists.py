@@ -206,7 +206,11 @@ def test_agents_sessions_are_folded_under_their_day(page):
     page.click("#list > .fold > summary", 1)
     page.until("document.querySelectorAll('.row').length === 3")
     page.click(".row", 2)
-    assert page.texts("#session-title") == page.texts(".row .title")[2:] == ["Review the cart module for races"]
+    assert (
+        page.texts("#session-title")
+        == page.texts(".row .title")[2:]
+        == ["Another agent: Review the cart module for races"]
+    )
 
 
 def test_titles_tell_sessions_apart(page):

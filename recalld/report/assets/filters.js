@@ -28,9 +28,9 @@ function filterButton(name, view, filter, value, ...children) {
   return Object.assign(node, { ariaPressed: picked });
 }
 
-/** The weeks of the month in which the range ends, or else of the latest month. */
+/** The weeks of the latest month that has a session in the range. */
 function calendar(view, passing) {
-  const [first, last] = endsOf(monthOf(view.days ? endsOf(view.days)[1] : passing[0]?.at));
+  const [first, last] = endsOf(monthOf((sittings.find(admitting(view)) ?? passing[0])?.at));
   const days = grouped(passing, ({ day }) => day);
   const weeks = [];
   for (let monday = first - ((new Date(first).getDay() + 6) % 7) * DAY; monday <= last; monday += 7 * DAY) {
@@ -45,10 +45,12 @@ function calendar(view, passing) {
     const cell = filled(filterButton("day", view, "days", rangeOf(at, at), number), minutesOn(at) / longest);
     return Object.assign(cell, { title: label, ariaLabel: label });
   };
-  const weekRow = (week) => [week.map(dayCell), filterButton("week", view, "days", rangeOf(week[0], week[6]), "Week")];
+  const weekCell = (week) =>
+    week.some(minutesOn) ? filterButton("week", view, "days", rangeOf(week[0], week[6]), "Week") : element("span");
   const letters = weeks[0]?.map((at) => element("span", weekdayLetter(at)));
   byId("month").textContent = letters ? monthName(first) : "Days";
-  return element("div.calendar", letters, element("span"), weeks.map(weekRow));
+  const rows = weeks.map((week) => [week.map(dayCell), weekCell(week)]);
+  return element("div.calendar", letters, element("span"), rows);
 }
 
 const barParts = (name, amount) => [written("span.name", name), element("span.amount", amount)];
@@ -82,7 +84,7 @@ function sessionsWith(view, filter, valuesOf) {
 function showFiles(view) {
   const typed = fold(byId("path").value).split(" ");
   const matches = ([path]) => typed.every((word) => fold(path).includes(word));
-  const label = (path) => [element("span.quiet", path.replace(/[^/]*$/, "")), path.split("/").at(-1)];
+  const label = (path) => [element("span.quiet", path.replace(/[^/]*$/, "")), element("wbr"), path.split("/").at(-1)];
   showChoices(view, "file", sessionsWith(view, "file", ({ files }) => files).filter(matches), label);
 }
 

@@ -28,9 +28,9 @@ function periodSummary(range, some, chosen) {
   const days = new Set(some.map(({ day }) => day)).size;
   const facts = dotted(`${counted(sessionCount(some), "session")} on ${counted(days, "day")}`, workDone(some));
   const inOrder = (field) => some.flatMap((sitting) => sitting[field]).sort((a, b) => a.at - b.at);
-  const results = Object.entries({ "Pull requests": inOrder("pulls"), Commits: inOrder("commits") }).filter(
-    ([, items]) => items.length,
-  );
+  const pulls = [...grouped(inOrder("pulls"), ({ url }) => url).values()].map(([first]) => first);
+  const lists = Object.entries({ "Pull requests": pulls, Commits: inOrder("commits") });
+  const results = lists.filter(([, items]) => items.length);
   const work = longestWork(some);
   const titles = work.map(({ session, minutes }) => ({ text: `${session.title} (${duration(minutes)})` }));
   const copy = copyButton(asMarkdown(rangeName(range), facts, [...results, ["Sessions", titles]]), "Copy as Markdown");

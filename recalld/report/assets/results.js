@@ -4,7 +4,8 @@ function hitRow({ sitting, event, snippet }, query) {
   const { session } = sitting;
   const found = written("span.snippet", element("strong.label", event.speaker, ": "), snippet);
   mark(found, query);
-  const facts = element("span.facts", element("time", `${shortDate(event.at)}, ${clock(event.at)}`), badges(sitting));
+  const when = element("time", `${shortDate(event.at)}, ${clock(event.at)}`);
+  const facts = element("span.facts", when, badges({ session, branches: sitting.branches.slice(-1) }));
   return eventLink("a.row.hit", session, event.at, written("span.title", session.title), found, facts);
 }
 
