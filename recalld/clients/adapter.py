@@ -3,13 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import msgspec
 
+from recall_shim.shared import stamp
 from recalld.clients.files import size_of
 from recalld.errors import DaemonError, explain
 from recalld.events import DEFAULT_CLIENT, Event
@@ -164,6 +165,18 @@ class Adapter(ABC):
     def watch_paths(self, ref: SessionRef) -> list[str]:
         """Return the files of which one changes whenever the session does."""
         return [ref.path]
+
+    def last_change(self, ref: SessionRef) -> int:
+        """Return when one of those files last changed, in milliseconds; 0 if none exists."""
+        return max((file[2] // 1_000_000 for file in map(stamp, self.watch_paths(ref)) if file), default=0)
+
+    def read_whole(self, ref: SessionRef, root: str, finish_before: int) -> Iterator[Batch]:
+        """Yield a session's batches from its start to its end. The arguments are those of `open` and `read`."""
+        reader = self.open(ref, root, None)
+        while batch := reader.read(ref, finish_before):
+            yield batch
+            if not batch.more:
+                return
 
     def position(self, ref: SessionRef) -> int:
         """Return a number above the position of every record so far, and not above that of any later one.

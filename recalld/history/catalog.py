@@ -16,7 +16,11 @@ _FOREIGN = " foreign"
 
 
 class Extent(msgspec.Struct, array_like=True):
-    """One session's place in the file and in time. `length` and `crc` are of its spans joined."""
+    """Where one session lies in the file, and when it began and ended.
+
+    Sessions that ran side by side take turns in the file, so each has several `spans` of bytes. `length` and `crc` are
+    those of its spans joined.
+    """
 
     spans: list[tuple[int, int]] = []
     length: int = 0
@@ -24,7 +28,7 @@ class Extent(msgspec.Struct, array_like=True):
     marker: str = ""  # The comment that opens its last block; empty if the original plugin wrote that.
     start: int = 0
     end: int = 0
-    own: set[int] | None = None  # Set by the store if it came from elsewhere: the times of the user's own entries.
+    own: set[int] | None = None  # Only for a session from elsewhere: the times of the entries that are the user's.
 
     @property
     def foreign(self) -> bool:
@@ -33,11 +37,12 @@ class Extent(msgspec.Struct, array_like=True):
     @property
     def revision(self) -> str:
         """A value that changes whenever the session's events do."""
-        return f"{self.length} {self.crc} {self.marker}{_FOREIGN * self.foreign}"
+        suffix = _FOREIGN if self.foreign else ""
+        return f"{self.length} {self.crc} {self.marker}{suffix}"
 
     @classmethod
     def at_revision(cls, revision: str) -> "Extent":
-        """Return as much of an earlier extent as its revision holds."""
+        """Return an extent with the length, CRC, marker and origin that a revision records."""
         length, crc, rest = revision.split(" ", 2)
         return cls(
             [], int(length), int(crc), rest.removesuffix(_FOREIGN), own=set() if rest.endswith(_FOREIGN) else None
@@ -50,7 +55,7 @@ class Catalog(msgspec.Struct):
     entries: dict[str, Extent] = {}
     size: int = 0
     session: str = ""  # The session that the file ends with; empty while there is only a title.
-    headed: int = 0  # When the last session of the original plugin began.
+    last_original_start: int = 0  # When the last session of the original plugin began.
     ending: bytes = b"\n\n"  # The file's last two bytes, carriage returns aside.
 
     @property
@@ -59,7 +64,7 @@ class Catalog(msgspec.Struct):
 
     @property
     def sessions(self) -> int:
-        return len(self.entries) - (NOTES in self.entries)
+        return len(self.entries) - 1 if NOTES in self.entries else len(self.entries)
 
     def spans(self) -> list[tuple[int, int, str]]:
         """Return the whole file as (start, end, session), in order. The title comes first, under the session ""."""
@@ -68,6 +73,7 @@ class Catalog(msgspec.Struct):
 
     def feed(self, lines: bytes) -> None:
         """Take the file's next whole lines."""
+        # The lines at which a block begins, by offset: its session, its marker, and the original plugin's time.
         starts = {found.start(): (found[1].decode(), "", found[2]) for found in _ORIGINAL.finditer(b"\n" + lines)}
         line = searched = 0
         parsed: dict[bytes, tuple[str, str, bytes]] = {}  # Most markers repeat the one before.
@@ -86,10 +92,10 @@ class Catalog(msgspec.Struct):
                 position, self.session = start, session
             extent = self.entries.setdefault(session, Extent())
             extent.marker = marker
-            if time and not extent.start:  # The original plugin gave only the minute, so place breaks a tie.
-                minute = milliseconds(f"{time.decode()}Z")
-                self.headed = self.headed + 1000 if 0 <= self.headed - minute < 59_000 else minute
-                extent.start = extent.end = self.headed
+            if time and not extent.start:  # The original plugin gave only the minute.
+                minute, previous = milliseconds(f"{time.decode()}Z"), self.last_original_start
+                same_minute = 0 <= previous - minute < 59_000  # Such sessions keep their order, a second apart.
+                extent.start = extent.end = self.last_original_start = previous + 1000 if same_minute else minute
         self._extend(lines[position:])
         self.ending = (self.ending + lines[-4:].replace(b"\r", b""))[-2:]
 

@@ -1,6 +1,7 @@
 """Compares and merges two versions of a session's Markdown, entry by entry, keeping each entry's bytes.
 
-An entry is known by its comment, which holds its kind and time. So an edited entry is still the same entry.
+An entry is one event, and a block is a run of entries under a marker, the comment that names their session. An entry is
+known by its own comment, which holds its kind and time. So an edited entry is still the same entry.
 """
 
 import re
@@ -28,11 +29,11 @@ class Entry(NamedTuple):
     data: bytes
     marker: bytes = b""  # The comment of its block; empty if the original plugin wrote it.
     opening: bytes = b""  # The lines that open its block, if it is the first there.
-    adrift: bool = False  # Damage lies between it and its marker, so it may belong to another session.
+    after_damage: bool = False  # There is damage between its marker and it, so it may be another session's.
 
     @property
     def words(self) -> bytes:
-        """Return its text in a form in which a cut copy is a prefix of the whole one."""
+        """Its text without the markup. If a copy of the entry was cut short, its words are a prefix of these."""
         words = b"\n".join(_QUOTED.findall(self.data)) if self.marker else redacted(self.data).replace(b"\r", b"")
         return words.rstrip()
 
@@ -43,21 +44,21 @@ def split(markdown: bytes) -> list[Entry]:
     text, line, searched = b"\n" + markdown, 0, 0
     for found in _START.finditer(text):
         line, searched = max(line, text.rfind(b"\n", searched, found.start() + 1)), found.start()
-        if found["block"] or line not in starts:  # On a line with several comments, as in the catalog.
+        if found["block"] or line not in starts:  # Of several comments on one line, a marker counts, as in the catalog.
             starts[line] = found
     bounds = [*starts, len(markdown)]
     entries = [Entry(b"", 0, markdown[: bounds[0]])] if markdown[: bounds[0]].strip() else []
-    marker, opening, adrift = b"", b"", False
+    marker, opening, after_damage = b"", b"", False
     for (start, found), end in zip(starts.items(), bounds[1:], strict=True):
         data = markdown[start:end]
         if found["block"]:
-            marker, opening, adrift = found[0], opening + data, False
+            marker, opening, after_damage = found[0], opening + data, False
         else:
             marker = marker if found["time"] else b""
             at = milliseconds((found["time"] or found.groups()[-1] + b"Z").decode(errors="replace"))
-            entries.append(Entry(found[0], at, data, marker, opening, adrift))
+            entries.append(Entry(found[0], at, data, marker, opening, after_damage))
             opening = b""
-        adrift = adrift or is_damaged(data)
+        after_damage = after_damage or is_damaged(data)
     return entries
 
 
@@ -81,7 +82,7 @@ def missing(old: list[Entry], new: list[Entry]) -> list[Entry]:
     lost = {
         comment
         for comment, group in before.items()
-        if len(after[comment]) < len(group) or any(map(_spoilt, group, after[comment]))
+        if len(after[comment]) < len(group) or any(map(_is_cut_or_damaged, group, after[comment]))
     }
     return [entry for entry in old if entry.comment in lost]
 
@@ -89,7 +90,7 @@ def missing(old: list[Entry], new: list[Entry]) -> list[Entry]:
 def merge(current: list[Entry], other: list[Entry], taken: Collection[bytes] | None = None) -> list[Entry]:
     """Return `current` with the entries of `other` whose comments are `taken`; by default, with all that is missing.
 
-    Each side keeps its order. Between the entries that both have, time decides.
+    Each side keeps its own order. Where that leaves a choice, the earlier entry goes first.
     """
     taken = {entry.comment for entry in missing(other, current)} if taken is None else taken
     ours, theirs = _numbered(current), _numbered(other)
@@ -146,7 +147,7 @@ def _numbered(entries: list[Entry]) -> dict[tuple[bytes, int], Entry]:
     return numbered
 
 
-def _spoilt(old: Entry, new: Entry) -> bool:
+def _is_cut_or_damaged(old: Entry, new: Entry) -> bool:
     if old.data == new.data:
         return False
     cut = old.words != new.words and old.words.startswith(new.words)

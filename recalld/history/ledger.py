@@ -70,6 +70,9 @@ class Pause(msgspec.Struct, tag="pause", tag_field="is", omit_defaults=True):
     end: int = 0  # 0 while it lasts. A later line with the same start replaces this one.
     marker: bool = False  # Begun by a `.capture-paused` file, whose removal ends it.
 
+    def covers(self, at: int) -> bool:
+        return self.start <= at <= (self.end or at)
+
 
 class Forget(msgspec.Struct, tag="forget", tag_field="is"):
     text: Fingerprint
@@ -241,7 +244,7 @@ class Ledger:
         return next((pause for pause in self.pauses.values() if not pause.end), None)
 
     def paused_at(self, at: int) -> bool:
-        return any(pause.start <= at <= (pause.end or at) for pause in self.pauses.values())
+        return any(pause.covers(at) for pause in self.pauses.values())
 
 
 def ledger_of(lines: Iterable[Line]) -> Ledger:

@@ -51,7 +51,7 @@ def cursors_in(offsets_file: bytes) -> dict[str, dict[str, Any]]:
 
 
 def without_keys(cursors: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Return the cursors that are bare offsets from the plugin: the ledger lacks the keys of the events before them."""
+    """Return the cursors that came from the plugin. It kept no keys, so the ledger has none for what it had read."""
     return {session: cursor for session, cursor in cursors.items() if cursor.keys() == {"offset"}}
 
 

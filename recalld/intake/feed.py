@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from recall_shim.shared import stamp
 from recalld import clock
 from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
@@ -21,7 +20,7 @@ _FUTURE = 300_000  # Milliseconds ahead of our clock from which a time is wrong.
 
 
 class Filtered(NamedTuple):
-    """A batch after privacy. The lists run in parallel, with one item for each entry."""
+    """A batch that has been through the privacy filter. The lists run in parallel, with one item for each entry."""
 
     keys: list[bytes]
     originals: list[bytes]  # The key itself, unless a fork copied the record under a new id.
@@ -31,8 +30,10 @@ class Filtered(NamedTuple):
 
 
 def finish_before(ref: SessionRef, past: bool) -> int:
-    """Return the time before which a session's last record means that it is over: for a past one, an hour ago."""
-    return sys.maxsize if ref.ended else clock.now() - clock.HOUR if past else 0
+    """Return a time such that the session is over if it has no later record. For a `past` one, that is an hour ago."""
+    if ref.ended:
+        return sys.maxsize
+    return clock.now() - clock.HOUR if past else 0
 
 
 class SessionFeed:
@@ -42,15 +43,15 @@ class SessionFeed:
         self._adapter, self._ledger, self._off, self._clean = adapter_for(ref.client), ledger, off, clean
         self.reader = self._adapter.open(ref, top, ledger.cursors.get(ref.session))
         self.privacy = SessionFilter(clean)
-        self.started = False  # It holds a session's state, which costs a replay to get back.
+        self.started = False  # It has read something. A new feed would have to read the session from its start.
         self.fresh = False  # The ledger knew nothing of the session, and none of its events has been committed.
-        self.tasks: set[str] = set()  # Ids of those that have been in the history.
+        self.tasks: set[str] = set()  # The ids of the tasks that are in the history, or once were.
         self.other_pauses: list[Pause] = []  # Those of the project in which the session began, if that is another.
         self._last_read = 0  # When the end of the session was last reached.
         self._last_redated = 0
 
     def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
-        """Apply privacy to the session's next batch. Without `capture`, whatever is new is hidden."""
+        """Filter the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
             self.privacy, self.started = SessionFilter(self._clean), True
             self.fresh = batch.cursor is not None and ref.session not in self._ledger.cursors
@@ -67,11 +68,10 @@ class SessionFeed:
                 event = replace(event, at=self._last_redated, redated=event.at > 0)
             if branches and (branch := branches.at(event.at)) and branch != event.branch:
                 event = replace(event, branch=branch[:1000])
-            off = key in hidden or original in hidden or entry.position >= off_from or paused(entry, event)
-            off = off or entry.copied
-            if self.other_pauses:
-                off |= any(pause.start <= event.at <= (pause.end or now) for pause in self.other_pauses)
-            events.append(self.privacy.admit(event, paused=off or (not capture and batch.cursor is not None)))
+            off = key in hidden or original in hidden or entry.position >= off_from or entry.copied
+            off = off or paused(entry, event) or any(pause.covers(event.at) for pause in self.other_pauses)
+            is_new = batch.cursor is not None  # Otherwise the reader is going over what it had read before a restart.
+            events.append(self.privacy.admit(event, paused=off or (is_new and not capture)))
             if off or (event.kind == "summary" and self.privacy.withheld):
                 kept_out.append(entry)
         if not past:  # An import may be of another project's session, which this one's pauses do not concern.
@@ -84,24 +84,24 @@ class SessionFeed:
     def _pause_test(self, ref: SessionRef, batch: Batch) -> Callable[[Entry, Event], bool]:
         """Return a test of whether an entry of the batch was said in one of the project's pauses.
 
-        Times decide. But the client's clock may differ from ours, so what was written during a pause is hidden too,
-        unless the latest record's time falls in that pause and so shows that the clocks agree.
+        The entry's own time usually decides. But the agent's clock may differ from ours, so an entry is also hidden if
+        it was written to the transcript during a pause.
         """
         ledger = self._ledger
         if not (ledger.pauses or ref.hidden_to):
             return lambda entry, event: False
-        changed = max((file[2] // 1_000_000 for file in map(stamp, self._adapter.watch_paths(ref)) if file), default=0)
-        grew_in_pause = ledger.open_pause and changed >= ledger.open_pause.start - _CLOCK_TICK
+        pauses, changed = ledger.pauses.values(), self._adapter.last_change(ref) + _CLOCK_TICK
+        grew_in_pause = ledger.open_pause and changed >= ledger.open_pause.start
         written_in_pause = range(ref.shown_to, sys.maxsize if grew_in_pause else ref.hidden_to)
-        pauses = ledger.pauses.values()
-        agreed = min((p.start - ROUNDING for p in pauses if p.start <= batch.at <= (p.end or batch.at)), default=0)
-        # Without hooks, nothing shows whether an event with a wrong date came before, in or after such a pause.
-        unwatched = not ref.started and any(self._last_read <= p.start <= changed + _CLOCK_TICK for p in pauses)
+        # If the latest record is dated within a pause, the clocks agree, and what is dated before that pause is safe.
+        safe_before = min((pause.start - ROUNDING for pause in pauses if pause.covers(batch.at)), default=0)
+        # If a pause began since the last read and no hook ran, an event with a wrong date may have been said in it.
+        pause_unwatched = not ref.started and any(self._last_read <= pause.start <= changed for pause in pauses)
 
         def paused(entry: Entry, event: Event) -> bool:
             if batch.cursor is None:
                 return ledger.paused_at(entry.event.at)
-            doubtful = entry.position in written_in_pause and event.at >= agreed
-            return doubtful or ledger.paused_at(event.at) or (event.redated and unwatched)
+            doubtful = entry.position in written_in_pause and event.at >= safe_before
+            return doubtful or ledger.paused_at(event.at) or (event.redated and pause_unwatched)
 
         return paused

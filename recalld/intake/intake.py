@@ -1,4 +1,4 @@
-"""Moves what is new in a session into the history, once."""
+"""Moves what is new in an agent's session into the history, exactly once."""
 
 import os
 from collections import Counter
@@ -69,13 +69,11 @@ class Intake:
         feed = self._feeds[ref.session] = self._feeds.get(ref.session) or self._new_feed(ref, str(top))
         if feed.started:
             return
-        reader, feed.privacy = adapter_for(ref.client).open(ref, str(top), None), SessionFilter(self._clean)
+        feed.privacy = SessionFilter(self._clean)
         with suppress(Unreadable):
-            while batch := reader.read(ref, 0):
+            for batch in adapter_for(ref.client).read_whole(ref, str(top), 0):
                 for entry in batch.entries:
                     feed.privacy.admit(entry.event, paused=self._ledger.paused_at(entry.event.at))
-                if not batch.more:
-                    break
 
     def hidden_times(self, folders: Collection[Path]) -> list[tuple[int, int]]:
         """Return the start and end of each of the project's private, paused and capture-off turns."""
@@ -108,16 +106,14 @@ class Intake:
     def read_again(self, ref: SessionRef, top: Path) -> list[Event]:
         """Return all of a past session's events that pass the privacy filter, and store none. Raises Unreadable."""
         feed, events = SessionFeed(ref, str(top), Ledger(), self._off, self._clean), []
-        while batch := feed.reader.read(ref, finish_before(ref, past=True)):
+        for batch in adapter_for(ref.client).read_whole(ref, str(top), finish_before(ref, past=True)):
             events += [event for event in feed.filter(ref, batch, capture=True, past=True).events if event]
-            if not batch.more:
-                break
         return self._with_stored_branches(events)
 
     def untouched(self, ref: SessionRef) -> int:
         """Return a session's size if none of it has been taken, else 0.
 
-        Only such a session is worth reading ahead: one that goes on needs its reader's state in this process.
+        Only such a session is worth reading in a child process. One that is under way has its reader in this process.
         """
         return 0 if ref.session in self._store.ledger.cursors else adapter_for(ref.client).size(ref)
 
@@ -174,9 +170,9 @@ class Intake:
     def _filter_and_commit(
         self, ref: SessionRef, feed: SessionFeed, batch: Batch, *, capture: bool, past: bool
     ) -> None:
-        """Store what privacy allows of a batch, judged by the pauses that are known now, after it was read."""
+        """Filter a batch and store it. The pauses are looked up only now, since one may have begun during the read."""
         pausing.follow_marker(self._store)
-        ref = self._latest(ref)  # A marker that has gone again was seen by a hook before that.
+        ref = self._latest(ref)  # A hook may have seen a marker that is gone by now.
         self._record_pauses(ref)
         self._commit(ref, feed, feed.filter(ref, batch, capture=capture, past=past))
 
@@ -185,29 +181,27 @@ class Intake:
         if feed.fresh:
             self._learn_original_keys(ref)
         ledger, name = self._store.ledger, ref.session
-        every = batch.keys + batch.originals
-        known = set(compress(every, ledger.has_keys(every)))
-        forked = feed.fresh and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
-        feed.fresh &= not batch.keys
-        new: dict[bytes, Event | None] = {}
-        for key, original, event in zip(batch.keys, batch.originals, batch.events, strict=True):
-            taken = key in known or original in known
-            if taken and event and event.kind == "task":
-                feed.tasks.add(event.ref)
-            if key not in known:
-                new.setdefault(key, None if taken or batch.cursor is None else event)
-            if original not in known:
-                new.setdefault(original, None)
+        all_keys = batch.keys + batch.originals
+        known = set(compress(all_keys, ledger.has_keys(all_keys)))
+        is_fork = feed.fresh and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
+        if batch.keys:
+            feed.fresh = False
+        new = _new_records(feed, batch, known)
         # A fork has seen all that its parent saw, including what was later taken out of the parent's history.
-        guard = name not in ledger.incomplete and (forked or feed.privacy.withheld)
-        events = self._allowed([event for event in new.values() if event], feed, guard or name in ledger.incomplete)
+        incomplete = name in ledger.incomplete or is_fork or feed.privacy.withheld
+        events = self._allowed([event for event in new.values() if event], feed, incomplete)
         events = self._with_stored_branches(events)
-        feed.tasks |= {event.ref for event in events if event.kind == "task"}
-        moved = batch.cursor != ledger.cursors.get(name) and (batch.keys or name in ledger.cursors)
-        cursors = {name: batch.cursor} if moved and batch.cursor is not None else {}
-        worth_a_store = events or (new and ledger.header.project)
-        if worth_a_store or (self._store.exists and (new or cursors)):
-            self._store.record(Checkpoint(cursors, b"".join(new), incomplete=[name] if guard else []), events)
+        feed.tasks |= _task_ids(events)
+        checkpoint = Checkpoint(keys=b"".join(new))
+        if incomplete and name not in ledger.incomplete:
+            checkpoint.incomplete.append(name)
+        has_had_records = batch.keys or name in ledger.cursors
+        if batch.cursor is not None and batch.cursor != ledger.cursors.get(name) and has_had_records:
+            checkpoint.cursors[name] = batch.cursor
+        # A project's folder is made only for events, or to continue a ledger that an accident has left in the state.
+        worth_a_folder = events or (new and ledger.header.project)
+        if worth_a_folder or (self._store.exists and (new or checkpoint.cursors)):
+            self._store.record(checkpoint, events)
             self.events += len(events)
 
     def _with_stored_branches(self, events: list[Event]) -> list[Event]:
@@ -215,26 +209,29 @@ class Intake:
         return [e if stored[e.branch] == e.branch else replace(e, branch=stored[e.branch]) for e in events]
 
     def _allowed(self, events: list[Event], feed: SessionFeed, incomplete: bool) -> list[Event]:
-        """Drop what the history has from elsewhere, and what could bring back something that was taken out of it."""
-        store, known_until = self._store, self._store.ledger.known_until
+        """Drop the events that the history had before its ledger began, and those that could repeat hidden words.
+
+        A summary could repeat anything, and an update of a task repeats the task's subject.
+        """
+        store, ledger = self._store, self._store.ledger
         for session in {event.session for event in events}:
-            if floor := max(known_until.get(name, 0) for name in legacy.names_of(session)):
-                events = [event for event in events if event.session != session or event.at > floor]
-            if not (incomplete or session in store.ledger.incomplete or store.edited(session)):
+            if known_until := max(ledger.known_until.get(name, 0) for name in legacy.names_of(session)):
+                events = [event for event in events if event.session != session or event.at > known_until]
+            if not (incomplete or session in ledger.incomplete or store.edited(session)):
                 continue
-            erased = feed.tasks & _task_ids(events)  # An update repeats its task's subject.
-            if erased:
-                erased -= _task_ids(store.events(session))
+            erased_tasks = feed.tasks & _task_ids(events)
+            if erased_tasks:
+                erased_tasks -= _task_ids(store.events(session))
             events = [
                 event
                 for event in events
                 if event.session != session
-                or not (event.kind == "summary" or (event.kind == "task" and event.ref in erased))
+                or not (event.kind == "summary" or (event.kind == "task" and event.ref in erased_tasks))
             ]
         return events
 
     def _learn_original_keys(self, ref: SessionRef) -> None:
-        """Record the keys of what the original plugin logged from the transcripts that a session may be a fork of."""
+        """Record the keys of what the original plugin logged, in case this session is a fork that repeats it."""
         ledger = self._store.ledger
         for session, cursor in legacy.without_keys(ledger.cursors).items():
             path = Path(ref.path).with_name(f"{session.rpartition('/')[2]}.jsonl")
@@ -246,6 +243,20 @@ class Intake:
                 while (batch := feed.reader.read(parent, 0)) and batch.cursor is None:
                     self._commit(parent, feed, feed.filter(parent, batch, capture=True, past=False))
                 self._store.record(Checkpoint({session: legacy.with_keys(cursor)}))
+
+
+def _new_records(feed: SessionFeed, batch: Filtered, known: set[bytes]) -> dict[bytes, Event | None]:
+    """Return the batch's keys that are not `known`, each with the event to store for it, if there is one."""
+    new: dict[bytes, Event | None] = {}
+    for key, original, event in zip(batch.keys, batch.originals, batch.events, strict=True):
+        read_before = key in known or original in known
+        if read_before and event and event.kind == "task":
+            feed.tasks.add(event.ref)
+        if key not in known:
+            new.setdefault(key, None if read_before or batch.cursor is None else event)
+        if original not in known:
+            new.setdefault(original, None)
+    return new
 
 
 def _task_ids(events: list[Event]) -> set[str]:

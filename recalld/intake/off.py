@@ -1,8 +1,10 @@
 """Remembers, across all projects, which events were said while capture was off or paused.
 
-Under `off/` in Recall's home, `sessions/` holds the notes that hooks left (see `recall_shim.off`), and `keys/` the
-digests of the hidden events' keys. A fork or a moved transcript repeats those keys, so it is caught wherever it is
-read. `pending/` lists the sessions whose notes are not yet turned into keys.
+This takes two steps, and three folders under `off/` in Recall's home. First a hook leaves a note in `sessions/` (see
+`recall_shim.off`), which says how far the session had come, and marks the session in `pending/`. Later the daemon
+applies the notes: it reads the session, and adds the key of each record that was said with capture off to `keys/`.
+
+Keys are needed because a fork or a moved transcript has other positions, but the same records.
 """
 
 import sys
@@ -22,16 +24,20 @@ from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.history.ledger import key_of
 from recalld.intake.hidden_times import HiddenTimes
 from recalld.privacy.session_filter import SessionFilter
+from recalld.storage.folder import size_of
 
 ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded down.
-_AT_ONCE = 16  # Sessions settled in one step.
+_AT_ONCE = 16  # Sessions whose notes are applied in one step.
 
 
 class _Note(msgspec.Struct):
+    """What one hook found. Without arguments, it stands for the time before a session's first note."""
+
     state: str = ON
-    kind: str = "end"
-    position: int = 0
-    since: int = 0  # PAUSED: the pause's times. OFF: when a fork began, before which its records are its parent's.
+    kind: str = "end"  # Of the hook: "start", "prompt", "stop" or "end".
+    position: int = 0  # How far the session had come; see `Adapter.position`.
+    # With PAUSED, these two are the pause's times. With OFF, `since` is when a fork began: older records are copies.
+    since: int = 0
     until: int = 0
     by_config: bool = False  # Unlike RECALL=off, the config can change between two turns.
     client: str = ""
@@ -41,6 +47,11 @@ class _Note(msgspec.Struct):
 
 
 _END = _Note(kind="start", position=sys.maxsize)  # Stands after the last note.
+
+
+def keys_of(entries: Iterable[Entry]) -> list[bytes]:
+    """Return each entry's key, and for a fork's copy also the key of its original."""
+    return [key_of(name) for entry in entries for name in (entry.key, entry.original) if name]
 
 
 def note_hook(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool) -> None:
@@ -54,7 +65,7 @@ def note_hook(home: Path, ref: SessionRef, hook: HookEvent, *, capture: bool) ->
 
 
 class OffRecords:
-    """One project's view of the records. Other projects and shims may add to them at any time."""
+    """Reads and adds to the files under `off/`. Other projects and shims may add to them at any time."""
 
     def __init__(self, home: Path) -> None:
         self._home, self._keys = home, home / "off/keys/hidden"
@@ -62,25 +73,25 @@ class OffRecords:
         self._applied: dict[Path, tuple[Stamp, int]] = {}
 
     def hidden(self, keys: list[bytes]) -> set[bytes]:
-        """Return those of the digests that must stay out."""
+        """Return those of the keys that must stay out."""
         if not (keys and self._keys.exists()):
             return set()
         known = np.fromfile(self._keys, "<u8")
         return set(compress(keys, np.isin(np.frombuffer(b"".join(keys), "<u8"), known).tolist()))
 
     def all_hidden(self) -> bytes:
-        """Settle every pending session, and return all the digests that must stay out, joined."""
+        """Apply all pending notes, and return all the keys that must stay out, joined."""
         while self.apply_pending_notes():
             pass
         return self._keys.read_bytes() if self._keys.exists() else b""
 
     def hide(self, entries: Iterable[Entry]) -> None:
-        self.hide_keys([key_of(key) for entry in entries for key in (entry.key, entry.original) if key])
+        self.hide_keys(keys_of(entries))
 
     def hide_keys(self, keys: list[bytes]) -> None:
         if new := set(keys) - self.hidden(keys):
-            torn = file[1] % 8 if (file := stamp(self._keys)) else 0
-            append(str(self._keys), bytes(-torn % 8) + b"".join(new))
+            padding = bytes(-size_of(stamp(self._keys)) % 8)  # A crash may have left part of a key.
+            append(str(self._keys), padding + b"".join(new))
 
     def apply_notes(self, ref: SessionRef) -> int:
         """Turn a session's notes into hidden keys, and return the position from which capture is still off."""
@@ -96,13 +107,16 @@ class OffRecords:
         return self._applied[path][1]
 
     def apply_pending_notes(self) -> bool:
-        """Settle some pending sessions, since a new session may be a fork of one. Return whether more are waiting."""
+        """Apply the notes of some pending sessions, and return whether more are waiting.
+
+        Do this before reading any session, since it may be a fork of one of them.
+        """
         file_spelled_notes(str(self._home))
-        settled = filter(self._apply_pending, self._home.glob("off/pending/*"))
-        return len(list(islice(settled, _AT_ONCE))) == _AT_ONCE
+        applied = filter(self._apply_pending, self._home.glob("off/pending/*"))
+        return len(list(islice(applied, _AT_ONCE))) == _AT_ONCE
 
     def apply_notes_in(self, folders: Collection[Path]) -> None:
-        """Settle the pending sessions that ran in these folders, so that `times` has their turns."""
+        """Apply the notes of the pending sessions that ran in these folders, so that `times` has their turns."""
         file_spelled_notes(str(self._home))
         for pending in self._home.glob("off/pending/*"):
             notes = _read_notes(self._home / "off/sessions" / pending.name)
@@ -113,8 +127,8 @@ class OffRecords:
     def _hide_what_was_off(self, ref: SessionRef, notes: list[_Note]) -> None:
         """Record the keys and the times of what a session's notes rule out."""
         turns, keys = SessionFilter(str), []
-        for entry in _said_while_off(ref, notes, self._unread_until):
-            keys += [key_of(key) for key in (entry.key, entry.original) if key]
+        for entry in _said_while_off(ref, notes, self._last_vanished_note):
+            keys += keys_of([entry])
             turns.admit(entry.event, paused=True)
         times = turns.take_private_times()
         if times and notes[-1].kind == "prompt" and notes[-1].state == OFF:  # The turn is still going on.
@@ -124,12 +138,16 @@ class OffRecords:
         self.hide_keys(keys)
 
     def _apply_pending(self, pending: Path) -> bool:
-        """Settle a session, unless its pending file shows that neither its notes nor its store has changed since."""
+        """Apply a session's notes, and return whether there was anything new to apply.
+
+        A session that may still be running with capture off stays pending. Its file in `pending/` then holds the stamps
+        of its notes and its store, so that it is not read again until one of them changes.
+        """
         path = self._home / "off/sessions" / pending.name
         noted, notes = stamp(path), _read_notes(path)
         if not notes or notes[-1].client not in ADAPTERS:
             return False
-        if self._vanished_unread(pending, notes):  # It stays pending, for `_unread_until`.
+        if self._vanished_unread(pending, notes):  # It stays pending, for `_last_vanished_note`.
             return False
         last, ref = notes[-1], _ref(notes[-1])
         state = repr((noted, _store_stamps(ref))).encode()
@@ -149,11 +167,11 @@ class OffRecords:
         if not any(note.state == OFF and note.position for note in notes) or any(_store_stamps(_ref(notes[-1]))):
             return False
         noted = stamp(self._home / "off/sessions" / pending.name)
-        with suppress(FileNotFoundError):  # Settling writes there the stamp that the notes then had.
+        with suppress(FileNotFoundError):  # `_apply_pending` writes there the stamp that the notes then had.
             return not pending.read_bytes().startswith(f"({noted!r},".encode())
         return False
 
-    def _unread_until(self, client: str) -> int:
+    def _last_vanished_note(self, client: str) -> int:
         """Return the time of the last note of any of the client's sessions that vanished unread; 0 if none did."""
         times = [0]
         for pending in self._home.glob("off/pending/*"):
@@ -180,40 +198,39 @@ def _read_notes(path: Path) -> list[_Note]:
     return notes
 
 
-def _said_while_off(ref: SessionRef, notes: list[_Note], unread_until: Callable[[str], int]) -> Iterator[Entry]:
-    """Read a whole session, and yield the entries that its notes rule out.
-
-    A fork that began with capture off may have copied a parent that vanished unread. So what it holds from before
-    `unread_until` is ruled out too.
-    """
-    ranges = [range(a.position, b.position) for a, b in pairwise([_Note(), *notes, _END]) if _off_between(a, b)]
+def _said_while_off(ref: SessionRef, notes: list[_Note], last_vanished_note: Callable[[str], int]) -> Iterator[Entry]:
+    """Read a whole session, and yield the entries that its notes rule out."""
+    first = notes[0] if notes else _Note()
+    off = [range(a.position, b.position) for a, b in pairwise([_Note(), *notes, _END]) if _off_between(a, b)]
     pauses = [range(note.since, note.until + 1) for note in notes if note.state == PAUSED]
-    forked = notes[0].since - ROUNDING if notes and notes[0].state == OFF else 0
-    began_off = bool(notes) and notes[0].state == OFF and notes[0].kind == "start"
-    doubtful_until = unread_until(ref.client) if began_off and (notes[0].position or notes[0].since) else 0
-    reader, inherited, latest = adapter_for(ref.client).open(ref, "/", None), [], 0
-    while batch := reader.read(ref, sys.maxsize):
+    # A fork that began with capture off holds copies of its parent's records, which were not said with capture off.
+    forked_at = first.since - ROUNDING if first.state == OFF else 0
+    # But the parent may be a session that was off too, and vanished unread. So copies from that time are ruled out.
+    began_with_copies = first.state == OFF and first.kind == "start" and (first.position or first.since)
+    doubtful_until = last_vanished_note(ref.client) if began_with_copies else 0
+    copies, latest = [], 0
+    for batch in adapter_for(ref.client).read_whole(ref, "/", sys.maxsize):
         latest = batch.at
         for entry in batch.entries:
             if 0 < entry.event.at <= doubtful_until or any(entry.event.at in pause for pause in pauses):
                 yield entry
-            elif any(entry.position in positions for positions in ranges):
-                if 0 < entry.event.at < forked:
-                    inherited.append(entry)
+            elif any(entry.position in positions for positions in off):
+                if 0 < entry.event.at < forked_at:
+                    copies.append(entry)
                 else:
                     yield entry
-        if not batch.more:
-            break
-    if latest < forked:  # The times cannot be trusted to tell the parent's records from the fork's.
-        yield from inherited
+    if latest < forked_at:  # The agent's clock is behind ours, so times cannot tell the copies from the fork's own.
+        yield from copies
 
 
 def _off_between(earlier: _Note, later: _Note) -> bool:
     """Whether what lies between two notes was said with capture off. When in doubt, it was."""
-    if later.kind == "stop" and later.state == OFF:
+    if later.kind == "stop" and later.state == OFF:  # The turn that ended here was off.
         return True
     if earlier.state != OFF or earlier.kind == "end":
         return False
-    if earlier.kind == "stop" and later.state == ON:  # The turn was over. Has another begun with capture on?
+    if earlier.kind == "stop" and later.state == ON:
+        # The last turn that was off is over. What follows was on if a whole turn has since ended with capture on, or if
+        # the config has changed. Otherwise the process may have gone on under RECALL=off until it was killed.
         return not (earlier.by_config or later.kind == "stop")
     return True

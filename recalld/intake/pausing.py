@@ -1,4 +1,7 @@
-"""Pauses, by command or by the original plugin's marker file."""
+"""Pauses, which are spans of time in a project's ledger.
+
+`recall pause` begins one. So does a file named `.capture-paused`, the marker, which is how the original plugin paused.
+"""
 
 import os
 import sys
@@ -8,12 +11,13 @@ from pathlib import Path
 
 import msgspec
 
-from recall_shim.shared import PAUSE_MARKER, stamp
+from recall_shim.shared import PAUSE_MARKER
 from recalld import clock
 from recalld.clients.adapter import PastSession, Unreadable
 from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
-from recalld.history.ledger import Pause, key_of
+from recalld.history.ledger import Pause
+from recalld.intake.off import keys_of
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import LEDGER
 from recalld.storage.state_dir import StateDir, known
@@ -22,7 +26,7 @@ _FILE_TIME_LAG = 2000  # Milliseconds. Some file systems round a file's time dow
 
 
 def follow_marker(store: HistoryStore) -> None:
-    """Record a pause that the marker file began or ended, dated by file times, however late it is noticed."""
+    """Record a pause that the marker has begun or ended. File times date it, so noticing it late does no harm."""
     output, pause = store.dirs.output, store.ledger.open_pause
     marker = output.stamp(PAUSE_MARKER)
     if marker and not pause:
@@ -33,6 +37,7 @@ def follow_marker(store: HistoryStore) -> None:
 
 
 def pause(store: HistoryStore) -> None:
+    """Begin a pause. One that the marker began goes on, and no longer ends when the marker is removed."""
     current = store.ledger.open_pause
     if not current or current.marker:
         store.record(Pause(current.start if current else clock.now()))
@@ -49,25 +54,20 @@ def keys_said_in(pauses: Sequence[Pause], sessions: Iterable[PastSession]) -> by
 
     An export carries them in place of the pauses. They keep the same turns out on another machine, and no others.
     """
-    keys, now = [], clock.now()
+    spans = [range(pause.start, (pause.end or clock.now()) + 1) for pause in pauses]
+    keys = []
     for session in sessions:
-        ref, adapter = session.ref, adapter_for(session.client)
-        changed = max((file[2] // 1_000_000 for file in map(stamp, adapter.watch_paths(ref)) if file), default=0)
-        spans = [range(pause.start, (pause.end or now) + 1) for pause in pauses]
-        if not any(session.began < span.stop and span.start - _FILE_TIME_LAG <= changed for span in spans):
-            continue
-        reader = adapter.open(ref, "/", None)
-        with suppress(Unreadable):
-            while batch := reader.read(ref, sys.maxsize):
-                paused = [entry for entry in batch.entries if any(entry.event.at in span for span in spans)]
-                keys += [key_of(key) for entry in paused for key in (entry.key, entry.original) if key]
-                if not batch.more:
-                    break
+        adapter = adapter_for(session.client)
+        last_change = adapter.last_change(session.ref) + _FILE_TIME_LAG
+        if any(session.began < span.stop and span.start <= last_change for span in spans):
+            with suppress(Unreadable):
+                for batch in adapter.read_whole(session.ref, "/", sys.maxsize):
+                    keys += keys_of(entry for entry in batch.entries if any(entry.event.at in span for span in spans))
     return b"".join(keys)
 
 
 def pauses_in(home: Path, directory: str, own_project: str) -> list[Pause]:
-    """Return the pauses of the other projects that contain a folder, from their mirrors, which are only read."""
+    """Return the pauses of the other projects that contain a folder. They are read from those projects' mirrors."""
     pauses = {}
     for record in known(home):
         if record.project != own_project and Path(directory).is_relative_to(record.root):

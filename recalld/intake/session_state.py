@@ -18,9 +18,12 @@ def after_hook(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None
         known = replace(known, path=hook.path)  # The transcript has moved. A resume can name one that is not there.
     if hook.directory != known.directory and not os.path.isdir(known.root or known.directory):
         known = replace(known, directory=hook.directory, root="", top="")  # The project has moved.
+    if hook.kind == "end":
+        known = replace(known, ended=clock.now())
+    elif hook.kind != "stop" and not pause:  # Those two can arrive late. Any other hook shows that it was resumed.
+        known = replace(known, ended=0)
     return replace(
         known,
-        ended=clock.now() if hook.kind == "end" else known.ended if pause or hook.kind == "stop" else 0,
         answered=known.answered or hook.kind == "stop",
         started=known.started or hook.kind == "start",
         working=hook.kind == "prompt" or (known.working and hook.kind not in ("stop", "end")),

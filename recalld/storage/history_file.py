@@ -16,11 +16,11 @@ from recalld.history.parse import parse
 from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY
 
-Edit = Callable[[str, bytes], bytes]  # From a session's id and whole blocks of it, to what should stand there.
+Edit = Callable[[str, bytes], bytes]  # Takes a session's id and some of its blocks, and returns their replacement.
 
 
 class HistoryFile:
-    """Reads and rewrites a history as it was when its catalog was made. A missing file is an empty one.
+    """Reads and rewrites a history by its catalog, which must match the file. A missing file is an empty one.
 
     Memory is bounded by the largest session.
     """
@@ -50,7 +50,7 @@ class HistoryFile:
         if events and not (extent := self.catalog.entries[session]).marker:
             title = self._read(0, 300).partition(b"\n")[0].decode(errors="replace")
             events = legacy.placed(events, extent.start, root, title)
-        return events and self._with_origin(session, events)
+        return self._with_origin(session, events) if events else []
 
     def added(self, session: str, revision: str) -> list[Event] | None:
         """Return the events that the session has gained since `revision`; None if it changed in another way."""
@@ -58,7 +58,7 @@ class HistoryFile:
         text = self.text(session, then.length)
         if (then.length + len(text), crc32(text, then.crc), then.foreign) != (now.length, now.crc, now.foreign):
             return None
-        if not then.marker or text.lstrip().startswith(b">"):  # More of an entry that was read before.
+        if not then.marker or text.lstrip().startswith(b">"):  # The new text continues an entry that was read before.
             return None
         return self._with_origin(session, parse(f"{then.marker}\n{text.decode(errors='replace')}"))
 
@@ -115,9 +115,10 @@ class HistoryFile:
         return None
 
     def has_lost_from(self, earlier: "HistoryFile", restored: tuple[str, bytes] | None) -> bool:
-        """Tell whether this version lacks entries of the `earlier` one by accident: at the end, or through damage.
+        """Tell whether this version has lost entries of the `earlier` one by accident, or is newly damaged.
 
-        An entry that was just `restored` counts as an end too, since an old copy lacks it wherever it stands.
+        A cut file and an old copy both lack the entry that was added last, while a person who deletes on purpose seldom
+        takes that one. Just after a restore or a merge, the entry added last is `restored`, which may stand anywhere.
         """
         for session, comment in filter(None, (earlier.last_entry(), restored)):
             missing = entries.missing(earlier.entries(session), self.entries(session))
@@ -136,6 +137,7 @@ class HistoryFile:
         return (entries.without_original_secrets(data) if session else data for session, data in self.spans())
 
     def _merged(self, other: "HistoryFile", replacing: bool) -> Iterator[bytes]:
+        """Yield the merged file. A new session goes in by its start, and a changed one goes where it last stood."""
         ours, theirs = self.catalog.entries, other.catalog.entries
         shared = other.differing(self) & ours.keys()
         waiting = deque(span for span in other.catalog.spans()[1:] if span[2] not in ours)
@@ -156,12 +158,13 @@ class HistoryFile:
             elif replacing:
                 yield other.text(session)
             else:
-                placed = [e for e in self.entries(session) if not (e.adrift and e.comment in comments())]
+                placed = [e for e in self.entries(session) if not (e.after_damage and e.comment in comments())]
                 yield entries.join(entries.merge(placed, other.entries(session)))
         for start, end, _ in waiting:
             yield other._read(start, end)
 
     def _with_origin(self, session: str, events: list[Event]) -> list[Event]:
+        """Mark the events that came from elsewhere as foreign."""
         own = self.catalog.entries[session].own
         return events if own is None else [replace(event, foreign=event.at not in own) for event in events]
 

@@ -12,11 +12,16 @@ _FOREIGN = (
 
 def pending_notices(record: ProjectRecord) -> list[str]:
     """Return the notices that are due. Touches no file."""
-    return [_LOSS] * bool(record.lost_at and not record.loss_told) + [_FOREIGN] * record.unadopted + record.notices
+    notices = []
+    if record.lost_at and not record.loss_told:
+        notices.append(_LOSS)
+    if record.unadopted:
+        notices.append(_FOREIGN)
+    return notices + record.notices
 
 
 def take_notices(state: StateDir) -> list[str]:
-    """Return the notices that are due, and record that they were said. Only that of a foreign memory comes again."""
+    """Return the notices that are due, and record that they were said. The one about `adopt` is due every time."""
     notices = pending_notices(state.record)
     state.record.loss_told, state.record.notices = bool(state.record.lost_at), []
     state.save()

@@ -31,10 +31,11 @@ class OutputDirs(NamedTuple):
     output: Folder  # As configured.
     own: Folder  # Where history.md is.
     tracked: frozenset[str]  # What git tracks in `output`, relative to it and in lower case.
-    git_index: Stamp = ()  # Of the index that said so.
+    git_index: Stamp = ()  # The stamp of git's index when it said so.
 
     @property
     def ready(self) -> bool:
+        """Whether the folder has its `.gitignore`, and so may be written to."""
         return bool(self.own.stamp(IGNORE))
 
     @property

@@ -20,11 +20,11 @@ from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import OWN_NAMES, REPORT, TEAM, OutputDirs
 from recalld.storage.state_dir import ProjectRecord
 
-_RECIPE = re.compile(r"(.+\.)?((Docker|Container)file([.-].+)?|dockerfile)|(docker-)?compose(\..+)?\.ya?ml")
-_RECIPE_GLOBS = ("*dockerfile*", "*containerfile*", "*compose*.y*ml")
-_MAX_FOLDERS = 200  # Searched for recipes where git cannot list them.
-_RELIST_SECONDS = 60  # No stamp shows a new, untracked recipe in a subfolder.
-_GIT_AT_WORK = ("rebase-merge", "rebase-apply", "BISECT_LOG")  # A changed file would stop these.
+_DOCKER_FILE = re.compile(r"(.+\.)?((Docker|Container)file([.-].+)?|dockerfile)|(docker-)?compose(\..+)?\.ya?ml")
+_DOCKER_FILE_GLOBS = ("*dockerfile*", "*containerfile*", "*compose*.y*ml")
+_MAX_FOLDERS = 200  # Searched for Dockerfiles where git cannot list them.
+_RELIST_SECONDS = 60  # Only a new search finds an untracked Dockerfile in a subfolder.
+_GIT_AT_WORK = ("rebase-merge", "rebase-apply", "BISECT_LOG")  # While one exists, a changed file would stop git.
 # Build backends that take only what they are told to, or that obey every .gitignore.
 _CAREFUL_BACKENDS = ("setuptools", "poetry", "flit_core", "pdm", "uv_build", "maturin", "mesonpy")
 _GREEDY_MANIFEST = re.compile(
@@ -93,9 +93,9 @@ def _declined(text: str, line: str) -> bool:
     return line.strip("/*") in {given.lstrip("#! ").strip("/*") for given in marked}
 
 
-def _recipes(main: Checkout) -> Iterator[PurePosixPath]:
-    """Yield the project's Docker recipes: those that git lists, or without git those near the top."""
-    paths = git.files(main.root, _RECIPE_GLOBS) if main.git_dir else None
+def _docker_files(main: Checkout) -> Iterator[PurePosixPath]:
+    """Yield the project's Dockerfiles and Compose files: those that git lists, or without git those near the top."""
+    paths = git.files(main.root, _DOCKER_FILE_GLOBS) if main.git_dir else None
     folders = [main.root]
     if paths is None:
         with suppress(OSError):
@@ -104,15 +104,16 @@ def _recipes(main: Checkout) -> Iterator[PurePosixPath]:
     for folder in folders:  # Git does not list what it ignores, so the root is always read.
         with suppress(OSError):
             found |= {f"{folder.relative_to(main.root)}/{name}" for name in os.listdir(folder)}
-    return (path for path in map(PurePosixPath, sorted(found)) if _RECIPE.fullmatch(path.name))
+    return (path for path in map(PurePosixPath, sorted(found)) if _DOCKER_FILE.fullmatch(path.name))
 
 
 def _ignore_files(main: Checkout) -> list[tuple[Folder, str]]:
     """Return the files that the project's packagers read. One that is named may not exist yet."""
-    root, recipes = Folder(main.root), list(_recipes(main))
-    named = (path for path in recipes if path.suffix == ".dockerignore" and os.path.lexists(main.root / path))
+    root, docker_files = Folder(main.root), list(_docker_files(main))
+    named = (path for path in docker_files if path.suffix == ".dockerignore" and os.path.lexists(main.root / path))
     files = [(Folder(main.root, *path.parent.parts), path.name) for path in named]
-    files += [(root, ".dockerignore")] * any(path.suffix != ".dockerignore" for path in recipes)
+    if any(path.suffix != ".dockerignore" for path in docker_files):
+        files.append((root, ".dockerignore"))
     files += [(root, name) for name in (".dockerignore", ".containerignore") if root.stamp(name)]
     with suppress(OSError, DaemonError, ValueError, RecursionError, AttributeError):
         project = tomllib.loads(_text(root, "pyproject.toml"))
@@ -156,5 +157,7 @@ def _append(folder: Folder, name: str, text: str, lines: list[str]) -> None:
     if not folder.stamp(name):  # Unlike Recall's own files, it is for everyone to read.
         os.close(os.open(folder.path / name, os.O_CREAT | os.O_EXCL, 0o666))
     newline = "\r\n" if "\r\n" in text else "\n"
-    gap = newline * (bool(text) + (bool(text) and not text.endswith("\n")))
+    gap = newline if text else ""  # A blank line sets the new lines apart.
+    if text and not text.endswith("\n"):
+        gap += newline
     folder.append(name, (gap + newline.join(lines) + newline).encode(), sync=False)
