@@ -26,6 +26,11 @@ def history(project):
     return [(event.kind, event.text, event.status) for event in parse(project.history) if event.client == "opencode"]
 
 
+def piped(opencode, text):
+    """Return the event for a prompt given to `opencode run`. Only version 1 records that it came that way."""
+    return ("message", text, "sdk") if opencode.version == 1 else ("prompt", text, "")
+
+
 def shell(opencode, command):
     return (
         ("bash", {"command": command, "description": "Run"})
@@ -65,7 +70,7 @@ def test_a_session_gets_the_memory_and_adds_to_it(project, opencode):
     assert "The dark theme is added." in text_of([message for message in last if message["role"] == "tool"])
     assert "permission requested: recall_note" in opencode.printed
     assert history(project)[:3] == [
-        ("prompt", "Fix the tariff rounding drift", ""),
+        piped(opencode, "Fix the tariff rounding drift"),
         ("edit", "tax.py", ""),
         ("run", "echo 'Error: no rate'; exit 3", "failed"),
     ]
@@ -76,7 +81,11 @@ def test_a_session_gets_the_memory_and_adds_to_it(project, opencode):
 
 
 def test_a_compacted_session_gets_its_state_again_and_a_fork_repeats_nothing(project, opencode):
-    opencode.session("Add invoices. Never touch the ledger.", Long(shell(opencode, "true")), "Added.")
+    turn = "Add invoices. Never touch the ledger.", Long(shell(opencode, "true")), "Added."
+    if opencode.version == 1:
+        opencode.typed_session(turn)
+    else:
+        opencode.session(*turn)
     last = [request["messages"] for request in opencode.api.requests if request.get("tools")][-1]
     assert "Never touch the ledger" in text_of([message for message in last if message["role"] == "system"])
     opencode.session("Now add receipts", "Added too.", options=["--continue", "--fork"])
@@ -94,7 +103,7 @@ def test_a_turn_with_recall_off_stays_out(project, opencode):
     opencode.session("Plan the surprise party", "Planned.", env={"RECALL": "off"})
     opencode.session("Add invoices", "Added.", options=["--continue"])
     succeeded(project.sandbox.recall("import", cwd=project.root))
-    assert history(project) == [("prompt", "Add invoices", ""), ("reply", "Added.", "")]
+    assert history(project) == [piped(opencode, "Add invoices"), ("reply", "Added.", "")]
 
 
 def test_a_prompt_turns_capture_off_where_the_variable_cannot(project, opencode):

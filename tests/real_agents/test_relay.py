@@ -20,6 +20,7 @@ STEPS = {
     "opencode": "Retry when the server is busy",
     "gemini": "Compress the archive each year",
 }
+THANKS = "thanks"  # A session of one turn in OpenCode or Gemini CLI could be a script's.
 
 
 def handed_over(seen, agent):
@@ -48,17 +49,22 @@ def test_work_goes_from_claude_code_through_the_others_and_back(project, claude_
             assert handed_over(codex.turn(terminal, GOALS["codex"], plan, "The export runs."), "claude")
 
         todo = {"content": STEPS["opencode"], "status": "pending", "priority": "high"}
-        assert handed_over(opencode.session(GOALS["opencode"], ("todowrite", {"todos": [todo]}), "Sent."), "codex")
+        work = GOALS["opencode"], ("todowrite", {"todos": [todo]}), "The mails are sent."
+        assert handed_over(opencode.typed_session(work, (THANKS, "You are welcome.")), "codex")
 
         todo = {"description": STEPS["gemini"], "status": "pending"}
         assert handed_over(gemini.session(GOALS["gemini"], ("write_todos", {"todos": [todo]}), "Kept."), "opencode")
+        gemini.session(THANKS, "You are welcome.", options=["--resume", "latest"])
 
         assert handed_over(claude.session("Go on"), "gemini")
         succeeded(project.sandbox.recall("doctor", cwd=project.root))
 
     project.client.save()
     assert [(event.client, event.text) for event in parse(project.history) if event.opens_turn] == [
-        *GOALS.items(),
+        *list(GOALS.items())[:3],
+        ("opencode", THANKS),
+        ("gemini", GOALS["gemini"]),
+        ("gemini", THANKS),
         ("claude", "Go on"),
     ]
     assert "Recall's record" not in project.history

@@ -6,7 +6,8 @@ import sys
 from contextlib import contextmanager
 
 from tests.support.installations import stand_in, succeeded
-from tests.support.real_agents import ScriptedApi, npm_package, text_of
+from tests.support.real_agents import ScriptedApi, in_terminal, npm_package, text_of
+from tests.support.sandbox import eventually
 
 PACKAGES = {1: ("opencode-ai@1.19.5", "opencode"), 2: ("@opencode/cli@2.2.5", "@opencode/cli")}
 
@@ -60,6 +61,21 @@ class OpenCode:
         """
         self.api.script = list(script)
         self.run("run", *["--standalone"] * (self.version == 2), *options, input=prompt, env=env)
+        return self._seen()
+
+    def typed_session(self, *turns):
+        """Type each prompt into version 1's terminal interface. A turn is a prompt, then the model's script."""
+        env = _OFFLINE | {"PWD": str(self.project.root), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        with in_terminal(self.project, ["opencode"], env) as terminal:
+            terminal.wait_for("Ask anything")
+            for prompt, *script in turns:
+                self.api.script = list(script)
+                terminal.enter(prompt)
+                terminal.wait_for(script[-1])
+                eventually(lambda reply=script[-1]: self.project.client.save() and reply in self.project.history, 60)
+        return self._seen()
+
+    def _seen(self):
         return text_of([request for request in self.api.requests if request.get("tools")][-1]["messages"])
 
 
