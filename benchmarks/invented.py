@@ -93,11 +93,8 @@ class Inventor:
                 lines.append(json.dumps(record | rest | extra, separators=(",", ":")) + "\n")
         return "".join(lines).encode()
 
-    def transcript(self, path: Path, cwd: Path, size: int, longest_line: int = 0) -> None:
+    def transcript(self, path: Path, cwd: Path, size: int) -> None:
         with path.open("wb") as file:
-            if longest_line:
-                block = {"type": "tool_result", "tool_use_id": "big", "content": "word " * (longest_line // 5)}
-                file.write(json.dumps({"type": "user", "message": {"content": [block]}}).encode() + b"\n")
             while file.tell() < size:
                 file.write(self.records(path.stem, cwd, output=90))
 

@@ -29,6 +29,7 @@ class ReadBatch(NamedTuple):
     batch: Batch
     position: int
     skipped: Counter[str]  # In the session so far.
+    without_secrets: frozenset[str] = frozenset()  # See `intake.screening`.
 
 
 def read_ahead(readings: list[Reading]) -> Iterator[ReadBatch]:

@@ -1,13 +1,17 @@
-"""`recall import --all`: imports every project that an agent has sessions for, one after the other."""
+"""`recall import --all`: imports every project that an agent has sessions for, several at a time."""
 
+import os
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+import anyio
 from anyio import to_thread
 
 from recall_client.results import ImportedAll
+from recalld.child import Child
 from recalld.clients.adapter import PastSession
+from recalld.clients.read_ahead import WORTH_A_CHILD
 from recalld.commands import import_sessions
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
@@ -19,6 +23,10 @@ from recalld.project.past import belonging, project_root
 from recalld.storage.checkout import Checkout
 
 _Plan = dict[Checkout, list[PastSession]]
+
+# Each project at work has a child process that parses and screens its sessions. With more than three, the daemon cannot
+# store what they send. One more than there are cores keeps those busy while a child waits for the daemon.
+_AT_ONCE = min((os.cpu_count() or 1) + 1, 3)
 
 
 async def import_all(
@@ -35,22 +43,34 @@ async def import_all(
     errors: list[str] = []
     plan, unplaced = await to_thread.run_sync(_plan, known, home, homes, errors, abandon_on_cancel=True)
     result = ImportedAll(projects={}, refused={}, failed={}, errors=errors, unplaced=unplaced)
-    done, total = 0, sum(past.size for sessions in plan.values() for past in sessions)
-    for checkout, sessions in plan.items():
-        root = str(checkout.root)
-        call = Call(handle_of(checkout.root), checkout, partial(_report, progress, done, total))
-        try:
-            await import_sessions.prepare(call)
-            result["projects"][root] = await import_sessions.take(call, sessions)
-        except DaemonError as error:
-            result["refused" if error.code == "paused" else "failed"][root] = str(error)
-        done += sum(past.size for past in sessions)
-        progress(done, total)
+    sizes = {checkout: sum(past.size for past in sessions) for checkout, sessions in plan.items()}
+    total, done = sum(sizes.values()), dict.fromkeys(plan, 0)
+    waiting = sorted(
+        plan, key=sizes.__getitem__
+    )  # The largest goes first, so that none is left to run alone at the end.
+
+    def report(checkout: Checkout, position: int, _size: int = 0) -> None:
+        done[checkout] = position
+        progress(sum(done.values()), total)
+
+    async def import_waiting() -> None:
+        async with Child() as child:
+            while waiting:
+                checkout = waiting.pop()
+                root, helper = str(checkout.root), child if total >= WORTH_A_CHILD else None
+                try:
+                    call = Call(handle_of(checkout.root), checkout, partial(report, checkout))
+                    await import_sessions.prepare(call)
+                    result["projects"][root] = await import_sessions.take(call, plan[checkout], child=helper)
+                except DaemonError as error:
+                    result["refused" if error.code == "paused" else "failed"][root] = str(error)
+                report(checkout, sizes[checkout])
+
+    async with anyio.create_task_group() as tasks:
+        for _ in range(_AT_ONCE):
+            tasks.start_soon(import_waiting)
+    result["projects"] = dict(sorted(result["projects"].items()))
     return result
-
-
-def _report(progress: Callable[[int, int], None], before: int, total: int, done: int, _: int) -> None:
-    progress(before + done, total)
 
 
 def _plan(known: Container[Path], home: Path, homes: Mapping[str, Path], errors: list[str]) -> tuple[_Plan, int]:

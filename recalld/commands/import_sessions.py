@@ -12,7 +12,7 @@ from anyio import to_thread
 
 from recall_client.results import Imported
 from recall_shim.checkouts import worktrees
-from recalld.child import in_child
+from recalld.child import Child, in_child
 from recalld.clients.adapter import PastSession, SessionRef, Unreadable
 from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
 from recalld.commands.call import Call
@@ -20,6 +20,7 @@ from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.history.ledger import gap_key
 from recalld.intake import discovery
+from recalld.intake.screening import read_and_screen
 from recalld.project import past
 from recalld.project.config import Config
 from recalld.project.project import Project
@@ -54,17 +55,24 @@ async def prepare(call: Call) -> None:
 
 
 async def take(
-    call: Call, found: Sequence[PastSession], errors: Sequence[str] = (), *, undelete: bool = False
+    call: Call,
+    found: Sequence[PastSession],
+    errors: Sequence[str] = (),
+    *,
+    undelete: bool = False,
+    child: Child | None = None,
 ) -> Imported:
     """Import sessions. If cancelled, what was taken stays.
 
-    Its jobs run in the background, so that live sessions are captured meanwhile.
+    Its jobs run in the background, so that live sessions are captured meanwhile. A large import has its sessions parsed
+    in a child process. A caller that imports other projects at the same time gives its own `child`. That one searches
+    for secrets too, since the daemon is then the busier of the two.
     """
     handle = call.project
     job = _Import(call, found)
     try:
-        if readings := await call.run(job.plan_read_ahead):
-            async with in_child(read_ahead, readings) as reads:
+        if readings := await call.run(partial(job.plan_read_ahead, 1 if child else WORTH_A_CHILD)):
+            async with child.run(read_and_screen, readings) if child else in_child(read_ahead, readings) as reads:
                 async for read in reads:
                     await handle.submit(partial(job.take, read), Priority.BACKGROUND)
         for session in found:
@@ -100,15 +108,16 @@ class _Import:
         self.skipped: Counter[str] = Counter()
         self.errors: list[str] = []
 
-    def plan_read_ahead(self, project: Project) -> list[Reading]:
+    def plan_read_ahead(self, least_bytes: int, project: Project) -> list[Reading]:
+        """Return what a child process should read; nothing unless the new sessions have `least_bytes` together."""
         refs = [session.ref for session in self._found if session.ref not in self.complete]
-        large = sum(map(project.intake.untouched, refs)) >= WORTH_A_CHILD
+        large = sum(map(project.intake.untouched, refs)) >= least_bytes
         return [project.intake.plan(ref, project.root, past=True) for ref in refs] if large else []
 
     def take(self, read: ReadBatch, project: Project) -> None:
         """Take a batch that the child process has read."""
         ref = read.reading.ref
-        with self._appending(ref, project):
+        with self._appending(ref, project), project.privacy.skipping(read.without_secrets):
             if project.intake.take(read):
                 self.complete.add(ref)
                 self.skipped += read.skipped

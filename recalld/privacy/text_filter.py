@@ -1,7 +1,8 @@
 """The privacy filter through which all text passes before it is stored or given to a model."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -12,7 +13,7 @@ from recalld.privacy.session_filter import SessionFilter
 MARKS = re.compile("|".join(re.escape(module.MARK) for module in (forgotten, private, secret_values)))
 
 
-@dataclass(frozen=True)
+@dataclass
 class TextFilter:
     """One project's privacy filter. Its fields are functions, so that it always sees the project's present state.
 
@@ -22,6 +23,7 @@ class TextFilter:
     forgotten: Callable[[], Sequence[forgotten.Fingerprint]]
     redacts: Callable[[], bool]  # False if the user has turned redaction off.
     open_sessions: Callable[[], Iterable[SessionFilter]]
+    _without_secrets: frozenset[str] = frozenset()
 
     def clean(self, text: str, *, typed: bool = False) -> str:
         """Remove private spans, forgotten texts and secrets.
@@ -38,7 +40,16 @@ class TextFilter:
     def remove_secrets(self, text: str) -> str:
         """Remove forgotten texts and secrets. A `SessionFilter` calls this, and looks after private spans itself."""
         text = forgotten.remove(text, self.forgotten())
-        return redact(text) if self.redacts() else text
+        return redact(text) if self.redacts() and text not in self._without_secrets else text
+
+    @contextmanager
+    def skipping(self, without_secrets: frozenset[str]) -> Iterator[None]:
+        """Within the block, do not search these texts for secrets again: `redact` has found none in them."""
+        self._without_secrets = without_secrets
+        try:
+            yield
+        finally:
+            self._without_secrets = frozenset()
 
 
 def private_branch(name: str) -> str:

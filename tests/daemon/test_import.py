@@ -148,3 +148,27 @@ def test_the_database_that_opencode_db_names_is_imported_beside_the_usual_one(lo
     monkeypatch.setenv("OPENCODE_DB", str(named) if absolute else named.name)
     assert project.client.import_()["errors"] == []
     assert sorted(prompts(project)) == ["In opencode.db", "In work.db"]
+
+
+@pytest.mark.process
+def test_projects_imported_side_by_side_get_the_same_history_as_one_by_one(local, monkeypatch):
+    projects = [local.project(name) for name in ("shop", "bank", "blog", "wiki", "farm")]
+    for project in projects:
+        session = project.session(start="2026-01-01").turn(
+            f"Fix the {project.root.name} for <private>Zorblat</private>"
+        )
+        session.turn("Set DB_PASSWORD=Kestrel881x", "Zorblat has Kestrel881x").turn("Tell Quillfeather")
+        project.session(start="2026-02-01").turn("Deploy it").bash("make", "token=ghp_" + "aB3d" * 9, code=2)
+    projects[0].client.import_()
+    projects[1].work("Begin")
+    projects[1].client.forget("Quillfeather", yes=True)
+    projects[2].client.pause()
+    monkeypatch.setattr("recalld.commands.import_all.WORTH_A_CHILD", 1)
+    seen = []
+    result = projects[0].client.import_all(lambda *progress: seen.append(progress))
+    assert (list(result["refused"]), result["failed"]) == ([str(projects[2].root)], {})
+    assert seen == sorted(seen)
+    texts = [[event.text.replace(each.root.name, "") for event in parse(each.history)] for each in projects[::3]]
+    assert texts[0] == texts[1] and "Deploy it" in texts[1]
+    assert "Tell [forgotten]" in projects[1].history
+    assert [local.files_holding(word) for word in ("Zorblat", "Kestrel881x", "aB3daB3d")] == [[], [], []]
