@@ -11,7 +11,6 @@ import anyio
 from anyio import to_thread
 
 from recall_client.results import Imported
-from recall_shim.checkouts import worktrees
 from recalld.child import Child, in_child
 from recalld.clients.adapter import PastSession, SessionRef, Unreadable
 from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
@@ -19,10 +18,8 @@ from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.history.ledger import gap_key
-from recalld.intake import discovery
 from recalld.intake.screening import read_and_screen
 from recalld.project import past
-from recalld.project.config import Config
 from recalld.project.project import Project
 from recalld.project.worker import Priority
 from recalld.storage.merging import Merge
@@ -34,18 +31,12 @@ async def import_sessions(
     """Import the given files, or else the project's sessions."""
     await prepare(call)
     root, config = call.project.root, call.project.snapshot.config
+    errors: list[str] = []
     if paths:
         found, errors = await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
-        return await take(call, found, errors, undelete=undelete)
-    found, errors = await to_thread.run_sync(_stored, root, config, homes, abandon_on_cancel=True)
+    else:
+        found = await to_thread.run_sync(past.sessions_of, root, config, homes, errors, abandon_on_cancel=True)
     return await take(call, found, errors, undelete=undelete)
-
-
-def _stored(root: Path, config: Config, homes: Mapping[str, Path]) -> tuple[list[PastSession], list[str]]:
-    """Return the project's sessions, and an error for each of the agents' stores that could not be read."""
-    errors: list[str] = []
-    stored = discovery.stored_sessions([root, *worktrees(root)], homes, errors)
-    return past.belonging(stored, root, config), errors
 
 
 async def prepare(call: Call) -> None:

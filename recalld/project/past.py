@@ -14,9 +14,11 @@ from recalld.project.config import Config, subfolder_is_off
 from recalld.project.locate import locate
 
 
-def sessions_of(root: Path, config: Config, homes: Mapping[str, Path] | None = None) -> list[PastSession]:
-    """Return the sessions that ran in the project, oldest first. `homes` overrides where an agent keeps them."""
-    return belonging(discovery.stored_sessions([root, *worktrees(root)], homes), root, config)
+def sessions_of(
+    root: Path, config: Config, homes: Mapping[str, Path] | None = None, errors: list[str] | None = None
+) -> list[PastSession]:
+    """Return the sessions that ran in the project, oldest first. See `discovery.stored_sessions` for the arguments."""
+    return belonging(discovery.stored_sessions([root, *worktrees(root)], homes, errors), root, config)
 
 
 def sessions_in(paths: Iterable[Path], root: Path, config: Config) -> tuple[list[PastSession], list[str]]:
