@@ -1,8 +1,18 @@
 """Strips endings so that "dropped" finds "drop". A stem need not be a word: it only has to be shared."""
 
 import re
+import sys
 
-from Stemmer import Stemmer
+if sys.version_info < (3, 15):
+    from Stemmer import Stemmer, version
+
+    SNOWBALL_VERSION: str = version()
+else:  # PyStemmer has no wheel for this Python. This is the same algorithm, written in Python.
+    from importlib.metadata import version
+
+    from snowballstemmer import stemmer as Stemmer
+
+    SNOWBALL_VERSION = version("snowballstemmer")
 
 _LONGEST_WORD = 30  # Letters. Anything longer is a name or a code.
 _SHORTEST_RUSSIAN_STEM = 3
@@ -49,6 +59,6 @@ def _russian_stem(word: str) -> str:
 
 
 def _snowball(language: str, word: str) -> str:
-    """Run Snowball once. Threads must not share a stemmer, and making one takes under a microsecond."""
-    stemmed: str = Stemmer(language, maxCacheSize=0).stemWord(word)
+    """Run Snowball once. Threads must not share a stemmer, and making one takes a few microseconds."""
+    stemmed: str = Stemmer(language).stemWord(word)
     return stemmed

@@ -7,14 +7,12 @@ from array import array
 from collections.abc import Callable
 from typing import AnyStr
 
-import Stemmer
-
 from recalld.text.scripts import HAN
-from recalld.text.stems import stem
+from recalld.text.stems import SNOWBALL_VERSION, stem
 from recalld.text.words import STOP_WORDS, words
 
 # Whatever stores terms must be built again when this changes. Raise the number with any change to how they are made.
-VERSION = zlib.crc32(f"4 {Stemmer.version()} {sorted(STOP_WORDS)}".encode())
+VERSION = zlib.crc32(f"4 {SNOWBALL_VERSION} {sorted(STOP_WORDS)}".encode())
 
 # Turns ASCII punctuation into spaces, which leaves names such as `parse_url` whole.
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
