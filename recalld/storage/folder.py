@@ -1,8 +1,10 @@
 """Files inside a directory that may be a stranger's: no symlink is followed, and only regular files are opened."""
 
+import ctypes
 import fcntl
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from recalld.errors import DaemonError, RetryLater
 CHUNK = 1 << 20
 TEMPORARY = ".new"
 
+_EXCHANGE = 2  # RENAME_EXCHANGE on Linux, and RENAME_SWAP on macOS.
 _READ = os.O_RDONLY | os.O_DIRECTORY
 _LOOK_UP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY  # On Linux this is quicker, and wakes no file watcher.
 
@@ -67,7 +70,7 @@ class Folder:
 
     def stamp(self, name: str) -> Stamp:
         with suppress(FileNotFoundError), self._opened(name) as directory:
-            return _stamp_in(directory, name)
+            return stamp_of(os.lstat(name, dir_fd=directory))
         return ()
 
     @contextmanager
@@ -109,23 +112,31 @@ class Folder:
         """Write a file so that a crash leaves the old one or the new one.
 
         With `unless_changed`, raises RetryLater instead if the old file no longer has that stamp.
-        With `via`, the new file is made in that folder, which must be on the same file system, and then moved here.
+        With `via`, the new file is made in that folder, which must be on the same file system. If there is an
+        old one, no name is ever added to this folder, so that an `rm -r` of it cannot fail.
         """
+
+        def expect_unchanged() -> None:
+            if unless_changed not in (None, self.stamp(name)):
+                raise RetryLater(f"{self.path / name} changed while it was rewritten; try again")
+
         temporary, source = f".{name}{TEMPORARY}", via or self
+        expect_unchanged()
         source.remove(temporary)
         try:
             with source._file(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor:
                 _write(descriptor, chunks, sync)
+            expect_unchanged()
             with source._opened() as origin, self._opened(name, _READ if sync else _LOOK_UP) as directory:
-                if unless_changed is not None and unless_changed != _stamp_in(directory, name):
-                    raise RetryLater(f"{self.path / name} changed while it was rewritten; try again")
-                os.replace(temporary, name, src_dir_fd=origin, dst_dir_fd=directory)
+                if via and unless_changed:
+                    _swap(origin, temporary, directory, name)
+                else:
+                    os.replace(temporary, name, src_dir_fd=origin, dst_dir_fd=directory)
                 if sync:
                     os.fsync(directory)
-        except BaseException:
+        finally:
             with suppress(OSError):
                 source.remove(temporary)
-            raise
 
     def truncate(self, name: str, size: int) -> None:
         with self._file(name, os.O_WRONLY) as descriptor:
@@ -178,10 +189,12 @@ class Folder:
             os.close(directory)
 
 
-def _stamp_in(directory: int, name: str) -> Stamp:
-    with suppress(FileNotFoundError):
-        return stamp_of(os.lstat(name, dir_fd=directory))
-    return ()
+def _swap(folder: int, name: str, other_folder: int, other_name: str) -> None:
+    """Exchange two files. Unlike a rename, this cannot bring back a name that has just been deleted."""
+    library = ctypes.CDLL(None)
+    rename = getattr(library, "renameat2" if sys.platform == "linux" else "renameatx_np", None)
+    if not rename or rename(folder, os.fsencode(name), other_folder, os.fsencode(other_name), _EXCHANGE):
+        raise OSError(f"cannot exchange {other_name} with its new version")
 
 
 def _write(descriptor: int, chunks: Iterable[bytes], sync: bool) -> None:

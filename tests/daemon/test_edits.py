@@ -10,8 +10,8 @@ from recall_client import RecallError
 from recalld.clients.adapter import SessionRef
 from recalld.errors import RetryLater
 from recalld.history.parse import parse
+from recalld.storage import folder as folder_module
 from recalld.storage import git, lost_turns
-from recalld.storage.folder import Folder
 from tests.support.intake import BareProject
 from tests.support.sandbox import eventually
 from tests.support.transcripts import Transcript
@@ -149,33 +149,34 @@ def test_damaged_caches_are_rebuilt(sandbox, running):
     assert (project.client.search("redis"), project.client.show()) == before
 
 
-def test_a_job_outlasts_the_deletion_of_the_folder_that_it_reads(local, monkeypatch):
-    project, reading, deleted = local.project(), Folder.reading, []
-    session = project.work("Add CSV export to the orders page")
-    local.stop()
-    shutil.rmtree(next(local.state.glob("projects/*/caches")))
+def test_a_job_is_tried_again_if_its_folder_is_deleted_under_it(local):
+    project, tries = local.project(), []
+    project.work("Add CSV export to the orders page")
 
-    def deleting_first(folder, name):
-        if folder.path == project.directory and name == "ledger" and not deleted:
-            deleted.append(shutil.rmtree(project.directory))
-        return reading(folder, name)
+    def job(opened):
+        tries.append(opened.state.restorable)
+        if len(tries) == 1:
+            shutil.rmtree(project.directory)
+            opened.store.dirs.own.append("ledger", b"", sync=False)
 
-    monkeypatch.setattr(Folder, "reading", deleting_first)
-    assert project.client.check()["restorable"] and deleted
-    project.work("Now PDF", session=session)
-    project.client.restore()
-    assert project.history.count("CSV export") == project.history.count("Now PDF") == 1
+    local.portal.call(local.daemon.projects.get(project.root).submit, job)
+    assert tries == [False, True]
 
 
-def test_a_new_handoff_makes_no_temporary_file_for_rm_to_stumble_over(local, monkeypatch):
-    project, replace, listed = local.project(), os.replace, []
+def test_a_new_handoff_adds_no_name_to_a_folder_that_rm_is_emptying(local, monkeypatch):
+    project, swap, left = local.project(), folder_module._swap, []
     session = project.work("Add CSV export to the orders page")
 
-    def listing_first(source, target, **folders):
-        if target == "context.md":
-            listed.append(sorted(os.listdir(project.directory)))
-        replace(source, target, **folders)
+    def emptying_first(*arguments):
+        if left:
+            return swap(*arguments)
+        for name in (".gitignore", "context.md", "history.md", "ledger"):
+            (project.directory / name).unlink()
+        try:
+            return swap(*arguments)
+        finally:
+            left.append(os.listdir(project.directory))
 
-    monkeypatch.setattr(os, "replace", listing_first)
+    monkeypatch.setattr(folder_module, "_swap", emptying_first)
     project.work("Now add PDF export too", session=session)
-    assert listed and listed[-1] == sorted(os.listdir(project.directory))
+    assert left == [[]]
