@@ -33,19 +33,21 @@ def main() -> None:
     # A service always starts the installation that set it up, but the newest one must run the daemon.
     if python != sys.executable and parse_version(version) > parse_version(VERSION):
         os.execv(python, [python, "-m", "recalld"])
-    kept = [int(number) for number in os.environ.pop(_KEPT, "").split()]
+    kept = os.environ.pop(_KEPT, "")
+    kept_lock, kept_socket, started = None, None, time.time_ns()
+    if kept:
+        kept_lock, kept_socket, started = map(int, kept.split())
     try:
-        lock = InstanceLock(Path(directory), *kept[:1])
+        lock = InstanceLock(Path(directory), kept_lock)
         if not lock.acquire():
             print("recalld: a daemon is running already; `recall status` shows it", file=sys.stderr)
             return
         if not (kept or is_socket_activated()) and _handed_to_systemd(directory):
             print("recalld: systemd runs the daemon; `recall status` shows it", file=sys.stderr)
             return
-        listener = Listener(lock, *kept[1:2])
+        listener = Listener(lock, kept_socket)
     except OSError as error:
         sys.exit(f"recalld: cannot use {directory}: {error}")
-    started = kept[2] if kept else time.time_ns()
     if _serve(lock, listener, started / 1e9):
         _start_afresh(lock, listener, started)
 

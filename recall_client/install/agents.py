@@ -1,4 +1,4 @@
-"""The installers, by name."""
+"""Chooses the agents to set up, and finds again those that were."""
 
 import os
 from collections.abc import Sequence
@@ -21,10 +21,11 @@ def chosen(names: Sequence[str] = ()) -> list[Installer]:
 
 
 def record(agent: Installer) -> str:
-    """Return the entry by which `recall uninstall` finds this folder again: a path in it that tells the agent."""
+    """Return the entry by which `recall uninstall` finds this folder again: its path, then the agent's name."""
     return str(agent.folder / agent.record_name())
 
 
 def recorded(entry: str) -> Installer:
+    """Return the installer for an entry that `record` made."""
     folder, name = os.path.split(entry)
     return {kind.record_name(): kind for kind in INSTALLERS.values()}.get(name, DEFAULT)(folder)

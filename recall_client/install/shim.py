@@ -26,7 +26,10 @@ fi
 
 
 def script(home: str, agent: str = "claude") -> str:
-    """Return the hooks' script. It is silent where Recall is absent; `recall_shim.settings` reads its variables."""
+    """Return the script that an agent's hooks run. On a machine without Recall it does nothing.
+
+    `recall_shim.settings` reads its variables to find the state folder.
+    """
     values = {
         "copy": str(copy_in(home).parent),
         "source": str(_SOURCE.parent),
@@ -41,7 +44,7 @@ def script(home: str, agent: str = "claude") -> str:
 def command(script_path: Path) -> str:
     """Return the shell line that runs the script in the same process, or exits with 0 if there is none.
 
-    It has no `args`, which some agents drop, and names the home directory as `~`, so settings can be synced.
+    It needs no `args`, which some agents drop. It writes the home folder as `~`, so that the settings can be synced.
     """
     inside = script_path.is_relative_to(Path.home())
     word = f"~/{shlex.quote(str(script_path.relative_to(Path.home())))}" if inside else shlex.quote(str(script_path))
@@ -59,6 +62,7 @@ def bundled(folder: str) -> Path:
 
 
 def copy_in(home: str) -> Path:
+    """Return where a state folder has its copy of the shim."""
     return Path(home, "hooks", "recall_shim")
 
 
@@ -70,7 +74,9 @@ def refresh_shim(home: str) -> None:
 
 def copy_shim(home: str) -> None:
     """Copy and compile the shim. A hook may be running, so new modules come first and each file is replaced whole."""
-    for source in sorted(_SOURCE.glob("*.py"), key=lambda path: ((copy_in(home) / path.name).exists(), path.name)):
+    sources = sorted(_SOURCE.glob("*.py"))
+    new = [source for source in sources if not (copy_in(home) / source.name).exists()]
+    for source in dict.fromkeys([*new, *sources]):
         target, code = str(copy_in(home) / source.name), source.read_bytes()
         if recall_shim.read(target) != code:
             import py_compile

@@ -176,7 +176,7 @@ def _settings_files(home: str) -> set[str]:
 
 
 def _homes(home: str) -> list[str]:
-    """Return the state folders to remove: this one, and earlier ones that no other agent's folder still uses."""
+    """Return the state folders to remove: this one, and each earlier one whose agents are all being uninstalled."""
     former = stored.listed(home, FORMER_HOMES)
     return [*(old for old in former if set(stored.listed(old, SETTINGS_FILES)) <= _settings_files(home)), home]
 

@@ -11,8 +11,8 @@ from recall_shim import default_home, read, socket_path
 from recall_shim.places import Area, patterns_in
 from recall_shim.shared import PAUSE_MARKER, write_private
 
-SETTINGS_FILES = "settings-files.json"  # One home can serve several folders of each agent; see `agents.record`.
-FORMER_HOMES = "former-homes.json"
+SETTINGS_FILES = "settings-files.json"  # Lists the agents' folders that were set up; see `agents.record`.
+FORMER_HOMES = "former-homes.json"  # Lists the state folders that the hooks used before this one.
 
 _HOME_FILES = ("daemon.sock", "launcher.json", SETTINGS_FILES, FORMER_HOMES, "log", "log.1", "daemon.lock")
 _HOME_FOLDERS = (
@@ -46,10 +46,12 @@ class StoredProject(NamedTuple):
     def only_in_state(self) -> bool:
         """Whether the state folder holds turns that the project's own history lacks."""
         mirrored, own = _size(self.state / "mirror/history.md"), _size(self.directory / "history.md")
-        return mirrored > (own and own + self.mirror_extra) or _size(self.state / "lost/history.md") > 0
+        expected = own + self.mirror_extra if own else 0
+        return mirrored > expected or _size(self.state / "lost/history.md") > 0
 
 
 def projects(home: str) -> list[StoredProject]:
+    """Return the projects of which a state folder has a record."""
     found = []
     for path in sorted(Path(home).glob("projects/*/project.json")):
         with suppress(ValueError, LookupError, TypeError):
@@ -90,13 +92,17 @@ def remove_state(home: Path, *, purge: bool) -> str:
     """
     off = home / "off"
     keep_off = not purge and any(off.glob("*/*"))
-    done = f"{'removed from' if _remove_home(home, keep_off=keep_off) else 'none in'} {home}"
+    had_state = _remove_home(home, keep_off=keep_off)
+    done = f"removed from {home}" if had_state else f"none in {home}"
     reason = "it holds no text, and keeps turns said with capture off out of a later install; --purge removes it"
     return f"{done}, except {off}: {reason}" if keep_off else done
 
 
 def _remove_home(home: Path, *, keep_off: bool) -> bool:
-    """Remove the state, and return whether there was any. From a RECALL_HOME, only Recall's own names go."""
+    """Remove the state, and return whether there was any.
+
+    A folder that the user chose with RECALL_HOME may hold other files too, so only Recall's own are removed from it.
+    """
     socket = Path(socket_path(str(home)))
     if socket.parent != home:
         shutil.rmtree(socket.parent)

@@ -62,6 +62,7 @@ class Connection:
         return outcome
 
     async def _tick(self, scope: anyio.CancelScope) -> None:
+        """Send progress lines until the peer has left, then cancel `scope`."""
         with suppress(*_GONE):
             while True:
                 sent = self._progress
@@ -73,6 +74,7 @@ class Connection:
         scope.cancel()
 
     async def _read(self) -> None:
+        """Answer each line until the peer ends or falls silent. One that is too long is refused once, and early."""
         lines, refused = Lines(protocol.MAX_REQUEST), False
         too_large = DaemonError(f"a request may have at most {protocol.MAX_REQUEST >> 20} MB", "too_large")
         while True:

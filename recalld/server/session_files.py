@@ -1,4 +1,8 @@
-"""Reads and writes the sessions' entries in `following/`, `ended/` and the shims' `spool/`. All blocking."""
+"""The files in the state folder that say which sessions there are. Everything here blocks, so call it in a thread.
+
+`following/` has a file for each session that is being read, and `ended/` one for each that is over. `spool/` has the
+hooks that the shim could not deliver.
+"""
 
 import logging
 import os
@@ -21,7 +25,8 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-class _Spooled(Hook, tag="hook", forbid_unknown_fields=False): ...
+class _Spooled(Hook, tag="hook", forbid_unknown_fields=False):
+    """A hook from the spool. A newer shim may have written it, with more fields."""
 
 
 class SessionFiles:
@@ -58,7 +63,7 @@ class SessionFiles:
             file.unlink()
 
     def resumed(self, session: str, path: str) -> SessionRef | None:
-        """Return a retired session as a followed one."""
+        """Return a session that had ended, ready to be followed again. None if there is no such session."""
         for name in (session, path):
             with suppress(OSError, ValueError):
                 earlier = msgspec.json.decode((self._ended / _name(name)).read_bytes(), type=SessionRef)
@@ -86,7 +91,8 @@ def _entries(folder: Path, shape: type[T]) -> Iterator[tuple[Path, T]]:
     with suppress(OSError):
         for name in os.listdir(folder):
             with suppress(OSError):
-                files += [] if name[0] == "." else [((folder / name).stat().st_mtime_ns, folder / name)]
+                if not name.startswith("."):  # Else it is still being written.
+                    files.append(((folder / name).stat().st_mtime_ns, folder / name))
     for _, file in sorted(files):
         with suppress(OSError):
             try:

@@ -200,10 +200,11 @@ def test_no_folder_above_a_deleted_project_is_watched_and_silent_growth_is_notic
     deleted.work("Rename the cart")
     shutil.rmtree(deleted.root)
     session = project.work("First")
-    eventually(lambda: str(project.directory) in watched[-1] and not local.daemon.projects.get(project.root)._news)
+    eventually(lambda: str(project.directory) in watched[-1])
     assert not any(deleted.root.is_relative_to(folder) for folders in watched for folder in folders)
-    session.turn("With no hook, and no event")
-    eventually(lambda: "no event" in project.history)
+    for number in range(5):  # Work that was under way anyhow could bring in the first few.
+        session.turn(prompt := f"Turn {number}, with no hook and no event")
+        eventually(lambda: prompt in project.history)
 
 
 def test_a_new_folder_is_marked_for_the_sync_services_of_macos(local, monkeypatch):

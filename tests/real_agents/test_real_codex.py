@@ -98,3 +98,15 @@ def test_a_first_prompt_recalls_what_the_hand_off_lacks(project, codex):
         seen = codex.turn(terminal, "The zebra importer drops unicode invoices again")
     _, handoff, passages = seen.split("<recall-notes>")
     assert "latin1" in passages and "latin1" not in handoff
+
+
+def test_beside_the_users_inline_hooks_codex_runs_ours_without_a_warning(project, codex):
+    sandbox = project.sandbox
+    with (codex.folder / "config.toml").open("a") as file:
+        file.write('\n[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "true"\n')
+    assert "hooks from both" in sandbox.run("codex", "exec", "Hello", cwd=project.root).stderr
+    with codex.terminal(trusting=True):
+        pass
+    assert "one more step" not in succeeded(sandbox.recall("install", "--agent", "codex"))
+    assert "hooks from both" not in sandbox.run("codex", "exec", "Hello", cwd=project.root).stderr
+    assert EARLIER in codex.session("Where were we?")

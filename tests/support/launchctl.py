@@ -15,11 +15,8 @@ loaded, pid_file = Path(folder, "loaded.plist"), Path(folder, "job.pid")
 def running():
     """Return the job's process id, or 0. A job that has ended may still be listed, with no command line."""
     pid = int(pid_file.read_text()) if pid_file.exists() else 0
-    return (
-        pid
-        if b"recalld" in subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
-        else 0
-    )
+    listed = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
+    return pid if b"recalld" in listed else 0
 
 
 def start():

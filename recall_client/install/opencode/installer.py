@@ -54,7 +54,7 @@ class OpenCodeInstaller(Installer):
             rewrite(self._plugin, source)
         yield f"Plugin:   {'written to' if changed else 'already in'} {self._plugin}"
         yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
-        yield "note: OpenCode 2 sees RECALL=off only with --standalone. `recall pause` works everywhere."
+        yield "note: to keep a session out, begin a prompt with RECALL=off."
 
     def trust_step(self) -> str:
         too_old = self._version and parse_version(self._version) < parse_version(MINIMUM)
