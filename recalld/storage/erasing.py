@@ -68,17 +68,13 @@ def _erase_from_copies(store: HistoryStore, history: HistoryFile, erasure: Erasu
         store.mirror.update(history, store.ledger)
         if not store.mirror.is_current:  # The disk has no room for a clean copy.
             state.mirror.folder.remove(HISTORY)
-    relatives = state.relatives(*state.record.ids)
-    for other in relatives:
-        if not other.record.original_exists():
-            other.set_aside()
     for copy in places.copies(dirs, state):
         # A hand-off does not say which session each of its lines came from.
         if copy.holds in (Holds.PAGE, Holds.CACHE) or (copy.holds is Holds.QUOTES and erasure.sessions):
             copy.folder.remove(copy.name)
         else:
             _edit(copy, erasure)
-    for each in (state, *relatives):
+    for each in (state, *state.relatives(*state.record.ids)):
         if each.restorable:
             each.prune_lost()
             each.save()

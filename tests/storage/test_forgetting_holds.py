@@ -1,5 +1,6 @@
 """What is forgotten stays gone: after a crash, in a copy that comes back, and in the state of a moved project."""
 
+import errno
 import gzip
 import itertools
 import shutil
@@ -8,8 +9,12 @@ from contextlib import suppress
 import pytest
 
 from recall_client import RecallError
+from recalld.commands.forget import forget
 from recalld.privacy import forgotten
+from recalld.project.handle import ProjectHandle
+from recalld.project.project import Project
 from recalld.storage import reloading
+from recalld.storage.mirror import Mirror
 from tests.support.power import power_cut
 from tests.support.sandbox import eventually
 
@@ -261,4 +266,81 @@ def test_with_saving_off_forget_writes_context_md_only_if_there_was_one(local, s
         project.client.save()
     project.client.forget(NAME, yes=True)
     assert (project.directory / "context.md").exists() == saved
+    assert local.files_holding("Quillfeather") == []
+
+
+def test_a_teammates_handoff_is_filtered_again(local):
+    project = local.project()
+    project.work(f"Draft the letter to {NAME}")
+    project.client.share("me")
+    [shared] = project.directory.glob("team/*.md")
+    shared.rename(shared.with_name("mate.md"))
+    project.work("Keep this work")
+    assert NAME in project.client.show()["text"].partition("mate")[2]
+    project.client.forget(NAME, yes=True)
+    assert "Quillfeather" not in project.client.show()["text"]
+
+
+def test_with_no_room_for_a_clean_mirror_the_old_one_is_deleted(local, told, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    project, what = told
+    monkeypatch.setattr(Mirror, "_copy", full)
+    project.client.forget(**what, yes=True)
+    assert local.files_holding("Quillfeather") == []
+
+
+def test_a_session_forgotten_while_the_folder_is_gone_stays_out_of_a_copy_that_comes_back(local, told):
+    project, what = told
+    backup = shutil.copytree(project.directory, local.home / ".claude/backup")
+    shutil.rmtree(project.directory)
+    project.client.forget(**what, yes=True)
+    local.stop()
+    shutil.copytree(backup, project.directory, dirs_exist_ok=True)
+    assert_gone(project)
+
+
+def test_a_line_just_added_to_context_md_outlives_forget_and_its_kept_copy_is_clean(local, monkeypatch):
+    project = local.project(git=False)
+    session = project.work(f"Draft the letter to {NAME}")
+    project.client.save()
+    monkeypatch.setattr(ProjectHandle, "wake", lambda *_, **__: None)  # No background job takes the edit.
+    local.stop()
+    (project.directory / "context.md").write_text(project.context + "The invoices are frozen.\n")
+    project.client.forget(session=session.session, yes=True)
+    assert "The invoices are frozen." in project.history
+    assert local.files_holding("Quillfeather") == []
+
+
+def test_forgetting_a_project_that_is_gone_withdraws_the_shims_copy(local):
+    project = local.project(git=False)
+    project.work(f"Draft the letter to {NAME}")
+    local.await_shims_copy(NAME)
+    shutil.rmtree(project.root)
+    assert local.recall("forget", "--all", "--yes", "--project", project.root).returncode == 0
+    assert local.files_holding("Quillfeather") == []
+
+
+def test_a_handoff_made_just_before_forget_is_not_written_for_the_shim_after_it(local):
+    def job(project):
+        project.refresh(None, write=False)
+        forget(project, NAME, "", everything=False, confirmed=True)
+
+    project = local.project(git=False)
+    project.work(f"Draft the letter to {NAME}")
+    worker = local.daemon.projects.handles[project.root].worker
+    local.portal.call(worker.submit_unopened, lambda project: (project.run(job), project.save_handoffs()))
+    assert local.files_holding("Quillfeather") == []
+
+
+def test_the_caches_go_before_the_mirror_follows_an_edit_so_a_crash_cannot_spare_them(local, monkeypatch):
+    project = local.project(git=False)
+    project.work(f"Draft the letter to {NAME} today")
+    local.await_shims_copy(NAME)
+    local.stop()
+    edit_history(project, NAME, "somebody")
+    monkeypatch.setattr(Project, "purge_caches", lambda _: None)  # As if the daemon had died before this step.
+    monkeypatch.setattr(Project, "save_handoffs", lambda _: None)
+    project.client.check()
     assert local.files_holding("Quillfeather") == []
