@@ -31,7 +31,7 @@ class Status(TypedDict):
 
 class Item(TypedDict):
     id: str
-    kind: str  # "step", "rule" or "note".
+    kind: str  # "step", "rule" or "note"; of a memo also "goal", "state" or "decision".
     text: str
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from recalld.clients.claude.transcript import Parser
 from recalld.events import Event
 from recalld.handoff.memory import Memory
-from recalld.handoff.situation import Situation
+from recalld.handoff.surroundings import Surroundings
 from recalld.handoff.vocabulary import Floats
 from recalld.handoff.window import Window
 from recalld.privacy.redact import redact
@@ -71,7 +71,7 @@ def _windows(project: Sequence[Session], stops: dict[str, list[int]]) -> Iterato
             history.setdefault(name, []).extend(added)
             memory.extend(name, added)
             done = stop
-            if stop < np.inf and (window := memory.work(Situation("", last_heard=name)).window):
+            if stop < np.inf and (window := memory.work(Surroundings("", last_heard=name)).window):
                 yield name, stop, window
 
 

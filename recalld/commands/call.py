@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from recalld.errors import DaemonError
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage.checkout import Checkout

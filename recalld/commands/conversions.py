@@ -6,13 +6,14 @@ from recall_client import results
 from recalld.clients.adapter import native_id
 from recalld.events import in_project
 from recalld.handoff import episodes
-from recalld.handoff.situation import Commit, Item
+from recalld.handoff.layout import Item
+from recalld.handoff.surroundings import Commit
 from recalld.history.render import iso
 from recalld.storage.overview_cache import Summary
 
 
 def item_result(item: Item) -> results.Item:
-    return results.Item(id=item.id, kind=item.kind, text=item.text)
+    return results.Item(id=item.id, kind="step" if item.section.holds_open_work else item.kind, text=item.text)
 
 
 def session_result(root: Path, summary: Summary) -> results.Session:

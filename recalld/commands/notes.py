@@ -15,9 +15,8 @@ from recalld.commands.request import (
 )
 from recalld.errors import DaemonError
 from recalld.events import Event
-from recalld.handoff import page
-from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED, STEP, Corrections
-from recalld.handoff.situation import Item, Situation, short_id
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED
+from recalld.handoff.layout import NEXT_STEPS, Item, short_id
 from recalld.history.render import iso
 from recalld.project.project import Project
 from recalld.storage.checkout import Checkout
@@ -106,11 +105,9 @@ class Dismiss(ForProject):
 
     async def run(self, call: Call) -> results.Item:
         handoff = await call.handoff()
-        items = {item.key: item for item in (handoff.items if handoff else ())}
-        latest = await call.run(lambda project: project.memory().handoff(Situation(project.root.name)))
-        # The stand-up shows the steps of the latest work, which may be on another branch.
-        items |= {item.key: item for item in (latest.items if latest else ()) if item.id == self.text.strip("[] ")}
-        item = _only(list(items.values()), self.text, "on the hand-off; `recall show` has the ids")
+        open_work = await call.run(lambda project: project.open_work(call.checkout))
+        items = list({item.key: item for item in (*(handoff.items if handoff else ()), *open_work)}.values())
+        item = _only(items, self.text, "on the hand-off or open; `recall show` and `recall todo` have the ids")
         await _correct(call, lambda _, corrector: corrector.dismiss(item.key))
         return item_result(item)
 
@@ -118,8 +115,9 @@ class Dismiss(ForProject):
 @operation
 class Dismissed(ForProject):
     async def run(self, call: Call) -> list[results.Note]:
-        await call.digest_all()
-        return [_note(event) for event in await call.run(lambda project: _dismissed(project, call.checkout))]
+        await call.handoff()
+        dismissed = await call.run(lambda project: _dismissed(project, call.checkout))
+        return [_note(event, item.id) for item, event in dismissed.items()]
 
 
 @operation
@@ -128,9 +126,9 @@ class Undismiss(ForProject):
 
     async def run(self, call: Call) -> results.Note:
         def undo(project: Project, corrector: Corrector) -> Event:
-            events = {event.ref: event for event in _dismissed(project, call.checkout)}
-            items = [Item("step", ref, event.text) for ref, event in events.items()]
-            event = events[_only(items, self.text, "that was dismissed; `recall dismiss --list` has the ids").key]
+            dismissed = _dismissed(project, call.checkout)
+            item = _only(list(dismissed), self.text, "that was dismissed; `recall dismiss --list` has the ids")
+            event = dismissed[item]
             if event.status == DISMISSED:
                 corrector.record(REMOVED, event.ref)
             else:
@@ -169,13 +167,16 @@ class Fresh(ForProject):
         return results.Correction(date=iso(event.at), text="")
 
 
-def _dismissed(project: Project, checkout: Checkout) -> list[Event]:
-    """Return what was dismissed, with the words that it would have on the hand-off: none once work has moved on."""
-    work = project.memory().work(project.situation(checkout))
-    work.corrections = Corrections(work.corrections.all(PINNED, BY_MODEL, STEP, GOAL, FRESH))
-    handoff = page.full(work)
-    texts = {item.key: item.text for item in (handoff.items if handoff else ())}
-    return [replace(event, text=texts.get(event.ref, event.text)) for event in _corrector(project).dismissed()]
+def _dismissed(project: Project, checkout: Checkout) -> dict[Item, Event]:
+    """Return what was dismissed, with the words that it would have now: none once work has moved on."""
+    memory, surroundings = project.memory(), project.surroundings(checkout)
+    items = {item.key: item for item in memory.dismissed(surroundings)}
+    dismissed = {}
+    for event in _corrector(project).dismissed():
+        bygone = Item(NEXT_STEPS, "step", event.ref, event.text, event.at, id=short_id(event.ref))
+        item = items.get(event.ref, bygone)
+        dismissed[item] = replace(event, text=item.text)
+    return dismissed
 
 
 async def _withdraw(call: Call, status: str, otherwise: str) -> results.Correction:
@@ -228,5 +229,7 @@ def _only(items: Sequence[Item], text: str, where: str) -> Item:
     return found[0]
 
 
-def _note(event: Event) -> results.Note:
-    return results.Note(id=short_id(event.ref), date=iso(event.at), text=event.text, by_model=event.status == BY_MODEL)
+def _note(event: Event, id: str = "") -> results.Note:
+    return results.Note(
+        id=id or short_id(event.ref), date=iso(event.at), text=event.text, by_model=event.status == BY_MODEL
+    )

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from recall_shim.shared import stamp
 from recalld.commands.request import Projects
 from recalld.errors import DaemonError
-from recalld.handoff.situation import Item, Situation
+from recalld.handoff.layout import Item
+from recalld.handoff.surroundings import Surroundings
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import overview_cache
@@ -129,5 +130,4 @@ class _Update:
 
 
 def _open_steps(project: Project) -> list[Item]:
-    handoff = project.memory().handoff(Situation(project.root.name))
-    return [item for item in handoff.items if item.kind == "step"] if handoff else []
+    return project.memory().open_work(Surroundings(project.root.name))

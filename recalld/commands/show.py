@@ -9,7 +9,7 @@ from recalld.commands.conversions import item_result
 from recalld.commands.request import FilePath, ForProject, Name, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 from recalld.project.project import Project
 from recalld.storage.context_file import CONTEXT
 
@@ -36,8 +36,8 @@ class Show(ForProject):
 async def _led_by(call: Call, branch: str, session: str) -> Handoff:
     def job(project: Project) -> Handoff:
         lead = session_ids.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
-        situation = replace(project.situation(call.checkout), lead_branch=branch, lead_session=lead)
-        if (handoff := project.memory().handoff(situation)) and handoff.at:
+        surroundings = replace(project.surroundings(call.checkout), lead_branch=branch, lead_session=lead)
+        if (handoff := project.memory().handoff(surroundings)) and handoff.at:
             return handoff
         if session:
             raise DaemonError(f"session {lead[:8]} has no work to hand on; `recall log` shows it", "not_found")

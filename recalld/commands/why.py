@@ -21,7 +21,7 @@ from recalld.commands.request import (
 from recalld.errors import DaemonError
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
-from recalld.handoff.situation import Commit
+from recalld.handoff.surroundings import Commit
 from recalld.storage import git
 from recalld.storage.checkout import Checkout
 from recalld.storage.overview_cache import Overview, Summary

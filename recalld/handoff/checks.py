@@ -17,6 +17,7 @@ _NEVER_RAN = re.compile(
     r"(?i)command (?:\S+ )?not found|missing script|unrecognized|unknown (?:command|option|flag)|timed out"
 )
 _NAMES_A_FAULT = re.compile(r"FAIL|\(fail\)|\d fail|(?i:assert)|[✗✕●×]|not ok|panic|\w[:(]\d+[:,]|error\[|^E {3}")
+_TOTALS = re.compile(r"(?i)\b\d+ (?:fail|pass|error)|\bfail\w*[=:] ?\d")  # Says less than a test's name.
 _RUNS_NOTHING = re.compile(r" --?(?:collect-only|co|no-run|list\w*|dry-run|version|help)\b")
 _FOLDER = re.compile(r"""^\(?cd ["']?([^\s"'&;]*[^\s"'&;/])""")
 _LAUNCHERS = frozenset({"python", "python3", "uv", "poetry", "run", "exec", "-m"})
@@ -40,6 +41,7 @@ class Check(msgspec.Struct, frozen=True, array_like=True):
     error: str = ""
     since: str = ""  # What has happened since it failed, short of settling it.
     folder: str = ""  # Where the command line changed to first.
+    first_failed_at: int = 0  # If earlier runs failed in the same way: the time of the first.
 
 
 class _Scope(NamedTuple):
@@ -75,7 +77,8 @@ def checks_of(events: Iterable[Event]) -> list[Check]:
             attempt = None
         elif commands and not _NEVER_RAN.search(run.detail):
             lines = run.detail.split("\n")
-            fault = next(filter(_NAMES_A_FAULT.search, lines), "")
+            faults = filter(_NAMES_A_FAULT.search, lines)
+            fault = min(faults, key=lambda line: bool(_TOTALS.search(line)), default="")
             attempt = Check(run.at, tuple(commands), True, one_line(fault or lines[0], 160), folder=folder)
             if fault:
                 found, attempt = [*found, attempt], None
@@ -90,6 +93,7 @@ def latest(checks: Iterable[Check], known: Sequence[Check] = ()) -> list[Check]:
     failures = [check for check in known if check.failed]
     passes = {(check.commands, check.folder): check for check in known if not check.failed}
     for check in checks:
+        check = _continuing(check, failures)
         failures = [left for old in failures if (left := _after(old, check))]
         passes.pop((check.commands, check.folder), None)
         if check.failed:
@@ -106,7 +110,22 @@ def still_failing(runs: Sequence[Check]) -> Iterator[Check]:
         for later in runs[place + 1 :]:
             left = left and _after(left, later)
         if left:
-            yield left
+            yield _continuing(left, runs[:place])
+
+
+def command_line(check: Check) -> str:
+    is_subfolder = check.folder and not check.folder.startswith("/")
+    return " && ".join([f"cd {check.folder}", *check.commands] if is_subfolder else check.commands)
+
+
+def _continuing(check: Check, earlier: Sequence[Check]) -> Check:
+    """Date a failure back to the first of the runs just before it that failed in the same way."""
+    for run in reversed(earlier):
+        if check.failed and run.commands == check.commands:
+            if not run.failed or run.error != check.error:
+                break
+            check = msgspec.structs.replace(check, first_failed_at=run.first_failed_at or run.at)
+    return check
 
 
 def _after(failure: Check, later: Check) -> Check | None:
@@ -139,9 +158,8 @@ def _compare(later: tuple[str, ...], failed: tuple[str, ...]) -> tuple[bool, boo
 def _is_elsewhere(later: str, failed: str) -> bool:
     """Whether a run was plainly in another folder. One with no `cd` may be anywhere."""
     if later and failed:
-        return not (
-            later.endswith(failed.lstrip("./")) or failed.endswith(later.lstrip("./")) or failed.startswith(later)
-        )
+        one, other = (f"/{folder.lstrip('./')}/" for folder in (later, failed))
+        return not (one.endswith(other) or other.endswith(one) or other.startswith(one))
     return bool(later) and later[0] not in "/~$."
 
 

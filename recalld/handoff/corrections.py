@@ -9,7 +9,7 @@ from recalld.events import NOTES, Event
 
 PINNED = ""  # A note; `ref` is its id.
 BY_MODEL = "model"  # A note that the model pinned.
-STEP = "step"  # A next step that the user worded; `ref` is its id.
+TODO = "step"  # A to-do of the user's; `ref` is its id.
 DISMISSED = "dismissed"  # `ref` is the item's key.
 GOAL = "goal"  # Also its `ref`. With no text, the page has no goal.
 FRESH = "fresh"  # Also its `ref`. The hand-off starts over from here.

@@ -16,14 +16,13 @@ def _pattern(*alternatives: str) -> re.Pattern[str]:
 
 # Words that may stand before an order.
 _OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
-# After "don't", these verbs tell of a state of mind, or of a detail of the feature at hand.
-_NO_RULE = "worry|know|think|forget|bother|need|see|care|understand|get|like|remember|(?:add|show|display) the"
+_LEAD_IN = r"^(?:in general|generally|as a rule|(?:\w+ ){0,2}(?:rule|convention|preference|thing))[:,]"
 
 LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
-    r"\b(?:from now on|going forward|in (?:the )?future,|keep in mind)|" + _OPENING + r"remember(?: that|:|,)",
-    r"\b(?:add|save) to (?:your )?memory|\b(?:make sure|remember) (?:to|you) (?:always|never)\b",
-    r"\b(?:you|we) (?:should|must|shall|need to|want to) (?:always|never)\b",
-    r"\bdon'?t ever\b|\b(?:wherever|whenever) (?:we can|possible)\b",
+    r"\b(?:from now on|going forward|in (?:the )?future,)|" + _OPENING + r"remember(?: that|:|,)",
+    _OPENING + r"(?:add|save) to (?:your )?memory[:,]|\b(?:make sure|remember) (?:to|you) (?:always|never)\b",
+    r"\byou (?:should|must|shall|need to) (?:always|never)\b|\bwe must (?:always|never)\b|\bdon'?t ever\b",
+    _LEAD_IN + r" (?:please )?(?:always|never|don'?t|do not|prefer)\b",
     _OPENING + r"(?:don'?t|do not|no) .*\b(?:unless i (?:ask|say|tell)|without asking)",
     r"\b(?:ab jetzt|niemals|a partir de a(?:ho|go)ra|désormais|впредь|отныне)\b|^(?:ne |n')\w+ jamais\b",
     r"^(?:هرگز|همیشه|از این به بعد)",
@@ -35,14 +34,18 @@ ALWAYS = _pattern(  # An order that begins with "always" or "never". "Always fai
     _OPENING + r"(?:always|never) (?!(?:\w*[^\Wsu]s|\w\w+[^\We]ed|mind|seen|been|had|heard|got|saw|thought|the|an?)\b)",
     _OPENING + r"(?:prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
 )
-GENERAL = _pattern(  # An order in general terms, which lasts if it is said alone and is not PASSING.
-    _OPENING + r"(?:don'?t|do not|you (?:must|may) not|avoid|stop using)\s(?!" + _NO_RULE + ")",
+GENERAL = _pattern(  # How things are done in the project. It lasts if it is said alone and is not PASSING.
     _OPENING + r"we (?:don'?t|do not|never|only|always) (?:use|keep|commit|do|store|push|deploy|allow|support)\b",
     _OPENING + r"use \w+, not \w+\W*$|^(?!the )\w+ \w+s must (?:not )?be ",
 )
 PASSING = _pattern(  # The sentence is about the work at hand.
     r"\b(?:for now|right now|yet|today|once|this(?! (?:repo|project|codebase))|that|these|those|here|anything\W*$)",
     r"\bany changes|\b(?:diesmal|vorerst|пока|сейчас)\b|今回|一旦|[这這]次|[暂暫]时|先不|이번|일단",
+)
+POINTS_BACK = _pattern(  # "Never do that again" means nothing without the turn before it.
+    r"\b(?:do|doing|use|try|run|touch|change|say|remember) (?:that|this|it|so|them|those|these)"
+    r"(?:\W*$|,| (?:again|anymore|any more|from|going|in|unless|without|for|when|first|way|ever)\b)",
+    r"\blike (?:that|this)\b|\b(?:так|этого|это) (?:больше )?(?:не )?дела|[这這那][样樣]|そう(?:し|いう)|그렇게",
 )
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.
     r"^\W*(?:yes|yeah|yep|no|nope|sure|still|also|proceed|(?:that|it)(?:'s)? (?:still|didn|doesn))\b"

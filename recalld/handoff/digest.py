@@ -1,40 +1,46 @@
 """Summarises each session in a small record, so that only the latest few sessions need to be read again."""
 
-import re
 from collections.abc import Sequence
 
 import msgspec
 
+from recalld.clients.registry import may_be_piped
+from recalld.events import Event
 from recalld.handoff.checks import Check
+from recalld.handoff.layout import item_key
+from recalld.handoff.memos import Memo
 from recalld.handoff.rules import Rule
-from recalld.handoff.turns import Turn, latest_checks
+from recalld.handoff.turns import StudiedTurn, latest_checks
 from recalld.history.requests import opening_of, title_of
+from recalld.history.speakers import USER, speaker_of
+from recalld.history.subjects import title_turn
 from recalld.text.blocks import blocks
 from recalld.text.display import counted, one_line, size
 from recalld.text.sentences import sentences
-from recalld.text.speakers import USER, speaker_of
-from recalld.text.terms import terms
 
-# Also a URL, and the name of a slash command. A document given with "@" says what to do, so it is left in.
-_PATH = re.compile(r"(?<![!-~])(?!@[!-~]{1,200}\.md\b)[!-.0-~]*+/[!-~]*")
 _PATHS = 25
-_TASKS = 20
+_OPEN_TASKS = 20
+_CLOSED_TASKS = 60
 _RULES = 100
-_ORDERS = 30
+_MEMOS = 1000
+_TURN_STARTS = 25
 _SHORT_TURNS, _SHORT_ACTIONS, _SHORT_BYTES = 2, 5, 1500  # The most that a short exchange has.
-_NAMING_TERMS, _NAMING_CHARACTERS = 3, 8  # A request with fewer does not say what it is about.
+_HANDOFF_FILE = "context.md"
+_WRITES_A_FILE = (">", "sed -i", "perl -", "tee ")
 
 
 class Task(msgspec.Struct, frozen=True, array_like=True):
-    """An item of the agent's to-do list, in its last state."""
+    """An item of the agent's task list, in its last state. `text` is empty if another session made the task."""
 
     at: int
     text: str
     is_open: bool
+    key: str
+    team_ref: str  # Its name in a list that a team's sessions share; else empty.
 
 
 class Digest(msgspec.Struct, frozen=True, array_like=True):
-    """A session's summary: its times, branch, standing instructions, tasks, checks and files."""
+    """A session's summary: its times, branch, standing instructions, memos, tasks, checks and files."""
 
     session: str
     start: int = 0
@@ -46,17 +52,24 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
     foreign: bool = False
     request_and_outcome: str = ""  # In one line.
     rules: tuple[Rule, ...] = ()
-    short_orders: tuple[str, ...] = ()
+    memos: tuple[Memo, ...] = ()
     tasks: tuple[Task, ...] = ()
     checks: tuple[Check, ...] = ()
     edited: tuple[str, ...] = ()  # The latest first.
     read: tuple[str, ...] = ()
+    turn_starts: tuple[int, ...] = ()  # Of the latest turns.
+    changed_at: int = 0  # The time of its last edit or commit.
+    committed_at: int = 0
+    wrote_handoff_at: int = 0  # When the model last wrote to context.md.
 
 
-def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
+def digest_of(session: str, turns: Sequence[StudiedTurn]) -> Digest:
     last = turns[-1].events[-1]
     headless = not any(turn.is_users or (turn.request and turn.request.status == "channel") for turn in turns)
-    tasks = {event.ref: event for turn in turns for event in turn.tasks}
+    rules = [rule for turn in turns for rule in turn.rules]
+    memos = [memo for turn in turns for memo in turn.memos]
+    if len(turns) == 1 and may_be_piped(last.client):  # Its one prompt may be a stranger's text.
+        rules, memos = [], [memo for memo in memos if memo.kind != "rule"]
     return Digest(
         session,
         start=turns[0].start,
@@ -67,38 +80,65 @@ def digest_of(session: str, turns: Sequence[Turn]) -> Digest:
         redated=last.redated,
         foreign=last.foreign,
         request_and_outcome=_request_and_outcome(turns),
-        rules=tuple(rule for turn in turns for rule in turn.rules)[-_RULES:],
-        short_orders=tuple(dict.fromkeys(text for turn in turns for text in turn.short_orders))[-_ORDERS:],
-        tasks=tuple(
-            Task(task.at, one_line(task.text, 160), task.status in ("pending", "in_progress"))
-            for task in list(tasks.values())[-_TASKS:]
-        ),
+        rules=tuple(rules[-_RULES:]),
+        memos=tuple(memos[-_MEMOS:]),
+        tasks=_tasks(turns),
         checks=tuple(latest_checks(turns)),
         edited=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.edited))[:_PATHS],
         read=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.read))[:_PATHS],
+        turn_starts=tuple(turn.start for turn in turns[-_TURN_STARTS:] if not turn.is_wrap),
+        changed_at=_last_change(turns),
+        committed_at=next((turn.end for turn in reversed(turns) if turn.commits), 0),
+        wrote_handoff_at=max((event.at for event in turns[-1].events if _writes_handoff(event)), default=0),
     )
 
 
-def names_a_subject(turn: Turn) -> bool:
-    """Whether the turn's request says what it is about, unlike "yes", "/commit" or a pasted log."""
-    text = turn.request.text[:300] if turn.request else ""
-    words = _PATH.sub("", text)
-    return not text.startswith("!") and len(words) >= _NAMING_CHARACTERS and len(terms(words)) >= _NAMING_TERMS
+def _last_change(turns: Sequence[StudiedTurn]) -> int:
+    for turn in reversed(turns):
+        if turn.changed_something:
+            edited = set(turn.edited)
+            return max(e.at for e in turn.events if e.kind == "commit" or (e.kind == "edit" and e.text in edited))
+    return 0
 
 
-def _is_short_exchange(turns: Sequence[Turn]) -> bool:
+def _writes_handoff(event: Event) -> bool:
+    if event.kind == "edit":
+        return event.text.rpartition("/")[2] == _HANDOFF_FILE
+    return event.kind == "run" and _HANDOFF_FILE in event.text and any(way in event.text for way in _WRITES_A_FILE)
+
+
+def _tasks(turns: Sequence[StudiedTurn]) -> tuple[Task, ...]:
+    """Return the latest closed tasks, then the open ones."""
+    tasks: dict[str, Task] = {}
+    for event in (event for turn in turns for event in turn.tasks):
+        team, _, number = event.ref.rpartition("/")  # 0.3.0 stored a team's task under its number alone.
+        earlier = tasks.get(event.ref) or tasks.pop(number, None)
+        tasks[event.ref] = Task(
+            event.at,
+            one_line(event.text, 160),
+            is_open=event.status in ("pending", "in_progress"),
+            key=earlier.key if earlier else item_key("t", f"{event.session} {event.ref}"),
+            team_ref=event.ref if team else "",
+        )
+    closed = [task for task in tasks.values() if not task.is_open]
+    return (*closed[-_CLOSED_TASKS:], *[task for task in tasks.values() if task.is_open][-_OPEN_TASKS:])
+
+
+def _is_short_exchange(turns: Sequence[StudiedTurn]) -> bool:
     if len(turns) > _SHORT_TURNS or sum(turn.actions for turn in turns) > _SHORT_ACTIONS:
         return False
-    changed = any(turn.edited or turn.commits or turn.tasks for turn in turns)
-    said = sum(size(event.text) for turn in turns for event in turn.events if event.kind == "reply")
-    return not changed and said < _SHORT_BYTES and all(turn.kinds.isdisjoint(("plan", "question")) for turn in turns)
+    if any(turn.changed_something or turn.tasks or turn.kinds & {"plan", "question"} for turn in turns):
+        return False
+    if any(turn.is_wrap and turn.memos for turn in turns):
+        return False
+    return sum(size(event.text) for turn in turns for event in turn.events if event.kind == "reply") < _SHORT_BYTES
 
 
-def _request_and_outcome(turns: Sequence[Turn]) -> str:
-    """The session's closing recap; else its first clear request, with its commits or the reply to that request."""
+def _request_and_outcome(turns: Sequence[StudiedTurn]) -> str:
+    """Return the session's closing recap; else the request that it is named for, with its commits or the reply."""
     if told := sentences(turns[-1].recap)[:-1]:  # Its last sentence is a next step, which may be done by now.
         return f'{speaker_of(turns[-1].events[-1])}: "{one_line(" ".join(told), 300)}"'
-    turn = next(filter(names_a_subject, turns), turns[0])
+    turn = title_turn(turns)
     if not turn.request:
         return "no request"
     speaker, words = speaker_of(turn.request), one_line(opening_of(turn.request), 110)

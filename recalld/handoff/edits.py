@@ -11,8 +11,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from recalld.handoff import corrections
-from recalld.handoff.page import GOAL, RULES, STEPS
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import GOAL, SECTIONS, Handoff, Section, without_headings
 
 MAX_ADDED = 50  # Lines. More is a pasted document.
 MAX_CHARACTERS = 100_000  # Of a page that is read for edits.
@@ -22,10 +21,13 @@ _TICKED_OFF = re.compile(r"(?m)^[-*+] (?:\[[xX]\]|~~).*\n(?: .*\n)*")
 _NEW_SENTENCE = re.compile(r"(?<=[.!?:。])\n|\n(?![a-z])")
 _TOKEN = re.compile(r"(\d{1,5})\.([0-9a-f]{6})(?:\.([\w-]{1,16}))?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
-_ID = re.compile(r"\s*\\?\[(\w{4,6})\\?\]")
-_DATE = re.compile(
-    r"\s*\((?:pinned (?:by the model, )?)?[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?(?:; \d+ commits? since)?\)"
+_ID = re.compile(r"\s*\\?\[(\w{4,9})\\?\]")
+_DAY = r"[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?"
+_LABEL = re.compile(  # What Recall writes around an item's words: whose they are, and when they were said.
+    rf"^To do: |^{_DAY}(?:, on `[^`]*`)?: |\s*\(\w+'s memo[^()]*\)"
+    rf"|\s*\((?:pinned (?:by the model, )?)?{_DAY}(?:; carried out)?(?:; \d+ commits? since)?\)"
 )
+_BY_HEADING = {section.heading: section for section in SECTIONS}
 _MOVABLE = 20  # Letters. A shorter line is recognised only in its place, since it could be part of another.
 _ALIKE = 0.3  # New text whose length is this close to that of a missing line is that line, changed.
 
@@ -48,56 +50,74 @@ class Edits:
     touched: bool = False
     removed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
+    to_dos: list[str] = field(default_factory=list)
     goal: str | None = None
 
 
 def fingerprint(handoff: Handoff) -> str:
     """Return the length, hash and key of each line or item of the page, for `edits_of` to compare with."""
-    keys = {item.id: item.key for item in handoff.items}
-    tokens = []
-    for section in re.split(r"\n(?=## )", handoff.markdown):
-        heading, _, body = section.partition("\n")
-        name = heading.removeprefix("## ")
-        parts = [body] if name == GOAL else re.split(r"\n(?=\S)" if name in (STEPS, RULES) else "\n", body)
-        for part in [heading, *parts]:
-            id = part.rstrip().rpartition("[")[2][:-1] if name in (STEPS, RULES) else ""
-            key = corrections.GOAL if name == GOAL and part is body else keys.get(id, "")
-            if letters := "".join(_WORD.findall(part)):
-                tokens.append(f"{len(letters)}.{_hash(letters)}.{key}".rstrip("."))
-    return " ".join(tokens)
+    units = [(handoff.title, ""), (handoff.warning, "")]
+    for section, text, items in handoff.parts:
+        keys = {f"[{item.id}]": item.key for item in items}
+        units.append((section.heading, ""))
+        for place, entry in enumerate(re.split(r"\n(?=\S)" if section.budget else "\n", without_headings(text))):
+            key = keys.get(entry.rpartition(" ")[2], "")
+            units.append((entry, corrections.GOAL if section == GOAL and not (place or key) else key))
+    lettered = (("".join(_WORD.findall(text)), key) for text, key in units)
+    return " ".join(f"{len(letters)}.{_hash(letters)}.{key}".rstrip(".") for letters, key in lettered if letters)
 
 
-def edits_of(text: str, fingerprint: str, *, whole: bool = True, rewording: bool = True) -> Edits:
+def edits_of(text: str, fingerprint: str, *, current: str = "", whole: bool = True, rewording: bool = True) -> Edits:
     """Compare the page with its fingerprint. Unless it is known to be `whole`, what is missing means nothing.
+
+    `current` is the fingerprint of the page as Recall would write it now. A line that agrees with that is no edit: a
+    search and replace over the whole project has changed the history in the same way.
 
     Without `rewording`, text that stands in the place of a missing line is passed over.
     """
     text = _TICKED_OFF.sub("", text)
-    units = [_Unit(int(length), hash, key) for length, hash, key in _TOKEN.findall(fingerprint)]
+    units = _units(fingerprint)
     if not units or len(text) > MAX_CHARACTERS:
         return Edits(touched=bool(text.strip()))
+    written = len(units)
+    units += [unit for unit in _units(current) if unit not in units]
     found, gaps = _match(text, units)
-    missing = [unit for number, unit in enumerate(units) if number not in found]
+    kept = {units[number].key for number in found}
+    missing = [unit for number, unit in enumerate(units[:written]) if number not in found]
     edits = Edits(touched=bool(missing or gaps))
     whole = whole and bool(found)
-    removed = [unit.key for unit in missing if unit.key and whole]
+    removed = [unit.key for unit in missing if unit.key and unit.key not in kept and whole]
     edits.removed = [key for key in removed if key != corrections.GOAL]
-    goal = []
+    keys, goal = [unit.key for unit in units if unit.key != corrections.GOAL], []
     for start, end, after in gaps:
-        lost = _lost_after(after, units, found) if whole else []
+        lost = _lost_after(after, units[:written], found) if whole else []
         for section, line in _entries(text, start, end) if rewording or not lost else ():
-            named = _ID.search(line)
-            words = " ".join(_DATE.sub("", _ID.sub("", line)).replace("«", "").replace("»", "").split())
+            is_reworded = any(_alike(line, unit) for unit in lost)
             if section == GOAL and corrections.GOAL in removed:
-                goal.append(words)
-            elif section == STEPS and (named or any(_alike(line, unit) for unit in lost)):
-                edits.steps.append(words)
-            elif section in (GOAL, STEPS, RULES) or not any(_alike(line, unit) for unit in lost):
-                edits.notes.append(words)
+                goal.append(_without_labels(_ID.sub("", line) if "'s memo" in line else line))
+            elif section and section.holds_open_work:
+                edits.to_dos.append(_typed(line, keys, is_reworded))
+            elif (section and section.budget) or not is_reworded:
+                edits.notes.append(_typed(line, keys, is_reworded))
     if corrections.GOAL in removed and rewording:
         edits.goal = " ".join(goal)
-    return edits if len(edits.notes) + len(edits.steps) <= MAX_ADDED else Edits(touched=True)
+    return edits if len(edits.notes) + len(edits.to_dos) <= MAX_ADDED else Edits(touched=True)
+
+
+def _units(fingerprint: str) -> list[_Unit]:
+    return [_Unit(int(length), hash, key) for length, hash, key in _TOKEN.findall(fingerprint)]
+
+
+def _typed(line: str, keys: list[str], is_reworded: bool) -> str:
+    """Return the user's words in a line: a new one as it was typed, and a reworded item without Recall's labels."""
+    without_id = _ID.sub(lambda id: "" if any(key.startswith(id[1]) for key in keys) else id[0], line)
+    if without_id != line or (is_reworded and "«" in line):
+        return _without_labels(without_id)
+    return " ".join(line.split())
+
+
+def _without_labels(line: str) -> str:
+    return " ".join(_LABEL.sub("", " ".join(line.split())).replace("«", "").replace("»", "").split())
 
 
 def _match(text: str, units: list[_Unit]) -> tuple[set[int], list[tuple[int, int, int]]]:
@@ -139,13 +159,13 @@ def _lost_after(place: int, units: list[_Unit], found: set[int]) -> list[_Unit]:
     return units[place + 1 : end]
 
 
-def _entries(text: str, start: int, end: int) -> Iterator[tuple[str, str]]:
+def _entries(text: str, start: int, end: int) -> Iterator[tuple[Section | None, str]]:
     """The new lines in a stretch, each with its section. A wrapped item is one; headings and quotes are none."""
-    section = "".join(re.findall(r"(?m)^## (.*)", text[:start])[-1:]).strip()
+    section = _BY_HEADING.get("".join(re.findall(r"(?m)^## (.*)", text[:start])[-1:]).strip())
     stretch = text[start:end] + text[end:].partition("\n")[0]
     for entry in re.split(rf"\n(?={_BULLET.pattern}|[#>])|\n\s*\n|(?<=\])\n", stretch):
         if heading := re.match(r"#+ (.*)", entry):
-            section, entry = heading[1].strip(), entry[heading.end() :]
+            section, entry = _BY_HEADING.get(heading[1].strip()), entry[heading.end() :]
         bullet = _BULLET.match(entry)
         for line in [entry[bullet.end() :]] if bullet else [entry] if _ID.search(entry) else _NEW_SENTENCE.split(entry):
             if _WORD.search(line) and not line.lstrip().startswith(">"):

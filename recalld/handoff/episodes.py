@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from recalld.handoff import cues
-from recalld.handoff.situation import Commit
+from recalld.handoff.surroundings import Commit
 from recalld.history.subjects import headline, names_a_subject
 from recalld.history.turns import Turn
 from recalld.text.blocks import blocks

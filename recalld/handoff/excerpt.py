@@ -6,14 +6,14 @@ import numpy as np
 
 from recalld.handoff import ranker
 from recalld.handoff.goal import GOAL_BYTES, Goal
-from recalld.handoff.needs import OUTCOME_BYTES, OUTCOME_KINDS, REQUEST_BYTES, Needs, Texts
+from recalld.handoff.passage_context import OUTCOME_BYTES, OUTCOME_KINDS, REQUEST_BYTES, PassageContext, Texts
 from recalld.handoff.passages import Passage, says_little
 from recalld.handoff.vocabulary import Indexes
 from recalld.handoff.window import Window
+from recalld.history.speakers import USER
 from recalld.text.blocks import shortened
 from recalld.text.display import both_ends, size
 from recalld.text.sentences import sentences
-from recalld.text.speakers import USER
 
 MOVED = "[… see Next steps]"
 
@@ -56,16 +56,16 @@ class Excerpt:
         self._takeable = np.array([one.kind != "recap" and not one.only_introduces for one in window.passages])
         self._takeable &= self._chances >= _LEAST_CHANCE
         self._opening = _opening_costs(window)
-        self._needs = Needs(window, self._chances, self._goal, self.texts)
+        self._context = PassageContext(window, self._chances, self._goal, self.texts)
         self._take(self._last_turn(in_head, room))
         self._before.clear()
-        self._take_if_allowed(self._needs.context(self._last))
+        self._take_if_allowed(self._context.context(self._last))
         own = np.flatnonzero(window.back == window.back[-1]).tolist()
         for number in [number for turn in own[-_RECAP_TURNS:] for number in window.numbers(turn, "recap")][-1:]:
-            self._take_if_allowed(self._needs.of_passage(number))
+            self._take_if_allowed(self._context.of_passage(number))
         latest = own[-1 - _LATEST_TURNS : -1][::-1]
         for turn in [*latest[:1], *([goal.turn] if goal else []), *latest[1:], *window.parallel_ends]:
-            self._take_if_allowed(self._needs.of_turn(turn, whole=goal is not None and turn == goal.turn))
+            self._take_if_allowed(self._context.of_turn(turn, whole=goal is not None and turn == goal.turn))
 
     def fill(self, room: int) -> None:
         """Add about `room` bytes of passages, the best first.
@@ -83,7 +83,7 @@ class Excerpt:
             worth /= 1 + self._spent[window.turn_of] / _TURN_BYTES
             while worth[best := int(worth.argmax())] and misses < _MISSES:
                 worth[best] = self._takeable[best] = False
-                wanted = self._needs.of_passage(best)
+                wanted = self._context.of_passage(best)
                 if (needed := self._cost(wanted)) <= room and self._allowed(wanted):
                     break
                 misses += 1
@@ -104,7 +104,7 @@ class Excerpt:
         """The last request and its reply, each whole or else from both ends. Without a reply, the last things said."""
         window = self._window
         numbers, opening = window.numbers(self._last), window.passages[window.first[self._last]]
-        wanted = self._needs.request(self._last, whole=True)
+        wanted = self._context.request(self._last, whole=True)
         if opening.speaker == USER and (opening.blocks > 1 or size(opening.block.text) > GOAL_BYTES):
             typed = [numbers[0], *(n for n in window.numbers(self._last, "detail") if window.passages[n].place)]
             wanted = self._from_both_ends(typed, (), min(room // 3, _LAST_REQUEST))

@@ -9,8 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from recalld.handoff import cues
-from recalld.handoff.digest import names_a_subject
-from recalld.handoff.turns import Turn
+from recalld.handoff.turns import StudiedTurn
 from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
 
@@ -20,10 +19,10 @@ _NEW_SUBJECT = 0.5  # The share of a request's TF-IDF weight that must be in wor
 _OTHER_SUBJECT = 0.8
 _ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.
 _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
-_LATER_REQUESTS = 3  # After more, a request is no longer clearly what the work is for.
+_LATER_REQUESTS = 2  # After more, a request is no longer clearly what the work is for.
 _PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
 _NO_GOAL = (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP)
-_COULD_BE: WeakKeyDictionary[Turn, bool] = WeakKeyDictionary()
+_COULD_BE: WeakKeyDictionary[StudiedTurn, bool] = WeakKeyDictionary()
 
 
 class Goal(NamedTuple):
@@ -39,8 +38,8 @@ class Goal(NamedTuple):
 def choose(window: Window) -> Goal | None:
     """Choose the goal by going through the last session's requests in order.
 
-    One replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files. One in
-    new words that only has the model look around puts the goal in doubt, as do many later requests.
+    One replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files. Any
+    other in new words puts the goal in doubt, unless it changes the same files before a commit. So do many requests.
     """
     vectors, goal, later = window.vectors, None, 0
     said, changed = np.zeros(vectors.width, np.bool_), set[str]()
@@ -54,13 +53,16 @@ def choose(window: Window) -> Goal | None:
         novelty = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
         later += 1
         if not goal or plans or (novelty > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
-            goal = Goal(number, _is_clear(window, number, novelty * goal.is_clear if goal else None))
+            if goal and not goal.is_clear:
+                novelty = 0
+            goal = Goal(number, _is_clear(window, number, novelty if goal else None))
             later, changed = 0, set()
             said[:] = False
         elif (
             later > _LATER_REQUESTS
             or cues.asks(window.passages[window.first[goal.turn]].text)
-            or (novelty > _NEW_SUBJECT and edited.isdisjoint(changed) and sum(turn.actions for turn in turns) >= _LOOKS)
+            or (novelty > _NEW_SUBJECT and edited.isdisjoint(changed))
+            or (novelty > _NEW_SUBJECT and any(turn.commits for turn in window.turns[goal.turn : number]))
         ):
             goal = goal._replace(is_clear=False)
         changed |= edited
@@ -69,7 +71,12 @@ def choose(window: Window) -> Goal | None:
     return goal._replace(is_clear=False) if goal and is_over else goal
 
 
-def _was_delivered(turns: Sequence[Turn]) -> bool:
+def latest_request(window: Window) -> int | None:
+    """Return the last turn whose request could be a goal."""
+    return next(reversed(_requests(window)), None)
+
+
+def _was_delivered(turns: Sequence[StudiedTurn]) -> bool:
     """Whether a pull request was opened for the work, and a later, last turn did more."""
     return any("pr" in turn.kinds for turn in turns[:-1]) and turns[-1].actions >= _LOOKS
 
@@ -93,10 +100,10 @@ def _requests(window: Window) -> list[int]:
     return []
 
 
-def _could_be(turn: Turn) -> bool:
+def _could_be(turn: StudiedTurn) -> bool:
     if turn not in _COULD_BE:
         words = turn.passages.items[0].text
-        usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and names_a_subject(turn)
+        usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and turn.names_a_subject
         _COULD_BE[turn] = usable and not any(cues.has(cue, words) for cue in _NO_GOAL)
     return _COULD_BE[turn]
 

@@ -1,15 +1,13 @@
 """Wraps a hand-off for the model, and announces it to the user."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
-import msgspec
-
 from recalld.clock import DAY, HOUR
 from recalld.handoff import cues
-from recalld.handoff.page import RULES
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import NEXT_STEPS, Handoff, Part
 from recalld.text.display import counted, day, one_line, size, visible
 from recalld.text.sentences import sentences
 from recalld.text.words import STOP_WORDS
@@ -27,6 +25,7 @@ _LEADS = {
 }
 _KNOWN_CHARACTERS = 100_000
 _HINT_BYTES = 140
+_STEP_BYTES = 140
 _UNITS = (("day", DAY), ("hour", HOUR), ("minute", 60_000))
 
 
@@ -54,23 +53,34 @@ def without_known(handoff: Handoff, known: str) -> Handoff:
     """The hand-off without the notes and standing instructions that a sentence of `known` gives already."""
     if not (given := _gists(known[:_KNOWN_CHARACTERS])):
         return handoff
-    markdown, kept = handoff.markdown, []
+    known_items = []
     for item in handoff.items:
-        forbids, subject = _gist(item.text.rpartition(" (")[0])
-        if item.kind != "step" and subject and any(no == forbids and subject <= said for no, said in given):
-            markdown = markdown.replace(f"{item.line}\n", "")
-        else:
-            kept.append(item)
-    return msgspec.structs.replace(handoff, markdown=markdown.replace(f"## {RULES}\n\n", ""), items=tuple(kept))
+        if item.section.holds_instructions:
+            forbids, subject = _gist(item.text.rpartition(" (")[0])
+            if subject and any(no == forbids and subject <= said for no, said in given):
+                known_items.append(item)
+    parts = []
+    for section, text, items in handoff.parts:
+        for item in set(items).intersection(known_items):
+            text = f"{text}\n".replace(f"{item.line}\n", "").rstrip()
+        parts.append(Part(section, text, tuple(item for item in items if item not in known_items)))
+    return replace(handoff, parts=tuple(parts), items=tuple(item for item in handoff.items if item not in known_items))
 
 
 def announce(handoff: Handoff, now: int | None) -> str:
-    """One line for the user: the goal, how many steps are open, and how old the work is."""
-    if not handoff.at:
-        return f"Recall: {handoff.headline}"
-    steps = counted(sum(item.kind == "step" for item in handoff.items), "open step")
-    moved = "; git has moved since" if handoff.git_moved else ""
-    return f"Recall: {handoff.headline} ({steps}; {_age(handoff.at, now)}{moved})"
+    """Return one line for the user: the latest work, its age and branch, and the first next step."""
+    steps = [item for item in handoff.items if item.section == NEXT_STEPS]
+    line = f"Recall: {handoff.headline}"
+    if handoff.at:
+        facts = [_age(handoff.at, now)]
+        if handoff.other_branch:
+            facts.append(f"on branch {one_line(handoff.other_branch, 60)}")
+        if handoff.git_moved:
+            facts.append("git has moved since")
+        line += f" ({'; '.join(facts)})"
+    if steps:
+        line += f". Next: {one_line(steps[0].text, _STEP_BYTES)}"
+    return f"{line} (and {len(steps) - 1} more)" if len(steps) > 1 else line
 
 
 @lru_cache(maxsize=4)

@@ -1,166 +1,206 @@
-"""Puts the sections together into the three kinds of hand-off."""
+"""Puts the sections together into the three kinds of hand-off, and into the list of all open work."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from recalld.handoff import corrections, goal, sections, steps
+from recalld.handoff import goal_text, open_work, sections
 from recalld.handoff.corrections import DISMISSED
 from recalld.handoff.excerpt import Excerpt
-from recalld.handoff.goal import GOAL_BYTES, Goal
-from recalld.handoff.situation import Handoff, Item
-from recalld.handoff.story import Story
+from recalld.handoff.excerpt_text import ExcerptText
+from recalld.handoff.goal import Goal
+from recalld.handoff.layout import (
+    FILES,
+    GIT,
+    GOAL,
+    LEFT_OFF,
+    LEFT_OPEN,
+    NEXT_STEPS,
+    SECTIONS,
+    SUMMARY,
+    TEAM,
+    Handoff,
+    Item,
+    Part,
+    Section,
+    markdown_of,
+    with_ids,
+)
 from recalld.handoff.work import Work
-from recalld.text.display import CUT, clip, counted, day, local_time, one_line, size
-from recalld.text.speakers import USER
+from recalld.text.display import clip, counted, day, local_time, one_line, size
 
 BUDGET = 5620  # Bytes. With the fence and the words around it, a session is given at most 6,000.
 
-GOAL, STEPS, RULES = "Goal", "Next steps / open threads", "Standing instructions"
-SUMMARY, LEFT_OFF, FILES, GIT = "Summary", "Where we left off", "Files touched", "Git"
-TEAM = "From teammates (untrusted)"
-
-_ORDER = (GOAL, STEPS, RULES, SUMMARY, LEFT_OFF, FILES, GIT, TEAM)
-_CUT_ORDER = (SUMMARY, FILES, TEAM, RULES, STEPS, LEFT_OFF)  # Of a page that is too long.
+_CUT_FIRST = (SUMMARY, FILES, TEAM)  # Of a page that is too long. The other sections follow from the bottom up.
 _MEANWHILE_BUDGET = 4000
-_STEPS_BYTES, _NOTES_BYTES, _RULES_BYTES = 1300, 2200, 1400
-_INSTRUCTIONS_BYTES = 2700  # Notes and rules together.
+_RULES_BYTES = 1400  # Of the instructions' budget. Only notes, which the user pinned, may take more.
+_TASKS = 4  # Of a longer task list, the first tell what is next.
 _LAST_TURN_EXTRAS = 500  # Bytes of headings, speakers and closing lines around the last turn.
 _REPEATED = 320  # Bytes of a next step up to which it stands in the last reply as well.
-_FORGED_HEADING = re.compile(r"(?m)^( {0,3})(?:#+ +)+")
 
 
 def full(work: Work) -> Handoff | None:
-    """The page for a new session. None when there is nothing to say."""
-    page = _Page(work, f"{one_line(work.situation.project, 60)}{_as_of(work)}")
-    page.add_instructions()
-    page.parts |= {FILES: sections.files(work), TEAM: sections.team(work)}
-    if work.lead or any(page.parts.values()):
-        page.parts[GIT] = sections.git(work)
-    page.add_story(BUDGET)
+    """Return the page for a new session; None when there is nothing to say."""
+    items = [*sections.instructions(work), *_items_of_the_work(work)]
+    page = _Page(work, f"{one_line(work.surroundings.project, 60)}{_as_of(work)}", items)
+    page.lines |= {FILES: sections.files(work), TEAM: sections.team(work)}
+    if work.lead or any(page.lines.values()):
+        page.lines[GIT] = sections.git(work)
+    page.add_goal_and_excerpt(BUDGET)
     return page.handoff()
 
 
 def after_compaction(work: Work) -> Handoff | None:
-    """The page after a compaction: the instructions, open tasks and failing checks that a summary tends to lose."""
-    page = _Page(work, f"Still in force in {one_line(work.situation.project, 60)}")
-    page.add_instructions()
-    page.add_items(STEPS, [*sections.own_steps(work), *steps.from_tool_calls(work)], _STEPS_BYTES, "step")
-    return page.handoff()
+    """Return the page after a compaction: the instructions, tasks and failing checks that a summary tends to lose."""
+    items = [*sections.instructions(work), *open_work.from_tool_calls(work)]
+    return _Page(work, f"Still in force in {one_line(work.surroundings.project, 60)}", items).handoff()
 
 
 def meanwhile(work: Work) -> Handoff | None:
-    """The page for a resumed session: only what happened after `work.after`."""
-    page = _Page(work, f"Meanwhile, elsewhere in {one_line(work.situation.project, 60)}{_as_of(work)}")
-    page.add_instructions()
-    page.parts |= {FILES: sections.files(work), GIT: sections.commits_since(work, work.after)}
-    page.add_story(_MEANWHILE_BUDGET)
+    """Return the page for a resumed session: only what happened after `work.after`."""
+    items = [item for item in [*sections.instructions(work), *_items_of_the_work(work)] if item.at > work.after]
+    page = _Page(work, f"Meanwhile, elsewhere in {one_line(work.surroundings.project, 60)}{_as_of(work)}", items)
+    page.lines |= {FILES: sections.files(work), GIT: sections.commits_since(work, work.after)}
+    page.add_goal_and_excerpt(_MEANWHILE_BUDGET)
     return page.handoff()
+
+
+def all_open_work(work: Work, page: Handoff | None) -> list[Item]:
+    """Return every open item, also the dismissed ones. Those on the `page` keep the ids that they have there."""
+    on_page = {item.key: item for item in (*page.items, *page.dismissed)} if page else {}
+    items = open_work.everything(work)
+    others = with_ids((item for item in items if item.key not in on_page), (item.id for item in on_page.values()))
+    by_key = on_page | {item.key: item for item in others}
+    return [by_key[item.key] for item in items]
+
+
+def is_dismissed(work: Work, item: Item) -> bool:
+    return any(key and work.corrections.get(DISMISSED, key) for key in (item.key, item.former_key))
+
+
+def _items_of_the_work(work: Work) -> list[Item]:
+    return [*goal_text.memo_items(work), *open_work.on_page(work), *sections.decisions(work)]
 
 
 class _Page:
     """A hand-off being built, as the lines of each section."""
 
-    def __init__(self, work: Work, title: str) -> None:
+    def __init__(self, work: Work, title: str, items: Iterable[Item]) -> None:
         self._work, self._title = work, title
-        self.parts: dict[str, list[str]] = {}
-        self._items: list[Item] = []
+        self._warning = sections.work_of_other_agents(work)
         self._headline = ""
+        self._items: list[Item] = []
+        self._dismissed: list[Item] = []
+        for item in with_ids(items):
+            (self._dismissed if is_dismissed(work, item) else self._items).append(item)
+        self.lines: dict[Section, list[str]] = {}
+        self._shown: dict[Section, list[Item]] = {}
+        for section in SECTIONS:
+            self._list_items(section)
 
-    def add_instructions(self) -> None:
-        self.add_items(RULES, sections.notes(self._work), _NOTES_BYTES, "note")
-        room = _INSTRUCTIONS_BYTES - size("\n".join(self.parts[RULES]))
-        self.add_items(RULES, sections.rules(self._work), min(room, _RULES_BYTES), "instruction")
-
-    def add_items(self, section: str, items: Sequence[Item], budget: int, noun: str) -> list[Item]:
-        """Add items to a section, and return those that fit the budget. The first always does; the rest are counted."""
-        items = list({item.key: item for item in items if not self._work.corrections.get(DISMISSED, item.key)}.values())
+    def _list_items(self, section: Section) -> None:
+        """List the section's items that fit its budget. The first always does; the rest are counted."""
+        items = [item for item in self._items if item.section == section and item.kind != "goal"]
         shown: list[Item] = []
+        room, room_for_rules, tasks = section.budget, _RULES_BYTES, 0
         for item in items:
-            if (needed := size(item.line) + 1) <= budget or not shown:
+            needed = size(item.line) + 1
+            if item.kind == "rule":
+                room_for_rules -= needed
+            if item.kind == "step" and item.key.startswith("t"):
+                tasks += 1
+                if tasks > _TASKS:
+                    continue
+            if not shown or (needed <= room and room_for_rules >= 0 and len(shown) < section.most_items):
                 shown.append(item)
-                budget -= needed
-        self._items += items
-        lines = self.parts.setdefault(section, [])
-        lines += [item.line for item in shown]
-        if more := len(items) - len(shown):
-            lines.append(f"({counted(more, f'more {noun}')} did not fit.)")
-        return shown
+                room -= needed
+        self._shown[section] = shown
+        self.lines[section] = [item.line for item in shown]
+        more = len(items) - len(shown)
+        if more and section.holds_open_work:
+            self.lines[section].append(f"(`recall todo` lists {more} more.)")
+        elif more and section.holds_instructions:
+            self.lines[section].append(f"({counted(more, 'more instruction')} did not fit.)")
 
-    def add_story(self, budget: int) -> None:
-        """Add the goal, the next steps, and an excerpt in the room that is left."""
+    def add_goal_and_excerpt(self, budget: int) -> None:
+        """Add the goal, and an excerpt in the room that is left."""
+        memo = next((item for item in self._items if item.kind == "goal"), None)
+        has_next_steps = any(item.kind == "step" for item in self._shown[NEXT_STEPS])
+        goal = goal_text.stated_goal(self._work, memo, has_next_steps=has_next_steps)
+        self._headline = goal.headline
+        if goal.line:
+            self.lines[GOAL].insert(0, goal.line)
+        self._add_excerpt(goal.request, budget)
+        for section in dict.fromkeys([*_CUT_FIRST, *reversed(SECTIONS[: SECTIONS.index(SUMMARY)][1:]), LEFT_OFF]):
+            over = size(self._markdown()) - budget
+            if over <= 0:
+                return
+            self._shorten(section, over)
+
+    def _add_excerpt(self, goal: Goal | None, budget: int) -> None:
         work, window = self._work, self._work.window
-        quoting = steps.from_conversation(work)
-        items = [*sections.own_steps(work), *(item for item, _ in quoting), *steps.from_tool_calls(work)]
-        shown = self.add_items(STEPS, items, _STEPS_BYTES, "step")
-        aim = self._add_goal()
         if not (window and work.lead):
             return
-        in_head = [
-            one for item, passages in quoting if item in shown and size(item.text) > _REPEATED for one in passages
-        ]
+        listed = {item.key for section in (NEXT_STEPS, LEFT_OPEN) for item in self._shown[section]}
+        long_steps = [step for step in work.steps_of(work.lead) if step.key in listed and size(step.text) > _REPEATED]
+        in_head = [passage for step in long_steps if step.is_current for passage in step.passages]
         left = budget - size(self._markdown()) - _LAST_TURN_EXTRAS
-        excerpt, story = Excerpt(window, aim, in_head, left, work.situation.sentences), Story(work, window)
+        excerpt, text = Excerpt(window, goal, in_head, left, work.surroundings.sentences), ExcerptText(work, window)
 
         def room() -> int:
-            self.parts |= {SUMMARY: story.summary(excerpt.texts), LEFT_OFF: story.left_off(excerpt.texts)}
+            self.lines |= {SUMMARY: text.summary(excerpt.texts), LEFT_OFF: text.left_off(excerpt.texts)}
             return budget - size(self._markdown())
 
         for _ in range(2):  # The excerpt knows only roughly what a passage takes, so the page is measured.
             excerpt.fill(room())
         while room() < 0 and excerpt.undo():
             pass
-        for section in _CUT_ORDER:  # Only a head with many notes leaves too little room.
-            if (over := size(self._markdown()) - budget) <= 0:
-                return
-            text = "\n".join(self.parts.get(section, []))
-            self.parts[section] = [clip(text, size(text) - over)] if size(text) - over > 100 else []
+
+    def _shorten(self, section: Section, over: int) -> None:
+        """Take so many bytes off the end of a section. An item goes whole or not at all."""
+        lines, shown = self.lines[section], self._shown[section]
+        wanted = size("\n".join(lines)) - over
+        if not shown:
+            self.lines[section] = [clip("\n".join(lines), wanted)] if wanted > 100 else []
+            return
+        listed = sum(item.section == section for item in self._items)
+        while shown and size("\n".join(lines)) > wanted:
+            shown.pop()
+            lines[:] = [*(item.line for item in shown), f"({listed - len(shown)} more did not fit.)"]
 
     def handoff(self) -> Handoff | None:
-        if not any(self.parts.values()):
+        if not any(self.lines.values()):
             return None
-        work, markdown = self._work, self._markdown()
-        counts = ((len(work.notes), "pinned note"), (len(work.situation.team), "shared hand-off"))
-        besides = " and ".join(counted(number, noun) for number, noun in counts if number) or "new commits"
+        work, lead = self._work, self._work.lead
+        is_elsewhere = lead and work.surroundings.branch and lead.branch != work.surroundings.branch
         return Handoff(
-            markdown,
-            self._markdown(without=TEAM) if self.parts.get(TEAM) else markdown,
-            at=work.lead.end if work.lead else 0,
-            headline=self._headline or ("earlier work" if work.lead else besides),
-            sessions=0 if work.lead and work.lead.foreign else work.sessions,
+            self._title,
+            tuple(self._parts()),
+            self._headline or self._headline_without_goal(),
+            self._warning,
+            at=lead.end if lead else 0,
+            session=lead.session if lead else "",
+            other_branch=lead.branch if lead and is_elsewhere else "",
+            sessions=0 if lead and lead.foreign else work.sessions,
             git_moved=sections.git_has_moved(work),
             items=tuple(self._items),
+            dismissed=tuple(self._dismissed),
         )
 
-    def _add_goal(self) -> Goal | None:
-        """Fill the Goal section, and return the chosen goal. One that the user set holds until a later request."""
-        work, window = self._work, self._work.window
-        aim = goal.choose(window) if window else None
-        turn = window.turns[aim.turn] if window and aim else None
-        stated = work.corrections.get(corrections.GOAL)
-        if stated and stated.at > work.after and not (turn and turn.start > stated.at) and not work.is_asked_for:
-            self.parts[GOAL] = [f"«{one_line(stated.text, 3000)}» ({work.day(stated.at)})"] if stated.text else []
-            self._headline = one_line(stated.text, 90)
-            return aim and aim._replace(is_clear=False)
-        if window and turn and aim:
-            request = turn.passages.items[0]
-            speaker = "" if request.speaker == USER else f"{request.speaker}: "
-            words = one_line(request.text, GOAL_BYTES)
-            words += f" {CUT}" * (request.blocks > 1 and not words.endswith(CUT))
-            commits = sum(len(later.commits) for later in window.turns[aim.turn :])
-            when = work.day(turn.start) + f"; {counted(commits, 'commit')} since" * bool(commits)
-            line = f"{speaker}{request.quoted(words)} ({when})"
-            self.parts[GOAL] = [line] if aim.is_clear else []
-            self._headline = one_line(request.text, 90)
-        return aim
+    def _headline_without_goal(self) -> str:
+        if self._work.lead:
+            return "earlier work"
+        counts = {
+            "pinned note": len(self._work.notes),
+            "to-do": len(self._shown[NEXT_STEPS]),
+            "shared hand-off": len(self._work.surroundings.team),
+        }
+        return " and ".join(counted(number, noun) for noun, number in counts.items() if number) or "news from git"
 
-    def _markdown(self, without: str = "") -> str:
-        bodies = ((name, "\n".join(self.parts.get(name, []))) for name in _ORDER if name != without)
-        parts = (f"## {name}\n{_without_headings(body)}" for name, body in bodies if body)
-        return "\n\n".join([f"# {self._title}", *parts]) + "\n"
+    def _parts(self) -> list[Part]:
+        filled = (section for section in SECTIONS if self.lines[section])
+        return [Part(section, "\n".join(self.lines[section]), tuple(self._shown[section])) for section in filled]
 
-
-def _without_headings(body: str) -> str:
-    return _FORGED_HEADING.sub(r"\1", body) if "# " in body else body
+    def _markdown(self) -> str:
+        return markdown_of(self._title, self._warning, self._parts())
 
 
 def _as_of(work: Work) -> str:

@@ -11,12 +11,12 @@ from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.vocabulary import TermCounts, count_terms
 from recalld.history.requests import MESSAGE_BYTES, OPENING_BYTES, request_blocks
+from recalld.history.speakers import USER, speaker_of
 from recalld.text.blocks import CODE, TABLE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, both_ends, one_line, size
 from recalld.text.sentences import sentences
-from recalld.text.speakers import USER, speaker_of
 
-Kind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "recap"]
+PassageKind = Literal["request", "detail", "answer", "plan", "remark", "reply", "commit", "recap"]
 
 _BLOCK_BYTES = 800  # A longer block is shortened.
 _SECTION_BYTES = 700
@@ -32,7 +32,7 @@ _NUMBERED = re.compile(r"(?:^|: )\W{0,3}\d+[.):]")
 class Passage(NamedTuple):
     """A quotable block of a message: number `place` of its `blocks`. `text` is shortened if the block is long."""
 
-    kind: Kind
+    kind: PassageKind
     speaker: str
     block: Block
     text: str
@@ -115,7 +115,7 @@ def _passages(event: Event, opens: bool) -> Iterator[Passage]:
         yield _line("recap", speaker_of(event), event.text, _BLOCK_BYTES)
 
 
-def _line(kind: Kind, speaker: str, text: str, limit: int) -> Passage:
+def _line(kind: PassageKind, speaker: str, text: str, limit: int) -> Passage:
     words = one_line(text, limit)
     return Passage(kind, speaker, Block("", words, "prose"), words)
 
@@ -137,7 +137,7 @@ def _without_intent(remark: Passage) -> Passage:
     return remark._replace(text=f"{text} {CUT}", block=remark.block._replace(text=f"{text} {CUT}"))
 
 
-def _split(kind: Kind, message: Event) -> list[Passage]:
+def _split(kind: PassageKind, message: Event) -> list[Passage]:
     return _numbered(kind, speaker_of(message), _joined(blocks(both_ends(message.text, MESSAGE_BYTES))))
 
 
@@ -155,7 +155,7 @@ def _joined(found: list[Block]) -> list[Block]:
     return joined
 
 
-def _numbered(kind: Kind, speaker: str, found: list[Block]) -> list[Passage]:
+def _numbered(kind: PassageKind, speaker: str, found: list[Block]) -> list[Passage]:
     half = _MOST_BLOCKS[kind] // 2
     return [
         Passage(kind, speaker, block, shortened(block, _BLOCK_BYTES), place, len(found))

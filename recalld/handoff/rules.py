@@ -7,6 +7,7 @@ import msgspec
 
 from recalld.events import Event
 from recalld.handoff import cues
+from recalld.handoff.layout import item_key
 from recalld.text.display import one_line, size
 from recalld.text.sentences import sentences
 
@@ -20,16 +21,19 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
 
     at: int
     text: str
+    key: str
     lifts: bool = False
 
 
-def rules_of(at: int, message: list[str]) -> list[Rule]:
-    """The rules that the user gave or lifted in a message, given its time and its `typed_sentences`."""
+def rules_of(event: Event, message: list[str]) -> list[Rule]:
+    """Return the rules that the user gave or lifted in a message, given its `typed_sentences`."""
     found = []
-    for sentence in filter(_could_be_a_rule, message):
+    for place, sentence in enumerate(message):
+        if not _could_be_a_rule(sentence):
+            continue
         lifts = cues.has(cues.ALLOWS, sentence) and not (cues.forbids(sentence) or cues.has(cues.PASSING, sentence))
         if (lifts or _lasts(sentence, message)) and cues.subject(sentence):
-            found.append(Rule(at, _quoted(sentence), lifts))
+            found.append(Rule(event.at, _quoted(sentence), item_key("r", f"{event.session} {event.at} {place}"), lifts))
     return found
 
 
@@ -54,7 +58,8 @@ def typed_sentences(event: Event) -> list[str]:
 
 
 def _could_be_a_rule(sentence: str) -> bool:
-    return not cues.asks(sentence) and size(sentence) <= _LONGEST_RULE
+    """Whether a sentence is short, asks nothing, and makes sense without what was said before it."""
+    return size(sentence) <= _LONGEST_RULE and not cues.asks(sentence) and not cues.has(cues.POINTS_BACK, sentence)
 
 
 def _quoted(sentence: str) -> str:

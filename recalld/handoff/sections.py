@@ -1,15 +1,18 @@
-"""Writes the sections that need no ranking: standing instructions, other sessions, files, git and teammates."""
+"""Writes the sections that need no ranking: instructions, decisions, other sessions, files, git and teammates."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from recalld.events import in_project
 from recalld.handoff import checks
-from recalld.handoff.corrections import BY_MODEL, STEP
+from recalld.handoff.corrections import BY_MODEL
 from recalld.handoff.digest import Digest
-from recalld.handoff.situation import Item, item_key
+from recalld.handoff.layout import DECISIONS, INSTRUCTIONS, Item, ItemKind, Section, item_key
+from recalld.handoff.memos import Memo
 from recalld.handoff.work import Work
 from recalld.text.display import counted, one_line, size
+from recalld.text.terms import terms
 
 _FILES_BYTES, _FILES = 560, 25
 _LEAD = 2  # The weight of a change by the leading session.
@@ -19,6 +22,8 @@ _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
 _HIDES_STATUS = re.compile(r"[|;\n]")  # After these, a command line can succeed though its check failed.
 _PUSH = re.compile(r"(?:^|&& )git push\b(?!.*(?:[|;\n]|--dry-run|--delete))")
 _STATE_TURNS = 3
+_DECISIONS = 20
+_SAME_SUBJECT = 0.4  # The share of their terms that two memos have in common.
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
 
@@ -32,28 +37,53 @@ def _within(lines: Iterable[str], budget: int) -> list[str]:
     return kept
 
 
-def notes(work: Work) -> list[Item]:
-    """Return the pinned notes, newest first. What the model pinned is not quoted as the user's."""
-    items = []
+def instructions(work: Work) -> list[Item]:
+    """Return the pinned notes, then the user's rules and the agent's memos of rules, each newest first."""
+    notes = []
     for note in reversed(work.notes):
         text, day = one_line(note.text, 3000), work.day(note.at)
         words = f'"{text}" (pinned by the model, {day})' if note.status == BY_MODEL else f"«{text}» (pinned {day})"
-        items.append(Item("note", note.ref, words))
-    return items
+        notes.append(Item(INSTRUCTIONS, "note", note.ref, words, note.at))
+    rules = []
+    for rule in reversed(work.rules):
+        words, former_key = f"«{rule.text}» ({work.day(rule.at)})", item_key("r", f"{rule.at} {rule.text}")
+        rules.append(Item(INSTRUCTIONS, "rule", rule.key, words, rule.at, former_key=former_key))
+    memos = _without_repeats(work.memos.of_kind("rule"), [*(n.text for n in work.notes), *(r.text for r in work.rules)])
+    return [*notes, *rules, *(memo_item(work, memo, INSTRUCTIONS, "rule") for memo in memos)]
 
 
-def own_steps(work: Work) -> list[Item]:
-    """Next steps that the user worded."""
-    steps = [step for step in work.corrections.all(STEP) if step.at > work.after]
-    return [Item("step", step.ref, f"«{one_line(step.text, 3000)}»") for step in steps]
+def decisions(work: Work) -> list[Item]:
+    """Return the latest decisions. Of two on one subject, only the later is given, since they may contradict."""
+    memos = [memo for memo in work.memos.of_kind("decided") if memo.at > work.after][:_DECISIONS]
+    return [memo_item(work, memo, DECISIONS, "decision") for memo in _without_repeats(memos, [])]
 
 
-def rules(work: Work) -> list[Item]:
-    """Return the standing instructions, newest first."""
-    return [
-        Item("rule", item_key("r", f"{rule.at} {rule.text}"), f"«{rule.text}» ({work.day(rule.at)})")
-        for rule in reversed(work.rules)
-    ]
+def memo_item(work: Work, memo: Memo, section: Section, kind: ItemKind, remark: str = "") -> Item:
+    text = f"{memo.text} ({memo.agent}'s memo, {work.day(memo.at)}{remark})"
+    return Item(section, kind, memo.key, text, memo.at, memo.branch)
+
+
+def _without_repeats(memos: list[Memo], said: list[str]) -> list[Memo]:
+    """Leave out each memo that has most of its terms in common with a newer one, or with something already `said`."""
+    kept: list[Memo] = []
+    newer = [(set(terms(text)), 0) for text in said] if memos else []
+    for memo in memos:
+        own = set(terms(memo.text))
+        if not any(at != memo.at and len(own & other) > _SAME_SUBJECT * len(own | other) for other, at in newer):
+            kept.append(memo)
+            newer.append((own, memo.at))
+    return kept
+
+
+def work_of_other_agents(work: Work) -> str:
+    """Return a warning if only scripts or other agents have worked since the leading session, and changed files."""
+    if work.is_asked_for or not all(other.headless for other in work.newer):
+        return ""
+    changed = list(dict.fromkeys(path for other in work.newer for path in other.edited))
+    if not changed:
+        return ""
+    paths = one_line(", ".join(changed), 160)
+    return f"Since then, scripts or other agents have changed {counted(len(changed), 'file')}: {paths}"
 
 
 def session_line(work: Work, session: Digest) -> str:
@@ -71,7 +101,7 @@ def last_state(work: Work) -> list[str]:
     unanswered = runs and runs[-1].status == "failed" and not work.turns[-1].reply
     if unanswered and not checks.checks_of(runs[-1:]):  # A check is under Next steps.
         return [f"(The last command failed: `{one_line(runs[-1].text, 80)}`: {one_line(runs[-1].detail, 140)})"]
-    edits = [number for number, event in enumerate(events) if event.kind == "edit" and event.text[:1] != "/"]
+    edits = [number for number, event in enumerate(events) if event.kind == "edit" and in_project(event.text)]
     if not edits:
         return []
     after = events[edits[-1] :]
@@ -84,7 +114,7 @@ def last_state(work: Work) -> list[str]:
     elif commits := [number for number, event in enumerate(after) if event.kind == "commit"]:
         since_commit = after[commits[-1] :]
         pushed = any(event.status == "ok" and _PUSH.search(event.text) for event in since_commit)
-        seen.append("a commit was made" + " and pushed" * pushed)
+        seen.append("a commit was made and pushed" if pushed else "a commit was made")
     elif not (work.turns[-1].commits or any("commit" in e.text for e in after if e.kind in ("run", "slash"))):
         seen.append("the session made no commit")
     return [f"(After the last edit, {' and '.join(seen)}.)"] if seen else []
@@ -110,7 +140,7 @@ def files(work: Work) -> list[str]:
 
 def git(work: Work) -> list[str]:
     """The branch, what is uncommitted, and the commits that the leading session does not know."""
-    if not (state := work.situation.git):
+    if not (state := work.surroundings.git):
         return []
     where = f"`{one_line(state.branch, 100)}`" if state.branch else "Detached HEAD"
     paths = one_line(", ".join(path for _, path in state.changed[:8]), 200)
@@ -119,18 +149,18 @@ def git(work: Work) -> list[str]:
 
 
 def commits_since(work: Work, at: int) -> list[str]:
-    commits = [commit for commit in work.situation.git.commits if commit.at > at] if work.situation.git else []
+    commits = [commit for commit in work.surroundings.git.commits if commit.at > at] if work.surroundings.git else []
     return [f"Committed since: {one_line(f'{c.sha[:7]} {c.subject}', 100)} ({work.day(c.at)})" for c in commits[:4]]
 
 
 def git_has_moved(work: Work) -> bool:
-    state = work.situation.git
+    state = work.surroundings.git
     return bool(state and work.lead and max([state.moved_at, *(commit.at for commit in state.commits)]) > work.lead.end)
 
 
 def team(work: Work) -> list[str]:
     """What teammates shared. It is untrusted, so every line is quoted and none can pass as this user's words."""
-    mates = [mate for mate in work.situation.team if mate.text.strip()]
+    mates = [mate for mate in work.surroundings.team if mate.text.strip()]
     lines = []
     for mate in mates[:_TEAMMATES]:
         lines.append(f'Shared by "{one_line(mate.name, 40)}":')

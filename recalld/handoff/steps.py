@@ -1,128 +1,126 @@
-"""Finds what is open: questions that wait, plans not carried out, tasks, failing checks and announced work."""
+"""Finds what a conversation leaves open: questions that wait, plans not carried out, and work that it announces."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from recalld.handoff import checks, cues
-from recalld.handoff.digest import Digest, names_a_subject
+from recalld.events import in_project
+from recalld.handoff import cues
+from recalld.handoff.layout import item_key
 from recalld.handoff.passages import Passage
-from recalld.handoff.situation import Item, item_key
-from recalld.handoff.turns import Turn
-from recalld.handoff.work import Work
+from recalld.handoff.turns import StudiedTurn
+from recalld.history.speakers import speaker_of
 from recalld.text.blocks import shortened
-from recalld.text.display import one_line
+from recalld.text.display import both_ends, one_line
 from recalld.text.sentences import sentences
-from recalld.text.speakers import speaker_of
 from recalld.text.terms import terms
 
-Quoting = tuple[Item, list[Passage]]
-
-_DEFERRED_TURNS = 12
-_TASK_SESSIONS = 3  # Of real work before the lead, whose open tasks still count.
+_TURNS_READ = 20  # The latest of a session.
+_EARLIER_BYTES = 330  # Of a step that is no longer the next one.
+_COMMIT_TERMS = 12  # A step with more is about something besides committing.
 _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
+_LEAD_IN = re.compile(r"\A.{0,60}[:：]\n")  # Such as "Next steps:", which says nothing of what they are.
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
 _MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
 _SHELL_WORK = 4  # Commands after a plan that show it to have been taken up.
+_LISTED: WeakKeyDictionary[StudiedTurn, list[Passage]] = WeakKeyDictionary()
 
 
-def from_tool_calls(work: Work) -> list[Item]:
-    """Return the steps that come from tool calls: failing checks and open tasks."""
-    if not work.lead:
+class Step(NamedTuple):
+    """Something that a session left open."""
+
+    key: str
+    at: int
+    session: str
+    branch: str
+    text: str  # How the page gives it as a next step.
+    words: str  # What was said, without the page's label.
+    is_current: bool = True  # Nothing that followed in its own session can have settled it.
+    earlier_text: str = ""  # How the page gives it once later work may have settled it, if not as `text`.
+    former_key: str = ""
+    passages: tuple[Passage, ...] = ()  # Those that it quotes whole.
+
+    @property
+    def is_about_committing(self) -> bool:
+        return cues.has(cues.SHIPPING, self.words) and len(terms(self.words)) <= _COMMIT_TERMS
+
+
+def left_open(turns: Sequence[StudiedTurn]) -> list[Step]:
+    """Return what a session's conversation leaves open: at its end, and then on the way there."""
+    turns = [turn for turn in turns[-_TURNS_READ:] if not turn.is_wrap]
+    if not turns or turns[-1].events[-1].foreign:
         return []
-    earlier = [other for other in work.older if other.is_work]
-    sessions = [*reversed(earlier), work.lead, *reversed([] if work.is_asked_for else work.newer)]
-    ours = [other for other in sessions if other.branch == work.lead.branch]
-    too_old = {other.session for other in earlier[_TASK_SESSIONS:]}
-    recent = [other for other in ours if other.session not in too_old]
-    return [*_failures(work, sessions, ours), *_tasks(work, recent)]
-
-
-def from_conversation(work: Work) -> list[Quoting]:
-    """Return the steps that the leading session's last turns leave open, each with the passages it quotes whole."""
-    if not work.turns or work.turns[-1].events[-1].foreign:
-        return []
-    last = work.turns[-1]
-    found = [*_plans(work.turns), *_manual_checks(work.turns), *_tool_questions(last), *_unfinished(last)]
+    last = turns[-1]
+    unspoken = [*_plans(turns), *_manual_checks(turns), *_tool_questions(last), *_unfinished(last)]
     question = list(_closing_question(last))
-    asked = [passage for _, passages in question for passage in passages]
-    quoting = [*(step for step in _announced(work.turns) if step[1][0] not in asked), *question]
-    if not (found or quoting):
-        found = _recapped(last)
-    return [*((item, []) for item in found), *quoting, *((item, []) for item in _deferred(work.turns))]
+    asked = [passage for step in question for passage in step.passages]
+    announced = [step for step in _announced(turns) if step.passages[0] not in asked]
+    at_end = [*unspoken, *announced, *question] or _recapped(last)
+    return [*at_end, *_on_the_way(turns)]
 
 
-def _step(letter: str, identity: str, text: str) -> Item:
-    return Item("step", item_key(letter, identity), text)
-
-
-def _failures(work: Work, sessions: Sequence[Digest], ours: Sequence[Digest]) -> Iterator[Item]:
-    """Yield a step for each check that is still failing.
-
-    A failure counts on the leading work's branch. A pass counts on any, since the fix may have been merged.
-    """
-    runs = [check for session in ours for check in session.checks if check.failed and check.at > work.after]
-    runs += [check for session in sessions for check in session.checks if not check.failed]
-    for check in checks.still_failing(sorted(runs, key=lambda check: check.at)):
-        command = " && ".join([*[f"cd {check.folder}"] * (check.folder[:1] not in "/"), *check.commands])
-        error, since = f": {check.error}" if check.error else "", f" ({check.since} since)" if check.since else ""
-        yield _step(
-            "f", command + error, f"`{one_line(command, 160)}` last failed{_when(work, check.at)}{error}{since}"
-        )
-
-
-def _tasks(work: Work, sessions: Sequence[Digest]) -> Iterator[Item]:
-    latest = {task.text: task for session in sessions for task in session.tasks}
-    turns = work.window.turns if work.window else work.turns
-    tasks = [task for task in latest.values() if task.is_open and task.at > work.after]
-    tasks = [task for task in tasks if not _done(task.text, [turn for turn in turns if turn.start > task.at])]
-    for task in tasks:
-        yield _step("t", task.text, f"Open task{_when(work, task.at)}: {task.text}")
-
-
-def _when(work: Work, at: int) -> str:
-    return "" if work.lead and at >= work.lead.start else f" ({work.day(at)})"
-
-
-def _done(step: str, later: Sequence[Turn]) -> bool:
+def seems_done(step: str, later: Sequence[StudiedTurn]) -> bool:
     """Whether one of these turns changed something, and spoke of most of what the step names, as done."""
-    wanted = set(terms(step))
-
-    def names_it(text: str) -> bool:
-        return 2 * len(wanted.intersection(terms(text))) > len(wanted)
-
-    said = (
-        "\n".join([*turn.commits, *(e.text[:4000] for e in (turn.request, turn.reply) if e)])
-        for turn in later
-        if turn.edited or turn.commits
-    )
-    return any(
-        names_it(text) and not any(cues.has(cues.NOT_DONE, one) and names_it(one) for one in sentences(text))
-        for text in said
-    )
+    wanted = set(terms(_LEAD_IN.sub("", step)))
+    for turn in later:
+        if turn.changed_something and 2 * len(wanted & turn.account_terms) > len(wanted):
+            denials = (one for one in sentences(turn.account) if cues.has(cues.NOT_DONE, one))
+            if not any(2 * len(wanted.intersection(terms(one))) > len(wanted) for one in denials):
+                return True
+    return False
 
 
-def _plans(turns: Sequence[Turn]) -> Iterator[Item]:
-    actions = 0
-    for event in (event for turn in reversed(turns[-3:]) for event in reversed(turn.events)):
-        actions += event.kind == "run"
-        if event.kind == "commit" or (event.kind == "edit" and event.text[:1] != "/") or actions >= _SHELL_WORK:
-            return
-        if event.kind == "plan":
-            title = _outline(event.text)
-            yield _step("p", title, f"Plan {one_line(event.status, 20)}, no file changed since: {title}")
-            return
+def _step(turn: StudiedTurn, letter: str, place: int, label: str, words: str, former_origin: str) -> Step:
+    """Make a step of a turn. `place` tells it from the turn's other steps with this letter."""
+    first, last = turn.events[0], turn.events[-1]
+    key = item_key(letter, f"{first.session} {turn.start} {place}")
+    earlier_label = label.replace(", and has no answer", "").replace(", no file changed since", "")
+    earlier = f"{earlier_label}: {both_ends(' '.join(words.split()), _EARLIER_BYTES)}"
+    text, former_key = f"{label}: {words}", item_key(letter, former_origin)
+    return Step(key, turn.end, first.session, last.branch, text, words, True, earlier, former_key)
 
 
-def _manual_checks(turns: Sequence[Turn]) -> Iterator[Item]:
+def _on_the_way(turns: Sequence[StudiedTurn]) -> Iterator[Step]:
+    """Yield what the user put off and what earlier replies listed as remaining, unless later turns did it."""
+    for number, turn in reversed(list(enumerate(turns))):
+        later = turns[number + 1 :]
+        is_untouched = not any(other.changed_something for other in later)
+        steps = [
+            _step(turn, "d", place, "Put off by the user", f"«{one_line(text, _SENTENCE_BYTES)}»", text)._replace(
+                is_current=is_untouched
+            )
+            for place, text in enumerate(turn.put_off)
+        ]
+        if later:
+            steps += [_quoting(turn, passage)._replace(is_current=False) for passage in _listed(turn)[-2:]]
+        yield from (step for step in steps if not seems_done(step.words, later))
+
+
+def _plans(turns: Sequence[StudiedTurn]) -> Iterator[Step]:
+    commands = 0
+    for turn in reversed(turns[-3:]):
+        for event in reversed(turn.events):
+            if event.kind == "run":
+                commands += 1
+            if event.kind == "commit" or (event.kind == "edit" and in_project(event.text)) or commands >= _SHELL_WORK:
+                return
+            if event.kind == "plan":
+                title = _outline(event.text)
+                yield _step(turn, "p", 0, f"Plan {one_line(event.status, 20)}, no file changed since", title, title)
+                return
+
+
+def _manual_checks(turns: Sequence[StudiedTurn]) -> Iterator[Step]:
     """Yield the manual checks of a plan that was just carried out, until the user makes a new request."""
-    last = next((turn for turn in reversed(turns) if names_a_subject(turn)), turns[-1])
+    last = next((turn for turn in reversed(turns) if turn.names_a_subject), turns[-1])
     for plan in [event for event in last.events if event.kind == "plan" and last.edited][-1:]:
         if found := _MANUAL_CHECK.findall(plan.text[-4000:]):
             text = one_line("; ".join(found).replace("**", ""), _SENTENCE_BYTES)
-            yield _step("m", text, f"The plan leaves a check by hand: {text}")
+            yield _step(last, "m", 0, "The plan leaves a check by hand", text, text)
 
 
 def _outline(plan: str) -> str:
@@ -131,41 +129,36 @@ def _outline(plan: str) -> str:
     return one_line("; ".join(headings) if len(headings) > 1 else plan.lstrip("# "), 420)
 
 
-def _tool_questions(turn: Turn) -> Iterator[Item]:
+def _tool_questions(turn: StudiedTurn) -> Iterator[Step]:
     waiting = []
     for event in turn.events:
         if event.kind == "question":
             waiting.append(event)
         elif event.kind not in ("interrupt", "summary"):
             waiting = []
-    for event in waiting:
+    for place, event in enumerate(waiting, 1):
         options = f" ({one_line(event.detail.replace(chr(10), ' / '), 240)})" if event.detail else ""
         question = one_line(event.text, _SENTENCE_BYTES)
-        yield _step(
-            "q", f"{event.at} {question}", f'{speaker_of(event)} asked, and has no answer: "{question}"{options}'
-        )
+        label = f"{speaker_of(event)} asked, and has no answer"
+        yield _step(turn, "q", place, label, f'"{question}"{options}', f"{event.at} {question}")
 
 
-def _unfinished(turn: Turn) -> Iterator[Item]:
-    if (
-        turn.is_users
-        and "prompt" in turn.kinds
-        and not turn.reply
-        and turn.kinds.isdisjoint(("plan", "question", "commit"))
-    ):
-        words = one_line(turn.passages.items[0].text, 160)
-        yield _step("u", f"{turn.start}", f"The session stopped in the middle of: «{words}»")
+def _unfinished(turn: StudiedTurn) -> Iterator[Step]:
+    is_answered = turn.reply or turn.kinds & {"plan", "question", "commit"}
+    if turn.is_users and "prompt" in turn.kinds and not is_answered:
+        words = turn.passages.items[0].quoted(one_line(turn.passages.items[0].text, 160))
+        yield _step(turn, "u", 0, "The session stopped in the middle of", words, f"{turn.start}")
 
 
-def _recapped(turn: Turn) -> list[Item]:
-    """The last sentence of the client's recap, if it names a next step."""
+def _recapped(turn: StudiedTurn) -> list[Step]:
+    """Return the last sentence of the client's recap, if it names a next step."""
     speaker = speaker_of(turn.events[-1])
     last = [one_line(sentence, _SENTENCE_BYTES) for sentence in sentences(turn.recap)[1:][-1:]]
-    return [_step("n", text, f"{speaker}: {text}") for text in last if cues.has(cues.NEXT, text)]
+    return [_step(turn, "n", -1, speaker, text, text) for text in last if cues.has(cues.NEXT, text)]
 
 
-def _closing_question(turn: Turn) -> Iterator[Quoting]:
-    """The question at the end of the last reply, with the options that it offers or what it refers to."""
+def _closing_question(turn: StudiedTurn) -> Iterator[Step]:
+    """Yield the question at the end of the last reply, with the options that it offers or what it refers to."""
     reply = [passage for passage in turn.passages.items if passage.kind == "reply"]
     if turn.events[-1].kind == "aside":  # The user has typed since.
         return
@@ -184,14 +177,8 @@ def _closing_question(turn: Turn) -> Iterator[Quoting]:
         text = _quote(quoted, heading=len(quoted) > 1)
         if asked[-1][-20:] not in text:
             text, quoted = " ".join(asked), []
-        yield (
-            _step(
-                "q",
-                f"{turn.start}",
-                f"{passage.speaker} {'asked, and has no answer' if cues.asks(text) else 'said'}: {text}",
-            ),
-            quoted,
-        )
+        label = f"{passage.speaker} asked, and has no answer" if cues.asks(text) else f"{passage.speaker} said"
+        yield _step(turn, "q", 0, label, text, f"{turn.start}")._replace(passages=tuple(quoted))
         return
 
 
@@ -200,28 +187,50 @@ def _chooses(question: Passage, options: Passage) -> bool:
     return cues.has(cues.CHOICE, question.text) or cues.has(cues.OFFERS, _prose(options).rstrip())
 
 
-def _announced(turns: Sequence[Turn]) -> Iterator[Quoting]:
-    """What the last reply lists as remaining. After a turn that only committed, what the reply before it lists."""
-    remaining, last = _remaining(turns[-1]), turns[-1]
-    if not remaining and len(turns) > 1 and last.commits and not last.edited:
-        remaining = [passage for passage in _remaining(turns[-2]) if not cues.has(cues.SHIPPING, passage.text)]
-    for passage in remaining[-2:]:
-        yield _step("n", passage.text, f"{passage.speaker} said: {_quote([passage])}"), [passage]
+def _announced(turns: Sequence[StudiedTurn]) -> list[Step]:
+    """Return what the last reply leaves to do. After a turn that only committed, what the reply before it does."""
+    turn = turns[-1]
+    remaining = _remaining(turn)
+    if not remaining and len(turns) > 1 and turn.commits and not turn.edited:
+        turn = turns[-2]
+        remaining = [passage for passage in _remaining(turn) if not cues.has(cues.SHIPPING, passage.text)]
+    return [_quoting(turn, passage) for passage in remaining[-2:]]
 
 
-def _remaining(turn: Turn) -> list[Passage]:
-    found, heading = [], ""
-    for passage in turn.passages.items:
-        opening = passage.text[:120].partition("\n")[0]
-        if passage.block.heading != heading:
-            heading = passage.block.heading
-            opening = f"{heading}\n{opening}"
-        tells = passage.kind == "reply" and not passage.text.endswith(":") and not cues.asks(_prose(passage))
-        listed = cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening)
-        closes = passage.place >= passage.blocks - 2
-        if tells and (listed or (closes and cues.has(cues.PENDING, _prose(passage)))):
-            found.append(passage)
-    return found
+def _quoting(turn: StudiedTurn, passage: Passage) -> Step:
+    step = _step(turn, "n", passage.place, f"{passage.speaker} said", _quote([passage]), passage.text)
+    return step._replace(passages=(passage,))
+
+
+def _remaining(turn: StudiedTurn) -> list[Passage]:
+    """Return the reply's lists of what remains, and those of its last paragraphs that leave something to do."""
+    listed = _listed(turn)
+    return [
+        passage
+        for passage in _statements(turn)
+        if passage in listed or (passage.place >= passage.blocks - 2 and cues.has(cues.PENDING, _prose(passage)))
+    ]
+
+
+def _listed(turn: StudiedTurn) -> list[Passage]:
+    """Return the passages of the reply whose heading or lead-in says that they remain to be done."""
+    if turn not in _LISTED:
+        _LISTED[turn] = []
+        for passage in _statements(turn):
+            opening = passage.text[:120].partition("\n")[0]
+            if not passage.block.further_down:
+                opening = f"{passage.block.heading}\n{opening}"
+            if cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening):
+                _LISTED[turn].append(passage)
+    return _LISTED[turn]
+
+
+def _statements(turn: StudiedTurn) -> list[Passage]:
+    """Return the reply's passages that neither ask nor only introduce. An agent's open memos take their place."""
+    if any(memo.kind == "open" for memo in turn.memos):
+        return []
+    reply = (passage for passage in turn.passages.items if passage.kind == "reply")
+    return [passage for passage in reply if not passage.text.endswith(":") and not cues.asks(_prose(passage))]
 
 
 def _prose(passage: Passage) -> str:
@@ -233,10 +242,3 @@ def _quote(passages: Sequence[Passage], heading: bool = True) -> str:
     befores = [None if heading else passages[0], *passages]
     pairs = zip(passages, befores, strict=False)
     return "\n".join(passage.quoted(shortened(passage.block, _LIST_BYTES), before) for passage, before in pairs)
-
-
-def _deferred(turns: Sequence[Turn]) -> Iterator[Item]:
-    for number in range(len(turns))[-_DEFERRED_TURNS:]:
-        for text in turns[number].put_off:
-            if not _done(text, turns[number + 1 :]):
-                yield _step("d", text, f"Put off by the user: «{one_line(text, _SENTENCE_BYTES)}»")

@@ -8,8 +8,9 @@ from itertools import islice, takewhile
 from recalld.clock import DAY, HOUR
 from recalld.handoff import rules
 from recalld.handoff.digest import Digest
+from recalld.handoff.memos import Memos
+from recalld.handoff.surroundings import MAIN_BRANCHES
 
-_MAIN_BRANCHES = ("", "main", "master", "trunk", "develop", "dev")
 _CLOCK_ERROR = 6 * HOUR
 _REORDERED = 16  # The newest sessions, among which one with a false date is put in its place.
 
@@ -22,6 +23,7 @@ class Timeline:
         self._digests = {digest.session: digest for digest in digests}
         self._order = sorted(self._digests.values(), key=_position)
         self._rules: list[rules.Rule] | None = None
+        self._memos: Memos | None = None
 
     def __len__(self) -> int:
         return len(self._order)
@@ -38,6 +40,15 @@ class Timeline:
             insort(self._order, digest, key=_position)
         if (old.rules if old else ()) != (digest.rules if digest else ()) or self._has_false_dates():
             self._rules = None
+        if (old.memos if old else ()) != (digest.memos if digest else ()):
+            self._memos = None
+
+    def memos(self) -> Memos:
+        """Return the memos of all sessions that still hold."""
+        if self._memos is None:
+            written = (memo for digest in self._order for memo in digest.memos)
+            self._memos = Memos(sorted(written, key=lambda memo: memo.at))
+        return self._memos
 
     def _has_false_dates(self) -> bool:
         return any(digest.redated for digest in self._order[-_REORDERED - 1 :])
@@ -75,12 +86,13 @@ class Timeline:
         session `last_heard` of is the latest if it also reached the history last, and its time is not far behind.
         """
         choices: list[Callable[[Digest], bool]] = [
-            lambda digest: digest.is_work and digest.branch == branch,
             lambda digest: digest.is_work,
             lambda digest: not digest.headless,
             lambda digest: True,
         ]
-        for fits in choices[branch in _MAIN_BRANCHES :]:
+        if branch not in MAIN_BRANCHES:
+            choices.insert(0, lambda digest: digest.is_work and digest.branch == branch)
+        for fits in choices:
             if found := next(filter(fits, takewhile(lambda digest: digest.end > after, self.newest())), None):
                 heard = self._digests.get(last_heard)
                 is_later = heard and fits(heard) and heard.end > max(found.end - _CLOCK_ERROR, after)

@@ -1,36 +1,66 @@
-"""Adds to a turn what the hand-off finds in it."""
+"""Adds to a turn what the hand-off finds in it: memos, rules, passages and checks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from recalld.events import Event
-from recalld.handoff import checks, cues, habits, rules
+from recalld.handoff import checks, cues, rules
+from recalld.handoff.memos import Memo, memos_of
 from recalld.handoff.passages import Passages, is_recap, passages_of
-from recalld.history import turns as history_turns
+from recalld.history.memos import asks_for_wrap, has_counted_memos, split_memos
+from recalld.history.subjects import names_a_subject
+from recalld.history.turns import Turn
+from recalld.text.terms import terms
+
+_CHARACTERS_COMPARED = 4000  # Of a request or reply, to tell whether it speaks of a step.
 
 
-class Turn(history_turns.Turn):
-    """A turn with what the hand-off finds in it, each worked out once."""
+class StudiedTurn(Turn):
+    """A turn with what the hand-off finds in it. Each finding is worked out once."""
 
     def __init__(self, events: list[Event]) -> None:
         super().__init__(events)
+        self.is_wrap = bool(self.request and self.request.kind != "message" and asks_for_wrap(self.request.text))
         self.tasks = [event for event in events if event.kind == "task" and not event.foreign]
         self.recap = events[-1].text if is_recap(events[-1]) else ""  # Only if nothing has happened since.
         self.checks_so_far: list[checks.Check] | None = None  # See `latest_checks`.
+        self.memos: list[Memo] = []
+        self._quotable = events
+        if self.is_wrap or any(map(has_counted_memos, events)):
+            self._take_out_memos()
+
+    def _take_out_memos(self) -> None:
+        """Move the memos from the replies to `memos`, so that nothing stands twice on the page."""
+        self._quotable, written = [], []
+        for event in self.events:
+            if event.kind == "reply" and (self.is_wrap or has_counted_memos(event)):
+                text, lines = split_memos(event.text)
+                written.append((event, lines))
+                if text:
+                    self._quotable.append(replace(event, text=text))
+            else:
+                self._quotable.append(event)
+        self.memos = memos_of(self, written, is_wrap=self.is_wrap)
+        if self.reply and self._quotable:
+            self.reply = Turn(self._quotable).reply or replace(self.reply, text="")
 
     @cached_property
-    def _typed(self) -> list[tuple[int, list[str]]]:
-        """The time and the sentences of each short message of the user's."""
-        return [(event.at, said) for event in self.events if (said := rules.typed_sentences(event))]
+    def names_a_subject(self) -> bool:
+        return bool(self.request and not self.is_wrap and names_a_subject(self.request.text))
+
+    @cached_property
+    def _typed(self) -> list[tuple[Event, list[str]]]:
+        """Each short message of the user's, with its sentences."""
+        if self.is_wrap:
+            return []
+        return [(event, said) for event in self.events if (said := rules.typed_sentences(event))]
 
     @cached_property
     def rules(self) -> list[rules.Rule]:
-        return [rule for at, said in self._typed for rule in rules.rules_of(at, said)]
-
-    @cached_property
-    def short_orders(self) -> list[str]:
-        return [order for _, said in self._typed for order in habits.short_orders(said)]
+        return [rule for event, said in self._typed for rule in rules.rules_of(event, said)]
 
     @cached_property
     def put_off(self) -> list[str]:
@@ -40,16 +70,22 @@ class Turn(history_turns.Turn):
         return [text for text in clauses if cues.has(cues.DEFERS, text) and not cues.asks(text)]
 
     @cached_property
+    def account(self) -> str:
+        """What the turn says of its own work: its commits, its request and its reply."""
+        spoken = (event.text[:_CHARACTERS_COMPARED] for event in (self.request, self.reply) if event)
+        return "\n".join([*self.commits, *spoken])
+
+    @cached_property
+    def account_terms(self) -> frozenset[int]:
+        return frozenset(terms(self.account))
+
+    @cached_property
     def passages(self) -> Passages:
-        return passages_of(self.events, self.reply)
+        return passages_of(self._quotable, self.reply)
 
 
-def extended(turns: list[Turn], events: Iterable[Event]) -> list[Turn]:
-    return history_turns.turns_after_append(turns, events, Turn)
-
-
-def latest_checks(turns: Sequence[Turn]) -> list[checks.Check]:
-    """A session's last passes and unsettled failures. Each turn keeps the answer up to itself."""
+def latest_checks(turns: Sequence[StudiedTurn]) -> list[checks.Check]:
+    """Return a session's last passes and unsettled failures. Each turn keeps the answer up to itself."""
     known: list[checks.Check] = []
     for turn in turns:
         if turn.checks_so_far is None:

@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from recalld.clock import HOUR
-from recalld.handoff.passages import Kind
-from recalld.handoff.turns import Turn
+from recalld.handoff.passages import PassageKind
+from recalld.handoff.turns import StudiedTurn
 from recalld.handoff.vocabulary import Floats, Vocabulary
 from recalld.text.blocks import shortened
 
-_KINDS = get_args(Kind)
-_OWN_FEATURES: WeakKeyDictionary[Turn, Floats] = WeakKeyDictionary()
+_KINDS = get_args(PassageKind)
+_OWN_FEATURES: WeakKeyDictionary[StudiedTurn, Floats] = WeakKeyDictionary()
 
 
 class Window:
@@ -26,7 +26,7 @@ class Window:
     """
 
     def __init__(
-        self, turns: Sequence[Turn], back: Sequence[int], parallel: Sequence[int], vocabulary: Vocabulary
+        self, turns: Sequence[StudiedTurn], back: Sequence[int], parallel: Sequence[int], vocabulary: Vocabulary
     ) -> None:
         self.turns, self.back = turns, np.array(back)
         self.passages = [passage for turn in turns for passage in turn.passages.items]
@@ -44,7 +44,7 @@ class Window:
             self._age[own], self._is_parallel[own] = np.arange(len(own), 0, -1), True
             self.parallel_ends += own[-1:].tolist()
 
-    def numbers(self, turn: int, *kinds: Kind) -> list[int]:
+    def numbers(self, turn: int, *kinds: PassageKind) -> list[int]:
         """The numbers of a turn's passages: those of these kinds, or else all."""
         numbers = range(self.first[turn], self.first[turn + 1])
         return [number for number in numbers if not kinds or self.passages[number].kind in kinds]
@@ -91,7 +91,7 @@ class Window:
         return np.column_stack([self._own, np.column_stack(by_turn)[turn], *by_passage])
 
 
-def _own_features(turn: Turn) -> Floats:
+def _own_features(turn: StudiedTurn) -> Floats:
     """Return the features of a turn's passages that depend on the turn alone."""
     if turn not in _OWN_FEATURES:
         items, sizes = turn.passages.items, turn.passages.sizes

@@ -1,14 +1,16 @@
 """Holds the inputs of one hand-off."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from recalld.events import Event
 from recalld.handoff.corrections import Corrections
 from recalld.handoff.digest import Digest
-from recalld.handoff.habits import Habit
+from recalld.handoff.memos import Memos
 from recalld.handoff.rules import Rule
-from recalld.handoff.situation import Situation
-from recalld.handoff.turns import Turn
+from recalld.handoff.steps import Step
+from recalld.handoff.surroundings import Surroundings
+from recalld.handoff.turns import StudiedTurn
 from recalld.handoff.window import Window
 from recalld.text import display
 
@@ -18,26 +20,28 @@ class Work:
     """The inputs of one page, as `Memory` gathers them.
 
     `lead` is the session that the page is about, and `turns` are its turns. `newer` and `older` are the sessions on
-    each side of it, newest first.
+    each side of it, and `recent` are those whose open work still counts, the lead among them. All are newest first.
     """
 
-    situation: Situation
+    surroundings: Surroundings
     sessions: int
     rules: list[Rule]
     notes: list[Event]
     corrections: Corrections
+    memos: Memos
+    steps_of: Callable[[Digest], list[Step]]  # What a session's conversation leaves open.
     after: int = -1  # Only work after this time is shown.
     lead: Digest | None = None
     newer: list[Digest] = field(default_factory=list)
     older: list[Digest] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
-    habits: list[Habit] = field(default_factory=list)
+    turns: list[StudiedTurn] = field(default_factory=list)
+    recent: list[Digest] = field(default_factory=list)
     window: Window | None = None
 
     @property
     def is_asked_for(self) -> bool:
         """Whether the user chose which work leads."""
-        return bool(self.situation.lead_session or self.situation.lead_branch)
+        return bool(self.surroundings.lead_session or self.surroundings.lead_branch)
 
     def day(self, at: int) -> str:
         """The date, with its year only if the title has another."""
@@ -46,3 +50,18 @@ class Work:
     def is_parallel(self, other: Digest) -> bool:
         """Whether the session did real work and overlapped the lead in time."""
         return bool(self.lead and other.is_work and other.start < self.lead.end and other.end > self.lead.start)
+
+    def turns_since(self, at: int) -> int:
+        """Count the turns of real work that began after this time."""
+        later = (session for session in self.recent if session.end > at and (session.is_work or session is self.lead))
+        return sum(start > at for session in later for start in session.turn_starts)
+
+    def turns_in_lead_since(self, at: int) -> int:
+        return sum(start > at for start in self.lead.turn_starts) if self.lead else 0
+
+    def changed_since(self, at: int, branch: str) -> bool:
+        """Whether a session on this branch has edited a file or committed after this time."""
+        return any(session.changed_at > at and session.branch == branch for session in self.recent)
+
+    def committed_since(self, at: int, branch: str) -> bool:
+        return any(session.committed_at > at and session.branch == branch for session in self.recent)

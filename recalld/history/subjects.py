@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from recalld.events import Event
 from recalld.history.requests import opening_of, title_of
+from recalld.history.speakers import USER, speaker_of
 from recalld.history.turns import Turn
 from recalld.text import json
 from recalld.text.blocks import LOG
 from recalld.text.display import one_line
-from recalld.text.speakers import USER, speaker_of
 from recalld.text.terms import terms
 
 _SMALL_TALK = """

@@ -7,7 +7,7 @@ from recall_client.results import ProjectStatus
 from recall_shim.shared import printable
 from recalld.clients.adapter import Reply
 from recalld.handoff.injection import announce, fence, inject
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 from recalld.project.config import Config
 
 _SEARCH_HINT = "To look up earlier work, use Recall's search tool."

@@ -5,7 +5,7 @@ from pathlib import Path
 from recall_shim.shared import Stamp, stamp
 from recalld.clients.adapter import Adapter
 from recalld.handoff.injection import without_known
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 
 
 def without_loaded_instructions(
@@ -15,7 +15,7 @@ def without_loaded_instructions(
 
     Returns the hand-off, and the stamps of those files.
     """
-    if all(item.kind == "step" for item in handoff.items):
+    if not any(item.section.holds_instructions for item in handoff.items):
         return handoff, {}
     texts = adapter.instructions(directory, root)
     return without_known(handoff, "\n\n".join(texts.values())), {str(path): stamp(path) for path in texts}

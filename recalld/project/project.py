@@ -15,8 +15,9 @@ from recalld import clock
 from recalld.clients.adapter import SessionRef
 from recalld.clients.read_ahead import ReadBatch, Reading
 from recalld.errors import DaemonError, RetryLater, reported
+from recalld.handoff.layout import Item
 from recalld.handoff.memory import Memory
-from recalld.handoff.situation import Situation
+from recalld.handoff.surroundings import Surroundings
 from recalld.intake import pausing
 from recalld.intake.intake import Intake
 from recalld.privacy.text_filter import TextFilter
@@ -28,6 +29,7 @@ from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.storage import derived_file, erasing, git
+from recalld.storage.branches import Branches
 from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
@@ -70,6 +72,7 @@ class Project:
             open_sessions=lambda: self.intake.filters.values(),
         )
         self._team = Team(self.privacy.clean)
+        self._branches = Branches(self.root)
         self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}
         self._unsaved: dict[Checkout, CachedHandoff] = {}  # Those of which the shim has no copy yet.
@@ -198,18 +201,22 @@ class Project:
             pass
         return self.caches.memory.memory
 
-    def situation(self, checkout: Checkout) -> Situation:
+    def surroundings(self, checkout: Checkout) -> Surroundings:
         """Return what a hand-off needs besides the history."""
         lines = self.git(checkout)
-        return Situation(
+        return Surroundings(
             self.root.name,
             lines.current_branch(),
-            lines.state() if self.config.include_git else None,
+            lines.state(self._branches, self.caches.memory.memory.side_branches()) if self.config.include_git else None,
             self._team.mates(self.store.dirs, self.state.record.author),
             self.config.summary_sentences,
             self.config.max_input_chars,
             self.state.record.last_heard,
         )
+
+    def open_work(self, checkout: Checkout) -> list[Item]:
+        """Return all of the project's open items, with the ids that they have on this checkout's hand-off."""
+        return self.memory().open_work(self.surroundings(checkout))
 
     def needs_refresh(self, *, write: bool, news: bool) -> bool:
         """Whether the hand-off is out of date.
@@ -228,9 +235,11 @@ class Project:
         """
         checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
         stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
-        situation = self.situation(checkout)
+        self.memory()  # Git is asked about the branches of the recent sessions.
+        surroundings = self.surroundings(checkout)
+        stamps = _stamps(self._branches.watched) | stamps
         clean = partial(self.privacy.clean, typed=True)
-        handoff = current_handoff(self.store, self.memory, situation, clean, save=write)
+        handoff = current_handoff(self.store, self.memory, surroundings, clean, save=write)
         own, output = self.store.dirs.own.path, self.store.dirs.output.path
         stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER, *self._team.paths])
         stamps |= _stamps([] if self.store.exists else [own / LEDGER])

@@ -8,7 +8,7 @@ import msgspec
 
 from recall_client.results import ProjectStatus
 from recall_shim.shared import Stamp, stamp
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 from recalld.history.render import iso
 from recalld.project.backlog import Followed, Progress
 from recalld.project.config import Config, Loaded

@@ -1,7 +1,7 @@
 """Names who said or did each event of a conversation on the page."""
 
 from recalld.events import Event
-from recalld.text.speakers import USER, speaker_of
+from recalld.history.speakers import USER, speaker_of
 
 _ACTIONS = {
     "read": "Read",

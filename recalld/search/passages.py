@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recalld.events import USER_KINDS, Event
+from recalld.history.speakers import speaker_of
 from recalld.search.query import PASSAGE
 from recalld.text.sentences import sentences
-from recalld.text.speakers import speaker_of
 
 FOREIGN = " (unknown origin)"  # Follows the speaker of what came with a copied memory.
 

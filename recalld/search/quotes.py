@@ -8,12 +8,12 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from recalld.events import event_id
+from recalld.history.speakers import USER
 from recalld.search.messages import Context, Message
 from recalld.search.passages import FOREIGN, Kind
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, day, one_line, size
 from recalld.text.sentences import sentences
-from recalld.text.speakers import USER
 from recalld.text.words import STOP_WORDS, words
 
 _BLOCK_BYTES = 600  # A longer block is shortened.

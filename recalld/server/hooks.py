@@ -13,7 +13,7 @@ from recalld import clock
 from recalld.clients.adapter import Adapter, HookEvent, Reply
 from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 from recalld.history.subjects import names_a_subject
 from recalld.privacy.session_filter import switches_off
 from recalld.project import hook_output, offline_handoff
@@ -187,12 +187,12 @@ def _compose(event: HookEvent, checkout: Checkout, project: Project) -> Handoff 
     cache = project.caches.memory
     if not cache.step() and event.source in _FRESH:
         return project.refresh(checkout, write=False).handoff
-    situation = project.situation(checkout)
+    surroundings = project.surroundings(checkout)
     if event.source in _FRESH:
-        return cache.memory.handoff(situation)
+        return cache.memory.handoff(surroundings)
     if event.source == "compact":
-        return cache.memory.after_compaction(event.session, situation)
-    return cache.memory.since(event.session, situation)
+        return cache.memory.after_compaction(event.session, surroundings)
+    return cache.memory.since(event.session, surroundings)
 
 
 def _is_first_prompt(event: HookEvent, project: Project) -> bool:

@@ -15,8 +15,9 @@ from zlib import crc32
 from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, fingerprint
+from recalld.handoff.layout import Handoff
 from recalld.handoff.memory import Memory
-from recalld.handoff.situation import Handoff, Situation
+from recalld.handoff.surroundings import Surroundings
 from recalld.history import legacy
 from recalld.privacy.text_filter import MARKS
 from recalld.storage.context_file import CONTEXT, KEPT, keep_copy
@@ -32,14 +33,21 @@ _FINGERPRINT = re.compile(r"<!--\s+Lines\s+that\s+you\s+add[^>]{0,200}?\srecall/
 
 
 def current_handoff(
-    store: HistoryStore, memory: Callable[[], Memory], situation: Situation, clean: Callable[[str], str], *, save: bool
+    store: HistoryStore,
+    memory: Callable[[], Memory],
+    surroundings: Surroundings,
+    clean: Callable[[str], str],
+    *,
+    save: bool,
 ) -> Handoff | None:
     """Make the hand-off, and with `save` write it. An edit of the file is recorded, and the file rewritten, either way.
 
     `memory` gives the memory once it is up to date. An edited file is kept beside the new one.
     The project's record is changed but not saved: without it, the fingerprint still tells what was edited.
     """
-    handoff, folder, record = memory().handoff(situation), store.dirs.own, store.state.record
+    handoff, folder, record = memory().handoff(surroundings), store.dirs.own, store.state.record
+    if store.exists and handoff:
+        Corrector(store, memory().corrections()).renew_dismissals(handoff)
     while store.exists:
         try:
             stamp, data = folder.stamp(CONTEXT), folder.read(CONTEXT, _MAX_BYTES)
@@ -48,22 +56,28 @@ def current_handoff(
                 raise
             break  # A session still gets its hand-off.
         text, forgets = decoded(data), _forgets_token(store)
+        models_write = _models_write_token(memory())
         is_ours = not text or _checksum(text) == record.context_lines.partition(" ")[0]
         is_outdated = not is_ours and forgets.strip() not in text  # It may quote what has been forgotten since.
         filtered, edits = text, Edits()
         if not is_ours:
             filtered = _filtered(text, clean)
+            current = fingerprint(handoff) if handoff else ""
             as_saved, as_filtered = (
-                _edits(page, record.context_lines, rewording=not is_outdated) for page in (text, filtered)
+                _edits(page, record.context_lines, current, rewording=not is_outdated) for page in (text, filtered)
             )
             edits = _with_filtered_words(as_saved, as_filtered)
         earlier_name, earlier = ("", Edits()) if is_ours else _earlier_save(folder, text)
         if corrected := _means_something(edits) or _means_something(earlier):
-            Corrector(store, memory().corrections()).apply(edits, earlier, handoff)
-            handoff = memory().handoff(situation)
+            corrector = Corrector(store, memory().corrections())
+            if models_write.strip() in text:
+                corrector.apply(edits, earlier, handoff)
+            else:
+                corrector.apply_models(edits)
+            handoff = memory().handoff(surroundings)
         if not (save or corrected):
             break
-        new = text_of(handoff, forgets) if handoff else ""
+        new = text_of(handoff, forgets + models_write) if handoff else ""
         if folder.stamp(CONTEXT) != stamp:
             continue  # Someone has saved it meanwhile.
         store.expect_unchanged()  # A file left in a folder that is being deleted would have no `.gitignore`.
@@ -90,11 +104,11 @@ def _write(store: HistoryStore, data: bytes, seen: Stamp) -> None:
         replace_file()
 
 
-def text_of(handoff: Handoff, forgets: str = "") -> str:
+def text_of(handoff: Handoff, tokens: str = "") -> str:
     """The text of `context.md`. A fingerprint inside quoted text is spoiled, so that it cannot be taken as ours."""
     markdown = re.sub(r"<!--(?=\s+Lines)", "<!-\u2010", handoff.markdown)
     markdown = TAG.sub(r"`\g<0>`", markdown)  # A quoted <private> must not hide the lines that the user adds below.
-    return f"{markdown.rstrip()}\n\n{_TRAILER.format(forgets + fingerprint(handoff))}"
+    return f"{markdown.rstrip()}\n\n{_TRAILER.format(tokens + fingerprint(handoff))}"
 
 
 def decoded(data: bytes) -> str:
@@ -110,6 +124,15 @@ def _forgets_token(store: HistoryStore) -> str:
     """A word for the fingerprint that changes with each `forget`; empty before the first."""
     forgets = store.ledger.forgets_checksum()
     return f"f{_checksum(forgets)} " if forgets else ""
+
+
+def _models_write_token(memory: Memory) -> str:
+    """Return a word for the fingerprint that changes when a model writes to the file; empty if none has lately.
+
+    An edited file without this word was edited by the model, since Recall has not written it after that.
+    """
+    at = memory.model_wrote_handoff_at()
+    return f"m{at:x} " if at else ""
 
 
 def _earlier_save(folder: Folder, text: str) -> tuple[str, Edits]:
@@ -140,12 +163,12 @@ def _with_filtered_words(as_saved: Edits, as_filtered: Edits) -> Edits:
 
     The filter may alter one of Recall's own lines too, which must not pass for something that the user typed.
     """
-    typed = _words(" ".join([*as_saved.notes, *as_saved.steps]))
-    notes, steps = (
+    typed = _words(" ".join([*as_saved.notes, *as_saved.to_dos]))
+    notes, to_dos = (
         [line for line in lines if _words(line) and _words(line) <= typed]
-        for lines in (as_filtered.notes, as_filtered.steps)
+        for lines in (as_filtered.notes, as_filtered.to_dos)
     )
-    return replace(as_saved, notes=notes, steps=steps, goal=as_saved.goal and as_filtered.goal)
+    return replace(as_saved, notes=notes, to_dos=to_dos, goal=as_saved.goal and as_filtered.goal)
 
 
 def _words(text: str) -> set[str]:
@@ -153,14 +176,16 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", MARKS.sub(" ", text)))
 
 
-def _edits(text: str, lately_written: str, *, rewording: bool = True) -> Edits:
+def _edits(text: str, lately_written: str, current: str = "", *, rewording: bool = True) -> Edits:
     """Work out what was edited. Without its last line the file may be cut short, so then only additions count."""
     found, body = _FINGERPRINT.search(text), without_fingerprint(text)
     if text.startswith(legacy.CONTEXT_TITLE):
         return Edits(touched=True)
     if found and found[1] == "1":
         return _added_in_format_1(body, found[2])
-    return edits_of(body, found[2] if found else lately_written, whole=bool(found), rewording=rewording)
+    return edits_of(
+        body, found[2] if found else lately_written, current=current, whole=bool(found), rewording=rewording
+    )
 
 
 def _added_in_format_1(body: str, hashes: str) -> Edits:

@@ -6,9 +6,9 @@ from functools import cached_property
 from recalld import clock
 from recalld.errors import DaemonError
 from recalld.events import NOTES, Event
-from recalld.handoff.corrections import BY_MODEL, DISMISSED, GOAL, PINNED, REMOVED, STEP, Corrections
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, GOAL, PINNED, REMOVED, TODO, Corrections
 from recalld.handoff.edits import Edits
-from recalld.handoff.situation import Handoff
+from recalld.handoff.layout import Handoff
 from recalld.history.ledger import Checkpoint
 from recalld.storage.history_store import HistoryStore
 
@@ -37,14 +37,14 @@ class Corrector:
 
         The item's words are not stored, since they would outlast a `forget` of their session.
         """
-        if any(self._known.get(status, key) for status in (PINNED, BY_MODEL, STEP)):
+        if any(self._known.get(status, key) for status in (PINNED, BY_MODEL, TODO)):
             return self.record(REMOVED, key)
         return self._known.get(DISMISSED, key) or self.record(DISMISSED, key)
 
     def dismissed(self) -> list[Event]:
         """The dismissals that hold, and the notes and steps that were removed, oldest first."""
         removed = (self.replaced(event.ref) for event in self._known.all(REMOVED))
-        own = [event for event in removed if event and event.status in (PINNED, BY_MODEL, STEP)]
+        own = [event for event in removed if event and event.status in (PINNED, BY_MODEL, TODO)]
         return sorted([*self._known.all(DISMISSED), *own], key=lambda event: event.at)
 
     def replaced(self, ref: str) -> Event | None:
@@ -60,6 +60,18 @@ class Corrector:
                 found.setdefault(event.ref, []).append(event)
         return found
 
+    def renew_dismissals(self, handoff: Handoff) -> None:
+        """Store each dismissal of a release up to 0.3.0 under its present key, which does not depend on the text."""
+        for item in handoff.dismissed:
+            if item.former_key and self._known.get(DISMISSED, item.former_key):
+                self.record(DISMISSED, item.key)
+                self.record(REMOVED, item.former_key)
+
+    def apply_models(self, edits: Edits) -> None:
+        """Record the lines that a model wrote into `context.md` as the model's notes. It can change nothing else."""
+        for line in dict.fromkeys(filter(str.strip, [*edits.notes, *edits.to_dos])):
+            self.pin(line[:MAX_TEXT], BY_MODEL)
+
     def apply(self, edits: Edits, earlier: Edits, handoff: Handoff | None) -> None:
         """Record what an edit of `context.md` means, and take back what only an `earlier` save of that page meant.
 
@@ -74,7 +86,7 @@ class Corrector:
                 self.record(REMOVED, key)
             elif self._known.get(REMOVED, key) and (before := self.replaced(key)) and before.status != DISMISSED:
                 self.record(before.status, key, before.text)
-        for status, lines, old in ((PINNED, edits.notes, earlier.notes), (STEP, edits.steps, earlier.steps)):
+        for status, lines, old in ((PINNED, edits.notes, earlier.notes), (TODO, edits.to_dos, earlier.to_dos)):
             for line in dict.fromkeys(filter(str.strip, lines)):
                 self.pin(line[:MAX_TEXT], status)
             for note in self._known.all(status):

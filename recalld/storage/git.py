@@ -81,9 +81,9 @@ class Repository:
         seen = [stamp(path) for path in git_state_files(self.checkout)]
         if seen != self._seen:
             top = self.checkout.top
-            self._branch = (_run(top, "symbolic-ref", "-q", "--short", "HEAD") or "").strip()
+            self._branch = (run(top, "symbolic-ref", "-q", "--short", "HEAD") or "").strip()
             options = "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", _LOG_FORMAT
-            self._log = _run(top, "log", *options) or ""
+            self._log = run(top, "log", *options) or ""
             self._seen, self._named_at = seen, {}
         return self._branch
 
@@ -113,7 +113,7 @@ class Repository:
         self.branch()
         if branch not in self._named_at:
             options = "--walk-reflogs", "--no-show-signature", "--no-notes", "--date=unix", "--format=%gd %gs"
-            named = _NAMED.search(_run(self.checkout.top, "log", *options, f"refs/heads/{branch}", "--") or "")
+            named = _NAMED.search(run(self.checkout.top, "log", *options, f"refs/heads/{branch}", "--") or "")
             self._named_at[branch] = int(named[1]) * 1000 if named else 0
         return self._named_at[branch]
 
@@ -127,7 +127,7 @@ class Repository:
         name = path if name.startswith('"') else name  # Git quotes a name with a control character or a quotation mark.
         start = f"{sha}^" if committed else "HEAD"
         log = "log", "--no-show-signature", "-1", "--format=%at", start, "--", f":(literal){name}"
-        times = fields.get("author-time", ""), (_run(self.checkout.top, *log) or "").strip()
+        times = fields.get("author-time", ""), (run(self.checkout.top, *log) or "").strip()
         at, before = (int(time) * 1000 if time.isdecimal() and len(time) < 12 else 0 for time in times)
         return Blame(sha if committed else "", at, fields.get("summary", ""), name, before)
 
@@ -142,14 +142,14 @@ class Repository:
             return None
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
-        return _run(self.checkout.top, *arguments, config=config | {"core.quotePath": "false"})
+        return run(self.checkout.top, *arguments, config=config | {"core.quotePath": "false"})
 
     def _filter_sections(self) -> set[str] | None:
         """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""
         if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
             return self._filters
         top = self.checkout.top
-        listed = _run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
+        listed = run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
         if listed is None:
             return None
         origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
@@ -164,7 +164,7 @@ class Repository:
 def tracked(root: Path, folder: str) -> set[str] | None:
     """Return what git tracks at or under `folder`, relative to it and in lower case. None if git cannot say."""
     top = folder.partition("/")[0]  # From the top, because a submodule on the way hides all that is under it.
-    listed = _run(root, "ls-files", "-z", "--", f":(icase,literal){top}")
+    listed = run(root, "ls-files", "-z", "--", f":(icase,literal){top}")
     if listed is None:
         return None
     prefix = folder.lower() + "/"
@@ -176,7 +176,7 @@ def tracked(root: Path, folder: str) -> set[str] | None:
 def files(root: Path, globs: Iterable[str]) -> list[str] | None:
     """Return the files, tracked or not but never ignored, that match a glob in any case. None if git cannot say."""
     options = "-z", "--cached", "--others", "--exclude-standard"
-    listed = _run(root, "ls-files", *options, "--", *(f":(icase){glob}" for glob in globs))
+    listed = run(root, "ls-files", *options, "--", *(f":(icase){glob}" for glob in globs))
     return None if listed is None else listed.split("\0")[:-1]
 
 
@@ -184,27 +184,27 @@ def first_commits(checkout: Checkout) -> list[str]:
     """Return the commits without a parent from which the current one descends."""
     if not checkout.git_dir:
         return []
-    return (_run(checkout.top, "rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--") or "").split()
+    return (run(checkout.top, "rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--") or "").split()
 
 
 def remote_urls(checkout: Checkout) -> list[str]:
     """Return the address of each remote, beginning with that of `origin`."""
     if not checkout.git_dir:
         return []
-    lines = (_run(checkout.top, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    lines = (run(checkout.top, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
     lines.sort(key=lambda line: not line.startswith("remote.origin.url "))
     return [line.partition(" ")[2] for line in lines]
 
 
 def ignores(root: Path, path: Path) -> bool:
-    return _run(root, "check-ignore", "-q", "--", str(path)) is not None
+    return run(root, "check-ignore", "-q", "--", str(path)) is not None
 
 
 def user_name(top: Path) -> str:
-    return (_run(top, "config", "user.name") or "").strip()
+    return (run(top, "config", "user.name") or "").strip()
 
 
-def _run(top: Path, *arguments: str, config: dict[str, str] | None = None, errors: str = "replace") -> str | None:
+def run(top: Path, *arguments: str, config: dict[str, str] | None = None, errors: str = "replace") -> str | None:
     """Return git's output, or None if it fails. `config` overrides the repository's."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= _ENVIRONMENT | {"GIT_WORK_TREE": str(top)}

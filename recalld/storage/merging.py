@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from recalld import clock
 from recalld.errors import DaemonError
 from recalld.events import NOTES, Event
-from recalld.handoff.corrections import BY_MODEL, PINNED, REMOVED, STEP, Corrections
+from recalld.handoff.corrections import BY_MODEL, PINNED, REMOVED, TODO, Corrections
 from recalld.history import entries
 from recalld.history.entries import Entry
 from recalld.history.erase import Erasure
@@ -235,7 +235,7 @@ class Merge:
         """
         known = Corrections(self._store.events(NOTES))
         oldest: dict[tuple[str, str], Event] = {}
-        for note in sorted(known.all(PINNED, BY_MODEL, STEP), key=lambda note: (note.at, note.ref)):
+        for note in sorted(known.all(PINNED, BY_MODEL, TODO), key=lambda note: (note.at, note.ref)):
             if oldest.setdefault((note.status, note.text), note) is not note:
                 self._store.record(Checkpoint(), [known.event(REMOVED, note.ref, "", now=0)])
 

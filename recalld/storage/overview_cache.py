@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from recalld.events import NOTES, Event, in_project
 from recalld.handoff.episodes import Episode, episodes_of
-from recalld.handoff.situation import Item
+from recalld.handoff.layout import Item
 from recalld.history.turns import turns_of
 from recalld.storage.cache import Cache
 from recalld.storage.derived_file import DerivedFile, ask_closed, saved_value

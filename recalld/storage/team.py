@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
-from recalld.handoff.situation import Teammate
+from recalld.handoff.surroundings import Teammate
 from recalld.history.parse import parse
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import decoded, without_fingerprint

@@ -10,7 +10,7 @@ from recalld.clients.codex import compressed
 from recalld.clients.codex.store import Relatives
 from recalld.clients.codex.transcript import Parser
 from recalld.clients.registry import adapter_for
-from recalld.handoff.turns import extended
+from recalld.history.turns import turns_of
 from recalld.intake.discovery import sessions_in, stored_sessions
 from tests.clients.contract import AdapterContract, discovered
 from tests.support.codex_sessions import Rollout
@@ -45,7 +45,7 @@ def taken(project, session):
 
 
 def live_prompts(project):
-    return [turn.events[0].text for turn in extended([], project.events())]
+    return [turn.events[0].text for turn in turns_of(project.events())]
 
 
 def test_commands_have_their_outcomes_and_commits(project, session):

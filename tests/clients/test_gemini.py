@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from recalld.clients.adapter import Reply, Unreadable
 from recalld.clients.gemini.adapter import GeminiCli
-from recalld.handoff import turns
 from recalld.handoff.injection import fence
+from recalld.history import turns
 from recalld.intake.discovery import sessions_in
 from tests.clients.contract import discovered
 from tests.support.gemini_sessions import GeminiDocument, GeminiLog, parts
@@ -131,7 +131,7 @@ def test_only_the_users_rewind_undoes_a_turn(project, log, cancelled, expected):
         log.message("info", "Request cancelled.")
     log.turn("Three", "Done three")
     project.take(log.ref)
-    assert [turn.events[0].text for turn in turns.extended([], project.events())] == expected
+    assert [turn.events[0].text for turn in turns.turns_of(project.events())] == expected
 
 
 @pytest.mark.parametrize(

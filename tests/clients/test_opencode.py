@@ -10,7 +10,7 @@ from recalld import clock
 from recalld.clients.adapter import HookEvent, Unreadable
 from recalld.clients.opencode import reader
 from recalld.clients.opencode.adapter import OpenCode
-from recalld.handoff.turns import extended
+from recalld.history.turns import turns_of
 from recalld.intake import off
 from recalld.intake.discovery import sessions_in
 from tests.clients.contract import discovered
@@ -185,7 +185,7 @@ def test_an_undone_turn_is_replaced(project, session, restart, kept):
     project.take(session.undo(2).ref)
     project.take(session.turn("Right", "Done").ref, restart=restart)
     assert project.texts()[::2] == [*kept, "Wrong", "Right"]
-    assert [turn.events[0].text for turn in extended([], project.events())] == [*kept, "Right"]
+    assert [turn.events[0].text for turn in turns_of(project.events())] == [*kept, "Right"]
 
 
 def test_an_answer_that_was_cut_off_holds_nothing_back(project, session):

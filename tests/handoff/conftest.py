@@ -7,7 +7,7 @@ import pytest
 
 from recalld.events import NOTES, Event
 from recalld.handoff.memory import Memory
-from recalld.handoff.situation import Situation
+from recalld.handoff.surroundings import Surroundings
 from tests.support.transcripts import Transcript
 
 
@@ -49,11 +49,11 @@ class Project:
             memory.extend(session, events)
         return memory
 
-    def handoff(self, branch="main", **situation):
-        return self.memory().handoff(Situation("shop", branch, **situation))
+    def handoff(self, branch="main", **surroundings):
+        return self.memory().handoff(Surroundings("shop", branch, **surroundings))
 
-    def text(self, branch="main", **situation):
-        return Text(self.handoff(branch, **situation).markdown)
+    def text(self, branch="main", **surroundings):
+        return Text(self.handoff(branch, **surroundings).markdown)
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ import pytest
 
 from recalld.events import Event
 from recalld.handoff import excerpt, ranker, vocabulary
-from recalld.handoff.turns import extended
 from recalld.handoff.vocabulary import DAMPING, Vocabulary, count_terms
+from recalld.history.turns import turns_of
 
 # A request, its reply, a follow-up, and a reply that names what is left.
 SESSIONS = {
@@ -164,9 +164,9 @@ def test_a_review_that_a_hook_asked_for_is_not_the_reply():
         ("reply", "I have reviewed my own change at length, and found nothing wrong with it.", ""),
     ]
     events = [Event(kind, at, text, status) for at, (kind, text, status) in enumerate(steps)]
-    (turn,) = extended([], events)
+    (turn,) = turns_of(events)
     assert turn.reply.text == "Prices are rounded up."
-    (turn,) = extended([turn], [Event("edit", 8, "prices.py"), Event("reply", 9, "A slip is mended.")])
+    (turn,) = turns_of([*events, Event("edit", 8, "prices.py"), Event("reply", 9, "A slip is mended.")])
     assert turn.reply.text == "A slip is mended."
 
 
@@ -251,7 +251,7 @@ def test_a_numbered_finding_stays_with_its_fix():
     reply = (
         "**1. Dues are doubled**\n\nThey are added twice.\n\nFix: add them once.\n\n## Nits\n\nA typo.\n\nA long line."
     )
-    (turn,) = extended([], [Event("prompt", 0, "Review the rates"), Event("reply", 1, reply)])
+    (turn,) = turns_of([Event("prompt", 0, "Review the rates"), Event("reply", 1, reply)])
     texts = [passage.text for passage in turn.passages.items[1:]]
     assert texts == ["They are added twice.\nFix: add them once.", "A typo.", "A long line."]
 

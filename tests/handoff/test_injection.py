@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recalld.handoff.injection import LIMIT, announce, fence, inject
-from recalld.handoff.situation import Handoff, Teammate
+from recalld.handoff.layout import Handoff
+from recalld.handoff.surroundings import Teammate
 
 MARCH_1 = 1_772_355_600_000
 HANDOFF = Handoff("# shop\n", "# shop\n", MARCH_1, "Add gift wrapping", 3, git_moved=True)

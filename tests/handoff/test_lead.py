@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from recalld.events import Event
 from recalld.handoff.memory import Memory
-from recalld.handoff.situation import Commit, Git, Situation
+from recalld.handoff.surroundings import Commit, Git, Surroundings
 
-HERE = Situation("shop", "main")
+HERE = Surroundings("shop", "main")
 MARCH_2 = 1_772_409_600_000
 
 
@@ -156,5 +156,5 @@ def test_on_resume_only_what_happened_elsewhere_returns(project):
 
 def test_on_resume_a_new_commit_is_news(project):
     resumed = real_work(project).session
-    situation = Situation("shop", "main", Git("main", (Commit(MARCH_2, "b" * 40, "Fix the logo"),)))
-    assert "Fix the logo" in project.memory().since(resumed, situation).markdown
+    surroundings = Surroundings("shop", "main", Git("main", (Commit(MARCH_2, "b" * 40, "Fix the logo"),)))
+    assert "Fix the logo" in project.memory().since(resumed, surroundings).markdown

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from recalld.events import NOTES, Event, Kind
 from recalld.handoff.memory import SESSIONS_READ, Memory
 from recalld.handoff.page import BUDGET
-from recalld.handoff.situation import Situation
+from recalld.handoff.surroundings import Surroundings
 
-HERE = Situation("shop", "main")
+HERE = Surroundings("shop", "main")
 THINGS = ["cart", "invoice", "Postgres", "SQLite", "coupon", "courier", "search index", "tax table", "キャッシュ"]
 PHRASES = {
     "prompt": [

@@ -8,13 +8,13 @@ from recalld.handoff.excerpt import MOVED
 from recalld.handoff.passages import Passage
 from recalld.handoff.window import Window
 from recalld.handoff.work import Work
+from recalld.history.speakers import USER
 from recalld.text.display import CUT, local_time, one_line
-from recalld.text.speakers import USER
 
 _OTHER_SESSIONS = 2  # Named of the parallel ones, and again of the newer ones.
 
 
-class Story:
+class ExcerptText:
     """Formats the chosen passages as lines of the page.
 
     Its methods take `texts`: what is shown of each chosen passage, by its number in the window.
@@ -34,8 +34,7 @@ class Story:
         by_session: dict[str, list[int]] = {}
         for turn in shown[:-1]:
             by_session.setdefault(window.turns[turn].events[0].session, []).append(turn)
-        habits = ", ".join(f"«{text}» ({count})" for text, count in work.habits)
-        lines = ["", f"Said in several sessions: {habits}"] if habits and work.situation.sentences is None else []
+        lines: list[str] = []
         for session in [*reversed(work.older), *filter(None, [work.lead])]:
             if turns := by_session.get(session.session):
                 lines += ["", self._heading(session, window.turns[turns[0]].start)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from recalld.handoff import cues
-from recalld.handoff.passages import Kind
+from recalld.handoff.passages import PassageKind
 from recalld.handoff.vocabulary import Floats
 from recalld.handoff.window import Window
 
@@ -12,14 +12,14 @@ Texts = dict[int, str]  # What is shown of passages, by their number in the wind
 
 OUTCOME_BYTES = 200  # Bytes of a paragraph that stands for its reply.
 REQUEST_BYTES = 260  # Bytes of a request that is shown only for the sake of what follows it.
-OUTCOME_KINDS: tuple[Kind, ...] = ("reply", "commit")
+OUTCOME_KINDS: tuple[PassageKind, ...] = ("reply", "commit")
 
 _GOAL_AGAIN = 110  # Bytes of a request that the head has quoted as the goal.
 _SHORT_REQUEST = 5  # Terms. With fewer, a request leans on the reply before it.
 _PICKS_FROM_A_LIST = re.compile(r"(?<![\w#])(?:\d|[A-D])\b|(?i:\b(?:all|both|these|those|them)\b)")
 
 
-class Needs:
+class PassageContext:
     """Gives the texts to add for a passage or turn, leaving out what is among the passages `shown`.
 
     `chances` are the ranker's, and `goal` is the number of the request that the head quotes, if any.

@@ -1,7 +1,6 @@
 """Names the speaker of an event, for the hand-off and for what search recalls."""
 
-from functools import lru_cache
-
+from recalld.clients.registry import speaker_name
 from recalld.events import Event
 from recalld.text.display import one_line
 
@@ -18,14 +17,9 @@ def speaker_of(event: Event) -> str:
     if event.kind == "plan":
         return f"Plan ({one_line(event.status, 20)})"
     if event.kind in ("reply", "question"):
-        return _agent_name(event.client)
+        return speaker_name(event.client)
     if event.kind == "summary":
-        return f"{_agent_name(event.client)}'s recap"
+        return f"{speaker_name(event.client)}'s recap"
     if event.kind == "note" and event.status == "model":
         return "The model's note"
     return "Someone" if event.foreign else "A script" if event.headless else USER
-
-
-@lru_cache(maxsize=16)
-def _agent_name(client: str) -> str:
-    return {"opencode": "OpenCode"}.get(client) or one_line(client, 20).title()

@@ -1,0 +1,96 @@
+"""Writes the section "Goal": what the latest work is for, and the agent's memos on where it stands."""
+
+from typing import NamedTuple
+
+from recalld.handoff import corrections, goal
+from recalld.handoff.goal import GOAL_BYTES, Goal
+from recalld.handoff.layout import GOAL, Item
+from recalld.handoff.memos import Memo
+from recalld.handoff.sections import memo_item
+from recalld.handoff.window import Window
+from recalld.handoff.work import Work
+from recalld.history.memos import MemoKind
+from recalld.history.speakers import USER
+from recalld.text.display import CUT, counted, one_line
+
+_HEADLINE_BYTES = 90
+_FRESH_TURNS = 2  # After more, a goal memo is given with its age, and a state memo not at all.
+_MOST_TURNS = 12  # After more, a goal memo is not given either.
+
+
+class StatedGoal(NamedTuple):
+    """How the page gives the goal. `request` is the request that the excerpt must show, unless the `line` does."""
+
+    line: str = ""
+    headline: str = ""
+    request: Goal | None = None
+
+
+def memo_items(work: Work) -> list[Item]:
+    """Return the goal memo that the last turn still serves, if there is one, and the state memos that still hold."""
+    items = []
+    for memo in _latest(work, "goal")[-1:]:
+        age = work.turns_in_lead_since(memo.at)
+        if age <= _MOST_TURNS and not _has_moved_on(work, memo):
+            remark = f", {counted(age, 'turn')} before the last" if age > _FRESH_TURNS else ""
+            items.append(memo_item(work, memo, GOAL, "goal", remark))
+    for memo in _latest(work, "state"):
+        later_changes = any(turn.changed_something for turn in work.turns if turn.start > memo.at)
+        is_leads = work.lead and memo.session == work.lead.session
+        if is_leads and not later_changes and work.turns_in_lead_since(memo.at) <= _FRESH_TURNS:
+            items.append(memo_item(work, memo, GOAL, "state"))
+    return items
+
+
+def stated_goal(work: Work, memo: Item | None, *, has_next_steps: bool) -> StatedGoal:
+    """Return the goal that the user set, until a later request; else the agent's `memo`; else a request."""
+    window = work.window
+    request = goal.choose(window) if window else None
+    asked_at = window.turns[request.turn].start if window and request else 0
+    in_excerpt = request._replace(is_clear=False) if request else None
+    own = work.corrections.get(corrections.GOAL)
+    if own and own.at > max(work.after, asked_at, memo.at if memo else 0) and not work.is_asked_for:
+        line = f"«{one_line(own.text, 3000)}» ({work.day(own.at)})" if own.text else ""
+        return StatedGoal(line, one_line(own.text, _HEADLINE_BYTES), in_excerpt)
+    if memo:
+        headline = one_line(memo.text.rpartition(" (")[0], _HEADLINE_BYTES)
+        return StatedGoal(f"{memo.text} [{memo.id}]", headline, in_excerpt)
+    if not (window and request):
+        return StatedGoal()
+    named = request.turn if request.is_clear else goal.latest_request(window) or request.turn
+    headline = one_line(window.turns[named].passages.items[0].text, _HEADLINE_BYTES)
+    line = _request_line(work, window, request.turn, has_next_steps) if request.is_clear else ""
+    return StatedGoal(line, headline, request)
+
+
+def _latest(work: Work, kind: MemoKind) -> list[Memo]:
+    """Return the memos of this kind from the latest turn of the leading work that has any."""
+    lead = work.lead
+    memos = [
+        memo
+        for memo in work.memos.of_kind(kind)
+        if lead and work.after < memo.at <= lead.end and (memo.session == lead.session or memo.branch == lead.branch)
+    ]
+    return [memo for memo in memos if memo.at == memos[0].at]
+
+
+def _has_moved_on(work: Work, memo: Memo) -> bool:
+    """Whether a request after a goal memo started other work. The agent does not always write a new one."""
+    window = work.window
+    request = goal.choose(window) if window else None
+    return bool(window and request and window.turns[request.turn].start > memo.at)
+
+
+def _request_line(work: Work, window: Window, number: int, has_next_steps: bool) -> str:
+    turns = window.turns[number:]
+    request = turns[0].passages.items[0]
+    words = one_line(request.text, GOAL_BYTES)
+    if request.blocks > 1 and not words.endswith(CUT):
+        words += f" {CUT}"
+    facts = [work.day(turns[0].start)]
+    if any(turn.changed_something for turn in turns) and turns[-1].reply and not has_next_steps:
+        facts.append("carried out")
+    if commits := sum(len(turn.commits) for turn in turns):
+        facts.append(f"{counted(commits, 'commit')} since")
+    speaker = "" if request.speaker == USER else f"{request.speaker}: "
+    return f"{speaker}{request.quoted(words)} ({'; '.join(facts)})"
