@@ -35,6 +35,7 @@ ALWAYS = _pattern(  # An order that begins with "always" or "never". "Always fai
     _OPENING + r"(?:prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
 )
 GENERAL = _pattern(  # How things are done in the project. It lasts if it is said alone and is not PASSING.
+    _OPENING + r"(?:you must not |(?:don'?t|do not) .* (?:repo|repository|project|codebase)\W*$)",
     _OPENING + r"we (?:don'?t|do not|never|only|always) (?:use|keep|commit|do|store|push|deploy|allow|support)\b",
     _OPENING + r"use \w+, not \w+\W*$|^(?!the )\w+ \w+s must (?:not )?be ",
 )

@@ -21,7 +21,7 @@ _TICKED_OFF = re.compile(r"(?m)^[-*+] (?:\[[xX]\]|~~).*\n(?: .*\n)*")
 _NEW_SENTENCE = re.compile(r"(?<=[.!?:。])\n|\n(?![a-z])")
 _TOKEN = re.compile(r"(\d{1,5})\.([0-9a-f]{6})(?:\.([\w-]{1,16}))?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
-_ID = re.compile(r"\s*\\?\[(\w{4,9})\\?\]")
+_ID = re.compile(r"\s*\\?\[(\w[0-9a-f]{3,8})\\?\]")
 _DAY = r"[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?"
 _LABEL = re.compile(  # What Recall writes around an item's words: whose they are, and when they were said.
     rf"^To do: |^{_DAY}(?:, on `[^`]*`)?: |\s*\(\w+'s memo[^()]*\)"

@@ -12,12 +12,14 @@ from recalld.handoff import cues
 from recalld.handoff.turns import StudiedTurn
 from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
+from recalld.text.terms import terms
 
 GOAL_BYTES = 420  # Of a request that is quoted as the goal.
 
 _NEW_SUBJECT = 0.5  # The share of a request's TF-IDF weight that must be in words new to the work.
 _OTHER_SUBJECT = 0.8
 _ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.
+_LEAST_TERMS = 3  # A shorter request may be "go on" in a language whose everyday words Recall does not know.
 _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
 _LATER_REQUESTS = 2  # After more, a request is no longer clearly what the work is for.
 _PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
@@ -104,7 +106,9 @@ def _could_be(turn: StudiedTurn) -> bool:
     if turn not in _COULD_BE:
         words = turn.passages.items[0].text
         usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and turn.names_a_subject
-        _COULD_BE[turn] = usable and not any(cues.has(cue, words) for cue in _NO_GOAL)
+        _COULD_BE[turn] = (
+            usable and len(terms(words)) >= _LEAST_TERMS and not any(cues.has(cue, words) for cue in _NO_GOAL)
+        )
     return _COULD_BE[turn]
 
 

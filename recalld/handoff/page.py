@@ -8,15 +8,18 @@ from recalld.handoff.excerpt import Excerpt
 from recalld.handoff.excerpt_text import ExcerptText
 from recalld.handoff.goal import Goal
 from recalld.handoff.layout import (
+    DECISIONS,
     FILES,
     GIT,
     GOAL,
+    INSTRUCTIONS,
     LEFT_OFF,
     LEFT_OPEN,
     NEXT_STEPS,
     SECTIONS,
     SUMMARY,
     TEAM,
+    UNFINISHED,
     Handoff,
     Item,
     Part,
@@ -29,7 +32,8 @@ from recalld.text.display import clip, counted, day, local_time, one_line, size
 
 BUDGET = 5620  # Bytes. With the fence and the words around it, a session is given at most 6,000.
 
-_CUT_FIRST = (SUMMARY, FILES, TEAM)  # Of a page that is too long. The other sections follow from the bottom up.
+# Where a page that is too long is shortened, in this order.
+_CUT_ORDER = (SUMMARY, FILES, TEAM, UNFINISHED, LEFT_OPEN, DECISIONS, INSTRUCTIONS, NEXT_STEPS, LEFT_OFF)
 _MEANWHILE_BUDGET = 4000
 _RULES_BYTES = 1400  # Of the instructions' budget. Only notes, which the user pinned, may take more.
 _TASKS = 4  # Of a longer task list, the first tell what is next.
@@ -129,7 +133,7 @@ class _Page:
         if goal.line:
             self.lines[GOAL].insert(0, goal.line)
         self._add_excerpt(goal.request, budget)
-        for section in dict.fromkeys([*_CUT_FIRST, *reversed(SECTIONS[: SECTIONS.index(SUMMARY)][1:]), LEFT_OFF]):
+        for section in _CUT_ORDER:
             over = size(self._markdown()) - budget
             if over <= 0:
                 return

@@ -5,6 +5,7 @@ import pytest
 
 from recalld.events import Event
 from recalld.handoff import excerpt, ranker, vocabulary
+from recalld.handoff.turns import StudiedTurn
 from recalld.handoff.vocabulary import DAMPING, Vocabulary, count_terms
 from recalld.history.turns import turns_of
 
@@ -116,7 +117,7 @@ def test_a_short_history_gives_a_short_page(project):
     project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is offered.")
     assert project.text() == (
         "# shop, as of Sun 1 Mar 2026 09:00, on `main`\n\n"
-        "## Goal\n«Add gift wrapping to the checkout» (Sun 1 Mar)\n\n"
+        "## Goal\n«Add gift wrapping to the checkout» (Sun 1 Mar; carried out)\n\n"
         "## Where we left off\nUser: «Add gift wrapping to the checkout»\nClaude: Wrapping is offered.\n"
         "(After the last edit, the session ran no command.)\n\n"
         "## Files touched\nChanged: checkout.py\n"
@@ -251,7 +252,7 @@ def test_a_numbered_finding_stays_with_its_fix():
     reply = (
         "**1. Dues are doubled**\n\nThey are added twice.\n\nFix: add them once.\n\n## Nits\n\nA typo.\n\nA long line."
     )
-    (turn,) = turns_of([Event("prompt", 0, "Review the rates"), Event("reply", 1, reply)])
+    turn = StudiedTurn([Event("prompt", 0, "Review the rates"), Event("reply", 1, reply)])
     texts = [passage.text for passage in turn.passages.items[1:]]
     assert texts == ["They are added twice.\nFix: add them once.", "A typo.", "A long line."]
 

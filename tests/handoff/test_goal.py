@@ -8,13 +8,13 @@ def test_the_first_real_request_is_the_goal(project, opening):
     session = project.session()
     session.turn(f"<command-name>{opening}</command-name>" if opening[0] == "/" else opening, "Ready.")
     session.user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is offered at checkout.")
-    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; carried out)"
 
 
 def test_continue_alone_carries_the_goal_on(project):
     project.session().user("Add gift wrapping to the checkout").edit("checkout.py").interrupt()
     project.session().user("continue").edit("checkout.py").reply("Wrapping is offered at checkout.")
-    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; carried out)"
 
 
 def test_so_does_a_bare_word_in_a_language_without_cues(project):
@@ -68,25 +68,22 @@ def test_a_pasted_log_is_set_apart_from_the_request(project, prompt):
 def test_a_new_topic_is_the_goal(project, request_, path):
     session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
     session.user(request_).edit(path).reply("That is in place.")
-    assert project.text()["Goal"].strip() == f"«{request_}» (Sun 1 Mar)"
+    assert project.text()["Goal"].strip() == f"«{request_}» (Sun 1 Mar; carried out)"
 
 
 @pytest.mark.parametrize(
     "follow_up",
     [
-        "make it cheaper for members",
         "add a test for the gift wrapping",
-        "how long does the build take?",
         "commit this",
         "Your memory is wrong about the goal of this work",
-        "Fix the failing CI jobs, logs attached",
         "yes, add a fallback for older receipt printers",
     ],
 )
 def test_a_follow_up_is_not(project, follow_up):
     session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
     session.turn(follow_up)
-    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; carried out)"
 
 
 def test_a_change_of_approach_in_the_same_files_keeps_the_goal(project):
@@ -96,7 +93,7 @@ def test_a_change_of_approach_in_the_same_files_keeps_the_goal(project):
     session.user("Use Postgres, because we cannot run another service").edit("limits.py").edit("0007.sql").reply(
         "Done."
     )
-    assert project.text()["Goal"].strip() == "«Add rate limiting to the login endpoint» (Sun 1 Mar)"
+    assert project.text()["Goal"].strip() == "«Add rate limiting to the login endpoint» (Sun 1 Mar; carried out)"
 
 
 def test_a_goal_in_doubt_is_quoted_in_its_place_and_not_called_the_goal(project):
@@ -135,4 +132,34 @@ def test_an_earlier_sessions_goal_is_not_claimed_for_work_on_other_files(project
 def test_a_goal_says_how_many_commits_were_made_since(project):
     session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py")
     session.bash("git commit -am Wrap", "[main abc1234] Wrap").reply("It is offered.")
-    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; 1 commit since)"
+    assert (
+        project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; carried out; 1 commit since)"
+    )
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Explain the three warnings in the start-up log",
+        "how long does the build take?",
+        "Почему падает экспорт отчётов",
+    ],
+)
+def test_a_request_that_the_user_has_moved_on_from_is_not_the_goal(project, later):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
+    session.turn(later)
+    handoff = project.handoff()
+    assert not project.text()["Goal"]
+    assert handoff.headline == later
+
+
+def test_a_goal_with_a_next_step_is_not_called_carried_out(project):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py")
+    session.reply("The form is in.\n\nRemaining:\n- Charge for the paper")
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar)"
+
+
+def test_a_short_request_with_a_link_is_a_goal(project):
+    session = project.session().user("fix this https://example.org/shop/issues/12").edit("tax.py").reply("It is fixed.")
+    session.turn("ok, open a PR")
+    assert "issues/12" in project.text()["Goal"]

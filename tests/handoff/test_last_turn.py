@@ -112,7 +112,7 @@ def test_a_head_that_is_too_long_by_itself_is_cut(project):
     left_off(project)
     text = project.text()
     assert len(text.encode()) <= BUDGET
-    assert text["Standing"].rstrip().endswith("[…]")
+    assert text["Standing"].rstrip().endswith("more did not fit.)")
     assert "It is fixed." in text["Where we left off"]
 
 

@@ -136,7 +136,7 @@ def test_after_a_compaction_only_rules_tasks_and_failures_return(project):
     handoff = project.memory().after_compaction(session.session, HERE)
     assert [item.text for item in handoff.items] == [
         "«Never touch the migrations folder» (Sun 1 Mar)",
-        "`mypy .` last failed: prices.py:3: error: bad type",
+        "`mypy .` failed, and nothing has changed since: prices.py:3: error: bad type",
         "Open task: Photograph the paper",
     ]
     assert all(item.line in handoff.markdown for item in handoff.items)

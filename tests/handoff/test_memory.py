@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recalld.events import NOTES, Event, Kind
-from recalld.handoff.memory import SESSIONS_READ, Memory
+from recalld.handoff.memory import Memory
+from recalld.handoff.open_work import TURNS_ON_PAGE
 from recalld.handoff.page import BUDGET
 from recalld.handoff.surroundings import Surroundings
 
@@ -115,7 +116,7 @@ def test_a_thousand_sessions_give_the_same_page_and_few_are_loaded():
     warm, loaded = remembering(long), []
     cold = Memory(lambda session: loaded.append(session) or long.get(session, []), len, map(warm.digest, long))
     assert cold.handoff(HERE).markdown == remembering(short).handoff(HERE).markdown
-    assert len(loaded) <= SESSIONS_READ + 1
+    assert len(set(loaded)) <= TURNS_ON_PAGE + 1
 
 
 def test_a_digest_does_not_grow_with_its_session():

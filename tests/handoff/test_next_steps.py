@@ -1,6 +1,13 @@
+import re
+
 import pytest
 
 FAILURE = "FAILED tests/test_tax.py::test_rounding - assert 10.01 == 10.0\n1 failed, 14 passed"
+
+
+def open_work(project):
+    text = project.text()
+    return text["Next steps"] + text["Left open earlier"]
 
 
 def failing_session(project, command="pytest -q", code=1):
@@ -12,8 +19,9 @@ def test_a_failing_check_stays_with_its_error_its_date_and_its_id(project):
     failing_session(project)
     (first,) = project.handoff().items
     project.busywork(12)
-    steps = project.text()["Next steps"]
-    assert "`pytest -q` last failed (Sun 1 Mar): FAILED tests/test_tax.py::test_rounding" in steps
+    assert not project.text()["Next steps"]
+    steps = project.text()["Left open earlier"]
+    assert "Sun 1 Mar: `pytest -q` last failed: FAILED tests/test_tax.py::test_rounding" in steps
     assert steps.strip().endswith(f"[{first.id}]")
 
 
@@ -32,10 +40,10 @@ def test_a_failing_check_stays_with_its_error_its_date_and_its_id(project):
 @pytest.mark.parametrize("same_session", [True, False])
 def test_the_same_or_a_wider_check_settles_it(project, failed, rerun, same_session):
     first = failing_session(project, failed)
-    assert "last failed" in project.text()["Next steps"]
+    assert "failed, and nothing has changed since" in project.text()["Next steps"]
     later = first if same_session else project.session()
     later.user("Fix the rounding test").edit("tax.py").bash(rerun, "15 passed").reply("It used floats.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 @pytest.mark.parametrize(
@@ -63,14 +71,14 @@ def test_the_same_or_a_wider_check_settles_it(project, failed, rerun, same_sessi
 )
 def test_another_or_a_narrower_check_does_not(project, failed, other):
     failing_session(project, failed).user("Check the cart too").bash(other, "3 passed").reply("The cart is fine.")
-    assert f"`{failed}` last failed" in project.text()["Next steps"]
+    assert re.search(f"`{re.escape(failed)}` (last )?failed", open_work(project))
 
 
 def test_after_a_commit_a_failing_test_stays_and_a_linters_complaint_goes(project):
     session = failing_session(project).user("Ship it").bash("ruff check", "tax.py:3:1: F401 unused import", 1)
     session.edit("tax.py").bash("git commit -am x", "[main 1a2b3c4] Round tax").reply("Committed.")
     (step,) = project.handoff().items
-    assert step.text.startswith("`pytest -q` last failed")
+    assert step.text.startswith("Sun 1 Mar: `pytest -q` last failed")
     assert step.text.endswith("(a commit was made since)")
 
 
@@ -99,7 +107,7 @@ def test_a_failure_behind_a_pipe_counts_and_an_empty_search_does_not(project):
 def test_a_mistyped_or_exploratory_command_is_no_step(project, command, output):
     session = project.session().user("Seed the demo data").edit("seed.py")
     session.bash(command, output, 1).bash("python tools/seed.py").reply("The data is in.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_task_stays_until_later_work_does_it(project):
@@ -109,13 +117,13 @@ def test_a_task_stays_until_later_work_does_it(project):
     session.reply("Stopping here.")
     project.session().user("Write the docs").edit("docs/coupons.md").reply("Done: coupon stacking is documented.")
     project.busywork(2)
-    assert [item.text for item in project.handoff().items] == ["Open task (Sun 1 Mar): Translate the receipt"]
+    assert [item.text for item in project.handoff().items] == ["Sun 1 Mar: Open task: Translate the receipt"]
 
 
 def test_a_task_closed_in_a_later_session_goes(project):
     project.session().user("Build the coupon feature").todos(pending=["Translate the receipt"]).reply("Stopping here.")
     project.session().user("continue").edit("fr.po").todos(completed=["Translate the receipt"]).reply("Finished.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_question_stays_with_its_options_until_answered(project):
@@ -134,7 +142,7 @@ def test_a_question_is_still_one_when_a_remark_follows_it_and_a_pleasantry_is_no
     session.reply("Want me to add a trigram index? It is quick.")
     assert "Want me to add a trigram index?" in project.text()["Next steps"]
     session.user("yes").edit("a.py").reply("The index is in.\n\nIs there anything else you need?")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_question_from_the_tool_waits_too(project):
@@ -154,7 +162,7 @@ def test_an_announced_step_survives_a_commit_but_not_its_completion(project):
     session.user("commit").bash("git commit -m x", "[main 1a2b3c4] Add refunds").reply("Committed.")
     assert "Notify the warehouse" in project.text()["Next steps"]
     project.session().user("go on").edit("warehouse.py").reply("The warehouse hears of every returned parcel.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_what_the_user_put_off_stays_until_it_is_done(project):
@@ -162,7 +170,7 @@ def test_what_the_user_put_off_stays_until_it_is_done(project):
     session.user("We can do the warehouse notification later.").reply("Noted.")
     assert "«We can do the warehouse notification later.»" in project.text()["Next steps"]
     session.user("Now the warehouse notification").edit("warehouse.py").reply("It is sent.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_plan_is_open_until_carried_out(project):
@@ -170,7 +178,7 @@ def test_a_plan_is_open_until_carried_out(project):
     project.session().user("The cart module is too large").call("ExitPlanMode", {"plan": plan}).interrupt()
     assert "Split the cart module; 1. Move the totals; 2. Move the discounts" in project.text()["Next steps"]
     project.session().user(f"Implement the following plan:\n{plan}").edit("totals.py").reply("The cart is split.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_plans_check_by_hand_is_open_until_the_user_says_more(project):
@@ -178,7 +186,7 @@ def test_a_plans_check_by_hand_is_open_until_the_user_says_more(project):
     session = project.session().user(f"Implement the following plan:\n{plan}").edit("badge.js").reply("It is in.")
     assert "open the cart and look at the badge" in project.text()["Next steps"]
     session.turn("The badge looks right in the cart")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_plan_carried_out_through_the_shell_is_not_open(project):
@@ -186,7 +194,7 @@ def test_a_plan_carried_out_through_the_shell_is_not_open(project):
     for number in range(4):
         session.bash(f"sed -i s/old/new/ tab{number}.html")
     session.reply("The tabs have their new names.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_an_interrupted_turn_says_so(project):
@@ -196,14 +204,14 @@ def test_an_interrupted_turn_says_so(project):
     assert "Let me update the fixtures.\n(interrupted; changed orders.py)" in text["Where we left off"]
     assert "«Rename the order states»" in text["Next steps"]
     session.user("carry on").edit("fixtures.py").reply("The states are renamed everywhere.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_question_is_not_open_once_the_user_has_typed_after_it(project):
     session = project.session().user("Merge the wrapping branch").edit("a.py").reply("Merge it without a review?")
     assert project.text()["Next steps"]
     session.record("attachment", attachment={"type": "queued_command", "prompt": "yes", "commandMode": "prompt"})
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_question_that_ends_a_list_of_offers_comes_with_it(project):
@@ -232,12 +240,12 @@ def test_a_report_of_finished_work_is_no_step(project, reply):
     project.session().user("Add a retry so that it can handle the failure later in the pipeline").edit("a.py").reply(
         reply
     )
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_asking_a_tool_for_its_version_is_no_check(project):
     project.session().user("Set up the tests").edit("a.js").bash("npx jest --version", "FAIL no jest", 1).reply("Set.")
-    assert not project.text()["Next steps"]
+    assert not open_work(project)
 
 
 def test_a_task_that_is_said_not_to_be_done_stays(project):

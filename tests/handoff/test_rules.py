@@ -14,7 +14,7 @@ def say(project, *prompts):
         "Never touch the migrations folder",
         "By the way, always run the linter before a commit.",
         "From now on write dates as ISO 8601.",
-        "Don't edit anything under vendor/",
+        "In general: never edit anything under vendor/",
         "Do not use lodash in this codebase.",
         "Use tabs, not spaces",
         "Never push.",
@@ -146,14 +146,22 @@ def test_a_lifted_rule_stays_lifted(project):
     assert "Never touch the vendor" in rules
 
 
-def test_what_is_asked_for_again_and_again_is_quoted_but_is_no_rule(project):
-    for order in ("update the changelog", "Commit, and update the changelog too") * 2:
-        say(project, order, "commit and push")
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Never do that again.",
+        "From now on do it like this",
+        "Don't commit",
+        "don't change the tests, fix the code",
+        "ok, save to your memory and release it as 3.1",
+        "keep in mind the file is large",
+        "we should never show the spinner there",
+    ],
+)
+def test_an_order_for_now_or_without_its_subject_is_no_rule(project, order):
     project.busywork(1)
-    text = project.text()
-    assert "«update the changelog» (4)" in text["Summary"]
-    assert "«commit and push» (" not in text
-    assert not text["Standing"]
+    project.session().turn(order)
+    assert not project.text()["Standing instructions"]
 
 
 def test_in_the_middle_of_a_specification_never_is_no_rule(project):
@@ -178,4 +186,4 @@ def test_notes_beyond_the_room_are_counted(project):
     for number in range(200):
         project.note(f"Tenant {number} has its own billing day, which must not be changed", str(number))
     rules = project.text()["Standing instructions"]
-    assert f"({200 - rules.count('(pinned')} more notes did not fit.)" in rules
+    assert f"({200 - rules.count('(pinned')} more instructions did not fit.)" in rules
