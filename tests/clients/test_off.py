@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from recall_shim import off
 from recalld import clock
-from recalld.clients.adapter import SessionRef
 from recalld.intake import pausing
 from tests.clients.contract import some_id
+from tests.support.capture_off import hook, new_session, prompts, ref
 from tests.support.intake import BareProject
 from tests.support.sandbox import next_millisecond
 from tests.support.transcripts import Transcript
@@ -22,26 +22,6 @@ NEXT_YEAR = (datetime.now(UTC) + timedelta(days=400)).isoformat()
 @pytest.fixture
 def project(tmp_path):
     return BareProject(tmp_path / "shop", tmp_path / "state")
-
-
-def new_session(project, **options):
-    return Transcript(project.root.parent / f"{some_id()}.jsonl", cwd=project.root, **options)
-
-
-def ref(session):
-    return SessionRef(str(session.path), session.session, session.cwd)
-
-
-def hook(project, session, event, *, on=False, **fields):
-    payload = {"hook_event_name": event, "session_id": session.session, "transcript_path": str(session.path), **fields}
-    if on:
-        return off.note_unanswered(str(project.home), session.cwd, payload)
-    return off.note_off(str(project.home), payload | {"prompt": "Hidden"})
-
-
-def prompts(project):
-    assert "Hidden" not in str(project.texts())
-    return [event.text for event in project.events() if event.opens_turn]
 
 
 @pytest.mark.parametrize("start", [None, "2026-01-01"])
@@ -175,6 +155,14 @@ def full_disk(monkeypatch):
     with monkeypatch.context() as disk:
         disk.setattr(off, "append", append)
         yield disk
+
+
+def test_a_followed_session_that_is_resumed_off_on_a_full_disk(project, full_disk):
+    project.take(ref(session := new_session(project).turn("Before")))
+    hook(project, session, "SessionStart", source="resume")
+    full_disk.undo()
+    project.take(ref(session.turn("Hidden")))
+    assert prompts(project) == ["Before"]
 
 
 @pytest.mark.parametrize("last", ["SessionStart", "Stop", "SessionEnd"])
