@@ -13,7 +13,7 @@ from benchmarks.invented import Inventor
 from benchmarks.rig import MB, Rig, installed, medians, row, seconds, shown, table
 
 _QUERY = "why do the tests fail after the migration"
-_ROUNDS = 5
+_ROUNDS = 3
 
 
 def run(options: Namespace, inventor: Inventor) -> None:

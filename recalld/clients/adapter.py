@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
@@ -109,6 +109,25 @@ class SessionReader(Protocol):
         A session with no record since `finish_before` is over, so its open tool calls are reported as unfinished.
         Raises Unreadable, and nothing else.
         """
+
+
+class SwitchingReader:
+    """A `SessionReader` for a session whose file can change its format. `choose` names the reader for each read."""
+
+    def __init__(self, usual: SessionReader, choose: Callable[[SessionRef], SessionReader]) -> None:
+        self._current, self._choose = usual, choose
+
+    @property
+    def position(self) -> int:
+        return self._current.position
+
+    @property
+    def skipped(self) -> Counter[str]:
+        return self._current.skipped
+
+    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
+        self._current = self._choose(ref)
+        return self._current.read(ref, finish_before)
 
 
 class HookEvent(NamedTuple):

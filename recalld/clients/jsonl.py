@@ -98,7 +98,7 @@ class JsonlReader:
                 self._known = _Cursor(self.position, self._anchor)
             return Batch(entries, None, True, first, parser.at)
         more = self.position < size and not self._unfinished_line
-        self._finished &= self.position == start
+        self._finished = self._finished and self.position == start
         if not (more or self._finished) and parser.at < finish_before:
             entries += parser.finish()
             self._finished = True

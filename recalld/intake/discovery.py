@@ -11,6 +11,7 @@ from recalld.clients.adapter import PastSession, Unreadable
 from recalld.clients.files import read_text
 from recalld.clients.registry import ADAPTERS
 from recalld.errors import reported
+from recalld.storage.identity import hash_address
 from recalld.storage.journal import LEDGER
 
 _COMMON_BRANCHES = frozenset({"main", "master", "trunk", "develop", "dev", "HEAD"})
@@ -109,7 +110,8 @@ class _Repository:
 
         `branch`, `remote` and `commit` are what a session in that folder recorded, where its agent records them.
         """
-        same_repository = _address(remote) in self._remotes or (len(commit) >= 40 and commit in self._log_and_refs)
+        has_commit = len(commit) >= 40 and commit in self._log_and_refs
+        same_repository = has_commit or hash_address(remote) in self._remotes
         # Only with that evidence may the session have run deep inside the worktree, far below the project's name.
         names = folder.parts if same_repository else folder.parts[-3:]
         candidates = self._branches & {branch} if branch else self._branches
@@ -129,16 +131,11 @@ class _Repository:
 
     @cached_property
     def _remotes(self) -> set[str]:
-        return {_address(url) for url in _REMOTE.findall(read_text(self._git_dir / "config"))} - {""}
+        return {hash_address(url) for url in _REMOTE.findall(read_text(self._git_dir / "config"))}
 
     @cached_property
     def _log_and_refs(self) -> str:
         return "\n".join(read_text(self._git_dir / name, _MAX_GIT_FILE) for name in ("logs/HEAD", "packed-refs"))
-
-
-def _address(url: str) -> str:
-    """Return a remote's host and path, which are the same over SSH and HTTPS."""
-    return _slug(url.rpartition("://")[2].rpartition("@")[2].rstrip("/").removesuffix(".git").lower())
 
 
 def _slug(name: str) -> str:

@@ -20,7 +20,7 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, main: Checkout) -> Self:
-        remotes = [_hash_address(url) for url in git.remote_urls(main)]
+        remotes = [hash_address(url) for url in git.remote_urls(main)]
         return cls(main.root.name, str(main.root), git.first_commits(main), remotes)
 
     def matches(self, other: "Identity", *, name_suffices: bool = True) -> bool:
@@ -41,9 +41,9 @@ class Identity(NamedTuple):
 
     def _was_cloned_from(self, other: "Identity") -> bool:
         """Tell whether this project's origin is the other's origin, or the other's folder."""
-        return bool(self.remotes) and self.remotes[0] in (*other.remotes[:1], _hash_address(other.root))
+        return bool(self.remotes) and self.remotes[0] in (*other.remotes[:1], hash_address(other.root))
 
 
-def _hash_address(url: str) -> str:
+def hash_address(url: str) -> str:
     """Hash a repository's address, leaving out its scheme, user, password and port."""
     return sha256(_URL_EXTRAS.sub("", url.lower()).replace(":", "/").encode(errors="replace")).hexdigest()

@@ -197,6 +197,18 @@ def test_comments_in_the_app_are_kept_as_typed(project, session):
     ]
 
 
+def test_what_a_person_wrote_above_the_heading_of_a_request_is_not_lost(project, session):
+    html = "<p>Total</p>\n## My request:\nCentre it"
+    session.turn("# Background\nWe sell <private>tea</private>\n## My request:\nGo").turn(html)
+    session.turn("# Background\nWe sell pots\n## My request:\nGo")
+    assert [(kind, text) for kind, text, _ in taken(project, session) if kind != "reply"] == [
+        ("prompt", "# Background\nWe sell [private]\nGo"),
+        ("prompt", html),
+        ("prompt", "Go"),
+        ("paste", "# Background\nWe sell pots"),
+    ]
+
+
 def test_answers_given_while_the_model_works_are_words(project, session):
     given = json.dumps([{"questionItemId": "1", "question": "Which?", "answer": "SQLite"}, {"answer": "Now"}])
     session.begin().prompt("Go").prompt(f"<send_user_message_question_reply>{given}</send_user_message_question_reply>")

@@ -218,7 +218,7 @@ class Parser:
             self._emit(command.key, command.event, command.position)
 
     def _assistant(self, record: Record, key: str) -> None:
-        self._linked &= record.parent_uuid is not None
+        self._linked = self._linked and record.parent_uuid is not None
         self._woken = False
         synthetic = isinstance(record.message, Message) and record.message.model == "<synthetic>"
         self._settle_command(model_answers=not synthetic)

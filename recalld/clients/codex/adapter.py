@@ -1,7 +1,6 @@
 """The adapter for Codex CLI."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,12 +8,12 @@ from pathlib import Path
 
 from recalld import clock
 from recalld.clients.adapter import (
-    Batch,
     Cursor,
     HookEvent,
     PastSession,
     SessionReader,
     SessionRef,
+    SwitchingReader,
     Unreadable,
     client_of,
     native_id,
@@ -27,29 +26,6 @@ from recalld.clients.jsonl import JsonlReader
 from recalld.clients.speakers import typed
 
 _INSTRUCTION_CHARACTERS = 32 << 10  # Codex loads no more.
-
-
-class _Reader:
-    """A `SessionReader` for a session's latest file, wherever that is now and whether or not it is compressed."""
-
-    def __init__(self, ref: SessionRef, root: str, after: Cursor | None) -> None:
-        self._relatives = store.Relatives(ref.path)
-        new_parser = partial(Parser, ref.session, root, self._relatives)
-        self._plain, self._compressed = JsonlReader(new_parser, after), compressed.CompressedReader(new_parser, after)
-        self._current: SessionReader = self._plain
-
-    @property
-    def position(self) -> int:
-        return self._current.position
-
-    @property
-    def skipped(self) -> Counter[str]:
-        return self._current.skipped
-
-    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
-        self._relatives.path = Path(ref.path)
-        self._current = self._compressed if ref.path.endswith(compressed.SUFFIX) else self._plain
-        return self._current.read(ref, finish_before)
 
 
 class Codex(JsonHookAdapter):
@@ -73,7 +49,15 @@ class Codex(JsonHookAdapter):
         return clock.now()
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
-        return _Reader(ref, root, after)
+        relatives = store.Relatives(ref.path)
+        new_parser = partial(Parser, ref.session, root, relatives)
+        plain, packed = JsonlReader(new_parser, after), compressed.CompressedReader(new_parser, after)
+
+        def choose(latest: SessionRef) -> SessionReader:
+            relatives.path = Path(latest.path)  # The session's earlier files are looked for from where its latest is.
+            return packed if latest.path.endswith(compressed.SUFFIX) else plain
+
+        return SwitchingReader(plain, choose)
 
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
         given = self._decode(payload)

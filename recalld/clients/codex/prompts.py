@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import msgspec
 
-from recalld.clients import speakers
+from recalld.clients import envelopes, speakers
 from recalld.clients.questions import answer_events
 from recalld.clients.speakers import Words
 from recalld.events import Event
-from recalld.text import private_tags
 from recalld.text.json import part
 
 _INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
 _REQUEST = re.compile(r"(?m)^## My request(?: for Codex)?:")  # After the open files, attachments and the like.
+_SECTION_TITLE = re.compile(r"#[^\n]{1,80}:\n")  # As the apps write them.
 _APPROVED = re.compile(r"PLEASE IMPLEMENT THIS PLAN:\n|A previous agent produced the plan below[^\n]*\n")
 _AUTOMATION = re.compile(r"Automation: [^\n]*+\nAutomation ID: ")
 _ANSWERS = re.compile(r"(?s)\s*+<send_user_message_question_reply>(.*)</send_user_message_question_reply>\s*")
@@ -43,6 +43,9 @@ def attribute(text: str, sender: str = "") -> list[Words]:
         return [Words("plan", request[approved.end() :].strip(), "approved")]
     if _AUTOMATION.match(request):
         sender = "scheduled"
+    if context.startswith("#") and not _SECTION_TITLE.match(context):
+        # A person may have written these headings, so nothing is dropped.
+        return speakers.attribute(f"<preface>\n{context}\n</preface>\n{request}", sender)
     comments = list(_comments(context))
     own = [words.text for words in comments if words.kind == "prompt"]
     said = speakers.attribute("\n\n".join([request, *own]), sender)
@@ -74,8 +77,8 @@ def key_text(text: str) -> str:
 
 def _split_context(text: str) -> tuple[str, str]:
     """Return the sections that an app has put before the request, and the request."""
-    heading = _REQUEST.search(text) if text.startswith(("#", "<")) else None
-    if not heading or (text.startswith("<") and private_tags.TAG.match(text)):
+    heading = _REQUEST.search(text)
+    if not heading or not (text.startswith("#") or envelopes.split(text)[0].name):
         return "", text
     return text[: heading.start()], _IMAGE_CAPTION.sub("", text[heading.end() :]).strip()
 

@@ -5,33 +5,24 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from recall_shim.shared import stamp
-from recalld.clients.adapter import Batch, Cursor, SessionRef, Unreadable
+from recalld.clients.adapter import Batch, Cursor, SessionRef, SwitchingReader, Unreadable
 from recalld.clients.gemini.store import head
 from recalld.clients.gemini.transcript import Parser
 from recalld.clients.jsonl import MAX_LINE, JsonlReader
 
 
-class Reader:
-    """A `SessionReader`. It looks at the format on every read, since resuming turns a document into a log."""
+class Reader(SwitchingReader):
+    """Looks at the format on every read, since resuming turns a document into a log."""
 
     def __init__(self, new_parser: Callable[[], Parser], after: Cursor | None) -> None:
-        self._log = JsonlReader(new_parser, after)
-        self._document = _DocumentReader(new_parser, after)
-        self._current: JsonlReader | _DocumentReader = self._log
+        log, document = JsonlReader(new_parser, after), _DocumentReader(new_parser, after)
+        super().__init__(log, lambda ref: document if _is_document(ref.path) else log)
 
-    @property
-    def position(self) -> int:
-        return self._current.position
 
-    @property
-    def skipped(self) -> Counter[str]:
-        return self._current.skipped
-
-    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
-        with suppress(OSError):  # The reader will meet it too, and report it.
-            indented = head(ref.path).lstrip(b"\xef\xbb\xbf \r\n").startswith((b"{\n", b"{\r\n"))
-            self._current = self._document if indented else self._log
-        return self._current.read(ref, finish_before)
+def _is_document(path: str) -> bool:
+    with suppress(OSError):  # The reader will meet it too, and report it.
+        return head(path).lstrip(b"\xef\xbb\xbf \r\n").startswith((b"{\n", b"{\r\n"))
+    return False
 
 
 class _DocumentReader:

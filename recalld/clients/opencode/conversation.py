@@ -141,7 +141,7 @@ class Conversation:
                     yield f"text{texts}", Event(kind, 0, part.text, "compact" if is_summary else "")
             elif part.type == "tool" and part.state:
                 calls, self.at = calls + 1, max(self.at, part.time.completed, part.state.time.end)
-                delegated |= (part.tool or part.name) in tools.SUBAGENTS
+                delegated = delegated or (part.tool or part.name) in tools.SUBAGENTS
                 if self._shell_ref:
                     yield "said", Event("slash", 0, f"!{tools.command_of(part.state)}", ref=self._shell_ref)
                     continue
