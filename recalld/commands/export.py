@@ -50,7 +50,10 @@ class Export(FromStores, kw_only=True):
             try:
                 checkout = await to_thread.run_sync(main_checkout, root, abandon_on_cancel=True)
                 call = Call(projects.get(root), checkout, progress)
-                await call.project.catch_up()
+                with suppress(DaemonError):  # A backup is worth having even if the latest turns cannot be written.
+                    await call.project.catch_up()
+                if call.project.snapshot.config.excludes(root):
+                    raise DaemonError('it is under "exclude" in your config', "not_found")
                 result["projects"][str(root)] = await one.run(call)
             except DaemonError as error:
                 result["skipped" if error.code in ("missing", "not_found") else "failed"][str(root)] = str(error)

@@ -1,7 +1,7 @@
 """Keeps `context.md` current, and takes a person's edits of it as corrections.
 
-The file's last line is a fingerprint of the lines above. That tells what was edited, even if the editor had an older
-version open or the daemon's state is gone.
+The file's last line, the trailer, has a short hash of each line above. That tells what was edited, even if the editor
+had an older version open or the daemon's state is gone.
 """
 
 import json
@@ -26,10 +26,10 @@ from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
 from recalld.text.private_tags import TAG
 
-_REMEMBERED = 400  # Lines lately written, for a file that has lost its fingerprint.
+_REMEMBERED = 400  # Hashes of lines that were written lately, which stand in if the file has lost its trailer.
 _MAX_BYTES = 8 << 20
 _TRAILER = "<!-- Lines that you add here become notes; items that you delete or change stay so. recall/2 {} -->\n"
-_FINGERPRINT = re.compile(r"<!--\s+Lines\s+that\s+you\s+add[^>]{0,200}?\srecall/([12])\s+([\w\s.-]*?)\s*-->")
+_TRAILER_PATTERN = re.compile(r"<!--\s+Lines\s+that\s+you\s+add[^>]{0,200}?\srecall/([12])\s+([\w\s.-]*?)\s*-->")
 
 
 def current_handoff(
@@ -43,7 +43,7 @@ def current_handoff(
     """Make the hand-off, and with `save` write it. An edit of the file is recorded, and the file rewritten, either way.
 
     `memory` gives the memory once it is up to date. An edited file is kept beside the new one.
-    The project's record is changed but not saved: without it, the fingerprint still tells what was edited.
+    The project's record is changed but not saved: without it, the trailer still tells what was edited.
     """
     handoff, folder, record = memory().handoff(surroundings), store.dirs.own, store.state.record
     if store.exists and handoff:
@@ -105,29 +105,29 @@ def _write(store: HistoryStore, data: bytes, seen: Stamp) -> None:
 
 
 def text_of(handoff: Handoff, tokens: str = "") -> str:
-    """The text of `context.md`. A fingerprint inside quoted text is spoiled, so that it cannot be taken as ours."""
+    """Return the text of `context.md`. A trailer inside quoted text is altered, so that it cannot pass for ours."""
     markdown = re.sub(r"<!--(?=\s+Lines)", "<!-\u2010", handoff.markdown)
     markdown = TAG.sub(r"`\g<0>`", markdown)  # A quoted <private> must not hide the lines that the user adds below.
     return f"{markdown.rstrip()}\n\n{_TRAILER.format(tokens + fingerprint(handoff))}"
 
 
 def decoded(data: bytes) -> str:
-    """The text of a file as an editor may have saved it."""
+    """Return the text of a file, in whichever encoding and with whichever line ends an editor has saved it."""
     return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
 
-def without_fingerprint(text: str) -> str:
-    return _FINGERPRINT.sub("", text)
+def without_trailer(text: str) -> str:
+    return _TRAILER_PATTERN.sub("", text)
 
 
 def _forgets_token(store: HistoryStore) -> str:
-    """A word for the fingerprint that changes with each `forget`; empty before the first."""
+    """Return a word for the trailer that changes with each `forget`; empty before the first."""
     forgets = store.ledger.forgets_checksum()
     return f"f{_checksum(forgets)} " if forgets else ""
 
 
 def _models_write_token(memory: Memory) -> str:
-    """Return a word for the fingerprint that changes when a model writes to the file; empty if none has lately.
+    """Return a word for the trailer that changes when a model writes to the file; empty if none has lately.
 
     An edited file without this word was edited by the model, since Recall has not written it after that.
     """
@@ -136,8 +136,11 @@ def _models_write_token(memory: Memory) -> str:
 
 
 def _earlier_save(folder: Folder, text: str) -> tuple[str, Edits]:
-    """The kept copy of an earlier save of the same page, as from an editor that stayed open, and what it meant."""
-    if found := _FINGERPRINT.search(text):
+    """Return the name and the edits of the kept copy that has the same trailer, if there is one.
+
+    That happens when an editor stays open, and the same version of the page is saved twice.
+    """
+    if found := _TRAILER_PATTERN.search(text):
         for name in folder.names():
             if name.startswith(KEPT) and found[0] in (kept := decoded(folder.read(name, _MAX_BYTES))):
                 return name, _edits(kept, "")
@@ -150,7 +153,7 @@ def _means_something(edits: Edits) -> bool:
 
 def _filtered(text: str, clean: Callable[[str], str]) -> str:
     """Pass the page through the privacy filter as one text, since a secret or a private span can have many lines."""
-    found = _FINGERPRINT.search(text)
+    found = _TRAILER_PATTERN.search(text)
     parts = [text[: found.start()], text[found.end() :]] if found else [text]
     body = clean("".join(parts))
     if body == "".join(parts):
@@ -178,7 +181,7 @@ def _words(text: str) -> set[str]:
 
 def _edits(text: str, lately_written: str, current: str = "", *, rewording: bool = True) -> Edits:
     """Work out what was edited. Without its last line the file may be cut short, so then only additions count."""
-    found, body = _FINGERPRINT.search(text), without_fingerprint(text)
+    found, body = _TRAILER_PATTERN.search(text), without_trailer(text)
     if text.startswith(legacy.CONTEXT_TITLE):
         return Edits(touched=True)
     if found and found[1] == "1":
@@ -189,7 +192,7 @@ def _edits(text: str, lately_written: str, current: str = "", *, rewording: bool
 
 
 def _added_in_format_1(body: str, hashes: str) -> Edits:
-    """Its last line has four characters for each line above, and only added lines count."""
+    """Find the lines added to a file of format 1, whose trailer has four characters for each line."""
     known, added = {hashes[start : start + 4] for start in range(0, len(hashes), 4)}, []
     for line in body.split("\n"):
         words = line.encode(errors="replace").translate(None, b" \t\r*_\\+-")

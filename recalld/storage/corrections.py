@@ -27,7 +27,7 @@ class Corrector:
         return event
 
     def pin(self, text: str, status: str = PINNED) -> Event:
-        """Pinning what is pinned gives the same note."""
+        """Pin a note and return it. If one with this text is pinned already, return that one."""
         text = checked(text)
         same = (note for note in self._known.all(status) if note.text == text)
         return next(same, None) or self.record(status, secrets.token_hex(3), text)
@@ -42,13 +42,13 @@ class Corrector:
         return self._known.get(DISMISSED, key) or self.record(DISMISSED, key)
 
     def dismissed(self) -> list[Event]:
-        """The dismissals that hold, and the notes and steps that were removed, oldest first."""
+        """Return the dismissals in force, and the notes and to-dos that were removed, oldest first."""
         removed = (self.replaced(event.ref) for event in self._known.all(REMOVED))
         own = [event for event in removed if event and event.status in (PINNED, BY_MODEL, TODO)]
         return sorted([*self._known.all(DISMISSED), *own], key=lambda event: event.at)
 
     def replaced(self, ref: str) -> Event | None:
-        """What held for `ref` before its latest event, passing over removals."""
+        """Return the event that the latest one for `ref` replaced. A removal does not count as such an event."""
         events = sorted(self._by_ref.get(ref, []), key=lambda event: event.at)
         return next((event for event in reversed(events[:-1]) if event.status != REMOVED), None)
 
@@ -97,7 +97,7 @@ class Corrector:
 
 
 def checked(text: str) -> str:
-    """The text on one line. Raises DaemonError if it is empty or too long."""
+    """Return the text on one line. Raises DaemonError if it is empty or too long."""
     text = " ".join(text.split())
     if not 0 < len(text) <= MAX_TEXT:
         remedy = "longer text belongs in CLAUDE.md or AGENTS.md"

@@ -1,7 +1,7 @@
 """Asks git about a repository without running anything that the repository configures.
 
-Every safeguard is a command-line option, or a variable older than what it guards against. A git that lacks an option
-refuses to run, so an old one answers less and is no less safe.
+A repository's config can name programs for git to run, and each command here turns those off. Where that takes a
+command-line option, a git that is too old to know it refuses to run. So an old git answers less, but is just as safe.
 """
 
 import os
@@ -17,7 +17,7 @@ from recalld.storage.checkout import Checkout
 
 _SECONDS = 5
 _MAX_CHANGED = 500
-_CHECKOUT_SECONDS = 5  # An older index lock is a stale one.
+_CHECKOUT_SECONDS = 5  # An index lock that is older than this was left by a git that has died.
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
@@ -26,7 +26,7 @@ _ENVIRONMENT = {
 }
 _LOG_FORMAT = "--format=%h %ct %at %<(4000,trunc)%s"  # Long enough for the privacy filter to see a secret whole.
 _NAMED = re.compile(r"@\{(\d{1,12})\} (?:branch: Created from (?!refs/remotes/)|Branch: renamed )")
-_DISARMED = {"core.fsmonitor": "", "core.hooksPath": os.devnull}
+_NO_PROGRAMS = {"core.fsmonitor": "", "core.hooksPath": os.devnull}
 
 
 def git_state_files(checkout: Checkout) -> list[str]:
@@ -136,7 +136,7 @@ class Repository:
         return (self._run_unfiltered("status", *options) or "").split("\0", _MAX_CHANGED)
 
     def _run_unfiltered(self, *arguments: str) -> str | None:
-        """Run a command that passes files through filters, with every configured one blanked."""
+        """Run a command that would pass files through the repository's filters, with all of those turned off."""
         filters = self._filter_sections()
         if filters is None:
             return None
@@ -209,7 +209,7 @@ def run(top: Path, *arguments: str, config: dict[str, str] | None = None, errors
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= _ENVIRONMENT | {"GIT_WORK_TREE": str(top)}
     command = ["git", "--no-pager"]
-    for number, (key, value) in enumerate((_DISARMED | (config or {})).items()):
+    for number, (key, value) in enumerate((_NO_PROGRAMS | (config or {})).items()):
         if "=" in key:  # `-c` would split the key there. Git before 2.31 refuses this option.
             environment[f"RECALL_GIT_{number}"] = value
             command.append(f"--config-env={key}=RECALL_GIT_{number}")

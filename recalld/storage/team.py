@@ -9,7 +9,7 @@ from recalld.errors import DaemonError
 from recalld.handoff.surroundings import Teammate
 from recalld.history.parse import parse
 from recalld.storage.context_file import CONTEXT
-from recalld.storage.context_writer import decoded, without_fingerprint
+from recalld.storage.context_writer import decoded, without_trailer
 from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY
 from recalld.storage.output_dirs import TEAM, OutputDirs
@@ -67,5 +67,5 @@ class Team:
             if name == HISTORY:
                 said = [event.text for event in parse(text) if event.kind in ("prompt", "reply")]
                 text = "\n".join(said[-6:])
-            return self._clean(without_fingerprint(text))
+            return self._clean(without_trailer(text))
         return ""

@@ -65,6 +65,14 @@ def test_two_clones_of_one_project_are_not_chosen_between(local):
     assert not result["projects"] and "could be any of" in result["skipped"][exported["path"]]
 
 
+def test_an_excluded_project_is_not_exported(local):
+    kept, excluded = local.project("kept"), local.project("excluded")
+    kept.work("Said"), excluded.work("Said")
+    local.configure(exclude=[str(excluded.root)])
+    result = kept.client.export_all(local.path / "exports")
+    assert list(result["projects"]) == [str(kept.root)] and "exclude" in result["skipped"][str(excluded.root)]
+
+
 def test_a_wrong_folder_is_refused(local):
     project = local.project()
     (project.root / "file").touch()
