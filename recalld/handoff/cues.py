@@ -121,6 +121,12 @@ def has(cue: re.Pattern[str], text: str) -> bool:
     return bool(cue.search(fold(text[:600])))
 
 
+def opens_with(cue: re.Pattern[str], text: str) -> bool:
+    """Whether the pattern occurs in the text with at most one word before it."""
+    found = cue.search(folded := fold(text[:600]))
+    return bool(found and len(words(folded[: found.start()])) <= 1)
+
+
 def forbids(instruction: str) -> bool:
     return has(_NEGATION, instruction)
 

@@ -140,7 +140,8 @@ def _match(text: str, units: list[_Unit]) -> tuple[set[int], list[tuple[int, int
             if end is None or place in found or _hash(letters[start : start + length]) != hash:
                 continue
             closes_line = end == len(words) or "\n" in text[words[end - 1].end() : words[end].start()]
-            if length >= _MOVABLE or place == last + 1 or (opens_line and closes_line):
+            has_moved_here = length >= _MOVABLE and letters.find(letters[start : start + length], start + 1) < 0
+            if has_moved_here or place == last + 1 or (opens_line and closes_line):
                 found.add(place)
                 number, last = end, place
                 break

@@ -17,6 +17,7 @@ from recalld.handoff.work import Work
 from recalld.text.display import counted, one_line
 
 TURNS_ON_PAGE = 20  # After more, an item that was left open is only in `recall todo`.
+_TURNS_FOR_A_REMARK = 5  # The same for a question or a remark, which later turns overtake sooner.
 _RECENT_TURNS = 3  # An open memo or a task list of these last turns is still the next step.
 _BRANCH_DAYS = 14
 
@@ -52,7 +53,11 @@ def _items(work: Work, steps: list[Step]) -> list[Item]:
 def _steps(work: Work, sessions: Sequence[Digest]) -> list[Step]:
     """Return the steps that are not known to be closed, taking the spoken ones from these sessions."""
     spoken = [
-        step for session in sessions if session.is_work or session is work.lead for step in work.steps_of(session)
+        step
+        for session in sessions
+        if session.is_work or session is work.lead
+        for step in work.steps_of(session)
+        if step.is_listed or not _was_carried_on(work, session)
     ]
     found: dict[str, Step] = {}
     for step in [*spoken, *_open_memos(work), *_failures(work), *_tasks(work)]:
@@ -65,6 +70,13 @@ def _steps(work: Work, sessions: Sequence[Digest]) -> list[Step]:
         if not is_closed:
             found.setdefault(step.words or step.key, step)
     return list(found.values())
+
+
+def _was_carried_on(work: Work, session: Digest) -> bool:
+    """Whether a later session changed files that this one worked with, and so went past its closing words."""
+    files = {*session.edited, *session.read}
+    later = (other for other in work.recent if other.changed_at > session.end)
+    return any(not files.isdisjoint(other.edited) for other in later)
 
 
 def _is_next(work: Work, step: Step) -> bool:
@@ -84,7 +96,8 @@ def _belongs_on_page(work: Work, step: Step) -> bool:
     is_this_work = step.session == work.lead.session or step.branch == work.lead.branch
     if not (is_this_work or step.branch in MAIN_BRANCHES or work.surroundings.state_of(step.branch) == "unmerged"):
         return False
-    return work.turns_since(step.at) <= TURNS_ON_PAGE and not seems_done(step.words, later_turns)
+    most_turns = TURNS_ON_PAGE if step.is_listed else _TURNS_FOR_A_REMARK
+    return work.turns_since(step.at) <= most_turns and not seems_done(step.words, later_turns)
 
 
 def _item(work: Work, step: Step) -> Item:
@@ -112,6 +125,8 @@ def _open_memos(work: Work) -> Iterator[Step]:
 
 def _failures(work: Work) -> Iterator[Step]:
     """Yield a step for each check whose last run failed. A pass counts on any branch, since the fix may be merged."""
+    if not work.lead:
+        return
     sessions = [session for session in work.recent if session.is_work or session is work.lead or session in work.newer]
     if work.is_asked_for:
         sessions = [session for session in sessions if session not in work.newer]
@@ -121,12 +136,12 @@ def _failures(work: Work) -> Iterator[Step]:
         session = session_of[check.at]
         command = checks.command_line(check)
         error = f": {check.error}" if check.error else ""
-        is_current = not check.since and session.changed_at <= check.at
+        is_current = session.branch == work.lead.branch and not work.changed_since(check.at, session.branch)
         since = f" ({check.since} since)" if check.since else ""
         yield Step(
             item_key("f", str(check.first_failed_at or check.at)),
             check.at,
-            session.session,
+            work.lead.session if is_current else session.session,
             session.branch,
             f"`{one_line(command, 160)}` failed, and nothing has changed since{error}",
             words="",

@@ -12,17 +12,19 @@ from recalld.handoff.passages import Passage
 from recalld.handoff.turns import StudiedTurn
 from recalld.history.speakers import speaker_of
 from recalld.text.blocks import shortened
-from recalld.text.display import both_ends, one_line
+from recalld.text.display import both_ends, one_line, size
 from recalld.text.sentences import sentences
 from recalld.text.terms import terms
 
 _TURNS_READ = 20  # The latest of a session.
 _EARLIER_BYTES = 330  # Of a step that is no longer the next one.
+_TITLE_BYTES = 36
 _COMMIT_TERMS = 12  # A step with more is about something besides committing.
 _LIST_BYTES = 600
 _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
 _LEAD_IN = re.compile(r"\A.{0,60}[:：]\n")  # Such as "Next steps:", which says nothing of what they are.
+_BULLET = re.compile(r"\n *[-*+•] ")
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
 _MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
@@ -43,6 +45,7 @@ class Step(NamedTuple):
     earlier_text: str = ""  # How the page gives it once later work may have settled it, if not as `text`.
     former_key: str = ""
     passages: tuple[Passage, ...] = ()  # Those that it quotes whole.
+    is_listed: bool = True  # It was set down as work to do, unlike a question or a remark in passing.
 
     @property
     def is_about_committing(self) -> bool:
@@ -79,9 +82,10 @@ def _step(turn: StudiedTurn, letter: str, place: int, label: str, words: str, fo
     first, last = turn.events[0], turn.events[-1]
     key = item_key(letter, f"{first.session} {turn.start} {place}")
     earlier_label = label.replace(", and has no answer", "").replace(", no file changed since", "")
-    earlier = f"{earlier_label}: {both_ends(' '.join(words.split()), _EARLIER_BYTES)}"
+    run_in = _BULLET.sub("; ", words).replace(":; ", ": ")
+    earlier = f"{earlier_label}: {both_ends(' '.join(run_in.split()), _EARLIER_BYTES)}"
     text, former_key = f"{label}: {words}", item_key(letter, former_origin)
-    return Step(key, turn.end, first.session, last.branch, text, words, True, earlier, former_key)
+    return Step(key, turn.end, first.session, last.branch, text, words, True, earlier, former_key, is_listed=letter == "d")
 
 
 def _on_the_way(turns: Sequence[StudiedTurn]) -> Iterator[Step]:
@@ -199,30 +203,37 @@ def _announced(turns: Sequence[StudiedTurn]) -> list[Step]:
 
 def _quoting(turn: StudiedTurn, passage: Passage) -> Step:
     step = _step(turn, "n", passage.place, f"{passage.speaker} said", _quote([passage]), passage.text)
-    return step._replace(passages=(passage,))
+    return step._replace(passages=(passage,), is_listed=passage in _listed(turn))
 
 
 def _remaining(turn: StudiedTurn) -> list[Passage]:
     """Return the reply's lists of what remains, and those of its last paragraphs that leave something to do."""
-    listed = _listed(turn)
-    return [
-        passage
-        for passage in _statements(turn)
-        if passage in listed or (passage.place >= passage.blocks - 2 and cues.has(cues.PENDING, _prose(passage)))
-    ]
+    found = []
+    for passage in _statements(turn):
+        opening = "\n".join(_titles(passage))
+        says_so = cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening)
+        if says_so or (passage.place >= passage.blocks - 2 and cues.has(cues.PENDING, _prose(passage))):
+            found.append(passage)
+    return found
 
 
 def _listed(turn: StudiedTurn) -> list[Passage]:
-    """Return the passages of the reply whose heading or lead-in says that they remain to be done."""
+    """Return the passages of the reply that stand under a plain title such as "Remaining:" or "Next steps"."""
     if turn not in _LISTED:
-        _LISTED[turn] = []
-        for passage in _statements(turn):
-            opening = passage.text[:120].partition("\n")[0]
-            if not passage.block.further_down:
-                opening = f"{passage.block.heading}\n{opening}"
-            if cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening):
-                _LISTED[turn].append(passage)
+        _LISTED[turn] = [passage for passage in _statements(turn) if any(map(_is_title_of_work, _titles(passage)))]
     return _LISTED[turn]
+
+
+def _titles(passage: Passage) -> list[str]:
+    """Return the heading directly above a passage, if there is one, and the start of its first line."""
+    first_line = passage.text[:120].partition("\n")[0]
+    return [first_line] if passage.block.further_down else [passage.block.heading.rpartition(": ")[2], first_line]
+
+
+def _is_title_of_work(line: str) -> bool:
+    title = re.split("[:：]", line)[0]
+    is_plain = size(title) <= _TITLE_BYTES and not title.endswith((".", "。"))
+    return is_plain and cues.opens_with(cues.REMAINING, f"{title}:") and not cues.has(cues.NOTHING_LEFT, title)
 
 
 def _statements(turn: StudiedTurn) -> list[Passage]:
