@@ -56,7 +56,7 @@ def merged(result: results.Merged, project: str = "") -> str:
     if changes:
         lines = [f"Merged {path} into {project}:" if project else f"Merged {path}:", *(f"  {text}" for text in changes)]
     else:
-        lines = [f"Nothing new in {path}."]
+        lines = [] if result["unconfirmed"] else [f"Nothing new in {path}."]
     if result["deleted"]:
         lines.append(deleted(result["deleted"]))
     return "\n".join(map(one_line, lines))
@@ -72,10 +72,8 @@ def deleted(number: int) -> str:
 
 
 def forget_all_warning(waiting: Sequence[results.Merged]) -> str:
-    lines = (
-        f"{each['path']} carries a `recall forget --all`, which would erase {_sessions(each['unconfirmed'])} here."
-        for each in waiting
-    )
+    lines = [f"{each['path']} would erase {_sessions(each['unconfirmed'])} here." for each in waiting]
+    lines.append("The other machine ran `recall forget --all`, or forgot sessions with Recall 0.3.0 or older.")
     return "\n".join(map(one_line, lines))
 
 
