@@ -20,7 +20,7 @@ LAYERS = [
     {"commands"},
     {"server"},
 ]
-BESIDE = {"history": {"clients", "privacy"}, "report": {"search"}}
+BESIDE = {"history": {"clients", "privacy"}, "report": {"handoff", "search"}}
 # All that the daemon shares with the client and the shim.
 OUTSIDE = (
     "recall_client.results",

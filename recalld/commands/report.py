@@ -15,6 +15,7 @@ from recalld.commands.request import FilePath, FromStores, operation
 from recalld.commands.resume import resume_commands
 from recalld.errors import DaemonError
 from recalld.project.project import Project
+from recalld.report import cards_of
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.output_dirs import REPORT
 from recalld.storage.report_source import ReportSource
@@ -35,8 +36,8 @@ class Report(FromStores):
         with draft:
             find = partial(resume_commands, call.project.root, source.revisions, self.stores())
             commands = await to_thread.run_sync(find, abandon_on_cancel=True)
-            handoff = await call.handoff()
-            async with in_child(ReportSource.page, source, handoff.markdown if handoff else "", commands) as chunks:
+            cards = cards_of(await call.handoff())
+            async with in_child(ReportSource.page, source, cards, commands) as chunks:
                 async for chunk in chunks:
                     await to_thread.run_sync(draft.write, chunk)
             return await call.run(partial(_publish, self.output, source, draft))

@@ -11,6 +11,7 @@ import msgspec
 
 from recalld.events import Event
 from recalld.history.turns import turns_of
+from recalld.report.handoff_cards import Card
 from recalld.report.labels import label_of
 from recalld.report.outline import Outliner
 from recalld.report.search_data import Segment, SegmentBuilder, search_rules
@@ -23,9 +24,9 @@ address handoff filters period timeline results conversation reader main
 
 
 def page(
-    project: str, handoff: str, sessions: Iterable[Sequence[Event]], resume_commands: Mapping[str, str]
+    project: str, handoff: Sequence[Card], sessions: Iterable[Sequence[Event]], resume_commands: Mapping[str, str]
 ) -> Iterator[str]:
-    """Yield the HTML in chunks. `handoff` is Markdown; `sessions` are read one at a time, in any order."""
+    """Yield the HTML in chunks. The `sessions` are read one at a time, in any order."""
     style = _asset("report.css")
     script = '"use strict";\n' + "".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
     yield Template(_asset("report.html")).substitute(

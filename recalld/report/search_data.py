@@ -20,7 +20,7 @@ from recalld.text.stems import IRREGULAR, stem
 # all lie below U+D800, so JavaScript counts each as one character.
 _FIRST_LETTER = 0xC0
 _DISTINCT_TERMS = 50_000
-_TERMS = 1 << 21  # A segment is also closed once its passages have this many in all, which bounds the memory used here.
+_TERMS = 1 << 20  # A segment is also closed once its passages have this many in all, which bounds the memory used here.
 
 # What may follow a term's beginning in a typed word. Without this test, "marzipan" would find "Mar".
 _ENGLISH_ENDING = "[bdglmnprt]?(?:[deisy]|ing|ion|a[lt]|[eo]r|ment|ness|i[ctvz]|ful|l[iy]|[ai]bl){0,4}"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from recalld.events import NOTES, Event, in_project
 from recalld.handoff.episodes import Episode, episodes_of
 from recalld.handoff.layout import Item
+from recalld.history.subjects import session_title
 from recalld.history.turns import turns_of
 from recalld.storage.cache import Cache
 from recalld.storage.derived_file import DerivedFile, ask_closed, saved_value
@@ -22,7 +23,7 @@ _STEPS = "steps"  # The name under which the open steps are saved.
 
 
 class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """One session. Its request and outcome are those of its first clear episode."""
+    """One session. Its request is its title, and its outcome is that of its first clear episode."""
 
     session: str
     client: str
@@ -85,8 +86,9 @@ class OverviewCache(Cache):
 
     def _take_in(self, session: str, revision: str | None) -> None:
         events = self._store.events(session) if session != NOTES else []
-        if episodes := episodes_of(turns_of(events)):
-            summary = _summary(session, events, episodes)
+        turns = turns_of(events)
+        if episodes := episodes_of(turns):
+            summary = _summary(session, session_title(turns), events, episodes)
             with self._file.writing() as db:
                 db.execute("INSERT OR IGNORE INTO overview (session) VALUES (?)", (session,))
                 [(number,)] = db.execute("SELECT id FROM overview WHERE session = ?", (session,))
@@ -111,7 +113,7 @@ def _sessions(db: sqlite3.Connection, wanted: Wanted) -> dict[str, Summary]:
     return {summary.session: summary for summary in summaries.values()}
 
 
-def _summary(session: str, events: Sequence[Event], episodes: list[Episode]) -> Summary:
+def _summary(session: str, title: str, events: Sequence[Event], episodes: list[Episode]) -> Summary:
     paths = {path for episode in episodes for path in episode.edits}
     commits = [commit.sha for episode in episodes for commit in episode.commits]
     main = next((episode for episode in episodes if episode.is_clear), episodes[0])
@@ -122,7 +124,7 @@ def _summary(session: str, events: Sequence[Event], episodes: list[Episode]) -> 
         start=episodes[0].start,
         end=max(episode.end for episode in episodes),
         branch=episodes[-1].branch,
-        request=main.request,
+        request=title,
         outcome=main.outcome,
         commits=len(commits),
         files=sum(map(in_project, paths)),

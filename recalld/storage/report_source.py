@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from recalld.report import page
+from recalld.report import Card, page
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 
@@ -18,7 +18,7 @@ class ReportSource(NamedTuple):
     def of(cls, store: HistoryStore) -> Self:
         return cls(store.file, store.root, {name: extent.revision for name, extent in store.catalog.entries.items()})
 
-    def page(self, handoff: str, resume_commands: dict[str, str]) -> Iterator[bytes]:
+    def page(self, handoff: list[Card], resume_commands: dict[str, str]) -> Iterator[bytes]:
         sessions = (self.history.events(name, self.root, revision) for name, revision in self.revisions.items())
         chunks = page(Path(self.root).name, handoff, sessions, resume_commands)
         return (chunk.encode(errors="replace") for chunk in chunks)

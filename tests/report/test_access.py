@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import Keys
 
-from tests.support.report_page import DAY, DESKTOP, NOON, PHONE, session
+from recalld.handoff.layout import GIT, GOAL, LEFT_OFF, NEXT_STEPS, Item
+from tests.support.report_page import DAY, DESKTOP, NOON, PHONE, handoff_of, session
 
 pytestmark = pytest.mark.process
 
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
-HANDOFF = "## Goal\nSell books\n\n## Next steps / open threads\n- See https://example.com [t91]\n\n## Git\n`main`\n"
+STEP = Item(NEXT_STEPS, "step", "t91", "See https://example.com", NOON, id="t91")
+HANDOFF = handoff_of({GOAL: "Sell books", LEFT_OFF: "Claude: Sent.", GIT: "`main`"}, [STEP], session="s7", at=NOON)
 WIDE = "w" * 300
 REPLY = f"# Done\n1. *One* [link](https://example.com)\n```\n{WIDE}\n```\n| a | {WIDE} |\n|-|-|\n| 1 | 2 |"
 SESSIONS = [
@@ -68,14 +70,14 @@ def test_axe_finds_nothing(page, scheme, size):
 
 
 def test_nothing_is_wider_than_a_phone(page, scheme):
-    page.open(SESSIONS, f"## Goal\n{WIDE}", project=WIDE[:60], size=PHONE)
+    page.open(SESSIONS, handoff_of({GOAL: WIDE}), project=WIDE[:60], size=PHONE)
     red = page.run("getComputedStyle(document.body).backgroundColor.match(/[0-9]+/)[0]")
     assert (int(red) > 128) is (scheme == "light")
     overflows = "[...document.querySelectorAll(arguments[0])].map((node) => node.scrollWidth > node.clientWidth)"
     for view in views(page):
         assert page.run(overflows, "html, #conversation") == [False, False], view
         assert page.find("#search").size["width"] >= 180
-    assert page.run(overflows, ".scrolling") == [True, True]
+    assert page.run(overflows, "#conversation .scrolling") == [True, True]
 
 
 def test_every_control_is_large_enough_to_touch(page):

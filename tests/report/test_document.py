@@ -12,13 +12,13 @@ def outline(events):
 
 def test_sessions_are_read_one_at_a_time():
     sessions, taken = [session(name, NOON, ("prompt", f"about {name}")) for name in ("midnight", "noon")], []
-    chunks = page("shop", "", (taken.append(events) or events for events in sessions), {})
+    chunks = page("shop", [], (taken.append(events) or events for events in sessions), {})
     next(chunk for chunk in chunks if "about midnight" in chunk)
     assert taken == sessions[:1]
 
 
 def test_an_undecodable_folder_name_can_be_written():
-    assert b"<title>caf? " in "".join(page("caf\udce9", "", [], {})).encode()
+    assert b"<title>caf? " in "".join(page("caf\udce9", [], [], {})).encode()
 
 
 def test_a_break_is_not_time_worked():
@@ -51,7 +51,7 @@ def test_a_pull_request_is_named_by_its_title_or_its_branch_and_listed_once():
 
 def test_a_rewound_turn_is_not_on_the_page():
     asked = [("prompt", text, {"ref": "parent"}) for text in ("Use marzipan", "Use nougat")]
-    html = "".join(page("shop", "", [session("s", NOON, *asked)], {}))
+    html = "".join(page("shop", [], [session("s", NOON, *asked)], {}))
     assert "nougat" in html and "marzipan" not in html
 
 

@@ -9,22 +9,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from recalld.events import NOTES
-from tests.support.report_page import DAY, DESKTOP, HOUR, MINUTE, NOON, PHONE, ZONE, session
+from recalld.handoff.layout import GOAL, LEFT_OFF, LEFT_OPEN, NEXT_STEPS, SUMMARY, Item
+from tests.support.report_page import DAY, DESKTOP, HOUR, MINUTE, NOON, PHONE, ZONE, handoff_of, session
 
 pytestmark = pytest.mark.process
-
-HANDOFF = """# shop
-
-## Goal
-«Keep people signed in»
-
-## Next steps / open threads
-- Run the migration on staging [t91]
-
-## Summary
-User: «go on»
-Claude: Done.
-"""
 
 
 def invented():
@@ -43,16 +31,33 @@ def local_day(event):
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
-def test_the_goal_and_what_is_open_come_first(page, size):
-    page.open(invented(), HANDOFF, size=size)
-    assert page.texts("#handoff :is(h2, p)") == [
-        *("Goal", "«Keep people signed in»"),
-        *("Next steps / open threads", "Run the migration on staging t91"),
-    ]
-    assert page.sees("#handoff .goal p") and page.sees("#handoff li")
+def test_where_work_stopped_is_on_the_first_screen_with_a_link(page, size):
+    texts = {
+        GOAL: "«Audit the repository for secrets» " * 12,
+        SUMMARY: "User: «go on»\nClaude: All done:\n  | Task | State |\n  | Scan | Done |\n  Anything else?",
+        LEFT_OFF: "Claude: Looking.\n" * 20 + "Claude: No secrets were found.\n" + "  More about it.\n" * 40,
+    }
+    audit = session("audit", NOON, *[("prompt", f"step {n}") for n in range(50)], ("reply", "No secrets were found."))
+    page.open([audit], handoff_of(texts, session="audit", at=audit[-1].at), size=size)
+    assert page.texts("#handoff h2") == [GOAL.heading, LEFT_OFF.heading, NEXT_STEPS.heading]
+    assert page.texts("#handoff .open p") == ["Nothing is open."]
+    assert all(page.sees(f"#handoff {part}") for part in (".goal p", ".latest p:last-child", ".latest a", ".open p"))
     page.click("#handoff summary")
-    page.until("document.querySelector('.fold p')")
-    assert page.texts(".fold :is(p, strong)") == ["User: «go on»", "User:", "Claude: Done.", "Claude:"]
+    page.until("document.querySelector('#handoff .fold p')")
+    assert page.texts("#handoff .fold :is(strong, th, td)") == ["User:", "Claude:", "Task", "State", "Scan", "Done"]
+    page.click(".latest a")
+    assert page.texts(".target .prose") == ["No secrets were found."] and page.sees(".target")
+
+
+def test_every_open_item_is_shown_with_its_id(page):
+    sections = [NEXT_STEPS, NEXT_STEPS, LEFT_OPEN]
+    items = [Item(section, "step", "", f"Do [{n}]", NOON, id=f"t{n}") for n, section in enumerate(sections)]
+    page.open([], handoff_of({}, items))
+    assert page.texts("#handoff :is(h2, li)") == [
+        *(NEXT_STEPS.heading, "Do [0] t0", "Do [1] t1"),
+        *(LEFT_OPEN.heading, "Do [2] t2"),
+    ]
+    assert page.texts("#handoff small") == ["Each item ends with its id: recall dismiss t2 removes that one."]
 
 
 def test_the_calendar_the_filter_and_the_headings_agree_with_the_data(page):
@@ -230,7 +235,7 @@ def test_titles_tell_sessions_apart(page):
 
 def test_an_empty_project(page):
     page.open([])
-    assert page.texts("#handoff, #status") == ["No hand-off yet.", "No sessions yet."]
+    assert page.texts("#handoff p, #status") == ["Nothing is open.", "No sessions yet."]
     page.search("anything")
     assert page.texts("#status") == ["Nothing found."]
 

@@ -5,7 +5,8 @@ import shlex
 import pytest
 
 from recalld.events import NOTES, Event
-from tests.support.report_page import DAY, DESKTOP, HOUR, MINUTE, NOON, PHONE, session
+from recalld.handoff.layout import GOAL, LEFT_OFF
+from tests.support.report_page import DAY, DESKTOP, HOUR, MINUTE, NOON, PHONE, handoff_of, session
 
 pytestmark = pytest.mark.process
 
@@ -93,10 +94,18 @@ def test_times_are_local_and_a_new_day_is_marked(page):
 def test_text_stays_text(page):
     kinds = ("prompt", "reply", "edit", "run", "commit", "pr", "question", "message")
     events = [Event(kind, NOON, MARKUP, session=MARKUP, branch=MARKUP, client=MARKUP) for kind in kinds]
-    page.open([events], handoff=f"## Goal\n{MARKUP}", project=MARKUP)
+    page.open([events], handoff=handoff_of({GOAL: MARKUP, LEFT_OFF: MARKUP}, session=MARKUP), project=MARKUP)
     page.search("<img")
     page.click(".hit")
-    for selector in ("h1", "#handoff p", ".title", ".branch", "#file .name", ".told .prose", ".milestone span"):
+    for selector in (
+        "h1",
+        "#handoff .scrolling p",
+        ".title",
+        ".branch",
+        "#file .name",
+        ".told .prose",
+        ".milestone span",
+    ):
         assert set(page.texts(selector)) == {MARKUP}
     assert page.run("[window.ran ?? null, document.querySelector('img, a:not([href^=\"#\"])')]") == [None, None]
 

@@ -4,7 +4,8 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.wait import WebDriverWait
 
 from recalld.events import Event
-from recalld.report import page
+from recalld.handoff.layout import Handoff, Part
+from recalld.report import cards_of, page
 
 ZONE = "Asia/Kathmandu"  # UTC+5:45, so that a local day starts neither with a UTC day nor with a UTC hour.
 NOON = 1_767_248_100_000  # 2026-01-01 12:00 there.
@@ -21,14 +22,21 @@ def session(name, start, *events, **shared):
     ]
 
 
+def handoff_of(texts, items=(), **fields):
+    """`texts` has the Markdown of each section. Only the first of the `items` fits on the hand-off itself."""
+    parts = [Part(section, text) for section, text in texts.items()]
+    parts += [Part(item.section, item.line, (item,)) for item in items[:1]]
+    return Handoff("shop", tuple(parts), "", items=tuple(items), **fields)
+
+
 class Page:
     """The report is in a frame, because not every browser makes a window as narrow as a phone."""
 
     def __init__(self, driver, path):
         self.driver, self.path = driver, path
 
-    def open(self, sessions, handoff="", project="shop", size=DESKTOP, resume=None):
-        self.path.write_text("".join(page(project, handoff, iter(sessions), resume or {})), encoding="utf-8")
+    def open(self, sessions, handoff=None, project="shop", size=DESKTOP, resume=None):
+        self.path.write_text("".join(page(project, cards_of(handoff), iter(sessions), resume or {})), encoding="utf-8")
         self.visit("", size)
 
     def visit(self, fragment, size=DESKTOP):

@@ -33,7 +33,8 @@ function entry(events, session) {
 
 function message(event, session) {
   const { kind, at, text, detail } = event;
-  const time = Object.assign(eventLink("a", session, at, element("time", clock(at))), { title: "Link to this message" });
+  const time = eventLink("a", session, at, element("time", clock(at)));
+  time.title = "Link to this message";
   const content = () => {
     const said = TOLD.has(kind) ? markdown(text) : written("p.verbatim", text);
     const context = detail && written("p.quiet.verbatim", detail);

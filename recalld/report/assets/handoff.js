@@ -1,26 +1,17 @@
-// Shows the hand-off: the goal and what is open in full, and its other sections folded.
+// Shows the hand-off. Python says which cards there are, and how each is to `look`.
 
-const LEADING = /^(?:Goal|Next steps)/;
-const ITEM_ID = / \[(\w{3,8})\]$/gm;
-
-/** Sets the ids of items, and the names of speakers, apart from the text. */
-function sectionContent({ name, body }) {
-  if (/^(?:Next|Standing)/.test(name)) return markdown(body.replace(ITEM_ID, " `$1`"));
-  const speakers = new Set(["User", ...sessions.map(({ agent }) => agent)]);
-  return markdown(body.replace(/^(\w+):(?= )/gm, (label, word) => (speakers.has(word) ? `\n**${label}**` : label)));
-}
-
-function showHandoff(text) {
-  const [, ...parts] = text.split(/^## (.*)\n/m);
-  const sections = parts.flatMap((name, place) => (place % 2 ? [] : { name, body: parts[place + 1] }));
-  const leading = sections.filter(({ name }) => LEADING.test(name));
-  const others = sections.filter(({ name }) => !LEADING.test(name));
-  const folds = others.map((section) => folded("fold", section.name, () => sectionContent(section)));
-  if (!leading.length) folds[others.findIndex(({ name }) => name.startsWith("Where"))]?.unfold();
-  byId("handoff").append(
-    ...leading.map((section) =>
-      element(section.name === "Goal" ? "div.goal" : "div", element("h2", section.name), sectionContent(section)),
-    ),
-    sections.length ? element("div.folds", folds) : element("p.quiet", "No hand-off yet."),
-  );
+function showHandoff(cards) {
+  const content = ({ text, hint }) => [markdown(text), hint && element("small", inline(hint))];
+  const inFull = (card) => {
+    const link = card.session && eventLink("a.copy", { id: card.session }, card.at, "Open the session");
+    const body = card.look === "open" ? content(card) : scrolling("div", content(card));
+    return element(`div.${card.look}`, element("div.spread", element("h2", card.heading), link), body);
+  };
+  const folds = cards.filter(({ look }) => look === "folded");
+  const fold = (card) => folded("fold", card.heading, () => content(card));
+  const shown = cards.filter((card) => !folds.includes(card));
+  byId("handoff").append(...shown.map(inFull), element("div.folds", folds.map(fold)));
+  const latest = byId("handoff").querySelector(".latest > .scrolling");
+  const lastSpeaker = latest?.querySelector(".prose > p:nth-last-child(1 of :has(> strong))");
+  if (lastSpeaker) latest.scrollTop = lastSpeaker.offsetTop - latest.offsetTop;
 }

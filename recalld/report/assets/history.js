@@ -66,7 +66,8 @@ const bySession = (some) => [...grouped(some, ({ session }) => session).values()
 const sessionCount = (some) => bySession(some).length;
 
 /** Counts the minutes worked. One in which several sessions worked counts once. */
-const minutesWorked = (some) => new Set(some.flatMap(({ quarters }) => quarters.flatMap(({ minutes }) => minutes))).size;
+const minutesWorked = (some) =>
+  new Set(some.flatMap(({ quarters }) => quarters.flatMap(({ minutes }) => minutes))).size;
 
 /** Sums up the sittings, as in "13 min · 2 prompts · 1 file". */
 function workDone(some) {

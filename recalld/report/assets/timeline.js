@@ -10,7 +10,8 @@ function badges({ session, branches }) {
 /** What came of a sitting: its pull requests and commits, or else the files that it changed most. */
 function outcome({ pulls, commits, files }) {
   const names = [...new Set(files.map((path) => path.split("/").at(-1)))].slice(0, TIMELINE.files);
-  const results = [...pulls, ...commits].map(({ text, url }) => written(`span.outcome.${url ? "pull" : "commit"}`, text));
+  const line = ({ text, url }) => written(`span.outcome.${url ? "pull" : "commit"}`, text);
+  const results = [...pulls, ...commits].map(line);
   const more = (count) => count > 0 && ` (+${count} more)`;
   if (results.length > TIMELINE.results) results[TIMELINE.results - 1].append(more(results.length - TIMELINE.results));
   if (results.length) return results.slice(0, TIMELINE.results);

@@ -14,17 +14,14 @@ const fold = (text) =>
     .toLowerCase()
     .replace(SPELLING, (letter) => RULES.spellings[letter]);
 
-const vocabulary = once(() => {
-  const [words, beginnings] = ["words", "beginnings"].map((role) => new Map(dataNodes(role).flatMap(parsed)));
-  return { words, beginnings };
-});
+const mapOf = (role) => once(() => new Map(dataNodes(role).flatMap(parsed)));
+const [knownWords, beginnings] = [mapOf("words"), mapOf("beginnings")];
 
 /** A word that the history lacks takes the longest term that begins it, if the rest could be an ending. */
 function termOf(word) {
-  const { words, beginnings } = vocabulary();
-  if (words.has(word)) return words.get(word);
+  if (knownWords().has(word)) return knownWords().get(word);
   for (let cut = Math.min(word.length, 40); cut > 1; cut--) {
-    const term = beginnings.get(word.slice(0, cut));
+    const term = beginnings().get(word.slice(0, cut));
     if (term && word.slice(cut).match(RULES.ending)) return term;
   }
   return word;
@@ -46,7 +43,7 @@ const termsIn = (text, pattern = PIECE) => piecesIn(text, pattern).flatMap(({ te
 function completionsOf(typed) {
   const start = fold(typed);
   const offered = new Map([[termOf(start), ""]]);
-  for (const [word, term] of vocabulary().words) {
+  for (const [word, term] of knownWords()) {
     if (term && word.startsWith(start) && !offered.has(term)) offered.set(term, word);
   }
   return [...offered.values()].slice(1, 7);
