@@ -44,6 +44,7 @@ _OTHER_LANGUAGES = """
 EVERYDAY = frozenset(terms(_ASKING + _CHORES + _OTHER_LANGUAGES))
 _NO_SUBJECT = EVERYDAY | frozenset(terms(_SMALL_TALK))
 _SLASH_COMMAND = re.compile(r"^/[\w:-]+(?!\S)")
+_NO_WORD = re.compile(r"[\d\W]*|[A-Za-z]|@\S*/")  # A bare number, a single letter, or the mention of a folder.
 # The sentence that gives an agent its role. Many sessions begin with the same one.
 _ROLE = re.compile(r"\AYou(?: are|'re) (?:an? |the |[\"`*]|[\w-]+,)[^\n]{0,300}?(?:[.!:]\s|\n|\Z)\s*")
 _CHARACTERS_READ = 2000
@@ -59,7 +60,9 @@ class _Assignment(msgspec.Struct):
 def names_a_subject(request: str) -> bool:
     """Whether a request says what it is about, unlike "yes", "/commit", "fix the tests and push" or "!ls"."""
     words = _SLASH_COMMAND.sub("", request[:_CHARACTERS_READ])
-    return not request.startswith("!") and not _NO_SUBJECT.issuperset(terms(words))
+    if request.startswith("!") or _NO_WORD.fullmatch(words.strip()):
+        return False
+    return not _NO_SUBJECT.issuperset(terms(words))
 
 
 def headline(request: Event) -> str:

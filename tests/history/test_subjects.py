@@ -38,6 +38,7 @@ def test_a_teammates_session_is_named_for_its_task(said, expected):
     [
         ([("slash", "/model"), ("prompt", "You are a careful engineer"), ("prompt", "Drop Redis")], "Drop Redis"),
         ([("prompt", "Drop Redis"), ("message", ASSIGNMENT)], "Drop Redis"),
+        ([("prompt", "q"), ("prompt", "@src/"), ("slash", "/phase 12"), ("prompt", "Fix 181")], "Fix 181"),
         ([("prompt", "You are wrong about Redis. Keep it.")], "You are wrong about Redis. Keep it."),
         ([("prompt", "fix ci"), ("commit", "Compare in UTC")], "Compare in UTC"),
         ([("prompt", "fix ci"), ("reply", "Done.")], "fix ci"),
