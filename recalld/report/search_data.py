@@ -126,10 +126,17 @@ class SegmentBuilder:
 
 
 def _searched_events(turn: Turn, first: int) -> Iterator[tuple[int, Event]]:
-    """Yield the turn's events with their places, counted from `first`. Of one file's edits, only the first counts."""
+    """Yield the turn's events with their places, counted from `first`.
+
+    Of one file's edits only the first counts, and a note does not count once it has been replaced or removed.
+    """
+    notes = sorted((event for event in turn.events if event.kind == "note" and event.ref), key=lambda note: note.at)
+    latest = {note.ref: note for note in notes}
     edited: set[str] = set()
     for place, event in enumerate(turn.events, first):
-        if event.kind != "edit" or event.text not in edited:
+        is_repeated = event.kind == "edit" and event.text in edited
+        is_replaced = event.kind == "note" and latest.get(event.ref, event) is not event
+        if not is_repeated and not is_replaced:
             yield place, event
         if event.kind == "edit":
             edited.add(event.text)

@@ -1,5 +1,6 @@
 """What the page is made from. No browser is needed."""
 
+from recalld.events import NOTES
 from recalld.history.turns import turns_of
 from recalld.report import page, search_data
 from recalld.report.outline import Outliner
@@ -58,6 +59,14 @@ def test_a_rewound_turn_is_not_on_the_page():
 def test_only_the_projects_own_files_count_as_changed():
     (quarter,) = outline(session("s", NOON, *[("edit", path) for path in ("a.py", "/tmp/b.py", "a.py")])).quarters
     assert quarter.files == ["a.py"]
+
+
+def test_a_removed_note_is_not_searched():
+    notes = [("note", "tabs", {"ref": "n1"}), ("note", "pnpm", {"ref": "n2"})]
+    removal = ("note", "tabs", {"ref": "n1", "status": "removed"})
+    builder = search_data.SegmentBuilder()
+    assert list(builder.add(turns_of(session(NOTES, NOON, *notes, removal)))) == []
+    assert list(builder.last.letters) == ["pnpm"]
 
 
 def test_a_segment_ends_before_it_runs_out_of_letters():

@@ -60,7 +60,8 @@ function steps(events) {
   });
   const failures = events.filter(({ status }) => status === "failed").length;
   const failed = failures > 0 && element("span.failed", ` · ${failures} failed`);
-  return folded("steps", element("span.label", dotted(...counts), failed), () => events.map((event) => dated(step(event), event)));
+  const content = () => events.map((event) => dated(step(event), event));
+  return folded("steps", element("span.label", dotted(...counts), failed), content);
 }
 
 function step(event) {
