@@ -197,6 +197,10 @@ class Client:
         """Start the hand-off over with only the standing instructions, or with `undo` bring the rest back."""
         return self._call("fresh", undo=undo)
 
+    def memos(self, on: bool | None = None) -> results.MemoSetting:
+        """Whether sessions are asked for memos. With `on`, set that in the user's config, for all projects."""
+        return request(self.home, {"op": "memos", "on": on}, start=True)
+
     def pause(self) -> results.ProjectStatus:
         return self._call("pause")
 

@@ -193,6 +193,12 @@ class Forgotten(TypedDict):
     copies: list[str]  # Places out of Recall's reach that may hold it too, each with what it is.
 
 
+class MemoSetting(TypedDict):
+    on: bool
+    chosen: bool  # The user's config has the key, so `recall install` does not ask.
+    config: str  # The path of that file.
+
+
 class Restored(TypedDict):
     sessions: int
     path: str

@@ -6,10 +6,12 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 from recall_shim import env, exchange, home, launcher, name_for, off
 from recall_shim.agents import HOOK_KINDS
+from recall_shim.checkouts import local_configs
 from recall_shim.shared import PROBE, stamp, write_private
 
 _PROBE_SECONDS = 10
@@ -98,16 +100,34 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any], claude: b
                 break
             continue
         source = event.get("source", "startup")
-        if not ours or source in ("resume", "compact", "fork") or (folder != project and not saved["shared"]):
+        if not ours or (folder != project and not saved["shared"]):
             break
-        asks = source == "startup" and not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk")
+        attended = not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk") if claude else event.get("headless") is False
         waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_entry(event)}
-        current = not waiting and all(list(stamp(path)) == seen for path, seen in saved["stamps"].items())
-        if not claude:
-            specific = {"hookEventName": "SessionStart", "additionalContext": saved.get("context", "")}
-            return {"hookSpecificOutput": specific}, False
-        return saved["attended" if asks else "unattended"], current
+        if source in ("resume", "compact", "fork"):
+            output, current = {}, False
+        elif claude:
+            output = saved["attended" if attended and source == "startup" else "unattended"]
+            current = not waiting and _are_unchanged(saved["stamps"])
+        else:
+            output, current = _with_context({}, saved.get("context", "")), False
+        if not (attended and "memos" in saved and _are_unchanged(saved["memos"]["stamps"])):
+            return output, current
+        if local_configs(project, Path(folder), Path(saved["root"])):
+            return output, False  # Only the daemon can tell whether this session is recorded.
+        return _with_context(output, saved["memos"]["request"]), current
     return {}, False
+
+
+def _are_unchanged(stamps: dict[str, list[int]]) -> bool:
+    return all(list(stamp(path)) == seen for path, seen in stamps.items())
+
+
+def _with_context(output: dict[str, Any], text: str) -> dict[str, Any]:
+    """Return a start's output with more text for the model."""
+    context = output.get("hookSpecificOutput", {}).get("additionalContext", "")
+    specific = {"hookEventName": "SessionStart", "additionalContext": f"{context}\n\n{text}".lstrip()}
+    return {**output, "hookSpecificOutput": specific}
 
 
 def _entry(event: dict[str, Any], name: str = "SessionStart", paused_since: int = 0) -> str:

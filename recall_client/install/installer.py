@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from recall_client import agent_folders
 from recall_client.connection import RecallError
-from recall_client.install import shim
+from recall_client.install import shim, wrap
 from recall_client.install.findings import Finding
 from recall_client.install.settings_file import SettingsFile
 from recall_shim import read, settings
@@ -81,6 +81,23 @@ class Installer(ABC):
             remedy = "Make its folder writable and try again, or create it wherever you manage it, with these lines:"
             self.undone.append(f"{self.script} cannot be written ({error.strerror}). {remedy}\n{text.strip()}")
 
+    def _write_wrap(self, path: Path, text: str, typed: str = "/recall:wrap") -> str:
+        """Write the saved prompt for a wrap, and return a line for the user. A file of their own is not replaced."""
+        if os.path.lexists(path) and not is_our_wrap(path):
+            return f"note: {typed} was not added, as {path} is not Recall's."
+        try:
+            if read(str(path)) != text.encode():
+                write_private(path, text)
+        except OSError as error:
+            return f"note: {typed} was not added, as {path} cannot be written ({error.strerror})."
+        return f"Commands: {typed}, in {path}"
+
+    def _delete_wrap(self, path: Path) -> None:
+        """Delete the saved prompt, and the folders that this leaves empty."""
+        if is_our_wrap(path):
+            self._delete([path])
+            remove_empty(*(folder for folder in path.parents if self.folder in folder.parents))
+
     def _delete(self, files: Iterable[Path]) -> None:
         """Delete Recall's own files. `remove` does this first: without its script, a hook that is left does nothing."""
         for path in filter(os.path.lexists, files):
@@ -88,6 +105,10 @@ class Installer(ABC):
                 path.unlink()
             except OSError as error:
                 self.undone.append(f"{path} cannot be deleted ({error.strerror}): remove it wherever you manage it.")
+
+
+def is_our_wrap(path: Path) -> bool:
+    return wrap.MARK.encode() in read(str(path))
 
 
 def remove_empty(*folders: Path) -> None:

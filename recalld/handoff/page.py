@@ -48,7 +48,7 @@ def full(work: Work) -> Handoff | None:
     page.lines |= {FILES: sections.files(work), TEAM: sections.team(work)}
     if work.lead or any(page.lines.values()):
         page.lines[GIT] = sections.git(work)
-    page.add_goal_and_excerpt(BUDGET)
+    page.add_goal_and_excerpt(BUDGET - work.surroundings.reserved_bytes)
     return page.handoff()
 
 

@@ -53,6 +53,7 @@ class Surroundings(msgspec.Struct, frozen=True):
     last_heard: str = ""  # The session whose turns a hook brought last.
     lead_branch: str = ""  # The branch whose work is to lead, whatever is checked out.
     lead_session: str = ""  # The session that is to lead.
+    reserved_bytes: int = 0  # Of what a session is given at its start, these are needed beside the page.
 
     def state_of(self, branch: str) -> BranchState:
         return self.git.branches.get(branch, "unsure") if self.git else "unsure"

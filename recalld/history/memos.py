@@ -26,7 +26,8 @@ Memo closed: the id or first words of an item that is done or no longer holds"""
 
 # Some agents record a saved prompt in place of the command that stands for it, so its first words identify it.
 WRAP_OPENING = "Wrap up this session for Recall."
-WRAP_COMMAND = "/recall:wrap"
+# In Codex it is a skill, which the user names with a dollar sign, and which an app writes as a link.
+_WRAP_COMMAND = re.compile(r"[/$]recall:wrap(?:\s|\Z)|\[\$recall:wrap\]\(")
 
 MEMO_BYTES = 400  # A longer memo is cut.
 _WRITTEN_WITH_MEMOS_ON = "memos"  # The status of such a reply in the history.
@@ -58,7 +59,7 @@ def has_counted_memos(event: Event) -> bool:
 def asks_for_wrap(request: str) -> bool:
     """Whether a request is `/recall:wrap`, or the saved prompt that it stands for."""
     words = request[:200].lstrip("\"' \n")
-    return words.split()[:1] == [WRAP_COMMAND] or words.startswith(WRAP_OPENING)
+    return bool(_WRAP_COMMAND.match(words)) or words.startswith(WRAP_OPENING)
 
 
 def split_memos(reply: str) -> tuple[str, list[MemoLine]]:

@@ -15,6 +15,7 @@ from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history import legacy
 from recalld.history.ledger import Checkpoint, Ledger, Pause
+from recalld.history.memos import with_memos_counted
 from recalld.intake import pausing
 from recalld.intake.feed import Filtered, SessionFeed, finish_before
 from recalld.intake.off import OffRecords
@@ -34,12 +35,13 @@ class Intake:
         clean: Callable[[str], str],
         latest: Callable[[SessionRef], SessionRef] = lambda ref: ref,
         branch: Callable[[str], str] = str,
+        memos_are_on: Callable[[], bool] = lambda: False,
     ) -> None:
         """`latest` returns a session's ref with what hooks have said of it since.
 
         `branch` returns the name under which a branch is stored.
         """
-        self._branch = branch
+        self._branch, self._memos_are_on = branch, memos_are_on
         self._store, self._clean, self._latest, self._ledger = store, clean, latest, store.ledger
         self._off = OffRecords(store.state.home)
         self._feeds: dict[str, SessionFeed] = {}
@@ -174,7 +176,10 @@ class Intake:
         pausing.follow_marker(self._store)
         ref = self._latest(ref)  # A hook may have seen a marker that is gone by now.
         self._record_pauses(ref)
-        self._commit(ref, feed, feed.filter(ref, batch, capture=capture, past=past))
+        filtered = feed.filter(ref, batch, capture=capture, past=past)
+        if self._memos_are_on() and not past:  # Nobody asked an imported session for memos.
+            filtered = filtered._replace(events=[event and with_memos_counted(event) for event in filtered.events])
+        self._commit(ref, feed, filtered)
 
     def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:
         """Record the batch's new keys and cursor in the ledger, and its new events in the history."""

@@ -37,6 +37,7 @@ class Config(msgspec.Struct, frozen=True):
     max_input_chars: _Positive = 200_000
     on_start: Literal["ask", "resume", "off", None] = None  # Not chosen, which works as "ask".
     recall_on_prompt: bool = True
+    memos: bool = False
     exclude: list[_Absolute] = []
 
     def excludes(self, directory: Path) -> bool:
@@ -72,7 +73,14 @@ _ALLOWED = {
     "exclude": 'a list of paths or globs that begin with "/", "~/" or "*", one to a string, with only *, ? and []',
 }
 # A project may come from a stranger. Its config can choose these values, but cannot leave them.
-_SAFE = {"redact": True, "capture_history": False, "include_git": False, "recall_on_prompt": False, "on_start": "off"}
+_SAFE = {
+    "redact": True,
+    "capture_history": False,
+    "include_git": False,
+    "recall_on_prompt": False,
+    "on_start": "off",
+    "memos": False,
+}
 _DECIDE_CAPTURE = ("capture_history", "exclude")
 
 
@@ -83,6 +91,11 @@ class Settings:
         self._home, self._root = home, root
         self.paths = [user_config(home), root / CONFIG] if root else [user_config(home)]
         self._cached: tuple[object, Loaded] = None, Loaded()
+
+    @property
+    def last_loaded(self) -> Config:
+        """The config as `load` last found it. It touches no file."""
+        return self._cached[1].config
 
     def load(self) -> Loaded:
         """Return the config, reading the files again if they have changed or were at fault."""
@@ -127,7 +140,7 @@ def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
     ignored: list[str] = []
     held: list[str] = []
     try:
-        given = _read(path, confined=bool(user))
+        given = read_keys(path, confined=bool(user))
     except (OSError, DaemonError) as error:
         given, held = {}, [str(explain(error))]
     for key, value in given.items():
@@ -152,7 +165,7 @@ def _loosens(key: str, value: Any, config: Config) -> bool:
     return insisted or getattr(config, key) == _SAFE.get(key) != value
 
 
-def _read(path: Path, *, confined: bool) -> dict[str, Any]:
+def read_keys(path: Path, *, confined: bool) -> dict[str, Any]:
     """Return a file's keys but for comments; none if there is no file. A `confined` link must stay in its folder."""
     try:
         path.lstat()

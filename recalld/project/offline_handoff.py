@@ -5,9 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from recall_shim.shared import name_for, write_private
+from recall_shim.checkouts import CONFIG
+from recall_shim.shared import PAUSE_MARKER, name_for, write_private
 from recalld.clients.registry import ADAPTERS
 from recalld.events import DEFAULT_CLIENT
+from recalld.history.memos import INSTRUCTION
 from recalld.project import hook_output
 from recalld.project.config import Config
 from recalld.project.known import without_loaded_instructions
@@ -41,6 +43,10 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
         "unattended": adapter.format_reply("start", unattended),
         "context": for_any_agent.context,
     }
+    if config.memos and config.capture_history and not record.paused:
+        # The shim asks for memos even with an outdated hand-off, but only while these files are unchanged.
+        deciding = {path: seen for path, seen in cached.stamps.items() if Path(path).name in (CONFIG, PAUSE_MARKER)}
+        saved["memos"] = {"request": INSTRUCTION, "stamps": deciding}
     write_private(path, json.dumps(saved))
 
 

@@ -21,7 +21,7 @@ from recalld.handoff.surroundings import Surroundings
 from recalld.intake import pausing
 from recalld.intake.intake import Intake
 from recalld.privacy.text_filter import TextFilter
-from recalld.project import bare, offline_handoff, past
+from recalld.project import bare, hook_output, offline_handoff, past
 from recalld.project.backlog import Backlog, Followed, captures
 from recalld.project.caches import Caches
 from recalld.project.config import Config, Loaded, Settings
@@ -212,6 +212,7 @@ class Project:
             self.config.summary_sentences,
             self.config.max_input_chars,
             self.state.record.last_heard,
+            reserved_bytes=hook_output.MEMO_REQUEST_BYTES if self.config.memos else 0,
         )
 
     def open_work(self, checkout: Checkout) -> list[Item]:
@@ -283,7 +284,9 @@ class Project:
         self.main, self.state = main, state
         self.store = HistoryStore(main, state, dirs)
         self._reloader = Reloader(self.store, lambda: past.session_ids(self.root, self.config))
-        self.intake = Intake(self.store, self.privacy.remove_secrets, self._latest, self._stored_branch)
+        self.intake = Intake(
+            self.store, self.privacy.remove_secrets, self._latest, self._stored_branch, lambda: self.config.memos
+        )
         self.caches = Caches(self.store)
         self.is_open, self._attached = True, False
         return dirs

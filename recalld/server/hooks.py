@@ -7,16 +7,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
+from msgspec.structs import replace
 
 from recall_shim.shared import PATIENCE
 from recalld import clock
 from recalld.clients.adapter import Adapter, HookEvent, Reply
 from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
-from recalld.handoff.layout import Handoff
+from recalld.handoff.layout import Handoff, Item
+from recalld.history.memos import asks_for_wrap
 from recalld.history.subjects import names_a_subject
 from recalld.privacy.session_filter import switches_off
 from recalld.project import hook_output, offline_handoff
+from recalld.project.backlog import Followed, captures
+from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.known import without_loaded_instructions
 from recalld.project.project import Project
@@ -48,6 +52,7 @@ class Hooks:
         self._given: dict[str, str | None] = {}
         # For each session whose agent has dropped its context, the start to answer at its next prompt.
         self._deferred_starts: dict[str, str] = {}
+        self._switched_off: dict[str, bool] = {}  # The sessions in which a prompt began with RECALL=off.
 
     async def answer(self, hook: protocol.Hook) -> dict[str, Any] | None:
         """Return what the hook should print. By then the event is safe on disk, though perhaps not yet acted on."""
@@ -79,14 +84,19 @@ class Hooks:
             reply = await self._start_in_time(adapter, event, handle, checkout, deadline)
             reply = Reply(notice=reply.notice) if event.dropped else reply
         else:
-            parts = []
+            parts, typed = [], adapter.typed(event.text[:20_000])
+            if switches_off(typed):
+                _remember(self._switched_off, event.session, True)
             if source := self._deferred_starts.pop(event.session, ""):
                 start = event._replace(source=source)
                 parts.append(await self._start_in_time(adapter, start, handle, checkout, deadline))
             with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
-                parts.append(await self._prompt(adapter, event, handle, checkout))
+                if asks_for_wrap(typed):
+                    parts.append(await self._wrap(event, handle, checkout))
+                else:
+                    parts.append(await self._prompt(adapter, event, handle, checkout))
             reply = Reply("\n\n".join(part.context for part in parts if part.context))
-            if switches_off(adapter.typed(event.text[:20_000])):
+            if switches_off(typed):
                 reply = reply._replace(notice=hook_output.SWITCHED_OFF)
         return adapter.format_reply(event.kind, reply) or None
 
@@ -94,9 +104,28 @@ class Hooks:
         self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout, deadline: float
     ) -> Reply:
         """Answer a start, at the deadline with the hand-off that was left for the shim."""
+        reply = None
         with anyio.CancelScope(deadline=deadline):
-            return await self._start(adapter, event, handle, checkout)
-        return Reply(await self._offline_context(checkout) if event.source in _FRESH else "", _BUSY)
+            reply = await self._start(adapter, event, handle, checkout)
+        if reply is None:
+            reply = Reply(await self._offline_context(checkout) if event.source in _FRESH else "", _BUSY)
+        return hook_output.with_memo_request(reply) if await self._wants_memos(event, handle) else reply
+
+    async def _wants_memos(self, event: HookEvent, handle: ProjectHandle) -> bool:
+        """Whether a starting session is asked for memos: they are on, a person is there, and it is recorded."""
+        session = handle.followed.get(event.session)
+        if not (self._projects.settings.last_loaded.memos and event.attended and session):
+            return False
+        if handle.snapshot.record.paused or event.session in self._switched_off:
+            return False
+        return await self._tasks.in_thread(partial(_records_memos, session, handle.settings))
+
+    async def _wrap(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+        """Answer `/recall:wrap` with the items that the agent is to renew or close."""
+        with suppress(DaemonError):
+            await handle.catch_up(Priority.HOOK)
+        await handle.repeat(lambda project: project.caches.memory.step(), Priority.HOOK)
+        return hook_output.at_wrap(await handle.submit(partial(_held_items, event.session, checkout), Priority.HOOK))
 
     async def _find(self, directory: str) -> Checkout | None:
         with suppress(DaemonError):
@@ -193,6 +222,26 @@ def _compose(event: HookEvent, checkout: Checkout, project: Project) -> Handoff 
     if event.source == "compact":
         return cache.memory.after_compaction(event.session, surroundings)
     return cache.memory.since(event.session, surroundings)
+
+
+def _records_memos(session: Followed, settings: Settings) -> bool:
+    """Whether the configs let a session's memos be stored. Blocking."""
+    try:
+        return settings.load().config.memos and captures(session, settings)
+    except DaemonError:
+        return False
+
+
+def _held_items(session: str, checkout: Checkout, project: Project) -> list[Item]:
+    """Return what a wrap replaces or may close: the items of the session's own page, and its branch's open work."""
+    memory, surroundings = project.memory(), project.surroundings(checkout)
+    if memory.digest(session):
+        surroundings = replace(surroundings, lead_session=session)
+    handoff = memory.handoff(surroundings)
+    settled = [item for item in handoff.items if item.kind in ("goal", "state", "decision")] if handoff else []
+    rules = [item for item in handoff.items if item.section.holds_instructions] if handoff else []
+    open_here = [item for item in memory.open_work(surroundings) if item.branch in ("", surroundings.branch)]
+    return [*settled, *open_here, *rules]
 
 
 def _is_first_prompt(event: HookEvent, project: Project) -> bool:

@@ -121,9 +121,18 @@ def test_installing_offers_to_import_on_a_terminal_only(sandbox):
     project = sandbox.project()
     project.session(start="2026-03-02T09:00").turn(GOAL)
     assert "past sessions, in all" not in sandbox.recall("install", "--no-service", input="y\n").stderr
-    assert "past sessions, in all" in on_terminal(project, "install", "--no-service", typed="\n")
+    assert "past sessions, in all" in on_terminal(project, "install", "--no-service", typed="\n\n")
     assert not project.history
     assert "Importing" in on_terminal(project, "install", "--no-service", typed="y\n") and GOAL in project.history
+
+
+@pytest.mark.parametrize(("answer", "is_on"), [("", False), ("y", True)])
+def test_installing_asks_about_memos_once(sandbox, answer, is_on):
+    project = sandbox.project()
+    assert "120 tokens" not in succeeded(sandbox.recall("install", "--no-service", input="y\ny\n"))
+    assert "120 tokens" in on_terminal(project, "install", "--no-service", typed=f"\n{answer}\n", COLUMNS="120")
+    assert "memos" not in on_terminal(project, "install", "--no-service", typed="\n").partition("past sessions, in")[2]
+    assert project.client.memos()["on"] is is_on
 
 
 def test_a_terminal_gets_rendered_text_with_nothing_swallowed(sandbox):

@@ -46,6 +46,7 @@ class OpenCode:
         self.project, self.api, self.version = project, api, version
         self.config = project.sandbox.home / ".config/opencode/opencode.json"
         self.printed = ""
+        self._own_server = ["--standalone"] if version == 2 else []  # Its background service would outlive the test.
 
     def run(self, *arguments, input="", env=None):
         command = "timeout", "120", "opencode", *arguments
@@ -55,27 +56,30 @@ class OpenCode:
         return succeeded(done)
 
     def session(self, prompt, *script, options=(), env=None):
-        """Run one headless session, and return all the text that the model last saw.
-
-        Version 2 gets a server of its own, since its background service would outlive the test.
-        """
+        """Run one headless session, and return all the text that the model last saw."""
         self.api.script = list(script)
-        self.run("run", *["--standalone"] * (self.version == 2), *options, input=prompt, env=env)
-        return self._seen()
+        self.run("run", *self._own_server, *options, input=prompt, env=env)
+        return self.seen()
+
+    @contextmanager
+    def terminal(self):
+        """Yield the terminal interface at its prompt."""
+        env = _OFFLINE | {"PWD": str(self.project.root), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        with in_terminal(self.project, ["opencode", *self._own_server], env) as terminal:
+            terminal.wait_for("Ask anything")
+            yield terminal
 
     def typed_session(self, *turns):
-        """Type each prompt into version 1's terminal interface. A turn is a prompt, then the model's script."""
-        env = _OFFLINE | {"PWD": str(self.project.root), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
-        with in_terminal(self.project, ["opencode"], env) as terminal:
-            terminal.wait_for("Ask anything")
+        """Type each prompt into the terminal interface. A turn is a prompt, then the model's script."""
+        with self.terminal() as terminal:
             for prompt, *script in turns:
                 self.api.script = list(script)
                 terminal.enter(prompt)
                 terminal.wait_for(script[-1])
                 eventually(lambda reply=script[-1]: self.project.client.save() and reply in self.project.history, 60)
-        return self._seen()
+        return self.seen()
 
-    def _seen(self):
+    def seen(self):
         return text_of([request for request in self.api.requests if request.get("tools")][-1]["messages"])
 
 

@@ -8,7 +8,7 @@ from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import terminal
 from recall_client.cli.commands.history import import_all
-from recall_client.cli.declaration import JSON, PROJECT, Group, Option, Options, Slash, switch
+from recall_client.cli.declaration import JSON, PROJECT, Group, Option, Options, Slash, free_text, require, switch
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 from recall_client.formats import count, one_line
@@ -22,6 +22,10 @@ GROUP = Group("set-up")
 
 AGENT_NAMES = ", ".join(AGENTS)
 _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
+_MEMOS_DO = (
+    "With memos, the agent ends a reply with a line such as `Memo decided: …`, for a better hand-off. "
+    "They cost about 120 tokens a session in replies, plus an instruction of about 110 tokens at its start."
+)
 
 
 @GROUP.command(
@@ -40,9 +44,34 @@ def install(client: Client, options: Options) -> None:
 
     for line in steps.install(client, with_service=not options.no_service, names=options.agent):
         say(line)
-    can_ask = terminal.interactive() and sys.stdin.isatty()
-    if can_ask and terminal.confirm("Bring in your past sessions, in all projects?"):
+    if not (terminal.interactive() and sys.stdin.isatty()):
+        return
+    if terminal.confirm("Bring in your past sessions, in all projects?"):
         import_all(client, Options(json=False))
+    try:
+        if not client.memos()["chosen"]:
+            say(f"\n{_MEMOS_DO} `recall memos on|off` changes your answer later.", wrap=True)
+            client.memos(terminal.confirm("Turn memos on?"))
+    except RecallError as error:  # Recall is installed all the same.
+        say(f"note: {error}")
+
+
+@GROUP.command(
+    "have the agent write memos for the next session, or stop that",
+    examples=["", "on", "off"],
+    options=[free_text("on|off", "the setting for all projects (default: show it)"), JSON],
+    slash=Slash(),
+    for_project=False,
+)
+def memos(client: Client, options: Options) -> None:
+    choices = {"": None, "on": True, "off": False}
+    require(options, options.text.lower() in choices, "give on, off or nothing")
+    setting = client.memos(choices[options.text.lower()])
+    if setting["on"]:
+        state = "Memos are on: each new session is asked for them. `recall memos off` stops that."
+    else:
+        state = "Memos are off, so remembering costs no tokens. `recall memos on` asks new sessions for them."
+    terminal.answer(options, setting, f"{state}\n{_MEMOS_DO}")
 
 
 @GROUP.command(

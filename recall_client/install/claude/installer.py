@@ -11,7 +11,7 @@ from recall_client.connection import RecallError
 from recall_client.install import mcp_entry, shim
 from recall_client.install.claude import plugins
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
-from recall_client.install.installer import Installer, remove_empty
+from recall_client.install.installer import Installer, is_our_wrap, remove_empty
 from recall_client.install.settings_file import SettingsFile
 from recall_client.mcp import READ_ONLY_TOOLS
 from recall_shim import ENTRY, read, settings
@@ -26,7 +26,7 @@ _HOOK_SECONDS, _SLASH_SECONDS = 5, 60  # The shim gives up by itself before eith
 _SERVER = "mcpServers", "recall"
 _ALLOWED = "permissions", "allow"
 _RULES = [f"mcp__recall__{tool}" for tool in READ_ONLY_TOOLS]
-_COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files.
+_COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files but wrap.md.
 
 
 class ClaudeInstaller(Installer):
@@ -132,7 +132,9 @@ class ClaudeInstaller(Installer):
         return len(sources)
 
     def _our_commands(self) -> list[Path]:
-        return [path for path in self._commands.glob("*.md") if _COMMAND_MARK in read(str(path))]
+        ours = [path for path in self._commands.glob("*.md") if _COMMAND_MARK in read(str(path))]
+        wrap = self._commands / "wrap.md"
+        return [*ours, wrap] if is_our_wrap(wrap) else ours
 
 
 def _set_rules(file: SettingsFile, rules: list[str]) -> None:

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator
 
-from recall_client.install import mcp_entry, shim
+from recall_client.install import mcp_entry, shim, wrap
 from recall_client.install.codex.config import Config
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
-from recall_client.install.installer import Installer, remove_empty
+from recall_client.install.installer import Installer, is_our_wrap, remove_empty
 from recall_client.install.settings_file import SettingsFile
 from recall_shim import read, settings
+from recall_shim.shared import write_private
 
 MINIMUM = "0.130.0"
 
@@ -23,6 +24,9 @@ _OPTIONAL = "SessionEnd"  # Older versions do not know it, and never ask.
 _SERVER = "mcp_servers", "recall"
 _TRUST = "hooks", "state"
 _TRUST_STEP = "start `codex`, and trust Recall's hooks when it asks, or under /hooks. Until then it skips them."
+# Codex's saved prompts are skills. With this policy the model is not told of the skill, so it costs nothing until used.
+_WRAP, _WRAP_POLICY = "skills/recall-wrap/SKILL.md", "skills/recall-wrap/agents/openai.yaml"
+_ONLY_WHEN_NAMED = "policy:\n  allow_implicit_invocation: false\n"
 
 _Hooks = dict[str, tuple[str, object]]
 
@@ -51,6 +55,11 @@ class CodexInstaller(Installer):
             yield f"Tools:    {outcomes[config]}; Codex may read the memory unasked, and asks before it writes"
         else:
             yield f'note: Codex gets no tools, as {config.path} has another MCP server named "recall".'
+        description, prompt = wrap.load()
+        skill = f"---\nname: recall:wrap\ndescription: {description}\n---\n{prompt}"
+        yield self._write_wrap(self.folder / _WRAP, skill, "$recall:wrap")
+        if is_our_wrap(self.folder / _WRAP) and read(str(self.folder / _WRAP_POLICY)) != _ONLY_WHEN_NAMED.encode():
+            write_private(self.folder / _WRAP_POLICY, _ONLY_WHEN_NAMED)
 
     def trust_step(self) -> str:
         listed, config = self._files()
@@ -80,7 +89,10 @@ class CodexInstaller(Installer):
 
     def remove(self) -> Iterator[str]:
         self._delete([self.script])
-        remove_empty(self.script.parent)
+        if is_our_wrap(self.folder / _WRAP):
+            self._delete([self.folder / _WRAP_POLICY])
+        remove_empty(self.script.parent, (self.folder / _WRAP_POLICY).parent)
+        self._delete_wrap(self.folder / _WRAP)
         listed, config = self._files()
         before = self._hooks_by_key(listed, config)
         listed.remove_ours(_EVENTS)

@@ -1,5 +1,6 @@
 """Adds Recall's hooks, MCP server and tool policy to Gemini CLI's user settings, checks them, and removes them."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_client.connection import RecallError
-from recall_client.install import mcp_entry, shim
+from recall_client.install import mcp_entry, shim, wrap
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
 from recall_client.install.gemini.settings_file import GeminiSettings
 from recall_client.install.installer import Installer, remove_empty
@@ -39,6 +40,7 @@ class GeminiInstaller(Installer):
     def __init__(self, folder: str = "") -> None:
         super().__init__(folder)
         self._settings, self._policy = self.folder / "settings.json", self.folder / "policies/recalld.toml"
+        self._wrap = self.folder / "commands/recall/wrap.toml"
 
     def is_set_up(self) -> bool:
         return SCRIPT.encode() in read(str(self._settings)) or any(map(os.path.exists, (self.script, self._policy)))
@@ -59,6 +61,8 @@ class GeminiInstaller(Installer):
         else:
             self._delete([self._policy])
             yield f'note: Gemini gets no tools, as {settings.path} has another MCP server named "recall".'
+        fields = (f"{key} = {json.dumps(text, ensure_ascii=False)}\n" for key, text in wrap.load()._asdict().items())
+        yield self._write_wrap(self._wrap, "".join(fields))  # A JSON string is a TOML string too.
 
     def trust_step(self) -> str:
         with suppress(RecallError, OSError):
@@ -88,6 +92,7 @@ class GeminiInstaller(Installer):
 
     def remove(self) -> Iterator[str]:
         self._delete([self.script, self._policy])
+        self._delete_wrap(self._wrap)
         settings = GeminiSettings(self._settings)
         settings.remove_ours(EVENTS)
         if mcp_entry.is_ours(_server(settings)):

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recall_client.connection import RecallError
-from recall_client.install import mcp_entry
+from recall_client.install import mcp_entry, wrap
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer, remove_empty
 from recall_client.install.settings_file import rewrite
@@ -17,6 +17,7 @@ from recall_shim import parse_version, read
 MINIMUM = "1.14.34"  # The oldest that was tried. Early versions do not start with a plugin that also serves version 2.
 
 _TEMPLATE = Path(__file__).with_name("plugin.js")
+_WRAP = "commands/recall:wrap.md"
 _MARK = b"// Recall's plugin for OpenCode"
 _SETTINGS = "const INSTALLED = "
 
@@ -54,6 +55,8 @@ class OpenCodeInstaller(Installer):
             rewrite(self._plugin, source)
         yield f"Plugin:   {'written to' if changed else 'already in'} {self._plugin}"
         yield "Tools:    added by the plugin; OpenCode may read the memory unasked, and asks before it writes"
+        description, prompt = wrap.load()
+        yield self._write_wrap(self.folder / _WRAP, f"---\ndescription: {description}\n---\n{prompt}")
         yield "note: to keep a session out, begin a prompt with RECALL=off."
 
     def trust_step(self) -> str:
@@ -77,6 +80,7 @@ class OpenCodeInstaller(Installer):
 
     def remove(self) -> Iterator[str]:
         self._delete([self.script, self._plugin] if self._has_plugin() else [self.script])
+        self._delete_wrap(self.folder / _WRAP)
         remove_empty(self._plugin.parent, self.script.parent, self.folder)
         if not self.undone:
             yield f"OpenCode: plugin removed from {self._plugin.parent}"

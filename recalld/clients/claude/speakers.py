@@ -33,9 +33,9 @@ _EDITOR_WRAPPER = re.compile(rf"<(?:{EDITOR_TAGS})[ >]")
 _ANNOUNCEMENT = re.compile(r"(?:Another Claude session|The coordinator) sent a message(?: while you were working)?:\s*")
 # Commands that operate the client. Some leave no answer in the transcript by which to recognise them.
 _CLIENT_COMMAND = re.compile(
-    r"/(?:recall:.*|add-dir|agents|clear|compact|config|context|copy|cost|doctor|effort|exit|export|fast|help|hooks|ide"
-    r"|login|logout|mcp|memory|model|permissions|plugins?|quit|reload-plugins|rename|resume|rewind|skills|status"
-    r"|theme|usage)"
+    r"/(?:recall:(?!wrap$).*|add-dir|agents|clear|compact|config|context|copy|cost|doctor|effort|exit|export|fast|help"
+    r"|hooks|ide|login|logout|mcp|memory|model|permissions|plugins?|quit|reload-plugins|rename|resume|rewind|skills"
+    r"|status|theme|usage)"
 )
 
 

@@ -25,7 +25,8 @@ from recalld.clients.json_hooks import NAMES, JsonHookAdapter
 from recalld.clients.speakers import typed
 
 _FENCE = re.compile(r"<(/?recall-notes)>")
-_GIVEN = "/recall-notes"
+# The end of the fence, and a line of the request for memos, which can come without a hand-off.
+_GIVEN = ("/recall-notes", "Memo goal: when new work starts")
 _COMPRESSED = f'[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
 
 
@@ -58,7 +59,10 @@ class GeminiCli(JsonHookAdapter):
             resumed = event.source == "resume" and event.path
             path = store.resumed_file(event.path, event.session) if resumed else event.path
             return event._replace(path=path, dropped=event.source)
-        return event._replace(dropped=_missing_start(event)) if event.kind == "prompt" else event
+        if event.kind == "prompt":
+            attended = not (event.path and store.is_scripted(event.path, event.session))
+            return event._replace(dropped=_missing_start(event), attended=attended)
+        return event
 
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
         """Return the hook's JSON, with other brackets in the fence, since the client escapes angle brackets."""
@@ -86,6 +90,6 @@ def _missing_start(prompt: HookEvent) -> str:
     """Return the source of the start whose hand-off the model lacks, if any. No hook tells of a compression."""
     with suppress(OSError):
         _, compressed, since = store.tail(prompt.path).rpartition(_COMPRESSED)
-        if _GIVEN.encode() not in since and _GIVEN not in prompt.text:
+        if not any(words.encode() in since or words in prompt.text for words in _GIVEN):
             return "compact" if compressed else "" if store.has_reply(since) else "clear"
     return ""

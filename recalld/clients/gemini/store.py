@@ -63,6 +63,18 @@ def resumed_file(path: str, session: str) -> str:
     return max(real, key=lambda past: past.created).path if real else path
 
 
+def is_scripted(path: str, session: str) -> bool:
+    """Whether a session's prompts bypass the terminal interface, as those of `gemini -p` do.
+
+    The interface logs each prompt, with its session's id, before any hook for that prompt runs.
+    """
+    folder = Path(path).parent.parent
+    with suppress(OSError):
+        is_logged = native_id("gemini", session).encode() in tail(f"{folder}/logs.json")
+        return (folder / ".project_root").exists() and not is_logged
+    return False
+
+
 def head(path: str | Path, size: int = _HEAD) -> bytes:
     """Return a file's first bytes, or none if it is not a regular file. Raises OSError."""
     if not os.path.isfile(path):
