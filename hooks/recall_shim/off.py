@@ -21,7 +21,7 @@ from recall_shim.shared import PAUSE_MARKER, stamp
 
 OFF, PAUSED, ON = "off", "paused", "on"
 
-_SPELLED = "off-note."  # Begins the name of an empty file that spells a part of a note.
+SPELLED = "off-note."  # Begins the name of an empty file that spells a part of a note.
 _PART = 200  # Characters of a note in one such name. A name can have 255.
 
 
@@ -76,7 +76,7 @@ def file_spelled_notes(home: str) -> None:
     """Move the notes that `_spell_note` left to their sessions' files. Nothing may be recorded before this succeeds."""
     notes: dict[str, list[str]] = {}
     with suppress(FileNotFoundError):
-        for name in sorted(name for name in os.listdir(home) if name.startswith(_SPELLED)):
+        for name in sorted(name for name in os.listdir(home) if name.startswith(SPELLED)):
             notes.setdefault(name.split(".")[1], []).append(name)
     for names in notes.values():
         with suppress(ValueError, LookupError):  # Another hook has not yet made all the parts, or is removing them.
@@ -95,7 +95,7 @@ def _spell_note(home: str, line: bytes) -> None:
     """Put a note into the names of empty files, since a disk that is too full for any data still takes those."""
     text, now = base64.urlsafe_b64encode(line).decode(), time.time_ns()
     for start in range(0, len(text), _PART):
-        Path(home, f"{_SPELLED}{now}.{start:05}.{text[start : start + _PART]}").touch(0o600)
+        Path(home, f"{SPELLED}{now}.{start:05}.{text[start : start + _PART]}").touch(0o600)
 
 
 def _append_note(home: str, line: bytes) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall_shim import default_home, read, socket_path
+from recall_shim.off import SPELLED
 from recall_shim.places import Area, patterns_in
 from recall_shim.shared import PAUSE_MARKER, write_private
 
@@ -27,7 +28,7 @@ _HOME_FOLDERS = (
     "spool",
     *(pattern.partition("/")[0] for pattern in patterns_in(Area.HOME)),
 )
-_HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim|hidden")  # What Recall keeps in those folders.
+_HOME_ENTRY = re.compile(r"\.?[0-9a-f]{24}(\..*)?|recall_shim|hidden|times")  # What Recall keeps in those folders.
 _WRITTEN = ("ledger", *patterns_in(Area.OUTPUT))
 _OUTPUT_FILES = (*_WRITTEN, *(f".{name}.new" for name in _WRITTEN), PAUSE_MARKER)  # A crash can leave a `.new` one.
 
@@ -91,7 +92,7 @@ def remove_state(home: Path, *, purge: bool) -> str:
     Without `purge`, the record of what was said with capture off stays, or a later import would take those turns.
     """
     off = home / "off"
-    keep_off = not purge and any(off.glob("*/*"))
+    keep_off = not purge and any([*off.glob("*/*"), *home.glob(f"{SPELLED}*")])
     had_state = _remove_home(home, keep_off=keep_off)
     done = f"removed from {home}" if had_state else f"none in {home}"
     reason = "it holds no text, and keeps turns said with capture off out of a later install; --purge removes it"
@@ -111,8 +112,9 @@ def _remove_home(home: Path, *, keep_off: bool) -> bool:
     else:
         found = [path for name in _HOME_FOLDERS for path in home.glob(f"{name}/*") if _HOME_ENTRY.fullmatch(path.name)]
         found += [path for name in _HOME_FILES if (path := home / name).exists() and not path.is_dir()]
+        found += home.glob(f"{SPELLED}*")
     for path in found:
-        if not (keep_off and path.is_relative_to(home / "off")):
+        if not (keep_off and (path.is_relative_to(home / "off") or path.name.startswith(SPELLED))):
             _remove(path)
     for folder in (*_HOME_FOLDERS, "."):
         with suppress(OSError):

@@ -2,11 +2,13 @@
 
 import errno
 import json
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from msgspec.structs import replace
 
+from recall_client.install import stored
 from recall_shim import off
 from recalld import clock
 from recalld.intake import pausing
@@ -183,6 +185,18 @@ def test_recall_off_holds_on_a_full_disk(project, full_disk, last, by_fork):
     project.take(ref(session.turn("After")), restart=True)
     assert prompts(project) == ["Before", "After"]
     assert not list(project.home.glob("off-note.*"))
+
+
+def test_only_a_purge_removes_a_note_from_a_full_disk(project, full_disk):
+    hook(project, session := new_session(project).turn("Hidden"), "SessionEnd")
+    stored.remove_state(project.home, purge=False)
+    shutil.copytree(project.home, copy := project.home.with_name("copy"))
+    full_disk.undo()
+    project.take(ref(session))
+    assert prompts(project) == []
+    for home in (project.home, copy):
+        stored.remove_state(home, purge=True)
+        assert not list(home.glob("off*"))
 
 
 def test_capture_history_false_holds_on_a_full_disk(project, full_disk):

@@ -100,6 +100,17 @@ def test_a_first_prompt_recalls_what_the_hand_off_lacks(project, codex):
     assert "latin1" in passages and "latin1" not in handoff
 
 
+def test_the_terminal_says_that_it_records_and_a_prompt_turns_that_off(project, codex):
+    project.client.check()
+    with codex.terminal(trusting=True) as terminal:
+        codex.turn(terminal, "Add the tax rate")
+        terminal.wait_for("this session is recorded")
+        codex.turn(terminal, "RECALL=off Plan the party for Zorblat")
+        terminal.wait_for("not recorded from here on")
+        codex.turn(terminal, "Invite Zorblat")
+    assert [text for kind, text, _ in said(project) if kind == "prompt"] == ["Add the tax rate"]
+
+
 def test_beside_the_users_inline_hooks_codex_runs_ours_without_a_warning(project, codex):
     sandbox = project.sandbox
     with (codex.folder / "config.toml").open("a") as file:
