@@ -156,7 +156,7 @@ def test_the_event_loop_touches_no_file(local, monkeypatch):
 
 def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(local, monkeypatch):
     monkeypatch.setattr(jsonl, "BATCH_BYTES", 1000)
-    monkeypatch.setattr(journal, "_FOLD_AFTER", 20)
+    monkeypatch.setattr(journal, "_REWRITE_AFTER", 20)
     project = local.project()
     session = project.session(start="2026-01-01")
     for number in range(60):

@@ -32,6 +32,7 @@ class Config(SettingsFile):
                 document = tomlkit.parse(old)
                 _update(document, (), self._parsed(), self.values, convert)
                 new = _with_comments_of(old, document.as_string())
+                new = new.rstrip("\n") + "\n"  # A table that was last leaves behind the blank line above it.
                 if tomllib.loads(new) == self.values:
                     return mark + (new.replace("\n", "\r\n") if b"\r\n" in self._raw else new)
         raise ValueError("its layout does not allow the change")
