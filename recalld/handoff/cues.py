@@ -72,7 +72,7 @@ _NO_SUBJECT = re.compile(  # The words of an instruction that say only how stron
 REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending))",
     r"\b(?:follow-?up|open (?:item|question|thread)|outstanding|not (?:yet )?done|deferred|action item|left to do)",
-    r"\byou(?:'ll| will)? (?:still )?need to\b|\bto-?dos?(?: list)?(?::|\n|$)",
+    r"\byou(?:'ll| will)? (?:still )?need to\b|\bto-?dos?(?: list)?(?::|\n|$)|(?m:^to do:)",
     r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
     r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り(?!の)|(?:りの)?(?:タスク|作業))|다음 단계|남은",
 )

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recalld.handoff import ranker
 from recalld.handoff.goal import GOAL_BYTES, Goal
 from recalld.handoff.passage_context import OUTCOME_BYTES, OUTCOME_KINDS, REQUEST_BYTES, PassageContext, Texts
 from recalld.handoff.passages import Passage, says_little
+from recalld.handoff.steps import remaining
 from recalld.handoff.vocabulary import Indexes
 from recalld.handoff.window import Window
 from recalld.history.speakers import USER
@@ -55,6 +57,7 @@ class Excerpt:
         self._chances *= np.where(window.back[window.turn_of] > 0, _EARLIER_SESSION, 1)
         self._takeable = np.array([one.kind != "recap" and not one.only_introduces for one in window.passages])
         self._takeable &= self._chances >= _LEAST_CHANCE
+        self._takeable &= ~_overtaken(window)
         self._opening = _opening_costs(window)
         self._context = PassageContext(window, self._chances, self._goal, self.texts)
         self._take(self._last_turn(in_head, room))
@@ -76,13 +79,13 @@ class Excerpt:
         misses = 0
         while room > _LEAST_ROOM:
             unshown = np.array([first not in self.texts for first in window.first[:-1]])
-            cost = window.sizes + _LABEL + self._opening * unshown[window.turn_of]
+            cost = window.sizes + _LABEL + np.where(unshown[window.turn_of], self._opening, 0)
             novelty = vectors.per_passage(vectors.squares * self._unsaid[vectors.columns])
             fits = self._takeable & (cost <= room + _LEAST_ROOM) & (novelty > _LEAST_NOVELTY)
-            worth = self._chances * novelty / (cost + _CLUTTER) ** _SIZE_POWER * fits
+            worth = np.where(fits, self._chances * novelty / (cost + _CLUTTER) ** _SIZE_POWER, 0)
             worth /= 1 + self._spent[window.turn_of] / _TURN_BYTES
             while worth[best := int(worth.argmax())] and misses < _MISSES:
-                worth[best] = self._takeable[best] = False
+                worth[best], self._takeable[best] = 0, False
                 wanted = self._context.of_passage(best)
                 if (needed := self._cost(wanted)) <= room and self._allowed(wanted):
                     break
@@ -166,9 +169,22 @@ class Excerpt:
                 self._unsaid[vectors.columns[vectors.terms_of(number)]] *= _SAID
 
 
+def _overtaken(window: Window) -> NDArray[np.bool_]:
+    """For each passage, whether it says what is left to do in a turn after which more work was done.
+
+    If that is still open, the head of the page lists it. In the excerpt it would read as open even if it is done.
+    """
+    overtaken = np.zeros(len(window.passages), np.bool_)
+    last_change = max((number for number, turn in enumerate(window.turns) if turn.changed_something), default=0)
+    for number, turn in enumerate(window.turns[:last_change]):
+        for passage in remaining(turn):
+            overtaken[window.first[number] + turn.passages.items.index(passage)] = True
+    return overtaken
+
+
 def _opening_costs(window: Window) -> Indexes:
     """For each passage, about the bytes of request and outcome that it brings along if its turn is not shown yet."""
     costs: Indexes = np.minimum(window.sizes[window.first[:-1]], REQUEST_BYTES)[window.turn_of]
-    costs += np.array([OUTCOME_BYTES // 2 * (passage.kind not in OUTCOME_KINDS) for passage in window.passages])
-    costs *= np.array([not passage.stands_alone for passage in window.passages])
+    costs[[passage.kind not in OUTCOME_KINDS for passage in window.passages]] += OUTCOME_BYTES // 2
+    costs[[passage.stands_alone for passage in window.passages]] = 0
     return costs

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from recalld.handoff import cues
-from recalld.handoff.turns import StudiedTurn
+from recalld.handoff.turns import StudiedTurn, once_for_each_turn
 from recalld.handoff.window import Window
 from recalld.text.blocks import CODE, LOG
 from recalld.text.terms import terms
@@ -24,7 +23,6 @@ _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
 _LATER_REQUESTS = 2  # After more, a request is no longer clearly what the work is for.
 _PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
 _NO_GOAL = (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP)
-_COULD_BE: WeakKeyDictionary[StudiedTurn, bool] = WeakKeyDictionary()
 
 
 class Goal(NamedTuple):
@@ -102,14 +100,13 @@ def _requests(window: Window) -> list[int]:
     return []
 
 
+@once_for_each_turn
 def _could_be(turn: StudiedTurn) -> bool:
-    if turn not in _COULD_BE:
-        words = turn.passages.items[0].text
-        usable = turn.is_users and not turn.events[0].foreign and words not in (LOG, CODE) and turn.names_a_subject
-        _COULD_BE[turn] = (
-            usable and len(terms(words)) >= _LEAST_TERMS and not any(cues.has(cue, words) for cue in _NO_GOAL)
-        )
-    return _COULD_BE[turn]
+    words = turn.passages.items[0].text
+    if not turn.is_users or turn.events[0].foreign or words in (LOG, CODE):
+        return False
+    says_enough = turn.names_a_subject and len(terms(words)) >= _LEAST_TERMS
+    return says_enough and not any(cues.has(cue, words) for cue in _NO_GOAL)
 
 
 def _is_clear(window: Window, number: int, novelty: float | None) -> bool:

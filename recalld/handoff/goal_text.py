@@ -7,11 +7,12 @@ from recalld.handoff.goal import GOAL_BYTES, Goal
 from recalld.handoff.layout import GOAL, Item
 from recalld.handoff.memos import Memo
 from recalld.handoff.sections import memo_item
+from recalld.handoff.surroundings import MAIN_BRANCHES
 from recalld.handoff.window import Window
 from recalld.handoff.work import Work
 from recalld.history.memos import MemoKind
 from recalld.history.speakers import USER
-from recalld.text.display import CUT, counted, one_line
+from recalld.text.display import counted, one_line
 
 _HEADLINE_BYTES = 90
 _FRESH_TURNS = 2  # After more, a goal memo is given with its age, and a state memo not at all.
@@ -33,7 +34,7 @@ def memo_items(work: Work) -> list[Item]:
         age = work.turns_in_lead_since(memo.at)
         if age <= _MOST_TURNS and not _has_moved_on(work, memo):
             remark = f", {counted(age, 'turn')} before the last" if age > _FRESH_TURNS else ""
-            items.append(memo_item(work, memo, GOAL, "goal", remark))
+            items.append(memo_item(work, memo, GOAL, "goal", "; carried out or dropped" if memo.closed_at else remark))
     for memo in _latest(work, "state"):
         later_changes = any(turn.changed_something for turn in work.turns if turn.start > memo.at)
         is_leads = work.lead and memo.session == work.lead.session
@@ -75,22 +76,26 @@ def _latest(work: Work, kind: MemoKind) -> list[Memo]:
 
 
 def _has_moved_on(work: Work, memo: Memo) -> bool:
-    """Whether a request after a goal memo started other work. The agent does not always write a new one."""
+    """Whether a request after a goal memo plainly started other work. The agent does not always write a new memo."""
+    if memo.closed_at and any(turn.names_a_subject for turn in work.turns if turn.start > memo.closed_at):
+        return True
     window = work.window
     request = goal.choose(window) if window else None
-    return bool(window and request and window.turns[request.turn].start > memo.at)
+    if not (window and request and work.lead) or window.turns[request.turn].start <= memo.at:
+        return False
+    was_committed = any(turn.commits for turn in window.turns[: request.turn] if turn.start >= memo.at)
+    if memo.session != work.lead.session:
+        return request.is_clear or memo.branch in MAIN_BRANCHES
+    return request.is_clear or was_committed
 
 
 def _request_line(work: Work, window: Window, number: int, has_next_steps: bool) -> str:
     turns = window.turns[number:]
     request = turns[0].passages.items[0]
-    words = one_line(request.text, GOAL_BYTES)
-    if request.blocks > 1 and not words.endswith(CUT):
-        words += f" {CUT}"
     facts = [work.day(turns[0].start)]
     if any(turn.changed_something for turn in turns) and turns[-1].reply and not has_next_steps:
         facts.append("carried out")
     if commits := sum(len(turn.commits) for turn in turns):
         facts.append(f"{counted(commits, 'commit')} since")
     speaker = "" if request.speaker == USER else f"{request.speaker}: "
-    return f"{speaker}{request.quoted(words)} ({'; '.join(facts)})"
+    return f"{speaker}{request.in_one_line(GOAL_BYTES)} ({'; '.join(facts)})"

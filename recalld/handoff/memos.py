@@ -35,6 +35,7 @@ class Memo(msgspec.Struct, frozen=True, array_like=True):
     branch: str
     is_wrap: bool
     by_request_of_user: bool
+    closed_at: int = 0  # Only a goal still holds once it is closed, so that the page can say so.
 
 
 def memos_of(turn: Turn, written: Sequence[tuple[Event, list[MemoLine]]], *, is_wrap: bool) -> list[Memo]:
@@ -84,14 +85,12 @@ class Memos:
         new = [memo for memo in memos if memo.kind != "closed"]
         if first.is_wrap and new:
             self._wraps[first.branch] = first.at
-        replaced = {memo.kind for memo in new} & {"goal", "state"}
-        if replaced or (first.is_wrap and new):
-            self._holding = {
-                name: old
-                for name, old in self._holding.items()
-                if not (old.branch == first.branch and old.kind in replaced and not first.is_wrap)
-                and not (old.branch == first.branch and old.kind != "rule" and first.is_wrap)
-            }
+            replaced = {"goal", "state", "decided", "open"}
+        else:
+            replaced = {memo.kind for memo in new} & {"goal", "state"}
+        for name, old in list(self._holding.items()) if replaced else ():
+            if old.kind in replaced and old.branch == first.branch:
+                del self._holding[name]
         for memo in new:
             name = memo.kind, _words(memo.text)
             # A repeated memo keeps its key, and so stays dismissed.
@@ -100,7 +99,9 @@ class Memos:
     def _close(self, closing: Memo) -> None:
         named = [name for name, memo in self._holding.items() if _names(closing.text, memo.key, name[1])]
         for name in named:
-            if name[0] != "rule" or closing.by_request_of_user:
+            if name[0] == "goal":
+                self._holding[name] = replace(self._holding[name], closed_at=closing.at)
+            elif name[0] != "rule" or closing.by_request_of_user:
                 del self._holding[name]
         if not named or _ONLY_IDS.match(closing.text.casefold()):
             self._closings.append(closing)

@@ -93,6 +93,8 @@ def _belongs_on_page(work: Work, step: Step) -> bool:
     later_turns = [turn for turn in work.window.turns if turn.start > step.at] if work.window else []
     if _is_next(work, step):
         return not seems_done(step.words, later_turns)
+    if not step.is_listed and work.has_memos(step.session):
+        return False  # The agent would have written a memo for it.
     is_this_work = step.session == work.lead.session or step.branch == work.lead.branch
     if not (is_this_work or step.branch in MAIN_BRANCHES or work.surroundings.state_of(step.branch) == "unmerged"):
         return False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ _FINDING_BYTES = 24  # The same for the last remarks of a turn whose reply is mi
 _MOST_BLOCKS = {"detail": 6, "plan": 12, "remark": 6, "reply": 24}  # Of one message: the first and the last.
 _MOST_PASSAGES = 80  # Of one turn.
 _LEAD_IN_ENDS = tuple(colon + rest for colon in ":：" for rest in ("", f"\n{CODE}", f" {TABLE}"))
+_QUOTATION = re.compile(r'(^ {0,3}>.*(?:\n {0,3}>.*)*|"""(?s:.*?)(?:"""|\Z))', re.MULTILINE)
 _NUMBERED = re.compile(r"(?:^|: )\W{0,3}\d+[.):]")
 
 
@@ -50,10 +52,19 @@ class Passage(NamedTuple):
         """Whether it is a lead-in to something that is not in it, such as a heading or a tool call."""
         return self.kind in ("reply", "remark") and self.text.endswith(_LEAD_IN_ENDS)
 
+    def in_one_line(self, limit: int) -> str:
+        """Format the start of the passage on one line. What the user quoted from someone else is left out."""
+        text = _QUOTATION.sub(CUT, self.text) if self.speaker == USER else self.text
+        words = one_line(text, limit)
+        if self.blocks > 1 and not words.endswith(CUT):
+            words += f" {CUT}"
+        return self.quoted(words)
+
     def quoted(self, text: str = "", before: "Passage | None" = None) -> str:
         """Format the passage for the page, without its speaker. `text` replaces its own."""
         words = labelled(self.block, text or self.text, before and before.block)
-        words = f"«{words}»" if self.speaker == USER else words
+        if self.speaker == USER:
+            words = _as_the_users(words)
         return f'(asked "{self.question}") {words}' if self.question else words
 
 
@@ -64,6 +75,14 @@ class Passages(NamedTuple):
     sizes: NDArray[np.intp]
     terms: TermCounts
     shortened: dict[tuple[int, int], str]  # By place and limit, as far as they have been asked for.
+
+
+def _as_the_users(words: str) -> str:
+    """Put a user's words in «guillemets», but for the lines and blocks in which they quote someone else."""
+    parts = _QUOTATION.split(words)
+    own_then_quoted = zip_longest(parts[::2], parts[1::2], fillvalue="")
+    marked = (part for own, quoted in own_then_quoted for part in (own.strip() and f"«{own.strip()}»", quoted.strip()))
+    return "\n".join(filter(None, marked))
 
 
 def passages_of(events: list[Event], reply: Event | None) -> Passages:

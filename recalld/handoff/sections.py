@@ -22,7 +22,7 @@ _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
 _HIDES_STATUS = re.compile(r"[|;\n]")  # After these, a command line can succeed though its check failed.
 _PUSH = re.compile(r"(?:^|&& )git push\b(?!.*(?:[|;\n]|--dry-run|--delete))")
 _STATE_TURNS = 3
-_DECISIONS = 20
+_DECISIONS, _EARLIER_DECISIONS = 20, 3
 _SAME_SUBJECT = 0.4  # The share of their terms that two memos have in common.
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
@@ -53,9 +53,14 @@ def instructions(work: Work) -> list[Item]:
 
 
 def decisions(work: Work) -> list[Item]:
-    """Return the latest decisions. Of two on one subject, only the later is given, since they may contradict."""
-    memos = [memo for memo in work.memos.of_kind("decided") if memo.at > work.after][:_DECISIONS]
-    return [memo_item(work, memo, DECISIONS, "decision") for memo in _without_repeats(memos, [])]
+    """Return the leading session's latest decisions, and a few earlier ones.
+
+    Of two on one subject only the later is given, since they may contradict each other.
+    """
+    memos = _without_repeats([memo for memo in work.memos.of_kind("decided") if memo.at > work.after][:_DECISIONS], [])
+    own = [memo for memo in memos if work.lead and memo.session == work.lead.session]
+    earlier = [memo for memo in memos if memo not in own][:_EARLIER_DECISIONS]
+    return [memo_item(work, memo, DECISIONS, "decision") for memo in [*own, *earlier]]
 
 
 def memo_item(work: Work, memo: Memo, section: Section, kind: ItemKind, remark: str = "") -> Item:

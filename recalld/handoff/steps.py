@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from recalld.events import in_project
 from recalld.handoff import cues
 from recalld.handoff.layout import item_key
 from recalld.handoff.passages import Passage
-from recalld.handoff.turns import StudiedTurn
+from recalld.handoff.turns import StudiedTurn, once_for_each_turn
 from recalld.history.speakers import speaker_of
 from recalld.text.blocks import shortened
 from recalld.text.display import both_ends, one_line, size
@@ -29,7 +28,6 @@ _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
 _MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
 _SHELL_WORK = 4  # Commands after a plan that show it to have been taken up.
-_LISTED: WeakKeyDictionary[StudiedTurn, list[Passage]] = WeakKeyDictionary()
 
 
 class Step(NamedTuple):
@@ -85,7 +83,9 @@ def _step(turn: StudiedTurn, letter: str, place: int, label: str, words: str, fo
     run_in = _BULLET.sub("; ", words).replace(":; ", ": ")
     earlier = f"{earlier_label}: {both_ends(' '.join(run_in.split()), _EARLIER_BYTES)}"
     text, former_key = f"{label}: {words}", item_key(letter, former_origin)
-    return Step(key, turn.end, first.session, last.branch, text, words, True, earlier, former_key, is_listed=letter == "d")
+    return Step(
+        key, turn.end, first.session, last.branch, text, words, True, earlier, former_key, is_listed=letter == "d"
+    )
 
 
 def _on_the_way(turns: Sequence[StudiedTurn]) -> Iterator[Step]:
@@ -150,7 +150,7 @@ def _tool_questions(turn: StudiedTurn) -> Iterator[Step]:
 def _unfinished(turn: StudiedTurn) -> Iterator[Step]:
     is_answered = turn.reply or turn.kinds & {"plan", "question", "commit"}
     if turn.is_users and "prompt" in turn.kinds and not is_answered:
-        words = turn.passages.items[0].quoted(one_line(turn.passages.items[0].text, 160))
+        words = turn.passages.items[0].in_one_line(160)
         yield _step(turn, "u", 0, "The session stopped in the middle of", words, f"{turn.start}")
 
 
@@ -194,11 +194,11 @@ def _chooses(question: Passage, options: Passage) -> bool:
 def _announced(turns: Sequence[StudiedTurn]) -> list[Step]:
     """Return what the last reply leaves to do. After a turn that only committed, what the reply before it does."""
     turn = turns[-1]
-    remaining = _remaining(turn)
-    if not remaining and len(turns) > 1 and turn.commits and not turn.edited:
+    passages = remaining(turn)
+    if not passages and len(turns) > 1 and turn.commits and not turn.edited:
         turn = turns[-2]
-        remaining = [passage for passage in _remaining(turn) if not cues.has(cues.SHIPPING, passage.text)]
-    return [_quoting(turn, passage) for passage in remaining[-2:]]
+        passages = [passage for passage in remaining(turn) if not cues.has(cues.SHIPPING, passage.text)]
+    return [_quoting(turn, passage) for passage in passages[-2:]]
 
 
 def _quoting(turn: StudiedTurn, passage: Passage) -> Step:
@@ -206,7 +206,8 @@ def _quoting(turn: StudiedTurn, passage: Passage) -> Step:
     return step._replace(passages=(passage,), is_listed=passage in _listed(turn))
 
 
-def _remaining(turn: StudiedTurn) -> list[Passage]:
+@once_for_each_turn
+def remaining(turn: StudiedTurn) -> list[Passage]:
     """Return the reply's lists of what remains, and those of its last paragraphs that leave something to do."""
     found = []
     for passage in _statements(turn):
@@ -217,11 +218,10 @@ def _remaining(turn: StudiedTurn) -> list[Passage]:
     return found
 
 
+@once_for_each_turn
 def _listed(turn: StudiedTurn) -> list[Passage]:
     """Return the passages of the reply that stand under a plain title such as "Remaining:" or "Next steps"."""
-    if turn not in _LISTED:
-        _LISTED[turn] = [passage for passage in _statements(turn) if any(map(_is_title_of_work, _titles(passage)))]
-    return _LISTED[turn]
+    return [passage for passage in remaining(turn) if any(map(_is_title_of_work, _titles(passage)))]
 
 
 def _titles(passage: Passage) -> list[str]:

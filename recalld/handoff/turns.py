@@ -1,8 +1,10 @@
 """Adds to a turn what the hand-off finds in it: memos, rules, passages and checks."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
@@ -14,6 +16,8 @@ from recalld.history.memos import asks_for_wrap, has_counted_memos, split_memos
 from recalld.history.subjects import names_a_subject
 from recalld.history.turns import Turn
 from recalld.text.terms import terms
+
+T = TypeVar("T")
 
 _CHARACTERS_COMPARED = 4000  # Of a request or reply, to tell whether it speaks of a step.
 
@@ -82,6 +86,19 @@ class StudiedTurn(Turn):
     @cached_property
     def passages(self) -> Passages:
         return passages_of(self._quotable, self.reply)
+
+
+def once_for_each_turn(function: Callable[[StudiedTurn], T]) -> Callable[[StudiedTurn], T]:
+    """Keep a function's result for as long as its turn is in memory."""
+    results: WeakKeyDictionary[StudiedTurn, T] = WeakKeyDictionary()
+
+    @wraps(function)
+    def cached(turn: StudiedTurn) -> T:
+        if turn not in results:
+            results[turn] = function(turn)
+        return results[turn]
+
+    return cached
 
 
 def latest_checks(turns: Sequence[StudiedTurn]) -> list[checks.Check]:

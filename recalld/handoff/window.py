@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from typing import get_args
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from recalld.clock import HOUR
 from recalld.handoff.passages import PassageKind
-from recalld.handoff.turns import StudiedTurn
+from recalld.handoff.turns import StudiedTurn, once_for_each_turn
 from recalld.handoff.vocabulary import Floats, Vocabulary
 from recalld.text.blocks import shortened
 
 _KINDS = get_args(PassageKind)
-_OWN_FEATURES: WeakKeyDictionary[StudiedTurn, Floats] = WeakKeyDictionary()
 
 
 class Window:
@@ -91,27 +89,28 @@ class Window:
         return np.column_stack([self._own, np.column_stack(by_turn)[turn], *by_passage])
 
 
+@once_for_each_turn
 def _own_features(turn: StudiedTurn) -> Floats:
-    """Return the features of a turn's passages that depend on the turn alone."""
-    if turn not in _OWN_FEATURES:
-        items, sizes = turn.passages.items, turn.passages.sizes
-        rows = [
-            (
-                *(item.kind == kind for kind in _KINDS),
-                item.place == 0,
-                item.place == item.blocks - 1,
-                item.block.shape == "list",
-                "?" in item.text or "？" in item.text,
-                bool(turn.commits),
-                bool(turn.reply),
-                turn.is_users,
-                item.block.shape == "table",
-                item.only_introduces,
-                *(size, item.place, item.blocks, item.text.count("`"), len(items) - number, sizes[0]),
-                *(len(turn.edited), turn.actions),
-            )
-            for number, (item, size) in enumerate(zip(items, sizes, strict=True))
-        ]
-        table = _OWN_FEATURES[turn] = np.array(rows, np.float64)
-        table[:, -8:] = np.log1p(table[:, -8:])
-    return _OWN_FEATURES[turn]
+    """Return the features of a turn's passages that depend on the turn alone: what is true of each, then counts."""
+    items, sizes = turn.passages.items, turn.passages.sizes
+    flags = [
+        (
+            *(item.kind == kind for kind in _KINDS),
+            item.place == 0,
+            item.place == item.blocks - 1,
+            item.block.shape == "list",
+            "?" in item.text or "？" in item.text,
+            bool(turn.commits),
+            bool(turn.reply),
+            turn.is_users,
+            item.block.shape == "table",
+            item.only_introduces,
+        )
+        for item in items
+    ]
+    of_turn = sizes[0], len(turn.edited), turn.actions
+    counts = [
+        (sizes[number], item.place, item.blocks, item.text.count("`"), len(items) - number, *of_turn)
+        for number, item in enumerate(items)
+    ]
+    return np.hstack([np.array(flags, np.float64), np.log1p(np.array(counts, np.float64))])

@@ -51,6 +51,9 @@ class Work:
         """Whether the session did real work and overlapped the lead in time."""
         return bool(self.lead and other.is_work and other.start < self.lead.end and other.end > self.lead.start)
 
+    def has_memos(self, session: str) -> bool:
+        return any(other.session == session and other.memos for other in self.recent)
+
     def turns_since(self, at: int) -> int:
         """Count the turns of real work that began after this time."""
         later = (session for session in self.recent if session.end > at and (session.is_work or session is self.lead))

@@ -4,6 +4,11 @@ import re
 
 import pytest
 
+from recalld.events import NOTES, Event
+from recalld.handoff.layout import item_key
+from recalld.history.parse import parse
+from recalld.history.render import render
+
 
 @pytest.fixture
 def project(local):
@@ -26,6 +31,61 @@ def test_a_second_save_replaces_what_the_first_one_meant(project):
     rules = saved(project, page.replace("- «Never log card", "- «Never log phone"))
     assert re.findall(r"log (\w+)", rules) == ["phone"]
     assert re.findall(r"log (\w+)", saved(project, page)) == ["card"]
+
+
+@pytest.mark.parametrize(
+    "line", ["Install with pip install -e .[test] first", "The freeze begins (Fri 8 Jan)", "Keep [beef] out"]
+)
+def test_an_added_line_is_pinned_as_it_was_typed(project, line):
+    assert f"«{line}» (pinned" in saved(project, f"{project.context}- {line}\n")
+
+
+def test_a_line_added_under_next_steps_is_one_to_do(project):
+    project.save(project.first.user("Go on").edit("export.py").reply("Remaining:\n- Write the rollback script"))
+    rules = saved(project, project.context.replace("threads\n", "threads\n- Write the rollback script for March\n"))
+    assert "- To do: «Write the rollback script for March»" in project.context
+    assert "pinned" not in rules
+
+
+def test_a_replacement_in_every_file_is_no_correction(project):
+    project.save(project.first.user("Test it").bash("pytest", "FAILED test_card.py::test_mask", 1).reply("It fails."))
+    for path in (project.directory / "history.md", project.directory / "context.md"):
+        path.write_text(path.read_text().replace("card", "account"))
+    project.client.save()
+    assert [item["kind"] for item in project.client.show()["items"]] == ["rule", "rule", "step"]
+    assert "To do" not in project.context and "«Never log account numbers.» (" in project.context
+
+
+@pytest.mark.parametrize("by_shell", [False, True])
+def test_what_the_model_writes_into_the_file_is_the_models_and_the_next_edit_is_the_users(project, by_shell):
+    page, session = project.context, project.first.user("Update the notes")
+    if by_shell:
+        session.bash("echo Skip the slow tests. >> .recall/context.md")
+    else:
+        session.edit(".recall/context.md")
+    without_rule = re.sub(r"- «Never log card.*\n", "", page)
+    (project.directory / "context.md").write_text(f"{without_rule}Skip the slow tests.\n")
+    project.save(session.reply("Updated."))
+    rules = saved(project, f"{project.context}Ask Ana first.\n")
+    assert '"Skip the slow tests." (pinned by the model' in rules
+    assert "«Ask Ana first.»" in rules and "Never log card" in rules
+
+
+def test_a_dismissal_outlasts_a_forget_of_one_of_its_words(local, project):
+    project.client.dismiss("card numbers")
+    assert local.recall("forget", "card", "--yes", cwd=project.root).returncode == 0
+    assert "Never log" not in saved(project, project.context)
+
+
+def test_a_dismissal_under_the_key_of_0_3_0_holds_and_outlasts_a_forget(local, project):
+    prompt = next(event for event in parse(project.history) if event.kind == "prompt")
+    former_key = item_key("r", f"{prompt.at} Never log card numbers.")
+    with (project.directory / "history.md").open("a") as history:
+        history.write("\n" + render([Event("note", prompt.at + 1, "", "dismissed", former_key, session=NOTES)]))
+    assert "Never log" not in project.client.show()["text"].partition("## Standing")[2].partition("\n## ")[0]
+    assert local.recall("forget", "card", "--yes", cwd=project.root).returncode == 0
+    assert "Never log" not in saved(project, project.context)
+    assert ["Never log" in note["text"] for note in project.client.dismissed()] == [True]
 
 
 def test_a_changed_sign_is_a_change(project):

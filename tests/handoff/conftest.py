@@ -8,6 +8,7 @@ import pytest
 from recalld.events import NOTES, Event
 from recalld.handoff.memory import Memory
 from recalld.handoff.surroundings import Surroundings
+from recalld.history.memos import with_memos_counted
 from tests.support.transcripts import Transcript
 
 
@@ -25,7 +26,7 @@ class Project:
     """Sessions start a day apart from 1 March 2026, and reach the memory through the real reader."""
 
     def __init__(self):
-        self.transcripts, self.notes = [], []
+        self.transcripts, self.notes, self.memos_on = [], [], False
 
     def session(self, start=None, **options):
         start = start or (datetime(2026, 3, 1, 9) + timedelta(days=len(self.transcripts))).isoformat()
@@ -43,7 +44,7 @@ class Project:
     def memory(self):
         history = defaultdict(list)
         for event in [*(event for transcript in self.transcripts for event in transcript.events()), *self.notes]:
-            history[event.session].append(event)
+            history[event.session].append(with_memos_counted(event) if self.memos_on else event)
         memory = Memory(history.__getitem__, list(history).index)
         for session, events in history.items():
             memory.extend(session, events)
@@ -68,3 +69,9 @@ def utc(monkeypatch):
 @pytest.fixture
 def project():
     return Project()
+
+
+@pytest.fixture(scope="session")
+def make_project():
+    """For property tests, which need a new project for each example."""
+    return Project
