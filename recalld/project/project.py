@@ -267,7 +267,9 @@ class Project:
     def _unless_moved(self, save: Callable[[], None]) -> None:
         """Write to the state from outside `run`. A project that has moved takes its state along, under this lock."""
         with self.store.dirs.own.locked():
-            if self.root.is_dir():
+            # A worktree's memory can move up to its bare repository, while the worktree stays where it is.
+            state_has_moved = self.store.exists and not self.state.folder.names()
+            if self.root.is_dir() and not state_has_moved:
                 save()
 
     def _open(self) -> OutputDirs:
