@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
 PATIENCE = 0.8  # Seconds. With the fallback after it, a hook ends within one.
 
 # The program for `python -IS -c BOOT <this package's parent>`; see `installed`. Run as a script, a missing file would

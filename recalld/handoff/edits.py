@@ -1,6 +1,6 @@
-"""Works out what a person's edit of `context.md` means, from a fingerprint of the page as Recall wrote it.
+"""Works out what a person's edit of `context.md` means, from the line hashes of the page as Recall wrote it.
 
-The fingerprint has the length and a hash of the letters and digits of each line or item, so it holds no text, and
+These give the length and a hash of the letters and digits of each line or item, so they hold no text, and
 wrapping, bullets and emphasis change nothing.
 """
 
@@ -54,7 +54,7 @@ class Edits:
     goal: str | None = None
 
 
-def fingerprint(handoff: Handoff) -> str:
+def line_hashes(handoff: Handoff) -> str:
     """Return the length, hash and key of each line or item of the page, for `edits_of` to compare with."""
     units = [(handoff.title, ""), (handoff.warning, "")]
     for section, text, items in handoff.parts:
@@ -67,16 +67,16 @@ def fingerprint(handoff: Handoff) -> str:
     return " ".join(f"{len(letters)}.{_hash(letters)}.{key}".rstrip(".") for letters, key in lettered if letters)
 
 
-def edits_of(text: str, fingerprint: str, *, current: str = "", whole: bool = True, rewording: bool = True) -> Edits:
-    """Compare the page with its fingerprint. Unless it is known to be `whole`, what is missing means nothing.
+def edits_of(text: str, hashes: str, *, current: str = "", whole: bool = True, rewording: bool = True) -> Edits:
+    """Compare the page with its line hashes. Unless it is known to be `whole`, what is missing means nothing.
 
-    `current` is the fingerprint of the page as Recall would write it now. A line that agrees with that is no edit: a
+    `current` has the line hashes of the page as Recall would write it now. A line that agrees with that is no edit: a
     search and replace over the whole project has changed the history in the same way.
 
     Without `rewording`, text that stands in the place of a missing line is passed over.
     """
     text = _TICKED_OFF.sub("", text)
-    units = _units(fingerprint)
+    units = _units(hashes)
     if not units or len(text) > MAX_CHARACTERS:
         return Edits(touched=bool(text.strip()))
     written = len(units)
@@ -104,8 +104,8 @@ def edits_of(text: str, fingerprint: str, *, current: str = "", whole: bool = Tr
     return edits if len(edits.notes) + len(edits.to_dos) <= MAX_ADDED else Edits(touched=True)
 
 
-def _units(fingerprint: str) -> list[_Unit]:
-    return [_Unit(int(length), hash, key) for length, hash, key in _TOKEN.findall(fingerprint)]
+def _units(hashes: str) -> list[_Unit]:
+    return [_Unit(int(length), hash, key) for length, hash, key in _TOKEN.findall(hashes)]
 
 
 def _typed(line: str, keys: list[str], is_reworded: bool) -> str:

@@ -14,7 +14,7 @@ from zlib import crc32
 
 from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
-from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, fingerprint
+from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, line_hashes
 from recalld.handoff.layout import Handoff
 from recalld.handoff.memory import Memory
 from recalld.handoff.surroundings import Surroundings
@@ -62,7 +62,7 @@ def current_handoff(
         filtered, edits = text, Edits()
         if not is_ours:
             filtered = _filtered(text, clean)
-            current = fingerprint(handoff) if handoff else ""
+            current = line_hashes(handoff) if handoff else ""
             as_saved, as_filtered = (
                 _edits(page, record.context_lines, current, rewording=not is_outdated) for page in (text, filtered)
             )
@@ -108,7 +108,7 @@ def text_of(handoff: Handoff, tokens: str = "") -> str:
     """Return the text of `context.md`. A trailer inside quoted text is altered, so that it cannot pass for ours."""
     markdown = re.sub(r"<!--(?=\s+Lines)", "<!-\u2010", handoff.markdown)
     markdown = TAG.sub(r"`\g<0>`", markdown)  # A quoted <private> must not hide the lines that the user adds below.
-    return f"{markdown.rstrip()}\n\n{_TRAILER.format(tokens + fingerprint(handoff))}"
+    return f"{markdown.rstrip()}\n\n{_TRAILER.format(tokens + line_hashes(handoff))}"
 
 
 def decoded(data: bytes) -> str:

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from recalld.handoff.edits import Edits, edits_of, fingerprint
+from recalld.handoff.edits import Edits, edits_of, line_hashes
 
 RULE = "«Never log card numbers.»"
 
@@ -21,7 +21,7 @@ def page(project):
 
 
 def edited(page, change, **options):
-    return edits_of(change(page.markdown), fingerprint(page), **options)
+    return edits_of(change(page.markdown), line_hashes(page), **options)
 
 
 def item(page, words):
