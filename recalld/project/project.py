@@ -1,7 +1,6 @@
 """One project's files and caches, and the blocking steps that keep them current."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -63,7 +62,7 @@ class Project:
         self.home, self.root = home, Path(record.root)
         self.snapshot = Snapshot(record, restorable=bool(record.lost_at))
         self.settings, self._settings = Loaded(), settings
-        self.is_open = self._attached = False
+        self.is_open = self._has_read_files = False
         self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
         self._followed, self._backlog = followed, Backlog()
         self.privacy = TextFilter(
@@ -75,7 +74,7 @@ class Project:
         self._branches = Branches(self.root)
         self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}
-        self._unsaved: dict[Checkout, CachedHandoff] = {}  # Those of which the shim has no copy yet.
+        self._not_copied: dict[Checkout, CachedHandoff] = {}  # The hand-offs that the shim has no copy of.
         self._last_refresh: CachedHandoff | None = None
 
     @property
@@ -89,7 +88,7 @@ class Project:
             dirs = self._open()
             with dirs.own.locked():
                 bare.refuse_if_taken_over(self.state, self.main)
-                self._attach(dirs)
+                self._take_outside_changes(dirs)
                 result = action(self)
                 self._update_record()
             return result
@@ -107,27 +106,23 @@ class Project:
         finally:
             self._publish()
 
-    def drop_caches(self, *, save: bool = True) -> None:
-        """Free the caches' memory, and keep the readers of open sessions."""
-        if self.is_open:
-            if save:
-                self.save_handoffs()
-                self._unless_moved(self.caches.save)
-            self.caches.close()
-        self._team, self._repositories = Team(self.privacy.clean), {}
-
     def purge_caches(self) -> None:
         """Delete the caches, in memory and on disk, since they may hold words that have left the history."""
-        self._handoffs, self._unsaved, self._last_refresh = {}, {}, None
+        self._handoffs, self._not_copied, self._last_refresh = {}, {}, None
         self._team = Team(self.privacy.clean)
         self.caches.delete()
         erasing.delete_caches(self.state)
 
     def close(self, *, save: bool = True) -> None:
-        self.drop_caches(save=save)
+        """Free what the project holds in memory. With `save`, first write the shim's copies and the derived file."""
+        self._team, self._repositories = Team(self.privacy.clean), {}
         if self.is_open:
+            if save:
+                self.save_handoffs()
+                self._unless_moved(self.caches.save)
+            self.caches.close()
             self._backlog.skipped += self.intake.release_all()
-            self.is_open, self._unsaved = False, {}
+            self.is_open, self._not_copied = False, {}
             del self.main, self.state, self.store, self._reloader, self.intake, self.caches
             self._publish()
 
@@ -189,7 +184,8 @@ class Project:
         """Append a batch of a followed session that a child process has read."""
         if captures(session, self._settings):
             self.intake.take(read)
-            self._backlog.skipped += Counter() if read.batch.more else read.skipped
+            if not read.batch.more:
+                self._backlog.skipped += read.skipped
             self._handoffs = {}
 
     def release_finished(self, sessions: Sequence[Followed]) -> list[SessionRef]:
@@ -249,13 +245,13 @@ class Project:
         self._handoffs[checkout] = made
         if write or self.needs_refresh(write=False, news=True):
             self._last_refresh = made
-        self._unsaved[checkout] = made._replace(stamps=stamps | self._backlog.stamps())
+        self._not_copied[checkout] = made._replace(stamps=stamps | self._backlog.stamps())
         return made
 
     def save_handoffs(self) -> None:
         """Write the shim's copies of the hand-offs made since the last call, and the record. Needs no `run`."""
-        while self._unsaved:
-            self._unless_moved(partial(self._save_handoff, *self._unsaved.popitem()))
+        while self._not_copied:
+            self._unless_moved(partial(self._save_handoff, *self._not_copied.popitem()))
         self._publish()
 
     def _save_handoff(self, checkout: Checkout, made: CachedHandoff) -> None:
@@ -265,7 +261,7 @@ class Project:
                 self.state.save()
 
     def _unless_moved(self, save: Callable[[], None]) -> None:
-        """Write to the state from outside `run`. A project that has moved takes its state along, under this lock."""
+        """Write to the state from outside `run`, unless the project has moved and taken its state along."""
         with self.store.dirs.own.locked():
             # A worktree's memory can move up to its bare repository, while the worktree stays where it is.
             state_has_moved = self.store.exists and not self.state.folder.names()
@@ -290,7 +286,7 @@ class Project:
             self.store, self.privacy.remove_secrets, self._latest, self._stored_branch, lambda: self.config.memos
         )
         self.caches = Caches(self.store)
-        self.is_open, self._attached = True, False
+        self.is_open, self._has_read_files = True, False
         return dirs
 
     def _stored_branch(self, name: str) -> str:
@@ -303,18 +299,17 @@ class Project:
         return Path(str(path)).is_relative_to(self.root / self.config.output_dir)
 
     def _output_dir(self, record: ProjectRecord) -> str:
-        """Return the output folder, relative to the root: the configured one, or the current one if the config is
-        broken.
-        """
+        """Return the output folder, relative to the root. While the config is broken, it stays where it was."""
         current = Path(record.directory)
         stays = self.settings.hold and record.project and current.is_relative_to(self.root)
         return str(current.relative_to(self.root)) if stays else self.config.output_dir
 
-    def _attach(self, dirs: OutputDirs) -> None:
-        if self._reloader.catch_up(dirs) and (self._attached or self._reloader.history_differed):
+    def _take_outside_changes(self, dirs: OutputDirs) -> None:
+        """Follow what other programs have done to the project's files since the last job."""
+        if self._reloader.catch_up(dirs) and (self._has_read_files or self._reloader.history_differed):
             self.purge_caches()  # They may hold text that has just been deleted.
             self._backlog.reset()
-        self._attached = True
+        self._has_read_files = True
         self.caches.take_changes()
         pausing.follow_marker(self.store)
 
@@ -333,9 +328,8 @@ class Project:
             settings=self.settings,
             progress=self._backlog.progress(self.intake if opened else None),
             handoffs=dict(self._handoffs),
-            unsaved_handoffs=bool(self._unsaved),
+            unsaved_handoffs=bool(self._not_copied),
             is_open=opened,
-            history_bytes=self.store.catalog.size if opened else 0,
             has_readers=opened and self.intake.reading,
             importing=opened and self.caches.importing,
             cache_uses=self.caches.uses if opened else 0,

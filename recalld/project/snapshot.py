@@ -15,7 +15,7 @@ from recalld.project.config import Config, Loaded
 from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import ProjectRecord
 
-_FRESH_SECONDS = 30  # For which git's list of uncommitted files is trusted.
+_FRESH_SECONDS = 30  # How long git's list of uncommitted files is trusted.
 
 
 class CachedHandoff(NamedTuple):
@@ -23,8 +23,8 @@ class CachedHandoff(NamedTuple):
 
     handoff: Handoff | None
     stamps: Mapping[str, Stamp]
-    made: float
-    written: bool  # To context.md.
+    made: float  # On the monotonic clock.
+    written: bool  # Whether it was saved as context.md.
 
     def is_current(self) -> bool:
         return all(stamp(path) == seen for path, seen in self.stamps.items())
@@ -40,10 +40,9 @@ class Snapshot(msgspec.Struct, frozen=True):
     handoffs: Mapping[Checkout, CachedHandoff] = {}
     unsaved_handoffs: bool = False  # The shim has no copy of them yet.
     is_open: bool = False
-    history_bytes: int = 0  # While it is open.
-    has_readers: bool = False  # Of sessions that are still going on.
+    has_readers: bool = False  # Whether it holds the reader of a session that is still going on.
     importing: bool = False
-    cache_uses: int = 0  # Since it was opened.
+    cache_uses: int = 0  # How often the hand-off's memory or the index was used since the project opened.
     moved_from: str = ""  # The former root, if the project was found to have moved.
 
     @property

@@ -15,7 +15,7 @@ from recalld.text.sentences import sentences
 FOREIGN = " (unknown origin)"  # Follows the speaker of what came with a copied memory.
 
 _SPEAKERS = {"answer": "Question and answer", "commit": "Commit", "pr": "Commit", "summary": "Summary", "task": "Task"}
-# A look-up holds the words that were sought, so it would be the best match for them ever after.
+# A `recall search` command is not indexed. It holds the words that were sought, so it would always match them best.
 _OWN_LOOKUP = re.compile(r"""(?:^|[;&|(]\s*)(?:[^\s;&|(]{0,200}/)?recall['"]? (?:search|log|show|why|sessions)\b""")
 
 
@@ -40,7 +40,7 @@ class Kind(enum.IntEnum):
         return {Kind.PLAN: "reply", Kind.SUMMARY: "reply", Kind.COMMIT: "command"}.get(self, self.name.lower())
 
 
-REQUESTS = (Kind.PROMPT, Kind.PLAN, Kind.MESSAGE)  # The kinds that can set a turn its task.
+REQUESTS = (Kind.PROMPT, Kind.PLAN, Kind.MESSAGE)  # The kinds that can be a turn's request.
 
 
 def by_kind(default: float, weights: Mapping[Kind, float]) -> NDArray[np.float32]:
@@ -54,7 +54,7 @@ def passages(event: Event) -> list[tuple[Kind, str]]:
 
 
 def speaker_label(event: Event) -> str:
-    """The name under which the event's text is quoted."""
+    """Return the name under which the event's text is quoted."""
     speaker = _SPEAKERS.get(event.kind) or speaker_of(event)
     return speaker + FOREIGN if event.foreign else speaker
 
@@ -86,13 +86,13 @@ def _texts(event: Event) -> Iterator[tuple[Kind, str]]:
 
 
 def line_start(text: str, limit: int) -> str:
-    """The start of the text on one line, in at most `limit` characters."""
+    """Return the start of the text on one line, in at most `limit` characters."""
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def pieces(text: str) -> list[str]:
-    """The text in pieces of at most `PASSAGE` characters, each ending at the best break within reach.
+    """Cut the text into pieces of at most `PASSAGE` characters, each ending at the best break within reach.
 
     The space at a break starts the next piece, so that joining the pieces gives the text back.
     """
@@ -109,7 +109,7 @@ def pieces(text: str) -> list[str]:
 
 
 def _break(window: str) -> int:
-    """Where to end a piece: before a heading, else after a paragraph, a line, a sentence or a word."""
+    """Return where to end a piece: before a heading, else after a paragraph, a line, a sentence or a word."""
     for mark in ("\n#", "\n\n", "\n"):
         if (found := window.rfind(mark, PASSAGE // 2)) > 0:
             return found
