@@ -81,16 +81,20 @@ def test_a_session_gets_the_memory_and_adds_to_it(project, opencode):
 
 
 def test_a_compacted_session_gets_its_state_again_and_a_fork_repeats_nothing(project, opencode):
-    turn = "Add invoices. Never touch the ledger.", Long(shell(opencode, "true")), "Added."
+    first = "Add invoices. Never touch the ledger.", "Which kind?"  # One turn alone gives no standing instruction.
+    second = "Monthly ones", Long(shell(opencode, "true")), "Added."
     if opencode.version == 1:
-        opencode.typed_session(turn)
+        opencode.typed_session(first, second)
     else:
-        opencode.session(*turn)
+        opencode.session(*first)
+        opencode.session(*second, options=["--continue"])
     last = [request["messages"] for request in opencode.api.requests if request.get("tools")][-1]
     assert "Never touch the ledger" in text_of([message for message in last if message["role"] == "system"])
     opencode.session("Now add receipts", "Added too.", options=["--continue", "--fork"])
     assert [(kind, text) for kind, text, _ in history(project)] == [
         ("prompt", "Add invoices. Never touch the ledger."),
+        ("reply", "Which kind?"),
+        ("prompt", "Monthly ones"),
         ("run", "true"),
         ("summary", "## Objective\nA title or summary."),
         ("reply", "Added."),
