@@ -138,6 +138,14 @@ class Client:
         fields = {"op": "standup", "since": dates.last_working_day() if since is None else since, "limit": limit}
         return request(self.home, fields, start=True)
 
+    def todos(self, *, all: bool = False) -> list[results.OpenItem]:
+        """The open work on every branch. With `all`, that of every project."""
+        return self._call("todos", all=all)
+
+    def todo(self, text: str) -> results.Note:
+        """Add a to-do, which stays on the hand-off until it is dismissed."""
+        return self._call("todo", text=text)
+
     def why(self, path: StrPath, line: int = 0, *, limit: int = 10) -> results.Why:
         """The latest requests behind a file, folder or line, oldest first. A relative path starts at `project`."""
         return self._call("why", path=os.fspath(path), line=line, limit=limit)

@@ -16,33 +16,54 @@ from recall_client.connection import RecallError
 from recall_client.install import shim
 
 _QUESTION = "why did we drop Redis"
+_MEMOS = """\
+Memo goal: Limit logins to five attempts a minute for each account.
+Memo decided: Counters live in Postgres, not Redis, because no further service can be run.
+Memo open: Make the cleanup query in shop/limits.py compare times in UTC."""
 
 
 def play() -> Generator[str, None, None]:
     """Play the demo and yield its narration. The daemon and all files are gone afterwards."""
     with tempfile.TemporaryDirectory(prefix="recall-demo-") as scratch:
-        project = Path(scratch, "shop").resolve()
-        project.mkdir()
-        client = Client(project, home=Path(scratch, "state"))
+        plain, with_memos = (_new_project(Path(scratch).resolve(), folder) for folder in ("plain", "memos"))
         try:
-            client.start()
-            shim.copy_shim(client.home)
+            plain.start()
+            shim.copy_shim(plain.home)
             yield "1. An invented session, played through Recall's hooks and daemon in a scratch folder\n"
-            yield from _first_session(_Session(client))
-            client.save()
-            answer = _Session(client).fire("SessionStart", source="startup")
-            if "hookSpecificOutput" not in answer:
-                raise RecallError("demo", f"the demo's second session got no hand-off: {answer or 'no answer'}")
-            yield f"2. The next session starts. You see one line:\n\n{formats.indented(answer['systemMessage'])}\n"
-            yield f"   Claude gets this:\n\n{formats.indented(answer['hookSpecificOutput']['additionalContext'])}\n"
-            yield f"3. Any time later: recall search {_QUESTION}\n"
-            yield from (f"{formats.indented(hit['text'])}\n" for hit in client.search(_QUESTION, limit=1))
+            yield from _first_session(_Session(plain))
+            notice, page = _next_start(plain)
+            yield f"2. The next session starts. You see one line:\n\n{formats.indented(notice)}\n"
+            yield f"   Claude gets this page, which cost no tokens to make:\n\n{formats.indented(page)}\n"
+            with_memos.memos(True)
+            list(_first_session(_Session(with_memos), _MEMOS))
+            yield "3. After `recall memos on`, Claude would end its last reply with lines like these invented ones:\n"
+            yield f"{formats.indented(_MEMOS)}\n"
+            top = _next_start(with_memos)[1].partition("\n## Summary")[0].partition("\n## Where we left off")[0]
+            yield f"   The page then begins:\n\n{formats.indented(top)}\n"
+            yield f"4. Any time later: recall search {_QUESTION}\n"
+            yield from (f"{formats.indented(hit['text'])}\n" for hit in plain.search(_QUESTION, limit=1))
         finally:
-            client.stop()
+            plain.stop()
     yield "That took no network, key or model, and left nothing behind. `recall install` does it for your own sessions."
 
 
-def _first_session(session: "_Session") -> Iterator[str]:
+def _new_project(scratch: Path, folder: str) -> Client:
+    project = scratch / folder / "shop"
+    project.mkdir(parents=True)
+    return Client(project, home=scratch / "state")
+
+
+def _next_start(client: Client) -> tuple[str, str]:
+    """Start another session, and return the line for the user and the page for the model."""
+    client.save()
+    answer = _Session(client).fire("SessionStart", source="startup")
+    context = answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+    if not (page := context.partition("<recall-notes>")[2].partition("</recall-notes>")[0]):
+        raise RecallError("demo", f"the demo's second session got no hand-off: {answer or 'no answer'}")
+    return answer["systemMessage"], page
+
+
+def _first_session(session: "_Session", memos: str = "") -> Iterator[str]:
     session.fire("SessionStart", source="startup")
     yield session.prompt("Add rate limiting to the login endpoint: five attempts a minute for each account.")
     session.tool("Read", file_path=f"{session.project}/shop/login.py")
@@ -60,7 +81,7 @@ def _first_session(session: "_Session") -> Iterator[str]:
     session.tool("Bash", failure, command="pytest tests/test_limits.py")
     yield session.reply(
         "The counters are now rows of a login_attempts table, and Redis is gone. "
-        "test_window_resets still fails, because the cleanup query compares local time with UTC."
+        f"test_window_resets still fails, because the cleanup query compares local time with UTC.\n\n{memos}".strip()
     )
     session.fire("SessionEnd", reason="prompt_input_exit")
 

@@ -35,6 +35,13 @@ class Item(TypedDict):
     text: str
 
 
+class OpenItem(Item):
+    status: str  # "todo", "next", "earlier" (later work may have settled it) or "unfinished" (a branch or worktree).
+    project: str
+    branch: str  # Empty for a to-do.
+    date: str | None
+
+
 class Shown(TypedDict):
     text: str  # Markdown; empty when nothing is remembered yet.
     path: str | None  # None for the hand-off of a chosen branch or session, which is not written.
@@ -168,7 +175,7 @@ class Activity(TypedDict):
     branches: list[str]  # The latest first.
     work: list[Work]
     commits: list[Commit]  # Those made in sessions.
-    open: list[Item]
+    open: list[OpenItem]
 
 
 class Why(TypedDict):

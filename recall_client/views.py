@@ -1,4 +1,4 @@
-"""Lays out the views of past work for a terminal of a given width: sessions, the stand-up, and a file's reasons."""
+"""Lays out the views for a terminal of a given width: sessions, the stand-up, open work, a file's reasons."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _SCREEN = 40  # Lines that a stand-up aims at.
 STANDUP_SESSIONS = _SCREEN // 3  # It has room for no more.
 _MOST_ROWS = 6  # Of each kind, for one project of a stand-up.
 _AGENT, _BRANCH, _OUTCOME = 8, 12, 11  # The most columns that each takes in a list of sessions.
+_STATUS_LABELS = {"todo": "", "next": "Next: ", "earlier": "Left open ", "unfinished": "Unfinished: "}
 
 
 def sessions(found: Sequence[results.Session], width: int, *, projects: bool) -> str:
@@ -70,7 +71,21 @@ def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
     subjects = list(dict.fromkeys(each["subject"] for each in activity["commits"]))
     commits = [fitted(f"  Commit  {subject}", width) for subject in subjects[-most:]]
     steps = [f"{fitted('  Open    ' + each['text'], width - 9)} [{each['id']}]" for each in activity["open"][:most]]
+    if len(activity["open"]) > most > 1:
+        steps.append(f"  Open    and {len(activity['open']) - most} more, which `recall todo --all` lists")
     return asked + commits + steps
+
+
+def open_work(items: Sequence[results.OpenItem], *, projects: bool) -> str:
+    """List open items in full, under their branch and, with `projects`, their project."""
+    names = _names([each["project"] for each in items])
+    groups: dict[str, list[str]] = {}
+    for each in items:
+        place = "To-dos" if each["status"] == "todo" else f"On {each['branch']}" if each["branch"] else "On no branch"
+        heading = f"{names[each['project']]}: {place}" if projects else place
+        text = " ".join(each["text"].removeprefix("To do: ").split())
+        groups.setdefault(one_line(heading), []).append(f"  - {_STATUS_LABELS[each['status']]}{text} [{each['id']}]")
+    return "\n\n".join("\n".join([heading, *lines]) for heading, lines in groups.items())
 
 
 def why(result: results.Why, width: int, *, more: str = "--limit N shows more", log: str = "`recall log ID`") -> str:

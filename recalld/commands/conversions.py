@@ -6,14 +6,26 @@ from recall_client import results
 from recalld.clients.adapter import native_id
 from recalld.events import in_project
 from recalld.handoff import episodes
-from recalld.handoff.layout import Item
+from recalld.handoff.layout import LEFT_OPEN, NEXT_STEPS, UNFINISHED, Item
 from recalld.handoff.surroundings import Commit
 from recalld.history.render import iso
 from recalld.storage.overview_cache import Summary
 
+_OPEN_STATUSES = {NEXT_STEPS: "next", LEFT_OPEN: "earlier", UNFINISHED: "unfinished"}
+
 
 def item_result(item: Item) -> results.Item:
     return results.Item(id=item.id, kind="step" if item.section.holds_open_work else item.kind, text=item.text)
+
+
+def open_item_result(root: Path, item: Item) -> results.OpenItem:
+    return results.OpenItem(
+        **item_result(item),
+        status="todo" if item.kind == "todo" else _OPEN_STATUSES[item.section],
+        project=str(root),
+        branch=item.branch,
+        date=iso(item.at) if item.at else None,
+    )
 
 
 def session_result(root: Path, summary: Summary) -> results.Session:

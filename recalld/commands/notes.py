@@ -15,7 +15,7 @@ from recalld.commands.request import (
 )
 from recalld.errors import DaemonError
 from recalld.events import Event
-from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED
+from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED, TODO
 from recalld.handoff.layout import NEXT_STEPS, Item, short_id
 from recalld.history.render import iso
 from recalld.project.project import Project
@@ -49,6 +49,16 @@ class Note(ForProject):
             return corrector.pin(_clean(project, self.text, typed=False), BY_MODEL)
 
         return _note(await _correct(call, pin))
+
+
+@operation
+class Todo(ForProject):
+    """Add a to-do. The op `todos` lists the open work."""
+
+    text: str
+
+    async def run(self, call: Call) -> results.Note:
+        return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, self.text), TODO)))
 
 
 @operation

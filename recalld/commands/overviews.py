@@ -1,7 +1,9 @@
 """Gets the overview of one project or of all, from the derived file while that is current."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from anyio import to_thread
@@ -10,14 +12,14 @@ from msgspec.structs import replace
 from recall_shim.shared import stamp
 from recalld.commands.request import Projects
 from recalld.errors import DaemonError
-from recalld.handoff.layout import Item
-from recalld.handoff.surroundings import Surroundings
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import overview_cache
 from recalld.storage.derived_file import source_of
 from recalld.storage.journal import HISTORY
 from recalld.storage.overview_cache import Overview, Summary, Wanted
+
+T = TypeVar("T")
 
 # Each project's sessions without their episodes, and the source that they were made from. With hundreds of projects,
 # opening every derived file would take most of the time of `sessions --all` and `standup`.
@@ -28,17 +30,36 @@ def _no_episodes(_: Summary) -> bool:
     return False
 
 
-async def of_one(handle: ProjectHandle, wanted: Wanted = _no_episodes, *, steps: bool = False) -> Overview:
-    """Return a project's current overview, with the episodes of the wanted sessions.
+async def of_one(handle: ProjectHandle, wanted: Wanted = _no_episodes) -> Overview:
+    """Return a project's current overview, with the episodes of the wanted sessions."""
 
-    A project that is closed is closed again, so that no other has to make room.
-    """
-    update = _Update(wanted, steps)
-    if handle.snapshot.is_open:
-        await handle.repeat(update.step)
-    else:
-        await handle.worker.submit_unopened(update.visit)
-    return update.overview
+    def step(project: Project) -> Overview | None:
+        if not project.store.exists:
+            return Overview({})
+        cache = project.caches.overview
+        return None if cache.step() else Overview(cache.sessions(wanted))
+
+    return await visit(handle, step)
+
+
+async def visit(handle: ProjectHandle, step: Callable[[Project], T | None]) -> T:
+    """Repeat a job until it has an answer. A closed project is closed again, so that no other has to make room."""
+
+    def all_at_once(project: Project) -> T:
+        was_open = project.is_open
+        try:
+            while (answer := project.run(step)) is None:
+                pass
+            return answer
+        finally:
+            if not was_open:
+                project.close()
+
+    if not handle.snapshot.is_open:
+        return await handle.worker.submit_unopened(all_at_once)
+    while (answer := await handle.submit(step)) is None:
+        pass
+    return answer
 
 
 async def full_branch(handle: ProjectHandle, branch: str) -> str:
@@ -48,14 +69,14 @@ async def full_branch(handle: ProjectHandle, branch: str) -> str:
     return fitting[0] if len(fitting) == 1 and branch not in names else branch
 
 
-async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path, Overview]:
+async def of_all(projects: Projects, since: int, *, with_episodes: bool = False) -> dict[Path, Overview]:
     """Return, by root, the overviews of the projects written to since then, but those gone, broken or excluded.
 
-    `in_full` adds the open steps, and the episodes of the sessions that ended since then.
+    `with_episodes` adds the episodes of the sessions that ended since then.
     """
 
     def wanted(summary: Summary) -> bool:
-        return in_full and summary.end >= since
+        return with_episodes and summary.end >= since
 
     views = [(handle, handle.snapshot, handle.sessions) for handle in projects.handles.values()]
     sources: dict[ProjectHandle, str] = {}
@@ -76,7 +97,7 @@ async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path,
                 sources[handle] = source
             if then == source and not any(map(wanted, listed.values())):
                 current[handle.root] = Overview(listed)
-            elif saved := overview_cache.read_closed(projects.home, record, wanted, with_steps=in_full):
+            elif saved := overview_cache.read_closed(projects.home, record, wanted):
                 current[handle.root] = saved
             else:
                 outdated[handle] = False
@@ -88,46 +109,8 @@ async def of_all(projects: Projects, since: int, *, in_full: bool) -> dict[Path,
             if waiting:
                 await handle.catch_up()
         with suppress(DaemonError):
-            found[handle.root] = await of_one(handle, wanted, steps=in_full)
+            found[handle.root] = await of_one(handle, wanted)
     for handle, source in sources.items():
         if overview := found.get(handle.root):
             _last_listed[handle] = source, {name: replace(each, packed=b"") for name, each in overview.sessions.items()}
     return found
-
-
-class _Update:
-    """The jobs that bring one overview up to date."""
-
-    def __init__(self, wanted: Wanted, with_steps: bool) -> None:
-        self._wanted, self._with_steps = wanted, with_steps
-        self.overview = Overview({})
-
-    def step(self, project: Project) -> bool:
-        """Work for a moment, and return whether more is left."""
-        if not project.store.exists:
-            return False
-        cache, steps = project.caches.overview, None
-        if cache.step():
-            return True
-        if self._with_steps and (steps := cache.steps) is None:
-            if project.caches.memory.step():
-                return True
-            steps = _open_steps(project)
-            if not project.caches.importing:
-                cache.keep_steps(steps)
-        self.overview = Overview(cache.sessions(self._wanted), steps)
-        return False
-
-    def visit(self, project: Project) -> None:
-        """Do all the work in one job, and leave the project as open or closed as it was."""
-        was_open = project.is_open
-        try:
-            while project.run(self.step):
-                pass
-        finally:
-            if not was_open:
-                project.close()
-
-
-def _open_steps(project: Project) -> list[Item]:
-    return project.memory().open_work(Surroundings(project.root.name))

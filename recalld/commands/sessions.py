@@ -9,7 +9,7 @@ from anyio import to_thread
 from recall_client import results
 from recalld.commands import overviews
 from recalld.commands.call import Call
-from recalld.commands.conversions import commit_result, item_result, session_result, work_result
+from recalld.commands.conversions import commit_result, session_result, work_result
 from recalld.commands.request import (
     Command,
     Count,
@@ -20,6 +20,7 @@ from recalld.commands.request import (
     milliseconds,
     operation,
 )
+from recalld.commands.todo import open_work_of
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
 from recalld.storage.overview_cache import Overview, Summary
@@ -35,7 +36,7 @@ class Sessions(ForProject):
     async def perform(self, projects: Projects, progress: Progress) -> object:
         if not self.all:
             return await super().perform(projects, progress)
-        found = await overviews.of_all(projects, milliseconds(self.since), in_full=False)
+        found = await overviews.of_all(projects, milliseconds(self.since))
         return await to_thread.run_sync(self._listed, found, abandon_on_cancel=True)
 
     async def run(self, call: Call) -> list[results.Session]:
@@ -52,8 +53,12 @@ class Standup(Command):
 
     async def perform(self, projects: Projects, progress: Progress) -> list[results.Activity]:
         since = milliseconds(self.since)
-        found = await overviews.of_all(projects, since, in_full=True)
-        return await to_thread.run_sync(standup, found, since, self.limit, abandon_on_cancel=True)
+        found = await overviews.of_all(projects, since, with_episodes=True)
+        activities = await to_thread.run_sync(standup, found, since, self.limit, abandon_on_cancel=True)
+        open_work = await open_work_of(projects, [Path(activity["project"]) for activity in activities])
+        for activity in activities:
+            activity["open"] = open_work.get(Path(activity["project"]), [])
+        return activities
 
 
 def sessions(by_root: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
@@ -69,7 +74,7 @@ def sessions(by_root: Mapping[Path, Overview], since: int, until: int, limit: in
 
 
 def standup(by_root: Mapping[Path, Overview], since: int, limit: int = 0) -> list[results.Activity]:
-    """Return the work of each project that has had any since then, the most recent first.
+    """Return the work of each project that has had any since then, the most recent first, without its open items.
 
     With a `limit`, the projects share that many sessions whose work is listed, and each has at least one.
     """
@@ -88,7 +93,7 @@ def standup(by_root: Mapping[Path, Overview], since: int, limit: int = 0) -> lis
             branches=list(dict.fromkeys(each.branch for each in reversed(active) if each.branch)),
             work=[work_result(each, one) for each, one in listed],
             commits=[commit_result(commit) for commit in sorted(commits, key=lambda commit: commit.at)],
-            open=[item_result(item) for item in overview.steps or ()],
+            open=[],
         )
         found.append((active[-1].end, activity))
     return [activity for _, activity in sorted(found, key=lambda pair: -pair[0])]

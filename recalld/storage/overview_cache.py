@@ -10,16 +10,14 @@ from msgspec.structs import replace
 
 from recalld.events import NOTES, Event, in_project
 from recalld.handoff.episodes import Episode, episodes_of
-from recalld.handoff.layout import Item
 from recalld.history.subjects import session_title
 from recalld.history.turns import turns_of
 from recalld.storage.cache import Cache
-from recalld.storage.derived_file import DerivedFile, ask_closed, saved_value
+from recalld.storage.derived_file import DerivedFile, ask_closed
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.state_dir import ProjectRecord
 
 _RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Episode)
-_STEPS = "steps"  # The name under which the open steps are saved.
 
 
 class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -48,7 +46,6 @@ class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 class Overview(NamedTuple):
     sessions: dict[str, Summary]
-    steps: list[Item] | None = None  # The open steps of the latest work, if the reader wanted them.
 
 
 Wanted = Callable[[Summary], bool]  # Chooses the sessions whose episodes are read.
@@ -63,26 +60,10 @@ class OverviewCache(Cache):
 
     def __init__(self, file: DerivedFile, store: HistoryStore) -> None:
         super().__init__(file, store, file.load(self.name, dict[str, str]) or {})
-        self._steps: list[Item] = []
-        self._size_at_steps = -1  # The history only grows, so its size tells whether the steps are current.
 
     def sessions(self, wanted: Wanted) -> dict[str, Summary]:
         with self._file.reading() as db:
             return _sessions(db, wanted)
-
-    @property
-    def steps(self) -> list[Item] | None:
-        """The open steps that were last given to `keep_steps`; None if the history has grown since."""
-        return self._steps if self._size_at_steps == self._store.catalog.size else None
-
-    def keep_steps(self, steps: list[Item]) -> None:
-        """Keep the open steps, so that `standup` need not open the project again."""
-        self._steps, self._size_at_steps = steps, self._store.catalog.size
-
-    def save(self, source: str) -> None:
-        super().save(source)
-        if self.steps is not None:
-            self._file.save(_STEPS, self.steps, source)
 
     def _take_in(self, session: str, revision: str | None) -> None:
         events = self._store.events(session) if session != NOTES else []
@@ -96,13 +77,9 @@ class OverviewCache(Cache):
                 db.execute("REPLACE INTO episodes VALUES (?, ?)", (number, msgspec.msgpack.encode(episodes)))
 
 
-def read_closed(home: Path, record: ProjectRecord, wanted: Wanted, *, with_steps: bool) -> Overview | None:
+def read_closed(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview | None:
     """Read the overview without opening the project. None if the derived file is open or out of date."""
-
-    def read(db: sqlite3.Connection) -> Overview:
-        return Overview(_sessions(db, wanted), saved_value(db, _STEPS, list[Item]) if with_steps else None)
-
-    return ask_closed(home, record, [OverviewCache.name, _STEPS] if with_steps else [OverviewCache.name], read)
+    return ask_closed(home, record, [OverviewCache.name], lambda db: Overview(_sessions(db, wanted)))
 
 
 def _sessions(db: sqlite3.Connection, wanted: Wanted) -> dict[str, Summary]:

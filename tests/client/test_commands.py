@@ -130,7 +130,8 @@ def test_installing_offers_to_import_on_a_terminal_only(sandbox):
 def test_installing_asks_about_memos_once(sandbox, answer, is_on):
     project = sandbox.project()
     assert "120 tokens" not in succeeded(sandbox.recall("install", "--no-service", input="y\ny\n"))
-    assert "120 tokens" in on_terminal(project, "install", "--no-service", typed=f"\n{answer}\n", COLUMNS="120")
+    shown = on_terminal(project, "install", "--no-service", typed=f"\n{answer}\n")
+    assert "120 tokens" in " ".join(shown.split()) and "Turn memos on? [y/N]" in shown
     assert "memos" not in on_terminal(project, "install", "--no-service", typed="\n").partition("past sessions, in")[2]
     assert project.client.memos()["on"] is is_on
 
@@ -191,7 +192,9 @@ def test_a_closed_pipe_is_no_error(sandbox):
 
 def test_the_demo_shows_a_hand_off_and_leaves_nothing(sandbox):
     output = succeeded(sandbox.recall("demo", env={"TMPDIR": str(sandbox.home)}))
-    handoff = output.partition("<recall-notes>")[2].partition("</recall-notes>")[0]
+    handoff, _, with_memos = output.partition("Claude gets this page")[2].partition("recall memos on")
+    assert "memo" not in handoff.lower() and "invented" in with_memos
+    assert "## Decisions\n  - Counters live in Postgres" in with_memos
     assert all(fact in handoff for fact in ("rate limiting", "Postgres", "Retry-After", "test_window_resets"))
     assert list(sandbox.path.rglob("*")) == [sandbox.home]
 

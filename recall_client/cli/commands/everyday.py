@@ -1,4 +1,4 @@
-"""The commands for looking back: show, search, sessions, standup, resume and why."""
+"""The commands for looking back: show, search, sessions, standup, todo, resume and why."""
 
 from __future__ import annotations
 
@@ -120,9 +120,33 @@ def standup(client: Client, options: Options) -> None:
     from recall_client import dates, views
 
     since = dates.last_working_day() if options.since is None else options.since
-    found = client.standup(since, limit=0 if options.json else views.STANDUP_SESSIONS)
+    limit, heading = 0 if options.json else views.STANDUP_SESSIONS, f"Since {dates.day_and_time(since)}"
+    found = client.standup(since, limit=limit)
+    if not found and options.since is None and (latest := client.sessions(all=True, limit=1)):
+        end = latest[0]["end"]
+        heading = f"Nothing since {dates.day_and_time(since)}. The latest day with work is {dates.day(end)}."
+        found = client.standup(dates.span(dates.local(end).partition(" ")[0])[0], limit=limit)
     text = views.standup(found, terminal.width()) if found else "No session in any project; --since DATE looks further."
-    terminal.answer(options, found, f"Since {dates.day_and_time(since)}\n\n{text}")
+    terminal.answer(options, found, f"{heading}\n\n{text}")
+
+
+@GROUP.command(
+    "list the open work, or add a to-do",
+    examples=["", "--all", "Tell support about the new error"],
+    options=[free_text("TEXT", "a to-do to add"), switch("--all", "list that of every project"), JSON],
+    slash=Slash(verbatim=True, quotes_sessions=True),
+)
+def todo(client: Client, options: Options) -> None:
+    from recall_client import views
+
+    require(options, given(options, "text", "all") <= 1, "give a to-do's text or --all, not both")
+    if given(options, "text"):
+        added = client.todo(options.text)
+        text = f"Added to the next steps, until you dismiss {added['id']}:\n{formats.indented(added['text'])}"
+        terminal.answer(options, added, text)
+    else:
+        items = client.todos(all=options.all)
+        terminal.answer(options, items, views.open_work(items, projects=options.all) or "Nothing is open.")
 
 
 @GROUP.command(
