@@ -25,3 +25,12 @@ def set_context_aside(folder: Folder) -> None:
 def is_unedited(folder: Folder, record: ProjectRecord) -> bool:
     """Whether `context.md` is exactly as Recall last wrote it."""
     return record.context_lines.startswith(f"{crc32(b''.join(folder.chunks(CONTEXT))):08x}")
+
+
+def line_checksum(line: bytes) -> int:
+    return crc32(line.strip())
+
+
+def without_deleted_lines(page: bytes, record: ProjectRecord) -> bytes:
+    """Return an edited page less the lines that quote what a person has since deleted from the history."""
+    return b"".join(line for line in page.splitlines(keepends=True) if line_checksum(line) not in record.deleted_lines)

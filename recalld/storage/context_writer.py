@@ -20,7 +20,7 @@ from recalld.handoff.memory import Memory
 from recalld.handoff.surroundings import Surroundings
 from recalld.history import legacy
 from recalld.privacy.text_filter import MARKS
-from recalld.storage.context_file import CONTEXT, KEPT, keep_copy
+from recalld.storage.context_file import CONTEXT, KEPT, keep_copy, without_deleted_lines
 from recalld.storage.corrections import Corrector
 from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
@@ -84,13 +84,14 @@ def current_handoff(
         if earlier_name:
             folder.remove(earlier_name)
         if edits.touched and text.strip() and not is_outdated:
-            keep_copy(folder, filtered.encode(errors="replace"))
+            keep_copy(folder, without_deleted_lines(filtered.encode(errors="replace"), record))
         if not handoff:
             folder.remove(CONTEXT)
         elif new != text:
             _write(store, new.encode(errors="replace"), stamp)
             lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
             record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])
+            record.deleted_lines = set()
         break
     return handoff
 

@@ -8,7 +8,7 @@ from recalld.history.erase import Erasure
 from recalld.history.ledger import Forget, ForgetSession, encode
 from recalld.history.parse import COMMENT
 from recalld.storage import places
-from recalld.storage.context_file import CONTEXT, is_unedited
+from recalld.storage.context_file import CONTEXT, is_unedited, line_checksum
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY, LEDGER
@@ -111,11 +111,16 @@ def erase_deleted(dirs: OutputDirs, state: StateDir, history: HistoryFile, befor
     if not any(_phrases_of(before, session) - _phrases_of(history, session) for session in changed):
         return
     for copy in quoting:
-        if copy.holds is Holds.QUOTES:
-            if history.catalog.entries:  # If all is gone, the user's own lines cannot be told from quotations.
-                _drop_deleted_lines(copy, history, before, changed)
-        elif copy.name != CONTEXT or is_unedited(copy.folder, state.record):  # Edits must first become notes.
+        is_edited_page = copy.name == CONTEXT and not is_unedited(copy.folder, state.record)
+        if copy.holds is Holds.PAGE and not is_edited_page:
             copy.folder.remove(copy.name)
+        elif history.catalog.entries:  # If all is gone, the user's own lines cannot be told from quotations.
+            lines = copy.folder.read(copy.name, _MAX_QUOTES).splitlines(keepends=True)
+            deleted = _deleted_lines(lines, history, before, changed)
+            if is_edited_page:  # Removing them now would look like an edit. They are left out of its kept copy instead.
+                state.record.deleted_lines |= set(map(line_checksum, deleted))
+            elif deleted:
+                copy.folder.replace(copy.name, [line for line in lines if line not in deleted])
 
 
 def _other_files(dirs: OutputDirs, state: StateDir) -> list[Copy]:
@@ -129,16 +134,14 @@ def _edit(copy: Copy, erasure: Erasure) -> None:
         HistoryFile(copy.folder, copy.name).edit(erasure.apply)
 
 
-def _drop_deleted_lines(copy: Copy, history: HistoryFile, before: HistoryFile, changed: Iterable[str]) -> None:
-    """Remove each line with a phrase that the history had before, and now has nowhere."""
-    lines = copy.folder.read(copy.name, _MAX_QUOTES).splitlines(keepends=True)
+def _deleted_lines(lines: list[bytes], history: HistoryFile, before: HistoryFile, changed: Iterable[str]) -> set[bytes]:
+    """Return the lines with a phrase that the history had before, and now has nowhere."""
     quoted = _phrases(b"".join(lines))
     deleted = {phrase for session in changed for phrase in quoted & _phrases_of(before, session)}
     for session in history.catalog.entries:
         if deleted:
             deleted -= _phrases_of(history, session)
-    if deleted:
-        copy.folder.replace(copy.name, [line for line in lines if deleted.isdisjoint(_phrases(line))])
+    return {line for line in lines if not deleted.isdisjoint(_phrases(line))}
 
 
 def _phrases_of(history: HistoryFile, session: str) -> set[str]:

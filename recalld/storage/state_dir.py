@@ -58,6 +58,7 @@ class ProjectRecord(msgspec.Struct):
     unwritable: list[str] = []  # The packagers' ignore files that the user was told to change by hand.
     notices: list[str] = []  # To be said once, at the next session start.
     context_lines: str = ""  # The checksum of context.md, and short hashes of the lines that it has lately had.
+    deleted_lines: set[int] = set()  # Checksums of lines in an edited context.md that quote words deleted by hand.
     last_heard: str = ""  # The session whose turns a hook brought last.
     author: str = ""  # Of the team file that is this user's own.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.

@@ -247,6 +247,18 @@ def test_words_deleted_by_hand_leave_the_pages_and_the_kept_copy_but_the_users_l
     assert "The invoices are frozen." in kept.read_text() and "Keep this work" in kept.read_text()
 
 
+def test_words_deleted_by_hand_stay_out_of_the_copy_of_a_page_that_was_edited_at_the_same_time(local):
+    project = local.project(git=False)
+    project.work(f"Draft the letter to {NAME} today")
+    project.client.save()
+    local.stop()
+    (project.directory / "context.md").write_text(project.context + "The invoices are frozen.\n")
+    edit_history(project, f" to {NAME}", "")
+    project.client.save()
+    assert local.files_holding("Quillfeather") == []
+    assert "The invoices are frozen." in project.history and "Draft the letter today" in project.context
+
+
 def test_an_edit_that_deletes_nothing_leaves_the_report(local):
     project = local.project(git=False)
     project.work("Keep this work")
