@@ -7,7 +7,6 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from anyio import to_thread
-from msgspec.structs import replace
 
 from recall_shim.shared import stamp
 from recalld.commands.request import Projects
@@ -21,9 +20,9 @@ from recalld.storage.overview_cache import Overview, Summary, Wanted
 
 T = TypeVar("T")
 
-# Each project's sessions without their episodes, and the source that they were made from. With hundreds of projects,
+# Each project's overview as it was last read, and the source that it was made from. With hundreds of projects,
 # opening every derived file would take most of the time of `sessions --all` and `standup`.
-_last_listed: WeakKeyDictionary[ProjectHandle, tuple[str, dict[str, Summary]]] = WeakKeyDictionary()
+_last_read: WeakKeyDictionary[ProjectHandle, tuple[str, Overview]] = WeakKeyDictionary()
 
 
 def _no_episodes(_: Summary) -> bool:
@@ -92,11 +91,10 @@ async def of_all(projects: Projects, since: int, *, with_episodes: bool = False)
             if waiting or snapshot.importing:
                 outdated[handle] = waiting
                 continue
-            source, (then, listed) = source_of(record, history), _last_listed.get(handle, ("", {}))
-            if then != source:
-                sources[handle] = source
-            if then == source and not any(map(wanted, listed.values())):
-                current[handle.root] = Overview(listed)
+            source = sources[handle] = source_of(record, history)
+            earlier_source, earlier = _last_read.get(handle, ("", Overview({})))
+            if earlier_source == source and all(each.packed for each in earlier.sessions.values() if wanted(each)):
+                current[handle.root] = earlier
             elif saved := overview_cache.read_closed(projects.home, record, wanted):
                 current[handle.root] = saved
             else:
@@ -112,5 +110,5 @@ async def of_all(projects: Projects, since: int, *, with_episodes: bool = False)
             found[handle.root] = await of_one(handle, wanted)
     for handle, source in sources.items():
         if overview := found.get(handle.root):
-            _last_listed[handle] = source, {name: replace(each, packed=b"") for name, each in overview.sessions.items()}
+            _last_read[handle] = source, overview
     return found
