@@ -197,7 +197,8 @@ def test_a_file_is_found_by_typing_parts_of_its_path(page):
     paths = [f"packages/plugin-{n}/src/generated/Index.ts" for n in range(189)]
     page.open([session("s", NOON, *[("edit", path, {"at": NOON}) for path in paths])])
     assert len(page.texts("#file .name")) == 6
-    page.find("#path").send_keys("index 177")
+    page.click("#path")
+    page.press("index 177")
     assert page.texts("#file .name") == [paths[177]]
     page.click("#file .bar")
     assert page.texts(".chip") == [f"Changed {paths[177]}"]

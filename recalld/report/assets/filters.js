@@ -92,8 +92,8 @@ function showFilters(view) {
   const focused = document.activeElement.dataset;
   const passing = sittings.filter(admitting(view, "days"));
   const months = [...grouped(passing, ({ at }) => monthOf(at))].map(([month, some]) => [month, minutesWorked(some)]);
-  const ends = (view.days ?? rangeOf(sittings.at(-1)?.at, sittings[0]?.at)).split("..").map(Date.parse);
-  for (const [place, box] of dateBoxes.entries()) if (box !== document.activeElement) box.valueAsNumber = ends[place];
+  const ends = (view.days ?? rangeOf(sittings.at(-1)?.at, sittings[0]?.at)).match(/\d{4}-\d\d-\d\d/g);
+  for (const [place, box] of dateBoxes.entries()) if (box !== document.activeElement) box.value = ends?.[place] ?? "";
   byId("calendar").replaceChildren(calendar(view, passing));
   showChoices(view, "days", months, rangeName, duration);
   showFiles(view);
