@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from recalld.history.memos import INSTRUCTION, WRAP_OPENING
+from recalld.project.hook_output import WRAP_HELD
 from tests.support.installations import copy_source, repository, settings_path, succeeded
+from tests.support.sandbox import eventually
 
 GOAL = "Move the overdue invoices to the archive table"
 REPLY = "The overdue invoices are archived, in batches of 640 rows."
@@ -159,3 +162,20 @@ def test_interactively_a_search_runs_unasked_and_a_write_asks(claude, installed)
         terminal.enter("/compact")
         terminal.wait_for("Compacted")
         assert "import" not in terminal.screen() and "error" not in terminal.screen().lower()
+
+
+def test_memos_are_asked_for_again_after_a_compaction_and_a_wrap_takes_one_request(claude, installed):
+    assert "Memos are on" in claude.command("/recall:memos on")
+    assert "Renew the domain" in claude.command("/recall:todo Renew the domain")
+    with claude.interactive() as terminal:
+        terminal.enter("Index the archive by customer", "It is indexed.")
+        terminal.wait_for("It is indexed.")
+        terminal.enter("/compact")
+        terminal.wait_for("Compacted")
+        before = sum(bool(request.get("tools")) for request in claude.api.requests)
+        terminal.enter("/recall:wrap", "Memo decided: The index is partial, because old rows are never read.")
+        eventually(lambda: "The index is partial" in claude.project.client.show()["text"].partition("## Decisions")[2])
+        assert sum(bool(request.get("tools")) for request in claude.api.requests) == before + 1
+        seen = claude.api.last_text()
+        assert seen.count(INSTRUCTION) == seen.count(WRAP_OPENING) == seen.count(WRAP_HELD) == 1
+        assert "Renew the domain" in seen.partition(WRAP_HELD)[2]
