@@ -79,6 +79,7 @@ class Memos:
 
     def _take_turn(self, memos: list[Memo]) -> None:
         first = memos[0]
+        replaced: set[MemoKind]
         for closing in memos:
             if closing.kind == "closed":
                 self._close(closing)
