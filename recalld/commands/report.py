@@ -36,7 +36,8 @@ class Report(FromStores):
         with draft:
             find = partial(resume_commands, call.project.root, source.revisions, self.stores())
             commands = await to_thread.run_sync(find, abandon_on_cancel=True)
-            cards = cards_of(await call.handoff())
+            handoff = await call.handoff()
+            cards = cards_of(handoff, await call.run(lambda project: project.open_work(call.checkout)))
             async with in_child(ReportSource.page, source, cards, commands) as chunks:
                 async for chunk in chunks:
                     await to_thread.run_sync(draft.write, chunk)

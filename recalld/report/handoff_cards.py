@@ -1,11 +1,14 @@
 """Arranges the hand-off for the page: the goal, where work stopped, all that is open, and the rest folded."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import msgspec
 
 from recalld.handoff.layout import GOAL, NEXT_STEPS, SECTIONS, Handoff, Item, Part
+from recalld.text.display import one_line
 
 _SPEAKER = re.compile(r"(?m)^([A-Z][A-Za-z' ()]{1,24}:) ")
 _TABLE = re.compile(r"(?m)^( *)(\|.*\|)$((?:\n *\|.*)*)")  # The indent, the first row, and the other rows.
@@ -22,11 +25,11 @@ class Card(msgspec.Struct):
     at: int = 0
 
 
-def cards_of(handoff: Handoff | None) -> list[Card]:
-    """Return the cards in the order that the page shows them."""
-    nothing_open = [Card("open", NEXT_STEPS.heading, "Nothing is open.")]
+def cards_of(handoff: Handoff | None, open_items: Sequence[Item]) -> list[Card]:
+    """Return the cards in the order that the page shows them. `open_items` are those of `recall todo`."""
+    open_work = _open_work(open_items) or [Card("open", NEXT_STEPS.heading, "Nothing is open.")]
     if handoff is None:
-        return nothing_open
+        return open_work
     leading, folded = [], []
     for part in handoff.parts:
         if not part.text or part.section.holds_open_work:
@@ -38,19 +41,27 @@ def cards_of(handoff: Handoff | None) -> list[Card]:
             leading.append(Card("latest", heading, text, handoff.warning, handoff.session, handoff.at))
         else:
             folded.append(Card("folded", heading, text, _explain_ids(part.items)))
-    return [*leading, *(_open_work(handoff) or nothing_open), *folded]
+    return [*leading, *open_work, *folded]
 
 
-def _open_work(handoff: Handoff) -> list[Card]:
+def _open_work(open_items: Sequence[Item]) -> list[Card]:
     """List every open item, also those for which the hand-off itself had no room."""
+    if len({item.branch for item in open_items if item.branch}) > 1:
+        open_items = [_with_branch(item) for item in open_items]
     cards = []
     for section in SECTIONS:
-        items = tuple(item for item in handoff.items if item.section == section)
-        if section.holds_open_work and items:
+        items = tuple(item for item in open_items if item.section == section)
+        if items:
             cards.append(Card("open", section.heading, "\n".join(map(_list_entry, items)), _explain_ids(items)))
     for card in cards[:-1]:
         card.hint = ""  # The cards stand together, so once is enough.
     return cards
+
+
+def _with_branch(item: Item) -> Item:
+    if not item.branch or item.branch in item.text:
+        return item
+    return replace(item, text=f"{item.text} (on `{one_line(item.branch, 80)}`)")
 
 
 def _markdown(part: Part) -> str:

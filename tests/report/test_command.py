@@ -60,3 +60,11 @@ def test_a_session_has_its_resume_command_while_its_agent_has_it(project):
     page = Path(project.client.report()["path"]).read_text()
     assert f"cd {project.root} && claude --resume {kept.path.stem}" in page
     assert f"--resume {gone.path.stem}" not in page and f"recall show --session {gone.path.stem}" in page
+
+
+def test_the_page_has_every_item_of_recall_todo(project):
+    for number in range(40):
+        project.client.todo(f"Tell the support team in region {number} about the new error and what to answer")
+    page = Path(project.client.report()["path"]).read_text()
+    items = project.client.todos()
+    assert len(items) >= 40 and all(f"`{item['id']}`" in page for item in items)

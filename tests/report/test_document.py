@@ -1,8 +1,9 @@
 """What the page is made from. No browser is needed."""
 
 from recalld.events import NOTES
+from recalld.handoff.layout import NEXT_STEPS, Item
 from recalld.history.turns import turns_of
-from recalld.report import page, search_data
+from recalld.report import cards_of, page, search_data
 from recalld.report.outline import Outliner
 from tests.support.report_page import HOUR, MINUTE, NOON, session
 
@@ -67,6 +68,12 @@ def test_a_removed_note_is_not_searched():
     builder = search_data.SegmentBuilder()
     assert list(builder.add(turns_of(session(NOTES, NOON, *notes, removal)))) == []
     assert list(builder.last.letters) == ["pnpm"]
+
+
+def test_open_items_of_several_branches_name_them():
+    items = [Item(NEXT_STEPS, "step", name, "Ship it", NOON, branch=name, id=name[0]) for name in ("main", "tax")]
+    assert cards_of(None, items)[0].text == "- Ship it (on `main`) `m`\n- Ship it (on `tax`) `t`"
+    assert cards_of(None, items[:1])[0].text == "- Ship it `m`"
 
 
 def test_a_segment_ends_before_it_runs_out_of_letters():

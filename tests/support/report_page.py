@@ -36,7 +36,10 @@ class Page:
         self.driver, self.path = driver, path
 
     def open(self, sessions, handoff=None, project="shop", size=DESKTOP, resume=None):
-        self.path.write_text("".join(page(project, cards_of(handoff), iter(sessions), resume or {})), encoding="utf-8")
+        self.path.write_text(
+            "".join(page(project, cards_of(handoff, handoff.items if handoff else ()), iter(sessions), resume or {})),
+            encoding="utf-8",
+        )
         self.visit("", size)
 
     def visit(self, fragment, size=DESKTOP):
