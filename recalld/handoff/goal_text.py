@@ -1,5 +1,6 @@
 """Writes the section "Goal": what the latest work is for, and the agent's memos on where it stands."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from recalld.handoff import corrections, goal
@@ -12,6 +13,7 @@ from recalld.handoff.window import Window
 from recalld.handoff.work import Work
 from recalld.history.memos import MemoKind
 from recalld.history.speakers import USER
+from recalld.history.turns import Turn
 from recalld.text.display import counted, one_line
 
 _HEADLINE_BYTES = 90
@@ -33,8 +35,11 @@ def memo_items(work: Work) -> list[Item]:
     for memo in _latest(work, "goal")[-1:]:
         age = work.turns_in_lead_since(memo.at)
         if age <= _MOST_TURNS and not _has_moved_on(work, memo):
-            remark = f", {counted(age, 'turn')} before the last" if age > _FRESH_TURNS else ""
-            items.append(memo_item(work, memo, GOAL, "goal", "; carried out or dropped" if memo.closed_at else remark))
+            facts = [f"{counted(age, 'turn')} before the last"] if age > _FRESH_TURNS else []
+            if memo.closed_at:
+                facts = ["since closed as carried out"]
+            facts += _commits([turn for turn in work.turns if turn.start >= memo.at])
+            items.append(memo_item(work, memo, GOAL, "goal", "".join(f"; {fact}" for fact in facts)))
     for memo in _latest(work, "state"):
         later_changes = any(turn.changed_something for turn in work.turns if turn.start > memo.at)
         is_leads = work.lead and memo.session == work.lead.session
@@ -95,7 +100,11 @@ def _request_line(work: Work, window: Window, number: int, has_next_steps: bool)
     facts = [work.day(turns[0].start)]
     if any(turn.changed_something for turn in turns) and turns[-1].reply and not has_next_steps:
         facts.append("carried out")
-    if commits := sum(len(turn.commits) for turn in turns):
-        facts.append(f"{counted(commits, 'commit')} since")
+    facts += _commits(turns)
     speaker = "" if request.speaker == USER else f"{request.speaker}: "
     return f"{speaker}{request.in_one_line(GOAL_BYTES)} ({'; '.join(facts)})"
+
+
+def _commits(turns: Sequence[Turn]) -> list[str]:
+    commits = sum(len(turn.commits) for turn in turns)
+    return [f"{counted(commits, 'commit')} since"] if commits else []

@@ -11,6 +11,7 @@ from recalld.handoff.digest import Digest
 from recalld.handoff.layout import DECISIONS, INSTRUCTIONS, Item, ItemKind, Section, item_key
 from recalld.handoff.memos import Memo
 from recalld.handoff.work import Work
+from recalld.history.subjects import EVERYDAY
 from recalld.text.display import counted, one_line, size
 from recalld.text.terms import terms
 
@@ -22,7 +23,9 @@ _READ = 0.5  # The weight of reading a file, beside 1 for changing it.
 _HIDES_STATUS = re.compile(r"[|;\n]")  # After these, a command line can succeed though its check failed.
 _PUSH = re.compile(r"(?:^|&& )git push\b(?!.*(?:[|;\n]|--dry-run|--delete))")
 _STATE_TURNS = 3
-_DECISIONS, _EARLIER_DECISIONS = 20, 3
+_DECISIONS, _EARLIER_DECISIONS = 40, 4
+_TURNS_IN_HAND = 6
+_BEARS_ON = 0.3  # The share of a decision's terms that the work in hand must have too.
 _SAME_SUBJECT = 0.4  # The share of their terms that two memos have in common.
 _TEAM_BYTES, _TEAMMATES, _LINES_OF_A_SECTION = 1500, 4, 3
 
@@ -38,7 +41,7 @@ def _within(lines: Iterable[str], budget: int) -> list[str]:
 
 
 def instructions(work: Work) -> list[Item]:
-    """Return the pinned notes, then the user's rules and the agent's memos of rules, each newest first."""
+    """Return the pinned notes, then the user's rules, each newest first, and then the agent's memos of rules."""
     notes = []
     for note in reversed(work.notes):
         text, day = one_line(note.text, 3000), work.day(note.at)
@@ -49,23 +52,39 @@ def instructions(work: Work) -> list[Item]:
         words, former_key = f"«{rule.text}» ({work.day(rule.at)})", item_key("r", f"{rule.at} {rule.text}")
         rules.append(Item(INSTRUCTIONS, "rule", rule.key, words, rule.at, former_key=former_key))
     memos = _without_repeats(work.memos.of_kind("rule"), [*(n.text for n in work.notes), *(r.text for r in work.rules)])
-    return [*notes, *rules, *(memo_item(work, memo, INSTRUCTIONS, "rule") for memo in memos)]
+    own, earlier = _own_and_earlier(work, memos)
+    earlier.sort(key=lambda memo: len(memo.text))  # A short rule is likelier to be a general one.
+    return [*notes, *rules, *(memo_item(work, memo, INSTRUCTIONS, "rule") for memo in [*own, *earlier])]
 
 
 def decisions(work: Work) -> list[Item]:
-    """Return the leading session's latest decisions, and a few earlier ones.
+    """Return the leading session's latest decisions, and a few earlier ones that bear on its work.
 
     Of two on one subject only the later is given, since they may contradict each other.
     """
     memos = _without_repeats([memo for memo in work.memos.of_kind("decided") if memo.at > work.after][:_DECISIONS], [])
-    own = [memo for memo in memos if work.lead and memo.session == work.lead.session]
-    earlier = [memo for memo in memos if memo not in own][:_EARLIER_DECISIONS]
+    own, earlier = _own_and_earlier(work, memos)
+    in_hand = (
+        frozenset().union(*(turn.account_terms for turn in work.turns[-_TURNS_IN_HAND:])) if earlier else frozenset()
+    )
+    earlier = [memo for memo in earlier if _bears_on(memo, in_hand)][:_EARLIER_DECISIONS]
     return [memo_item(work, memo, DECISIONS, "decision") for memo in [*own, *earlier]]
 
 
 def memo_item(work: Work, memo: Memo, section: Section, kind: ItemKind, remark: str = "") -> Item:
     text = f"{memo.text} ({memo.agent}'s memo, {work.day(memo.at)}{remark})"
     return Item(section, kind, memo.key, text, memo.at, memo.branch)
+
+
+def _own_and_earlier(work: Work, memos: list[Memo]) -> tuple[list[Memo], list[Memo]]:
+    """Separate the leading session's memos from the others."""
+    lead = work.lead.session if work.lead else ""
+    return [memo for memo in memos if memo.session == lead], [memo for memo in memos if memo.session != lead]
+
+
+def _bears_on(memo: Memo, in_hand: frozenset[int]) -> bool:
+    own = set(terms(memo.text)) - EVERYDAY
+    return len(own & in_hand) >= _BEARS_ON * len(own)
 
 
 def _without_repeats(memos: list[Memo], said: list[str]) -> list[Memo]:

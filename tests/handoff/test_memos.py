@@ -142,6 +142,13 @@ def test_of_two_decisions_on_one_subject_the_later_is_given(shop):
     assert "Redis" not in shop.text()["Decisions"]
 
 
+def test_an_earlier_sessions_decision_is_given_only_if_it_bears_on_the_work(shop):
+    wrapping(shop, "Memo decided: Wrapping is free at checkout.\nMemo decided: Backups run nightly on Sundays.")
+    wrapping(shop, "")
+    assert "Wrapping is free" in shop.text()["Decisions"]
+    assert "Backups" not in shop.text()["Decisions"]
+
+
 def test_wrap_works_with_memos_off_and_is_not_where_we_left_off(project):
     wrapping(project, "Remaining:\n- Price the ribbon").turn(
         WRAP_OPENING, "Memo goal: Sell wrapping.\nMemo open: Ask Ana."
@@ -154,11 +161,11 @@ def test_wrap_works_with_memos_off_and_is_not_where_we_left_off(project):
 
 
 def test_wrap_replaces_the_memos_of_its_branch_but_for_rules(shop):
-    wrapping(shop, "Memo decided: Taxes are rounded down.", branch="tax")
+    wrapping(shop, "Memo decided: Wrapping is taxed at checkout.", branch="tax")
     session = wrapping(shop, "Memo rule: Use pnpm.\nMemo decided: Paper is red.\nMemo open: Ask Ana.")
     session.turn(WRAP_OPENING, "Memo decided: Ribbons cost one euro.")
     texts = sorted(item.text.partition(" (")[0] for item in shop.handoff().items)
-    assert texts == ["Ribbons cost one euro.", "Taxes are rounded down.", "Use pnpm."]
+    assert texts == ["Ribbons cost one euro.", "Use pnpm.", "Wrapping is taxed at checkout."]
 
 
 def test_a_wrap_that_wrote_no_memo_replaces_nothing(shop):
