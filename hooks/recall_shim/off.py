@@ -127,7 +127,8 @@ def _fields(payload: dict[str, Any], client: str) -> tuple[str, dict[str, Any]]:
     kind = HOOK_KINDS.get(str(payload.get("hook_event_name")), "prompt")
     throwaway = payload.get("source") == "resume" and not agent.resume_names_its_file
     fields = {"kind": kind, "path": path, "position": position, "directory": str(payload.get("cwd") or "")}
-    return "" if throwaway else str(payload.get("session_id") or ""), fields
+    tells_nothing = throwaway or payload.get("hook_event_name") == "SubagentStart"  # It comes within a turn.
+    return "" if tells_nothing else str(payload.get("session_id") or ""), fields
 
 
 def _possible_roots(checkout: Checkout) -> list[Path]:

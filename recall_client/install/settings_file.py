@@ -15,6 +15,8 @@ from recall_client.connection import RecallError
 from recall_client.install.findings import RUN_INSTALL, Finding, probe
 from recall_shim.settings import is_ours
 
+_ADDED_LATER = {"SubagentStart"}  # Events that releases up to 0.3.0 did not register. The others work without them.
+
 
 class BrokenFile(RecallError):
     """A file that cannot be understood, and that was therefore left as it is."""
@@ -95,12 +97,17 @@ class SettingsFile:
 
     def examine(self, events: Sequence[str]) -> Iterator[Finding]:
         """Check that each event has our hook, and that the hook reaches the daemon."""
-        if missing := [event for event in events if not self.ours(event)]:
+        missing = [event for event in events if not self.ours(event)]
+        if not _ADDED_LATER.issuperset(missing):
             yield Finding("FAIL", "hooks", f"{self.path} lacks those for {', '.join(missing)}", RUN_INSTALL)
         elif "args" in (hook := self.ours(events[0])[0]):
             yield Finding("warn", "hooks", f"those in {self.path} are of release 0.1.0", RUN_INSTALL)
         else:
-            yield Finding("ok", "hooks", f"registered in {self.path}")
+            if missing:
+                older = f"those in {self.path} are of an older release: they work, but subagents get no instructions"
+                yield Finding("warn", "hooks", older, RUN_INSTALL)
+            else:
+                yield Finding("ok", "hooks", f"registered in {self.path}")
             yield probe(["/bin/sh", "-c", hook["command"]], RUN_INSTALL)
 
     def save(self) -> bool:

@@ -18,7 +18,7 @@ from recalld.events import DEFAULT_CLIENT, Event
 MAX_ID = 256  # Characters in a session's id.
 
 Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
-HookKind = Literal["start", "prompt", "stop", "end", "command", "probe", "other"]
+HookKind = Literal["start", "prompt", "stop", "end", "command", "subagent", "probe", "other"]
 
 
 class Unreadable(DaemonError):

@@ -16,6 +16,7 @@ NAMES: dict[HookKind, str] = {
     "prompt": "UserPromptSubmit",
     "stop": "Stop",
     "end": "SessionEnd",
+    "subagent": "SubagentStart",
     "probe": PROBE,
 }
 
@@ -64,4 +65,6 @@ class JsonHookAdapter(Adapter):
         path = given.transcript_path if given.transcript_path and os.path.isabs(given.transcript_path) else ""
         session = session_name(self.name, given.session_id or Path(path).stem)
         kind = {name: kind for kind, name in self.hook_names.items()}.get(given.hook_event_name, "other")
+        if kind == "subagent":
+            path = ""  # The hook tells nothing about its session, and may name the subagent's own file.
         return HookEvent(kind, session, path, given.cwd, given.source, not given.headless, text=given.prompt)

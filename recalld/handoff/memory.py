@@ -116,6 +116,10 @@ class Memory:
         """Return the page for a session that was just compacted: instructions, open tasks and failing checks."""
         return page.after_compaction(self._work(self._timeline.get(session), surroundings))
 
+    def instructions(self) -> Handoff | None:
+        """Return a page with only the standing instructions, for a subagent."""
+        return page.instructions(self._work(None, Surroundings("")))
+
     def since(self, session: str, surroundings: Surroundings) -> Handoff | None:
         """Return the page for a resumed session: what happened elsewhere after its last event."""
         if not (resumed := self._timeline.get(session)):

@@ -1,4 +1,4 @@
-"""Puts the sections together into the three kinds of hand-off, and into the list of all open work."""
+"""Puts the sections together into each kind of hand-off, and into the list of all open work."""
 
 from collections.abc import Iterable
 
@@ -56,6 +56,10 @@ def after_compaction(work: Work) -> Handoff | None:
     """Return the page after a compaction: the instructions, tasks and failing checks that a summary tends to lose."""
     items = [*sections.instructions(work), *open_work.from_tool_calls(work)]
     return _Page(work, f"Still in force in {one_line(work.surroundings.project, 60)}", items).handoff()
+
+
+def instructions(work: Work) -> Handoff | None:
+    return _Page(work, "", sections.instructions(work)).handoff()
 
 
 def meanwhile(work: Work) -> Handoff | None:

@@ -44,7 +44,7 @@ _BUSY = "Recall: still reading this project's history, so the latest turns may b
 
 
 class Hooks:
-    """Registers each hook's session, and answers a start with the hand-off and a first prompt with passages."""
+    """Registers each hook's session, and answers its start, its first prompt and the start of its subagents."""
 
     def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry, tasks: Tasks) -> None:
         self._projects, self._sessions, self._tasks = projects, sessions, tasks
@@ -61,7 +61,7 @@ class Hooks:
             return {"probe": event.session}
         if not event.directory:
             raise DaemonError("the hook names no directory: it needs one in its payload, or `project`", "bad_request")
-        checkout = await (self._sessions.register_hook(hook, event) if event.path else self._find(event.directory))
+        checkout = await (self._sessions.register_hook(hook, event) if event.path else self._find(event))
         try:
             return await self._output(adapter, event, checkout, deadline)
         finally:
@@ -77,12 +77,16 @@ class Hooks:
             event.kind == "prompt" and event.dropped == "clear" and event.session in self._deferred_starts
         ):
             _remember(self._deferred_starts, event.session, event.dropped)
-        if not checkout or event.kind not in ("start", "prompt"):
+        if not checkout or event.kind not in ("start", "prompt", "subagent"):
             return None
         handle = self._projects.get(checkout.root)
         if event.kind == "start":
             reply = await self._start_in_time(adapter, event, handle, checkout, deadline)
             reply = Reply(notice=reply.notice) if event.dropped else reply
+        elif event.kind == "subagent":
+            reply = Reply()
+            with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
+                reply = await self._subagent(adapter, event, handle, checkout)
         else:
             parts, typed = [], adapter.typed(event.text[:20_000])
             if switches_off(typed):
@@ -90,12 +94,13 @@ class Hooks:
             if source := self._deferred_starts.pop(event.session, ""):
                 start = event._replace(source=source)
                 parts.append(await self._start_in_time(adapter, start, handle, checkout, deadline))
+            recalled = Reply()
             with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
                 if asks_for_wrap(typed):
-                    parts.append(await self._wrap(event, handle, checkout))
+                    recalled = await self._wrap(event, handle, checkout)
                 else:
-                    parts.append(await self._prompt(adapter, event, handle, checkout))
-            reply = Reply("\n\n".join(part.context for part in parts if part.context))
+                    recalled = await self._prompt(adapter, event, handle, checkout)
+            reply = Reply("\n\n".join(part.context for part in [*parts, recalled] if part.context), recalled.notice)
             if switches_off(typed):
                 reply = reply._replace(notice=hook_output.SWITCHED_OFF)
         return adapter.format_reply(event.kind, reply) or None
@@ -127,9 +132,33 @@ class Hooks:
         await handle.repeat(lambda project: project.caches.memory.step(), Priority.HOOK)
         return hook_output.at_wrap(await handle.submit(partial(_held_items, event.session, checkout), Priority.HOOK))
 
-    async def _find(self, directory: str) -> Checkout | None:
+    async def _subagent(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+        """Answer a subagent's start. Its parent's turn is read first, since that may have given an instruction."""
+        enough = time.monotonic() + _IN_TIME * _DIGESTING
+
+        def instructions(project: Project) -> Reply:
+            if project.config.on_start == "off" or not project.store.exists:
+                return Reply()
+            while project.caches.memory.step() and time.monotonic() < enough:
+                pass
+            handoff = project.caches.memory.memory.instructions()
+            if not handoff:
+                return Reply()
+            handoff, _ = without_loaded_instructions(handoff, adapter, Path(event.directory), checkout.root)
+            return hook_output.at_subagent(handoff.items)
+
         with suppress(DaemonError):
-            return (await self._projects.find(directory))[1]
+            await handle.catch_up(Priority.HOOK)
+        return await handle.submit(instructions, Priority.HOOK)
+
+    async def _find(self, event: HookEvent) -> Checkout | None:
+        """Return the checkout for a hook that names no store. A subagent's is its parent's, which is quick to find."""
+        parent = self._sessions.refs.get(event.session) if event.kind == "subagent" else None
+        handle = self._projects.handles.get(Path(parent.root)) if parent else None
+        if handle and (followed := handle.followed.get(event.session)):
+            return followed.checkout
+        with suppress(DaemonError):
+            return (await self._projects.find(event.directory))[1]
         return None
 
     async def _offline_context(self, checkout: Checkout) -> str:

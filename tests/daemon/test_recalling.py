@@ -45,6 +45,12 @@ def test_only_the_first_real_prompt_brings_passages(local, project, greeting, co
     assert prompt(project, session, ASK) == ""
 
 
+def test_the_user_is_told_in_one_line_what_was_brought(project):
+    notice = project.hook("UserPromptSubmit", project.session(), prompt=ASK)["systemMessage"]
+    assert notice.startswith("Recall: reminded the agent of Wed 1 Jan 2025 (")
+    assert "webhook retries" in notice and "\n" not in notice
+
+
 def test_it_is_silent_on_other_matters_and_when_turned_off(project):
     assert prompt(project, project.session(), "Translate the onboarding emails into Portuguese") == ""
     project.configure(recall_on_prompt=False)

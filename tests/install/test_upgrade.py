@@ -116,3 +116,17 @@ def test_a_distribution_runs_the_main_job(sandbox, source):
     assert (sandbox.home / ".claude/commands/recall/show.md").exists()
     units = {path.name for path in installation.packages.glob("recall_client/*d/*recalld*")}
     assert units == {"recalld.socket", "recalld.service", "local.recall.recalld.plist"}
+
+
+def test_doctor_notices_hooks_without_the_one_for_subagents_which_go_on_working(sandbox):
+    project = sandbox.project()
+    succeeded(sandbox.recall("install", "--no-service"))
+    settings = json.loads((sandbox.home / ".claude/settings.json").read_text())
+    del settings["hooks"]["SubagentStart"]
+    write_settings(sandbox, settings)
+
+    fire(project, "Stop", project.session().turn("Move the invoices to the archive table"))
+    eventually(lambda: "archive table" in project.history)
+    assert "of an older release" in succeeded(sandbox.recall("doctor"))
+    succeeded(sandbox.recall("install", "--no-service"))
+    assert "of an older release" not in succeeded(sandbox.recall("doctor"))

@@ -52,7 +52,10 @@ class ResponsesApi(ScriptedApi):
             item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": step[0], "input": step[1]}
         else:
             arguments = json.dumps(step[1])
-            item = {"type": "function_call", "call_id": f"call_{number}", "name": step[0], "arguments": arguments}
+            namespace, _, name = step[0].rpartition(".")
+            item = {"type": "function_call", "call_id": f"call_{number}", "name": name, "arguments": arguments}
+            if namespace:
+                item["namespace"] = namespace
         usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
         return [
             {"type": "response.created", "response": {"id": f"resp_{number}"}},

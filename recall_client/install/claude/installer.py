@@ -18,7 +18,7 @@ from recall_shim import ENTRY, read, settings
 from recall_shim.shared import PROBE, write_private
 
 MINIMUM = "2.1.139"
-EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd")
+EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "PreCompact", "SessionEnd", "SubagentStart")
 SLASH_EVENT = "UserPromptExpansion"
 SLASH_MATCHER = "^recall:(?!setup$)"  # /recall:setup is the plugin's alone.
 

@@ -19,8 +19,9 @@ _EVENTS = {
     "UserPromptSubmit": ("user_prompt_submit", 5),
     "Stop": ("stop", 5),
     "SessionEnd": ("session_end", 3),
+    "SubagentStart": ("subagent_start", 5),
 }
-_OPTIONAL = "SessionEnd"  # Older versions do not know it, and never ask.
+_OPTIONAL = ("SessionEnd", "SubagentStart")  # Older versions do not know them, and never ask.
 _SERVER = "mcp_servers", "recall"
 _TRUST = "hooks", "state"
 _TRUST_STEP = "start `codex`, and trust Recall's hooks when it asks, or under /hooks. Until then it skips them."
@@ -66,7 +67,7 @@ class CodexInstaller(Installer):
         for key, (event, hook) in self._hooks_by_key(listed, config).items():
             state = config.get(*_TRUST, key, empty={})
             is_trusted = state.get("trusted_hash") and state.get("enabled", True)
-            if settings.is_ours(hook) and event != _OPTIONAL and not is_trusted:
+            if settings.is_ours(hook) and event not in _OPTIONAL and not is_trusted:
                 return _TRUST_STEP
         return ""
 

@@ -34,7 +34,7 @@ function callHook(payload) {
     .catch(() => ({}))
 }
 
-// `describe(id)` resolves to a session's `{ directory, isNew }`, or to nothing for one that Recall leaves alone.
+// `describe(id)` resolves to a session's `{ directory, isNew, isSubagent }`, or to nothing if it is not ours.
 function follow({ describe, notify, channel = "latest", headless = false }) {
   const sessions = new Map()
   const sending = new Set()
@@ -65,6 +65,10 @@ function follow({ describe, notify, channel = "latest", headless = false }) {
     async prompt(id, prompt) {
       const session = await find(id)
       if (!session) return
+      if (session.isSubagent) {
+        session.handoff ??= send(session, "SubagentStart")
+        return
+      }
       clearTimeout(session.timer)
       session.open = true
       // A resumed session has lost its system prompt, so it needs the whole hand-off, as after a clearing.
@@ -75,7 +79,7 @@ function follow({ describe, notify, channel = "latest", headless = false }) {
     async context(id) {
       const session = sessions.get(id)
       if (!session) return ""
-      if (session.compacted) {
+      if (session.compacted && !session.isSubagent) {
         session.compacted = session.passages = undefined
         session.handoff = send(session, "SessionStart", { source: "compact" })
       }
@@ -86,7 +90,7 @@ function follow({ describe, notify, channel = "latest", headless = false }) {
     },
     async idle(id) {
       const session = await find(id)
-      if (!session) return
+      if (!session || session.isSubagent) return
       clearTimeout(session.timer)
       session.open = true
       session.timer = setTimeout(end, QUIET, session).unref()
@@ -110,7 +114,7 @@ async function server({ client }) {
       const path = { id }
       const asked = [client.session.get({ path }), client.session.messages({ path, query: { limit: 1 } })]
       const [{ data: info }, { data: messages }] = await Promise.all(asked)
-      return info.parentID ? undefined : { directory: info.directory, isNew: !messages?.length }
+      return { directory: info.directory, isNew: !messages?.length, isSubagent: Boolean(info.parentID) }
     },
   })
   return {
@@ -155,8 +159,8 @@ async function setup(ctx) {
     },
     async describe(sessionID) {
       const { parentID, location, fork, time } = await ctx.session.get({ sessionID })
-      if (parentID || location.directory !== ctx.location.directory) return // Each folder has its own plugins.
-      return { directory: location.directory, isNew: !fork && !time.idle }
+      if (location.directory !== ctx.location.directory) return // Each folder has its own plugins.
+      return { directory: location.directory, isNew: !fork && !time.idle, isSubagent: Boolean(parentID) }
     },
   })
   const listen = async () => {

@@ -62,6 +62,8 @@ class Codex(JsonHookAdapter):
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
         given = self._decode(payload)
         event = self._event(given)
+        if event.kind == "subagent":
+            return event
         if given.agent_id or (Path(event.path).name.startswith("rollout-") and given.session_id not in event.path):
             return event._replace(kind="other", path="")  # A subagent's, which has its parent's id.
         if event.kind == "start":
