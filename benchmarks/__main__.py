@@ -8,6 +8,7 @@ from benchmarks.invented import Inventor
 
 PARTS = {  # Each is imported only when it runs, as some need packages that the others do without.
     "hooks": "hooks:run",
+    "moments": "moments:run",
     "peer": "peer:run",
     "intake": "intake:run",
     "agents": "agents:run",
