@@ -9,6 +9,7 @@ import anyio
 from anyio import to_thread
 
 from recall_client.results import ImportedAll
+from recall_shim.checkouts import worktrees
 from recalld.child import Child
 from recalld.clients.adapter import PastSession
 from recalld.clients.read_ahead import WORTH_A_CHILD
@@ -18,7 +19,7 @@ from recalld.errors import DaemonError
 from recalld.intake import discovery
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
-from recalld.project.locate import main_checkout, worktrees
+from recalld.project.locate import main_checkout
 from recalld.project.past import belonging, project_root
 from recalld.storage.checkout import Checkout
 
@@ -45,9 +46,8 @@ async def import_all(
     result = ImportedAll(projects={}, refused={}, failed={}, errors=errors, unplaced=unplaced)
     sizes = {checkout: sum(past.size for past in sessions) for checkout, sessions in plan.items()}
     total, done = sum(sizes.values()), dict.fromkeys(plan, 0)
-    waiting = sorted(
-        plan, key=sizes.__getitem__
-    )  # The largest goes first, so that none is left to run alone at the end.
+    # The largest project is taken first, so that none is left to run alone at the end.
+    waiting = sorted(plan, key=sizes.__getitem__)
 
     def report(checkout: Checkout, position: int, _size: int = 0) -> None:
         done[checkout] = position

@@ -34,9 +34,9 @@ async def of_one(handle: ProjectHandle, wanted: Wanted = _no_episodes) -> Overvi
 
     def step(project: Project) -> Overview | None:
         if not project.store.exists:
-            return Overview({})
+            return {}
         cache = project.caches.overview
-        return None if cache.step() else Overview(cache.sessions(wanted))
+        return None if cache.step() else cache.sessions(wanted)
 
     return await visit(handle, step)
 
@@ -63,7 +63,7 @@ async def visit(handle: ProjectHandle, step: Callable[[Project], T | None]) -> T
 
 async def full_branch(handle: ProjectHandle, branch: str) -> str:
     """Complete a branch's name, of which `recall sessions` shows only the last part."""
-    names = {each.branch for each in (await of_one(handle)).sessions.values()}
+    names = {each.branch for each in (await of_one(handle)).values()}
     fitting = [name for name in names if name.endswith(f"/{branch}")]
     return fitting[0] if len(fitting) == 1 and branch not in names else branch
 
@@ -92,10 +92,10 @@ async def of_all(projects: Projects, since: int, *, with_episodes: bool = False)
                 outdated[handle] = waiting
                 continue
             source = sources[handle] = source_of(record, history)
-            earlier_source, earlier = _last_read.get(handle, ("", Overview({})))
-            if earlier_source == source and all(each.packed for each in earlier.sessions.values() if wanted(each)):
+            earlier_source, earlier = _last_read.get(handle, ("", {}))
+            if earlier_source == source and all(each.packed for each in earlier.values() if wanted(each)):
                 current[handle.root] = earlier
-            elif saved := overview_cache.read_closed(projects.home, record, wanted):
+            elif (saved := overview_cache.read_closed(projects.home, record, wanted)) is not None:
                 current[handle.root] = saved
             else:
                 outdated[handle] = False
@@ -109,6 +109,6 @@ async def of_all(projects: Projects, since: int, *, with_episodes: bool = False)
         with suppress(DaemonError):
             found[handle.root] = await of_one(handle, wanted)
     for handle, source in sources.items():
-        if overview := found.get(handle.root):
-            _last_read[handle] = source, overview
+        if handle.root in found:
+            _last_read[handle] = source, found[handle.root]
     return found

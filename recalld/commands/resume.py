@@ -8,6 +8,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from recall_client import results
+from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import Adapter, PastSession, native_id
 from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.commands import overviews, session_ids
@@ -18,7 +19,6 @@ from recalld.commands.request import (
     operation,
 )
 from recalld.errors import DaemonError
-from recalld.project.locate import worktrees
 from recalld.search import Query
 from recalld.storage.overview_cache import Summary
 
@@ -35,7 +35,7 @@ class Resume(FromStores):
     query: str = ""
 
     async def run(self, call: Call) -> results.Resumable:
-        known = {name: each for name, each in (await overviews.of_one(call.project)).sessions.items() if each.end}
+        known = {name: each for name, each in (await overviews.of_one(call.project)).items() if each.end}
         summary = await _choose(call, known, self.query.strip())
         return await to_thread.run_sync(_resumable, call.project.root, summary, self.stores(), abandon_on_cancel=True)
 

@@ -11,6 +11,7 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from recall_client import results
+from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import client_of, native_id
 from recalld.commands import overviews
 from recalld.commands.call import Call
@@ -28,7 +29,6 @@ from recalld.events import NOTES
 from recalld.history.render import iso
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
-from recalld.project.locate import worktrees
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_closed
 

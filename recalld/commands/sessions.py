@@ -66,7 +66,7 @@ def sessions(by_root: Mapping[Path, Overview], since: int, until: int, limit: in
     found = [
         (root, each)
         for root, overview in by_root.items()
-        for each in overview.sessions.values()
+        for each in overview.values()
         if each.end >= max(since, 1) and (not until or each.start < until)
     ]
     latest = heapq.nlargest(limit or len(found), found, key=lambda pair: (pair[1].end, pair[1].session))
@@ -79,9 +79,9 @@ def standup(by_root: Mapping[Path, Overview], since: int, limit: int = 0) -> lis
     With a `limit`, the projects share that many sessions whose work is listed, and each has at least one.
     """
     since, found = max(since, 1), []
-    busy = {root: view for root, view in by_root.items() if any(s.end >= since for s in view.sessions.values())}
+    busy = {root: view for root, view in by_root.items() if any(s.end >= since for s in view.values())}
     for root, overview in busy.items():
-        active = sorted((each for each in overview.sessions.values() if each.end >= since), key=lambda s: s.end)
+        active = sorted((each for each in overview.values() if each.end >= since), key=lambda s: s.end)
         work = [(each, _work_since(each, since)) for each in active]
         commits = [commit for _, its in work for one in its for commit in one.commits if commit.at >= since]
         if limit:

@@ -95,7 +95,7 @@ def _mentioning(overview: Overview, texts: Sequence[str]) -> _Found:
     found = {
         (summary.session, episode.id): (summary, episode)
         for text in texts
-        for summary in overview.sessions.values()
+        for summary in overview.values()
         if text in summary.touched
         for episode in summary.episodes(text)
     }

@@ -6,7 +6,6 @@ Patterns are matched against folded text: lower case, with one spelling for each
 import re
 
 from recalld.text.stems import stem
-from recalld.text.terms import terms
 from recalld.text.words import fold, words
 
 
@@ -58,12 +57,6 @@ UPKEEP = _pattern(  # A short request to commit, push or tidy up, and no more.
 )
 ALLOWS = _pattern(_OPENING + r"(?:you (?:can|may)|feel free to|it's (?:fine|ok|okay) to|можно|можешь)\s")
 _NEGATION = _pattern(r"\b(?:never|not|no|avoid|stop|не|никогда|nie|niemals|nunca|jamais)\b|n't|不|ない|禁止|말|마\W*$")
-_ROUTINE = frozenset(
-    terms(
-        "commit push pr create open merge merged main branch changes conflicts rebase fix failing ci logs attached"
-        " review comments check run go ahead proceed continue thanks great good yeah yep sure looks makes sense one"
-    )
-)
 _NO_SUBJECT = re.compile(  # The words of an instruction that say only how strongly or how long it holds.
     _OPENING + r"|\b(?:from now on|going forward|feel free to|it's (?:fine|ok|okay) to|do not|don'?t|больше не)\b"
     r"|\b(?:you|we|can|may|must|should|always|never|ever|not|now|please|the|an?|всегда|никогда|не|можно|можешь)\b"
@@ -134,12 +127,6 @@ def forbids(instruction: str) -> bool:
 def subject(instruction: str) -> tuple[str, ...]:
     """The stems of what an instruction is about, in order. Words such as "before" and "from" count."""
     return tuple(map(stem, words(_NO_SUBJECT.sub(" ", fold(instruction[:2000])))))
-
-
-def is_more_than_routine(sentence: str) -> bool:
-    """Whether a sentence names something besides committing, pushing and carrying on. Only English can be judged."""
-    own = set(terms(sentence)) if sentence.isascii() else set()
-    return len(own) > 1 and not own <= _ROUTINE
 
 
 def asks(text: str) -> bool:

@@ -79,11 +79,12 @@ class Window:
         last_seen = np.zeros(vectors.width, np.intp)
         np.maximum.at(last_seen, vectors.columns, turn[vectors.rows])
         asked = self._own[:, : _KINDS.index("answer") + 1].sum(axis=1)
+        is_said_again = last_seen[vectors.columns] > turn[vectors.rows]
         by_passage = [
             np.log(vectors.textrank(1 / (1 + self._age[turn]) ** 1.5) * len(self.passages) + 0.01),
-            vectors.per_passage(vectors.squares * (last_seen[vectors.columns] > turn[vectors.rows])),  # Said again.
+            vectors.per_passage(np.where(is_said_again, vectors.squares, 0)),
             np.log1p(vectors.similarity(asked)),
-            np.log1p(vectors.similarity((self._age[turn] <= 1).astype(np.float64))),
+            np.log1p(vectors.similarity(np.where(self._age[turn] <= 1, 1.0, 0.0))),
             np.diff(vectors.starts) / (self.sizes + 10),
         ]
         return np.column_stack([self._own, np.column_stack(by_turn)[turn], *by_passage])

@@ -6,13 +6,14 @@ which is a hash of the id that its agent gave it.
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 from zlib import crc32
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from recalld.clients.adapter import Cursor
 from recalld.events import Event
 from recalld.history.render import comment
 from recalld.privacy.forgotten import Fingerprint
@@ -21,7 +22,6 @@ FORMAT = 2
 
 K = TypeVar("K")
 T = TypeVar("T")
-Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
 
 _KEYS_PER_LINE = 50_000
 _UNSORTED_KEYS = 4096

@@ -12,7 +12,6 @@ from recalld.history.render import ITEMS
 
 _KINDS = "|".join(get_args(Kind))
 COMMENT = re.compile(rf"<!-- (recall/1|detail|(?:{_KINDS})(?= \d{{4}}-))((?: [^\s>]{{1,4096}}){{0,8}}) -->")
-_AT_ONCE = 1 << 18  # Characters.
 _QUOTED = re.compile(r"\n {0,3}>(?: (.*)|$)", re.MULTILINE)
 
 
@@ -36,7 +35,7 @@ def values(words: str) -> dict[str, str]:
 def _blocks(text: str) -> list[Event]:
     events: list[Event] = []
     block = "", "", False, DEFAULT_CLIENT, False  # Session, branch, headless, client and redated.
-    pieces = _split_at_comments(text)
+    pieces = COMMENT.split(text)
     for i in range(1, len(pieces), 3):
         before, kind, words, after = pieces[i - 1 : i + 3]
         if kind == "recall/1":
@@ -54,18 +53,6 @@ def _blocks(text: str) -> list[Event]:
         status, ref = given.get("status", ""), given.get("ref", "")
         events.append(Event(cast(Kind, kind), milliseconds(time), said, status, ref, detail, *block))
     return events
-
-
-def _split_at_comments(text: str) -> list[str]:
-    """Return `COMMENT.split(text)`, in several calls: one on a large session would keep every hook waiting."""
-    pieces, start = [""], 0
-    while start < len(text):
-        end = text.find("\n", start + _AT_ONCE) + 1 or len(text)  # No comment spans two lines.
-        first, *rest = COMMENT.split(text[start:end])
-        pieces[-1] += first
-        pieces += rest
-        start = end
-    return pieces
 
 
 def _code(line: str) -> str:

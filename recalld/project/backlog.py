@@ -1,7 +1,7 @@
 """Tracks how far each followed session has been read, and feeds intake what is new."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,12 +72,12 @@ class Backlog:
     It belongs to a Project, and keeps its state while that is closed.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._read: dict[str, _Seen] = {}
         self._errors: dict[str, str] = {}
-        self.skipped: Counter[str] = (
-            Counter()
-        )  # The records that were passed over, by reason, in sessions that are finished.
+        # How many records of the finished sessions could not be used, by reason.
+        self.skipped: Counter[str] = Counter()
 
     def progress(self, intake: Intake | None = None) -> Progress:
         missing = Counter(missing=sum(seen.missing for seen in self._read.values()))
@@ -92,38 +92,37 @@ class Backlog:
         """Look at every session again. Call it when the ledger was replaced, since it may now lack their turns."""
         self._read.clear()
 
-    def step(
-        self, intake: Intake, sessions: Sequence[Followed], settings: Settings, grew: Callable[[SessionRef], None]
-    ) -> bool:
-        """Take one batch, and return whether more is waiting. `grew` is called for each session with new events.
+    def step(self, intake: Intake, sessions: Sequence[Followed]) -> tuple[list[SessionRef], bool]:
+        """Take one batch. Returns the sessions that gained events, and whether more is waiting.
 
         Raises DaemonError while a config holds capture back.
         """
-        for item in Progress(self._read).waiting(sessions):
+        grown = []
+        for item in self.progress().waiting(sessions):
             ref, seen, before = item.ref, _Seen.now(item.ref), intake.events
             try:
-                more = intake.step(ref, item.checkout.top, capture=captures(item, settings))
+                more = intake.step(ref, item.checkout.top, capture=captures(item, self._settings))
             except Unreadable as error:
                 self._errors[ref.session] = str(error)
                 continue
             if intake.events > before:
-                grew(ref)
+                grown.append(ref)
             if more:
-                return True
+                return grown, True
             self._errors.pop(ref.session, None)
             self._read[ref.session] = seen
-        return False
+        return grown, False
 
-    def plan_read_ahead(self, intake: Intake, sessions: Sequence[Followed], settings: Settings) -> list[Reading]:
+    def plan_read_ahead(self, intake: Intake, sessions: Sequence[Followed]) -> list[Reading]:
         """Return the arguments for `read_ahead`, or none if too little is waiting to be worth a child process."""
-        waiting = Progress(self._read).waiting(sessions)
+        waiting = self.progress().waiting(sessions)
         if sum(intake.untouched(ref) for ref, _ in waiting) < WORTH_A_CHILD:
             return []
-        return [intake.plan(item.ref, item.checkout.top) for item in waiting if captures(item, settings)]
+        return [intake.plan(item.ref, item.checkout.top) for item in waiting if captures(item, self._settings)]
 
     def release_finished(self, intake: Intake, sessions: Sequence[Followed]) -> list[SessionRef]:
         """Release and return the sessions that have ended or been silent for a day, once they are read to their end."""
-        finished, now, unread = [], clock.now(), Progress(self._read).waiting(sessions)
+        finished, now, unread = [], clock.now(), self.progress().waiting(sessions)
         for item in sessions:
             ref, seen = item.ref, _Seen.now(item.ref)
             last_change = max([ref.since, *(file[2] // 1_000_000 for file in seen.stamps.values() if file)])

@@ -1,5 +1,7 @@
 """An open project's derived file, and the caches that keep its parts up to date."""
 
+from typing import TypeVar, cast
+
 from recalld.errors import DaemonError
 from recalld.storage.cache import Cache
 from recalld.storage.derived_file import DerivedFile, source_of
@@ -7,6 +9,8 @@ from recalld.storage.handoff_cache import MemoryCache
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.index_cache import IndexCache
 from recalld.storage.overview_cache import OverviewCache
+
+C = TypeVar("C", MemoryCache, IndexCache, OverviewCache)
 
 _LARGE_HISTORY = 8 << 20  # Bytes. A smaller one is taken in before anyone would look at a progress bar.
 
@@ -17,10 +21,8 @@ class Caches:
     def __init__(self, store: HistoryStore) -> None:
         self._store = store
         self._file: DerivedFile | None = None
-        self._catalog = store.catalog  # That of the history from which the file is made.
-        self._memory: MemoryCache | None = None
-        self._index: IndexCache | None = None
-        self._overview: OverviewCache | None = None
+        self._catalog = store.catalog  # The catalog of the history that the file was made from.
+        self._loaded: dict[type[Cache], Cache] = {}
         self._last_used: Cache | None = None
         self._deferred: set[str] = set()  # Sessions that a running import has changed.
         self._disk_is_full = False
@@ -29,27 +31,18 @@ class Caches:
 
     @property
     def memory(self) -> MemoryCache:
-        file = self._current_file()
-        self._memory = self._memory or MemoryCache(file, self._store)
         self.uses += 1
-        self._last_used = self._memory
-        return self._memory
+        return self._load(MemoryCache)
 
     @property
     def index(self) -> IndexCache:
-        file = self._current_file()
-        self._index = self._index or IndexCache(file, self._store)
         self.uses += 1
-        self._last_used = self._index
-        return self._index
+        return self._load(IndexCache)
 
     @property
     def overview(self) -> OverviewCache:
         """The overview. It takes little memory, so it does not count among the `uses` that keep a project open."""
-        file = self._current_file()
-        self._overview = self._overview or OverviewCache(file, self._store)
-        self._last_used = self._overview
-        return self._overview
+        return self._load(OverviewCache)
 
     @property
     def progress(self) -> tuple[int, int] | None:
@@ -89,7 +82,7 @@ class Caches:
         try:
             file, source = self._current_file(), self._source()
             self._store.expect_unchanged()
-            for cache in self._loaded():
+            for cache in self._loaded.values():
                 cache.save(source)
             file.close(self._store.catalog, source)
         except (OSError, DaemonError):
@@ -100,6 +93,13 @@ class Caches:
         self._unload()
         if self._file:
             self._file.abandon()
+
+    def _load(self, kind: type[C]) -> C:
+        file = self._current_file()
+        if kind not in self._loaded:
+            self._loaded[kind] = kind(file, self._store)
+        self._last_used = self._loaded[kind]
+        return cast(C, self._last_used)
 
     def _current_file(self) -> DerivedFile:
         """Return the file, or a new one if it was deleted or the history has changed other than by an append."""
@@ -118,14 +118,11 @@ class Caches:
     def _source(self) -> str:
         return source_of(self._store.state.record, self._store.file.stamp)
 
-    def _loaded(self) -> list[Cache]:
-        return [cache for cache in (self._memory, self._index, self._overview) if cache]
-
     def _note_changes(self, sessions: set[str]) -> None:
-        for cache in self._loaded():
+        for cache in self._loaded.values():
             cache.note_changes(sessions)
 
     def _unload(self) -> None:
-        if self._memory:
-            self._memory.free()
-        self._memory = self._index = self._overview = self._last_used = None
+        if isinstance(memory := self._loaded.get(MemoryCache), MemoryCache):
+            memory.free()
+        self._loaded, self._last_used = {}, None

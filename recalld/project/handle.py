@@ -56,7 +56,7 @@ class ProjectHandle:
         self.root = Path(record.root)
         self.settings = Settings(home, self.root)
         self.followed: dict[str, Followed] = {}  # By session.
-        self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), self._published)
+        self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), partial(owner.published, self))
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self._news = False  # Something has happened since the last update, so the hand-off and index need one.
@@ -184,11 +184,6 @@ class ProjectHandle:
     def note_error(self, error: DaemonError) -> None:
         """Log an error, and keep it for `status` until the next success."""
         self._other_error = self._logged(str(error))
-
-    def _published(self, before: Snapshot) -> None:
-        if self.snapshot.unsaved_handoffs and not before.unsaved_handoffs:
-            self.worker.post(Project.save_handoffs)
-        self._owner.published(self, before)
 
     async def _keep_current(self) -> None:
         """After each wake, bring the history, context.md and the index up to date. After a failure, try again later."""

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall_shim.checkouts import Checkout, checkout_around, checkout_at, same_folder
-from recall_shim.checkouts import worktrees as worktrees
 from recalld.clients.adapter import SessionRef
 from recalld.errors import DaemonError
 from recalld.project.config import Config

@@ -64,7 +64,7 @@ class Project:
         self.settings, self._settings = Loaded(), settings
         self.is_open = self._has_read_files = False
         self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
-        self._followed, self._backlog = followed, Backlog()
+        self._followed, self._backlog = followed, Backlog(settings)
         self.privacy = TextFilter(
             forgotten=lambda: self.store.ledger.forgotten,
             redacts=lambda: self.config.redact,
@@ -74,7 +74,6 @@ class Project:
         self._branches = Branches(self.root)
         self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}
-        self._not_copied: dict[Checkout, CachedHandoff] = {}  # The hand-offs that the shim has no copy of.
         self._last_refresh: CachedHandoff | None = None
 
     @property
@@ -108,21 +107,20 @@ class Project:
 
     def purge_caches(self) -> None:
         """Delete the caches, in memory and on disk, since they may hold words that have left the history."""
-        self._handoffs, self._not_copied, self._last_refresh = {}, {}, None
+        self._handoffs, self._last_refresh = {}, None
         self._team = Team(self.privacy.clean)
         self.caches.delete()
         erasing.delete_caches(self.state)
 
     def close(self, *, save: bool = True) -> None:
-        """Free what the project holds in memory. With `save`, first write the shim's copies and the derived file."""
+        """Free what the project holds in memory. With `save`, first write the derived file."""
         self._team, self._repositories = Team(self.privacy.clean), {}
         if self.is_open:
             if save:
-                self.save_handoffs()
-                self._unless_moved(self.caches.save)
+                self._save_caches()
             self.caches.close()
             self._backlog.skipped += self.intake.release_all()
-            self.is_open, self._not_copied = False, {}
+            self.is_open = False
             del self.main, self.state, self.store, self._reloader, self.intake, self.caches
             self._publish()
 
@@ -169,8 +167,7 @@ class Project:
 
     def take_batch(self, sessions: Sequence[Followed]) -> bool:
         """Append one batch of the sessions' new turns to the history, and return whether more is waiting."""
-        grown: list[SessionRef] = []
-        more = self._backlog.step(self.intake, sessions, self._settings, grown.append)
+        grown, more = self._backlog.step(self.intake, sessions)
         if grown:
             self._handoffs = {}
             is_sure = len(grown) == 1 and grown[0].answered  # Of several, there is no telling which was last.
@@ -178,7 +175,7 @@ class Project:
         return more
 
     def plan_read_ahead(self, sessions: Sequence[Followed]) -> list[Reading]:
-        return self._backlog.plan_read_ahead(self.intake, sessions, self._settings)
+        return self._backlog.plan_read_ahead(self.intake, sessions)
 
     def take_read_ahead(self, session: Followed, read: ReadBatch) -> None:
         """Append a batch of a followed session that a child process has read."""
@@ -228,7 +225,7 @@ class Project:
     def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
         """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there.
 
-        Writing the shim's copy is left to `save_handoffs`, so that the caller need not wait for it.
+        The shim's copy is written either way.
         """
         checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
         stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
@@ -245,28 +242,21 @@ class Project:
         self._handoffs[checkout] = made
         if write or self.needs_refresh(write=False, news=True):
             self._last_refresh = made
-        self._not_copied[checkout] = made._replace(stamps=stamps | self._backlog.stamps())
-        return made
-
-    def save_handoffs(self) -> None:
-        """Write the shim's copies of the hand-offs made since the last call, and the record. Needs no `run`."""
-        while self._not_copied:
-            self._unless_moved(partial(self._save_handoff, *self._not_copied.popitem()))
-        self._publish()
-
-    def _save_handoff(self, checkout: Checkout, made: CachedHandoff) -> None:
-        with suppress(OSError, DaemonError):  # The shim can tell an older copy by its stamps.
-            offline_handoff.write_copy(self.home, checkout, made, self.config, self.state.record)
+        self._update_record()
+        with suppress(OSError, DaemonError):  # If this fails, the shim can tell by the stamps that its copy is old.
+            copy = made._replace(stamps=stamps | self._backlog.stamps())
+            offline_handoff.write_copy(self.home, checkout, copy, self.config, self.state.record)
             if self.store.exists:
                 self.state.save()
+        return made
 
-    def _unless_moved(self, save: Callable[[], None]) -> None:
-        """Write to the state from outside `run`, unless the project has moved and taken its state along."""
+    def _save_caches(self) -> None:
+        """Write the derived file, unless the project has moved since its last job and taken its state along."""
         with self.store.dirs.own.locked():
             # A worktree's memory can move up to its bare repository, while the worktree stays where it is.
             state_has_moved = self.store.exists and not self.state.folder.names()
             if self.root.is_dir() and not state_has_moved:
-                save()
+                self.caches.save()
 
     def _open(self) -> OutputDirs:
         if not self.root.is_dir():
@@ -328,7 +318,6 @@ class Project:
             settings=self.settings,
             progress=self._backlog.progress(self.intake if opened else None),
             handoffs=dict(self._handoffs),
-            unsaved_handoffs=bool(self._not_copied),
             is_open=opened,
             has_readers=opened and self.intake.reading,
             importing=opened and self.caches.importing,

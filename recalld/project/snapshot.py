@@ -38,7 +38,6 @@ class Snapshot(msgspec.Struct, frozen=True):
     settings: Loaded = Loaded()
     progress: Progress = Progress()
     handoffs: Mapping[Checkout, CachedHandoff] = {}
-    unsaved_handoffs: bool = False  # The shim has no copy of them yet.
     is_open: bool = False
     has_readers: bool = False  # Whether it holds the reader of a session that is still going on.
     importing: bool = False

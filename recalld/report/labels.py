@@ -1,17 +1,10 @@
 """Names who said or did each event of a conversation on the page."""
 
 from recalld.events import Event
+from recalld.history.render import ITEMS
 from recalld.history.speakers import USER, speaker_of
 
-_ACTIONS = {
-    "read": "Read",
-    "edit": "Edited",
-    "run": "Ran",
-    "task": "Task",
-    "commit": "Committed",
-    "pr": "Pull request",
-    "interrupt": "Interrupted",
-}
+_ACTIONS = ITEMS | {"edit": "Edited"}
 _NOTES = {
     "model": "Note pinned by the model",
     "step": "Next step",

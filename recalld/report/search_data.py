@@ -20,6 +20,7 @@ from recalld.text.stems import IRREGULAR, stem
 # all lie below U+D800, so JavaScript counts each as one character.
 _FIRST_LETTER = 0xC0
 _DISTINCT_TERMS = 50_000
+_CACHED_WORDS = 200_000
 _TERMS = 1 << 20  # A segment is also closed once its passages have this many in all, which bounds the memory used here.
 
 # What may follow a term's beginning in a typed word. Without this test, "marzipan" would find "Mar".
@@ -66,7 +67,7 @@ class Segment:
         self.letters: dict[str, str] = {}  # By term.
         self._terms: dict[str, str] = {}  # By word.
         self._length = 0
-        self._tokenizer = terms.Tokenizer(terms.BULK_WORDS, self._letter_of)
+        self._tokenizer = terms.Tokenizer(_CACHED_WORDS, self._letter_of)
 
     @property
     def is_full(self) -> bool:

@@ -132,7 +132,7 @@ class IndexFile:
         """Write the addition as a block. It continues the session's `latest_turn`."""
         rows, first, next_turn = addition.rows, len(self.table), len(self.table.turn_session)
         turns = [latest_turn, *range(next_turn, next_turn + len(addition.openers))]
-        files = [(path.rpartition("/")[2], path, turns[turn], int(edited)) for path, turn, edited in addition.files]
+        files = [(path.rpartition("/")[2], path, turns[turn], edited) for path, turn, edited in addition.files]
         self._db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", files)
         if len(rows):
             rows["session"], rows["turn"] = session, np.take(turns, rows["turn"])

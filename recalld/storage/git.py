@@ -71,8 +71,6 @@ class Repository:
         self._seen: list[Stamp] = []
         self._branch = self._log = ""
         self._named_at: dict[str, int] = {}
-        self._config_files: dict[Path, Stamp] = {}  # Those from which `_filters` was read.
-        self._filters: set[str] = set()
 
     def branch(self) -> str:
         """Return the branch that is checked out; empty if there is none."""
@@ -99,7 +97,9 @@ class Repository:
 
     def changed(self) -> list[tuple[str, str]]:
         """Return the porcelain status and the path of each uncommitted file."""
-        return [(line[:2], line[3:]) for line in self._status()[:_MAX_CHANGED] if line]
+        options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
+        lines = (self._run_unfiltered("status", *options) or "").split("\0", _MAX_CHANGED)
+        return [(line[:2], line[3:]) for line in lines[:_MAX_CHANGED] if line]
 
     def moved_at(self) -> int:
         """Return when HEAD last moved; 0 without a reflog."""
@@ -131,34 +131,15 @@ class Repository:
         at, before = (int(time) * 1000 if time.isdecimal() and len(time) < 12 else 0 for time in times)
         return Blame(sha if committed else "", at, fields.get("summary", ""), name, before)
 
-    def _status(self) -> list[str]:
-        options = "--porcelain=v1", "-z", "--no-renames", "--ignore-submodules=dirty"
-        return (self._run_unfiltered("status", *options) or "").split("\0", _MAX_CHANGED)
-
     def _run_unfiltered(self, *arguments: str) -> str | None:
         """Run a command that would pass files through the repository's filters, with all of those turned off."""
-        filters = self._filter_sections()
-        if filters is None:
+        keys = run(self.checkout.top, "config", "-z", "--name-only", "--list", errors="surrogateescape")
+        if keys is None:
             return None
+        filters = {key.rpartition(".")[0] for key in keys.split("\0") if key.startswith("filter.")}
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
         return run(self.checkout.top, *arguments, config=config | {"core.quotePath": "false"})
-
-    def _filter_sections(self) -> set[str] | None:
-        """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""
-        if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
-            return self._filters
-        top = self.checkout.top
-        listed = run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
-        if listed is None:
-            return None
-        origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
-        files = [top / origin.removeprefix("file:") for origin in origins if origin.startswith("file:")]
-        files += [Path(f"{self.checkout.git_dir}/{name}") for name in ("config", "config.worktree")]
-        includes = any(key.startswith("include") for key in keys)  # An included file may be empty or absent for now.
-        self._config_files = {} if includes else {path: stamp(path) for path in files}
-        self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
-        return self._filters
 
 
 def tracked(root: Path, folder: str) -> set[str] | None:

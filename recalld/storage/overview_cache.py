@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -44,10 +43,7 @@ class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return [_EPISODE.decode(raw) for raw in _RAW_LIST.decode(self.packed) if wanted in bytes(raw)]
 
 
-class Overview(NamedTuple):
-    sessions: dict[str, Summary]
-
-
+Overview = dict[str, Summary]  # By session.
 Wanted = Callable[[Summary], bool]  # Chooses the sessions whose episodes are read.
 
 _SUMMARY = msgspec.msgpack.Decoder(Summary)
@@ -61,7 +57,7 @@ class OverviewCache(Cache):
     def __init__(self, file: DerivedFile, store: HistoryStore) -> None:
         super().__init__(file, store, file.load(self.name, dict[str, str]) or {})
 
-    def sessions(self, wanted: Wanted) -> dict[str, Summary]:
+    def sessions(self, wanted: Wanted) -> Overview:
         with self._file.reading() as db:
             return _sessions(db, wanted)
 
@@ -79,10 +75,10 @@ class OverviewCache(Cache):
 
 def read_closed(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview | None:
     """Read the overview without opening the project. None if the derived file is open or out of date."""
-    return ask_closed(home, record, [OverviewCache.name], lambda db: Overview(_sessions(db, wanted)))
+    return ask_closed(home, record, [OverviewCache.name], lambda db: _sessions(db, wanted))
 
 
-def _sessions(db: sqlite3.Connection, wanted: Wanted) -> dict[str, Summary]:
+def _sessions(db: sqlite3.Connection, wanted: Wanted) -> Overview:
     summaries = {number: _SUMMARY.decode(row) for number, row in db.execute("SELECT id, summary FROM overview")}
     if numbers := ",".join(str(number) for number, summary in summaries.items() if wanted(summary)):
         for number, packed in db.execute(f"SELECT id, packed FROM episodes WHERE id IN ({numbers})"):

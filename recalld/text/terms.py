@@ -73,9 +73,7 @@ class Tokenizer:
         return b"".join(map(self._words.__getitem__, found + _IDEOGRAPH.findall(token)))
 
 
-BULK_WORDS = 200_000  # The limit of a tokenizer that bulk work makes for itself.
-SHARED = Tokenizer(30_000)  # For the daemon.
-packed = SHARED.packed
+packed = Tokenizer(30_000).packed
 
 
 def terms(text: str) -> list[int]:

@@ -102,8 +102,7 @@ def test_no_task_outlives_its_project(local):
     assert project_tasks(local) == []
 
 
-@pytest.mark.parametrize("late_job", [Project.save_handoffs, Project.close])
-def test_a_late_job_leaves_no_state_for_a_project_that_has_moved(local, late_job):
+def test_a_late_job_leaves_no_state_for_a_project_that_has_moved(local):
     shop = local.project()
     shop.work(GOAL)
     local.stop()
@@ -114,7 +113,7 @@ def test_a_late_job_leaves_no_state_for_a_project_that_has_moved(local, late_job
     old.run(lambda project: project.refresh(None, write=True))
     shop.root.rename(new.root)
     state = new.run(lambda project: project.state.folder.path)
-    late_job(old)
+    old.close()
     assert list(local.state.glob("projects/*")) == [state]
 
 

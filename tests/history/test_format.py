@@ -113,7 +113,6 @@ def test_the_original_plugins_short_id_and_the_full_one_name_one_session():
     assert sessions_starting(names, "9") == []
 
 
-def test_a_text_is_parsed_alike_however_it_is_cut(monkeypatch):
+def test_texts_and_details_of_several_lines_are_parsed_whole():
     events = [Event("prompt", 1000, "One\n\nTwo", session="s"), Event("run", 2000, "make", "failed", "", "A\nB", "s")]
-    monkeypatch.setattr("recalld.history.parse._AT_ONCE", 1)
     assert parse(render(events)) == events

@@ -11,6 +11,7 @@ import pytest
 from recall_client import RecallError
 from recalld.commands.forget import forget
 from recalld.privacy import forgotten
+from recalld.project import offline_handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import reloading
@@ -342,7 +343,7 @@ def test_a_handoff_made_just_before_forget_is_not_written_for_the_shim_after_it(
     project = local.project(git=False)
     project.work(f"Draft the letter to {NAME}")
     worker = local.daemon.projects.handles[project.root].worker
-    local.portal.call(worker.submit_unopened, lambda project: (project.run(job), project.save_handoffs()))
+    local.portal.call(worker.submit, job)
     assert local.files_holding("Quillfeather") == []
 
 
@@ -353,6 +354,6 @@ def test_the_caches_go_before_the_mirror_follows_an_edit_so_a_crash_cannot_spare
     local.stop()
     edit_history(project, NAME, "somebody")
     monkeypatch.setattr(Project, "purge_caches", lambda _: None)  # As if the daemon had died before this step.
-    monkeypatch.setattr(Project, "save_handoffs", lambda _: None)
+    monkeypatch.setattr(offline_handoff, "write_copy", lambda *_: None)
     project.client.check()
     assert local.files_holding("Quillfeather") == []
