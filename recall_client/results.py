@@ -103,6 +103,7 @@ class ImportedAll(TypedDict):
     failed: dict[str, str]  # The error that ended a project's import.
     errors: list[str]  # One for each of the agents' stores that could not be read.
     unplaced: int  # Sessions whose folder is gone, excluded or no project.
+    recent: NotRequired[list["Activity"]]  # Of the three projects that were worked on last: the last week of each.
 
 
 class Hit(TypedDict):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from recall_client import dates
@@ -43,37 +43,63 @@ def sessions(found: Sequence[results.Session], width: int, *, projects: bool) ->
 
 def standup(found: Sequence[results.Activity], width: int) -> str:
     """Lay out the stand-up. The more projects there are, the fewer lines each gets, down to its heading alone."""
-    rows = max(min((_SCREEN // len(found) - 2) // 3, _MOST_ROWS), 1)
-    names = _names([each["project"] for each in found])
-    blocks = [[fitted(_heading(names[each["project"]], each), width), *_rows(each, rows, width)] for each in found]
+    most = max(min((_SCREEN // len(found) - 2) // 3, _MOST_ROWS), 1)
+    names, blocks = _names([each["project"] for each in found]), []
+    for each in found:
+        numbers = {"session": each["sessions"], "commit": len(each["commits"]), "open step": len(each["open"])}
+        heading = _heading(names[each["project"]], numbers, each["branches"])
+        subjects = list(dict.fromkeys(commit["subject"] for commit in each["commits"]))
+        commits = [fitted(f"  Commit  {subject}", width) for subject in subjects[-most:]]
+        block = [fitted(heading, width), *_asked(each["work"], most, width), *commits]
+        block += _open_steps(each["open"][:most], width)
+        if len(each["open"]) > most > 1:
+            block.append(f"  Open    and {len(each['open']) - most} more, which `recall todo --all` lists")
+        blocks.append(block)
     if sum(len(block) + 1 for block in blocks) > _SCREEN * 1.5:
         return "\n".join(block[0] for block in blocks)
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
-def _heading(name: str, activity: results.Activity) -> str:
-    numbers = activity["sessions"], len(activity["commits"]), len(activity["open"])
-    facts = [count(n, noun) for n, noun in zip(numbers, ("session", "commit", "open step"), strict=True) if n]
-    return f"{name}: " + ", ".join([*facts, *(f"on {branch}" for branch in activity["branches"][:1])])
+def recent_work(found: Sequence[results.Activity], width: int) -> str:
+    """Lay out where the work stands in a few projects, with at most five lines for each."""
+    names, blocks = _names([each["project"] for each in found]), []
+    for each in found:
+        name = names[each["project"]]
+        if each["work"]:
+            name = f"{dates.day(each['work'][-1]['date'])}  {name}"
+        heading = fitted(_heading(name, {"open step": len(each["open"])}, each["branches"]), width)
+        blocks.append("\n".join([heading, *_asked(each["work"], 2, width), *_open_steps(each["open"][:2], width)]))
+    return "\n\n".join(blocks)
 
 
-def _rows(activity: results.Activity, most: int, width: int) -> list[str]:
-    """Return up to `most` lines each for the latest sessions, the latest commits and the first open steps."""
+def _heading(name: str, numbers: Mapping[str, int], branches: Sequence[str]) -> str:
+    facts = [count(number, noun) for noun, number in numbers.items() if number]
+    if branches:
+        facts.append(f"on {branches[0]}")
+    return f"{name}: {', '.join(facts)}" if facts else name
+
+
+def _asked(all_work: Sequence[results.Work], most: int, width: int) -> list[str]:
+    """Return a line for each of the latest `most` sessions. Those that changed a file are preferred."""
     by_session: dict[str, list[results.Work]] = {}
-    for each in activity["work"]:
+    for each in all_work:
         by_session.setdefault(each["session"], []).append(each)
     latest = sorted(by_session.values(), key=lambda work: (any(each["files"] for each in work), work[-1]["date"]))
-    asked = []
+    lines = []
     for work in sorted(latest[-most:], key=lambda work: work[-1]["date"]):
         files = {path for each in work for path in each["files"]}
         done = _changes(sum(len(each["commits"]) for each in work), len(files)) or work[0]["outcome"]
-        asked.append(_asked_and_done("  Asked   ", work[0]["request"], done, width))
-    subjects = list(dict.fromkeys(each["subject"] for each in activity["commits"]))
-    commits = [fitted(f"  Commit  {subject}", width) for subject in subjects[-most:]]
-    steps = [f"{fitted('  Open    ' + each['text'], width - 9)} [{each['id']}]" for each in activity["open"][:most]]
-    if len(activity["open"]) > most > 1:
-        steps.append(f"  Open    and {len(activity['open']) - most} more, which `recall todo --all` lists")
-    return asked + commits + steps
+        lines.append(_asked_and_done("  Asked   ", work[0]["request"], done, width))
+    return lines
+
+
+def _open_steps(items: Sequence[results.OpenItem], width: int) -> list[str]:
+    """Return a line for each item. The day and branch that begin an earlier one would leave no room for the step."""
+    lines = []
+    for item in items:
+        text = item["text"].split(": ", 1)[-1] if item["status"] == "earlier" else item["text"]
+        lines.append(f"{fitted('  Open    ' + text.removeprefix('Open task: '), width - 9)} [{item['id']}]")
+    return lines
 
 
 def open_work(items: Sequence[results.OpenItem], *, projects: bool) -> str:

@@ -16,6 +16,7 @@ _SECONDS = 570  # The hook's own timeout is 600.
 _NAMES = ("python3", *(f"python3.{minor}" for minor in range(19, 10, -1)))
 _OFF_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "~/.pyenv/versions/*/bin", "~/.local/share/uv/python/*/bin")
 _SUITABLE = "import sys, sqlite3; sys.exit(sys.version_info < (3, 11))"
+_IMPORT_OFFER = "To bring in your past sessions, type `/recall:import --all`, or `/recall:import` for this project's."
 
 
 class _SetupError(Exception):
@@ -31,13 +32,13 @@ def run(plugin_root: str) -> str:
             and parse_version(version) >= parse_version(VERSION)
             and not _failure_of([python, "-m", "recall_client", "start"], 30)
         ):
-            return f"Recall {version} is already set up and running.\n{_terminal_hint(python)}".strip()
+            return f"Recall {version} is already set up and running.\n{_IMPORT_OFFER}\n{_terminal_hint(python)}".strip()
         python = _build(plugin_root, env("CLAUDE_PLUGIN_DATA") or f"{home()}/plugin")
     except (_SetupError, OSError) as error:
         return f"Recall's set-up failed. {error}\nRun /recall:setup again once that is put right; no turn is lost."
     return (
         f"Recall {VERSION} is set up and recording, this session included.\n"
-        "To bring in this project's past sessions, type: !recall import\n"
+        f"{_IMPORT_OFFER}\n"
         f"Claude can search the memory from the next session on.\n{_terminal_hint(python)}"
     ).strip()
 

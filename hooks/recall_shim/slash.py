@@ -28,19 +28,36 @@ def answer(payload: bytes, reply: bytes, python: str) -> bytes:
         return shown("The command did not run. Run /recall:setup, or `recall install` in a terminal. No turn is lost.")
     project = json.loads(reply or b"{}").get("project") or env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))
     try:
-        output = subprocess.check_output(
-            [python, "-P", "-m", "recall_client.cli.slash", name, project],
-            input=str(event.get("command_args") or "").encode(errors="replace"),
-            env={**os.environ, "RECALL_HOME": home()},
-            timeout=_SECONDS,
-        )
-    except (OSError, subprocess.SubprocessError):
+        output = _run([python, "-P", "-m", "recall_client.cli.slash", name, project], event.get("command_args"))
+    except subprocess.TimeoutExpired:
+        later = " Type it again in a few minutes to see the result." if name == "import" else ""
+        return shown(f"This takes long, so it goes on in the background.{later}")
+    except (OSError, subprocess.CalledProcessError):
         return shown("The command may not have run: `recall doctor` in a terminal tells why. No turn is lost.")
     if output:
         return shown(output.decode())
     if event.get("command_source") == "plugin":  # The plugin is newer than the installation.
         return shown(f"This version of Recall has no command /recall:{name}. /recall:setup updates it.")
     return b""  # The user has put a command of their own beside Recall's.
+
+
+def _run(command: list[str], typed: object) -> bytes:
+    """Return what a command prints. On TimeoutExpired it runs on, since the daemon would cancel its request if it left.
+
+    It has its own process group and none of the hook's streams, so the agent neither waits for it nor ends it.
+    """
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, "RECALL_HOME": home()},
+        start_new_session=True,
+    )
+    output, _ = process.communicate(str(typed or "").encode(errors="replace"), timeout=_SECONDS)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return output
 
 
 def shown(text: str) -> bytes:

@@ -35,7 +35,6 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
         yield f"Daemon:   {client.start()['version']} is running, with its state in {home}"
         yield ""
         yield from map(_outcome, chosen)
-        yield "`recall import --all` brings in past sessions."
     _raise_undone(chosen)
 
 

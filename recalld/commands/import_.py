@@ -1,17 +1,29 @@
 """`recall import`: merges exports and takes in past sessions, for one project or for all."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+from heapq import nlargest
 from pathlib import Path
 
 from anyio import to_thread
 
-from recall_client.results import Imported
+from recall_client.results import Activity, Imported
+from recalld.clock import DAY
+from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.import_all import import_all
 from recalld.commands.import_exports import MergeOptions, merge_export, merge_folder
 from recalld.commands.import_sessions import import_sessions
 from recalld.commands.request import FilePath, FromStores, Progress, Projects, operation
+from recalld.commands.sessions import standup
+from recalld.commands.todo import open_work_of
 from recalld.errors import DaemonError
+from recalld.events import NOTES
+from recalld.project.handle import ProjectHandle
+from recalld.project.project import Project
 from recalld.storage.export_file import is_meant_as_export
+
+_RECENT_PROJECTS = 3
 
 
 @operation
@@ -27,7 +39,9 @@ class Import(FromStores):
         if len([given for given in (self.transcripts, self.folder, self.all) if given]) > 1:
             raise DaemonError("give only one of `transcripts`, `folder` and `all`", "bad_request")
         if self.all:
-            return await import_all(projects.get, projects, projects.home, self.stores(), progress)
+            result = await import_all(projects.get, projects, projects.home, self.stores(), progress)
+            result["recent"] = await _recent_work(projects, map(Path, result["projects"]))
+            return result
         if self.folder:
             directory = Path(self.project)
             return await merge_folder(projects, directory / self.folder, directory, self._options(), progress)
@@ -50,3 +64,31 @@ class Import(FromStores):
 
     def _options(self) -> MergeOptions:
         return MergeOptions(self.force, self.yes, self.undelete)
+
+
+async def _recent_work(projects: Projects, roots: Iterable[Path]) -> list[Activity]:
+    """Return the stand-up of the projects that were worked on last, each for its own last week of work.
+
+    The projects are chosen by their catalogs, since making an overview of every one would slow the import.
+    """
+    ends, found = {}, []
+    for root in roots:
+        with suppress(DaemonError):
+            ends[root] = await overviews.visit(projects.get(root), _last_active)
+    latest = nlargest(_RECENT_PROJECTS, ends, key=ends.__getitem__)
+    open_work = await open_work_of(projects, latest)
+    for root in latest:
+        with suppress(DaemonError):
+            found += await _last_week(projects.get(root), ends[root])
+    for activity in found:
+        activity["open"] = open_work.get(Path(activity["project"]), [])
+    return found
+
+
+async def _last_week(handle: ProjectHandle, end: int) -> list[Activity]:
+    since = end - 7 * DAY
+    return standup({handle.root: await overviews.of_one(handle, lambda summary: summary.end >= since)}, since)
+
+
+def _last_active(project: Project) -> int:
+    return max((entry.end for name, entry in project.store.catalog.entries.items() if name != NOTES), default=0)

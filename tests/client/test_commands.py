@@ -123,7 +123,9 @@ def test_installing_offers_to_import_on_a_terminal_only(sandbox):
     assert "past sessions, in all" not in sandbox.recall("install", "--no-service", input="y\n").stderr
     assert "past sessions, in all" in on_terminal(project, "install", "--no-service", typed="\n\n")
     assert not project.history
-    assert "Importing" in on_terminal(project, "install", "--no-service", typed="y\n") and GOAL in project.history
+    shown = on_terminal(project, "install", "--no-service", typed="y\n")
+    assert "Importing" in shown and GOAL in project.history
+    assert shown.index("Imported 1 session") < shown.index("Asked") < shown.index("Try next")
 
 
 @pytest.mark.parametrize(("answer", "is_on"), [("", False), ("y", True)])

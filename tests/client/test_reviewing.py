@@ -254,6 +254,28 @@ def test_import_all_goes_on_past_bad_transcripts_and_projects(local):
     assert again.returncode == 1 and "Nothing new in 2 projects" in again.stdout and str(broken.root) in again.stderr
 
 
+def test_import_all_ends_with_the_latest_work_of_the_most_recent_projects(local):
+    assert "Try next" not in succeeded(local.recall("import", "--all"))
+    for month, name in enumerate(("attic", "blog", "shop", "wiki"), 2):
+        project = local.project(name)
+        for day, table in ((2, "coupons"), (16, "invoices"), (17, "orders"), (18, "refunds")):
+            session = project.session(start=f"2026-0{month}-{day:02}T12:00").user(f"Archive the {table} of the {name}")
+            session.edit(f"{table}.py").reply("It is archived.")
+        session.user("Plan the rest").todos(pending=[f"Write part {n} of the {name} rollback" for n in "123"])
+        session.reply("It is planned.")
+    _, total, screen = run(project, "import", "--all").partition("Imported 16 sessions into 4 projects.\n")
+    assert total and len(screen.splitlines()) < 24 and max(map(cell_len, screen.splitlines())) <= 80
+    assert (
+        screen.index("May 2026  wiki: 3 open steps") < screen.index("Apr 2026  shop") < screen.index("Mar 2026  blog")
+    )
+    assert "Archive the refunds of the blog → 1 file" in screen and "  Open    Write part 1 of the wiki" in screen
+    assert "attic" not in screen and "coupons" not in screen
+    assert "wiki rollback" in run(project, *screen.split("`")[1].split()[1:])
+    assert "refunds of the wiki" in run(project, *screen.split("`")[3].replace("WORDS", "refunds").split()[1:])
+    fields = json.loads(run(project, "import", "--all", "--json"))
+    assert fields.keys() == {"projects", "refused", "failed", "errors", "unplaced", "recent"}
+
+
 @pytest.mark.parametrize("text", ["word " * 40, "語" * 90, "e\u0301" * 200, "\x1b[31m" * 40, "a\tb\nc" * 40])
 def test_any_text_is_fitted_to_one_line(text):
     line = views.fitted(text, 30)

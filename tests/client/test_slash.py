@@ -1,8 +1,13 @@
+import json
+import os
 import shutil
+import signal
+import sys
 
 import pytest
 
 from recall_client.cli import slash
+from tests.support.sandbox import eventually
 
 
 def ask(project, name, arguments=""):
@@ -69,6 +74,32 @@ def test_wrap_and_a_users_own_command_go_to_the_model(sandbox):
     assert not project.hook("UserPromptExpansion", session, command_name="recall:mine", command_source="userSettings")
     newer = project.hook("UserPromptExpansion", session, command_name="recall:newer", command_source="plugin")
     assert "/recall:setup updates it" in newer["reason"]
+
+
+def test_import_takes_this_projects_sessions_or_all(local):
+    project, other = local.project(), local.project("other")
+    for each in (project, other):
+        each.session(start="2026-03-02T09:00").turn("Move the invoices to the archive table")
+    assert "Imported 1 session" in ask(project, "import") and not other.history
+    assert "`/recall:todo --all`" in ask(project, "import", "--all") and "invoices" in other.history
+
+
+def test_a_long_import_outlives_its_hook(sandbox):
+    project = sandbox.project()
+    project.session(start="2026-03-02T09:00").turn("Move the invoices to the archive table")
+    event = {"hook_event_name": "UserPromptExpansion", "command_name": "recall:import", "command_args": "--all"}
+    impatient_hook = (
+        "import sys; from recall_shim import slash; slash._SECONDS = 1; "
+        "sys.stdout.buffer.write(slash.answer(sys.stdin.buffer.read(), b'', ''))"
+    )
+    daemon = sandbox.start()
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        done = sandbox.run(sys.executable, "-c", impatient_hook, input=json.dumps(event))
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    assert "goes on in the background" in json.loads(done.stdout)["reason"]
+    eventually(lambda: "invoices" in project.history)
 
 
 def test_a_long_answer_fits_the_clients_limit_and_keeps_the_latest_turn(local):

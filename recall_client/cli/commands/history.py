@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 
 GROUP = Group("history")
 
+_TRY_NEXT = """\
+Try next:
+  `recall todo --all` lists all that is open, in every project.
+  `recall search --all WORDS` finds what was said or done in any session."""
+
 
 @GROUP.command(
     "read the history",
@@ -80,6 +85,7 @@ def report(client: Client, options: Options) -> None:
         switch("--yes", "do not ask before applying an export's `forget --all`"),
         JSON,
     ],
+    slash=Slash(keep_end=True),
 )
 def import_(client: Client, options: Options) -> int:
     require(options, given(options, "transcripts", "all") <= 1, "give transcripts or --all, not both")
@@ -101,7 +107,7 @@ def _import(client: Client, options: Options, *, confirmed: bool) -> tuple[int, 
     """Import the files or the folder, and print the result. Returns the exit status and the merges."""
     from recall_client.cli import progress
 
-    paths = options.transcripts
+    paths = [os.path.expanduser(path) for path in options.transcripts]
     choices = {"force": options.force, "undelete": options.undelete, "yes": confirmed}
     if len(paths) == 1 and os.path.isdir(paths[0]):
         with progress.bar("Merging") as advance:
@@ -170,11 +176,15 @@ def share(client: Client, options: Options) -> None:
 
 
 def import_all(client: Client, options: Options) -> int:
+    from recall_client import views
     from recall_client.cli import progress
 
     with progress.bar("Importing") as advance:
         result = client.import_all(advance)
-    terminal.answer(options, result, _imported_all(result), wrap=False)
+    text = _imported_all(result)
+    if result["recent"]:
+        text += f"\n\n{views.recent_work(result['recent'], terminal.width())}\n\n{_TRY_NEXT}"
+    terminal.answer(options, result, text, wrap=False)
     errors = result["errors"] + [error for each in result["projects"].values() for error in each["errors"]]
     return _report_errors([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
 
@@ -211,20 +221,21 @@ def _imported(result: results.Imported) -> str:
 
 
 def _imported_all(result: results.ImportedAll) -> str:
+    """List the projects and the notes, and end with the total, which thus stays on the screen."""
     news = {root: each["sessions"] for root, each in result["projects"].items() if each["sessions"]}
     lines = [f"{count(sessions, 'session'):>14}  {root}" for root, sessions in news.items()]
+    lines += [f"note: left out {root}: {why}" for root, why in result["refused"].items()]
+    for root, each in result["projects"].items():
+        if any(each["skipped"].values()):
+            lines.append(f"note: in {root}, {formats.skipped(each['skipped'])}")
+        if each["restorable"]:
+            lines.append(f"note: in {root}, {formats.RESTORABLE}")
+    if unplaced := result["unplaced"]:
+        lines.append(f"note: left out {count(unplaced, 'session')} whose folder is gone, excluded or no project")
     if news:
         lines.append(f"Imported {count(sum(news.values()), 'session')} into {count(len(news), 'project')}.")
     elif result["projects"]:
         lines.append(f"Nothing new in {count(len(result['projects']), 'project')}.")
-    elif not (result["refused"] or result["failed"] or result["errors"] or result["unplaced"]):
+    elif not (lines or result["failed"] or result["errors"]):
         lines.append("No agent has a session of any project.")
-    lines += [f"note: left out {root}: {why}" for root, why in result["refused"].items()]
-    for root, each in result["projects"].items():
-        lines += [f"note: in {root}, {formats.skipped(each['skipped'])}"] if any(each["skipped"].values()) else []
-        lines += [f"note: in {root}, {formats.RESTORABLE}"] if each["restorable"] else []
-    if result["unplaced"]:
-        lines.append(
-            f"note: left out {count(result['unplaced'], 'session')} whose folder is gone, excluded or no project"
-        )
     return "\n".join(map(one_line, lines))

@@ -44,10 +44,17 @@ def install(client: Client, options: Options) -> None:
 
     for line in steps.install(client, with_service=not options.no_service, names=options.agent):
         say(line)
-    if not (terminal.interactive() and sys.stdin.isatty()):
-        return
-    if terminal.confirm("Bring in your past sessions, in all projects?"):
+    wants_import = False
+    if terminal.interactive() and sys.stdin.isatty():
+        wants_import = terminal.confirm("Bring in your past sessions, in all projects?")
+        _ask_about_memos(client)
+    if wants_import:  # This comes after both questions, so that its summary is what stays on the screen.
         import_all(client, Options(json=False))
+    else:
+        say("`recall import --all` brings in past sessions.")
+
+
+def _ask_about_memos(client: Client) -> None:
     try:
         if not client.memos()["chosen"]:
             say(f"\n{_MEMOS_DO} `recall memos on|off` changes your answer later.", wrap=True)
