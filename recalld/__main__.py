@@ -108,7 +108,7 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
 
 
 def _start_afresh(lock: InstanceLock, listener: Listener, started: int) -> None:
-    """Replace this process with a new daemon that keeps the lock and the socket, on which clients wait meanwhile."""
+    """Replace this process with a new daemon that keeps the lock and the socket, on which callers wait meanwhile."""
     for descriptor in (lock.descriptor, listener.socket.fileno()):
         os.set_inheritable(descriptor, True)
     os.environ[_KEPT] = f"{lock.descriptor} {listener.socket.fileno()} {started}"

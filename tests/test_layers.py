@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A package imports only from earlier layers, and from what BESIDE gives it.
 LAYERS = [
-    {"clock", "errors", "events"},
+    {"clock", "errors", "events", "stamps"},
     {"child", "text"},
     {"clients", "history", "privacy"},
     {"handoff", "report", "search"},

@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 import msgspec
 
 from recall_shim.shared import stamp
-from recalld.clients.files import size_of
 from recalld.errors import DaemonError, explain
 from recalld.events import DEFAULT_CLIENT, Event
+from recalld.stamps import modified_at, size_of
 
 MAX_ID = 256  # Characters in a session's id.
 
@@ -187,7 +187,7 @@ class Adapter(ABC):
 
     def last_change(self, ref: SessionRef) -> int:
         """Return when one of those files last changed, in milliseconds; 0 if none exists."""
-        return max((file[2] // 1_000_000 for file in map(stamp, self.watch_paths(ref)) if file), default=0)
+        return max((modified_at(stamp(path)) for path in self.watch_paths(ref)), default=0)
 
     def read_whole(self, ref: SessionRef, root: str, finish_before: int) -> Iterator[Batch]:
         """Yield a session's batches from its start to its end. The arguments are those of `open` and `read`."""
@@ -202,11 +202,11 @@ class Adapter(ABC):
 
         It is the file's size for a session that has one file to itself, and otherwise the time in milliseconds.
         """
-        return size_of(ref.path)
+        return size_of(stamp(ref.path))
 
     def size(self, ref: SessionRef) -> int:
         """Return about how many bytes reading the whole session takes; 0 if that is not known."""
-        return size_of(ref.path)
+        return size_of(stamp(ref.path))
 
     @abstractmethod
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
@@ -237,7 +237,7 @@ class Adapter(ABC):
         """Return the text of each instruction file that the client loads for a session in `directory`; "" if absent."""
 
 
-def digest(data: str | bytes | bytearray, size: int) -> str:
+def hash_of(data: str | bytes | bytearray, size: int) -> str:
     """Return a hash of `size` bytes, in hexadecimal. Stored keys and names are made of it, so it must never change."""
     return blake2b(data.encode(errors="replace") if isinstance(data, str) else data, digest_size=size).hexdigest()
 
@@ -249,7 +249,7 @@ def session_name(client: str, native_id: str) -> str:
     """
     if client == DEFAULT_CLIENT:
         return native_id
-    return f"{digest(f'{client} {native_id}', 4)}.{client}.{native_id}"
+    return f"{hash_of(f'{client} {native_id}', 4)}.{client}.{native_id}"
 
 
 def client_of(session: str) -> str:

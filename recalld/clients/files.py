@@ -6,13 +6,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from recall_shim.shared import stamp
 from recalld.errors import explain
-
-
-def size_of(path: str | Path) -> int:
-    """Return a file's size, or 0 if there is no file."""
-    return file[1] if (file := stamp(path)) else 0
 
 
 def find(folder: Path, pattern: str, errors: list[str]) -> Iterator[Path]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+from recall_shim.checkouts import Checkout
 from recalld.errors import DaemonError
 from recalld.handoff.layout import Handoff
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
-from recalld.storage.checkout import Checkout
 
 T = TypeVar("T")
 

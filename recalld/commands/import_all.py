@@ -9,7 +9,7 @@ import anyio
 from anyio import to_thread
 
 from recall_client.results import ImportedAll
-from recall_shim.checkouts import worktrees
+from recall_shim.checkouts import Checkout, worktrees
 from recalld.child import Child
 from recalld.clients.adapter import PastSession
 from recalld.clients.read_ahead import WORTH_A_CHILD
@@ -21,7 +21,6 @@ from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import main_checkout
 from recalld.project.past import belonging, project_root
-from recalld.storage.checkout import Checkout
 
 _Plan = dict[Checkout, list[PastSession]]
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from anyio import to_thread
 
 from recall_client.results import Merged, MergedAll
+from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
 from recalld.commands.request import Progress, Projects
 from recalld.errors import DaemonError, explain
@@ -16,7 +17,6 @@ from recalld.events import NOTES
 from recalld.intake.off import OffRecords
 from recalld.project.project import Project
 from recalld.storage import export_file
-from recalld.storage.checkout import Checkout
 from recalld.storage.export_file import ExportFile, Manifest
 from recalld.storage.identity import Identity
 from recalld.storage.merging import Merge

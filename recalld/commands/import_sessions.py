@@ -7,7 +7,6 @@ from functools import partial
 from itertools import accumulate, compress
 from pathlib import Path
 
-import anyio
 from anyio import to_thread
 
 from recall_client.results import Imported
@@ -61,6 +60,7 @@ async def take(
     """
     handle = call.project
     job = _Import(call, found)
+    handle.imports_running += 1
     try:
         if readings := await call.run(partial(job.plan_read_ahead, 1 if child else WORTH_A_CHILD)):
             async with child.run(read_and_screen, readings) if child else in_child(read_ahead, readings) as reads:
@@ -69,12 +69,10 @@ async def take(
         for session in found:
             if session.ref not in job.complete:
                 await handle.repeat(partial(job.step, session.ref), Priority.BACKGROUND)
-        await call.run(lambda project: project.caches.take_deferred())
         deleted = await handle.submit(partial(job.fill_gaps, undelete), Priority.BACKGROUND)
         await handle.refresh(call.checkout, write=None, priority=Priority.BACKGROUND)
     finally:
-        with anyio.CancelScope(shield=True), suppress(DaemonError):
-            await call.run(lambda project: project.caches.end_import())
+        handle.imports_running -= 1
         handle.wake()
     return Imported(
         transcripts=len(found),
@@ -151,14 +149,12 @@ class _Import:
 
     @contextmanager
     def _appending(self, ref: SessionRef, project: Project) -> Iterator[None]:
-        """Count what the block appends, and keep it from the caches until the end, so that no hook waits for it."""
+        """Refuse if capture has been turned off meanwhile, and count the events that the block appends."""
         _refuse_if_off(project)
-        project.caches.take_changes()
         before = project.intake.events
         try:
             yield
         finally:
-            project.caches.defer_changes()
             self.events[ref.session] += project.intake.events - before
 
     def _report(self, ref: SessionRef, position: int) -> None:

@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from recall_client import results
+from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
 from recalld.commands.conversions import item_result
 from recalld.commands.request import (
@@ -19,7 +20,6 @@ from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED
 from recalld.handoff.layout import NEXT_STEPS, Item, short_id
 from recalld.history.render import iso
 from recalld.project.project import Project
-from recalld.storage.checkout import Checkout
 from recalld.storage.corrections import MAX_TEXT, Corrector, checked
 from recalld.text.display import one_line
 

@@ -13,6 +13,7 @@ from recalld.commands.request import Projects
 from recalld.errors import DaemonError
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
+from recalld.stamps import modified_at
 from recalld.storage import overview_cache
 from recalld.storage.derived_file import source_of
 from recalld.storage.journal import HISTORY
@@ -86,10 +87,10 @@ async def of_all(projects: Projects, since: int, *, with_episodes: bool = False)
         for handle, snapshot, sessions in views:
             record, waiting = snapshot.record, bool(snapshot.progress.waiting(sessions))
             history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
-            if not (waiting or (history and history[2] // 1_000_000 >= since)) or config.excludes(handle.root):
+            if not (waiting or (history and modified_at(history) >= since)) or config.excludes(handle.root):
                 continue
-            if waiting or snapshot.importing:
-                outdated[handle] = waiting
+            if waiting:
+                outdated[handle] = True
                 continue
             source = sources[handle] = source_of(record, history)
             earlier_source, earlier = _last_read.get(handle, ("", {}))

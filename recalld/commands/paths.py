@@ -4,8 +4,8 @@ import os
 from fnmatch import fnmatch
 from pathlib import Path
 
+from recall_shim.checkouts import Checkout
 from recalld.errors import DaemonError
-from recalld.storage.checkout import Checkout
 from recalld.storage.output_dirs import OWN_NAMES, REPORT, OutputDirs
 
 

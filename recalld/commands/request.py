@@ -6,12 +6,12 @@ from typing import Annotated, Final, Literal, Protocol, TypeVar
 
 import msgspec
 
+from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import DEFAULT_CLIENT
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
-from recalld.storage.checkout import Checkout
 
 PROTOCOL: Final = 1
 

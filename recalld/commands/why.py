@@ -9,6 +9,7 @@ import msgspec
 from anyio import to_thread
 
 from recall_client import results
+from recall_shim.checkouts import Checkout
 from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, work_result
@@ -23,7 +24,6 @@ from recalld.events import in_project
 from recalld.handoff.episodes import Episode
 from recalld.handoff.surroundings import Commit
 from recalld.storage import git
-from recalld.storage.checkout import Checkout
 from recalld.storage.overview_cache import Overview, Summary
 from recalld.text.display import one_line
 

@@ -11,8 +11,8 @@ from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history.ledger import Ledger, Pause, key_of
-from recalld.intake.branches import Branches
 from recalld.intake.off import ROUNDING, OffRecords
+from recalld.intake.reflog import Reflog
 from recalld.privacy.session_filter import SessionFilter
 
 _CLOCK_TICK = 10  # Milliseconds by which a file's time may lag.
@@ -60,13 +60,13 @@ class SessionFeed:
         originals = [key_of(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]
         hidden, paused = self._off.hidden(keys + originals), self._pause_test(ref, batch)
         events, kept_out, now = [], [], clock.now()
-        branches = Branches(ref.directory) if batch.entries and not self._adapter.records_branch else None
+        reflog = Reflog(ref.directory) if batch.entries and not self._adapter.records_branch else None
         for entry, key, original in zip(batch.entries, keys, originals, strict=True):
             event = entry.event
             if not 0 < event.at <= now + _FUTURE:
                 self._last_redated = max(self._last_redated + 1, now)  # An event's time is part of its id.
                 event = replace(event, at=self._last_redated, redated=event.at > 0)
-            if branches and (branch := branches.at(event.at)) and branch != event.branch:
+            if reflog and (branch := reflog.branch_at(event.at)) and branch != event.branch:
                 event = replace(event, branch=branch[:1000])
             off = key in hidden or original in hidden or entry.position >= off_from or entry.copied
             off = off or paused(entry, event) or any(pause.covers(event.at) for pause in self.other_pauses)

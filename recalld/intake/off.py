@@ -24,7 +24,7 @@ from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.history.ledger import key_of
 from recalld.intake.hidden_times import HiddenTimes
 from recalld.privacy.session_filter import SessionFilter
-from recalld.storage.folder import size_of
+from recalld.stamps import modified_at, size_of
 
 ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded down.
 _AT_ONCE = 16  # Sessions whose notes are applied in one step.
@@ -177,7 +177,7 @@ class OffRecords:
         for pending in self._home.glob("off/pending/*"):
             notes = _read_notes(path := self._home / "off/sessions" / pending.name)
             if notes and notes[-1].client == client and self._vanished_unread(pending, notes):
-                times.append(stamp(path)[2] // 1_000_000 + ROUNDING)
+                times.append(modified_at(stamp(path)) + ROUNDING)
         return max(times)
 
 

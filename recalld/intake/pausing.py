@@ -18,6 +18,7 @@ from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
 from recalld.history.ledger import Pause
 from recalld.intake.off import keys_of
+from recalld.stamps import modified_at
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import LEDGER
 from recalld.storage.state_dir import StateDir, known
@@ -30,7 +31,7 @@ def follow_marker(store: HistoryStore) -> None:
     output, pause = store.dirs.output, store.ledger.open_pause
     marker = output.stamp(PAUSE_MARKER)
     if marker and not pause:
-        store.record(Pause(min(marker[2] // 1_000_000, clock.now()), marker=True))
+        store.record(Pause(min(modified_at(marker), clock.now()), marker=True))
     elif pause and pause.marker and not marker and store.exists:
         removed = os.stat(output.path).st_mtime_ns // 1_000_000
         store.record(Pause(pause.start, max(min(removed, clock.now()), pause.start), marker=True))

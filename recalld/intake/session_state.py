@@ -10,6 +10,7 @@ from recalld import clock
 from recalld.clients.adapter import HookEvent, SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.intake import off
+from recalld.stamps import modified_ns
 
 
 def after_hook(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = None) -> SessionRef:
@@ -40,6 +41,6 @@ def with_capture_state(home: Path, ref: SessionRef, hook: HookEvent, *, capture:
     adapter = adapter_for(ref.client)
     if hook.kind == "start":
         return ref if ref.hidden_to else replace(ref, shown_to=adapter.position(ref))
-    if marker and any(file and file[2] >= marker[2] for file in map(stamp, adapter.watch_paths(ref))):
+    if marker and any(modified_ns(stamp(path)) >= modified_ns(marker) for path in adapter.watch_paths(ref)):
         return replace(ref, hidden_to=adapter.position(ref))
     return ref

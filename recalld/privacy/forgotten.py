@@ -28,17 +28,17 @@ _PLAIN = {"İ": "I", "’": "'", "\u2010": "-", "\u2011": "-", **dict.fromkeys("
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
-    """Stands for a text. `hint`, 16 bits of a rolling hash, finds candidates; the salted, slow `digest` confirms."""
+    """Stands for a text. `hint`, 16 bits of a rolling hash, finds candidates; the salted `slow_hash` confirms."""
 
     length: int
     hint: int
     salt: bytes
-    digest: bytes
+    slow_hash: bytes = msgspec.field(name="digest")
 
 
 def fingerprint(text: str, salt: bytes) -> Fingerprint:
     codes = _whole(text)
-    return Fingerprint(len(codes), int(_hints(_sums(codes), len(codes))[0]), salt, _digest(codes.tobytes(), salt))
+    return Fingerprint(len(codes), int(_hints(_sums(codes), len(codes))[0]), salt, _slow_hash(codes.tobytes(), salt))
 
 
 def remove(text: str, forgotten: Sequence[Fingerprint]) -> str:
@@ -79,7 +79,7 @@ def _spans(text: str, forgotten: Sequence[Fingerprint]) -> Iterator[Span]:
                     span = _span(places, start, known.length)
                     if not (span and stands_alone(text, offset + span[0], offset + span[1])):
                         continue
-                    if _digest(codes[start : start + known.length].tobytes(), known.salt) == known.digest:
+                    if _slow_hash(codes[start : start + known.length].tobytes(), known.salt) == known.slow_hash:
                         yield offset + span[0], offset + span[1]
 
 
@@ -139,5 +139,5 @@ def _hints(sums: tuple[Codes, Codes], length: int) -> Codes:
 
 
 @lru_cache(maxsize=64)
-def _digest(codes: bytes, salt: bytes) -> bytes:
+def _slow_hash(codes: bytes, salt: bytes) -> bytes:
     return pbkdf2_hmac("sha256", codes, salt, 5000, 16)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
 from recalld import clock
 from recalld.clients.adapter import SessionRef, Unreadable
@@ -13,7 +14,7 @@ from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError
 from recalld.intake.intake import Intake
 from recalld.project.config import Settings
-from recalld.storage.checkout import Checkout
+from recalld.stamps import modified_at, size_of
 
 LINGER = 3000  # Milliseconds that an ended session is still followed: its last reply can be late.
 
@@ -37,7 +38,7 @@ class _Seen(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(file[1] for file in self.stamps.values() if file)
+        return sum(map(size_of, self.stamps.values()))
 
     @property
     def missing(self) -> bool:
@@ -125,7 +126,7 @@ class Backlog:
         finished, now, unread = [], clock.now(), self.progress().waiting(sessions)
         for item in sessions:
             ref, seen = item.ref, _Seen.now(item.ref)
-            last_change = max([ref.since, *(file[2] // 1_000_000 for file in seen.stamps.values() if file)])
+            last_change = max([ref.since, *map(modified_at, seen.stamps.values())])
             silent, ended = now - last_change > clock.DAY, ref.ended and now - ref.ended >= LINGER
             given_up = silent and ref.session in self._errors
             if given_up or ((silent or ended) and item not in unread):

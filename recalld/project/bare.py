@@ -4,11 +4,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from recall_shim.checkouts import worktrees
+from recall_shim.checkouts import Checkout, worktrees
 from recalld.errors import DaemonError
 from recalld.project.config import Config
 from recalld.project.locate import locate
-from recalld.storage.checkout import Checkout
 from recalld.storage.folder import Folder
 from recalld.storage.output_dirs import TEAM
 from recalld.storage.state_dir import StateDir

@@ -24,10 +24,8 @@ class Caches:
         self._catalog = store.catalog  # The catalog of the history that the file was made from.
         self._loaded: dict[type[Cache], Cache] = {}
         self._last_used: Cache | None = None
-        self._deferred: set[str] = set()  # Sessions that a running import has changed.
         self._disk_is_full = False
-        self.uses = 0
-        self.importing = False  # Until the import ends, hooks are answered with what was known before it.
+        self.uses = 0  # How often the hand-off's memory or the index was asked for.
 
     @property
     def memory(self) -> MemoryCache:
@@ -48,26 +46,13 @@ class Caches:
     def progress(self) -> tuple[int, int] | None:
         """The bytes done and in all, while the cache that was last used is taking in a large history."""
         cache, size = self._last_used, self._store.catalog.size
-        if cache and cache.bytes_behind and size >= _LARGE_HISTORY and not self.importing:
+        if cache and cache.bytes_behind and size >= _LARGE_HISTORY:
             return cache.bytes_taken, size
         return None
 
     def take_changes(self) -> None:
         """Tell the caches what the history has gained. If it has changed otherwise, delete the derived file."""
         self._current_file()
-
-    def defer_changes(self) -> None:
-        """Keep the changes so far from the caches until `take_deferred` or `end_import`."""
-        self._deferred |= self._store.take_changed()
-        self.importing = True
-
-    def take_deferred(self) -> None:
-        self._note_changes(self._deferred)
-        self._deferred = set()
-
-    def end_import(self) -> None:
-        self.take_deferred()
-        self.importing = False
 
     def delete(self) -> None:
         """Delete the derived file, and all that was loaded from it."""
@@ -112,15 +97,13 @@ class Caches:
         if not self._file:
             self._file = DerivedFile(store.state, self._source(), in_memory=self._disk_is_full)
             self._catalog = store.catalog
-        self._note_changes(store.take_changed())
+        changed = store.take_changed()
+        for cache in self._loaded.values():
+            cache.note_changes(changed)
         return self._file
 
     def _source(self) -> str:
         return source_of(self._store.state.record, self._store.file.stamp)
-
-    def _note_changes(self, sessions: set[str]) -> None:
-        for cache in self._loaded.values():
-            cache.note_changes(sessions)
 
     def _unload(self) -> None:
         if isinstance(memory := self._loaded.get(MemoryCache), MemoryCache):

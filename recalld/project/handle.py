@@ -12,6 +12,7 @@ from typing import Protocol, TypeVar
 import anyio
 
 from recall_client.results import ProjectStatus
+from recall_shim.checkouts import Checkout
 from recalld.child import in_child
 from recalld.clients.adapter import SessionRef
 from recalld.clients.read_ahead import read_ahead
@@ -22,7 +23,6 @@ from recalld.project.project import Project
 from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.project.worker import Priority, ProjectWorker
 from recalld.search import Index
-from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import ProjectRecord
 
 T = TypeVar("T")
@@ -57,6 +57,7 @@ class ProjectHandle:
         self.settings = Settings(home, self.root)
         self.followed: dict[str, Followed] = {}  # By session.
         self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), partial(owner.published, self))
+        self.imports_running = 0  # Meanwhile the history keeps changing, so the index is left for afterwards.
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self._news = False  # Something has happened since the last update, so the hand-off and index need one.
@@ -111,7 +112,7 @@ class ProjectHandle:
     async def submit(self, action: Callable[[Project], T], priority: Priority = Priority.COMMAND) -> T:
         def job(project: Project) -> T:
             result = action(project)
-            if progress := project.caches.progress:
+            if not self.imports_running and (progress := project.caches.progress):
                 for listener in list(self._listeners):
                     listener(*progress)
             return result
@@ -211,7 +212,7 @@ class ProjectHandle:
             if (current := self.followed.get(ref.session)) and current.ref == ref:
                 del self.followed[ref.session]
                 self._owner.finished(ref)
-        while self._news and not (self._woken.is_set() or self.snapshot.importing):
+        while self._news and not (self._woken.is_set() or self.imports_running):
             self._news = await self.submit(_index_more, Priority.BACKGROUND) or self._woken.is_set()
 
     async def _read_in_child(self, sessions: tuple[Followed, ...], priority: Priority) -> None:

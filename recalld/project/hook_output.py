@@ -1,12 +1,13 @@
 """What hooks are answered with: the hand-off, passages for a first prompt, and instructions for a subagent."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from recall_client.results import ProjectStatus
-from recall_shim.shared import printable
-from recalld.clients.adapter import Reply
-from recalld.handoff.injection import announce, fence, inject
+from recall_shim.shared import Stamp, printable, stamp
+from recalld.clients.adapter import Adapter, Reply
+from recalld.handoff.injection import announce, fence, inject, without_known
 from recalld.handoff.layout import Handoff, Item
 from recalld.history.memos import INSTRUCTION
 from recalld.project.config import Config
@@ -25,6 +26,19 @@ _WRAP_BYTES = 8000  # Claude Code and Codex cut what a hook adds at 10,000.
 _WRAP_ITEM_BYTES = 500
 _SUBAGENT_BYTES = 800
 _NOTICE_BYTES = 140
+
+
+def without_loaded_instructions(
+    handoff: Handoff, adapter: Adapter, directory: Path, root: Path
+) -> tuple[Handoff, dict[str, Stamp]]:
+    """Drop the notes and rules that a session in `directory` gets anyway, from files such as CLAUDE.md.
+
+    Returns the hand-off, and the stamps of those files.
+    """
+    if not any(item.section.holds_instructions for item in handoff.items):
+        return handoff, {}
+    texts = adapter.instructions(directory, root)
+    return without_known(handoff, "\n\n".join(texts.values())), {str(path): stamp(path) for path in texts}
 
 
 def at_start(handoff: Handoff | None, config: Config, *, asks: bool, now: int | None, notices: Sequence[str]) -> Reply:

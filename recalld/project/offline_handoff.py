@@ -5,16 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from recall_shim.checkouts import CONFIG
+from recall_shim.checkouts import CONFIG, Checkout
 from recall_shim.shared import PAUSE_MARKER, name_for, write_private
 from recalld.clients.registry import ADAPTERS
 from recalld.events import DEFAULT_CLIENT
 from recalld.history.memos import INSTRUCTION
 from recalld.project import hook_output
 from recalld.project.config import Config
-from recalld.project.known import without_loaded_instructions
+from recalld.project.hook_output import without_loaded_instructions
 from recalld.project.snapshot import CachedHandoff
-from recalld.storage.checkout import Checkout
 from recalld.storage.journal import LEDGER
 from recalld.storage.notices import pending_notices
 from recalld.storage.state_dir import ProjectRecord

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
 from recalld import clock
 from recalld.clients.adapter import SessionRef
@@ -27,9 +28,9 @@ from recalld.project.config import Config, Loaded, Settings
 from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
+from recalld.stamps import modified_at, modified_ns
 from recalld.storage import derived_file, erasing, git
 from recalld.storage.branches import Branches
-from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
 from recalld.storage.history_store import HistoryStore
@@ -220,7 +221,7 @@ class Project:
         if last := self._last_refresh:
             return (write and not last.written) or not last.is_current()
         history, context = (self.store.dirs.own.stamp(name) for name in (HISTORY, CONTEXT))
-        return news or bool(history and not (context and context[2] > history[2]))
+        return news or (bool(history) and modified_ns(history) >= modified_ns(context))
 
     def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
         """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there.
@@ -306,7 +307,7 @@ class Project:
     def _update_record(self) -> None:
         record, history = self.state.record, self.store.dirs.own.stamp(HISTORY)
         record.sessions, record.paused = self.store.catalog.sessions, bool(self.store.ledger.open_pause)
-        record.written = history[2] // 1_000_000 if history else 0
+        record.written = modified_at(history)
         self.snapshot = replace(self.snapshot, restorable=self.state.restorable)
 
     def _publish(self) -> None:
@@ -320,7 +321,6 @@ class Project:
             handoffs=dict(self._handoffs),
             is_open=opened,
             has_readers=opened and self.intake.reading,
-            importing=opened and self.caches.importing,
             cache_uses=self.caches.uses if opened else 0,
             moved_from=(self._reloader.moved_from or self._taken_from) if opened else "",
         )

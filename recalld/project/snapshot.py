@@ -7,12 +7,12 @@ from typing import NamedTuple
 import msgspec
 
 from recall_client.results import ProjectStatus
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp, stamp
 from recalld.handoff.layout import Handoff
 from recalld.history.render import iso
 from recalld.project.backlog import Followed, Progress
 from recalld.project.config import Config, Loaded
-from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import ProjectRecord
 
 _FRESH_SECONDS = 30  # How long git's list of uncommitted files is trusted.
@@ -40,7 +40,6 @@ class Snapshot(msgspec.Struct, frozen=True):
     handoffs: Mapping[Checkout, CachedHandoff] = {}
     is_open: bool = False
     has_readers: bool = False  # Whether it holds the reader of a session that is still going on.
-    importing: bool = False
     cache_uses: int = 0  # How often the hand-off's memory or the index was used since the project opened.
     moved_from: str = ""  # The former root, if the project was found to have moved.
 
@@ -64,9 +63,9 @@ class Snapshot(msgspec.Struct, frozen=True):
         )
 
     def current_handoff(self, checkout: Checkout, sessions: Sequence[Followed]) -> CachedHandoff | None:
-        """Return the last hand-off if it is up to date, ignoring what a running import has added. Looks at files."""
+        """Return the last hand-off if it is up to date. Looks at files."""
         cached = self.handoffs.get(checkout)
         if not cached or self.progress.waiting(sessions):
             return None
         fresh = time.monotonic() - cached.made < _FRESH_SECONDS
-        return cached if self.importing or (fresh and cached.is_current()) else None
+        return cached if fresh and cached.is_current() else None

@@ -49,7 +49,7 @@ class Connection:
     async def with_progress(self, work: Callable[[], Awaitable[Any]]) -> Any:
         """Run `work`, sending a progress line at each change and each second. Cancels it if the peer has left."""
         self._progress = 0, 0
-        outcome: Any = DaemonError("the client left")
+        outcome: Any = DaemonError("the caller left")
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._tick, tasks.cancel_scope)
             try:

@@ -93,7 +93,7 @@ class Daemon:
             self.stop(_REMOVED)
 
     async def _accept(self, connections: TaskGroup) -> None:
-        """Serve connections, but leave enough descriptors for the files. Further clients wait in the socket's queue."""
+        """Serve connections, but leave enough descriptors for the files. Further callers wait in the socket's queue."""
         slots = anyio.Semaphore(host.descriptor_limit() // 2, fast_acquire=True)
 
         async def serve(stream: SocketStream) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import anyio
 from msgspec.structs import replace
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import PATIENCE
 from recalld import clock
 from recalld.clients.adapter import Adapter, HookEvent, Reply
@@ -22,7 +23,7 @@ from recalld.project import hook_output, offline_handoff
 from recalld.project.backlog import Followed, captures
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
-from recalld.project.known import without_loaded_instructions
+from recalld.project.hook_output import without_loaded_instructions
 from recalld.project.project import Project
 from recalld.project.worker import Priority
 from recalld.search import Index
@@ -30,7 +31,6 @@ from recalld.server import protocol
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
 from recalld.server.tasks import Tasks
-from recalld.storage.checkout import Checkout
 from recalld.storage.notices import pending_notices, take_notices
 
 T = TypeVar("T")
@@ -210,7 +210,7 @@ class Hooks:
     async def _prompt(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
         session, started_here = event.session, event.session in self._given
         given = self._given.get(session, "")
-        if given is None or handle.snapshot.importing or not (query := _subject(adapter.typed(event.text[:20_000]))):
+        if given is None or not (query := _subject(adapter.typed(event.text[:20_000]))):
             return Reply()
         _remember(self._given, session, None)
         if not (started_here or await handle.submit(partial(_is_first_prompt, event), Priority.HOOK)):

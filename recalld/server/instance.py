@@ -59,7 +59,7 @@ class InstanceLock:
 
 
 class Listener:
-    """The listening socket. From its creation clients can connect, and wait in line."""
+    """The listening socket. From its creation callers can connect, and wait in line."""
 
     def __init__(self, lock: InstanceLock, descriptor: int | None = None) -> None:
         """The lock must be held. `descriptor` is the socket's, if the process has it already."""

@@ -44,7 +44,7 @@ class Hook(Request):
 
 
 class Envelope(msgspec.Struct):
-    """A request's op and version. They are read first, so that a newer client is recognised whatever else it sends."""
+    """A request's op and version. They are read first, so that a newer caller is recognised whatever else it sends."""
 
     op: Name
     version: Name = ""

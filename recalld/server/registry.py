@@ -10,7 +10,7 @@ from pathlib import Path
 
 import anyio
 
-from recall_shim.checkouts import same_folder
+from recall_shim.checkouts import Checkout, same_folder
 from recalld.clients.adapter import SessionRef
 from recalld.errors import DaemonError
 from recalld.project.config import Settings
@@ -20,7 +20,6 @@ from recalld.project.project import Project
 from recalld.project.snapshot import Snapshot
 from recalld.server.tasks import Tasks
 from recalld.storage import erasing, spellings, state_dir
-from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import KEEP, ProjectRecord
 
 _OPEN = 8  # Projects. An open one holds its caches and readers in memory.
@@ -128,7 +127,7 @@ class ProjectRegistry:
         if snapshot is before or not snapshot.is_open or self.handles.get(handle.root) is not handle:
             return
         # A job that only looked at the files does not keep a project open.
-        if snapshot.cache_uses != before.cache_uses or snapshot.importing or handle not in self._used:
+        if snapshot.cache_uses != before.cache_uses or handle.imports_running or handle not in self._used:
             self._used.pop(handle, None)
             self._used[handle] = time.monotonic()
             if len(self._used) > _OPEN:

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 import anyio
 from msgspec.structs import replace
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import PAUSE_MARKER, stamp
 from recalld import clock
 from recalld.clients.adapter import HookEvent, SessionRef
@@ -21,7 +22,6 @@ from recalld.server.protocol import Hook
 from recalld.server.registry import ProjectRegistry
 from recalld.server.session_files import SessionFiles
 from recalld.server.tasks import Tasks
-from recalld.storage.checkout import Checkout
 from recalld.storage.state_dir import KEEP
 
 _ROUTING_SECONDS = 5  # After these, a session's folder is likely on a dead mount, for which nothing should wait.

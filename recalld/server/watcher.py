@@ -119,7 +119,7 @@ class Watcher:
         edited = paths | {folder for folder, name in map(os.path.split, paths) if name in _EDITABLE}
         for handle in self._projects.handles.values():
             grew = any(not paths.isdisjoint(_paths(ref)) for ref, _ in handle.sessions)
-            if grew or (handle.snapshot.record.directory in edited and not handle.snapshot.importing):
+            if grew or (handle.snapshot.record.directory in edited and not handle.imports_running):
                 handle.wake()
         if str(self._sessions.files.spool) in folders:
             await self._sessions.unspool()

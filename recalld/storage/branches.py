@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from recall_shim.checkouts import checkout_at, common_git_dir, same_folder, worktrees
+from recall_shim.checkouts import Checkout, checkout_at, common_git_dir, same_folder, worktrees
 from recall_shim.shared import Stamp, stamp
 from recalld.handoff.surroundings import MAIN_BRANCHES, BranchState
+from recalld.stamps import modified_ns
 from recalld.storage import git
-from recalld.storage.checkout import Checkout
 
 _BRANCHES_COMPARED = 6
 _WORKTREES_ASKED = 8
@@ -27,6 +27,14 @@ class DirtyWorktree(NamedTuple):
     uncommitted: int
 
 
+class _Status(NamedTuple):
+    """What git said of a worktree, with the stamps of its files and the monotonic time when it was asked."""
+
+    tree: DirtyWorktree
+    stamps: list[Stamp]
+    asked_at: float
+
+
 class Branches:
     """Reads the branches and worktrees of one project, and keeps each answer until git's files change."""
 
@@ -34,7 +42,7 @@ class Branches:
         self._root = root
         self._states: tuple[object, dict[str, BranchState]] = None, {}
         self._compared: dict[tuple[str, ...], BranchState] = {}  # By the commits of a branch and the main branches.
-        self._statuses: dict[Path, tuple[list[Stamp], float, DirtyWorktree]] = {}
+        self._statuses: dict[Path, _Status] = {}
         self.watched: list[str] = []  # The files on which the latest answers depend.
 
     def states(self, names: Sequence[str]) -> dict[str, BranchState]:
@@ -55,7 +63,7 @@ class Branches:
         """Return the project's other checkouts that have uncommitted files, the most recently used first."""
         tops = [top for top in (self._root, *worktrees(self._root)) if not same_folder(top, besides.top)]
         checkouts = [checkout for top in tops if (checkout := checkout_at(top)) and checkout.git_dir]
-        checkouts.sort(key=lambda checkout: stamp(f"{checkout.git_dir}/index")[2:3], reverse=True)
+        checkouts.sort(key=lambda checkout: modified_ns(stamp(f"{checkout.git_dir}/index")), reverse=True)
         return [tree for tree in map(self._status, checkouts[:_WORKTREES_ASKED]) if tree.uncommitted]
 
     def _status(self, checkout: Checkout) -> DirtyWorktree:
@@ -63,11 +71,11 @@ class Branches:
         self.watched += paths
         stamps = [stamp(path) for path in paths]
         known = self._statuses.get(checkout.top)
-        if not known or known[0] != stamps or time.monotonic() - known[1] > _STATUS_SECONDS:
-            repository = known[2].repository if known else git.Repository(checkout)
-            known = stamps, time.monotonic(), DirtyWorktree(repository, len(repository.changed()))
+        if not known or known.stamps != stamps or time.monotonic() - known.asked_at > _STATUS_SECONDS:
+            repository = known.tree.repository if known else git.Repository(checkout)
+            known = _Status(DirtyWorktree(repository, len(repository.changed())), stamps, time.monotonic())
             self._statuses[checkout.top] = known
-        return known[2]
+        return known.tree
 
     def _read_states(self, names: Sequence[str]) -> dict[str, BranchState]:
         fields = "--format=%(refname) %(objectname) %(upstream:track)"

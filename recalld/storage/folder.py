@@ -26,10 +26,6 @@ def is_half_written(name: str) -> bool:
     return name.startswith(".") and name.endswith(TEMPORARY)
 
 
-def size_of(stamp: Stamp) -> int:
-    return stamp[1] if stamp else 0
-
-
 class Folder:
     """The folder at `parts` below the trusted `root`. It keeps no descriptor open, and never creates `root`."""
 

@@ -12,8 +12,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp, stamp
-from recalld.storage.checkout import Checkout
+from recalld.stamps import modified_at
 
 _SECONDS = 5
 _MAX_CHANGED = 500
@@ -37,8 +38,8 @@ def git_state_files(checkout: Checkout) -> list[str]:
 
 def is_writing(checkout: Checkout) -> bool:
     """Tell whether git may be changing the checkout's files at this moment."""
-    lock = stamp(f"{checkout.git_dir}/index.lock")
-    return bool(lock) and time.time() - lock[2] / 1e9 < _CHECKOUT_SECONDS
+    locked_at = modified_at(stamp(f"{checkout.git_dir}/index.lock"))
+    return time.time() - locked_at / 1000 < _CHECKOUT_SECONDS
 
 
 class Blame(NamedTuple):
@@ -103,8 +104,7 @@ class Repository:
 
     def moved_at(self) -> int:
         """Return when HEAD last moved; 0 without a reflog."""
-        reflog = stamp(f"{self.checkout.git_dir}/logs/HEAD")
-        return reflog[2] // 1_000_000 if reflog else 0
+        return modified_at(stamp(f"{self.checkout.git_dir}/logs/HEAD"))
 
     def named_at(self, branch: str) -> int:
         """Return when a branch was made or last renamed here; 0 if it came from a remote, or git no longer knows."""

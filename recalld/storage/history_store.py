@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp
 from recalld import clock
 from recalld.errors import DaemonError, RetryLater
@@ -18,8 +19,8 @@ from recalld.events import Event
 from recalld.history import legacy, render
 from recalld.history.catalog import Catalog
 from recalld.history.ledger import FORMAT, Append, Checkpoint, Header, Ledger, Line
+from recalld.stamps import inode_of, size_of
 from recalld.storage import packagers
-from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import set_context_aside
 from recalld.storage.folder import CHUNK
 from recalld.storage.history_file import HistoryFile
@@ -177,7 +178,7 @@ class HistoryStore:
         journal.record(line, text)
         after = self.dirs.own.stamp(HISTORY)
         if text:
-            self.expect(after[:2] == (before.history[0], self.catalog.size))  # The same inode, and only our bytes.
+            self.expect(inode_of(after) == inode_of(before.history) and size_of(after) == self.catalog.size)
             self.mirror.append(HISTORY, text, after)
             journal.confirm()
         self.ledger.apply(line)
@@ -185,7 +186,7 @@ class HistoryStore:
         if not self.mirror.is_current:
             self.mirror.update(self.file, self.ledger)
         now = self._on_disk()._replace(history=after if text else before.history)
-        ledger_was_replaced = now.ledger[:1] != before.ledger[:1]
+        ledger_was_replaced = inode_of(now.ledger) != inode_of(before.ledger)
         self._seen = None if ledger_was_replaced else now
 
     def _new_events(self, checkpoint: Checkpoint, events: Sequence[Event]) -> Sequence[Event]:

@@ -4,8 +4,8 @@ import re
 from hashlib import sha256
 from typing import NamedTuple, Self
 
+from recall_shim.checkouts import Checkout
 from recalld.storage import git
-from recalld.storage.checkout import Checkout
 
 _URL_EXTRAS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|:\d+(?=/)|(?:\.git)?/*$")
 

@@ -10,7 +10,8 @@ from zlib import crc32
 from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.history.ledger import DECODER, FORMAT, Append, Checkpoint, Header, Ledger, Line, Written, encode
-from recalld.storage.folder import CHUNK, Folder, size_of
+from recalld.stamps import size_of
+from recalld.storage.folder import CHUNK, Folder
 
 HISTORY = "history.md"
 LEDGER = "ledger"

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp, stamp
 from recalld.errors import RetryLater
 from recalld.history.ledger import Ledger, Line, Written, encode
-from recalld.storage.checkout import Checkout
-from recalld.storage.folder import Folder, size_of
+from recalld.stamps import size_of
+from recalld.storage.folder import Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.state_dir import StateDir

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from recall_shim.checkouts import Checkout
 from recalld.errors import DaemonError
 from recalld.history.ledger import Ledger
 from recalld.history.render import BLOCK
 from recalld.storage import git, origin
-from recalld.storage.checkout import Checkout
 from recalld.storage.context_file import CONTEXT, KEPT
 from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY, LEDGER, Journal

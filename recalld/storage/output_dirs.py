@@ -6,10 +6,10 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp, stamp
 from recalld.errors import DaemonError
 from recalld.storage import git, sync_services
-from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.journal import HISTORY, LEDGER
 

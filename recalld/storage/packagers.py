@@ -11,10 +11,10 @@ from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
+from recall_shim.checkouts import Checkout
 from recall_shim.shared import stamp
 from recalld.errors import DaemonError, RetryLater
 from recalld.storage import git
-from recalld.storage.checkout import Checkout
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import OWN_NAMES, REPORT, TEAM, OutputDirs

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from recalld.errors import DaemonError, RetryLater
 from recalld.history.erase import Erasure
+from recalld.stamps import size_of
 from recalld.storage import derived_file, erasing, git, lost_turns, origin
-from recalld.storage.folder import size_of
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY, LEDGER

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from recalld.report import Card, page
+from recalld.stamps import inode_of
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 
@@ -26,7 +27,7 @@ class ReportSource(NamedTuple):
     def still_in(self, store: HistoryStore) -> bool:
         """Tell whether the history has at most been appended to since. If not, the page may hold forgotten text."""
         now = store.catalog.entries
-        same_file = store.file.stamp[:1] == self.history.stamp[:1]
+        same_file = inode_of(store.file.stamp) == inode_of(self.history.stamp)
         return same_file and all(
             name in now and (now[name].revision == revision or store.added(name, revision) is not None)
             for name, revision in self.revisions.items()

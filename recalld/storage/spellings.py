@@ -7,6 +7,7 @@ project of its own, each with a mirror and caches, of which `forget` reached onl
 from pathlib import Path
 
 from recall_shim.checkouts import folded, same_folder
+from recalld.stamps import modified_ns
 from recalld.storage.journal import LEDGER
 from recalld.storage.state_dir import StateDir, discard, known
 
@@ -42,5 +43,5 @@ def join(duplicate: StateDir, kept: StateDir) -> None:
     discard(duplicate.folder)
 
 
-def _last_mirrored(state: StateDir) -> tuple[int, ...]:
-    return state.mirror.folder.stamp(LEDGER)[2:]
+def _last_mirrored(state: StateDir) -> int:
+    return modified_ns(state.mirror.folder.stamp(LEDGER))

@@ -22,7 +22,8 @@ from recalld.history.ledger import (
     ledger_of,
     loss_key,
 )
-from recalld.storage.folder import CHUNK, Folder, is_half_written, size_of
+from recalld.stamps import modified_ns, size_of
+from recalld.storage.folder import CHUNK, Folder, is_half_written
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 
@@ -165,11 +166,13 @@ class StateDir:
         """Tell whether the mirror has the version of a file with that stamp, by comparing size and time."""
         copy = self.mirror.folder.stamp(name)
         extra = self.record.mirror_extra if name == HISTORY else 0
-        return copy[1:] == (original[1] + extra, original[2]) if original else not copy
+        if not (copy and original):
+            return copy == original
+        return size_of(copy) == size_of(original) + extra and modified_ns(copy) == modified_ns(original)
 
     def date_mirror(self, name: str, original: Stamp) -> None:
         """Give a mirrored file the time of its original, which is how `mirrors` recognises it."""
-        os.utime(self.mirror.folder.path / name, ns=(original[2], original[2]))
+        os.utime(self.mirror.folder.path / name, ns=(modified_ns(original), modified_ns(original)))
 
     @property
     def restorable(self) -> bool:

@@ -8,6 +8,7 @@ from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.handoff.surroundings import Teammate
 from recalld.history.parse import parse
+from recalld.stamps import modified_ns, size_of
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import decoded, without_trailer
 from recalld.storage.folder import Folder
@@ -51,18 +52,18 @@ class Team:
         files = [(dirs.output / TEAM, name, name[:-3]) for name in shared_names(dirs)[:200] if name != own_file]
         committed = [name for name in (CONTEXT, HISTORY) if name in dirs.tracked]
         files += [(dirs.output, name, f"whoever committed {name}") for name in committed[:1]]
-        found = [(stamp, *file) for file in files if (stamp := file[0].stamp(file[1]))]
-        newest = sorted(found, key=lambda file: -file[0][2])[:_MAX_FILES]
+        found = [(stamp, folder, name, author) for folder, name, author in files if (stamp := folder.stamp(name))]
+        newest = sorted(found, key=lambda file: modified_ns(file[0]), reverse=True)[:_MAX_FILES]
         self.paths = [str(dirs.output.path / TEAM), *(str(folder.path / name) for _, folder, name, _ in newest)]
         self._read = {
-            (author, stamp): self._read.get((author, stamp)) or Teammate(author, self._text(folder, name, stamp[1]))
+            (author, stamp): self._read.get((author, stamp)) or Teammate(author, self._text(folder, name))
             for stamp, folder, name, author in newest
         }
         return tuple(sorted((mate for mate in self._read.values() if mate.text), key=lambda mate: mate.name))
 
-    def _text(self, folder: Folder, name: str, size: int) -> str:
+    def _text(self, folder: Folder, name: str) -> str:
         with suppress(OSError, DaemonError):
-            start = max(size - _MAX_BYTES, 0) if name == HISTORY else 0
+            start = max(size_of(folder.stamp(name)) - _MAX_BYTES, 0) if name == HISTORY else 0
             text = decoded(folder.read(name, _MAX_BYTES, start))
             if name == HISTORY:
                 said = [event.text for event in parse(text) if event.kind in ("prompt", "reply")]

@@ -1,7 +1,7 @@
 """The branch of an event whose agent does not record it."""
 
 from recalld.history.parse import parse
-from recalld.intake.branches import Branches
+from recalld.intake.reflog import Reflog
 from tests.support.codex_sessions import Rollout
 from tests.support.sandbox import next_millisecond
 
@@ -21,10 +21,10 @@ def test_the_reflog_tells_each_moments_branch(local):
     git_at(project, 40, "switch", "main")
     git_at(project, 50, "worktree", "add", "-b", "side", local.path / "side")
     (project.root / "src").mkdir()
-    branches = Branches(str(project.root / "src"))
-    assert [branches.at((START + s) * 1000) for s in (5, 15, 25, 35, 55)] == ["", "main", "tax/vat", "", "main"]
-    assert Branches(str(local.path / "side")).at((START + 55) * 1000) == "side"
-    assert Branches(str(project.root / "gone")).at((START + 55) * 1000) == ""
+    branches = Reflog(str(project.root / "src"))
+    assert [branches.branch_at((START + s) * 1000) for s in (5, 15, 25, 35, 55)] == ["", "main", "tax/vat", "", "main"]
+    assert Reflog(str(local.path / "side")).branch_at((START + 55) * 1000) == "side"
+    assert Reflog(str(project.root / "gone")).branch_at((START + 55) * 1000) == ""
 
 
 def test_events_get_the_branch_that_is_checked_out_even_without_a_commit(local):

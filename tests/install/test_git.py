@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from recall_shim.checkouts import Checkout
 from recalld.storage import git
-from recalld.storage.checkout import Checkout
 from tests.support.installations import stand_in
 
 # Before 2.31, git ignores the first and refuses the second.

@@ -8,11 +8,11 @@ import tracemalloc
 
 import pytest
 
+from recall_shim.checkouts import Checkout
 from recalld.events import Event
 from recalld.history.ledger import Checkpoint, Header, encode
 from recalld.history.parse import parse
 from recalld.storage import folder
-from recalld.storage.checkout import Checkout
 from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import Journal

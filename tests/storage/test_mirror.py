@@ -1,8 +1,8 @@
 import pytest
 
+from recall_shim.checkouts import Checkout
 from recalld.errors import RetryLater
 from recalld.history.ledger import Ledger
-from recalld.storage.checkout import Checkout
 from recalld.storage.folder import Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER

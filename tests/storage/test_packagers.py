@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from recall_shim.checkouts import Checkout
 from recalld.storage import git, packagers
-from recalld.storage.checkout import Checkout
 from recalld.storage.output_dirs import resolve_output_dirs
 from recalld.storage.packagers import IgnoreLines
 from recalld.storage.state_dir import ProjectRecord

@@ -1,9 +1,9 @@
 """A project's store and intake, without a daemon or git."""
 
+from recall_shim.checkouts import Checkout
 from recalld.history.parse import parse
 from recalld.intake.intake import Intake
 from recalld.privacy.redact import redact
-from recalld.storage.checkout import Checkout
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.output_dirs import resolve_output_dirs
 from recalld.storage.reloading import Reloader

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from recalld.clients.adapter import MAX_ID, Entry, digest
+from recalld.clients.adapter import MAX_ID, Entry, hash_of
 from recalld.clients.claude import tools
 from recalld.clients.claude.queued import Queue, Queued
 from recalld.clients.claude.records import (
@@ -132,8 +132,8 @@ class Parser:
                 self._originals[record.uuid] = record.forked_from.message_uuid
             return record.uuid
         if record.uuid:
-            return f"{record.uuid}.{record.timestamp}.{digest(msgspec.json.encode(record.message), 16)}"
-        key = f"{self._session}.{digest(line.strip(), 16)}"
+            return f"{record.uuid}.{record.timestamp}.{hash_of(msgspec.json.encode(record.message), 16)}"
+        key = f"{self._session}.{hash_of(line.strip(), 16)}"
         if not record.timestamp:
             self._repeats[key] += 1
         return f"{key}.{self._repeats[key]}"
@@ -176,7 +176,7 @@ class Parser:
     def _ref(self, record: Record, key: str) -> str:
         """Name the place in the conversation that a prompt continues from. Prompts that share it replace each other."""
         place = "start" if record.parent_uuid is None and self._linked else record.parent_uuid or f"before {key}"
-        return digest(place, 4)
+        return hash_of(place, 4)
 
     def _attribute(self, texts: list[str], sender: str, is_meta: bool, cwd: str = "") -> list[Words]:
         """Split a record's texts by speaker. Of a record that the client marks as its own, only messages are kept."""

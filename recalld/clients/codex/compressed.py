@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from recall_shim.shared import stamp
 from recalld.clients.adapter import Batch, Cursor, SessionRef, Unreadable
-from recalld.clients.files import size_of
 from recalld.clients.jsonl import BATCH_BYTES, MAX_LINE, LineParser
+from recalld.stamps import size_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -45,7 +46,7 @@ class CompressedReader:
         return self._parser.skipped.copy()
 
     def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
-        size, first = size_of(ref.path), self._lines is None
+        size, first = size_of(stamp(ref.path)), self._lines is None
         if not size or self._known == {"compressed": size}:
             return None
         if self._lines is None:

@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from recall_shim.shared import stamp
 from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, session_name
 from recalld.clients.codex import compressed
 from recalld.clients.codex.records import RECORD, Git, Payload, Record
-from recalld.clients.files import find, size_of
+from recalld.clients.files import find
 from recalld.events import milliseconds
+from recalld.stamps import size_of
 from recalld.text.json import decode
 
 _HEADER_BYTES = 4 << 20
@@ -52,7 +54,7 @@ def describe(path: Path) -> list[PastSession]:
         path=str(path),
         session=session_name("codex", meta.id or ""),
         client="codex",
-        size=size_of(path),
+        size=size_of(stamp(path)),
         directory=meta.cwd or "",
         began_in=meta.cwd or "",
         branch=git.branch or "",

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from recalld.clients.adapter import MAX_ID, Entry, digest, session_name
+from recalld.clients.adapter import MAX_ID, Entry, hash_of, session_name
 from recalld.clients.codex import prompts, tools
 from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type
 from recalld.clients.codex.store import Relatives
@@ -175,7 +175,7 @@ class Parser:
         if not (said or prompts.key_text(text)):
             return
         key = self._prompt_key(text)
-        ref = "" if self._working else _digest(self._prompts[-1][1] if self._prompts else "")[:8]
+        ref = "" if self._working else _short_hash(self._prompts[-1][1] if self._prompts else "")[:8]
         for number, event in enumerate(answers or self._speakers.events(said, ref)):
             self._add(f"codex.{key}.{number}", event, same_as=f"codex.{key}.0" if number else "")
         self._prompts.append((self._ordinal, key))
@@ -184,10 +184,10 @@ class Parser:
     def _prompt_key(self, text: str) -> str:
         """Count a prompt among its turn's messages, and return its key."""
         if not (key_text := prompts.key_text(text)):
-            return f"{self._turn}.{self._said}.context.{_digest(text)}"
+            return f"{self._turn}.{self._said}.context.{_short_hash(text)}"
         if not self._has_turn_ids:
             self._end_commands()
-            self._turn, self._said = _digest(self._turn + key_text), 0
+            self._turn, self._said = _short_hash(self._turn + key_text), 0
         return self._message_key(key_text)
 
     def _reply(self, message: Payload) -> None:
@@ -210,7 +210,7 @@ class Parser:
 
     def _command(self, text: str) -> None:
         """Emit a command of the user's. Codex does not count it among the prompts that an undo takes back."""
-        self._say(Event("slash", 0, text, ref=_digest(f"{self._turn}{self._said}")[:8]))
+        self._say(Event("slash", 0, text, ref=_short_hash(f"{self._turn}{self._said}")[:8]))
 
     def _compacted(self, record: Payload) -> None:
         text = text_of(record.message)
@@ -288,7 +288,7 @@ class Parser:
 
     def _message_key(self, text: str) -> str:
         self._said += 1
-        return f"{self._turn}.{self._said}.{_digest(text)}"
+        return f"{self._turn}.{self._said}.{_short_hash(text)}"
 
     def _emit(self, key: str, events: list[Event], directory: str | None = None) -> None:
         for number, event in enumerate(events):
@@ -310,5 +310,5 @@ def _script_ran(output: str) -> bool:
     return output.startswith("Script ") and "update_plan is not a function" not in output
 
 
-def _digest(text: str) -> str:
-    return digest(text, 12)
+def _short_hash(text: str) -> str:
+    return hash_of(text, 12)

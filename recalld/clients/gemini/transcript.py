@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from recalld.clients.adapter import Entry, digest
+from recalld.clients.adapter import Entry, hash_of
 from recalld.clients.files import project_path
 from recalld.clients.gemini import speakers, tools
 from recalld.clients.gemini.records import RECORD, Record, ToolCall, texts
@@ -180,13 +180,13 @@ class Parser:
         for id, key, _, words, at, position in waiting:
             kind, text, status = words[0]
             if kind == "summary":  # A saved chat repeats it under a new id.
-                self._emit(f"gemini.summary.{digest(text, 16)}", Event(kind, 0, text, status), at, position)
+                self._emit(f"gemini.summary.{hash_of(text, 16)}", Event(kind, 0, text, status), at, position)
             elif kind == "aside":
                 self._emit(key, Event(kind, 0, text), at, position)
             else:
                 for call, event, ran_at in self._unfinished():
                     self._emit(f"{call}.unfinished", event, ran_at)
-                self._refs[id], self._rewound = self._rewound or digest(key, 4), ""
+                self._refs[id], self._rewound = self._rewound or hash_of(key, 4), ""
                 main, *pastes = self._speakers.events(words, self._refs[id])
                 self._emit(key, main, at, position)
                 for number, paste in enumerate(pastes):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recall_shim.checkouts import checkout_around
 from recall_shim.shared import stamp
+from recalld.stamps import modified_at
 
 _LOG_BYTES = 1 << 20  # Read from the reflog's end.
 _ENTRY = re.compile(r"(?m)^[^>\n]*+> (\d{1,12}) [+-]\d{4}(?:\tcheckout: moving from (\S+) to (\S+)$)?")
@@ -15,8 +16,8 @@ _HEAD = re.compile(r"ref: refs/heads/([^.\s]\S*)")
 _DETACHED = re.compile(r"[0-9a-f]{7,64}|.*[~^@].*|(?:\w+_)?HEAD")
 
 
-class Branches:
-    """Looks up in the reflog which branch the checkout around `directory` had at a given time."""
+class Reflog:
+    """Looks up which branch the checkout around `directory` had at a given time."""
 
     def __init__(self, directory: str) -> None:
         exists = os.path.isabs(directory) and os.path.isdir(directory)
@@ -24,9 +25,10 @@ class Branches:
         self._moves = sorted(_moves(git_dir), key=lambda move: move[0]) if git_dir else []
         self._times = [at for at, _ in self._moves]
 
-    def at(self, moment: int) -> str:
+    def branch_at(self, moment: int) -> str:
         """Return the branch at a time in milliseconds; "" if there was none, or git no longer knows."""
-        return self._moves[place - 1][1] if (place := bisect_right(self._times, moment)) else ""
+        earlier = bisect_right(self._times, moment)
+        return self._moves[earlier - 1][1] if earlier else ""
 
 
 def _moves(git_dir: Path) -> list[tuple[int, str]]:
@@ -37,8 +39,9 @@ def _moves(git_dir: Path) -> list[tuple[int, str]]:
     moves = [(int(entries[0][0]) * 1000, checkouts[0][1] if checkouts else current)] if entries else []
     moves += [(at, new) for at, _, new in checkouts]
     moves = [(at, "" if _DETACHED.fullmatch(name) else name) for at, name in moves]
-    changed = stamp(git_dir / "HEAD")  # Covers a renamed branch, and one without a commit.
-    return [*moves, (changed[2] // 1_000_000, current)] if changed and current else moves
+    # A branch that was renamed, or has no commit yet, shows only in HEAD.
+    changed = modified_at(stamp(git_dir / "HEAD"))
+    return [*moves, (changed, current)] if changed and current else moves
 
 
 def _end_of(path: Path) -> str:
