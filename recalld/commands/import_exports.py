@@ -116,8 +116,8 @@ def _manifest_of(path: Path) -> Manifest:
 
 
 def _merge(path: Path, options: MergeOptions, project: Project) -> Merged:
-    if project.settings.hold:  # Whether to redact is not known.
-        raise DaemonError(project.settings.hold, "paused")
+    if project.loaded_config.hold:  # Whether to redact is not known.
+        raise DaemonError(project.loaded_config.hold, "paused")
     with export_file.opened(path) as export:
         if not (options.force or _is_of_project(export, project)):
             raise DaemonError(

@@ -100,7 +100,7 @@ class _Import:
     def plan_read_ahead(self, least_bytes: int, project: Project) -> list[Reading]:
         """Return what a child process should read; nothing unless the new sessions have `least_bytes` together."""
         refs = [session.ref for session in self._found if session.ref not in self.complete]
-        large = sum(map(project.intake.untouched, refs)) >= least_bytes
+        large = sum(map(project.intake.size_if_unread, refs)) >= least_bytes
         return [project.intake.plan(ref, project.root, past=True) for ref in refs] if large else []
 
     def take(self, read: ReadBatch, project: Project) -> None:
@@ -163,8 +163,8 @@ class _Import:
 
 def _refuse_if_off(project: Project) -> None:
     """Raise DaemonError if capture is off, since an import would then consume the sessions and keep nothing."""
-    if project.settings.hold:
-        raise DaemonError(project.settings.hold, "paused")
+    if project.loaded_config.hold:
+        raise DaemonError(project.loaded_config.hold, "paused")
     if project.store.ledger.open_pause:
         raise DaemonError("capture is paused; run `recall unpause` first", "paused")
     if not project.config.capture_history:

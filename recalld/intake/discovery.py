@@ -124,7 +124,7 @@ class _Repository:
 
     @cached_property
     def _branches(self) -> set[str]:
-        """The names of its branches, remote and merged ones included, but for those that every project has."""
+        """The names of its branches, remote and merged ones included, except those that every project has."""
         folders = [self._git_dir / "refs/heads", *self._git_dir.glob("refs/remotes/*")]
         names = {str(path.relative_to(folder)) for folder in folders for path in folder.rglob("*") if path.is_file()}
         return names.union(_PACKED.findall(self._log_and_refs), _MERGED.findall(self._log_and_refs)) - _COMMON_BRANCHES

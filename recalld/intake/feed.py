@@ -30,31 +30,34 @@ class Filtered(NamedTuple):
 
 
 def finish_before(ref: SessionRef, past: bool) -> int:
-    """Return a time such that the session is over if it has no later record. For a `past` one, that is an hour ago."""
+    """Return the time before which a session's last record must lie for the session to count as over.
+
+    One that has ended is always over, a `past` one after an hour's silence, and a live one never.
+    """
     if ref.ended:
         return sys.maxsize
     return clock.now() - clock.HOUR if past else 0
 
 
 class SessionFeed:
-    """Holds what a session's reader and filter have learnt. The ledger supplies the cursor and the pauses."""
+    """One session's reader and privacy filter. Both remember what came earlier in it, so a feed is kept for reuse."""
 
     def __init__(self, ref: SessionRef, top: str, ledger: Ledger, off: OffRecords, clean: Callable[[str], str]) -> None:
         self._adapter, self._ledger, self._off, self._clean = adapter_for(ref.client), ledger, off, clean
         self.reader = self._adapter.open(ref, top, ledger.cursors.get(ref.session))
         self.privacy = SessionFilter(clean)
-        self.started = False  # It has read something. A new feed would have to read the session from its start.
-        self.fresh = False  # The ledger knew nothing of the session, and none of its events has been committed.
+        self.has_read = False
+        self.is_new_to_ledger = False  # The ledger has nothing of this session yet.
         self.tasks: set[str] = set()  # The ids of the tasks that are in the history, or once were.
-        self.other_pauses: list[Pause] = []  # Those of the project in which the session began, if that is another.
+        self.other_pauses: list[Pause] = []  # If the session began in another project, that project's pauses.
         self._last_read = 0  # When the end of the session was last reached.
         self._last_redated = 0
 
     def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
         """Filter the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
-            self.privacy, self.started = SessionFilter(self._clean), True
-            self.fresh = batch.cursor is not None and ref.session not in self._ledger.cursors
+            self.privacy, self.has_read = SessionFilter(self._clean), True
+            self.is_new_to_ledger = batch.cursor is not None and ref.session not in self._ledger.cursors
         off_from = self._off.apply_notes(ref)  # After the read, so that the notes cover all of the batch.
         keys = [key_of(entry.key) for entry in batch.entries]
         originals = [key_of(e.original) if e.original else key for e, key in zip(batch.entries, keys, strict=True)]

@@ -1,4 +1,4 @@
-"""Remembers when private, paused and capture-off turns took place, so that what git got from them can be withheld.
+"""Remembers when private, paused and capture-off turns took place, so that their commits can be withheld.
 
 The file is in `off/keys/` in Recall's home. It has a line for each turn, with a folder and two times, and no text.
 """
@@ -13,7 +13,7 @@ import msgspec
 from recall_shim.off import append
 from recall_shim.shared import Stamp, stamp
 
-_FILE = f"{'0' * 24}.times"  # From a RECALL_HOME, `uninstall` removes only names of this form.
+_FILE = f"{'0' * 24}.times"  # In a custom RECALL_HOME, `uninstall` removes only files that are named like this.
 
 
 class HiddenTime(msgspec.Struct, frozen=True, array_like=True):

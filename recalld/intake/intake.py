@@ -26,7 +26,7 @@ from recalld.storage.history_store import HistoryStore
 class Intake:
     """Reads one project's sessions through their feeds, and appends the new events to the history.
 
-    After any error but Unreadable the feeds may be ahead of the ledger: drop this object.
+    After any error except Unreadable, a feed may have read events that were not stored. Do not use this object again.
     """
 
     def __init__(
@@ -37,21 +37,21 @@ class Intake:
         branch: Callable[[str], str] = str,
         memos_are_on: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`latest` returns a session's ref with what hooks have said of it since.
+        """`clean` removes secrets from a text, and `branch` returns the name under which a branch is stored.
 
-        `branch` returns the name under which a branch is stored.
+        `latest` returns the newest version of a session's ref, since a hook may change it while the session is read.
         """
         self._branch, self._memos_are_on = branch, memos_are_on
         self._store, self._clean, self._latest, self._ledger = store, clean, latest, store.ledger
         self._off = OffRecords(store.state.home)
         self._feeds: dict[str, SessionFeed] = {}
         self._ahead: dict[str, SessionFeed] = {}  # The feed for the session that a child is reading.
-        self.events = 0  # Stored so far.
+        self.events = 0  # How many have been stored so far.
 
     @property
     def reading(self) -> bool:
-        """Whether it holds the state of an open session."""
-        return any(feed.started for feed in self._feeds.values())
+        """Whether it has begun to read a session that is not yet released."""
+        return any(feed.has_read for feed in self._feeds.values())
 
     @property
     def skipped(self) -> Counter[str]:
@@ -69,7 +69,7 @@ class Intake:
         It would otherwise do so only when the session next grows.
         """
         feed = self._feeds[ref.session] = self._feeds.get(ref.session) or self._new_feed(ref, str(top))
-        if feed.started:
+        if feed.has_read:
             return
         feed.privacy = SessionFilter(self._clean)
         with suppress(Unreadable):
@@ -90,13 +90,13 @@ class Intake:
     def step(self, ref: SessionRef, top: Path, *, capture: bool, past: bool = False) -> bool:
         """Take one batch, and return whether more is waiting. Raises Unreadable.
 
-        Paths are stored relative to `top`. A `past` session is over after an hour's quiet.
+        Paths are stored relative to `top`. A `past` session is one that is being imported, and sends no hooks.
         """
         self._follow_ledger()
         if not (capture or self._store.exists):
             return False
         feed = self._feeds.get(ref.session)
-        if not (feed and feed.started) and self._off.apply_pending_notes():
+        if not (feed and feed.has_read) and self._off.apply_pending_notes():
             return True
         self._record_pauses(ref)
         feed = self._feeds[ref.session] = feed or self._new_feed(ref, str(top))
@@ -112,7 +112,7 @@ class Intake:
             events += [event for event in feed.filter(ref, batch, capture=True, past=True).events if event]
         return self._with_stored_branches(events)
 
-    def untouched(self, ref: SessionRef) -> int:
+    def size_if_unread(self, ref: SessionRef) -> int:
         """Return a session's size if none of it has been taken, else 0.
 
         Only such a session is worth reading in a child process. One that is under way has its reader in this process.
@@ -126,8 +126,8 @@ class Intake:
     def take(self, read: ReadBatch) -> bool:
         """Take a batch from `read_ahead`, with capture on; return whether its session is now read to the end.
 
-        If its cursor has moved since the plan, the rest of the session is passed over. So call `step` afterwards for
-        every session that did not reach its end.
+        If `step` has read some of the session since `plan`, the child's batches would repeat that, and are ignored. So
+        call `step` afterwards for every session that did not reach its end.
         """
         self._follow_ledger()
         reading, ref = read.reading, read.reading.ref
@@ -154,7 +154,7 @@ class Intake:
         return skipped
 
     def _follow_ledger(self) -> None:
-        """Drop the feeds if the ledger was read again, since it may be behind them."""
+        """Drop the feeds if the ledger was read again from disk, since it may lack what they have read."""
         if self._ledger is not self._store.ledger:
             self._ledger, self._feeds, self._ahead = self._store.ledger, {}, {}
 
@@ -183,14 +183,14 @@ class Intake:
 
     def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:
         """Record the batch's new keys and cursor in the ledger, and its new events in the history."""
-        if feed.fresh:
+        if feed.is_new_to_ledger:
             self._learn_original_keys(ref)
         ledger, name = self._store.ledger, ref.session
         all_keys = batch.keys + batch.originals
         known = set(compress(all_keys, ledger.has_keys(all_keys)))
-        is_fork = feed.fresh and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
+        is_fork = feed.is_new_to_ledger and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
         if batch.keys:
-            feed.fresh = False
+            feed.is_new_to_ledger = False
         new = _new_records(feed, batch, known)
         # A fork has seen all that its parent saw, including what was later taken out of the parent's history.
         incomplete = name in ledger.incomplete or is_fork or feed.privacy.withheld

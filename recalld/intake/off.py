@@ -30,7 +30,7 @@ ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded d
 _AT_ONCE = 16  # Sessions whose notes are applied in one step.
 
 
-class _Note(msgspec.Struct):
+class _HookNote(msgspec.Struct):
     """What one hook found. Without arguments, it stands for the time before a session's first note."""
 
     state: str = ON
@@ -46,7 +46,7 @@ class _Note(msgspec.Struct):
     directory: str = ""  # Where the session ran. Release 0.3.0 did not note it.
 
 
-_END = _Note(kind="start", position=sys.maxsize)  # Stands after the last note.
+_END = _HookNote(kind="start", position=sys.maxsize)  # Stands after the last note.
 
 
 def keys_of(entries: Iterable[Entry]) -> list[bytes]:
@@ -70,6 +70,7 @@ class OffRecords:
     def __init__(self, home: Path) -> None:
         self._home, self._keys = home, home / "off/keys/hidden"
         self.times = HiddenTimes(home)
+        # For each file of notes, its stamp when `apply_notes` last read it, and what that returned.
         self._applied: dict[Path, tuple[Stamp, int]] = {}
 
     def hidden(self, keys: list[bytes]) -> set[bytes]:
@@ -124,7 +125,7 @@ class OffRecords:
             if directory and any(Path(directory).resolve().is_relative_to(folder) for folder in folders):
                 self._apply_pending(pending)
 
-    def _hide_what_was_off(self, ref: SessionRef, notes: list[_Note]) -> None:
+    def _hide_what_was_off(self, ref: SessionRef, notes: list[_HookNote]) -> None:
         """Record the keys and the times of what a session's notes rule out."""
         turns, keys = SessionFilter(str), []
         for entry in _said_while_off(ref, notes, self._last_vanished_note):
@@ -162,7 +163,7 @@ class OffRecords:
             pending.write_bytes(state)
         return True
 
-    def _vanished_unread(self, pending: Path, notes: list[_Note]) -> bool:
+    def _vanished_unread(self, pending: Path, notes: list[_HookNote]) -> bool:
         """Whether a session's store was deleted before its latest notes could be turned into keys."""
         if not any(note.state == OFF and note.position for note in notes) or any(_store_stamps(_ref(notes[-1]))):
             return False
@@ -181,7 +182,7 @@ class OffRecords:
         return max(times)
 
 
-def _ref(note: _Note) -> SessionRef:
+def _ref(note: _HookNote) -> SessionRef:
     return SessionRef(note.path, session_name(note.client, note.session), "", client=note.client)
 
 
@@ -189,19 +190,21 @@ def _store_stamps(ref: SessionRef) -> list[Stamp]:
     return [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)]
 
 
-def _read_notes(path: Path) -> list[_Note]:
+def _read_notes(path: Path) -> list[_HookNote]:
     notes = []
     with suppress(FileNotFoundError):
         for line in path.read_bytes().split(b"\n"):
             with suppress(ValueError):
-                notes.append(msgspec.json.decode(line, type=_Note))
+                notes.append(msgspec.json.decode(line, type=_HookNote))
     return notes
 
 
-def _said_while_off(ref: SessionRef, notes: list[_Note], last_vanished_note: Callable[[str], int]) -> Iterator[Entry]:
+def _said_while_off(
+    ref: SessionRef, notes: list[_HookNote], last_vanished_note: Callable[[str], int]
+) -> Iterator[Entry]:
     """Read a whole session, and yield the entries that its notes rule out."""
-    first = notes[0] if notes else _Note()
-    off = [range(a.position, b.position) for a, b in pairwise([_Note(), *notes, _END]) if _off_between(a, b)]
+    first = notes[0] if notes else _HookNote()
+    off = [range(a.position, b.position) for a, b in pairwise([_HookNote(), *notes, _END]) if _off_between(a, b)]
     pauses = [range(note.since, note.until + 1) for note in notes if note.state == PAUSED]
     # A fork that began with capture off holds copies of its parent's records, which were not said with capture off.
     forked_at = first.since - ROUNDING if first.state == OFF else 0
@@ -223,7 +226,7 @@ def _said_while_off(ref: SessionRef, notes: list[_Note], last_vanished_note: Cal
         yield from copies
 
 
-def _off_between(earlier: _Note, later: _Note) -> bool:
+def _off_between(earlier: _HookNote, later: _HookNote) -> bool:
     """Whether what lies between two notes was said with capture off. When in doubt, it was."""
     if later.kind == "stop" and later.state == OFF:  # The turn that ended here was off.
         return True

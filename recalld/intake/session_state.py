@@ -14,14 +14,15 @@ from recalld.stamps import modified_ns
 
 
 def after_hook(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = None) -> SessionRef:
-    """Return a session's ref after a hook. `pause` is the one that a spooled hook fell in."""
+    """Return a session's ref after a hook. For a spooled hook that came during a pause, `pause` has its times."""
     if hook.path != known.path and (os.path.exists(hook.path) or not os.path.exists(known.path)):
         known = replace(known, path=hook.path)  # The transcript has moved. A resume can name one that is not there.
     if hook.directory != known.directory and not os.path.isdir(known.root or known.directory):
         known = replace(known, directory=hook.directory, root="", top="")  # The project has moved.
     if hook.kind == "end":
         known = replace(known, ended=clock.now())
-    elif hook.kind != "stop" and not pause:  # Those two can arrive late. Any other hook shows that it was resumed.
+    elif hook.kind != "stop" and not pause:
+        # A Stop or a spooled hook can arrive after the end. Any other hook shows that the session was resumed.
         known = replace(known, ended=0)
     return replace(
         known,

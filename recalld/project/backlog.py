@@ -16,7 +16,7 @@ from recalld.intake.intake import Intake
 from recalld.project.config import Settings
 from recalld.stamps import modified_at, size_of
 
-LINGER = 3000  # Milliseconds that an ended session is still followed: its last reply can be late.
+LINGER = 3000  # Milliseconds for which an ended session is still followed, since its last reply may be written late.
 
 
 class Followed(NamedTuple):
@@ -46,7 +46,7 @@ class _Seen(NamedTuple):
         return self.ref.answered and not any(self.stamps.values())
 
 
-class Progress(NamedTuple):
+class ReadProgress(NamedTuple):
     """An immutable copy of how far each session has been read. Its methods look at files, so call them in a thread."""
 
     read: Mapping[str, _Seen] = {}  # By session.
@@ -80,10 +80,10 @@ class Backlog:
         # How many records of the finished sessions could not be used, by reason.
         self.skipped: Counter[str] = Counter()
 
-    def progress(self, intake: Intake | None = None) -> Progress:
+    def progress(self, intake: Intake | None = None) -> ReadProgress:
         missing = Counter(missing=sum(seen.missing for seen in self._read.values()))
         skipped = self.skipped + missing + (intake.skipped if intake else Counter())
-        return Progress(dict(self._read), tuple(self._errors.values()), skipped)
+        return ReadProgress(dict(self._read), tuple(self._errors.values()), skipped)
 
     def stamps(self) -> dict[str, Stamp]:
         """Return the stamps of the sessions' files as they were read."""
@@ -96,7 +96,7 @@ class Backlog:
     def step(self, intake: Intake, sessions: Sequence[Followed]) -> tuple[list[SessionRef], bool]:
         """Take one batch. Returns the sessions that gained events, and whether more is waiting.
 
-        Raises DaemonError while a config holds capture back.
+        Raises DaemonError while capture must wait for a faulty config.
         """
         grown = []
         for item in self.progress().waiting(sessions):
@@ -117,7 +117,7 @@ class Backlog:
     def plan_read_ahead(self, intake: Intake, sessions: Sequence[Followed]) -> list[Reading]:
         """Return the arguments for `read_ahead`, or none if too little is waiting to be worth a child process."""
         waiting = self.progress().waiting(sessions)
-        if sum(intake.untouched(ref) for ref, _ in waiting) < WORTH_A_CHILD:
+        if sum(intake.size_if_unread(ref) for ref, _ in waiting) < WORTH_A_CHILD:
             return []
         return [intake.plan(item.ref, item.checkout.top) for item in waiting if captures(item, self._settings)]
 
@@ -138,9 +138,9 @@ class Backlog:
 
 
 def captures(session: Followed, settings: Settings) -> bool:
-    """Whether a session's new turns may be stored. Raises DaemonError while a config holds capture back.
+    """Whether a session's new turns may be stored. Raises DaemonError while capture must wait for a faulty config.
 
-    Intake itself looks after the pause marker in the main checkout.
+    It checks the pause marker of a worktree only, since intake checks that of the main checkout.
     """
     ref, checkout = session
     config, _, hold = settings.load_for(checkout.top, ref.directory)

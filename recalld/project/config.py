@@ -1,6 +1,6 @@
 """Reads `recall.config.json`: the user's, then the project's on top.
 
-An error that leaves it unclear what may be recorded holds capture back.
+If a mistake in a file leaves it unclear what may be recorded, capture waits until the mistake is mended.
 """
 
 import json
@@ -60,7 +60,7 @@ class Loaded(NamedTuple):
 
     config: Config = Config()
     errors: tuple[str, ...] = ()
-    hold: str = ""  # The error, if any, because of which it is unknown what may be recorded.
+    hold: str = ""  # If capture must wait, the error that is the reason.
 
 
 _TYPES = {field.name: field.type for field in fields(Config)}
@@ -72,7 +72,8 @@ _ALLOWED = {
     "on_start": '"ask", "resume" or "off"',
     "exclude": 'a list of paths or globs that begin with "/", "~/" or "*", one to a string, with only *, ? and []',
 }
-# A project may come from a stranger. Its config can choose these values, but cannot leave them.
+# A project may come from a stranger. So its config can set a key to the value given here, but if the user's own config
+# has that value, the project's cannot change it.
 _SAFE = {
     "redact": True,
     "capture_history": False,
@@ -111,7 +112,8 @@ class Settings:
     def load_for(self, top: Path, directory: str = "") -> Loaded:
         """Return the config for a session that began in `directory`, in the checkout at `top`.
 
-        A file in any folder from the one up to the other can stop capture too. Its other keys are not used.
+        A config file in `directory`, in `top` or in a folder between them can also stop capture. Its other keys are
+        not used.
         """
         config, errors, hold = self.load()
         for own in _local_configs(directory or str(top), top, self._root):
@@ -130,12 +132,15 @@ def subfolder_is_off(directory: str | Path, root: Path) -> bool:
 
 
 def _local_configs(directory: str, top: Path, root: Path | None) -> list[Loaded]:
-    """Load each config file from `directory` up to `top`, but for the one at the project's `root`."""
+    """Load each config file from `directory` up to `top`, except the one at the project's `root`."""
     return [_overlay(Loaded(), path, user=Path("your own config")) for path in local_configs(directory, top, root)]
 
 
 def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
-    """Apply one file. `user` is given for a project's file, as the place where a refused value belongs."""
+    """Return the config `below` with one file's keys on top.
+
+    `user` is None for the user's own file. For a project's file it is the user's, which error messages point to.
+    """
     config = below.config
     ignored: list[str] = []
     held: list[str] = []
@@ -157,16 +162,21 @@ def _overlay(below: Loaded, path: Path, user: Path | None) -> Loaded:
             config = replace(config, **{key: value})
     held = [f"{problem}; capture waits until this is mended, and no turn is lost" for problem in held]
     errors = (*below.errors, *[*held, *ignored][: len(_TYPES)])
-    return Loaded(config, errors, below.hold or "".join(held[:1]))
+    return Loaded(config, errors, below.hold or next(iter(held), ""))
 
 
 def _loosens(key: str, value: Any, config: Config) -> bool:
-    insisted = key == "on_start" and value == "resume" and config.on_start == "ask"
-    return insisted or getattr(config, key) == _SAFE.get(key) != value
+    """Whether a project's value would be less careful than the one that the user has chosen."""
+    if key == "on_start" and value == "resume" and config.on_start == "ask":
+        return True
+    return key in _SAFE and getattr(config, key) == _SAFE[key] and value != _SAFE[key]
 
 
 def read_keys(path: Path, *, confined: bool) -> dict[str, Any]:
-    """Return a file's keys but for comments; none if there is no file. A `confined` link must stay in its folder."""
+    """Return a file's keys, without those that are comments; none if there is no file.
+
+    With `confined`, the file may be a symlink only to a place inside its own folder.
+    """
     try:
         path.lstat()
     except (FileNotFoundError, NotADirectoryError):

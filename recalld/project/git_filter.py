@@ -17,9 +17,9 @@ _LAST_MILLISECOND = 999  # Git dates in whole seconds.
 
 @dataclass(frozen=True)
 class GitFilter:
-    """Withholds what git got while nothing was recorded, and cleans the rest.
+    """Withholds the commits, branches and files that were made while nothing was recorded, and cleans the rest.
 
-    A commit made for a private prompt says the same thing in other words, so it is known by its time alone.
+    A commit that was made for a private prompt may repeat it in other words. Only its time can give it away.
     """
 
     privacy: TextFilter

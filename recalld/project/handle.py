@@ -60,8 +60,8 @@ class ProjectHandle:
         self.imports_running = 0  # Meanwhile the history keeps changing, so the index is left for afterwards.
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
-        self._news = False  # Something has happened since the last update, so the hand-off and index need one.
-        self._capture_error = self._other_error = ""
+        self._news = False  # Whether anything has happened that the hand-off or the index still lacks.
+        self._capture_error = self._other_error = ""  # The latest of each kind, until the next success.
         self._woken, self._ended = anyio.Event(), anyio.Event()
         self._listeners: list[Callable[[int, int], None]] = []
         self._reading = anyio.Lock()  # Held while a child process reads sessions.
@@ -137,7 +137,7 @@ class ProjectHandle:
         """Append all unread turns of the followed sessions to the history."""
         sessions = self.sessions
         try:
-            # Most often one job does it all. Several callers must not read a large session side by side.
+            # Usually the first job takes everything. If another caller's child process is at work, wait for that one.
             if self._reading.locked() or await self.submit(partial(_take_unless_large, sessions), priority):
                 async with self._reading:
                     await self._read_in_child(sessions, priority)
@@ -164,7 +164,10 @@ class ProjectHandle:
         return cached
 
     async def ask_index(self, question: Callable[[Index], T], priority: Priority = Priority.COMMAND) -> T | None:
-        """Bring the index up to date, and ask it. None if there is no history, or a hook would wait for a rebuild."""
+        """Bring the index up to date, and ask it.
+
+        Returns None if there is no history, or if a hook would have to wait for a long rebuild.
+        """
         answers: list[T] = []
 
         def step(project: Project) -> bool:
@@ -230,6 +233,7 @@ class ProjectHandle:
             await self.refresh(self._checkout, write=write, priority=priority)
 
     def _config_saves(self, sessions: tuple[Followed, ...]) -> bool:
+        """Whether `auto_save_context` asks for context.md to be written now."""
         when = self.snapshot.config.auto_save_context
         return when == "on_change" or (when == "on_end" and any(ref.ended for ref, _ in sessions))
 

@@ -42,7 +42,7 @@ def without_loaded_instructions(
 
 
 def at_start(handoff: Handoff | None, config: Config, *, asks: bool, now: int | None, notices: Sequence[str]) -> Reply:
-    """Return the reply to a session's start. `asks` is for a person at a new session."""
+    """Return the reply to a session's start. `asks` says that a person is there to be asked what to do."""
     context, lines = "", [f"Recall: {notice}" for notice in notices]
     if handoff and config.on_start != "off":
         resumes = config.on_start == "resume" and handoff.sessions  # Never from a teammate's words alone.

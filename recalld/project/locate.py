@@ -34,16 +34,16 @@ def locate_command(directory: str, config: Config, known: Container[Path]) -> Ch
 
 
 def locate_session(ref: SessionRef, config: Config, known: Container[Path]) -> Checkout:
-    """Return a session's checkout, though its folder or worktree may be gone, or `git init` have run above it."""
+    """Return a session's checkout, even if its folder is gone, or `git init` has since been run above it."""
     start = Path(ref.directory)
     if os.path.isdir(ref.root):
         root, top = Path(ref.root), Path(ref.top)
         found = checkout_at(top, known) or Checkout(top, top, None)
         return _unless_excluded(found if same_folder(found.root, root) else main_checkout(root), start, config)
-    there = next((folder for folder in (start, *start.parents) if os.path.isdir(folder) or folder in known), start)
-    if there != start and not ref.root and not config.excludes(start):
+    nearest = next((folder for folder in (start, *start.parents) if os.path.isdir(folder) or folder in known), start)
+    if nearest != start and not ref.root and not config.excludes(start):
         with suppress(DaemonError):  # Its subfolder or worktree was removed before any daemon heard of the session.
-            if (checkout := locate(str(there), config, known)).git_dir:
+            if (checkout := locate(str(nearest), config, known)).git_dir:
                 return checkout
     return locate(ref.directory, config, known)
 

@@ -36,7 +36,7 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
         "id": record.project,
         "ledger": f"{record.directory}/{LEDGER}",
         "shared": bool(checkout.git_dir),
-        # With stamps that never match, the shim waits for a daemon, which tells the notices.
+        # Only a daemon can tell the notices. A stamp that never matches makes the shim wait for one.
         "stamps": {record.root: ()} if pending_notices(record) else {**cached.stamps, **stamps},
         "attended": adapter.format_reply("start", attended),
         "unattended": adapter.format_reply("start", unattended),

@@ -22,7 +22,10 @@ def sessions_of(
 
 
 def sessions_in(paths: Iterable[Path], root: Path, config: Config) -> tuple[list[PastSession], list[str]]:
-    """Return the sessions in files that the user names, and the errors. Of a database, only the project's count."""
+    """Return the sessions in files that the user names, and the errors.
+
+    A file with several sessions is a database of all projects, so only this project's are taken from it.
+    """
     found, errors = discovery.sessions_in(paths)
     counts = Counter(past.path for past in found)
     ours = set(belonging([past for past in found if counts[past.path] > 1], root, config))
@@ -39,7 +42,7 @@ def project_root(config: Config, known: Container[Path], directory: str) -> Path
 def belonging(
     stored: Iterable[PastSession], root: Path, config: Config, root_of: Callable[[str], Path | None] | None = None
 ) -> list[PastSession]:
-    """Return those of the sessions that ran in the project. `root_of` takes the place of `project_root`."""
+    """Return those of the sessions that ran in the project. `root_of` can be a cached `project_root`."""
     find_root = root_of or partial(project_root, config, ())
 
     def as_this_project_spells_it(directory: str) -> Path | None:

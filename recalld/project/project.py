@@ -46,9 +46,8 @@ T = TypeVar("T")
 class Project:
     """One project's history store, intake and caches, with the blocking operations on them.
 
-    Only its worker's jobs may touch it. All that it holds can be read again from disk, so it may be closed at any time.
-
-    `run` opens it. The attributes declared here exist only while it is open.
+    Only the jobs of its worker may touch it. Everything that it holds can be read again from disk, so it may be closed
+    between any two jobs. `run` opens it, and the attributes declared below exist only while it is open.
     """
 
     main: Checkout
@@ -59,11 +58,12 @@ class Project:
     caches: Caches
 
     def __init__(self, home: Path, record: ProjectRecord, settings: Settings, followed: Mapping[str, Followed]) -> None:
-        """Create the project closed, without touching a file. Hooks keep `followed` current, even during a job."""
+        """Create a closed project, without touching a file. Hooks may change `followed` even while a job runs."""
         self.home, self.root = home, Path(record.root)
         self.snapshot = Snapshot(record, restorable=bool(record.lost_at))
-        self.settings, self._settings = Loaded(), settings
-        self.is_open = self._has_read_files = False
+        self._settings = settings
+        self.loaded_config = Loaded()  # As it was when the current job began.
+        self.is_open = False
         self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
         self._followed, self._backlog = followed, Backlog(settings)
         self.privacy = TextFilter(
@@ -74,17 +74,17 @@ class Project:
         self._team = Team(self.privacy.clean)
         self._branches = Branches(self.root)
         self._repositories: dict[Checkout, git.Repository] = {}
-        self._handoffs: dict[Checkout, CachedHandoff] = {}
-        self._last_refresh: CachedHandoff | None = None
+        self._handoffs: dict[Checkout, CachedHandoff] = {}  # The latest hand-off of each checkout.
+        self._last_refresh: CachedHandoff | None = None  # The one that `needs_refresh` compares the files with.
 
     @property
     def config(self) -> Config:
-        return self.settings.config
+        return self.loaded_config.config
 
     def run(self, action: Callable[["Project"], T]) -> T:
-        """Open the project, lock its folder, take in what has changed outside, and act. Raises only DaemonError."""
+        """Open and lock the project, take in other programs' changes, and call `action`. Raises only DaemonError."""
         try:
-            self.settings = self._settings.load()
+            self.loaded_config = self._settings.load()
             dirs = self._open()
             with dirs.own.locked():
                 bare.refuse_if_taken_over(self.state, self.main)
@@ -139,7 +139,8 @@ class Project:
     def refuse_if_not_recording(self) -> None:
         """Raise DaemonError if the model's words may not be stored now. Call it before storing any from a tool.
 
-        A tool does not say which session called it, so the one that was last active and all that are at work count.
+        A tool does not say which session called it, so a hidden turn counts if it is in the session that was last
+        active, or in any session that is in the middle of a turn.
         """
         for ref, checkout in list(self._followed.values()):
             self.intake.relearn(ref, checkout.top)
@@ -171,7 +172,8 @@ class Project:
         grown, more = self._backlog.step(self.intake, sessions)
         if grown:
             self._handoffs = {}
-            is_sure = len(grown) == 1 and grown[0].answered  # Of several, there is no telling which was last.
+            # If several sessions have grown, we cannot tell which of them was last.
+            is_sure = len(grown) == 1 and grown[0].answered
             self.state.record.last_heard = grown[0].session if is_sure else ""
         return more
 
@@ -197,12 +199,15 @@ class Project:
 
     def surroundings(self, checkout: Checkout) -> Surroundings:
         """Return what a hand-off needs besides the history."""
-        lines = self.git(checkout)
+        git_filter = self.git(checkout)
+        git_state = None
+        if self.config.include_git:
+            git_state = git_filter.state(self._branches, self.caches.memory.memory.side_branches())
         return Surroundings(
             self.root.name,
-            lines.current_branch(),
-            lines.state(self._branches, self.caches.memory.memory.side_branches()) if self.config.include_git else None,
-            self._team.mates(self.store.dirs, self.state.record.author),
+            git_filter.current_branch(),
+            git_state,
+            self._team.teammates(self.store.dirs, self.state.record.author),
             self.config.summary_sentences,
             self.config.max_input_chars,
             self.state.record.last_heard,
@@ -216,7 +221,8 @@ class Project:
     def needs_refresh(self, *, write: bool, news: bool) -> bool:
         """Whether the hand-off is out of date.
 
-        Before the first refresh, it is if there is `news`, or a history that is newer than context.md.
+        `write` says that context.md is wanted too. Before the first refresh there is no hand-off to compare the files
+        with, so then one is needed if the caller has `news`, or if the history is newer than context.md.
         """
         if last := self._last_refresh:
             return (write and not last.written) or not last.is_current()
@@ -230,14 +236,15 @@ class Project:
         """
         checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
         stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
-        self.memory()  # Git is asked about the branches of the recent sessions.
+        self.memory()  # This comes first, since `surroundings` asks git about the recent sessions' branches.
         surroundings = self.surroundings(checkout)
         stamps = _stamps(self._branches.watched) | stamps
         clean = partial(self.privacy.clean, typed=True)
         handoff = current_handoff(self.store, self.memory, surroundings, clean, save=write)
         own, output = self.store.dirs.own.path, self.store.dirs.output.path
         stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER, *self._team.paths])
-        stamps |= _stamps([] if self.store.exists else [own / LEDGER])
+        if not self.store.exists:
+            stamps |= _stamps([own / LEDGER])
         made = CachedHandoff(handoff, stamps, time.monotonic(), write)
         self._handoffs = {top: old for top, old in self._handoffs.items() if top != checkout and old.is_current()}
         self._handoffs[checkout] = made
@@ -277,10 +284,11 @@ class Project:
             self.store, self.privacy.remove_secrets, self._latest, self._stored_branch, lambda: self.config.memos
         )
         self.caches = Caches(self.store)
-        self.is_open, self._has_read_files = True, False
+        self.is_open = True
         return dirs
 
     def _stored_branch(self, name: str) -> str:
+        """Return the name under which the history has a branch. One that was named in private gets a stand-in."""
         return self.git(self.main).branch(name) if name else ""
 
     def _latest(self, ref: SessionRef) -> SessionRef:
@@ -292,15 +300,14 @@ class Project:
     def _output_dir(self, record: ProjectRecord) -> str:
         """Return the output folder, relative to the root. While the config is broken, it stays where it was."""
         current = Path(record.directory)
-        stays = self.settings.hold and record.project and current.is_relative_to(self.root)
+        stays = self.loaded_config.hold and record.project and current.is_relative_to(self.root)
         return str(current.relative_to(self.root)) if stays else self.config.output_dir
 
     def _take_outside_changes(self, dirs: OutputDirs) -> None:
         """Follow what other programs have done to the project's files since the last job."""
-        if self._reloader.catch_up(dirs) and (self._has_read_files or self._reloader.history_differed):
+        if self._reloader.catch_up(dirs):
             self.purge_caches()  # They may hold text that has just been deleted.
             self._backlog.reset()
-        self._has_read_files = True
         self.caches.take_changes()
         pausing.follow_marker(self.store)
 
@@ -316,7 +323,7 @@ class Project:
         self.snapshot = Snapshot(
             record=replace(self.state.record, notices=list(self.state.record.notices)) if opened else before.record,
             restorable=before.restorable,
-            settings=self.settings,
+            loaded_config=self.loaded_config,
             progress=self._backlog.progress(self.intake if opened else None),
             handoffs=dict(self._handoffs),
             is_open=opened,

@@ -1,4 +1,4 @@
-"""What a project publishes after each job: immutable values that any task or thread may read."""
+"""The immutable copy of a project's state that each job leaves, for any task or thread to read."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp, stamp
 from recalld.handoff.layout import Handoff
 from recalld.history.render import iso
-from recalld.project.backlog import Followed, Progress
+from recalld.project.backlog import Followed, ReadProgress
 from recalld.project.config import Config, Loaded
 from recalld.storage.state_dir import ProjectRecord
 
@@ -31,12 +31,12 @@ class CachedHandoff(NamedTuple):
 
 
 class Snapshot(msgspec.Struct, frozen=True):
-    """A project as its last job left it. The methods that say so look at files, and belong in a thread."""
+    """A project as its last job left it."""
 
     record: ProjectRecord  # A copy.
     restorable: bool
-    settings: Loaded = Loaded()
-    progress: Progress = Progress()
+    loaded_config: Loaded = Loaded()
+    progress: ReadProgress = ReadProgress()
     handoffs: Mapping[Checkout, CachedHandoff] = {}
     is_open: bool = False
     has_readers: bool = False  # Whether it holds the reader of a session that is still going on.
@@ -45,7 +45,7 @@ class Snapshot(msgspec.Struct, frozen=True):
 
     @property
     def config(self) -> Config:
-        return self.settings.config
+        return self.loaded_config.config
 
     def status(self, error: str = "", pending: int = 0) -> ProjectStatus:
         record = self.record
@@ -56,14 +56,14 @@ class Snapshot(msgspec.Struct, frozen=True):
             pending=pending,
             last_write=iso(record.written) if record.written else None,
             last_error=error or next(iter(self.progress.errors), None),
-            config_errors=list(self.settings.errors),
+            config_errors=list(self.loaded_config.errors),
             paused=record.paused,
             restorable=self.restorable,
             skipped=dict(self.progress.skipped),
         )
 
     def current_handoff(self, checkout: Checkout, sessions: Sequence[Followed]) -> CachedHandoff | None:
-        """Return the last hand-off if it is up to date. Looks at files."""
+        """Return the last hand-off if it is up to date. It looks at files, so call it in a thread."""
         cached = self.handoffs.get(checkout)
         if not cached or self.progress.waiting(sessions):
             return None

@@ -24,7 +24,7 @@ _RETRY_DELAY = 0.05
 
 
 class Priority(IntEnum):
-    """A job's urgency, by who waits for it. The lowest goes first."""
+    """How urgent a job is, according to who waits for it. The lowest goes first."""
 
     HOOK = 0
     COMMAND = 1
@@ -43,7 +43,7 @@ class _Job:
 class ProjectWorker:
     """Runs jobs on a Project one at a time, by priority. Only jobs touch the Project; all else reads `snapshot`.
 
-    Each job runs in a thread for which no other project waits. Jobs should be short, since a hook may be next.
+    Each project has a thread of its own, so a slow one delays no other. Keep jobs short, since a hook may be next.
     """
 
     def __init__(self, project: Project, published: Callable[[Snapshot], None]) -> None:

@@ -10,9 +10,10 @@ from string import Template
 import msgspec
 
 from recalld.events import Event
+from recalld.history.render import ITEMS
+from recalld.history.speakers import USER, speaker_of
 from recalld.history.turns import turns_of
 from recalld.report.handoff_cards import Card
-from recalld.report.labels import label_of
 from recalld.report.outline import Outliner
 from recalld.report.search_data import Segment, SegmentBuilder, search_rules
 
@@ -21,6 +22,16 @@ _SCRIPTS = """
 dom time markdown history words ranking marks search
 address handoff filters period timeline results conversation reader main
 """
+_ACTIONS = ITEMS | {"edit": "Edited"}
+_NOTES = {
+    "model": "Note pinned by the model",
+    "step": "Next step",
+    "dismissed": "Item dismissed",
+    "goal": "Goal",
+    "fresh": "Hand-off started over",
+    "removed": "Note or correction removed",
+}
+_MANNERS = {"aside": ", meanwhile", "question": " asks"}
 
 
 def page(
@@ -41,10 +52,20 @@ def page(
     for turns in filter(None, map(turns_of, sessions)):
         events = [event for turn in turns for event in turn.events]
         yield _data("outline", outliner.outline(turns))
-        yield _data("events", [(e.kind, e.at, label_of(e), e.text, e.status, e.detail, e.ref[:12]) for e in events])
+        yield _data("events", [(e.kind, e.at, _label(e), e.text, e.status, e.detail, e.ref[:12]) for e in events])
         yield from map(_segment_data, builder.add(turns))
     yield _segment_data(builder.last)
     yield f"<script>{script}</script>\n</body>\n</html>\n"
+
+
+def _label(event: Event) -> str:
+    """Return the label that stands over the event. The page is read by the user, so it calls them "You"."""
+    if event.kind in _ACTIONS:
+        return _ACTIONS[event.kind]
+    if event.kind == "note":
+        return _NOTES.get(event.status, "Note")
+    speaker = speaker_of(event)
+    return ("You" if speaker == USER else speaker) + _MANNERS.get(event.kind, "")
 
 
 def _segment_data(segment: Segment) -> str:

@@ -1,4 +1,4 @@
-"""What the parts of the derived file have in common: each takes in the history a session at a time, newest first."""
+"""The base class of the caches. Each fills one part of the derived file, a session at a time and newest first."""
 
 import time
 from abc import ABC, abstractmethod
@@ -18,13 +18,12 @@ class Cache(ABC):
     Its owner names the sessions that may have grown with `note_changes`, and calls `step` until nothing is left.
     """
 
-    name: str  # Of the part.
+    name: str  # The part's name in the derived file.
 
     def __init__(self, file: DerivedFile, store: HistoryStore, revisions: dict[str, str]) -> None:
         """`revisions` says how much of each session the part has taken in so far."""
         self._file, self._store, self._revisions = file, store, revisions
         self._behind: dict[str, None] = {}  # The sessions that are still to be taken in, the most urgent last.
-        self._unsaved = False
         self.bytes_taken = sum(Extent.at_revision(revision).length for revision in revisions.values())
         self.note_changes(store.catalog.entries)
 
@@ -47,14 +46,13 @@ class Cache(ABC):
             self._revisions[session] = extent.revision
             self.bytes_taken += extent.length - (Extent.at_revision(before).length if before else 0)
             del self._behind[session]
-            self._unsaved = True
             if time.monotonic() > deadline:
                 break
         return bool(self._behind)
 
     def save(self, source: str) -> None:
         """Save what is only in memory, before the file is closed."""
-        if self._unsaved or not self._file.is_current(self.name, source):
+        if not self._file.is_current(self.name, source):
             is_behind = any(map(self._has_changed, self._store.catalog.entries))
             self._file.save(self.name, self._saved_value(), "" if is_behind else source)
 

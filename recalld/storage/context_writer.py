@@ -42,8 +42,8 @@ def current_handoff(
 ) -> Handoff | None:
     """Make the hand-off, and with `save` write it. An edit of the file is recorded, and the file rewritten, either way.
 
-    `memory` gives the memory once it is up to date. An edited file is kept beside the new one.
-    The project's record is changed but not saved: without it, the trailer still tells what was edited.
+    `memory` returns the hand-off's memory, brought up to date. A copy of an edited file is kept beside the new one.
+    This changes the project's record but does not save it. If that change is lost, the trailer still shows any edits.
     """
     handoff, folder, record = memory().handoff(surroundings), store.dirs.own, store.state.record
     if store.exists and handoff:
@@ -57,20 +57,21 @@ def current_handoff(
             break  # A session still gets its hand-off.
         text, forgets = decoded(data), _forgets_token(store)
         models_write = _models_write_token(memory())
-        is_ours = not text or _checksum(text) == record.context_lines.partition(" ")[0]
-        is_outdated = not is_ours and forgets.strip() not in text  # It may quote what has been forgotten since.
+        is_unedited = not text or _checksum(text) == record.context_lines.partition(" ")[0]
+        # An editor may have had the file open since before a `forget`. It then still quotes what was forgotten.
+        predates_forget = not is_unedited and forgets.strip() not in text
         filtered, edits = text, Edits()
-        if not is_ours:
+        if not is_unedited:
             filtered = _filtered(text, clean)
             current = line_hashes(handoff) if handoff else ""
             as_saved, as_filtered = (
-                _edits(page, record.context_lines, current, rewording=not is_outdated) for page in (text, filtered)
+                _edits(page, record.context_lines, current, rewording=not predates_forget) for page in (text, filtered)
             )
             edits = _with_filtered_words(as_saved, as_filtered)
-        earlier_name, earlier = ("", Edits()) if is_ours else _earlier_save(folder, text)
+        earlier_name, earlier = ("", Edits()) if is_unedited else _earlier_save(folder, text)
         if corrected := _means_something(edits) or _means_something(earlier):
             corrector = Corrector(store, memory().corrections())
-            if models_write.strip() in text:
+            if models_write.strip() in text:  # Either no model has written to the file, or Recall has done so since.
                 corrector.apply(edits, earlier, handoff)
             else:
                 corrector.apply_models(edits)
@@ -83,17 +84,23 @@ def current_handoff(
         store.expect_unchanged()  # A file left in a folder that is being deleted would have no `.gitignore`.
         if earlier_name:
             folder.remove(earlier_name)
-        if edits.touched and text.strip() and not is_outdated:
+        if edits.touched and text.strip() and not predates_forget:
             keep_copy(folder, without_deleted_lines(filtered.encode(errors="replace"), record))
         if not handoff:
             folder.remove(CONTEXT)
         elif new != text:
             _write(store, new.encode(errors="replace"), stamp)
-            lines = dict.fromkeys([*new.rpartition("recall/2 ")[2].split()[:-1], *record.context_lines.split()[1:]])
-            record.context_lines = " ".join([_checksum(new), *list(lines)[:_REMEMBERED]])
+            record.context_lines = _with_written_lines(record.context_lines, new)
             record.deleted_lines = set()
         break
     return handoff
+
+
+def _with_written_lines(context_lines: str, text: str) -> str:
+    """Return the record's `context_lines` after `text` was written: its checksum, then the newest lines' hashes."""
+    in_trailer = text.rpartition("recall/2 ")[2].split()[:-1]
+    hashes = dict.fromkeys([*in_trailer, *context_lines.split()[1:]])
+    return " ".join([_checksum(text), *list(hashes)[:_REMEMBERED]])
 
 
 def _write(store: HistoryStore, data: bytes, seen: Stamp) -> None:

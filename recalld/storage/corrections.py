@@ -16,7 +16,7 @@ MAX_TEXT = 1000  # Characters of a note or goal.
 
 
 class Corrector:
-    """Records notes and corrections. `known` are those so far, and all text that it is given must be clean already."""
+    """Records notes and corrections. `known` has the earlier ones. All text must have passed the privacy filter."""
 
     def __init__(self, store: HistoryStore, known: Corrections) -> None:
         self._store, self._known = store, known
@@ -73,8 +73,9 @@ class Corrector:
             self.pin(line[:MAX_TEXT], BY_MODEL)
 
     def apply(self, edits: Edits, earlier: Edits, handoff: Handoff | None) -> None:
-        """Record what an edit of `context.md` means, and take back what only an `earlier` save of that page meant.
+        """Record the edits of `context.md` as notes and corrections.
 
+        If the same page was saved before, `earlier` has that save's edits, and those that are now gone are undone.
         Applying it again changes nothing.
         """
         shown = {item.key for item in handoff.items} if handoff else set()

@@ -37,7 +37,7 @@ def forget(
     for line in lines:
         store.ledger.apply(line)
     if not store.exists:
-        store.state.keep_ledger(store.ledger)
+        store.state.add_to_lost_ledger(store.ledger)
     history = store.file
     history.edit(erasure.apply, sessions)
     _erase_from_copies(store, history, erasure)

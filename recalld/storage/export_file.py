@@ -78,7 +78,7 @@ def is_export(path: Path) -> bool:
 
 
 def is_meant_as_export(path: Path) -> bool:
-    """Tell whether a path is an export or what moving one may leave: a folder, another archive or an empty file."""
+    """Tell whether a path is an export, or one that was unpacked, packed again or emptied on its way here."""
     empty = path.suffix != ".jsonl" and os.path.isfile(path) and not os.path.getsize(path)
     return empty or is_export(path) or bool(_ARCHIVE.match(_head(path))) or os.path.isfile(path / _MANIFEST)
 
@@ -151,7 +151,7 @@ class ExportFile:
 def opened(path: Path) -> Iterator[ExportFile]:
     if path.is_dir():
         raise DaemonError(f"{path} is an unpacked export; give the file that `recall export` wrote", "bad_export")
-    if not is_export(path) and len(_head(path)) > 64:  # Anything shorter is a stump, and refused as such.
+    if not is_export(path) and len(_head(path)) > 64:  # A shorter file is refused as cut short.
         message = f"{path} is an archive that `recall export` did not write; unpack it, and import what it holds"
         raise DaemonError(message, "bad_export")
     with path.open("rb") as file:

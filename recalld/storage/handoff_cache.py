@@ -1,4 +1,4 @@
-"""The digests' part of the derived file, and the hand-off's memory that is made of them."""
+"""Keeps a digest of each session in the derived file. The hand-off's `Memory` is made of those digests."""
 
 import heapq
 from collections.abc import Sequence
@@ -63,11 +63,12 @@ class MemoryCache(Cache):
         return self._dated(session, self._store.events(session, self._revisions[session]))
 
     def _arrival(self, session: str) -> int:
+        """Return a number that is higher for a session which was appended to later."""
         entry = self._store.catalog.entries.get(session)
         return entry.spans[-1][0] if entry and entry.spans else 0
 
     def _dated(self, session: str, events: Sequence[Event]) -> Sequence[Event]:
-        """Format 1 stored dates in the future. They count as the end of the sessions that were taken in before."""
+        """Correct the future dates that format 1 could store: date them just after the sessions that came before."""
         entries, future = self._store.catalog.entries, clock.now() + clock.HOUR
         if session not in entries or entries[session].end <= future:
             return events

@@ -46,14 +46,14 @@ class _OnDisk(NamedTuple):
 class HistoryStore:
     """Reads one project's sessions, and appends to its history and ledger together.
 
-    It starts empty: call `Reloader.catch_up` before each use. No file is created before there is something to keep.
+    It starts empty, so call `Reloader.catch_up` before each use. No file is created before there is something to keep.
     """
 
     def __init__(self, main: Checkout, state: StateDir, dirs: OutputDirs) -> None:
         self.main, self.state, self.dirs = main, state, dirs
         self.root, self.name = str(main.root), main.root.name
         self.ledger, self.catalog = Ledger(), Catalog()
-        self.exists = False  # The project has a ledger. Until it does, `ledger` is the one kept with the lost turns.
+        self.exists = False  # Whether the project has a ledger file. If not, `ledger` is the one in `state.lost`.
         self.mirror = Mirror(main, state)
         self._changed: set[str] = set()
         self._seen: _OnDisk | None = None
@@ -103,6 +103,7 @@ class HistoryStore:
         self.expect(self.is_current)
 
     def expect(self, unchanged: bool) -> None:
+        """Raise RetryLater unless the caller's own test has found the files `unchanged`."""
         if not unchanged:
             raise RetryLater(f"{self.dirs.own.path / HISTORY} changed while it was written; try again")
 
@@ -115,7 +116,8 @@ class HistoryStore:
         if not self.state.restorable:
             self.state.record.lost_at = 0
         if self.exists:
-            if not self.dirs.ready:  # Someone may be deleting the folder, and a new file in it would make that fail.
+            if not self.dirs.has_gitignore:
+                # Someone may be deleting the folder, and a new file in it would make that fail.
                 self.expect(history.stamp == self.file.stamp and bool(self.dirs.own.stamp(LEDGER)))
                 self.dirs.prepare()
             self.mirror.update(history, self.ledger)
@@ -143,7 +145,7 @@ class HistoryStore:
     def start_ledger(self, catalog: Catalog) -> None:
         """Give the ledger a new id and write it, for the history that `catalog` describes, which may be empty.
 
-        It keeps what a vanished ledger knew, so that nothing is taken twice and no pause is dropped.
+        If an earlier ledger has vanished, the new one keeps its lines, so that no turn is repeated or pause lost.
         """
         ledger, folder, extents = self.ledger, self.dirs.own, catalog.entries
         self.dirs.prepare()
@@ -244,7 +246,9 @@ class HistoryStore:
     def _on_disk(self) -> _OnDisk:
         own, has_mirror = self.dirs.own, bool(self.state.folder.stamp("mirror"))
         lost_ledger = self.state.lost.folder.stamp(LEDGER)
-        return _OnDisk(own.stamp(HISTORY), own.stamp(LEDGER), own.path, self.dirs.ready, has_mirror, lost_ledger)
+        return _OnDisk(
+            own.stamp(HISTORY), own.stamp(LEDGER), own.path, self.dirs.has_gitignore, has_mirror, lost_ledger
+        )
 
 
 def _without(events: Sequence[Event], stored: list[Event]) -> list[Event]:

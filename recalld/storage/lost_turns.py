@@ -18,7 +18,7 @@ def keep_or_record_deleted(state: StateDir, history: HistoryFile, mirrored: Hist
     back unasked. Lost turns that have returned to the history are no longer kept.
     """
     if history.has_lost_from(mirrored, state.record.restored):
-        state.keep_history(mirrored.folder)
+        state.move_to_lost(mirrored.folder)
     elif (project := ledger.header.project) and (keys := b"".join(_deletion_keys(project, history, mirrored))):
         Journal(history.folder, sync=True).record(Checkpoint(keys=keys))
         ledger.apply(Checkpoint(keys=keys))

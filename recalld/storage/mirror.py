@@ -28,10 +28,10 @@ class Mirror:
         record.repository, record.sessions = clone_stamps(self._main), history.catalog.sessions
         record.ids.setdefault(record.project, False)
         state.save()
-        if not state.full:
+        if not state.disk_is_full:
             with state.unless_full():
                 self._copy(history)
-        self.is_current = not state.full
+        self.is_current = not state.disk_is_full
         if self.is_current:
             state.lost.folder.remove(LEDGER)  # The project's own ledger now holds all that this one did.
             state.save()

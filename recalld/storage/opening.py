@@ -21,10 +21,10 @@ from recalld.storage.state_dir import ProjectRecord, StateDir, known
 def open_ledger(
     main: Checkout, state: StateDir, dirs: OutputDirs, local_sessions: Callable[[], set[str]]
 ) -> tuple[Ledger, str]:
-    """Return the project's ledger, completed from its copies in the state, and the root that the project moved from.
+    """Return the project's ledger, and its former root if it has moved.
 
-    If the folder has no ledger, the one returned is empty. If the mirror was of another memory than the one that is
-    there now, its turns become lost turns.
+    Lines that only the ledger's copies in the state folder have are added to it. If the project has no ledger, the one
+    returned is empty. If it has another ledger than the one that was mirrored, the mirror's turns become lost turns.
     """
     journal, moved_from = Journal(dirs.own, sync=True), ""
     if str(dirs.own.path) != state.record.directory:

@@ -1,6 +1,9 @@
-"""Finds the folder for this user's files: the output directory, or one in it when git tracks files there."""
+"""Finds the folder for this user's files. That is the output folder, or `local/` in it if git tracks files there."""
 
 import os
+import subprocess
+import sys
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -9,7 +12,7 @@ from typing import NamedTuple
 from recall_shim.checkouts import Checkout
 from recall_shim.shared import Stamp, stamp
 from recalld.errors import DaemonError
-from recalld.storage import git, sync_services
+from recalld.storage import git
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.journal import HISTORY, LEDGER
 
@@ -24,6 +27,10 @@ _IGNORE_ALL = (
 )
 _IGNORE_OWN = "".join(f"/{name}\n" for name in OWN_NAMES)
 
+# Extended attributes, from help.dropbox.com/sync/ignored-files. iCloud Drive uses the File Provider too.
+_DROPBOX = "com.dropbox.ignored"
+_FILE_PROVIDER = "com.apple.fileprovider.ignore#P"
+
 
 class OutputDirs(NamedTuple):
     """A project's output folder, and the folder in it that holds this user's files."""
@@ -31,11 +38,11 @@ class OutputDirs(NamedTuple):
     output: Folder  # As configured.
     own: Folder  # Where history.md is.
     tracked: frozenset[str]  # What git tracks in `output`, relative to it and in lower case.
-    git_index: Stamp = ()  # The stamp of git's index when it said so.
+    git_index: Stamp = ()  # The stamp of git's index when `tracked` was read.
 
     @property
-    def ready(self) -> bool:
-        """Whether the folder has its `.gitignore`, and so may be written to."""
+    def has_gitignore(self) -> bool:
+        """Nothing else may be written to the folder until this is true."""
         return bool(self.own.stamp(IGNORE))
 
     @property
@@ -45,17 +52,17 @@ class OutputDirs(NamedTuple):
             return self.output
         if self.own is not self.output:
             return self.own
-        dedicated = b"\n*\n" in self.own.read(IGNORE, CHUNK) if self.ready else not self.own.names()
+        dedicated = b"\n*\n" in self.own.read(IGNORE, CHUNK) if self.has_gitignore else not self.own.names()
         return self.own if dedicated else None
 
     def prepare(self) -> None:
         """Make the folder, unseen by git and by file sync, before anything is written to it."""
-        if not self.ready:
+        if not self.has_gitignore:
             rules = _IGNORE_ALL if self.private else _IGNORE_OWN
             is_new = not self.own.names()
             self.own.make()
             if is_new:
-                sync_services.mark_ignored(self.own.path)
+                _hide_from_sync_services(self.own.path)
             self.own.replace(IGNORE, [rules.encode()])
 
 
@@ -73,6 +80,19 @@ def resolve_output_dirs(main: Checkout, output_dir: str) -> OutputDirs:
     local = next(name for n in count(1) if (name := "local" if n == 1 else f"local-{n}") not in tops)
     moved = bool(tops) or os.path.lexists(output.path / local / LEDGER)
     return OutputDirs(output, output / local if moved else output, tracked, index)
+
+
+def _hide_from_sync_services(folder: Path) -> None:
+    """Ask Dropbox, and the services built on Apple's File Provider, not to upload a folder.
+
+    It must still be empty: marking one that is synced already would delete it from the user's other machines.
+    """
+    with suppress(OSError, subprocess.TimeoutExpired):  # Not every file system has extended attributes.
+        if sys.platform == "linux":
+            os.setxattr(folder, f"user.{_DROPBOX}", b"1", follow_symlinks=False)
+        else:  # Python has no `setxattr` on macOS.
+            for name in (_FILE_PROVIDER, _DROPBOX):
+                subprocess.run(["xattr", "-s", "-w", name, "1", folder], capture_output=True, timeout=5)
 
 
 def index_stamp(main: Checkout) -> Stamp:

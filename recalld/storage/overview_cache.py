@@ -20,7 +20,7 @@ _RAW_LIST, _EPISODE = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpac
 
 
 class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """One session. Its request is its title, and its outcome is that of its first clear episode."""
+    """One session in the overview. `request` is its title, and `outcome` that of its first clear episode."""
 
     session: str
     client: str
@@ -33,7 +33,7 @@ class Summary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     commits: int
     files: int
     touched: str  # The paths that it edited and its commits' hashes, a line each.
-    packed: bytes = b""  # Its episodes, if the reader wanted them.
+    packed: bytes = b""  # Its episodes in MessagePack; empty unless the caller asked for them.
 
     def episodes(self, holding: str = "") -> list[Episode]:
         """Return its episodes; with `holding`, only those in which that text occurs."""

@@ -37,12 +37,12 @@ class Copy(NamedTuple):
 
 
 def copies(dirs: OutputDirs, state: StateDir) -> list[Copy]:
-    """Return every such file, also in the state that the project has left under other paths."""
+    """Return all of the project's copies, including those in the state folders of its other or former paths."""
     found = [*in_output(dirs, state), *in_state(state)]
     for other in state.relatives(*state.record.ids):
-        if other.record.original_exists():  # It is a project of its own now, but lost turns are nobody's history.
+        if other.record.original_exists():  # A project of its own: only its lost turns count.
             found += (copy for copy in in_state(other) if copy.holds is Holds.TURNS or is_half_written(copy.name))
-        else:  # No history stands behind its mirror any more.
+        else:  # It is gone, so its mirror may be the last copy of some turns.
             found += (
                 copy._replace(holds=Holds.TURNS) if copy.holds is Holds.HISTORY else copy for copy in in_state(other)
             )
@@ -50,16 +50,18 @@ def copies(dirs: OutputDirs, state: StateDir) -> list[Copy]:
 
 
 def in_output(dirs: OutputDirs, state: StateDir) -> Iterator[Copy]:
-    """Yield those in the output folder. What git tracks is left out, unless it is the user's own shared hand-off."""
+    """Yield the copies in the output folder. What git tracks is left out, unless it is the user's own shared hand-off."""
     for folder, name, path in _output_files(dirs):
-        others = path.lower() in dirs.tracked or (path.startswith(f"{TEAM}/") and dirs.output.parts != (".recall",))
-        if path == f"{TEAM}/{state.record.author}" or not others:
+        is_someone_elses = path.lower() in dirs.tracked or (
+            path.startswith(f"{TEAM}/") and dirs.output.parts != (".recall",)
+        )
+        if path == f"{TEAM}/{state.record.author}" or not is_someone_elses:
             listed = _listed(name) if folder.path == dirs.own.path else None
             yield Copy(folder, name, listed or _by_content(folder, name))
 
 
 def in_state(state: StateDir) -> Iterator[Copy]:
-    """Yield those in the project's folder in the state, and the shim's copies of its hand-off."""
+    """Yield the copies in the project's state folder, and the shim's copies of its hand-off."""
     for place in PLACES:
         if place.area is Area.STATE:
             paths = list(state.folder.path.glob(place.pattern))

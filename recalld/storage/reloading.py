@@ -29,29 +29,33 @@ class Reloader:
     def __init__(self, store: HistoryStore, local_sessions: Callable[[], set[str]] = set) -> None:
         self._store, self._local_sessions = store, local_sessions
         self._missing_since: float | None = None
-        self.history_differed = False  # When it was last read, the history was not as Recall had left it.
+        self._has_read = False
         self.moved_from = ""  # The project's former root, if the last reading found that it has moved.
 
     def catch_up(self, dirs: OutputDirs) -> bool:
-        """Take in the changes made from outside, and return whether the files had to be read again.
+        """Take in the changes made from outside, and return whether what was made from the history is now out of date.
 
         Raises RetryLater while another program seems to be writing them.
         """
         store = self._store
         store.dirs = dirs
-        if must_read := not store.is_current:
+        is_outdated = False
+        if not store.is_current:
             self._wait_for_save()
             self._wait_for_git()
-            self._read()
+            history_differed = self._read()
+            # Reading the files for the first time is no change in itself, so the saved caches may still be good.
+            is_outdated = history_differed or self._has_read
+            self._has_read = True
         if forgets := store.ledger.forgets():
             erasing.erase_from_new_files(dirs, store.state, Erasure(forgets))
         store.update_ignore_files()
-        return must_read
+        return is_outdated
 
     def _wait_for_save(self) -> None:
         """Raise RetryLater while a file has only just vanished, so that a save in progress is not taken for a loss."""
         dirs, now = self._store.dirs, time.monotonic()
-        all_there = size_of(dirs.own.stamp(HISTORY)) and dirs.own.stamp(LEDGER) and dirs.ready
+        all_there = size_of(dirs.own.stamp(HISTORY)) and dirs.own.stamp(LEDGER) and dirs.has_gitignore
         if self._store.state.mirror.folder.stamp(HISTORY) and not all_there:
             self._missing_since = self._missing_since or now
             if now - self._missing_since < SAVE_SECONDS:
@@ -65,12 +69,15 @@ class Reloader:
         if git_is_busy and not state.mirrors(HISTORY, dirs.own.stamp(HISTORY)):
             raise RetryLater("git is changing the project's files; try again in a moment")
 
-    def _read(self) -> None:
-        """Make the files, the state folder and the store agree. It is safe to interrupt at any point."""
+    def _read(self) -> bool:
+        """Make the files, the state folder and the store agree. It is safe to interrupt at any point.
+
+        Returns whether the history was not as Recall had left it.
+        """
         store, state, dirs = self._store, self._store.state, self._store.dirs
         state.remove_half_written()
         state.migrate()
-        self.history_differed = not state.mirrors(HISTORY, dirs.own.stamp(HISTORY))
+        history_differed = not state.mirrors(HISTORY, dirs.own.stamp(HISTORY))
         store.ledger, self.moved_from = open_ledger(store.main, state, dirs, self._local_sessions)
         store.exists = bool(store.ledger.header.project)
         history = self._open_history()
@@ -82,8 +89,9 @@ class Reloader:
                 store.expect(history.stamp == store.file.stamp)
                 store.start_ledger(history.catalog)
         if erasing.forget_again(store, history, changed):
-            self.history_differed = True
+            history_differed = True
         store.switch_to(history)
+        return history_differed
 
     def _open_history(self) -> HistoryFile:
         own = self._store.dirs.own

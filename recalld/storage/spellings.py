@@ -38,8 +38,8 @@ def join(duplicate: StateDir, kept: StateDir) -> None:
     ours.ids, ours.foreign = theirs.ids | ours.ids, theirs.foreign | ours.foreign
     ours.copies, ours.exports = sorted({*ours.copies, *theirs.copies}), sorted({*ours.exports, *theirs.exports})
     kept.save()
-    kept.keep_ledger(duplicate.lost.load())
-    kept.keep_history(duplicate.lost.folder)
+    kept.add_to_lost_ledger(duplicate.lost.load())
+    kept.move_to_lost(duplicate.lost.folder)
     discard(duplicate.folder)
 
 

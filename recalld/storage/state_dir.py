@@ -40,7 +40,7 @@ class ProjectRecord(msgspec.Struct):
     format: int = 1
     project: str = ""  # The id in the mirrored ledger.
     directory: str = ""  # The folder that is mirrored.
-    repository: list[Stamp] = []  # Tells this clone from a later one at the same path.
+    repository: list[Stamp] = []  # Stamps that tell this git clone from a later one at the same path.
     mirror_extra: int = 0  # Bytes by which redaction has made the mirrored history longer than its original.
     sessions: int = 0
     written: int = 0  # When the history last changed.
@@ -61,7 +61,7 @@ class ProjectRecord(msgspec.Struct):
     context_lines: str = ""  # The checksum of context.md, and short hashes of the lines that it has lately had.
     deleted_lines: set[int] = set()  # Checksums of lines in an edited context.md that quote words deleted by hand.
     last_heard: str = ""  # The session whose turns a hook brought last.
-    author: str = ""  # Of the team file that is this user's own.
+    author: str = ""  # The name of this user's own file in `team/`.
     copies: list[str] = []  # Reports and former directories, which `forget` must name.
     exports: list[str] = []  # Exports that were written or merged here, which `forget` must name too.
 
@@ -99,7 +99,7 @@ class StateDir:
         self.caches = caches_of(home, str(root))
         self.mirror = Journal(self.folder / "mirror", sync=False)
         self.lost = Journal(self.folder / "lost", sync=True)
-        self.full = False  # The last write to the record or the mirror found the disk full.
+        self.disk_is_full = False  # The last write to the record or the mirror found the disk full.
         self.record = ProjectRecord(str(root), FORMAT)
         with suppress(OSError, ValueError):
             self.record = msgspec.json.decode(self.folder.read(_RECORD, 64 * CHUNK), type=ProjectRecord)
@@ -107,7 +107,7 @@ class StateDir:
             self.record.ids = dict.fromkeys(filter(None, (self.record.project, self.lost.project())), True)
 
     def save(self) -> None:
-        """Write the record if it has changed. A full disk only sets `full`."""
+        """Write the record if it has changed. A full disk only sets `disk_is_full`."""
         with self.unless_full():
             data = msgspec.json.encode(self.record, order="deterministic")
             if data != self.folder.read(_RECORD, len(data) + 1):
@@ -117,12 +117,12 @@ class StateDir:
     def unless_full(self) -> Iterator[None]:
         """Skip the rest of the block if the disk is full, so that capture goes on without the state."""
         try:
-            self.full = False
+            self.disk_is_full = False
             yield
         except OSError as error:
             if error.errno not in _DISK_FULL:
                 raise
-            self.full = True
+            self.disk_is_full = True
 
     def make(self, folder: Folder) -> Folder:
         self.home.mkdir(0o700, parents=True, exist_ok=True)
@@ -178,7 +178,7 @@ class StateDir:
     def restorable(self) -> bool:
         return bool(self.lost.folder.stamp(HISTORY))
 
-    def keep_history(self, folder: Folder) -> None:
+    def move_to_lost(self, folder: Folder) -> None:
         """Move the history in another of the state's folders to the lost turns."""
         if not folder.stamp(HISTORY):
             return
@@ -189,7 +189,7 @@ class StateDir:
             history.merge(HistoryFile(self.lost.folder))
         os.replace(folder.path / HISTORY, self.make(self.lost.folder).path / HISTORY)
 
-    def keep_ledger(self, ledger: Ledger) -> None:
+    def add_to_lost_ledger(self, ledger: Ledger) -> None:
         """Add a ledger's lines to the one beside the lost turns, which is used while the project has none."""
         for line in list(ledger.lines_to_add(self.lost.load())):
             ledger.apply(line)
@@ -218,8 +218,8 @@ class StateDir:
             ledger = self.mirror.load()
             if (pause := ledger.open_pause) and pause.marker:  # Losing the marker is not the user's unpause.
                 ledger.apply(Pause(pause.start))
-            self.keep_ledger(ledger)
-        self.keep_history(self.mirror.folder)
+            self.add_to_lost_ledger(ledger)
+        self.move_to_lost(self.mirror.folder)
         self.prune_lost()
         record = self.record
         record.project, record.sessions, record.context_lines, record.unadopted = "", 0, "", False
@@ -233,8 +233,8 @@ class StateDir:
         The record changes last, so that after a crash the move is done again.
         """
         old.migrate()
-        self.keep_ledger(old.lost.load())
-        self.keep_history(old.lost.folder)
+        self.add_to_lost_ledger(old.lost.load())
+        self.move_to_lost(old.lost.folder)
         self.make(self.folder)
         for source, target in ((old.mirror.folder, self.mirror.folder), (old.caches, self.caches)):
             discard(target)
@@ -279,7 +279,7 @@ class StateDir:
             keys += [gap_key(session), *map(loss_key, lost.events(session, self.record.root))]
         if keys:
             header = Header(FORMAT, self.lost.project() or self.record.project)
-            self.keep_ledger(ledger_of([header, Checkpoint(keys=b"".join(keys))]))
+            self.add_to_lost_ledger(ledger_of([header, Checkpoint(keys=b"".join(keys))]))
 
 
 def discard(folder: Folder) -> None:

@@ -47,7 +47,7 @@ class Team:
         self._read: dict[tuple[str, Stamp], Teammate] = {}
         self.paths: list[str] = []
 
-    def mates(self, dirs: OutputDirs, own_file: str) -> tuple[Teammate, ...]:
+    def teammates(self, dirs: OutputDirs, own_file: str) -> tuple[Teammate, ...]:
         """Return the newest shared hand-offs, other than the user's `own_file`, and note their files in `paths`."""
         files = [(dirs.output / TEAM, name, name[:-3]) for name in shared_names(dirs)[:200] if name != own_file]
         committed = [name for name in (CONTEXT, HISTORY) if name in dirs.tracked]

@@ -17,7 +17,7 @@ from recall_client import RecallError, connection
 from recall_shim import checkouts, launcher, socket_path
 from recalld.server import registry, watcher
 from recalld.server.instance import InstanceLock
-from recalld.storage import sync_services
+from recalld.storage import output_dirs
 from tests.support import daemons
 from tests.support.installations import ROOT, fire, stand_in, succeeded
 from tests.support.sandbox import Project, eventually
@@ -210,7 +210,7 @@ def test_no_folder_above_a_deleted_project_is_watched_and_silent_growth_is_notic
 def test_a_new_folder_is_marked_for_the_sync_services_of_macos(local, monkeypatch):
     calls = local.path / "calls"
     stand_in(local, "xattr", f'echo "$*" >> {calls}')
-    monkeypatch.setattr(sync_services, "sys", type("sys", (), {"platform": "darwin"}))
+    monkeypatch.setattr(output_dirs, "sys", type("sys", (), {"platform": "darwin"}))
     project = local.project()
     project.work("Rename the cart")
     names = "com.apple.fileprovider.ignore#P", "com.dropbox.ignored"

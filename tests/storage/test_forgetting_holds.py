@@ -12,10 +12,12 @@ from recall_client import RecallError
 from recalld.commands.forget import forget
 from recalld.privacy import forgotten
 from recalld.project import offline_handoff
+from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage import reloading
 from recalld.storage.mirror import Mirror
+from recalld.storage.state_dir import ProjectRecord
 from tests.support.power import power_cut
 from tests.support.sandbox import eventually
 
@@ -357,3 +359,26 @@ def test_the_caches_go_before_the_mirror_follows_an_edit_so_a_crash_cannot_spare
     monkeypatch.setattr(offline_handoff, "write_copy", lambda *_: None)
     project.client.check()
     assert local.files_holding("Quillfeather") == []
+
+
+def test_deleting_the_folder_withdraws_the_shims_copy_at_the_next_job(local, monkeypatch):
+    monkeypatch.setattr(reloading, "SAVE_SECONDS", 0)
+    project = local.project(git=False)
+    project.work(f"Draft the letter to {NAME}")
+    local.await_shims_copy(NAME)
+    local.stop()
+    shutil.rmtree(project.directory)
+    opened = Project(local.state, ProjectRecord(str(project.root)), Settings(local.state, project.root), {})
+    opened.run(lambda _: None)
+    assert list(local.state.glob("handoffs/*")) == []
+
+
+def test_forget_closes_the_derived_file_even_if_the_history_does_not_change(local):
+    project = local.project(git=False)
+    project.work("Draft the letter")
+    local.stop()
+    opened = Project(local.state, ProjectRecord(str(project.root)), Settings(local.state, project.root), {})
+    before = opened.run(lambda each: each.caches.index)
+    opened.run(lambda each: forget(each, NAME, "", everything=False, confirmed=True))
+    assert opened.run(lambda each: each.caches.index) is not before  # Its file has been deleted.
+    opened.close()
