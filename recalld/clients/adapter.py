@@ -237,6 +237,19 @@ class Adapter(ABC):
         """Return the text of each instruction file that the client loads for a session in `directory`; "" if absent."""
 
 
+def each_described(
+    describe: Callable[[Path], list[PastSession]], paths: Iterable[Path], errors: list[str]
+) -> Iterator[PastSession]:
+    """Yield the sessions in the files. One that holds none is passed over, and one that cannot be read is an error."""
+    for path in paths:
+        try:
+            yield from describe(path)
+        except NotASession:
+            pass
+        except Unreadable as error:
+            errors.append(str(error))
+
+
 def hash_of(data: str | bytes | bytearray, size: int) -> str:
     """Return a hash of `size` bytes, in hexadecimal. Stored keys and names are made of it, so it must never change."""
     return blake2b(data.encode(errors="replace") if isinstance(data, str) else data, digest_size=size).hexdigest()

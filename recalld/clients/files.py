@@ -32,6 +32,15 @@ def read_text(path: Path, limit: int = 100_000) -> str:
     return ""
 
 
+def read_end(path: str | Path, size: int) -> bytes:
+    """Return a file's last `size` bytes, or none if it is not a regular file. Raises OSError."""
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - size, 0))
+        return file.read(size)
+
+
 def folders_up_to(root: Path, directory: Path) -> list[Path]:
     """Return `directory` and the folders above it, as far as they lie in `root`."""
     return [folder for folder in (directory, *directory.parents) if folder.is_relative_to(root)]

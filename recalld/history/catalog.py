@@ -1,6 +1,7 @@
 """Where each session's bytes lie in `history.md`, so that no reader needs the whole file."""
 
 import re
+from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
@@ -13,6 +14,14 @@ _MARKER = re.compile(rb"<!-- recall/1((?: [^\s>]{1,4096}){0,8}) -->")
 _ORIGINAL = re.compile(legacy.HEADING.encode())
 _TIME = re.compile(rb"<!-- [a-z]{2,9} (\d{4}-[\d:.T-]{18}Z)")
 _FOREIGN = " foreign"
+
+
+class Span(NamedTuple):
+    """A run of bytes in the file, which all belong to one session."""
+
+    start: int
+    end: int
+    session: str
 
 
 class Extent(msgspec.Struct, array_like=True):
@@ -33,6 +42,11 @@ class Extent(msgspec.Struct, array_like=True):
     @property
     def foreign(self) -> bool:
         return self.own is not None
+
+    @property
+    def last_offset(self) -> int:
+        """Where the session's last span ends."""
+        return self.spans[-1][1]
 
     @property
     def revision(self) -> str:
@@ -66,10 +80,10 @@ class Catalog(msgspec.Struct):
     def sessions(self) -> int:
         return len(self.entries) - 1 if NOTES in self.entries else len(self.entries)
 
-    def spans(self) -> list[tuple[int, int, str]]:
-        """Return the whole file as (start, end, session), in order. The title comes first, under the session ""."""
-        spans = sorted((*span, session) for session, extent in self.entries.items() for span in extent.spans)
-        return [(0, spans[0][0] if spans else self.size, ""), *spans]
+    def spans(self) -> list[Span]:
+        """Return the whole file, in order. The title comes first, under the session ""."""
+        spans = sorted(Span(*span, session) for session, extent in self.entries.items() for span in extent.spans)
+        return [Span(0, spans[0].start if spans else self.size, ""), *spans]
 
     def feed(self, lines: bytes) -> None:
         """Take the file's next whole lines."""

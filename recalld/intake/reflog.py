@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recall_shim.checkouts import checkout_around
 from recall_shim.shared import stamp
+from recalld.clients.files import read_end
 from recalld.stamps import modified_at
 
 _LOG_BYTES = 1 << 20  # Read from the reflog's end.
@@ -46,8 +47,5 @@ def _moves(git_dir: Path) -> list[tuple[int, str]]:
 
 def _end_of(path: Path) -> str:
     with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                file.seek(max(path.stat().st_size - _LOG_BYTES, 0))
-                return file.read(_LOG_BYTES).decode(errors="replace")
+        return read_end(path, _LOG_BYTES).decode(errors="replace")
     return ""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from recalld.events import Event
 from recalld.history import entries, legacy
-from recalld.history.catalog import Catalog, Extent
+from recalld.history.catalog import Catalog, Extent, Span
 from recalld.history.entries import Entry
 from recalld.history.parse import parse
 from recalld.storage.folder import Folder
@@ -48,7 +48,7 @@ class HistoryFile:
         text = self.text(session)[: Extent.at_revision(revision).length if revision else None]
         events = parse(text.decode(errors="replace"))
         if events and not (extent := self.catalog.entries[session]).marker:
-            title = self._read(0, 300).partition(b"\n")[0].decode(errors="replace")
+            title = self.folder.read(self.name, 300).partition(b"\n")[0].decode(errors="replace")
             events = legacy.placed(events, extent.start, root, title)
         return self._with_origin(session, events) if events else []
 
@@ -67,8 +67,8 @@ class HistoryFile:
 
     def spans(self) -> Iterator[tuple[str, bytes]]:
         """Yield the whole file in order, as (session, Markdown). The title comes first, under the session ""."""
-        for start, end, session in self.catalog.spans():
-            yield session, self._read(start, end)
+        for span in self.catalog.spans():
+            yield span.session, self._read(span)
 
     def differing(self, other: "HistoryFile") -> set[str]:
         """Return the sessions of this file that `other` lacks or has in another form."""
@@ -78,9 +78,9 @@ class HistoryFile:
     def edit(self, edit: Edit, sessions: Collection[str] | None = None) -> bool:
         """Pass the given sessions, or all, through `edit`. Replace the file if that changes it, and say so."""
         affected = {
-            session
-            for start, end, session in self.catalog.spans()
-            if (sessions is None or session in sessions) and edit(session, data := self._read(start, end)) != data
+            span.session
+            for span in self.catalog.spans()
+            if (sessions is None or span.session in sessions) and edit(span.session, data := self._read(span)) != data
         }
         if affected:
             self._replace(edit(session, data) if session in affected else data for session, data in self.spans())
@@ -98,10 +98,11 @@ class HistoryFile:
         shared, differing = self.catalog.entries.keys() & other.catalog.entries.keys(), self.differing(other)
 
         def remains() -> Iterator[bytes]:
-            for start, end, session in self.catalog.spans():
+            for span in self.catalog.spans():
+                session = span.session
                 if session not in shared:
-                    yield self._read(start, end)
-                elif session in differing and end == self.catalog.entries[session].spans[-1][1]:
+                    yield self._read(span)
+                elif session in differing and span.end == self.catalog.entries[session].last_offset:
                     yield entries.join(entries.missing(self.entries(session), other.entries(session)))
 
         if shared:
@@ -109,9 +110,9 @@ class HistoryFile:
 
     def last_entry(self) -> tuple[str, bytes] | None:
         """Return the session and the comment of the entry that the file ends with."""
-        for start, end, session in reversed(self.catalog.spans()[1:]):
-            if found := entries.split(self._read(start, end)):  # A cut may have left a heading with nothing below.
-                return session, found[-1].comment
+        for span in reversed(self.catalog.spans()[1:]):
+            if found := entries.split(self._read(span)):  # A cut may have left a heading with nothing below.
+                return span.session, found[-1].comment
         return None
 
     def has_lost_from(self, earlier: "HistoryFile", restored: tuple[str, bytes] | None) -> bool:
@@ -130,7 +131,7 @@ class HistoryFile:
 
     def title(self) -> bytes:
         """Return what stands before the first session."""
-        return self._read(*self.catalog.spans()[0][:2])
+        return self._read(self.catalog.spans()[0])
 
     def without_secrets(self) -> Iterator[bytes]:
         """Yield the file with the original plugin's parts redacted."""
@@ -140,7 +141,7 @@ class HistoryFile:
         """Yield the merged file. A new session goes in by its start, and a changed one goes where it last stood."""
         ours, theirs = self.catalog.entries, other.catalog.entries
         shared = other.differing(self) & ours.keys()
-        waiting = deque(span for span in other.catalog.spans()[1:] if span[2] not in ours)
+        waiting = deque(span for span in other.catalog.spans()[1:] if span.session not in ours)
 
         @cache
         def comments() -> set[bytes]:
@@ -148,20 +149,21 @@ class HistoryFile:
 
         has_remarks = b"\n" in self.title().strip() and not self._damaged("")
         yield self.title() if has_remarks else other.title() or self.title()
-        for start, end, session in self.catalog.spans()[1:]:
-            while waiting and theirs[waiting[0][2]].start <= ours[session].start:
-                yield other._read(*waiting.popleft()[:2])
+        for span in self.catalog.spans()[1:]:
+            session = span.session
+            while waiting and theirs[waiting[0].session].start <= ours[session].start:
+                yield other._read(waiting.popleft())
             if session not in shared:
-                yield self._read(start, end)
-            elif end != ours[session].spans[-1][1]:
+                yield self._read(span)
+            elif span.end != ours[session].last_offset:
                 continue
             elif replacing:
                 yield other.text(session)
             else:
+                # An entry after damage may really be another session's. If `other` has it too, its place there counts.
                 placed = [e for e in self.entries(session) if not (e.after_damage and e.comment in comments())]
                 yield entries.join(entries.merge(placed, other.entries(session)))
-        for start, end, _ in waiting:
-            yield other._read(start, end)
+        yield from map(other._read, waiting)
 
     def _with_origin(self, session: str, events: list[Event]) -> list[Event]:
         """Mark the events that came from elsewhere as foreign."""
@@ -171,8 +173,8 @@ class HistoryFile:
     def _damaged(self, session: str) -> bool:
         return entries.is_damaged(self.text(session) if session else self.title())
 
-    def _read(self, start: int, end: int) -> bytes:
-        return self.folder.read(self.name, end - start, start)
+    def _read(self, span: Span) -> bytes:
+        return self.folder.read(self.name, span.end - span.start, span.start)
 
     def _replace(self, chunks: Iterator[bytes]) -> None:
         """Replace the file. Raises RetryLater if someone has saved it since it was read."""

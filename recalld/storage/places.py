@@ -50,12 +50,11 @@ def copies(dirs: OutputDirs, state: StateDir) -> list[Copy]:
 
 
 def in_output(dirs: OutputDirs, state: StateDir) -> Iterator[Copy]:
-    """Yield the copies in the output folder. What git tracks is left out, unless it is the user's own shared hand-off."""
+    """Yield the copies in the output folder. Of the files that git tracks, only the user's shared hand-off is one."""
     for folder, name, path in _output_files(dirs):
-        is_someone_elses = path.lower() in dirs.tracked or (
-            path.startswith(f"{TEAM}/") and dirs.output.parts != (".recall",)
-        )
-        if path == f"{TEAM}/{state.record.author}" or not is_someone_elses:
+        # In a folder with other uses, `team/` may have been there before Recall.
+        is_shared = path.lower() in dirs.tracked or (path.startswith(f"{TEAM}/") and dirs.output.parts != (".recall",))
+        if path == f"{TEAM}/{state.record.author}" or not is_shared:
             listed = _listed(name) if folder.path == dirs.own.path else None
             yield Copy(folder, name, listed or _by_content(folder, name))
 

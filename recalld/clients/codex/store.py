@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall_shim.shared import stamp
-from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, session_name
+from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, each_described, session_name
 from recalld.clients.codex import compressed
 from recalld.clients.codex.records import RECORD, Git, Payload, Record
 from recalld.clients.files import find
@@ -66,14 +66,7 @@ def describe(path: Path) -> list[PastSession]:
 
 def discover(home: Path, errors: list[str]) -> list[PastSession]:
     """Return every session, by its latest file."""
-    found = []
-    for path in files(home, errors):
-        try:
-            found += describe(path)
-        except NotASession:
-            pass
-        except Unreadable as error:
-            errors.append(str(error))
+    found = each_described(describe, files(home, errors), errors)
     return list({past.session: past for past in sorted(found)}.values())
 
 

@@ -8,8 +8,16 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, native_id, session_name
-from recalld.clients.files import find
+from recalld.clients.adapter import (
+    MAX_ID,
+    NotASession,
+    PastSession,
+    Unreadable,
+    each_described,
+    native_id,
+    session_name,
+)
+from recalld.clients.files import find, read_end
 from recalld.events import milliseconds
 
 _HEAD = 4096  # Bytes that hold the header's first fields, in either format.
@@ -85,11 +93,7 @@ def head(path: str | Path, size: int = _HEAD) -> bytes:
 
 def tail(path: str) -> bytes:
     """Return a file's end, or none if it is not a regular file. Raises OSError."""
-    if not os.path.isfile(path):
-        return b""
-    with open(path, "rb") as file:
-        file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
-        return file.read(_TAIL)
+    return read_end(path, _TAIL)
 
 
 def has_reply(records: bytes) -> bool:
@@ -97,13 +101,7 @@ def has_reply(records: bytes) -> bool:
 
 
 def _described(paths: Iterable[Path], roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
-    for path in sorted(paths):
-        try:
-            yield describe(path, roots)
-        except NotASession:
-            pass
-        except Unreadable as error:
-            errors.append(str(error))
+    return each_described(lambda path: [describe(path, roots)], sorted(paths), errors)
 
 
 def _in_use(same: list[PastSession]) -> list[PastSession]:
