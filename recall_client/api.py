@@ -9,9 +9,9 @@ import os
 import re
 from collections.abc import Sequence
 
-from recall_client import agent_folders
 from recall_client.connection import Progress, request
 from recall_shim import settings
+from recall_shim.agents import AGENTS
 
 TYPE_CHECKING = False  # Importing typing would be a tenth of the time that `recall status` takes.
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Client:
         """
         paths = [os.path.abspath(path) for path in transcripts]
         choices = {"force": force, "undelete": undelete, "yes": yes}
-        return self._call("import", progress, transcripts=paths, homes=agent_folders.for_sessions(), **choices)
+        return self._call("import", progress, transcripts=paths, homes=_homes(), **choices)
 
     def import_folder(
         self,
@@ -110,17 +110,15 @@ class Client:
 
     def export(self, output: StrPath) -> results.Exported:
         """Write the project's memory to a file that `import_` merges on another machine."""
-        return self._call("export", output=os.path.abspath(output), homes=agent_folders.for_sessions())
+        return self._call("export", output=os.path.abspath(output), homes=_homes())
 
     def export_all(self, folder: StrPath, progress: Progress | None = None) -> results.ExportedAll:
         """Write every project's memory to a folder, for `import_folder` on another machine."""
-        return self._call(
-            "export", progress, output=os.path.abspath(folder), all=True, homes=agent_folders.for_sessions()
-        )
+        return self._call("export", progress, output=os.path.abspath(folder), all=True, homes=_homes())
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""
-        return self._call("import", progress, all=True, homes=agent_folders.for_sessions())
+        return self._call("import", progress, all=True, homes=_homes())
 
     def sessions(
         self, *, all: bool = False, since: float = 0, until: float = 0, limit: int = 0
@@ -152,7 +150,7 @@ class Client:
 
     def resume(self, query: str = "") -> results.Resumable:
         """How to continue the session with this id or these words, by default the latest. It runs nothing."""
-        return self._call("resume", query=query, homes=agent_folders.for_sessions())
+        return self._call("resume", query=query, homes=_homes())
 
     def search(
         self,
@@ -231,7 +229,7 @@ class Client:
         return self._call("share", author=author)
 
     def report(self, output: StrPath = "") -> results.Written:
-        return self._call("report", output=output and os.path.abspath(output), homes=agent_folders.for_sessions())
+        return self._call("report", output=output and os.path.abspath(output), homes=_homes())
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
         fields = {"op": op, "project": self.project, **fields}
@@ -240,6 +238,11 @@ class Client:
         finally:
             if self.on_progress:
                 self.on_progress(1, 1)
+
+
+def _homes() -> dict[str, str]:
+    """Return where each agent keeps its sessions in this environment, which the daemon's may not share."""
+    return {name: agent.sessions_home() for name, agent in AGENTS.items()}
 
 
 def path_and_line(typed: str) -> tuple[str, int]:

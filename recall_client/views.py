@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _UNTYPED = "(no typed request)"
 _SCREEN = 40  # Lines that a stand-up aims at.
-STANDUP_SESSIONS = _SCREEN // 3  # It has room for no more.
+STANDUP_SESSIONS = _SCREEN // 3  # The most sessions that a stand-up has room for.
 _MOST_ROWS = 6  # Of each kind, for one project of a stand-up.
 _AGENT, _BRANCH, _OUTCOME = 8, 12, 11  # The most columns that each takes in a list of sessions.
 _STATUS_LABELS = {"todo": "", "next": "Next: ", "earlier": "Left open ", "unfinished": "Unfinished: "}

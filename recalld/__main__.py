@@ -70,7 +70,7 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
 
     import anyio
 
-    from recall_client.install import refresh_shim
+    from recall_client.install.shim import refresh_shim
     from recalld.server import host
     from recalld.server.daemon import CLOSING_SECONDS, Daemon
 

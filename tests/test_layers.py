@@ -32,7 +32,7 @@ OUTSIDE = (
 PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 CLIENT_LAYERS = [
-    {"agent_folders", "connection", "dates", "results"},
+    {"connection", "dates", "results"},
     {"formats", "stopping"},
     {"api", "views"},
     {"mcp"},

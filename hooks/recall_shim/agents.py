@@ -19,7 +19,7 @@ class Folder:
 
 
 class Agent:
-    """All that is said of an agent outside its installer and its adapter."""
+    """What the shim and the command line need to know about one coding agent."""
 
     def __init__(
         self,

@@ -27,12 +27,6 @@ def registered(directory: str) -> tuple[str, str]:
     return "", ""
 
 
-def current(directory: str) -> str:
-    """Return the registered interpreter if its `recall` has the slash commands and `mcp`, which came with 0.2."""
-    python, version = registered(directory)
-    return python if parse_version(version) >= (0, 2) else ""
-
-
 def register(directory: str, python: str) -> None:
     """Register this installation, whose interpreter is `python`, unless another one is newer."""
     other, version = registered(directory)

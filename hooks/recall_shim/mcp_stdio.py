@@ -14,9 +14,7 @@ from recall_shim import VERSION
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _TYPES = {"string": str, "integer": int}
-_CLIENTS_OWN = (
-    "wait_for_previous",
-)  # Gemini CLI adds this argument to every tool, to schedule calls, and passes it on.
+_SCHEDULING = "wait_for_previous"  # Gemini CLI adds this argument to every tool for its own use, and passes it on.
 _PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD, _INVALID_PARAMS = -32700, -32600, -32601, -32602
 
 
@@ -46,7 +44,7 @@ class Tool(NamedTuple):
 
     def call(self, arguments: dict[str, Any]) -> str:
         """Check the arguments against the schema, then run. Raises ToolError."""
-        given = {name: value for name, value in arguments.items() if value is not None and name not in _CLIENTS_OWN}
+        given = {name: value for name, value in arguments.items() if value is not None and name != _SCHEDULING}
         for name in (*self.required, *given):
             if name not in self.parameters:
                 raise ToolError(f"{self.name} takes no {name[:80]!r}, only: {', '.join(self.parameters) or 'nothing'}")

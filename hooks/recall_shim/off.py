@@ -57,7 +57,7 @@ def note_unanswered(home: str, project: str, payload: dict[str, Any], client: st
 
 
 def note(home: str, client: str, session: str, state: str, **fields: Any) -> None:
-    """Append a note to a session's file. That capture is on is noted only where the last note says otherwise."""
+    """Append a note to a session's file. An "on" note is written only if the last note says "off" or "paused"."""
     if not session:
         return
     line = json.dumps({"state": state, "client": client, "session": session, **fields}).encode()

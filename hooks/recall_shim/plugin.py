@@ -20,7 +20,7 @@ def _answer(event: str, payload: bytes) -> bytes:
     data = env("CLAUDE_PLUGIN_DATA")
     if event == "SessionStart" and data and not posix.access(f"{data}/python", posix.X_OK):
         _link_interpreter(data)
-    if event != "setup" and _installation_answers(event):
+    if event != "setup" and _installation_answers():
         return b""
     adopt_home(settings.chosen_home())
     if event == "setup":
@@ -40,10 +40,9 @@ def _link_interpreter(data: str) -> None:
         pass  # The hooks only start more slowly.
 
 
-def _installation_answers(job: str) -> bool:
+def _installation_answers() -> bool:
     """Whether `recall install` has registered the same. Claude Code would run both, so the plugin then does nothing."""
-    usable = any(posix.access(f"{folder}/recall_shim/__init__.py", posix.R_OK) for folder in settings.hook_folders())
-    return usable and (job not in ("UserPromptExpansion", "mcp") or settings.runs_script())  # 0.1.0 had neither.
+    return any(posix.access(f"{folder}/recall_shim/__init__.py", posix.R_OK) for folder in settings.hook_folders())
 
 
 def _with_update_notice(output: bytes) -> bytes:
@@ -66,7 +65,7 @@ def _serve_tools() -> None:
     """Run `recall mcp`. Where that is not possible or would double the tools, offer none rather than fail."""
     from recall_shim import launcher, mcp_stdio
 
-    if launcher.current(settings.chosen_home()) and not _installation_answers("mcp"):
+    if launcher.registered(settings.chosen_home())[0] and not _installation_answers():
         _run_client(["mcp"])
     mcp_stdio.Server().serve()
 

@@ -28,10 +28,6 @@ def is_ours(hook: "Any") -> bool:
     return ENTRY in str(arguments[2:3]) if isinstance(arguments, list) else SCRIPT in str(hook.get("command"))
 
 
-def runs_script() -> bool:
-    return SCRIPT.encode() in read(path())
-
-
 def hook_folders() -> list[str]:
     """Return the folders in which the installed hook looks for this package, `<home>/hooks` first; else none."""
     text = read(path())

@@ -23,7 +23,7 @@ def answer(payload: bytes, reply: bytes, python: str) -> bytes:
     plugin, _, name = str(event.get("command_name")).partition(":")
     if plugin != "recall" or name in _FOR_THE_MODEL:
         return b""
-    python = launcher.current(home()) or python
+    python = launcher.registered(home())[0] or python
     if not python:
         return shown("The command did not run. Run /recall:setup, or `recall install` in a terminal. No turn is lost.")
     project = json.loads(reply or b"{}").get("project") or env("CLAUDE_PROJECT_DIR") or str(event.get("cwd", ""))

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from recall_client import agent_folders
 from recall_client.connection import RecallError
 from recall_client.install import shim, wrap
 from recall_client.install.findings import Finding
 from recall_client.install.settings_file import SettingsFile
 from recall_shim import read, settings
+from recall_shim.agents import AGENTS
 from recall_shim.shared import write_private
 
 
@@ -28,13 +28,13 @@ class Installer(ABC):
     title: ClassVar[str]
 
     def __init__(self, folder: str = "") -> None:
-        self.folder = Path(os.path.abspath(folder or agent_folders.for_settings()[self.name]))
+        self.folder = Path(os.path.abspath(folder or AGENTS[self.name].settings.path()))
         self.script = self.folder / settings.SCRIPT  # What its hooks run.
         self.undone: list[str] = []
 
     @classmethod
     def record_name(cls) -> str:
-        """Return the name that, after its folder, stands for this agent in the list of what was set up."""
+        """Return this agent's name in the list of what was set up, whose entries have the form FOLDER/NAME."""
         return cls.name
 
     def installed_home(self) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ from typing import Any
 from recall_client.connection import RecallError
 from recall_client.install.findings import RUN_INSTALL, Finding, probe
 from recall_shim.settings import is_ours
+
+MCP_ARGUMENTS = ["-P", "-m", "recall_client", "mcp"]  # -P: import nothing from the project.
 
 _ADDED_LATER = {"SubagentStart"}  # Events that releases up to 0.3.0 did not register. The others work without them.
 
@@ -32,6 +35,8 @@ class SettingsFile:
     Every agent keeps its hooks as `{"hooks": {EVENT: [{"hooks": [HOOK]}]}}`, and calls the inner object a group.
     A subclass handles another syntax by replacing `_parsed`, `_rendered` and `_shown`.
     """
+
+    _SERVER = "mcpServers", "recall"  # The keys of our MCP server's entry.
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -94,6 +99,27 @@ class SettingsFile:
             elif others:
                 kept.append(group | {"hooks": others})
         return kept
+
+    def add_server(self, **fields: Any) -> bool:
+        """Register Recall's MCP server, with these further fields. Returns False if another server has its name."""
+        entry = self.get(*self._SERVER, empty={})
+        if entry and entry.get("args") != MCP_ARGUMENTS:
+            return False
+        self.set(*self._SERVER, to=entry | {"command": sys.executable, "args": MCP_ARGUMENTS} | fields)
+        return True
+
+    def remove_server(self) -> bool:
+        """Remove Recall's MCP server, if it is registered. Returns False if another server has its name."""
+        entry = self.get(*self._SERVER, empty={})
+        if entry.get("args") != MCP_ARGUMENTS:
+            return not entry
+        self.set(*self._SERVER, to=None)
+        return True
+
+    def can_start_server(self) -> bool:
+        """Whether Recall's MCP server is registered, and its interpreter still exists."""
+        entry = self.get(*self._SERVER, empty={})
+        return entry.get("args") == MCP_ARGUMENTS and os.path.exists(str(entry.get("command")))
 
     def examine(self, events: Sequence[str]) -> Iterator[Finding]:
         """Check that each event has our hook, and that the hook reaches the daemon."""

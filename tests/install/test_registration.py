@@ -8,7 +8,7 @@ import pytest
 
 from recall_client import RecallError
 from recall_client.cli import slash
-from recall_client.install import refresh_shim, shim, steps, stored
+from recall_client.install import shim, steps, stored
 from recall_client.install.claude.installer import EVENTS, ClaudeInstaller
 from recall_client.install.settings_file import SettingsFile
 from recall_shim import launcher, settings
@@ -131,13 +131,13 @@ def test_a_broken_file_is_refused_before_anything_changes(home, name, content):
 
 
 def test_refreshing_repairs_a_copy_and_never_makes_one(tmp_path):
-    refresh_shim(str(tmp_path))
+    shim.refresh_shim(str(tmp_path))
     assert not files(tmp_path)
     shim.copy_shim(str(tmp_path))
     damaged, intact = tmp_path / "hooks/recall_shim/offline.py", tmp_path / "hooks/recall_shim/launcher.py"
     code, inode = damaged.read_text(), intact.stat().st_ino
     damaged.write_text("old = True\n")
-    refresh_shim(str(tmp_path))
+    shim.refresh_shim(str(tmp_path))
     assert (damaged.read_text(), intact.stat().st_ino) == (code, inode)
 
 

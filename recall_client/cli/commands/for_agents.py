@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from recall_client.api import Client
 from recall_client.cli.commands.setup import AGENT_NAMES
-from recall_client.cli.declaration import (
-    Group,
-    Options,
-    value,
-)
+from recall_client.cli.declaration import Group, Options, value
 
 GROUP = Group("run by agents")
 

@@ -5,16 +5,7 @@ from __future__ import annotations
 from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import terminal
-from recall_client.cli.declaration import (
-    Group,
-    Options,
-    Slash,
-    free_text,
-    given,
-    require,
-    switch,
-    value,
-)
+from recall_client.cli.declaration import Group, Options, Slash, free_text, given, require, switch, value
 from recall_client.cli.terminal import say
 from recall_client.formats import count, one_line
 

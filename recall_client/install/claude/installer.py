@@ -1,14 +1,13 @@
 """Adds Recall's hooks, slash commands and MCP server to Claude Code, checks them, and removes them."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from recall_client.connection import RecallError
-from recall_client.install import mcp_entry, shim
+from recall_client.install import shim
 from recall_client.install.claude import plugins
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer, is_our_wrap, remove_empty
@@ -23,7 +22,6 @@ SLASH_EVENT = "UserPromptExpansion"
 SLASH_MATCHER = "^recall:(?!setup$)"  # /recall:setup is the plugin's alone.
 
 _HOOK_SECONDS, _SLASH_SECONDS = 5, 60  # The shim gives up by itself before either.
-_SERVER = "mcpServers", "recall"
 _ALLOWED = "permissions", "allow"
 _RULES = [f"mcp__recall__{tool}" for tool in READ_ONLY_TOOLS]
 _COMMAND_MARK = b"Recall's hook did not answer"  # In each of our command files but wrap.md.
@@ -60,8 +58,7 @@ class ClaudeInstaller(Installer):
 
     def add(self, home: str) -> Iterator[str]:
         file, servers = SettingsFile(self._settings), SettingsFile(self._server_lists[0])
-        server = servers.get(*_SERVER, empty={})
-        name_is_free = mcp_entry.may_replace(server)
+        name_is_free = servers.add_server(type="stdio")
         hook = {"type": "command", "command": shim.command(self.script), "timeout": _HOOK_SECONDS}
         for event in EVENTS:
             file.set_group(event, {"hooks": [hook]})
@@ -69,8 +66,6 @@ class ClaudeInstaller(Installer):
         _set_rules(file, _RULES if name_is_free else [])
 
         if name_is_free:  # This file is saved straight after it was read, as a running Claude Code writes it too.
-            entry = {"type": "stdio", "command": sys.executable, "args": mcp_entry.ARGUMENTS}
-            servers.set(*_SERVER, to=server | entry)
             yield f"Tools:    {self._save(servers)}; Claude may read the memory unasked, and asks before it writes"
         else:
             yield f'note: Claude gets no tools, as {servers.path} has another MCP server named "recall".'
@@ -85,12 +80,11 @@ class ClaudeInstaller(Installer):
         remove_empty(self.script.parent, self._commands, self._commands.parent)
         file, server_lists = SettingsFile(self._settings), list(map(SettingsFile, self._server_lists))
         file.remove_ours((*EVENTS, SLASH_EVENT))
-        if mcp_entry.may_replace(server_lists[0].get(*_SERVER, empty={})):  # Else the rules are for the user's server.
+        if server_lists[0].remove_server():  # Else the rules are for the user's server.
             _set_rules(file, [])
         for servers in server_lists:
-            if mcp_entry.is_ours(servers.get(*_SERVER, empty={})):
-                servers.set(*_SERVER, to=None)
-                self._save(servers)
+            servers.remove_server()
+            self._save(servers)
         self._save(file)
         if not self.undone:
             yield f"Claude:   hooks, commands and tools removed from {self.folder}"
@@ -117,8 +111,8 @@ class ClaudeInstaller(Installer):
                 yield Finding("FAIL", "plugin", plugins.ORIGINAL_ENABLED, plugins.removal(original))
 
     def _examine_tools(self, file: SettingsFile) -> Finding:
-        server, allowed = SettingsFile(self._server_lists[0]).get(*_SERVER, empty={}), file.get(*_ALLOWED, empty=[])
-        if mcp_entry.can_start(server) and all(rule in allowed for rule in _RULES):
+        allowed = file.get(*_ALLOWED, empty=[])
+        if SettingsFile(self._server_lists[0]).can_start_server() and all(rule in allowed for rule in _RULES):
             return Finding("ok", "tools", "Claude may search the memory unasked")
         return Finding("warn", "tools", "Recall's MCP server is not registered, or not allowed", RUN_INSTALL)
 

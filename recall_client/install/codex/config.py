@@ -10,11 +10,15 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
+import tomlkit.exceptions
+
 from recall_client.install.settings_file import BrokenFile, SettingsFile
 
 
 class Config(SettingsFile):
-    """Codex's settings. tomlkit is imported only for writing, since every `recall import` loads this module."""
+    """Codex's settings. tomllib reads them, and tomlkit makes the changes."""
+
+    _SERVER = "mcp_servers", "recall"
 
     def _parsed(self) -> dict[str, Any]:
         try:
@@ -23,8 +27,6 @@ class Config(SettingsFile):
             raise BrokenFile(self.path, f"is not valid TOML in UTF-8 ({error})") from None
 
     def _rendered(self) -> str:
-        import tomlkit.exceptions
-
         old = self._raw.decode("utf-8-sig").replace("\r\n", "\n")
         mark = "\ufeff" if self._raw.startswith(codecs.BOM_UTF8) else ""
         for convert in (deepcopy, _inline):  # Under a dotted key, tomlkit can add a table only in its inline form.
@@ -38,8 +40,6 @@ class Config(SettingsFile):
         raise ValueError("its layout does not allow the change")
 
     def _shown(self, values: dict[str, Any]) -> str:
-        import tomlkit
-
         return tomlkit.dumps(values)
 
 
@@ -62,8 +62,6 @@ def _update(document: Any, path: tuple[str, ...], old: Any, new: Any, convert: C
 
 
 def _inline(value: Any) -> Any:
-    import tomlkit
-
     holder = tomlkit.inline_table()
     holder["value"] = value
     return holder["value"]
@@ -79,6 +77,6 @@ def _update_list(items: Any, old: list[Any], new: list[Any]) -> None:
 
 
 def _with_comments_of(old: str, new: str) -> str:
-    """Put back the comment lines that went with a removed table. tomlkit counts those above the next table as its."""
+    """Put back removed comment lines. When tomlkit removes a table, it also removes the comments above the next one."""
     lines = difflib.ndiff(old.splitlines(keepends=True), new.splitlines(keepends=True))
     return "".join(line[2:] for line in lines if line[0] in " +" or line.startswith("- #"))

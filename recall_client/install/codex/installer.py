@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from recall_client.install import mcp_entry, shim, wrap
+from recall_client.install import shim, wrap
 from recall_client.install.codex.config import Config
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
 from recall_client.install.installer import Installer, is_our_wrap, remove_empty
@@ -22,7 +22,6 @@ _EVENTS = {
     "SubagentStart": ("subagent_start", 5),
 }
 _OPTIONAL = ("SessionEnd", "SubagentStart")  # Older versions do not know them, and never ask.
-_SERVER = "mcp_servers", "recall"
 _TRUST = "hooks", "state"
 _TRUST_STEP = "start `codex`, and trust Recall's hooks when it asks, or under /hooks. Until then it skips them."
 # Codex's saved prompts are skills. With this policy the model is not told of the skill, so it costs nothing until used.
@@ -47,9 +46,7 @@ class CodexInstaller(Installer):
         (listed if hooks is config else config).remove_ours(_EVENTS)
         for event, (_, seconds) in _EVENTS.items():
             hooks.set_group(event, {"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
-        server = config.get(*_SERVER, empty={})
-        if name_is_free := mcp_entry.may_replace(server):
-            config.set(*_SERVER, to=server | mcp_entry.for_home(home))
+        name_is_free = config.add_server(env={"RECALL_HOME": home})  # Codex does not pass on its environment.
         outcomes = self._save_both(listed, config, before)
         yield f"Hooks:    {outcomes[hooks]}"
         if name_is_free:
@@ -83,7 +80,7 @@ class CodexInstaller(Installer):
             yield Finding("FAIL", "hooks", f"{config.path} turns all hooks off", "run `codex features enable hooks`")
         if step := self.trust_step():
             yield Finding("FAIL", "trust", "Codex has not been told to trust Recall's hooks", step)
-        if mcp_entry.can_start(config.get(*_SERVER, empty={})):
+        if config.can_start_server():
             yield Finding("ok", "tools", "Codex may search the memory unasked")
         else:
             yield Finding("warn", "tools", f"Recall's MCP server is not in {config.path}", RUN_INSTALL)
@@ -98,8 +95,7 @@ class CodexInstaller(Installer):
         before = self._hooks_by_key(listed, config)
         listed.remove_ours(_EVENTS)
         config.remove_ours(_EVENTS)
-        if mcp_entry.is_ours(config.get(*_SERVER, empty={})):
-            config.set(*_SERVER, to=None)
+        config.remove_server()
         self._save_both(listed, config, before)
         if not self.undone:
             yield f"Codex:    hooks and tools removed from {self.folder}"

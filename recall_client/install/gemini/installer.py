@@ -5,10 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from recall_client.connection import RecallError
-from recall_client.install import mcp_entry, shim, wrap
+from recall_client.install import shim, wrap
 from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
 from recall_client.install.gemini.settings_file import GeminiSettings
 from recall_client.install.installer import Installer, remove_empty
@@ -50,9 +49,7 @@ class GeminiInstaller(Installer):
         hook = _HOOK | {"command": shim.command(self.script)}
         for event in EVENTS:
             settings.set_group(event, {"hooks": [hook]})
-        server = _server(settings)
-        if name_is_free := mcp_entry.may_replace(server):
-            settings.set("mcpServers", "recall", to=server | mcp_entry.for_home(home))
+        name_is_free = settings.add_server(env={"RECALL_HOME": home})
         self._write_script(home)
         yield f"Hooks:    {self._save(settings)}"
         if name_is_free:
@@ -81,7 +78,7 @@ class GeminiInstaller(Installer):
                 yield Finding("FAIL", "hooks", f"{layer.path} turns all hooks off", "remove its hooksConfig.enabled")
             if _HOOK["name"] in layer.get("hooksConfig", "disabled", empty=[]):
                 yield Finding("FAIL", "hooks", f"{layer.path} turns Recall's off", "type `/hooks enable recall`")
-        if mcp_entry.can_start(_server(settings)) and read(str(self._policy)):
+        if settings.can_start_server() and read(str(self._policy)):
             yield Finding("ok", "tools", "Gemini may search the memory unasked")
         else:
             yield Finding("warn", "tools", "Recall's MCP server is not registered, or not allowed", RUN_INSTALL)
@@ -95,8 +92,7 @@ class GeminiInstaller(Installer):
         self._delete_wrap(self._wrap)
         settings = GeminiSettings(self._settings)
         settings.remove_ours(EVENTS)
-        if mcp_entry.is_ours(_server(settings)):
-            settings.set("mcpServers", "recall", to=None)
+        settings.remove_server()
         self._save(settings)
         settings.remove_if_empty()
         remove_empty(self.script.parent, self._policy.parent, self.folder)
@@ -112,10 +108,6 @@ class GeminiInstaller(Installer):
             if Path(project).resolve().is_relative_to(Path(folder, ".." if level == "TRUST_PARENT" else "").resolve())
         ]
         return levels[:1] in (["TRUST_FOLDER"], ["TRUST_PARENT"])
-
-
-def _server(settings: GeminiSettings) -> dict[str, Any]:
-    return dict(settings.get("mcpServers", "recall", empty={}))
 
 
 def _asks_for_trust(settings: GeminiSettings) -> bool:

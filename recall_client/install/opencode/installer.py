@@ -2,15 +2,16 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from recall_client.connection import RecallError
-from recall_client.install import mcp_entry, wrap
+from recall_client.install import wrap
 from recall_client.install.findings import RUN_INSTALL, Finding, probe, program_version, version_check
 from recall_client.install.installer import Installer, remove_empty
-from recall_client.install.settings_file import rewrite
+from recall_client.install.settings_file import MCP_ARGUMENTS, rewrite
 from recall_client.mcp import WRITING_TOOLS
 from recall_shim import parse_version, read
 
@@ -42,12 +43,11 @@ class OpenCodeInstaller(Installer):
         if self.trust_step():
             yield f"Plugin:   not written, since OpenCode {self._version} is older than {MINIMUM}"
             return
-        server = mcp_entry.for_home(home)
         values = {
             "script": str(self.script),
             "writingTools": [f"recall_{tool}" for tool in WRITING_TOOLS],
-            "server": [server["command"], *server["args"]],
-            "environment": server["env"],
+            "server": [sys.executable, *MCP_ARGUMENTS],
+            "environment": {"RECALL_HOME": home},
         }
         source = _TEMPLATE.read_text("utf-8").replace(_SETTINGS + "{}", _SETTINGS + json.dumps(values))
         self._write_script(home)
