@@ -14,13 +14,7 @@ from recalld import clock
 from recalld.clients.registry import copies_of
 from recalld.commands import session_ids
 from recalld.commands.call import Call
-from recalld.commands.request import (
-    ForProject,
-    Name,
-    Progress,
-    Projects,
-    operation,
-)
+from recalld.commands.request import ForProject, Name, Progress, Projects, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history import ledger
@@ -158,7 +152,7 @@ def _find_sessions(files: list[HistoryFile], sessions: list[str]) -> _Findings:
 
 
 def _forget_session(files: list[HistoryFile], session: str, end: int, *, single: bool) -> ForgetSession:
-    """Cover all that the session has had so far, and nothing that it may gain.
+    """Return the ledger line that forgets a session's turns up to now, but not those that it may have later.
 
     Notes are named one by one, because another machine may have earlier ones that were never seen here.
     """

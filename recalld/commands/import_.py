@@ -16,10 +16,8 @@ from recalld.commands.import_exports import MergeOptions, merge_export, merge_fo
 from recalld.commands.import_sessions import import_sessions
 from recalld.commands.request import FilePath, FromStores, Progress, Projects, operation
 from recalld.commands.sessions import standup
-from recalld.commands.todo import open_work_of
 from recalld.errors import DaemonError
 from recalld.events import NOTES
-from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.storage.export_file import is_meant_as_export
 
@@ -39,7 +37,7 @@ class Import(FromStores):
         if len([given for given in (self.transcripts, self.folder, self.all) if given]) > 1:
             raise DaemonError("give only one of `transcripts`, `folder` and `all`", "bad_request")
         if self.all:
-            result = await import_all(projects.get, projects, projects.home, self.stores(), progress)
+            result = await import_all(projects, self.stores(), progress)
             result["recent"] = await _recent_work(projects, map(Path, result["projects"]))
             return result
         if self.folder:
@@ -75,19 +73,15 @@ async def _recent_work(projects: Projects, roots: Iterable[Path]) -> list[Activi
     for root in roots:
         with suppress(DaemonError):
             ends[root] = await overviews.visit(projects.get(root), _last_active)
-    latest = nlargest(_RECENT_PROJECTS, ends, key=ends.__getitem__)
-    open_work = await open_work_of(projects, latest)
-    for root in latest:
+    for root in nlargest(_RECENT_PROJECTS, ends, key=ends.__getitem__):
         with suppress(DaemonError):
-            found += await _last_week(projects.get(root), ends[root])
-    for activity in found:
-        activity["open"] = open_work.get(Path(activity["project"]), [])
+            found += await _standup_of(projects, root, since=ends[root] - 7 * DAY)
     return found
 
 
-async def _last_week(handle: ProjectHandle, end: int) -> list[Activity]:
-    since = end - 7 * DAY
-    return standup({handle.root: await overviews.of_one(handle, lambda summary: summary.end >= since)}, since)
+async def _standup_of(projects: Projects, root: Path, since: int) -> list[Activity]:
+    overview = await overviews.of_one(projects.get(root), lambda summary: summary.end >= since)
+    return await standup(projects, {root: overview}, since)
 
 
 def _last_active(project: Project) -> int:

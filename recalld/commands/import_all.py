@@ -1,7 +1,7 @@
 """`recall import --all`: imports every project that an agent has sessions for, several at a time."""
 
 import os
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,10 +15,10 @@ from recalld.clients.adapter import PastSession
 from recalld.clients.read_ahead import WORTH_A_CHILD
 from recalld.commands import import_sessions
 from recalld.commands.call import Call
+from recalld.commands.request import Progress, Projects
 from recalld.errors import DaemonError
 from recalld.intake import discovery
 from recalld.project.config import Settings
-from recalld.project.handle import ProjectHandle
 from recalld.project.locate import main_checkout
 from recalld.project.past import belonging, project_root
 
@@ -29,19 +29,10 @@ _Plan = dict[Checkout, list[PastSession]]
 _AT_ONCE = min((os.cpu_count() or 1) + 1, 3)
 
 
-async def import_all(
-    handle_of: Callable[[Path], ProjectHandle],
-    known: Container[Path],
-    home: Path,
-    homes: Mapping[str, Path],
-    progress: Callable[[int, int], None],
-) -> ImportedAll:
-    """Import every project's sessions. One that fails or refuses stops no other.
-
-    `known` holds the roots of the projects that exist already.
-    """
+async def import_all(projects: Projects, homes: Mapping[str, Path], progress: Progress) -> ImportedAll:
+    """Import every project's sessions. A project that fails or refuses does not stop the others."""
     errors: list[str] = []
-    plan, unplaced = await to_thread.run_sync(_plan, known, home, homes, errors, abandon_on_cancel=True)
+    plan, unplaced = await to_thread.run_sync(_plan, projects, homes, errors, abandon_on_cancel=True)
     result = ImportedAll(projects={}, refused={}, failed={}, errors=errors, unplaced=unplaced)
     sizes = {checkout: sum(past.size for past in sessions) for checkout, sessions in plan.items()}
     total, done = sum(sizes.values()), dict.fromkeys(plan, 0)
@@ -58,7 +49,7 @@ async def import_all(
                 checkout = waiting.pop()
                 root, helper = str(checkout.root), child if total >= WORTH_A_CHILD else None
                 try:
-                    call = Call(handle_of(checkout.root), checkout, partial(report, checkout))
+                    call = Call(projects.get(checkout.root), checkout, partial(report, checkout))
                     await import_sessions.prepare(call)
                     result["projects"][root] = await import_sessions.take(call, plan[checkout], child=helper)
                 except DaemonError as error:
@@ -72,13 +63,14 @@ async def import_all(
     return result
 
 
-def _plan(known: Container[Path], home: Path, homes: Mapping[str, Path], errors: list[str]) -> tuple[_Plan, int]:
+def _plan(projects: Projects, homes: Mapping[str, Path], errors: list[str]) -> tuple[_Plan, int]:
     """Return each project's sessions, and the number of those that belong to none. Adds to `errors`."""
+    home = projects.home
     user = Settings(home).load()
     if user.hold:
         raise DaemonError(user.hold, "paused")
 
-    root_of = cache(partial(project_root, user.config, known))
+    root_of = cache(partial(project_root, user.config, projects))
     roots = sorted({root for past in discovery.stored_sessions((), homes) if (root := root_of(past.directory))})
     # Given the folders, an agent's store can also place the sessions that have moved.
     stored = discovery.stored_sessions([top for root in roots for top in (root, *worktrees(root))], homes, errors)

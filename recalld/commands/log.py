@@ -49,7 +49,7 @@ def _turn(store: HistoryStore, id: str) -> results.Log:
                 return results.Log(text=readable(events[first:end]), sessions=1, omitted=0)
         if start:
             raise DaemonError(f"nothing has the id {id!r}; `recall search` gives ids", "not_found")
-    return _sessions(store, id, 0, 0, 0)
+    return _sessions(store, id)
 
 
 def _previous(store: HistoryStore, running: list[SessionRef]) -> results.Log:
@@ -64,14 +64,15 @@ def _previous(store: HistoryStore, running: list[SessionRef]) -> results.Log:
         ends.pop(current.session, None)
     if not ends:
         return results.Log(text="", sessions=0, omitted=0)
-    return _sessions(store, max(ends, key=lambda name: ends[name]), 0, 0, 0)
+    return _sessions(store, max(ends, key=lambda name: ends[name]))
 
 
-def _sessions(store: HistoryStore, session: str, since: int, until: int, last: int) -> results.Log:
+def _sessions(store: HistoryStore, session: str, since: int = 0, until: int = 0, last: int = 0) -> results.Log:
     entries = store.catalog.entries
-    names = (
-        session_ids.resolve(entries, session) if session else [each for each in entries if each != NOTES or not last]
-    )
+    if session:
+        names = session_ids.resolve(entries, session)
+    else:
+        names = [name for name in entries if name != NOTES or not last]  # The notes are not one of the last sessions.
     names = [name for name in names if entries[name].end >= since and (not until or entries[name].start < until)]
     names.sort(key=lambda name: (entries[name].end, name))
     names = names[-last:] if last else names

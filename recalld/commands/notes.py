@@ -9,11 +9,7 @@ from recall_client import results
 from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
 from recalld.commands.conversions import item_result
-from recalld.commands.request import (
-    ForProject,
-    Name,
-    operation,
-)
+from recalld.commands.request import ForProject, Name, operation
 from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED, TODO
@@ -71,9 +67,8 @@ class Reword(ForProject):
     async def run(self, call: Call) -> results.Note:
         def change(project: Project, corrector: Corrector) -> Event:
             pinned, words = _pinned(project, self.id), _clean(project, self.text)
-            return (
-                pinned if (pinned.status, pinned.text) == (PINNED, words) else corrector.record(PINNED, self.id, words)
-            )
+            is_unchanged = (pinned.status, pinned.text) == (PINNED, words)
+            return pinned if is_unchanged else corrector.record(PINNED, self.id, words)
 
         return _note(await _correct(call, change))
 
@@ -178,7 +173,7 @@ class Fresh(ForProject):
 
 
 def _dismissed(project: Project, checkout: Checkout) -> dict[Item, Event]:
-    """Return what was dismissed, with the words that it would have now: none once work has moved on."""
+    """Return each dismissed item and its dismissal. An item that the hand-off would no longer show has no text."""
     memory, surroundings = project.memory(), project.surroundings(checkout)
     items = {item.key: item for item in memory.dismissed(surroundings)}
     dismissed = {}
@@ -221,7 +216,7 @@ def _pinned(project: Project, id: str) -> Event:
 
 
 def _only(items: Sequence[Item], text: str, where: str) -> Item:
-    """Return the one item with this id, or else this phrase, or else all these words. Raises DaemonError."""
+    """Find an item by its id, by a phrase in it, or by its words. Raises DaemonError unless exactly one matches."""
     words = text[: 10 * MAX_TEXT].casefold().split()
     phrase, folded = " ".join(words), {item: " ".join(item.text.casefold().split()) for item in items}
     id = phrase.strip("[]")

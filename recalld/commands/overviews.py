@@ -70,9 +70,10 @@ async def full_branch(handle: ProjectHandle, branch: str) -> str:
 
 
 async def of_all(projects: Projects, since: int, *, with_episodes: bool = False) -> dict[Path, Overview]:
-    """Return, by root, the overviews of the projects written to since then, but those gone, broken or excluded.
+    """Return, by root, the overview of each project whose history has changed since then.
 
-    `with_episodes` adds the episodes of the sessions that ended since then.
+    Projects that are gone, broken or excluded are left out. `with_episodes` adds the episodes of the sessions that
+    ended since then.
     """
 
     def wanted(summary: Summary) -> bool:

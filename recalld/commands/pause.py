@@ -2,10 +2,7 @@
 
 from recall_client import results
 from recalld.commands.call import Call
-from recalld.commands.request import (
-    ForProject,
-    operation,
-)
+from recalld.commands.request import ForProject, operation
 from recalld.intake import pausing
 
 

@@ -14,10 +14,7 @@ from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import session_result
-from recalld.commands.request import (
-    FromStores,
-    operation,
-)
+from recalld.commands.request import FromStores, operation
 from recalld.errors import DaemonError
 from recalld.search import Query
 from recalld.storage.overview_cache import Summary

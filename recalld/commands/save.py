@@ -4,10 +4,7 @@ import os
 
 from recall_client import results
 from recalld.commands.call import Call
-from recalld.commands.request import (
-    ForProject,
-    operation,
-)
+from recalld.commands.request import ForProject, operation
 from recalld.errors import DaemonError
 from recalld.project.project import Project
 from recalld.storage.journal import HISTORY
@@ -15,7 +12,7 @@ from recalld.storage.journal import HISTORY
 
 @operation
 class Check(ForProject):
-    """Return the project's status after a listing and a read, which macOS may deny to a daemon."""
+    """Return the project's status, after trying to list and read its folder. macOS may deny that to a daemon."""
 
     async def run(self, call: Call) -> results.ProjectStatus:
         sessions = call.project.sessions

@@ -1,7 +1,6 @@
 """`recall search`, in one project or in all."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,19 +14,10 @@ from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import client_of, native_id
 from recalld.commands import overviews
 from recalld.commands.call import Call
-from recalld.commands.request import (
-    FilePath,
-    ForProject,
-    Progress,
-    Projects,
-    Seconds,
-    milliseconds,
-    operation,
-)
+from recalld.commands.request import FilePath, ForProject, Progress, Projects, Seconds, milliseconds, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import iso
-from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_closed
@@ -50,38 +40,34 @@ class Search(ForProject):
         with suppress(DaemonError):  # This project may be new to the daemon.
             project, _ = await projects.find(self.project)
             await project.catch_up()
-        return await search_all(list(projects.handles.values()), projects.home, projects.settings, self._query())
+        return await _search_all(projects, self._query())
 
     async def run(self, call: Call) -> list[results.Hit]:
-        return await search(call.project, self._query())
+        hits = await _search(call.project, self._query())
+        if self.branch and not hits:  # It may be the last part of a branch's name.
+            branch = await overviews.full_branch(call.project, self.branch)
+            return await _search(call.project, replace(self._query(), branch=branch))
+        return hits
 
     def _query(self) -> Query:
         since, until = milliseconds(self.since), milliseconds(self.until)
         return Query(self.query, self.file, self.branch, since, until, self.kind, self.limit)
 
 
-async def search(project: ProjectHandle, query: Query) -> list[results.Hit]:
-    """Search one project. The last part of a branch's name is enough."""
-    hits = await _search(project, query)
-    if query.branch and not hits and (branch := await overviews.full_branch(project, query.branch)) != query.branch:
-        return await _search(project, replace(query, branch=branch))
-    return hits
-
-
-async def search_all(projects: Sequence[ProjectHandle], home: Path, user: Settings, query: Query) -> list[results.Hit]:
+async def _search_all(projects: Projects, query: Query) -> list[results.Hit]:
     """Search every project that is not gone, broken or excluded. Those with a current index are not opened."""
-    views = [(project, project.snapshot, project.sessions) for project in projects]
+    views = [(project, project.snapshot, project.sessions) for project in projects.handles.values()]
     best = _BestHits(query)
 
     def search_unchanged() -> list[ProjectHandle]:
         """Search the closed projects, and return the others."""
-        config, others = user.load().config, []
+        config, others = projects.settings.load().config, []
         for project, snapshot, sessions in views:
             root, hits = str(project.root), None
             if not project.root.is_dir() or config.excludes(project.root):
                 continue
             if snapshot.record.project and not snapshot.progress.waiting(sessions):
-                hits = search_closed(home, snapshot.record, _within(root, best.query))
+                hits = search_closed(projects.home, snapshot.record, _within(root, best.query))
             if hits is None:
                 others.append(project)
             else:

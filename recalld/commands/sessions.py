@@ -10,16 +10,7 @@ from recall_client import results
 from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, session_result, work_result
-from recalld.commands.request import (
-    Command,
-    Count,
-    ForProject,
-    Progress,
-    Projects,
-    Seconds,
-    milliseconds,
-    operation,
-)
+from recalld.commands.request import Command, Count, ForProject, Progress, Projects, Seconds, milliseconds, operation
 from recalld.commands.todo import open_work_of
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
@@ -43,7 +34,16 @@ class Sessions(ForProject):
         return self._listed({call.project.root: await overviews.of_one(call.project)})
 
     def _listed(self, by_root: Mapping[Path, Overview]) -> list[results.Session]:
-        return sessions(by_root, milliseconds(self.since), milliseconds(self.until), self.limit)
+        """Return the latest `limit` sessions that were at work in the period, or with 0 all of them, oldest first."""
+        since, until = max(milliseconds(self.since), 1), milliseconds(self.until)
+        found = [
+            (root, each)
+            for root, overview in by_root.items()
+            for each in overview.values()
+            if each.end >= since and (not until or each.start < until)
+        ]
+        latest = heapq.nlargest(self.limit or len(found), found, key=lambda pair: (pair[1].end, pair[1].session))
+        return [session_result(root, each) for root, each in reversed(latest)]
 
 
 @operation
@@ -53,31 +53,24 @@ class Standup(Command):
 
     async def perform(self, projects: Projects, progress: Progress) -> list[results.Activity]:
         since = milliseconds(self.since)
-        found = await overviews.of_all(projects, since, with_episodes=True)
-        activities = await to_thread.run_sync(standup, found, since, self.limit, abandon_on_cancel=True)
-        open_work = await open_work_of(projects, [Path(activity["project"]) for activity in activities])
-        for activity in activities:
-            activity["open"] = open_work.get(Path(activity["project"]), [])
-        return activities
+        return await standup(projects, await overviews.of_all(projects, since, with_episodes=True), since, self.limit)
 
 
-def sessions(by_root: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
-    """Return the latest `limit` sessions that were at work in the period, or with 0 all of them, oldest first."""
-    found = [
-        (root, each)
-        for root, overview in by_root.items()
-        for each in overview.values()
-        if each.end >= max(since, 1) and (not until or each.start < until)
-    ]
-    latest = heapq.nlargest(limit or len(found), found, key=lambda pair: (pair[1].end, pair[1].session))
-    return [session_result(root, each) for root, each in reversed(latest)]
-
-
-def standup(by_root: Mapping[Path, Overview], since: int, limit: int = 0) -> list[results.Activity]:
-    """Return the work of each project that has had any since then, the most recent first, without its open items.
+async def standup(
+    projects: Projects, by_root: Mapping[Path, Overview], since: int, limit: int = 0
+) -> list[results.Activity]:
+    """Return the work and the open items of each project that has had work since then, the most recent first.
 
     With a `limit`, the projects share that many sessions whose work is listed, and each has at least one.
     """
+    activities = await to_thread.run_sync(_activities, by_root, since, limit, abandon_on_cancel=True)
+    open_work = await open_work_of(projects, [Path(activity["project"]) for activity in activities])
+    for activity in activities:
+        activity["open"] = open_work.get(Path(activity["project"]), [])
+    return activities
+
+
+def _activities(by_root: Mapping[Path, Overview], since: int, limit: int) -> list[results.Activity]:
     since, found = max(since, 1), []
     busy = {root: view for root, view in by_root.items() if any(s.end >= since for s in view.values())}
     for root, overview in busy.items():

@@ -11,7 +11,7 @@ from recalld.storage.output_dirs import TEAM
 
 @operation
 class Share(ForProject):
-    """Write the hand-off, less what teammates wrote, to a file that git sees."""
+    """Write the hand-off, without what teammates wrote, to a file that git does not ignore."""
 
     author: Name = ""
 

@@ -14,11 +14,7 @@ from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, work_result
 from recalld.commands.paths import project_paths
-from recalld.commands.request import (
-    FilePath,
-    ForProject,
-    operation,
-)
+from recalld.commands.request import FilePath, ForProject, operation
 from recalld.errors import DaemonError
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode

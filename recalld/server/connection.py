@@ -43,9 +43,6 @@ class Connection:
         """Record the progress of the current request. Any thread may call this."""
         self._progress = done, total
 
-    async def send_progress(self) -> None:
-        await self._stream.send(protocol.progress(*self._progress))
-
     async def with_progress(self, work: Callable[[], Awaitable[Any]]) -> Any:
         """Run `work`, sending a progress line at each change and each second. Cancels it if the peer has left."""
         self._progress = 0, 0
@@ -70,7 +67,7 @@ class Connection:
                     await anyio.sleep(_TICK_SECONDS)
                     if self._progress != sent:
                         break
-                await self.send_progress()
+                await self._stream.send(protocol.progress(*self._progress))
         scope.cancel()
 
     async def _read(self) -> None:

@@ -36,8 +36,8 @@ from recalld.storage.notices import pending_notices, take_notices
 T = TypeVar("T")
 
 _IN_TIME = PATIENCE - 0.12  # Seconds. Later, the shim would have stopped listening.
-_DIGESTING = 0.5  # The share of that time after which a hand-off is made from the sessions digested so far.
-_REMEMBERED = 256  # Sessions.
+_DIGESTING = _IN_TIME / 2  # After this long, a hand-off is made from the sessions digested so far.
+_REMEMBERED = 256  # The most sessions that each of the dictionaries of `Hooks` holds.
 _SMALL_TALK_BYTES = 20_000  # A session with more history has had a real prompt.
 _FRESH = ("startup", "clear")  # Starts of a session with no past.
 _BUSY = "Recall: still reading this project's history, so the latest turns may be missing from the hand-off."
@@ -73,9 +73,8 @@ class Hooks:
     ) -> dict[str, Any] | None:
         if checkout and event.kind == "command":
             return {"project": str(checkout.top)}  # The shim runs the command there.
-        if event.dropped and not (
-            event.kind == "prompt" and event.dropped == "clear" and event.session in self._deferred_starts
-        ):
+        is_deferred = event.kind == "prompt" and event.dropped == "clear" and event.session in self._deferred_starts
+        if event.dropped and not is_deferred:
             _remember(self._deferred_starts, event.session, event.dropped)
         if not checkout or event.kind not in ("start", "prompt", "subagent"):
             return None
@@ -88,32 +87,36 @@ class Hooks:
             with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
                 reply = await self._subagent(adapter, event, handle, checkout)
         else:
-            parts, typed = [], adapter.typed(event.text[:20_000])
-            if switches_off(typed):
-                _remember(self._switched_off, event.session, True)
-            if source := self._deferred_starts.pop(event.session, ""):
-                start = event._replace(source=source)
-                parts.append(await self._start_in_time(adapter, start, handle, checkout, deadline))
-            recalled = Reply()
-            with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
-                if asks_for_wrap(typed):
-                    recalled = await self._wrap(event, handle, checkout)
-                else:
-                    recalled = await self._prompt(adapter, event, handle, checkout)
-            reply = Reply("\n\n".join(part.context for part in [*parts, recalled] if part.context), recalled.notice)
-            if switches_off(typed):
-                reply = reply._replace(notice=hook_output.SWITCHED_OFF)
+            reply = await self._prompt(adapter, event, handle, checkout, deadline)
         return adapter.format_reply(event.kind, reply) or None
+
+    async def _prompt(
+        self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout, deadline: float
+    ) -> Reply:
+        """Answer a prompt with the hand-off that a deferred start still owes, and with what the prompt calls for."""
+        typed, start, recalled = adapter.typed(event.text[:20_000]), Reply(), Reply()
+        if switches_off(typed):
+            _remember(self._switched_off, event.session, True)
+        if source := self._deferred_starts.pop(event.session, ""):
+            start = await self._start_in_time(adapter, event._replace(source=source), handle, checkout, deadline)
+        with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
+            if asks_for_wrap(typed):
+                recalled = await self._wrap(event, handle, checkout)
+            else:
+                recalled = await self._recall(typed, event, handle, checkout)
+        context = "\n\n".join(reply.context for reply in (start, recalled) if reply.context)
+        return Reply(context, hook_output.SWITCHED_OFF if switches_off(typed) else recalled.notice)
 
     async def _start_in_time(
         self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout, deadline: float
     ) -> Reply:
-        """Answer a start, at the deadline with the hand-off that was left for the shim."""
+        """Answer a start. If the deadline passes first, answer with the shim's copy of the last hand-off."""
         reply = None
         with anyio.CancelScope(deadline=deadline):
             reply = await self._start(adapter, event, handle, checkout)
         if reply is None:
-            reply = Reply(await self._offline_context(checkout) if event.source in _FRESH else "", _BUSY)
+            last_handoff = partial(offline_handoff.context, self._projects.home, checkout)
+            reply = Reply(await self._tasks.in_thread(last_handoff) if event.source in _FRESH else "", _BUSY)
         return hook_output.with_memo_request(reply) if await self._wants_memos(event, handle) else reply
 
     async def _wants_memos(self, event: HookEvent, handle: ProjectHandle) -> bool:
@@ -134,7 +137,7 @@ class Hooks:
 
     async def _subagent(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
         """Answer a subagent's start. Its parent's turn is read first, since that may have given an instruction."""
-        enough = time.monotonic() + _IN_TIME * _DIGESTING
+        enough = time.monotonic() + _DIGESTING
 
         def instructions(project: Project) -> Reply:
             if project.config.on_start == "off" or not project.store.exists:
@@ -161,12 +164,9 @@ class Hooks:
             return (await self._projects.find(event.directory))[1]
         return None
 
-    async def _offline_context(self, checkout: Checkout) -> str:
-        return await self._tasks.in_thread(partial(offline_handoff.context, self._projects.home, checkout))
-
     async def _start(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
         def for_agent(whole: Handoff | None) -> tuple[str, Handoff | None]:
-            """Return the whole text, and the hand-off less what the agent loads by itself. Blocking."""
+            """Return the full text, and a hand-off without the instructions that the agent loads itself. Blocking."""
             if not whole:
                 return "", None
             return whole.markdown, without_loaded_instructions(whole, adapter, Path(event.directory), checkout.root)[0]
@@ -196,8 +196,8 @@ class Hooks:
 
     async def _handoff(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Handoff | None:
         """Make the hand-off for a session that starts now. An error is left for the project's status to tell."""
-        enough = time.monotonic() + _IN_TIME * _DIGESTING
-        await self._sessions.settled(_IN_TIME * _DIGESTING)
+        enough = time.monotonic() + _DIGESTING
+        await self._sessions.settled(_DIGESTING)
         with suppress(DaemonError):
             await handle.catch_up(Priority.HOOK)
         try:
@@ -207,10 +207,11 @@ class Hooks:
             handle.note_error(error)
             return None
 
-    async def _prompt(self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+    async def _recall(self, typed: str, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
+        """Answer a session's first real prompt with passages of earlier sessions that bear on it."""
         session, started_here = event.session, event.session in self._given
         given = self._given.get(session, "")
-        if given is None or not (query := _subject(adapter.typed(event.text[:20_000]))):
+        if given is None or not (query := _subject(typed)):
             return Reply()
         _remember(self._given, session, None)
         if not (started_here or await handle.submit(partial(_is_first_prompt, event), Priority.HOOK)):

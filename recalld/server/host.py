@@ -39,7 +39,7 @@ def is_denied(folder: str) -> bool:
 
 
 def descriptor_limit() -> int:
-    """Return how many files and connections the process may have open, of the number that it could use."""
+    """Return how many files and connections the process may have open, up to `_DESCRIPTORS`."""
     return _at_most_wanted(resource.getrlimit(resource.RLIMIT_NOFILE)[0])
 
 

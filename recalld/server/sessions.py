@@ -24,8 +24,10 @@ from recalld.server.session_files import SessionFiles
 from recalld.server.tasks import Tasks
 from recalld.storage.state_dir import KEEP
 
-_ROUTING_SECONDS = 5  # After these, a session's folder is likely on a dead mount, for which nothing should wait.
-_ORDER_SECONDS = 0.1  # For which a hook waits for a spooled one before it.
+_ROUTING_SECONDS = (
+    5  # If routing takes longer, the folder is likely on a dead mount, and nothing waits for it.
+)
+_ORDER_SECONDS = 0.1  # A hook waits this long for an earlier one that is still being taken from the spool.
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +45,9 @@ class SessionRegistry:
         self._projects, self._tasks, self._changed = projects, tasks, changed
         self.files = SessionFiles(projects.home)
         self.refs: dict[str, SessionRef] = {}  # By session.
-        self._unsaved: set[str] = set()  # Because the disk was full.
+        self._unsaved: set[str] = set()  # The sessions that could not be written, as on a full disk.
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
-        self._routing: dict[anyio.Event, float] = {}  # Each with the time until which it is waited for.
+        self._routing: dict[anyio.Event, float] = {}  # For each routing under way, when to stop waiting for it.
         self._unspooling: dict[Path, anyio.Event] = {}  # Oldest first, each with an event that is set at its end.
 
     async def load(self) -> None:
