@@ -36,7 +36,9 @@ def test_the_plugin_from_git_is_set_up_used_and_updated_from_the_prompt(sandbox,
     assert not claude.project.history and not list(sandbox.home.rglob("pyvenv.cfg"))
     assert "/recall:setup" in claude.command("/recall:show")
 
-    assert "is set up and recording" in claude.command("/recall:setup")
+    set_up = claude.command("/recall:setup")
+    assert "is set up and recording" in set_up and "/recall:import --all" in set_up
+    assert "/recall:todo --all" in claude.command("/recall:import --all")
     assert sandbox.status()["python"].startswith(str(sandbox.home / ".claude/plugins/data"))
     assert "Pinned" in claude.command("/recall:note Don't deploy on Fridays")
     assert "640 rows" in claude.command("/recall:search batches")
