@@ -72,6 +72,8 @@ class Repository:
         self._seen: list[Stamp] = []
         self._branch = self._log = ""
         self._named_at: dict[str, int] = {}
+        self._config_files: dict[Path, Stamp] = {}  # Those from which `_filters` was read.
+        self._filters: set[str] = set()
 
     def branch(self) -> str:
         """Return the branch that is checked out; empty if there is none."""
@@ -133,13 +135,28 @@ class Repository:
 
     def _run_unfiltered(self, *arguments: str) -> str | None:
         """Run a command that would pass files through the repository's filters, with all of those turned off."""
-        keys = run(self.checkout.top, "config", "-z", "--name-only", "--list", errors="surrogateescape")
-        if keys is None:
+        filters = self._filter_sections()
+        if filters is None:
             return None
-        filters = {key.rpartition(".")[0] for key in keys.split("\0") if key.startswith("filter.")}
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
         return run(self.checkout.top, *arguments, config=config | {"core.quotePath": "false"})
+
+    def _filter_sections(self) -> set[str] | None:
+        """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""
+        if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
+            return self._filters
+        top = self.checkout.top
+        listed = run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
+        if listed is None:
+            return None
+        origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
+        files = [top / origin.removeprefix("file:") for origin in origins if origin.startswith("file:")]
+        files += [Path(f"{self.checkout.git_dir}/{name}") for name in ("config", "config.worktree")]
+        includes = any(key.startswith("include") for key in keys)  # An included file may be empty or absent for now.
+        self._config_files = {} if includes else {path: stamp(path) for path in files}
+        self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+        return self._filters
 
 
 def tracked(root: Path, folder: str) -> set[str] | None:
