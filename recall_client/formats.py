@@ -12,7 +12,7 @@ PAUSED = "Paused: nothing said in this project is kept until you unpause."
 RESTORABLE = "turns are missing from history.md: `recall restore` brings them back"
 
 
-def one_line(text: str) -> str:
+def escape_newlines(text: str) -> str:
     """Escape the line breaks in a name or path, so that it cannot imitate a line of output."""
     return text.replace("\n", "\\n")
 
@@ -68,7 +68,7 @@ def hit_list(found: list[results.Hit], *, projects: bool, sessions: bool) -> str
         lines += [hit["project"]] if projects else []
         if hit["overruled_by"]:
             lines.append(f"Overruled by the user in the next turn: «{hit['overruled_by']}»")
-        blocks.append("\n".join([*map(one_line, lines), indented(hit["text"])]))
+        blocks.append("\n".join([*map(escape_newlines, lines), indented(hit["text"])]))
     return "\n\n".join(blocks)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from recall_client import dates
-from recall_client.formats import count, one_line
+from recall_client.formats import count, escape_newlines
 from recall_shim.shared import printable
 
 TYPE_CHECKING = False
@@ -110,13 +110,15 @@ def open_work(items: Sequence[results.OpenItem], *, projects: bool) -> str:
         place = "To-dos" if each["status"] == "todo" else f"On {each['branch']}" if each["branch"] else "On no branch"
         heading = f"{names[each['project']]}: {place}" if projects else place
         text = " ".join(each["text"].removeprefix("To do: ").split())
-        groups.setdefault(one_line(heading), []).append(f"  - {_STATUS_LABELS[each['status']]}{text} [{each['id']}]")
+        groups.setdefault(escape_newlines(heading), []).append(
+            f"  - {_STATUS_LABELS[each['status']]}{text} [{each['id']}]"
+        )
     return "\n\n".join("\n".join([heading, *lines]) for heading, lines in groups.items())
 
 
 def why(result: results.Why, width: int, *, more: str = "--limit N shows more", log: str = "`recall log ID`") -> str:
     """Lay out a file's reasons. `more` and `log` tell the reader how to see older requests, and a whole turn."""
-    path, commit = one_line(result["path"]), result["commit"]
+    path, commit = escape_newlines(result["path"]), result["commit"]
     if not result["line"]:
         blocks = [f"{path}: {count(len(result['work']) + result['omitted'], 'request')}"] if result["work"] else []
     elif commit:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from recall_client import formats
-from recall_client.formats import count, one_line
+from recall_client.formats import count, escape_newlines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +16,9 @@ _SESSIONS_NAMED = 5
 
 
 def exported(result: results.Exported) -> str:
+    path, size = escape_newlines(result["path"]), formats.size(result["bytes"])
     lines = [
-        f"Wrote {one_line(result['path'])}: {count(result['sessions'], 'session')}, {formats.size(result['bytes'])}.",
+        f"Wrote {path}: {count(result['sessions'], 'session')}, {size}.",
         "On the other machine, run `recall import FILE` in the project's folder.",
         _KEEP_PRIVATE,
     ]
@@ -35,7 +36,7 @@ def exported_all(result: results.ExportedAll, folder: str) -> str:
         lines.append("There is nothing to export: no project has a memory yet.")
     lines += [f"note: in {root}, {remark}" for root, each in projects.items() for remark in _remarks(each)]
     lines += [f"note: skipped {root}: {why}" for root, why in result["skipped"].items()]
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(escape_newlines, lines))
 
 
 def merged(result: results.Merged, project: str = "") -> str:
@@ -59,12 +60,14 @@ def merged(result: results.Merged, project: str = "") -> str:
         lines = [] if result["unconfirmed"] else [f"Nothing new in {path}."]
     if result["deleted"]:
         lines.append(deleted(result["deleted"]))
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(escape_newlines, lines))
 
 
 def merged_all(result: results.MergedAll) -> str:
     lines = [merged(each, root) for root, merges in result["projects"].items() for each in merges]
-    return "\n".join(lines + [one_line(f"note: skipped {path}: {why}") for path, why in result["skipped"].items()])
+    return "\n".join(
+        lines + [escape_newlines(f"note: skipped {path}: {why}") for path, why in result["skipped"].items()]
+    )
 
 
 def deleted(number: int) -> str:
@@ -74,7 +77,7 @@ def deleted(number: int) -> str:
 def forget_all_warning(waiting: Sequence[results.Merged]) -> str:
     lines = [f"{each['path']} would erase {_sessions(each['unconfirmed'])} here." for each in waiting]
     lines.append("The other machine ran `recall forget --all`, or forgot sessions with Recall 0.3.0 or older.")
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(escape_newlines, lines))
 
 
 def failures(failed: Mapping[str, str]) -> list[str]:

@@ -185,4 +185,4 @@ def _projects(homes: list[str]) -> list[stored.StoredProject]:
 
 
 def _list(heading: str, paths: Iterable[str]) -> str:
-    return "\n".join([heading, *(f"  {formats.one_line(path)}" for path in dict.fromkeys(paths))])
+    return "\n".join([heading, *(f"  {formats.escape_newlines(path)}" for path in dict.fromkeys(paths))])

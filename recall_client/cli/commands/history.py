@@ -24,7 +24,7 @@ from recall_client.cli.declaration import (
 )
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
-from recall_client.formats import count, one_line
+from recall_client.formats import count, escape_newlines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def log(client: Client, options: Options) -> None:
 )
 def report(client: Client, options: Options) -> None:
     path = client.report(os.path.expanduser(options.output))["path"]
-    say(f"Wrote {one_line(path)}")
+    say(f"Wrote {escape_newlines(path)}")
     if terminal.interactive() and not options.no_open:
         import webbrowser
         from pathlib import Path
@@ -152,7 +152,7 @@ def save(client: Client, options: Options) -> None:
 @GROUP.command("bring back a deleted or shortened history", slash=Slash())
 def restore(client: Client, options: Options) -> None:
     result = client.restore()
-    say(f"Restored {count(result['sessions'], 'session')} to {one_line(result['path'])}")
+    say(f"Restored {count(result['sessions'], 'session')} to {escape_newlines(result['path'])}")
 
 
 @GROUP.command("make a copied .recall/ your own, so that its notes count", slash=Slash())
@@ -169,7 +169,7 @@ def adopt(client: Client, options: Options) -> None:
 )
 def share(client: Client, options: Options) -> None:
     shared = client.share(options.author)
-    say(f"Wrote {one_line(shared['path'])}")
+    say(f"Wrote {escape_newlines(shared['path'])}")
     say("Read it, then commit it: your teammates' sessions will start with it.")
     if shared["ignored"]:
         say("One of your ignore rules hides it from git, so add it with `git add -f`.")
@@ -192,7 +192,7 @@ def import_all(client: Client, options: Options) -> int:
 def _report_errors(errors: Sequence[str]) -> int:
     """Print the errors, and return the exit status."""
     for error in errors:
-        terminal.error(one_line(error))
+        terminal.error(escape_newlines(error))
     return 1 if errors else 0
 
 
@@ -202,7 +202,7 @@ def _saved(state: results.ProjectStatus) -> str:
     else:
         lines = ["Nothing to save yet."]
     lines += [formats.PAUSED] if state["paused"] else []
-    return "\n".join(map(one_line, lines + [f"note: {problem}" for problem in formats.problems(state)]))
+    return "\n".join(map(escape_newlines, lines + [f"note: {problem}" for problem in formats.problems(state)]))
 
 
 def _imported(result: results.Imported) -> str:
@@ -238,4 +238,4 @@ def _imported_all(result: results.ImportedAll) -> str:
         lines.append(f"Nothing new in {count(len(result['projects']), 'project')}.")
     elif not (lines or result["failed"] or result["errors"]):
         lines.append("No agent has a session of any project.")
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(escape_newlines, lines))

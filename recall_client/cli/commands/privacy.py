@@ -7,7 +7,7 @@ from recall_client.api import Client
 from recall_client.cli import terminal
 from recall_client.cli.declaration import Group, Options, Slash, free_text, given, require, switch, value
 from recall_client.cli.terminal import say
-from recall_client.formats import count, one_line
+from recall_client.formats import count, escape_newlines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,13 +60,16 @@ def forget(client: Client, options: Options) -> int:
 
 def _preview(result: results.Forgotten, *, text: bool) -> str:
     lines = [f"This would erase {_extent(result, text)}{':' if result['preview'] else '.'}"]
-    return "\n".join(lines + [f"  {one_line(line)}" for line in result["preview"]])
+    return "\n".join(lines + [f"  {escape_newlines(line)}" for line in result["preview"]])
 
 
 def _forgotten(result: results.Forgotten, *, text: bool) -> str:
     lines = [f"Erased {_extent(result, text)}." if result["matches"] else "Nothing in the history matches."]
     if result["copies"]:
-        lines += ["Recall cannot erase these, which may hold it:", *(f"  {one_line(c)}" for c in result["copies"])]
+        lines += [
+            "Recall cannot erase these, which may hold it:",
+            *(f"  {escape_newlines(c)}" for c in result["copies"]),
+        ]
     return "\n".join(lines)
 
 

@@ -11,7 +11,7 @@ from recall_client.cli.commands.history import import_all
 from recall_client.cli.declaration import JSON, PROJECT, Group, Option, Options, Slash, free_text, require, switch
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
-from recall_client.formats import count, one_line
+from recall_client.formats import count, escape_newlines
 from recall_shim.agents import AGENTS
 
 TYPE_CHECKING = False
@@ -108,9 +108,9 @@ def doctor(client: Client, options: Options) -> int:
 
     failures = 0
     for finding in checks.examine(client):
-        say(f"{finding.verdict:<6}{finding.subject:<9}{one_line(finding.text)}")
+        say(f"{finding.verdict:<6}{finding.subject:<9}{escape_newlines(finding.text)}")
         if finding.remedy:
-            say(f"{'':<15}→ {one_line(finding.remedy)}")
+            say(f"{'':<15}→ {escape_newlines(finding.remedy)}")
         if finding.verdict == "FAIL":
             failures += 1
     say(f"\n{count(failures, 'check')} failed." if failures else "\nRecall is working.")
@@ -171,7 +171,7 @@ def _daemon_status(daemon: results.Status) -> str:
     lines = [f"Recall {daemon['version']} is running: {facts}"]
     if daemon["spooled"]:
         lines.append(f"  {count(daemon['spooled'], 'event')} waiting in the spool")
-    lines += [f"  error: {one_line(error)}" for error in daemon["config_errors"]]
+    lines += [f"  error: {escape_newlines(error)}" for error in daemon["config_errors"]]
     projects = [_project_status(each) for each in daemon["projects"]]
     return "\n\n".join(["\n".join(lines), *(projects or ["No project yet: the first prompt in one adds it."])])
 
@@ -188,7 +188,7 @@ def _project_status(state: results.ProjectStatus) -> str:
     if any(state["skipped"].values()):
         lines.append(f"  {formats.skipped(state['skipped'])}")
     lines += [f"  error: {error}" for error in formats.problems(state)]
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(escape_newlines, lines))
 
 
 def _duration(seconds: float) -> str:
