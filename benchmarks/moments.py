@@ -2,7 +2,6 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.invented import Inventor
@@ -21,29 +20,32 @@ def run(options: Namespace, inventor: Inventor) -> None:
 
 def _measure(rig: Rig, root: Path, inventor: Inventor, history: str) -> None:
     said = re.findall(r"(?m)^> (.{80,200})$", (root / ".recall/history.md").read_text())
-    sessions = [rig.path / f"{inventor.name()}.jsonl" for _ in range(_RUNS)]
-    for session in sessions:
-        rig.hook("SessionStart", root, session)
-    rig.client(root).search("indexed")
+    client, going_on = rig.client(root), rig.path / f"{inventor.name()}.jsonl"
+    rig.hook("SessionStart", root, going_on)
+    rig.hook("UserPromptSubmit", root, going_on, prompt=said[0])
+    rig.turn(inventor, root, going_on)
 
-    def measure(name: str, event: str, prompt: Callable[[], str], target: str) -> None:
-        """Fire the hook once in each session."""
-        waiting, answers = list(sessions), []
+    def measure(name: str, event: str, sessions: list[Path], target: str) -> None:
+        """Fire the hook once for each entry of `sessions`, with something that was said before as its prompt."""
+        answers = []
+
+        def fire() -> None:
+            answers.append(rig.hook(event, root, sessions.pop(), prompt=inventor.chance.choice(said)))
+
         rig.rest()
-        bare, ours = medians(
-            rig.bare, lambda: answers.append(rig.hook(event, root, waiting.pop(), prompt=prompt())), runs=_RUNS
-        )
+        bare, ours = medians(rig.bare, fire, runs=len(sessions))
         row(name, history, f"{ours / bare:.2f}×", f"{sum(map(bool, answers))} of {len(answers)}", target)
 
-    measure("A first prompt", "UserPromptSubmit", lambda: inventor.chance.choice(said), "≤ 2.5×")
-    for session in sessions:
-        rig.turn(inventor, root, session)
-    measure("A Stop, for comparison", "Stop", str, "")
-    measure("A later prompt", "UserPromptSubmit", lambda: inventor.chance.choice(said), "≤ 1.3×")
-    client = rig.client(root)
+    measure("A later prompt", "UserPromptSubmit", [going_on] * _RUNS, "≤ 1.3×")
     for item in client.show()["items"]:
         if item["kind"] in ("rule", "note"):
             client.dismiss(item["id"])
-    measure("A subagent's start, with no instructions", "SubagentStart", str, "≤ 1.3×")
+    measure("A subagent's start, with no instructions", "SubagentStart", [going_on] * _RUNS, "≤ 1.3×")
     client.note("Never edit the vendor folder")
-    measure("A subagent's start, with one", "SubagentStart", str, "≤ 2.5×")
+    measure("A subagent's start, with one", "SubagentStart", [going_on] * _RUNS, "≤ 2.5×")
+
+    new = [rig.path / f"{inventor.name()}.jsonl" for _ in range(_RUNS)]
+    for session in new:
+        rig.hook("SessionStart", root, session)
+    client.search("indexed")
+    measure("A first prompt", "UserPromptSubmit", new, "≤ 2.5×")

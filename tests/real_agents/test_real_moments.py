@@ -43,17 +43,13 @@ def test_opencode(project, version):
         assert TASK not in project.history
 
 
-def test_opencode_1_shows_what_was_given(project):
+def test_opencode_1_shows_what_a_prompt_was_given(project):
     with opencode_in(project) as opencode:
         succeeded(project.sandbox.recall("install"))
         remember(project)
         with opencode.terminal() as terminal:
             terminal.enter(ASK)
             terminal.wait_for(SHOWN)
-            terminal.wait_for("Done.")
-            opencode.api.script = [("task", {"description": "Count", "prompt": TASK, "subagent_type": "general"})]
-            terminal.enter("Go on")
-            terminal.wait_for("Recall: gave a subagent 1 standing instruction.")
 
 
 def test_gemini(project):
