@@ -8,14 +8,15 @@ import string
 
 from recalld.privacy import (
     secret_codes,
-    secret_context,
     secret_keys,
+    secret_lists,
     secret_names,
-    secret_passwords,
-    secret_prose,
+    secret_nearby,
     secret_rules,
+    secret_statements,
+    secret_tables,
+    secret_talk,
     secret_tokens,
-    secret_words,
 )
 from recalld.privacy.secret_values import MARK
 from recalld.privacy.spans import Span, replace_spans
@@ -23,7 +24,7 @@ from recalld.privacy.spans import Span, replace_spans
 # A removal brings words closer together, which can expose one more secret to the next pass.
 _MAX_PASSES = 5
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
-_TRIGGERED = (secret_codes, secret_keys, secret_names, secret_prose, secret_rules, secret_words)
+_TRIGGERED = (secret_codes, secret_keys, secret_names, secret_rules, secret_talk)
 _WORDS = frozenset(word for module in _TRIGGERED for word in module.WORDS)
 
 
@@ -49,14 +50,17 @@ def _find(text: str) -> list[Span]:
     letters = narrow.translate(_LETTERS).decode()
     words = _WORDS.intersection(letters.split())
     spans = secret_tokens.find(text, narrow)
-    spans += secret_names.find(text, letters, words)
     spans += secret_rules.find(text, words)
     if not words.isdisjoint(secret_keys.WORDS) and ("BEGIN " in text or "END " in text or "-Lines" in text):
         spans += secret_keys.find(text)
-    if not text.isascii() or not words.isdisjoint(secret_prose.WORDS):
-        spans += secret_prose.find_translated(text, words)
-    spans += secret_passwords.find(text, narrow)
-    if not words.isdisjoint(secret_words.WORDS):
-        spans += secret_words.find(text)
-    spans += secret_codes.find(text, words)
-    return [*spans, *secret_context.find_siblings(text, spans)] if spans else spans
+    if names := list(secret_names.find_names(text, letters, words)):
+        spans += secret_names.find_values(text, names)
+        spans += secret_tables.find_columns(text, names)
+    may_talk = names or "@" in text or not text.isascii() or not words.isdisjoint(secret_talk.WORDS)
+    mentions = secret_talk.find(text, letters, words, names) if may_talk else []
+    spans += secret_nearby.find(text, narrow, mentions)
+    if mentions:
+        spans += secret_statements.find(text, mentions)
+    if not words.isdisjoint(secret_codes.WORDS):
+        spans += secret_codes.find(text, letters, words)
+    return [*spans, *secret_lists.find_siblings(text, spans)] if spans else spans

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from recalld.privacy.secret_talk import places_of, stretches_around
 from recalld.privacy.secret_values import compiled, is_placeholder, roughness, wordset
 from recalld.privacy.spans import Span
 
 _WALLET = wordset("wallet seed mnemonic phrase recovery metamask phantom ledger trezor keplr restore words testnet")
 _CODES = wordset("fa mfa otp totp authenticator seed recovery backup bitlocker licence license activation password")
 _PINS = wordset("pin passcode door alarm unlock gate")
-_CARDS = wordset("card visa mastercard amex cvc cvv exp")
+_CARDS = wordset("card creditcard visa mastercard amex cvc cvv exp")
 WORDS = _WALLET | _CODES | _PINS | _CARDS
 
 _REACH = 100  # Characters before a value in which something must say what it is.
-_PHRASE = r"(?<![\w-])[a-z]{3,8}+(?:,?\s{1,4}(?:\d\d?[.):]? {1,3})?[a-z]{3,8}+(?![\w-])){11,}+"
+_PHRASE = r"[a-z](?<![\w-].)[a-z]{2,7}+(?:,?\s{1,4}(?:\d\d?[.):]? {1,3})?[a-z]{3,8}+(?![\w-])){11,}+"
 _PHRASE_WORDS = 12
+_LONGEST_PHRASE = 320  # Characters in 24 numbered words.
 # No wallet's list of words has these, and few sentences of twelve words lack them all.
 _GRAMMAR = wordset("""
     the and for with from are was were not but has had its our your their which would should could been being does
@@ -27,28 +29,29 @@ _CODE_LABEL = (
 _GROUPS = r"(?<![\w/.-])[A-Za-z0-9]{4,6}+(?:[ -][A-Za-z0-9]{4,6}+(?![\w/]))++(?!-)"
 _PIN = (
     r"(?i)\b(?:pin|passcode|(?:door|alarm|unlock|gate) code)(?: (?:code|number))?"
-    r"(?: (?:for|on|of|to)(?: [\w-]{1,20}){1,4}?)?(?: is:?|:) [`'\"]?(\d{4,10})(?![\w-]|\.\d)"
+    r"(?: (?:for|on|of|to)(?: [\w-]{1,20}){1,4}?)?(?: is:?|:|,? (?:that|it)'s) [`'\"]?(\d{4,10})(?![\w-]|\.\d)"
 )
 _CARD = (
-    r"(?<![\w.-])(?<!\d )(?!4242|4111|4000|5555)"  # These begin the numbers of test cards.
-    r"[3-6]\d{3}(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5})(?![\w-]| \d{4})"
+    r"[3-6](?<![\w.-].)(?<!\d .)\d{3}(?<!4242|4111|4000|5555)"  # These four begin the numbers of test cards.
+    r"(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5})(?![\w-]| \d{4})"
 )
-_CARD_LABEL = r"(?i)card\b|\b(?:visa|amex|cv[cv]|exp)\b"
 
 
-def find(text: str, words: frozenset[str]) -> Iterator[Span]:
-    """`words` are the trigger words that are known to be in the text."""
-    if not words.isdisjoint(_WALLET):
-        for run in compiled(_PHRASE).finditer(text):
-            yield from _wallet_phrases(text, run)
-    if not words.isdisjoint(_CODES) and compiled(_CODE_LABEL).search(text):
+def find(text: str, letters: str, words: frozenset[str]) -> Iterator[Span]:
+    """Search around the trigger words. `words` are those that are known to be in the text."""
+    for run in _matches_near(words & _WALLET, _PHRASE, text, letters, _REACH + _LONGEST_PHRASE):
+        yield from _wallet_phrases(text, run)
+    if any(_matches_near(words & _CODES, _CODE_LABEL, text, letters, 5)):
         yield from _grouped_codes(text)
-    if not words.isdisjoint(_PINS):
-        yield from (pin.span(1) for pin in compiled(_PIN).finditer(text))
-    if not words.isdisjoint(_CARDS):
-        for card in compiled(_CARD).finditer(text):
-            if compiled(_CARD_LABEL).search(text, max(0, card.start() - _REACH), card.end() + _REACH):
-                yield card.span()
+    for start, _ in places_of(words & _PINS, letters):
+        if pin := compiled(_PIN).match(text, start):
+            yield pin.span(1)
+    yield from (card.span() for card in _matches_near(words & _CARDS, _CARD, text, letters, _REACH))
+
+
+def _matches_near(words: frozenset[str], pattern: str, text: str, letters: str, reach: int) -> Iterator[re.Match[str]]:
+    for stretch in stretches_around(text, sorted(places_of(words, letters)), reach) if words else ():
+        yield from compiled(pattern).finditer(text, *stretch)
 
 
 def _wallet_phrases(text: str, run: re.Match[str]) -> Iterator[Span]:

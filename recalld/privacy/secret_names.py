@@ -2,19 +2,21 @@
 
 import re
 import string
+from collections.abc import Iterator
 from functools import lru_cache
 
-from recalld.privacy import secret_prose, secret_tables
 from recalld.privacy.secret_values import (
     JUDGED,
     SHORT_COMMIT,
     Cue,
+    Name,
     compiled,
     is_code,
     is_hex,
     is_mixed,
     is_random,
     is_secret,
+    names_a_hash,
     roughness,
     wordset,
 )
@@ -73,7 +75,6 @@ _LINK = rf"""(?x)
                    | \)\.(?:fill|type|send_?[kK]eys)\((?={_QUOTE}) )
       | (?P<typed> (?:\??:\ ?|\ )[&A-Za-z][\w.\[\]|'\ ]{{1,30}}?\ =\ ?(?=[bruf@]?{_QUOTE}) | \[\d*\]\ ?=\ ? )
       | (?P<block> :\ [|>][+-]?\r?\n[\ \t]+ | (?:\ =|:)\ ?\(?\r?\n[\ \t]+(?=\S+(?:\r?\n|$)) )
-      | (?P<below> (?:\r?\n){{1,2}}(?=[\w+/.~-]{{20,200}}+={{0,2}}(?:\r?\n|$)) )
       | (?P<glued> =(?![=>~]) | %3[dD] | :-(?!\ ) )
       | (?P<spaced> [\ \t\xa0]{{0,40}} (?: :=|=>|\?=|<-|=(?![=>~])|:(?!:)|：|│|<<<) (?:\*\*)? [\ \t\xa0]{{0,40}} )
       | (?P<tag> (?:\ \w+="[^"<>]{{0,200}}"){{0,3}} > (?P<cdata> <!\[CDATA\[ )? )
@@ -82,7 +83,7 @@ _LINK = rf"""(?x)
     (?: (?:[\w.]{{0,10}}String(?:::from)?|SecretStr|Secret|\[\]byte|Some|Buffer\.from)\((?={_QUOTE}) | \[(?={_QUOTE}) )?
     (?: [bruf@N]?(?P<quote>\\*["'`](?:""|'')?|[“‘«]) )?
     (?P<scheme> (?i:bearer|basic|token|bot|apikey|api-key|key|oauth|ssws|negotiate|ntlm|[a-z-]{{1,20}}(?:key|token))[\ ]
-              | base64: | pass: )?
+              | (?<=uthorization:\ )[A-Za-z-]{{1,20}}\ (?=[\w+/=-]{{20}}) | base64: | pass: )?
 """
 _BARE = r"""(?x)
     (?: [^\s"'`\\&;<,\u3000-\ud7ff\uff00-\uffef]++
@@ -97,8 +98,8 @@ _DIRECTIVES = wordset("requirepass masterauth rootpw bindpw")
 _SENTENCE = r"(?i)\b(?:pass\w*|secret|the|a|is|are|be|not|to|of|for|and|must|please|your?|invalid|required)\b|[^ -~]"
 
 
-def find(text: str, letters: str, words: frozenset[str]) -> list[Span]:
-    """Find the secrets assigned to such names.
+def find_names(text: str, letters: str, words: frozenset[str]) -> Iterator[Name]:
+    """Yield the names that suggest a secret, in order.
 
     `letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it.
     """
@@ -108,35 +109,31 @@ def find(text: str, letters: str, words: frozenset[str]) -> list[Span]:
             hits += map(re.Match.start, compiled(_STEMS[stem]).finditer(letters))
     for word in words & WORDS:
         hits += map(re.Match.start, compiled(rf"{word}\b").finditer(letters))
-    return _find_at(text, sorted(hits)) if hits else []
-
-
-def _find_at(text: str, hits: list[int]) -> list[Span]:
-    spans: list[Span] = []
-    headings = []
     done = 0
-    for at in hits:
+    for at in sorted(hits):
         if at < done:
             continue
         head = text[max(done, at - _LONGEST_NAME) : at]
         start = at - len(head) + len(head.rstrip(_NAME_CHARS))
         tail = text[at : at + _LONGEST_NAME]
-        name = text[start : at + len(tail) - len(tail.lstrip(_NAME_CHARS))].rstrip(".")
+        name = text[start : at + len(tail) - len(tail.lstrip(_NAME_CHARS))].rstrip(".-")
         done = start + len(name)
         cue = cue_of(name)
         if name.lower() in ("key", "keys", "token") and text[start - 1 : start] == " ":
             cue = _cue_after(text[max(0, start - 16) : start - 1], cue)
-        if not cue:
-            continue
-        in_prose = cue is not Cue.PASSWORD and name.islower() and compiled(_PROSE).match(text, done)
-        if not in_prose and (span := _assigned(text, start, name, cue)):
-            spans.append(span)
+        if cue:
+            yield start, done, cue
+
+
+def find_values(text: str, names: list[Name]) -> Iterator[Span]:
+    """Yield the secrets that are assigned to the names."""
+    done = 0
+    for start, end, cue in names:
+        name = text[start:end]
+        in_prose = cue is not Cue.PASSWORD and name.islower() and compiled(_PROSE).match(text, end)
+        if start >= done and not in_prose and (span := _assigned(text, start, name, cue)):
+            yield span
             done = span[1]
-        elif not text.endswith(("$", "${", "-e ", "--env "), 0, start):  # There the name is used, not explained.
-            spans += secret_prose.find_near(text, start, done, cue)
-            if cue > Cue.HINT and not in_prose:
-                headings.append((start, done, cue))
-    return [*spans, *secret_tables.find_columns(text, headings)] if headings else spans
 
 
 def _cue_after(before: str, cue: Cue) -> Cue:
@@ -157,7 +154,7 @@ def cue_of(name: str) -> Cue:
         return Cue.TOKEN
     if words == ["primary", "key"] or name == "appid":  # As Azure and OpenWeather call their keys.
         return Cue.HINT
-    if not words or words[-1] in _ABOUT or name in _NOT_NAMES:
+    if not words or words[-1] in _ABOUT or name in _NOT_NAMES or is_random(name, 24):
         return Cue.NONE
     *before, last = words
     if last.endswith(_PASSWORD_ENDINGS) or last in _PASS or last in _PASSWORD_WORDS:
@@ -232,18 +229,15 @@ def _holds_secret(text: str, start: int, name: str, cue: Cue, link: re.Match[str
         return is_secret(value, Cue.TOKEN) or (link["scheme"] == "pass:" and is_secret(value, Cue.PASSWORD))
     if link["default"] and link[0].lstrip("\\\"'`").startswith(","):
         if not (link["close"] and before.rstrip("\\\"'`").endswith("(")) and name[0] != "-":
-            return bool(link["close"]) and cue > Cue.HINT and is_random(value, 8) and is_mixed(value)
+            return False  # The next item of a list, and no call's second argument.
         cue = cue if is_mixed(value) else min(cue, Cue.HINT)
     if link["space"] and value[0] in "-|>":
-        return cue < Cue.PASSWORD and is_secret(value, Cue.HINT)
-    if link["below"]:  # As copied from a vendor's web page. 40 hexadecimal digits there are a commit.
-        is_label = cue > Cue.HINT and not before[-1:].strip() and not is_random(name, 10)
-        return is_label and is_secret(value, Cue.HINT) and not (is_hex(value) and len(value) == 40)
+        return False
     if link["tag"] and (value[0] in "@:/" or not (before.endswith(("<", ":")) or link["close"])):
         return False
     if cue is Cue.HINT and lowered in ("key", "keys") and is_hex(value) and not before.endswith(("?", "&")):
         return False  # The key of a cache, a map or a row.
-    if name.isalpha() and before[-1:] == " " and is_hex(value) and secret_prose.names_a_hash(text, start):
+    if name.isalpha() and before[-1:] == " " and is_hex(value) and names_a_hash(text, start):
         return False
     # People choose these too, but `secret: db-creds` is how Kubernetes and its like refer to one.
     is_chosen = name.isupper() or "client" in lowered or "jwt" in lowered or (value.isalpha() and len(value) >= 12)

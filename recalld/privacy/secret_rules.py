@@ -31,9 +31,8 @@ _QUOTED = r"""\\?(?:'([^'\n\\]{1,300})\\?'|"([^"\n\\]{1,300})\\?")"""
 _LOGIN = r"""(?:['"][^\s:'"]{0,100}:([^'"\n]{1,300})|[^\s:'"]{0,100}:['"]?([^\s'"`]{1,300}))"""
 _WORD = r"""(?:'[^'\n]{0,100}'|"[^"\n]{0,100}"|[^\s'"-]\S{0,100})"""
 
-_CALLS = "connect getconnection sign verify hmac createhmac encrypt decrypt fernet authenticate secretkeyspec hashpw"
+_VERBS = "login authenticate unseal unlock activate"
 _GRANTS = "hook hooks webhook webhooks ping trigger heartbeat private reset invite magic verify rtmp rtmps"
-_AFTER_CALL = "|".join(rf"(?<={name}\()" for name in _CALLS.split())
 _URL_USER = r"""://(?!\[[\da-f]*:)([^\s/:@"'`]{0,200}+)"""
 _URL_PASSWORD = r"""[^\s/"'`]{1,300}|(?!\d+/)[^\s@"'`]{1,100}"""
 _URL_HOST = r"@[\w\[$<{-]"
@@ -84,10 +83,7 @@ RULES = (
     Rule("net user", "net", r"net user \S+ ([^\s/*]\S{0,100}) /"),
     Rule("MinIO", "mc", rf"mc alias set \S+ http\S+ \S+ {_ARG}"),
     Rule("network device", "enable username server chap", r" (?:secret|password|key) [05789] (\S{6,100})(?![^\r\n])"),
-    *(
-        Rule(f"token after {verb}", verb, rf"{verb}[ =]([\w.+/=-]{{20,300}})(?!\S)", Cue.HINT)
-        for verb in ("login", "authenticate", "unseal", "unlock", "activate")
-    ),
+    Rule("token after a verb", _VERBS, rf"(?:{_VERBS.replace(' ', '|')})[ =]([\w.+/=-]{{20,300}})(?!\S)", Cue.HINT),
     Rule("smbclient", "smbclient", _in("smbclient") + rf"-U ?[\w\\/.-]{{1,60}}%{_ARG}"),
     Rule("sqlplus", "sqlplus", r"sqlplus(?: -\w+)* \w+/([^\s@]{1,100})"),
     Rule("curl", "curl", _in("curl") + rf"\s(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_LOGIN}"),
@@ -153,12 +149,6 @@ RULES = (
         Cue.HINT,
     ),
     Rule("one-time password seed", "fa mfa otp totp authenticator", r"\b([A-Z2-7]{16,64}+)\b", Cue.RANDOM),
-    Rule(
-        "argument on the next line",
-        "args",
-        r"""-(?:key|token|secret|password)["'],\r?\n\s{0,40}["']([^\s"']+)""",
-        Cue.TOKEN,
-    ),
     Rule("signed URL", "signature", r"Signature(?<=[?&, -]Signature)=([\w%+/=~-]+)", Cue.HINT),
     Rule("OAuth or function code", "callback azurewebsites", r"code=(?<=[?&]code=)([\w%/.=-]+)", Cue.HINT),
     Rule("token as a URL's user", "@", rf"{_URL_USER}(?::(?:{_URL_PASSWORD}))?{_URL_HOST}", Cue.HINT),
@@ -182,13 +172,6 @@ RULES = (
         r"""(?:cookie["']?[:= ] ?|Cookie["']?[:= ] ?|COOKIE=| -b )["']?((?:[\w.-]{1,60}=[^\s;"']*+(?:; ?)?)++)""",
         Cue.TOKEN,
         each=r"(?:_g(?:a|id|at|cl)(?![a-z])|_fb|_hj|utm|Domain|Path|Expires)[^;]*|[\w.-]+=([^\s;]*)",
-    ),
-    Rule(
-        "call that connects, signs or encrypts",
-        _CALLS,
-        rf"\((?i:{_AFTER_CALL})([^\n;]{{0,300}})",
-        Cue.RANDOM,
-        each=r"""(["'])([^\s"']*)\1""",
     ),
     Rule(
         "Kubernetes Secret",

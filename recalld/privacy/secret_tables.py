@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from recalld.privacy.secret_values import Cue, compiled, is_mixed, is_secret
+from recalld.privacy.secret_values import Cue, Name, compiled, is_mixed, is_secret
 from recalld.privacy.spans import Span
 
 _LONGEST_HEADER = 300
@@ -11,11 +11,11 @@ _ROWS = r"(?:\r?\n[^\r\n]*[{}][^\r\n]*)+"
 _VALUES = r"(?i)[^()\n]{0,300}\)\s+values\s*((?:\((?:[^()']|'[^']{0,300}'){0,300}+\),?\s*)+)"
 
 
-def find_columns(text: str, headings: list[tuple[int, int, Cue]]) -> Iterator[Span]:
-    """Find the secrets under `headings`: the names, in order, that suggest a secret and were given no value."""
+def find_columns(text: str, names: list[Name]) -> Iterator[Span]:
+    """Find the secrets under those of the names that head a column."""
     done = table = 0
-    for start, end, cue in headings:
-        if not (delimiter := compiled(r'"? *(?:([|,;\t])|[)\r\n])').match(text, end, end + 40)):
+    for start, end, cue in names:
+        if cue is Cue.HINT or not (delimiter := compiled(r'"? *(?:([|,;\t])|[)\r\n])').match(text, end, end + 40)):
             continue
         before = text[max(0, start - _LONGEST_HEADER) : start].rpartition("\n")[2]
         if not (mark := delimiter[1] or next((c for c in "|\t;," if c in before), "")):

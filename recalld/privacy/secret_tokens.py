@@ -5,8 +5,7 @@ import string
 from collections.abc import Iterator
 from functools import cache
 
-from recalld.privacy.secret_context import is_announced
-from recalld.privacy.secret_values import JUDGED, compiled, is_hex, is_random, roughness, wordset
+from recalld.privacy.secret_values import JUDGED, compiled, is_hex, is_noise, is_random, roughness, wordset
 from recalld.privacy.spans import Span
 
 # In a shape, `@` is a letter or digit, `#` a hexadecimal digit and `~` a character of URL-safe base64. Vendors whose
@@ -109,6 +108,8 @@ _PUBLIC_PREFIXES = wordset("""
     challenge playlist mint site match
 """)
 
+_ACCOUNT = r"\d{6,12}:\Z"  # A number and a colon before a token are part of it, as in Telegram's.
+_CALL = r"""\w(?<![iI][dD])\((?:["'][\w.-]{1,60}["'], ?)?["']\Z"""  # As a client is given its key.
 _MORE = r"=|\r?\n[ \t]{0,20}[\w+/]{20}"
 # The address of a wallet, a file in IPFS or a document in Google Drive.
 _ADDRESS = r"(?=[^0OIl_-]*$)(?:.{33,35}|.{43,44})|Qm.{44}|1(?:.{32}|.{43})"
@@ -116,22 +117,16 @@ _NAME_PART = r"(?:^|[_-])(?:[A-Za-z][a-z]{3,}|[A-Z]{5,}|[0-9a-f]{7,})(?:[_-]|$)"
 # 32, 40 or 64 bytes in base64, as `openssl rand` and Azure make keys, found by the closing `=`.
 _PADDED = r"=(?<=[A-Za-z0-9+/]{43}=)=?(?![\w=])"
 _PADDED_LENGTHS = (44, 56, 88)
-_STRONG = r"""(?x)
-    (?: (?<![^\s"'`(]) | (?<=:)(?!\w{0,40}@) )  # A word of its own, and no `user:password@host`,
-    (?=[^\s\d]{0,40}\d) (?!\S{0,40}%[2-7][0-9A-F]|%)  # with a digit, and no URL escape or date format.
-    [A-Za-z0-9!#%&*@^$]++ (?![\w=/(-]|\.\w)
-"""
 _SETTING = r"""(?<![\w-])(?:[A-Z][A-Z0-9_]{3,}=|[xX]-[\w-]+: )["']?\Z"""
 _BASE64 = string.ascii_letters + string.digits + "+/"
 
 _SHORTEST = 20
 _CLASSES = {string.ascii_lowercase: "a", string.ascii_uppercase: "A", string.digits: "0", "_-.~": "-"}
 _CLASS = bytes(ord(next((v for k, v in _CLASSES.items() if chr(code) in k), " ")) for code in range(256))
-_SYMBOLS = "!#%&*@^$"
-_IN_RUN = bytes(ord("!") if chr(code) in _SYMBOLS else 32 if _CLASS[code] == 32 else ord("x") for code in range(256))
-_RUN = "x" * _SHORTEST
+_IN_RUN = bytes(ord(" " if kind == ord(" ") else "x") for kind in _CLASS)
+_RUN = b"x" * _SHORTEST
 # Most runs are long names. In the classes above, a token has digits among letters, or capitals where no name has them.
-_MAY_BE_TOKEN = "0[aA]|a0|A0|AaA|aAA|AAa.{0,20}aA|A{16}"
+_MAY_BE_TOKEN = re.compile(rb"0[aA]|0(?<=[aA]0)|AaA|A(?<=aA)A|AAa.{0,20}aA|AA{15}")
 # A token starts a word, or follows the rest of an escape such as `\n`, `%3D` or a colour code.
 _WORD = r"(?<=\\)[nrt]|(?<=%)[23][0-9A-D]|(?<=\[)\d\d?m|[A-Za-z0-9]+"
 
@@ -146,16 +141,13 @@ def _vendor_pattern() -> re.Pattern[str]:
 
 
 def find(text: str, narrow: bytes) -> list[Span]:
-    """Find vendors' tokens, random keys and generated passwords. `narrow` has a byte for each character."""
+    """Find vendors' tokens and random keys. `narrow` has a byte for each character."""
     spans = list(_padded(text)) if "=" in text and compiled(_PADDED).search(text) else []
-    runs = narrow.translate(_IN_RUN).decode()
-    if "!" in runs:
-        spans += _strong_passwords(text, runs)
-    end = 0
+    runs, end = narrow.translate(_IN_RUN), 0
     while (start := runs.find(_RUN, end)) >= 0:
-        gap = compiled("[ !]").search(runs, start + _SHORTEST)
-        end = gap.start() if gap else len(runs)
-        if compiled(_MAY_BE_TOKEN).search(narrow[start:end].translate(_CLASS).decode()):
+        space = runs.find(b" ", start)
+        end = space if space >= 0 else len(runs)
+        if _MAY_BE_TOKEN.search(narrow[start:end].translate(_CLASS)):
             for span in (*_listed(text, start, end), *_unlisted(text, start, end)):
                 spans.append(span)
                 end = max(end, span[1])
@@ -167,7 +159,8 @@ def _listed(text: str, start: int, end: int) -> Iterator[Span]:
         if word.start() >= start and (match := _vendor_pattern().match(text, word.start())):
             start = match.end()
             if not _is_name(match[0][:JUDGED]):
-                yield match.span()
+                account = compiled(_ACCOUNT).search(text, max(0, match.start() - 13), match.start())
+                yield (account or match).start(), match.end()
             if match[0].startswith(("AKIA", "ASIA")):
                 yield from (key.span() for key in compiled(_AWS_SECRET).finditer(text, start, start + 200))
 
@@ -192,7 +185,7 @@ def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
     if not match or match[3] or text[start - 1 : start] in ("/", "+") or text[end : end + 1] in ("/", "+", "="):
         return
     prefix, body = match[1], match[2]
-    if match.end() == end and (is_hex(match[0]) or _is_noise(match[0])) and is_announced(text, start, end):
+    if len(body) == 32 and is_random(body) and not prefix and _is_last_argument(text, start, end):
         yield start, end
     if not prefix and body.islower():
         return
@@ -214,22 +207,15 @@ def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
         yield start, match.end(2)
 
 
+def _is_last_argument(text: str, start: int, end: int) -> bool:
+    return text[end + 1 : end + 2] == ")" and bool(compiled(_CALL).search(text, max(0, start - 80), start))
+
+
 def _is_body(prefix: str, body: str, *, mixed_case: bool) -> bool:
     """Whether what follows an unknown prefix is longer and more random than ids are."""
     if is_hex(body):
         return len(body) >= 40 and prefix.endswith("_") and body.isalnum()
     return (len(body) >= 28 if mixed_case else len(body) >= 40 and body.isalnum()) and roughness(body) >= 0.45
-
-
-def _strong_passwords(text: str, runs: str) -> Iterator[Span]:
-    """Find words as a password manager makes them: both cases, a digit and a symbol, in no order."""
-    end = 0
-    while symbol := compiled("!(?<=x!)(?:(?<=[x!]{6})|(?=[x!]{5}))x[x!]*").search(runs, end):
-        start, end = runs.rfind(" ", end, symbol.start()) + 1, symbol.end()
-        if 10 <= end - start <= 40 and compiled(_STRONG).match(text, start):
-            word = text[start:end].rstrip(".")
-            if _is_noise(word):
-                yield start, start + len(word)
 
 
 def _padded(text: str) -> Iterator[Span]:
@@ -239,16 +225,10 @@ def _padded(text: str) -> Iterator[Span]:
         key = text[start : padding.end()]
         if (
             len(key) in _PADDED_LENGTHS
-            and _is_noise(key)
+            and is_noise(key)
             and (_is_setting(text, start) or _stands_alone(text, start, padding.end()))
         ):
             yield start, padding.end()
-
-
-def _is_noise(word: str) -> bool:
-    sample = word[:JUDGED]
-    rarer_case = min(sum(map(str.isupper, sample)), sum(map(str.islower, sample)))
-    return rarer_case * 8 > len(sample) and roughness(word) >= 0.5
 
 
 def _is_lone_key(text: str, start: int, word: str) -> bool:
@@ -260,7 +240,7 @@ def _is_lone_key(text: str, start: int, word: str) -> bool:
     else:
         fits = (24 if word.isalnum() else 32) <= len(word) <= 64 and not compiled(_ADDRESS).fullmatch(word)
         fits = fits and _stands_alone(text, start, start + len(word))
-    return fits and _is_noise(word) and (word.isalnum() or not compiled(_NAME_PART).search(word))
+    return fits and is_noise(word) and (word.isalnum() or not compiled(_NAME_PART).search(word))
 
 
 def _is_setting(text: str, start: int) -> bool:

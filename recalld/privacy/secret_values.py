@@ -23,8 +23,10 @@ class Cue(IntEnum):
     HINT = 1  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
     TOKEN = 2  # `api_key`: made by a machine, so not words.
     RANDOM = 3  # An argument that may be a key or a password: only a random one counts, and no hash.
-    MIXED = 4  # Where a password may stand, but so may a word: only one that looks like a password counts.
-    PASSWORD = 5  # Chosen by a person, so almost anything.
+    PASSWORD = 4  # Chosen by a person, so almost anything.
+
+
+Name = tuple[int, int, Cue]  # The start and end of a name that suggests a secret, and how strongly it does.
 
 
 def wordset(words: str) -> frozenset[str]:
@@ -75,6 +77,7 @@ _TERM = r"""(?ix)
   | 1password$ | utf8mb\d\w*$ | (?-i:[A-Z]{2,8}-\d+$) | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+$
 """
 SHORT_COMMIT = r"(?=.*[a-f])[0-9a-f]{7,8}$"
+_HASH = r"(?i)\b(?:commit|revision|sha\d*|md5|hash|digest|checksum|fingerprint|коммит\w*) [\w :]*\Z"
 _HEX = r"(?:0x)?(?:[0-9a-f-]{16,}|[0-9A-F-]{16,})$"
 
 
@@ -85,6 +88,11 @@ def is_placeholder(value: str) -> bool:
 
 def is_location(value: str) -> bool:
     return bool(compiled(_LOCATION).match(value[:JUDGED]))
+
+
+def names_a_hash(text: str, at: int) -> bool:
+    """Whether the words before `at` say that a number is a hash, as in "the commit that broke auth: ..."."""
+    return bool(compiled(_HASH).search(text, max(0, at - 50), at))
 
 
 def is_hex(value: str) -> bool:
@@ -110,6 +118,13 @@ def is_random(value: str, least: int = 16) -> bool:
     # `deps-3f9a1c0b`, `linux-build-<hash>`: words joined to a hexadecimal number are a name.
     pieces = compiled(r"[-_./:]").split(value[:JUDGED])
     return not any(map(_is_word, pieces)) or any(len(piece) >= 12 and not is_hex(piece) for piece in pieces)
+
+
+def is_noise(word: str) -> bool:
+    """Whether the word is random, with a fair share of both cases."""
+    sample = word[:JUDGED]
+    rarer_case = min(sum(map(str.isupper, sample)), sum(map(str.islower, sample)))
+    return rarer_case * 8 > len(sample) and roughness(word) >= 0.5
 
 
 def _is_word(piece: str) -> bool:
@@ -143,8 +158,6 @@ def is_secret(value: str, cue: Cue) -> bool:
     """Whether a literal value is a secret, given what its surroundings say."""
     if cue is Cue.PASSWORD:
         fits = len(value) >= 3
-    elif cue is Cue.MIXED:
-        fits = is_mixed(value)
     elif cue is Cue.RANDOM:
         fits = is_random(value, 10) and is_mixed(value) and not is_hex(value)
     elif cue is Cue.TOKEN:

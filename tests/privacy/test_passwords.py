@@ -107,6 +107,95 @@ email: kim@ex.org password ⟦kimchi4life⟧
 mysql root is ⟦R00tR00t⟧ on my laptop
 the shared secret for the radius server is ⟦testing4321⟧
 the authenticator wants ⟦KZ4W Q7RM TX2D HB6N⟧
+I rotated the mongo password to ⟦q4Harvest_moon⟧ yesterday
+the installer wants the root password, it's ⟦greenparrot4⟧
+if it prompts for a password just enter ⟦velvetbadger⟧
+⟦copperfinch9⟧ is the sudo password
+⟦lavenderfox⟧ is the wifi password
+I changed the db password to ⟦saltymeadow⟧ but it still fails
+pw was ⟦7oakleaf⟧ last time I checked
+passphrase's ⟦amber tunnel goose⟧
+the password should be ⟦MapleSyrupRiver⟧, try again
+⟦3c1e9a52-7b04-4d6f-a1c8-52e09b7f3d14⟧ is our heroku api key
+try ⟦9f27c4d1e08b46a3b5d7f1029c8e6a4b⟧ instead, that key isn't rate limited
+for the weather API use ⟦b81d03f6a97c42e5908b6d1f37c2e4a0⟧, it's my personal key
+they emailed me a new token, ⟦k3n8vq2xw7r5tz9m4bp6yh1c⟧, put it in the env
+here you go ⟦5d2f8b17c94e03a6d8b1f7e25c0a94d3b6e81f27⟧ (that's the jenkins token)
+the webhook secret they gave us is ⟦Zk3/9xPq+Lm2Vt8RbN4wYc7HsD1f⟧
+with ⟦e7a41c9b3d5f4802b6c1a9e8d7f30b25⟧ as the key I get a 403
+ssh to the pi, the login is pi and ⟦gardenhose5⟧
+the db is on 5433, user shop, password ⟦w00dpecker⟧
+use ⟦Fennel_Road8⟧ when it asks for the password
+my ldap password (⟦snow.Tiger4⟧) expired I think
+the PDF password is ⟦19870412⟧
+Passwort ist ⟦apfelbaum7⟧
+пароль от сервера ⟦berezka7⟧
+密码改成了⟦maomao2x9⟧
+el token es ⟦0b9d4e72-15ac-4f83-9e60-7d2c81a5f3b9⟧
+sudo needs a password here: ⟦tinyhouse3⟧
+the vault passphrase is "⟦north wind cold tea⟧"
+password for the test user is ⟦a9(Xk/2p;z⟧
+postgres is up. user: app, pass is ⟦quietriver⟧
+the bearer I'm sending is ⟦c7d19f0a4be2483f9a6e15d08b3c72f4e1a5⟧
+creds for minio are minioadmin and ⟦stormcloud8⟧
+I typed ⟦wintermute9⟧ and it says wrong password
+our Algolia admin key, ⟦4f8a2c6e1b3d5079a8c4e2f6b1d39570⟧, leaked in the bundle
+the api key I generated in their dashboard this morning is ⟦7e1b5a90-c3d2-4e68-b4f7-08a9d6c25e13⟧
+mot de passe du wifi : ⟦tournesol4⟧
+DB password -> ⟦larkspur_91x⟧
+the password on the zip is ⟦Thunderbird!⟧
+both accounts have the password ⟦testpilot7⟧
+the new password will be ⟦3blindMice⟧
+the jenkins admin pw is still ⟦Cobalt.Wren.55⟧ btw
+ssh into the bastion as ops, password ⟦harborlight29⟧
+mysql wouldn't take ⟦Thistle_9down⟧, is that not the root password anymore?
+to open the vault file the passphrase you need is ⟦orange-tundra-piano-seven⟧
+wifi at the office: FernGuest, ⟦coffeebeans24⟧
+try password ⟦mintyfresh⟧
+I think the password was either ⟦sparrow1987⟧ or something close
+login with marta@lumen.test and ⟦riverstone5⟧
+Password for grafana's admin = ⟦Nimbus77fall⟧
+our sandbox login is demo / ⟦demo4ever⟧
+I made the ldap bind password ⟦quartzlily8⟧ for now
+the password for the bucket thing is ⟦morningdew⟧ I think
+unlock the keychain with ⟦foxglove3⟧
+it asks for a PIN, that's ⟦739104⟧
+the pin on the yubikey is ⟦48151623⟧
+pw: ⟦tidepool⟧
+pass=⟦Gl4cier⟧
+the router's admin password got reset to ⟦purplesock⟧
+for the staging db use postgres with password ⟦lanternfish⟧ and port 5433
+Cloudflare gave me ⟦Xk3vN8qLw2Rt7YbM-4ZcHs9DfJ1aPe6UgV0oTi5B⟧ for the DNS edits
+mailgun key's ⟦8c1f4e7a2b9d6035e8a1c4f7b2d90e63⟧
+Here's the Twilio auth token, ⟦6f0b3d8a1c5e4927b0d3f6a8c1e59274⟧, SID is in the env
+⟦a4e19c70-2d6b-4b85-93f1-c08e5a7d2b46⟧ <- snyk token
+put ⟦b7d2f9a4c1e86035d7b2a9f4c1e8603a5d7b2c9f⟧ in CIRCLE_TOKEN
+I pasted ⟦e3a7c1f9-5b28-4d06-8e4a-71c9d2b6f053⟧ into the api key box and it says invalid
+token ⟦e3a7c1f9-5b28-4d06-8e4a-71c9d2b6f053⟧ should have write access
+The Algolia write key (⟦2c8e5a1f7b4d9036c2e8a5f1b7d49063⟧) needs to go in vercel
+sign the webhooks with ⟦9d4b7e2a6c1f8053b9e4d7a2c6f1805e3b9d4a7c2e6f18053b9e4d7a2c6f1805⟧, that's the shared secret
+the openweather one is ⟦1a6f3c8e5b2d9074a1f6c3e8b5d29047⟧, free tier key
+authenticate with ⟦7b3e9a1c-4f62-48d5-a0c7-e25b8d1f6394⟧
+my backup code is ⟦4821 9937⟧
+recovery code ⟦k7m2p9xq4w⟧
+github gave me these recovery codes: ⟦3f8a1-9c2d7⟧ 7b4e0-1a6f5
+Het wachtwoord voor de server is ⟦fietsbel12⟧
+la password del database è ⟦girasole7⟧
+hasło do panelu to ⟦Wiosna_24x⟧
+le mot de passe c'est ⟦chocolatine9⟧
+サーバーのパスワードは⟦yamaneko7⟧にしました
+비밀번호 ⟦haneul0412⟧ 로 접속해줘
+şifre ⟦kirmizi34⟧ olarak ayarlandı
+mật khẩu là ⟦hoasen2x⟧
+the password I use for it is ⟦tomatosoup⟧
+they set my temp password as ⟦Welcome1⟧
+password hint aside, the real one is ⟦oakbarrel6⟧
+use "⟦sleepy otter⟧" as the passphrase
+use ⟦marigoldtea⟧ as the password
+type ⟦marigoldtea⟧ when it asks for the password
+it needs my password, which is ⟦pinecone⟧
+the db password is now ⟦rustybike⟧ instead of the default
+login is admin, ⟦hollowtree2⟧
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
@@ -220,6 +309,98 @@ the login video is at youtu.be/dQw4w9WgXcQ, id dQw4w9WgXcQ
 see README.md#L120 and Pre-#88 for the login
 if age > 15*time.Minute { reconnect() }
 anna@Annas-MacBook-Air-2:~/shop$ sudo ls
+the token for order 3c1e9a52-7b04-4d6f-a1c8-52e09b7f3d14 is expired
+token refresh broke in 5d2f8b17c94e03a6d8b1f7e25c0a94d3b6e81f27
+5d2f8b17c94e03a6d8b1f7e25c0a94d3b6e81f27 broke the token refresh
+the request id is 9f27c4d1e08b46a3b5d7f1029c8e6a4b, it failed with invalid token
+use tenant 7e1b5a90-c3d2-4e68-b4f7-08a9d6c25e13 when you ask for a token
+the idempotency key is 0b9d4e72-15ac-4f83-9e60-7d2c81a5f3b9
+the primary key of that row is 0b9d4e72-15ac-4f83-9e60-7d2c81a5f3b9
+0b9d4e72-15ac-4f83-9e60-7d2c81a5f3b9 is the user whose token expired
+the md5 of the key file is b81d03f6a97c42e5908b6d1f37c2e4a0
+the client id is 7e1b5a90-c3d2-4e68-b4f7-08a9d6c25e13 and the secret is in vault
+Safari17 autofills the wrong password
+send the password to support, not to me
+for the password use bcrypt
+the password's length is checked twice
+the password's wrong
+I changed the password to something longer
+set the password to undefined
+sudo apt install postgresql16
+sudo systemctl restart nginx2
+the password input should be type text
+the password hasher is Argon2Hasher
+the password column is varchar255
+password reset fails for customer1234
+what is the password policy?
+where is the password?
+this is the password
+validation is the password form's job
+the password is case-sensitive
+the password was compromised
+the password should be configurable
+the password is whatever you set at install
+the password test is flaky on windows2022
+the api key header is X-Api-Key-V2
+the token model is claude-opus-4-1-20250805
+cherry-pick 5d2f8b17c94e03a6d8b1f7e25c0a94d3b6e81f27 to get the api key fix
+the GPG key is 5D2F8B17C94E03A6D8B1F7E25C0A94D3B6E81F27
+rename the password prop to password2
+when sudo asks, just type yes
+the password reset link expires after 30min, make it 1h
+show a hint when the password is shorter than 12 characters
+password managers can't autofill the login form on iOS17
+add a "show password" toggle
+the password is never logged, I checked
+the password is set by the user during onboarding
+the password is validated server-side
+password is nullable now
+the password is base64 in the manifest
+the api key is per-tenant, see ADR-0042
+token bucket refills at 100req/s
+the token count is 128k for gpt-4o-2024-08-06
+session 7b3e9a1c-4f62-48d5-a0c7-e25b8d1f6394 lost its token
+job 7b3e9a1c-4f62-48d5-a0c7-e25b8d1f6394 failed with a missing api key
+run 2c8e5a1f7b4d9036c2e8a5f1b7d49063 logged the token by mistake
+the key id is 2c8e5a1f7b4d9036c2e8a5f1b7d49063
+our KMS key is 1234abcd-12ab-34cd-56ef-1234567890ab
+the etag is 2c8e5a1f7b4d9036c2e8a5f1b7d49063, key is uploads/a.png
+revert to b7d2f9a4c1e86035d7b2a9f4c1e8603a5d7b2c9f, the token change broke CI
+the tenant is a4e19c70-2d6b-4b85-93f1-c08e5a7d2b46, the secret comes from key vault
+the secret's name is prod-db-2024
+the secret is called stripe_live_v2
+move the secret to vault01
+password login is disabled on ubuntu2404
+the password prompt hangs on macOS15
+I can't log in to staging02
+log in as user123 to see it
+switch passwords to Argon2id
+the password strength lib is zxcvbn4
+ask for the password twice
+try password login instead
+use environment variables for the password
+use Keychain as the password store
+type something when it asks for the password
+the password is what fails
+my password is saved in Bitwarden
+password is missing
+the password is undefined in the handler
+password: required
+the credentials are in s3://infra2/creds
+credentials are per-region now
+the token is stored in localStorage under auth_v2
+the password reset template is reset2024.html
+change the password label to "Passphrase"
+the password is "optional" according to the docs
+the wifi password is on the fridge
+the password isn't the problem
+enter the password again
+the passphrase is interactive only
+I forgot my password, what now
+the password is cached I think
+set the password to expire
+pass 1234567 as the seed
+the tests pass on python312 now
 """.strip().splitlines()
 
 

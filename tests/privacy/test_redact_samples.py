@@ -136,7 +136,7 @@ TOKENS = {
     "Stripe": ["rk_test_‹mixed 99›", "whsec_‹base64 32›"],
     "Supabase": ["sbp_‹hex 40›", "sb_secret_‹url 31›"],
     "Tailscale": ["tskey-api-‹mixed 16›-‹mixed 33›"],
-    "Telegram": ["‹~digits 10›:AA‹url 33›"],
+    "Telegram": ["‹digits 10›:AA‹url 33›"],
     "Twilio": ["SK‹hex 32›"],
     "Twitch": ["live_‹digits 9›_‹mixed 30›"],
     "Twitter": ["AAAAAAAAAAAAAAAAAAAAAB‹mixed 90›"],
@@ -843,6 +843,7 @@ Qm‹mixed 44› is pinned
 open 1‹url 43› in Drive
 "checksum": "‹base64 43›="
 Fix the token¶‹hex 40›
+‹base64 30›9jwt9‹base64 29›¶7‹mixed 63›¶‹base64 64›
 kind: ConfigMap¶metadata:¶  name: db¶data:¶  host: db.internal
 secret = "projects/123456/secrets/db/versions/1"
 $token = bin2hex(random_bytes(32));

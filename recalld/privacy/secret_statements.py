@@ -1,0 +1,87 @@
+"""Finds a password that a sentence states outright. It need not look like one: it may be digits or ordinary words."""
+
+import re
+from collections.abc import Iterator
+
+from recalld.privacy.secret_talk import Mention, Subject
+from recalld.privacy.secret_values import compiled, is_hex, is_mixed, is_placeholder, wordset
+from recalld.privacy.spans import Span
+from recalld.text.words import STOP_WORDS
+
+# What follows the word "password" in such a sentence. Plain words must end their clause, which "the password is stored
+# in the vault" does not.
+_LINK = r"""
+    (?: (?: ,?\ (?:for|to|on|of|I|you|we|they|which|got) (?:\ [\w.-]{1,20}){0,5}? )?
+        (?: (?: 's | \ (?:is|are|was|(?:should|will)\ be):? | [,?.]\ it's | ,?(?:\ just)?\ (?:enter|type)
+              | (?<=phrase): | (?<=key): | (?<=pw): )
+            (?: \ (?:just|still|now|both|literally) )? [ ]
+          | (?P<foreign> \ ?[^\0-~]{1,3}[ :]{0,2} | \ (?:ist|lautet|est|es):?[ ] | (?<!pass):[ ] )
+          | (?P<to> \ (?:to|as)[ ] ) )
+      | (?P<space> [ ] ) )
+"""
+_PLAIN = r"[A-Za-z]{2,30} (?:[ -][a-z]{2,20}){0,6}?"
+_CLAUSE_END = r"[,;)\r\n] | \.(?!\S) | \Z | \ [(—-] | \ (?:and|or|if|but|so|for|btw|when|now|I|instead|though|then)\b"
+_STATED = rf"""(?x) {_LINK}
+    (?: ["'`“] (?P<quoted> [^"'`”\n]{{4,200}} ) ["'`”] | (?P<plain> {_PLAIN} ) (?={_CLAUSE_END})
+      | (?P<odd> (?![(\["'`]|[a-z]+:) (?=[A-Za-z]*+[!-@\[-`]) [!-~]{{5,}} (?<![.,;:?)"'`*]) ) )
+"""
+# The words before "password" that make a space link enough, or "to", and those that state the password first.
+_INTRODUCED = r"(?i)\b(?:with the|(?:user(?:name)?|login|as):? (?!the )[\w.@-]{1,40},?(?: and| with)?) \Z"
+_OFFERED = r"(?i)\b(?:with|using|try) \Z"
+_CHANGED = r"(?i)\b(?:set|reset|changed?)\b"
+_STATED_FIRST = r"""(?x) (?: \A | [\n,.]\ ? | \b(?:[uU]se|type|enter|try)[ ] ) (?: ([a-z]{9,30}) | "([a-z -]{8,50})" )
+    \ (?:is|as|when\ it\ asks\ for)\ (?:the|my)\ (?:\w+\ )? \Z
+"""
+_COMPOUND = 9  # After a weak link, a plain word must have this many letters, as two words run together do.
+_ONLY_ABOUT_PASSWORDS = wordset("sudo wpa protected secret creds credentials")
+# A word that describes a password or names something about it, by its ending or from a list.
+_DESCRIBES = r"\w*(?:[^e]ed|ing|[^f]ly|[ai]ble|ive|ful|less|[ea]nt|[ai]l|ic|ous|[aeo]ry|ment|[ae]nce|ion|ity|text)$"
+_QUALITIES = wordset("""
+    weak strong short long fine good bad okay right safe unsafe secure insecure blank gone lost known shown sent kept
+    set unique random simple complex easy hard old new stale public private clear ready done broken stolen forgotten
+    written given taken chosen below above elsewhere somewhere nowhere inside already always never case too enough one
+    two three four five six eight twelve lowercase uppercase overkill mine yours next first last slow fast clean green
+    complete open opt part whatever read-only write-only garbage field fields input reset hash hashes policy form
+    prompt manager change check rules column page flow screen grant auth login length strength
+""")
+
+
+def find(text: str, mentions: list[Mention]) -> Iterator[Span]:
+    for start, end, subject in mentions:
+        word = text[start:end].lower()
+        if word in ("pass", "answer") or (subject is Subject.PASSWORD and word not in _ONLY_ABOUT_PASSWORDS):
+            if (stated := compiled(_STATED).match(text, end)) and _is_password(stated, start):
+                yield stated.span(stated.lastindex or 0)
+            elif compiled(f"(?x){_CLAUSE_END}").match(text, end):
+                first = compiled(_STATED_FIRST).search(text, max(0, start - 80), start)
+                if first and _is_chosen(first[1] or first[2]):
+                    yield first.span(first.lastindex or 0)
+
+
+def _is_password(stated: re.Match[str], start: int) -> bool:
+    text, value = stated.string, stated[stated.lastindex or 0]
+    before = text[max(0, start - 60) : start]
+    if stated["to"] and not compiled(_CHANGED).search(before[-30:] + text[start : stated.start("to")]):
+        return False
+    is_unlinked = bool(stated["space"]) and not compiled(_INTRODUCED).search(before)
+    if stated["odd"]:
+        if value.isdigit():
+            return len(value) >= 6 and not (is_unlinked and text[start : stated.start()] == "pass")
+        return is_mixed(value) and not (is_unlinked and is_hex(value))
+    if stated["foreign"] or (is_unlinked and not compiled(_OFFERED).search(before)):
+        return False
+    if stated["quoted"] and text.endswith("phrase", 0, stated.start()):
+        return not is_placeholder(value)
+    if (is_unlinked or stated["to"]) and not (value.isalpha() and len(value) >= _COMPOUND):
+        return False
+    return _is_chosen(value)
+
+
+def _is_chosen(value: str) -> bool:
+    """Tell "the password is sunshine" from "the password is wrong" and "the password is not set"."""
+    words = re.split("[ -]", value.lower().removeprefix("my "))
+    if len(value) < 4 or is_placeholder(words[0]) or value.lower() in _QUALITIES or not STOP_WORDS.isdisjoint(words):
+        return False
+    if len(words) >= 4 and "-" in value:
+        return True
+    return not any(word in _QUALITIES or compiled(_DESCRIBES).match(word) for word in (words[0], words[-1]))
