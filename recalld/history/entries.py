@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     @property
     def words(self) -> bytes:
         """Its text without the markup. If a copy of the entry was cut short, its words are a prefix of these."""
-        words = b"\n".join(_QUOTED.findall(self.data)) if self.marker else redacted(self.data).replace(b"\r", b"")
+        words = b"\n".join(_QUOTED.findall(self.data)) if self.marker else _filtered(self.data).replace(b"\r", b"")
         return words.rstrip()
 
 
@@ -118,16 +118,15 @@ def is_damaged(data: bytes) -> bool:
         return True
 
 
-def redacted(data: bytes) -> bytes:
-    return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+def _filtered(original: bytes) -> bytes:
+    return redact(legacy.without_private(original.decode(errors="surrogateescape"))).encode(errors="surrogateescape")
 
 
 def without_original_secrets(markdown: bytes) -> bytes:
-    """Redact the original plugin's part of a session. Recall's own was redacted when it was written."""
-    if BLOCK.encode() in markdown[: markdown.find(b"\n")]:
-        return markdown
-    original, marker, rest = markdown.partition(BLOCK.encode())
-    return redacted(original) + marker + rest
+    """Remove secrets and private spans from the original plugin's part of a session. Recall's own has none."""
+    marker = markdown.find(BLOCK.encode())
+    own = markdown.rfind(b"\n", 0, marker) + 1 if marker >= 0 else len(markdown)
+    return _filtered(markdown[:own]) + markdown[own:] if own else markdown
 
 
 def by_comment(entries: list[Entry]) -> dict[bytes, list[Entry]]:

@@ -15,7 +15,9 @@ from msgspec.structs import replace
 from recalld.clients.claude.speakers import attribute
 from recalld.clients.speakers import Words
 from recalld.events import Event, Kind, milliseconds
+from recalld.privacy.private import Private
 from recalld.privacy.redact import redact
+from recalld.text.private_tags import TAG
 
 HEADING = r"\n## Session ([\w-]{1,8}) — (\d{4}-\d\d-\d\d \d\d:\d\d)"
 ENTRY = r"\n(?:\*\*(You|Claude):\*\* |  - `(\w{1,100})(?:: |(?=`)))"
@@ -24,6 +26,7 @@ UNHEADED = "original"  # The session of entries that stand before any heading.
 
 _HEADING = re.compile(HEADING, re.ASCII)
 _ENTRY = re.compile(ENTRY)
+_MARKUP = re.compile(f"{HEADING}|{ENTRY}")
 _TOOLS: dict[str, Kind] = {"Read": "read", "Bash": "run"}
 _TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
 
@@ -79,11 +82,32 @@ def placed(events: list[Event], start: int, root: str, title: str) -> list[Event
     return [replace(event, at=event.at + later, text=text(event)) for event in events]
 
 
+def without_private(markdown: str) -> str:
+    """Remove private spans, and their words where they recur under the same heading. The plugin's markup stays."""
+    if not TAG.search(markdown):
+        return markdown
+    markdown = "\n" + markdown  # The markup is known by the line break before it.
+    markups = list(_MARKUP.finditer(markdown))
+    ends = [*(markup.start() for markup in markups), len(markdown)]
+    private = Private()
+    parts = [private.strip(markdown[: ends[0]], typed=False)]
+    for markup, end in zip(markups, ends[1:], strict=True):
+        is_prompt = markup[0].startswith("\n**You:")
+        if markup[0].startswith("\n##"):
+            private = Private()
+        elif is_prompt:
+            private.next_turn()
+        text = markdown[markup.end() : end]
+        said = text.rstrip()  # A span that is never closed must not take the line ends with it.
+        parts += markup[0], private.strip(said, typed=is_prompt), text[len(said) :]
+    return "".join(parts)[1:]
+
+
 def parse(heading: tuple[str, str], text: str) -> list[Event]:
-    """Parse the text under a heading. It is redacted here, since the plugin's weaker redaction let secrets through."""
+    """Parse the text under a heading. It is filtered here, since the plugin let secrets and private spans through."""
     session, start = heading[0], milliseconds(heading[1] + "Z")
     events: list[Event] = []
-    pieces = _ENTRY.split(text)
+    pieces = _ENTRY.split(without_private(text))
     for i in range(1, len(pieces), 3):
         speaker, tool, said = pieces[i], pieces[i + 1], pieces[i + 2].strip()
         if speaker == "You":

@@ -2,6 +2,7 @@
 
 from zlib import crc32
 
+from recalld.privacy.private import Private
 from recalld.privacy.redact import redact
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.state_dir import ProjectRecord
@@ -16,9 +17,13 @@ def keep_copy(folder: Folder, data: bytes) -> None:
 
 
 def set_context_aside(folder: Folder) -> None:
-    """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits."""
+    """Keep a `context.md` of unknown origin under another name, so that its lines do not pass for the user's edits.
+
+    Forgotten texts leave the copy as they leave any new file in the folder, through `erasing.erase_from_new_files`.
+    """
     if any(name == CONTEXT for _, name in folder.walk(deep=False)):
-        keep_copy(folder, redact(folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")).encode())
+        page = folder.read(CONTEXT, 8 * CHUNK).decode(errors="replace")
+        keep_copy(folder, redact(Private().strip(page, typed=False)).encode())
         folder.remove(CONTEXT)
 
 

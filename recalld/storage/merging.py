@@ -264,7 +264,10 @@ def _count_places(files: Iterable[HistoryFile], lines: Sequence[Forget]) -> Coun
 
 
 def _redacted(entry: Entry) -> Entry:
-    """Redact the entry's text and not its Markdown, in which quote marks break up a secret of several lines."""
+    """Redact the entry's text and not its Markdown, in which quote marks break up a secret of several lines.
+
+    Only redaction can be turned off. The rest of the privacy filter ran on the machine that recorded the entry.
+    """
     for event in parse((entry.marker + b"\n" + entry.data).decode(errors="replace")) if entry.marker else ():
         if (clean := replace(event, text=redact(event.text), detail=redact(event.detail))) != event:
             return entry._replace(data=entries.split(render([clean]).encode())[0].data)

@@ -96,6 +96,27 @@ def test_the_original_plugins_history_opens_and_is_continued(local):
     assert prompts(project) == ["Forked"]
 
 
+def test_private_spans_and_forgotten_words_in_the_originals_files_reach_no_other_file(local):
+    project = local.project()
+    project.work("Write to Quillfeather")
+    project.client.forget("Quillfeather", yes=True)
+    original = HEADING.format("00000000") + "\n**You:** Bill Quillfeather and <private>Marchbanks</private> monthly\n"
+    original += "  - `Edit: /old/shop/marchbanks.py`\n\n**Claude:** Marchbanks is billed.\n"
+    original += "\n**You:** Then <private>Tolliver, never closed\n\n**Claude:** The invoices are done.\n"
+    local.stop()
+    title, _, own = project.history.partition("\n\n")
+    (project.directory / "history.md").write_text(f"{title}{original}\n{own}")
+    (project.directory / "context.md").write_text("Quillfeather owes <private>Marchbanks</private> money\n")
+    project.client.save()
+    project.client.export(local.path / "memory.recall")
+    assert "Bill [forgotten] and [private] monthly" in prompts(project)
+    assert project.client.search("invoices")
+    assert "owes [private] money" in next(project.directory.glob("context.edited-*")).read_text()
+    assert local.files_holding("Quillfeather") == []
+    for name in ("Marchbanks", "marchbanks", "Tolliver"):
+        assert [Path(path).resolve() for path in local.files_holding(name)] == [project.directory / "history.md"]
+
+
 def test_a_session_whose_offset_the_original_dropped_is_not_doubled(local):
     project = local.project()
     session, _ = as_the_original_left_it(project, offsets=False)
