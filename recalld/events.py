@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-Kind = Literal[
+EventKind = Literal[
     # The user's words.
     "prompt",  # Opens a turn. `ref` names its parent record: a later event with the same `ref` rewinds it.
     "slash",  # Opens a turn, `ref` as above. `text` is "/name arguments", or "!command" for the user's own shell.
@@ -41,7 +41,7 @@ _LAST_MOMENT = 253_402_300_799_000  # The end of the year 9999.
 class Event(msgspec.Struct, frozen=True, gc=False):
     """`at` is in milliseconds since the epoch. Within a session, events keep the order in which they were taken."""
 
-    kind: Kind
+    kind: EventKind
     at: int
     text: str = ""
     status: str = ""

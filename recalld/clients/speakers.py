@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from recalld.clients import envelopes
 from recalld.clients.envelopes import NAMED_SENDERS, Piece
-from recalld.events import Event, Kind
+from recalld.events import Event, EventKind
 from recalld.text import private_tags
 
 HUMAN = "human"  # A sender. The other senders are the statuses of a "message" event.
@@ -34,7 +34,7 @@ _IDLE_NOTICE = '{"type":"idle_notification"'  # A teammate sends this whenever i
 class Words(NamedTuple):
     """The kind, text and status of the event that some words become."""
 
-    kind: Kind
+    kind: EventKind
     text: str = ""
     status: str = ""
 

@@ -103,7 +103,7 @@ def forget(project: Project, text: str, session: str, everything: bool, confirme
         lines = [ledger.Forget(fingerprint(text, secrets.token_bytes(16)))]
     else:
         names = list(
-            dict.fromkeys([*(name for file in files for name in file.catalog.entries), *store.ledger.checksums])
+            dict.fromkeys([*(name for file in files for name in file.catalog.extents), *store.ledger.checksums])
         )
         names = session_ids.resolve(names, session) if session else names
         lines = [_forget_session(files, name, store.ledger.ends.get(name, 0), single=not everything) for name in names]

@@ -85,4 +85,4 @@ async def _standup_of(projects: Projects, root: Path, since: int) -> list[Activi
 
 
 def _last_active(project: Project) -> int:
-    return max((entry.end for name, entry in project.store.catalog.entries.items() if name != NOTES), default=0)
+    return max((entry.end for name, entry in project.store.catalog.extents.items() if name != NOTES), default=0)

@@ -41,7 +41,7 @@ def _turn(store: HistoryStore, id: str) -> results.Log:
     start, _, time = id.rpartition(".")
     with suppress(ValueError):
         at = int(time, 16)
-        for session in (name for name in store.catalog.entries if start and name[:8] == start):
+        for session in (name for name in store.catalog.extents if start and name[:8] == start):
             events = store.events(session)
             if hits := [i for i, event in enumerate(events) if event.at == at]:
                 first = next((i for i in range(hits[0], 0, -1) if events[i].opens_turn), 0)
@@ -58,7 +58,7 @@ def _previous(store: HistoryStore, running: list[SessionRef]) -> results.Log:
     No agent tells a tool which session calls it. That session is in the middle of a turn; of several, it is taken to
     be the one that was active last. It may have nothing in the history yet.
     """
-    ends = {name: entry.end for name, entry in store.catalog.entries.items() if name != NOTES}
+    ends = {name: entry.end for name, entry in store.catalog.extents.items() if name != NOTES}
     if running:
         current = max(running, key=lambda ref: (ref.working, ends.get(ref.session, ref.since)))
         ends.pop(current.session, None)
@@ -68,7 +68,7 @@ def _previous(store: HistoryStore, running: list[SessionRef]) -> results.Log:
 
 
 def _sessions(store: HistoryStore, session: str, since: int = 0, until: int = 0, last: int = 0) -> results.Log:
-    entries = store.catalog.entries
+    entries = store.catalog.extents
     if session:
         names = session_ids.resolve(entries, session)
     else:

@@ -35,7 +35,7 @@ class Show(ForProject):
 
 async def _led_by(call: Call, branch: str, session: str) -> Handoff:
     def job(project: Project) -> Handoff:
-        lead = session_ids.resolve(project.store.catalog.entries.keys() - {NOTES}, session)[-1] if session else ""
+        lead = session_ids.resolve(project.store.catalog.extents.keys() - {NOTES}, session)[-1] if session else ""
         surroundings = replace(project.surroundings(call.checkout), lead_branch=branch, lead_session=lead)
         if (handoff := project.memory().handoff(surroundings)) and handoff.at:
             return handoff

@@ -66,7 +66,7 @@ class Extent(msgspec.Struct, array_like=True):
 class Catalog(msgspec.Struct):
     """The extents of all sessions, built by feeding it the file."""
 
-    entries: dict[str, Extent] = {}
+    extents: dict[str, Extent] = {}  # By session.
     size: int = 0
     session: str = ""  # The session that the file ends with; empty while there is only a title.
     last_original_start: int = 0  # When the last session of the original plugin began.
@@ -74,15 +74,15 @@ class Catalog(msgspec.Struct):
 
     @property
     def marker(self) -> str:
-        return self.entries[self.session].marker if self.session else ""
+        return self.extents[self.session].marker if self.session else ""
 
     @property
     def sessions(self) -> int:
-        return len(self.entries) - 1 if NOTES in self.entries else len(self.entries)
+        return len(self.extents) - 1 if NOTES in self.extents else len(self.extents)
 
     def spans(self) -> list[Span]:
         """Return the whole file, in order. The title comes first, under the session ""."""
-        spans = sorted(Span(*span, session) for session, extent in self.entries.items() for span in extent.spans)
+        spans = sorted(Span(*span, session) for session, extent in self.extents.items() for span in extent.spans)
         return [Span(0, spans[0].start if spans else self.size, ""), *spans]
 
     def feed(self, lines: bytes) -> None:
@@ -104,7 +104,7 @@ class Catalog(msgspec.Struct):
             if session != self.session:
                 self._extend(lines[position:start])
                 position, self.session = start, session
-            extent = self.entries.setdefault(session, Extent())
+            extent = self.extents.setdefault(session, Extent())
             extent.marker = marker
             if time and not extent.start:  # The original plugin gave only the minute.
                 minute, previous = milliseconds(f"{time.decode()}Z"), self.last_original_start
@@ -117,7 +117,7 @@ class Catalog(msgspec.Struct):
         start, self.size = self.size, self.size + len(piece)
         if not (piece and self.session):
             return
-        extent = self.entries[self.session]
+        extent = self.extents[self.session]
         if extent.spans and extent.spans[-1][1] == start:
             start = extent.spans.pop()[0]
         extent.spans.append((start, self.size))

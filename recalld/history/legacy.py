@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from recalld.clients.claude.speakers import attribute
 from recalld.clients.speakers import Words
-from recalld.events import Event, Kind, milliseconds
+from recalld.events import Event, EventKind, milliseconds
 from recalld.privacy.private import Private
 from recalld.privacy.redact import redact
 from recalld.text.private_tags import TAG
@@ -27,7 +27,7 @@ UNHEADED = "original"  # The session of entries that stand before any heading.
 _HEADING = re.compile(HEADING, re.ASCII)
 _ENTRY = re.compile(ENTRY)
 _MARKUP = re.compile(f"{HEADING}|{ENTRY}")
-_TOOLS: dict[str, Kind] = {"Read": "read", "Bash": "run"}
+_TOOLS: dict[str, EventKind] = {"Read": "read", "Bash": "run"}
 _TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit")
 
 

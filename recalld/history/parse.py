@@ -5,12 +5,12 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from recalld.events import DEFAULT_CLIENT, Event, Kind, milliseconds
+from recalld.events import DEFAULT_CLIENT, Event, EventKind, milliseconds
 from recalld.history import legacy
 from recalld.history.escape import NEWLINE, unescape
 from recalld.history.render import ITEMS
 
-_KINDS = "|".join(get_args(Kind))
+_KINDS = "|".join(get_args(EventKind))
 COMMENT = re.compile(rf"<!-- (recall/1|detail|(?:{_KINDS})(?= \d{{4}}-))((?: [^\s>]{{1,4096}}){{0,8}}) -->")
 _QUOTED = re.compile(r"\n {0,3}>(?: (.*)|$)", re.MULTILINE)
 
@@ -51,7 +51,7 @@ def _blocks(text: str) -> list[Event]:
         given = values(words) if words else {}
         said, detail = (_code(before[before.rfind("\n") + 1 :]), quote) if kind in ITEMS else (quote, "")
         status, ref = given.get("status", ""), given.get("ref", "")
-        events.append(Event(cast(Kind, kind), milliseconds(time), said, status, ref, detail, *block))
+        events.append(Event(cast(EventKind, kind), milliseconds(time), said, status, ref, detail, *block))
     return events
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from recalld.events import Event, Kind
+from recalld.events import Event, EventKind
 from recalld.history.objections import may_object
 from recalld.history.turns import turns_of
 
@@ -13,7 +13,7 @@ class Opening(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """What the index remembers of the first event of a turn. A note counts as a turn of its own."""
 
     turn: int
-    kind: Kind
+    kind: EventKind
     at: int
     status: str
     ref: str

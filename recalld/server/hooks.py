@@ -276,7 +276,7 @@ def _held_items(session: str, checkout: Checkout, project: Project) -> list[Item
 
 def _is_first_prompt(event: HookEvent, project: Project) -> bool:
     """Whether the history has nothing but small talk from this session."""
-    entry = project.store.catalog.entries.get(event.session)
+    entry = project.store.catalog.extents.get(event.session)
     if entry and entry.length >= _SMALL_TALK_BYTES:
         return False
     earlier = project.store.events(event.session) if entry else []

@@ -25,7 +25,7 @@ class Cache(ABC):
         self._file, self._store, self._revisions = file, store, revisions
         self._behind: dict[str, None] = {}  # The sessions that are still to be taken in, the most urgent last.
         self.bytes_taken = sum(Extent.at_revision(revision).length for revision in revisions.values())
-        self.note_changes(store.catalog.entries)
+        self.note_changes(store.catalog.extents)
 
     @property
     def bytes_behind(self) -> int:
@@ -41,7 +41,7 @@ class Cache(ABC):
         deadline = time.monotonic() + _STEP_SECONDS
         while self._behind:
             session = next(reversed(self._behind))
-            before, extent = self._revisions.get(session), self._store.catalog.entries[session]
+            before, extent = self._revisions.get(session), self._store.catalog.extents[session]
             self._take_in(session, before)
             self._revisions[session] = extent.revision
             self.bytes_taken += extent.length - (Extent.at_revision(before).length if before else 0)
@@ -53,7 +53,7 @@ class Cache(ABC):
     def save(self, source: str) -> None:
         """Save what is only in memory, before the file is closed."""
         if not self._file.is_current(self.name, source):
-            is_behind = any(map(self._has_changed, self._store.catalog.entries))
+            is_behind = any(map(self._has_changed, self._store.catalog.extents))
             self._file.save(self.name, self._saved_value(), "" if is_behind else source)
 
     def _saved_value(self) -> object:
@@ -64,9 +64,9 @@ class Cache(ABC):
         """Take in what the session has gained since `revision`; with None, the whole session."""
 
     def _has_changed(self, session: str) -> bool:
-        extent = self._store.catalog.entries.get(session)
+        extent = self._store.catalog.extents.get(session)
         return extent is not None and extent.revision != self._revisions.get(session)
 
     def _urgency(self, session: str) -> tuple[bool, int, str]:
         """Rank a session: the notes and the sessions that have grown come first, then the newest."""
-        return session in self._revisions or session == NOTES, self._store.catalog.entries[session].end, session
+        return session in self._revisions or session == NOTES, self._store.catalog.extents[session].end, session

@@ -8,12 +8,12 @@ from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.state_dir import ProjectRecord
 
 CONTEXT = "context.md"
-KEPT = "context.edited-"  # The start of the name of a copy that a person had edited.
+EDITED_PREFIX = "context.edited-"  # The start of the name of a copy that a person had edited.
 
 
 def keep_copy(folder: Folder, data: bytes) -> None:
     """Write a version of `context.md` under a name that its content decides."""
-    folder.replace(f"{KEPT}{crc32(data):08x}.md", [data])
+    folder.replace(f"{EDITED_PREFIX}{crc32(data):08x}.md", [data])
 
 
 def set_context_aside(folder: Folder) -> None:

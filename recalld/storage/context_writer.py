@@ -20,7 +20,7 @@ from recalld.handoff.memory import Memory
 from recalld.handoff.surroundings import Surroundings
 from recalld.history import legacy
 from recalld.privacy.text_filter import MARKS
-from recalld.storage.context_file import CONTEXT, KEPT, keep_copy, without_deleted_lines
+from recalld.storage.context_file import CONTEXT, EDITED_PREFIX, keep_copy, without_deleted_lines
 from recalld.storage.corrections import Corrector
 from recalld.storage.folder import Folder
 from recalld.storage.history_store import HistoryStore
@@ -150,7 +150,7 @@ def _earlier_save(folder: Folder, text: str) -> tuple[str, Edits]:
     """
     if found := _TRAILER_PATTERN.search(text):
         for name in folder.names():
-            if name.startswith(KEPT) and found[0] in (kept := decoded(folder.read(name, _MAX_BYTES))):
+            if name.startswith(EDITED_PREFIX) and found[0] in (kept := decoded(folder.read(name, _MAX_BYTES))):
                 return name, _edits(kept, "")
     return "", Edits()
 

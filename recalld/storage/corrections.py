@@ -55,7 +55,7 @@ class Corrector:
     @cached_property
     def _by_ref(self) -> dict[str, list[Event]]:
         found: dict[str, list[Event]] = {}
-        for event in self._store.events(NOTES) if NOTES in self._store.catalog.entries else ():
+        for event in self._store.events(NOTES) if NOTES in self._store.catalog.extents else ():
             if event.kind == "note" and not event.foreign:
                 found.setdefault(event.ref, []).append(event)
         return found

@@ -114,7 +114,7 @@ def erase_deleted(dirs: OutputDirs, state: StateDir, history: HistoryFile, befor
         is_edited_page = copy.name == CONTEXT and not is_unedited(copy.folder, state.record)
         if copy.holds is Holds.PAGE and not is_edited_page:
             copy.folder.remove(copy.name)
-        elif history.catalog.entries:  # If all is gone, the user's own lines cannot be told from quotations.
+        elif history.catalog.extents:  # If all is gone, the user's own lines cannot be told from quotations.
             lines = copy.folder.read(copy.name, _MAX_QUOTES).splitlines(keepends=True)
             deleted = _deleted_lines(lines, history, before, changed)
             if is_edited_page:  # Removing them now would look like an edit. They are left out of its kept copy instead.
@@ -138,7 +138,7 @@ def _deleted_lines(lines: list[bytes], history: HistoryFile, before: HistoryFile
     """Return the lines with a phrase that the history had before, and now has nowhere."""
     quoted = _phrases(b"".join(lines))
     deleted = {phrase for session in changed for phrase in quoted & _phrases_of(before, session)}
-    for session in history.catalog.entries:
+    for session in history.catalog.extents:
         if deleted:
             deleted -= _phrases_of(history, session)
     return {line for line in lines if not deleted.isdisjoint(_phrases(line))}

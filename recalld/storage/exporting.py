@@ -17,7 +17,7 @@ class Contents:
     def __init__(self, store: HistoryStore) -> None:
         self._store, self._foreign = store, store.state.record.foreign
         self._lost = HistoryFile(store.state.lost.folder)
-        extents = self._lost.catalog.entries | store.catalog.entries
+        extents = self._lost.catalog.extents | store.catalog.extents
         own = [session for session in extents if session not in self._foreign or self.text(session)]
         self.sessions = sorted(own, key=lambda session: extents[session].start)
 

@@ -36,8 +36,8 @@ class MemoryCache(Cache):
     @property
     def ready(self) -> bool:
         """Whether the notes, the newest sessions and all that have grown are digested."""
-        entries = self._store.catalog.entries
-        newest = heapq.nlargest(SESSIONS_READ, entries, lambda name: entries[name].end)
+        extents = self._store.catalog.extents
+        newest = heapq.nlargest(SESSIONS_READ, extents, lambda name: extents[name].end)
         return self._behind.keys().isdisjoint([NOTES, *newest, *self._revisions])
 
     def free(self) -> None:
@@ -53,7 +53,7 @@ class MemoryCache(Cache):
             events = self._store.events(session)
             if revision:
                 self.memory.drop(session)
-        self._revisions[session] = self._store.catalog.entries[session].revision  # `extend` may call `_load`.
+        self._revisions[session] = self._store.catalog.extents[session].revision  # `extend` may call `_load`.
         self.memory.extend(session, self._dated(session, events))
 
     def _load(self, session: str) -> Sequence[Event]:
@@ -64,15 +64,15 @@ class MemoryCache(Cache):
 
     def _arrival(self, session: str) -> int:
         """Return a number that is higher for a session which was appended to later."""
-        entry = self._store.catalog.entries.get(session)
-        return entry.spans[-1][0] if entry and entry.spans else 0
+        extent = self._store.catalog.extents.get(session)
+        return extent.spans[-1][0] if extent and extent.spans else 0
 
     def _dated(self, session: str, events: Sequence[Event]) -> Sequence[Event]:
         """Correct the future dates that format 1 could store: date them just after the sessions that came before."""
-        entries, future = self._store.catalog.entries, clock.now() + clock.HOUR
-        if session not in entries or entries[session].end <= future:
+        extents, future = self._store.catalog.extents, clock.now() + clock.HOUR
+        if session not in extents or extents[session].end <= future:
             return events
-        past = {name: entry.end for name, entry in entries.items() if entry.end <= future}
+        past = {name: extent.end for name, extent in extents.items() if extent.end <= future}
         before = [end for name, end in past.items() if self._arrival(name) < self._arrival(session)]
         taken = max(before) + 1 if before else min(past.values(), default=clock.now())
         return [replace(event, at=taken, redated=True) if event.at > future else event for event in events]

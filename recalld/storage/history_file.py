@@ -32,7 +32,7 @@ class HistoryFile:
 
     def text(self, session: str, skip: int = 0) -> bytes:
         """Return the session's Markdown, less its first `skip` bytes."""
-        if not (extent := self.catalog.entries.get(session)):
+        if not (extent := self.catalog.extents.get(session)):
             return b""
         pieces, wanted = [], extent.length - skip
         with self.folder.reading(self.name) as file:
@@ -47,14 +47,14 @@ class HistoryFile:
         """Return the session's events; with a `revision`, those that it had then. `root` is the project's."""
         text = self.text(session)[: Extent.at_revision(revision).length if revision else None]
         events = parse(text.decode(errors="replace"))
-        if events and not (extent := self.catalog.entries[session]).marker:
+        if events and not (extent := self.catalog.extents[session]).marker:
             title = self.folder.read(self.name, 300).partition(b"\n")[0].decode(errors="replace")
             events = legacy.placed(events, extent.start, root, title)
         return self._with_origin(session, events) if events else []
 
     def added(self, session: str, revision: str) -> list[Event] | None:
         """Return the events that the session has gained since `revision`; None if it changed in another way."""
-        now, then = self.catalog.entries[session], Extent.at_revision(revision)
+        now, then = self.catalog.extents[session], Extent.at_revision(revision)
         text = self.text(session, then.length)
         if (then.length + len(text), crc32(text, then.crc), then.foreign) != (now.length, now.crc, now.foreign):
             return None
@@ -72,8 +72,8 @@ class HistoryFile:
 
     def differing(self, other: "HistoryFile") -> set[str]:
         """Return the sessions of this file that `other` lacks or has in another form."""
-        theirs = {(session, extent.length, extent.crc) for session, extent in other.catalog.entries.items()}
-        return {name for name, ours in self.catalog.entries.items() if (name, ours.length, ours.crc) not in theirs}
+        theirs = {(session, extent.length, extent.crc) for session, extent in other.catalog.extents.items()}
+        return {name for name, ours in self.catalog.extents.items() if (name, ours.length, ours.crc) not in theirs}
 
     def edit(self, edit: Edit, sessions: Collection[str] | None = None) -> bool:
         """Pass the given sessions, or all, through `edit`. Replace the file if that changes it, and say so."""
@@ -95,14 +95,14 @@ class HistoryFile:
 
     def subtract(self, other: "HistoryFile") -> None:
         """Keep only the entries that are missing from `other`."""
-        shared, differing = self.catalog.entries.keys() & other.catalog.entries.keys(), self.differing(other)
+        shared, differing = self.catalog.extents.keys() & other.catalog.extents.keys(), self.differing(other)
 
         def remains() -> Iterator[bytes]:
             for span in self.catalog.spans():
                 session = span.session
                 if session not in shared:
                     yield self._read(span)
-                elif session in differing and span.end == self.catalog.entries[session].last_offset:
+                elif session in differing and span.end == self.catalog.extents[session].last_offset:
                     yield entries.join(entries.missing(self.entries(session), other.entries(session)))
 
         if shared:
@@ -139,7 +139,7 @@ class HistoryFile:
 
     def _merged(self, other: "HistoryFile", replacing: bool) -> Iterator[bytes]:
         """Yield the merged file. A new session goes in by its start, and a changed one goes where it last stood."""
-        ours, theirs = self.catalog.entries, other.catalog.entries
+        ours, theirs = self.catalog.extents, other.catalog.extents
         shared = other.differing(self) & ours.keys()
         waiting = deque(span for span in other.catalog.spans()[1:] if span.session not in ours)
 
@@ -167,7 +167,7 @@ class HistoryFile:
 
     def _with_origin(self, session: str, events: list[Event]) -> list[Event]:
         """Mark the events that came from elsewhere as foreign."""
-        own = self.catalog.entries[session].own
+        own = self.catalog.extents[session].own
         return events if own is None else [replace(event, foreign=event.at not in own) for event in events]
 
     def _damaged(self, session: str) -> bool:

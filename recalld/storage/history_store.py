@@ -78,7 +78,7 @@ class HistoryStore:
 
     def edited(self, session: str) -> bool:
         """Tell whether the session has been changed or deleted since Recall last appended to it."""
-        checksums, extents = self.ledger.checksums, self.catalog.entries
+        checksums, extents = self.ledger.checksums, self.catalog.extents
         names = checksums.keys() & legacy.names_of(session)
         return any(checksums[name] != (extents[name].crc if name in extents else 0) for name in names)
 
@@ -109,7 +109,7 @@ class HistoryStore:
 
     def switch_to(self, history: HistoryFile) -> None:
         """Take a history that was just read or rewritten as the current one, and mirror it."""
-        self._changed.update(self.catalog.entries, history.catalog.entries)
+        self._changed.update(self.catalog.extents, history.catalog.extents)
         self.catalog = history.catalog
         self._flag_foreign_sessions()
         self.state.record.gone = False
@@ -147,7 +147,7 @@ class HistoryStore:
 
         If an earlier ledger has vanished, the new one keeps its lines, so that no turn is repeated or pause lost.
         """
-        ledger, folder, extents = self.ledger, self.dirs.own, catalog.entries
+        ledger, folder, extents = self.ledger, self.dirs.own, catalog.extents
         self.dirs.prepare()
         folder.make_private(HISTORY)
         ledger.apply(Header(FORMAT, secrets.token_hex(16)))
@@ -197,7 +197,7 @@ class HistoryStore:
         for session in {event.session for event in events}:
             if forgotten := ledger.forgotten_sessions.get(session):
                 events = [event for event in events if event.session != session or not forgotten.covers(event.at)]
-            extent = self.catalog.entries.get(session)
+            extent = self.catalog.extents.get(session)
             if not extent or (ledger.checksums.get(session) == extent.crc and session not in ledger.incomplete):
                 continue
             if any(event.session == session and event.at <= extent.end for event in events):
@@ -229,7 +229,7 @@ class HistoryStore:
         catalog.feed(text)
         if sessions & record.foreign.keys():
             self._flag_foreign_sessions()
-        extents = {session: catalog.entries[session] for session in sessions if session in catalog.entries}
+        extents = {session: catalog.extents[session] for session in sessions if session in catalog.extents}
         checkpoint.checksums = {session: extent.crc for session, extent in extents.items()}
         checkpoint.ends = {session: extent.end for session, extent in extents.items()}
         return text
@@ -237,7 +237,7 @@ class HistoryStore:
     def _flag_foreign_sessions(self) -> None:
         """Tell the catalog which sessions came from elsewhere, and the record whether anything waits for `adopt`."""
         record = self.state.record
-        for session, extent in self.catalog.entries.items():
+        for session, extent in self.catalog.extents.items():
             extent.own = record.foreign.get(session)
         record.unadopted = bool(self.ledger.to_adopt()) or any(
             entry.at not in own for session, own in record.foreign.items() for entry in self.file.entries(session)

@@ -1,4 +1,4 @@
-"""Adds to a history what another copy of its sessions has and it lacks. The copy is an export, or a transcript."""
+"""Adds to a history the entries that it lacks, from an export or from the agents' transcripts."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -29,12 +29,12 @@ from recalld.storage.history_store import MAX_HISTORY, HistoryStore
 _STAGED = f".merged{TEMPORARY}"  # Named as half-written, so that it is deleted after a crash.
 
 
-class _Copy(NamedTuple):
+class _OtherCopy(NamedTuple):
     """Another version of one session."""
 
     session: str
     entries: list[Entry]
-    allowed: Collection[bytes] | None = None  # The comments of the entries that may be added, unless all may.
+    allowed: Collection[bytes] | None = None  # The comments of the entries that may be added; None if all may.
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Merge:
 
     def check(self, export: ExportFile) -> None:
         """Raise DaemonError if the export is damaged, or if the history would grow too large with it."""
-        sizes = {session: extent.length for session, extent in self._store.catalog.entries.items()}
+        sizes = {session: extent.length for session, extent in self._store.catalog.extents.items()}
         growth = sum(max(size - sizes.get(session, 0), 0) for session, size in export.sizes.items())
         if self._store.catalog.size + growth > MAX_HISTORY:
             message = f"with {export.path}, history.md would be over {MAX_HISTORY >> 30} GB; move older sessions out"
@@ -121,7 +121,7 @@ class Merge:
         if pause.start <= now and not (own and not own.end):
             self._store.record(Pause(pause.start, min(pause.end or now, now)))
 
-    def _copies_in(self, export: ExportFile, redacting: bool) -> Iterator[_Copy]:
+    def _copies_in(self, export: ExportFile, redacting: bool) -> Iterator[_OtherCopy]:
         """Yield the export's sessions that differ from this history's, without what has been forgotten here."""
         store, known = self._store, export.ledger.forgets()
         erasure = Erasure(line for line in store.ledger.forgets() if line not in known)
@@ -131,9 +131,9 @@ class Merge:
             theirs = entries.split(erasure.apply(session, markdown))
             if redacting and not export.manifest.redacted:
                 theirs = [_redacted(entry) for entry in theirs]
-            yield _Copy(session, theirs)
+            yield _OtherCopy(session, theirs)
 
-    def _copies_from(self, transcripts: Iterable[Sequence[Event]]) -> Iterator[_Copy]:
+    def _copies_from(self, transcripts: Iterable[Sequence[Event]]) -> Iterator[_OtherCopy]:
         """Yield each session once. An event that was never in the history may be private, so it is not allowed."""
         ledger, seen = self._store.ledger, set[str]()
         erasure = Erasure(ledger.forgets())
@@ -144,9 +144,9 @@ class Merge:
                 comments = [comment(event).encode() for event in events]
                 lost = compress(comments, ledger.has_keys([loss_key(event) for event in events]))
                 allowed = {*lost, *self._deleted_by_hand(session, comments)}
-                yield _Copy(session, entries.split(erasure.apply(session, render(events).encode())), allowed)
+                yield _OtherCopy(session, entries.split(erasure.apply(session, render(events).encode())), allowed)
 
-    def _add(self, copies: Iterable[_Copy], checkpoints: Sequence[Checkpoint] = ()) -> None:
+    def _add(self, copies: Iterable[_OtherCopy], checkpoints: Sequence[Checkpoint] = ()) -> None:
         state = self._store.state
         try:
             state.make(state.caches).replace(_STAGED, self._merged_sessions(copies), sync=False)
@@ -158,12 +158,13 @@ class Merge:
 
     def _replace_sessions(self, merged: HistoryFile, checkpoints: Sequence[Checkpoint]) -> None:
         """Put the merged sessions into the history in place of its versions, then record their keys and checksums."""
-        store, sessions = self._store, merged.catalog.entries.keys()
+        store, sessions = self._store, merged.catalog.extents.keys()
         store.expect_unchanged()
         history = store.file
         if sessions:
-            # This line is for a crash before the end. A session that has a checksum counts as the user's own. And while
-            # that is wrong, the store compares new events with the history, which makes up for the missing keys.
+            # In case we crash before the end, each session first gets a placeholder for its checksum. Having one makes
+            # it count as the user's own. And since it is wrong, the store will compare new events with the history, so
+            # none is added twice although its key is still missing.
             placeholders = dict.fromkeys(sessions - store.ledger.checksums.keys(), 0)
             store.record(Checkpoint(checksums=placeholders, incomplete=sorted(filter(store.edited, sessions))))
             store.state.record.restored = self._last_added
@@ -173,13 +174,13 @@ class Merge:
         store.switch_to(history)
         for checkpoint in checkpoints:
             store.record(checkpoint)
-        if extents := {session: extent for session, extent in store.catalog.entries.items() if session in sessions}:
+        if extents := {session: extent for session, extent in store.catalog.extents.items() if session in sessions}:
             checksums = {session: extent.crc for session, extent in extents.items()}
             ends = {session: extent.end for session, extent in extents.items()}
             store.record(Checkpoint(checksums=checksums, ends=ends))
 
-    def _merged_sessions(self, copies: Iterable[_Copy]) -> Iterator[bytes]:
-        """Yield each session that gains something, whole and as it should be."""
+    def _merged_sessions(self, copies: Iterable[_OtherCopy]) -> Iterator[bytes]:
+        """Yield the merged Markdown of each session that gains something."""
         for copy in copies:
             ours = entries.split(self._store.text(copy.session))
             wanted, deleted = self._compare(ours, copy)
@@ -193,7 +194,7 @@ class Merge:
                     self._replaced = True
                 yield entries.join(merged)
 
-    def _compare(self, ours: list[Entry], copy: _Copy) -> tuple[list[Entry], int]:
+    def _compare(self, ours: list[Entry], copy: _OtherCopy) -> tuple[list[Entry], int]:
         """Return the copy's entries that should be added or replace ours, and how many more the user had deleted."""
         comments = {entry.comment for entry in entries.missing(copy.entries, ours)}
         here, there = entries.by_comment(ours), entries.by_comment(copy.entries)
@@ -218,7 +219,7 @@ class Merge:
             deleted.update(compress(comments, self._store.ledger.has_keys(keys)))
         return deleted
 
-    def _count_as_own(self, ours: list[Entry], copy: _Copy, wanted: list[Entry]) -> None:
+    def _count_as_own(self, ours: list[Entry], copy: _OtherCopy, wanted: list[Entry]) -> None:
         """If the session came with a copied folder, record that the entries in the user's own copy are the user's."""
         foreign = self._store.state.record.foreign
         if (own := foreign.get(copy.session)) is not None:

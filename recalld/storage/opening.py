@@ -10,7 +10,7 @@ from recalld.errors import DaemonError
 from recalld.history.ledger import Ledger
 from recalld.history.render import BLOCK
 from recalld.storage import git, origin
-from recalld.storage.context_file import CONTEXT, KEPT
+from recalld.storage.context_file import CONTEXT, EDITED_PREFIX
 from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 from recalld.storage.mirror import clone_stamps
@@ -108,7 +108,7 @@ def _clear_old_folder(main: Checkout, state: StateDir, old: Folder, new: Folder)
         return
     copied = (HISTORY, LEDGER) if state.mirrors(HISTORY, old.stamp(HISTORY)) else ()
     for name in set(old.names()) - tracked:
-        handoff = name == CONTEXT or name.startswith(KEPT)
+        handoff = name == CONTEXT or name.startswith(EDITED_PREFIX)
         if handoff:
             new.replace(name, old.chunks(name))
         if handoff or name in (*copied, REPORT):

@@ -32,8 +32,8 @@ def mark_foreign(
         trusted = any(other.record.ids[project] for other in relatives)
         for other in relatives:
             record.foreign = other.record.foreign | record.foreign
-    sessions = history.catalog.entries.keys() - {NOTES}
-    unknown = sessions.difference(record.foreign, *(copy.catalog.entries for copy in copies))
+    sessions = history.catalog.extents.keys() - {NOTES}
+    unknown = sessions.difference(record.foreign, *(copy.catalog.extents for copy in copies))
     if trusted:
         unknown -= ledger.checksums.keys()
     if unknown:
@@ -92,7 +92,7 @@ def adopt(store: HistoryStore) -> int:
         # A pause loses its `marker` flag. Its marker file was removed on arrival, and that must not end it.
         store.record(Pause(line.start, line.end) if isinstance(line, Pause) else line)
     record = store.state.record
-    adopted = record.foreign.keys() & store.catalog.entries.keys()
+    adopted = record.foreign.keys() & store.catalog.extents.keys()
     record.foreign = {session: own for session, own in record.foreign.items() if session not in adopted}
     record.ids[store.ledger.header.project] = True
     store.state.save()

@@ -17,7 +17,7 @@ class ReportSource(NamedTuple):
 
     @classmethod
     def of(cls, store: HistoryStore) -> Self:
-        return cls(store.file, store.root, {name: extent.revision for name, extent in store.catalog.entries.items()})
+        return cls(store.file, store.root, {name: extent.revision for name, extent in store.catalog.extents.items()})
 
     def page(self, handoff: list[Card], resume_commands: dict[str, str]) -> Iterator[bytes]:
         sessions = (self.history.events(name, self.root, revision) for name, revision in self.revisions.items())
@@ -26,7 +26,7 @@ class ReportSource(NamedTuple):
 
     def still_in(self, store: HistoryStore) -> bool:
         """Tell whether the history has at most been appended to since. If not, the page may hold forgotten text."""
-        now = store.catalog.entries
+        now = store.catalog.extents
         same_file = inode_of(store.file.stamp) == inode_of(self.history.stamp)
         return same_file and all(
             name in now and (now[name].revision == revision or store.added(name, revision) is not None)

@@ -202,7 +202,7 @@ class StateDir:
         lost = HistoryFile(self.lost.folder)
         if history:
             lost.subtract(history)
-        if not lost.catalog.entries:
+        if not lost.catalog.extents:
             self.drop_lost()
 
     def drop_lost(self) -> None:
@@ -275,7 +275,7 @@ class StateDir:
     def _keep_loss_keys(self) -> None:
         """Record which entries the lost turns hold, so that they can be taken again from the agents' transcripts."""
         lost, keys = HistoryFile(self.lost.folder), []
-        for session in lost.catalog.entries:
+        for session in lost.catalog.extents:
             keys += [gap_key(session), *map(loss_key, lost.events(session, self.record.root))]
         if keys:
             header = Header(FORMAT, self.lost.project() or self.record.project)

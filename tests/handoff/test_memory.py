@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recalld.events import NOTES, Event, Kind
+from recalld.events import NOTES, Event, EventKind
 from recalld.handoff.memory import Memory
 from recalld.handoff.open_work import TURNS_ON_PAGE
 from recalld.handoff.page import BUDGET
@@ -138,7 +138,7 @@ def test_a_digest_does_not_grow_with_its_session():
     st.lists(
         st.builds(
             Event,
-            kind=st.sampled_from(get_args(Kind)),
+            kind=st.sampled_from(get_args(EventKind)),
             at=st.integers(0, 2**47),
             text=st.text() | st.text(" \n`#*-|:.?1a«界\x1b"),
             status=st.sampled_from(["", "ok", "failed", "approved", "pending", "compact"]),

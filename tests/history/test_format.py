@@ -3,7 +3,7 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recalld.events import Event, Kind
+from recalld.events import Event, EventKind
 from recalld.history.catalog import Catalog
 from recalld.history.erase import Eraser
 from recalld.history.legacy import sessions_starting
@@ -26,7 +26,7 @@ TEXT = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_size=5).map(
 EVENTS = st.lists(
     st.builds(
         Event,
-        kind=st.sampled_from(get_args(Kind)),
+        kind=st.sampled_from(get_args(EventKind)),
         at=st.integers(1, 4_000_000_000_000),
         text=TEXT,
         status=TEXT,
@@ -58,8 +58,8 @@ def test_appending_in_parts_gives_the_same_bytes_and_the_catalog_finds_each_sess
         catalog.feed(added)
         data += added
     assert data == render(events).encode()
-    assert catalog.entries.keys() == {event.session for event in events}
-    for session, entry in catalog.entries.items():
+    assert catalog.extents.keys() == {event.session for event in events}
+    for session, entry in catalog.extents.items():
         own = [event for event in events if event.session == session]
         assert parse(b"".join(data[start:end] for start, end in entry.spans).decode()) == own
         assert (entry.start, entry.end) == (min(event.at for event in own), max(event.at for event in own))

@@ -62,7 +62,7 @@ def test_history(tmp_path):
         assert b"".join(span for _, span in history.spans()) == data
         render.readable(parse(data.decode(errors="replace")))
         list(history.without_secrets())
-        for session in history.catalog.entries:
+        for session in history.catalog.extents:
             history.events(session, "/project")
             erased = by_text.apply(session, text := history.text(session))
             assert by_text.apply(session, erased) == erased == by_fingerprint.apply(session, erased)
@@ -70,7 +70,7 @@ def test_history(tmp_path):
             assert Erasure([ForgetSession(session, 1 << 60)]).apply(session, text) == b""
         history.has_lost_from(earlier, None)
         history.merge(earlier)
-        for session in earlier.catalog.entries:
+        for session in earlier.catalog.extents:
             assert {e.comment for e in earlier.entries(session)} <= {e.comment for e in history.entries(session)}, data
 
 
@@ -100,6 +100,6 @@ def test_ledger(tmp_path):
 def test_one_very_long_line_is_read_whole(unit):
     data, catalog = b"<!-- recall/1 session=x -->\n" + unit * 20_000, Catalog()
     catalog.feed(data)
-    assert catalog.entries["x"].length == len(data)
+    assert catalog.extents["x"].length == len(data)
     assert len(entries.split(data)) <= 1
     assert b"halves" not in Erasure(text="halves").apply("x", data)

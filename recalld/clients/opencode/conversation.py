@@ -15,7 +15,7 @@ from recalld.clients.files import session_path
 from recalld.clients.opencode import tools
 from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
 from recalld.clients.speakers import SessionSpeakers, Words
-from recalld.events import Event, Kind
+from recalld.events import Event, EventKind
 from recalld.text.json import decode
 
 _IGNORED = frozenset({"agent-switched", "model-switched", "location-switched", "skill", "synthetic", "system"})
@@ -137,7 +137,7 @@ class Conversation:
             if part.type == "text" and part.text.strip() and not (part.synthetic or part.ignored):
                 texts, self.at = texts + 1, max(self.at, part.time.end)
                 if message.time.completed or part.time.end:
-                    kind: Kind = "summary" if is_summary else "reply"
+                    kind: EventKind = "summary" if is_summary else "reply"
                     yield f"text{texts}", Event(kind, 0, part.text, "compact" if is_summary else "")
             elif part.type == "tool" and part.state:
                 calls, self.at = calls + 1, max(self.at, part.time.completed, part.state.time.end)
