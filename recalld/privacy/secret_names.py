@@ -141,6 +141,8 @@ def _cue_after(before: str, cue: Cue) -> Cue:
     word = "".join(before.split()[-1:]).lstrip("*`\"'(|").lower()
     if word in _PUBLIC_IN_PROSE:
         return Cue.NONE
+    if word in ("wifi", "wi-fi", "wpa", "wlan"):
+        return Cue.PASSWORD
     return Cue.TOKEN if word in _SECRET_KEYS or word in ("my", "our") else cue
 
 

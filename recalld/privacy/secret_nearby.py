@@ -66,7 +66,7 @@ _NAME = r"""(?x)
     (?i: u?int|float|utf|sha|md|base|aes|rsa|ed|x|o?auth|web|https?|ipv|argon|pbkdf|s|ec|py|python|win|arm )
     \d+(?:sum)?(?![a-z\d])
   | .*(?: \b(?i:e2e|i18n|a11y|l10n|k[38]s|p2p|b2b|2fa|log4j|neo4j|web3|secp\d) | [a-z](?:32|64|128|25[56]|365|512)$ )
-  | [A-Za-z][a-z]{2,}2(?:[A-Z]?[a-z]{3,}|[A-Z]{3,})$  # A converter, such as `json2yaml`.
+  | (?: [a-z]{3,}2[a-z] | [A-Za-z][a-z]{2,}2[A-Z] ) (?:[a-z]{2,}|[A-Z]{2,})$  # A converter, such as `json2yaml`.
 """
 _SYMBOL = "[!@#$%^&*]"
 _ALL_KINDS = r"(?=.{8})(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])"
@@ -104,7 +104,9 @@ _CALLED_SO = (
     r"""['"`*]{0,2},? \(?(?:is|as|<-|=|(?:that|which|it)(?:'s| is)) (?:[\w-]+ ){1,3}(?:pass|pw|token|key|secret)"""
 )
 _LINKS = wordset("is was be are both to now by still ist lautet est c'est es é è là är er")  # Talk must come first.
-_HANDS_OVER = wordset("it's its use try type typed enter paste pasted put take takes me this go value body echo printf")
+_HANDS_OVER = wordset("""
+    it it's its use try type typed enter paste pasted put take takes me this go value body echo printf
+""")
 _BEFORE_PRODUCT = wordset("uses using and or the a an")
 _BEFORE_NAME = wordset("""
     user username name host hostname server database db branch namespace ssid table file version id pod bucket cluster
@@ -118,7 +120,7 @@ _NAME_PLACE = r"""(?x)
 _SOMETHING_ELSE = (
     r"(?i)(?<![a-z])(?:commit|sha\d*|hash\w*|digest|checksum|fingerprint|id|uuid|request|trace|session|branch|file|"
     r"version|rev|issue|ticket|address|public|policy|format|pattern|algorithm|lib|library|field|column|whose|"
-    r"коммит\w*|хеш\w*)\b"
+    r"manager|коммит\w*|хеш\w*)\b"
 )
 
 

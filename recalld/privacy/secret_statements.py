@@ -15,7 +15,8 @@ _LINK = r"""
         (?: (?: 's | \ (?:is|are|was|(?:should|will)\ be):? | [,?.]\ it's | ,?(?:\ just)?\ (?:enter|type)
               | (?<=phrase): | (?<=key): | (?<=pw): )
             (?: \ (?:just|still|now|both|literally) )? [ ]
-          | (?P<foreign> \ ?[^\0-~]{1,3}[ :]{0,2} | \ (?:ist|lautet|est|es):?[ ] | (?<!pass):[ ] )
+          | (?P<foreign> \ ?[^\0-~]{1,3}[ :]{0,2} | \ (?:ist|lautet|est|es):?[ ] )
+          | (?P<colon> (?<!pass):[ ] )
           | (?P<to> \ (?:to|as)[ ] ) )
       | (?P<space> [ ] ) )
 """
@@ -72,7 +73,9 @@ def _is_password(stated: re.Match[str], start: int) -> bool:
         return False
     if stated["quoted"] and text.endswith("phrase", 0, stated.start()):
         return not is_placeholder(value)
-    if (is_unlinked or stated["to"]) and not (value.isalpha() and len(value) >= _COMPOUND):
+    if stated["colon"] and not (value.islower() and before.endswith(" ") and text.startswith(" ", stated.end())):
+        return False  # As in source code, where it is a variable or a type.
+    if (is_unlinked or stated["to"] or stated["colon"]) and not (value.isalpha() and len(value) >= _COMPOUND):
         return False
     return _is_chosen(value)
 
@@ -80,7 +83,9 @@ def _is_password(stated: re.Match[str], start: int) -> bool:
 def _is_chosen(value: str) -> bool:
     """Tell "the password is sunshine" from "the password is wrong" and "the password is not set"."""
     words = re.split("[ -]", value.lower().removeprefix("my "))
-    if len(value) < 4 or is_placeholder(words[0]) or value.lower() in _QUALITIES or not STOP_WORDS.isdisjoint(words):
+    if len(value) < 4 or value.lower() in _QUALITIES or not STOP_WORDS.isdisjoint(words):
+        return False
+    if is_placeholder(words[0]) and (len(words) < 4 or not _QUALITIES.isdisjoint(words)):
         return False
     if len(words) >= 4 and "-" in value:
         return True

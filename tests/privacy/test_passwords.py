@@ -196,6 +196,10 @@ type ⟦marigoldtea⟧ when it asks for the password
 it needs my password, which is ⟦pinecone⟧
 the db password is now ⟦rustybike⟧ instead of the default
 login is admin, ⟦hollowtree2⟧
+mongo says auth failed even though I gave it ⟦dustyRoad77⟧
+db password: ⟦winterberry⟧ (temporary)
+wifi key is ⟦sunflowerfield⟧
+passphrase is ⟦correct horse battery staple⟧
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
@@ -401,6 +405,7 @@ the password is cached I think
 set the password to expire
 pass 1234567 as the seed
 the tests pass on python312 now
+our password manager is 1Password8
 """.strip().splitlines()
 
 
