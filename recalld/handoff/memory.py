@@ -23,6 +23,7 @@ SESSIONS_READ = 12  # The most that the excerpt draws on.
 
 _SESSIONS_DIGESTED = 24  # On each side of the lead, for files and lines about other sessions.
 _OPEN_DAYS, _OPEN_SESSIONS = 30, 200  # Open work counts for so long, back from the latest session.
+_SESSIONS_WITH_MEMOS = 2  # Memos tell of the earlier ones better than quotations do.
 _PARALLEL = 2
 _TURNS_READ = 50
 _PASSAGES_READ = 500
@@ -165,7 +166,8 @@ class Memory:
             work.recent = self._recent(after)
             if all(other is not lead for other in work.recent):
                 work.recent.append(lead)
-            work.window = self._window([lead, *(other for other in work.older if other.is_work)], work)
+            quoted = [lead, *(other for other in work.older if other.is_work)]
+            work.window = self._window(quoted[: _SESSIONS_WITH_MEMOS if lead.memos else SESSIONS_READ], work)
         return work
 
     def _recent(self, after: int) -> list[Digest]:
@@ -185,7 +187,7 @@ class Memory:
         """The latest turns of these sessions, which are newest first, up to the limits on what is ranked."""
         turns = (
             (turn, back)
-            for back, session in enumerate(sessions[:SESSIONS_READ])
+            for back, session in enumerate(sessions)
             for turn in reversed(self._turns(session.session))
             if turn.end > work.after and not turn.is_wrap and turn.passages.items
         )
