@@ -85,7 +85,8 @@ def _is_chosen(value: str) -> bool:
     words = re.split("[ -]", value.lower().removeprefix("my "))
     if len(value) < 4 or value.lower() in _QUALITIES or not STOP_WORDS.isdisjoint(words):
         return False
-    if is_placeholder(words[0]) and (len(words) < 4 or not _QUALITIES.isdisjoint(words)):
+    may_have_verb = any(word.endswith(("s", "ed")) for word in words[1:])
+    if is_placeholder(words[0]) and (len(words) < 4 or may_have_verb):
         return False
     if len(words) >= 4 and "-" in value:
         return True

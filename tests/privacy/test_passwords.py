@@ -405,6 +405,7 @@ the password is cached I think
 set the password to expire
 pass 1234567 as the seed
 the tests pass on python312 now
+the password is incorrect message shows twice
 our password manager is 1Password8
 """.strip().splitlines()
 
