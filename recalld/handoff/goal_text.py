@@ -1,6 +1,7 @@
 """Writes the section "Goal": what the latest work is for, and the agent's memos on where it stands."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from recalld.handoff import corrections, goal
@@ -44,7 +45,8 @@ def memo_items(work: Work) -> list[Item]:
         later_changes = any(turn.changed_something for turn in work.turns if turn.start > memo.at)
         is_leads = work.lead and memo.session == work.lead.session
         if is_leads and not later_changes and work.turns_in_lead_since(memo.at) <= _FRESH_TURNS:
-            items.append(memo_item(work, memo, GOAL, "state"))
+            item = memo_item(work, memo, GOAL, "state")
+            items.append(replace(item, text=f"State: {item.text}"))
     return items
 
 

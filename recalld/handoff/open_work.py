@@ -95,6 +95,8 @@ def _belongs_on_page(work: Work, step: Step) -> bool:
         return not seems_done(step.words, later_turns)
     if not step.is_listed and work.has_memos(step.session):
         return False  # The agent would have written a memo for it.
+    if not step.is_listed and any("plan" in turn.kinds or turn.commits for turn in later_turns):
+        return False  # Work has gone too far for a question or an unfinished request to be worth the risk.
     is_this_work = step.session == work.lead.session or step.branch == work.lead.branch
     if not (is_this_work or step.branch in MAIN_BRANCHES or work.surroundings.state_of(step.branch) == "unmerged"):
         return False

@@ -271,3 +271,12 @@ def test_the_last_turns_the_list_that_was_picked_from_and_a_parallel_end_need_no
     assert [number for number in range(1, 8) if f"Depot{number} is priced." in summary] == [4, 5, 6, 7]
     assert "2. Cache hot queries" in summary
     assert "The receipts are translated." in summary
+
+
+def test_a_reply_whose_files_were_changed_again_is_marked(project):
+    session = project.session().user("Remember the cached books").edit("sw.js").reply("They are in the Cache API.")
+    session.user("That does not work offline").edit("sw.js").edit("store.js").reply("They are in localStorage now.")
+    session.user("Rename the button").edit("button.js").reply("It is renamed.")
+    summary = project.text()["Summary"]
+    assert "Cache API.\n(Reworked later" in summary
+    assert summary.count("Reworked") == 1

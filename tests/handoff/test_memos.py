@@ -28,7 +28,7 @@ def test_each_kind_stands_once_in_its_section_as_the_agents(shop):
     text = shop.text()
     assert re.fullmatch(
         r"Sell gift wrapping. \(Claude's memo, Sun 1 Mar\) \[g\w{3}\]\n"
-        r"- The form works. \(Claude's memo, Sun 1 Mar\) \[s\w{3}\]\s+",
+        r"- State: The form works. \(Claude's memo, Sun 1 Mar\) \[s\w{3}\]\s+",
         text["Goal"],
     )
     assert text["Decisions"].startswith("- Paper is priced by size. (Claude's memo, Sun 1 Mar) [d")
