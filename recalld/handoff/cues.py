@@ -16,6 +16,10 @@ def _pattern(*alternatives: str) -> re.Pattern[str]:
 # Words that may stand before an order.
 _OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
 _LEAD_IN = r"^(?:in general|generally|as a rule|(?:\w+ ){0,2}(?:rule|convention|preference|thing))[:,]"
+_REPORTS = (  # After "always" or "never", these make a complaint: "immer noch", "siempre falla", "больше не работает".
+    r"(?:noch|wieder|d\w\w ?(?:selbe|gleiche)|falla|falha|funciona|sale|d[aá]|es|está|he|había|vi"
+    r"|(?:не )?(?:\w+[ая]ет(?:ся)?|видела?))\b"
+)
 
 LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
     r"\b(?:from now on|going forward|in (?:the )?future,)|" + _OPENING + r"remember(?: that|:|,)",
@@ -31,7 +35,7 @@ LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
 )
 ALWAYS = _pattern(  # An order that begins with "always" or "never". "Always fails" and "Never seen" report.
     _OPENING + r"(?:always|never) (?!(?:\w*[^\Wsu]s|\w\w+[^\We]ed|mind|seen|been|had|heard|got|saw|thought|the|an?)\b)",
-    _OPENING + r"(?:prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s",
+    _OPENING + r"(?:prefer|всегда|никогда|больше не|immer|nie|siempre|nunca|sempre)\s(?!" + _REPORTS + ")",
 )
 GENERAL = _pattern(  # How things are done in the project. It lasts if it is said alone and is not PASSING.
     _OPENING + r"(?:you must not |(?:don'?t|do not) .* (?:repo|repository|project|codebase)\W*$)",
@@ -66,6 +70,7 @@ REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"\b(?:next steps?|next up|next:|what'?s (?:next|left)|remaining|still (?:to do|open|needed|pending))",
     r"\b(?:follow-?up|open (?:item|question|thread)|outstanding|not (?:yet )?done|deferred|action item|left to do)",
     r"\byou(?:'ll| will)? (?:still )?need to\b|\bto-?dos?(?: list)?(?::|\n|$)|(?m:^to do:)",
+    r"(?m:^\W*(?:noch (?:offen|zu tun)|offene punkte|pendi?entes?|pendências|reste à faire)\W*(?::|$))",
     r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
     r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り(?!の)|(?:りの)?(?:タスク|作業))|다음 단계|남은",
 )
@@ -85,7 +90,9 @@ WAITS = _pattern(  # A closing sentence that asks for the user's word without a 
     r"\blet me know (?:which|whether|what|when|if you(?:'d| would)? (?:like|want) me)",
 )
 NOTHING_LEFT = _pattern(
-    r"\b(?:no|nothing|none|zero|0|all|the) (?:\w+ )?(?:remaining|outstanding|follow|open|left)|なし|ありません"
+    r"\b(?:no|nothing|none|zero|0|all|the) (?:\w+ )?(?:remaining|outstanding|follow|open|left)|なし|ありません",
+    r"[:：\n]\W*(?:none|nothing|n/a|keine|nichts|nada|ningun[oa]|nenhuma?|rien|aucune?|нет|ничего|无|無|없음)"
+    r"(?: (?:needed|required|for now))?\W*$",
 )
 NOT_DONE = _pattern(r"\b(?:have|has|did)(?: not|n't)\b|\bnot (?:yet|done)\b|まだ|[还還]没|尚未|아직")
 SHIPPING = _pattern(r"commit|push|\bpr\b|コミット|커밋|提交")

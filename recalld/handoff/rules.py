@@ -69,10 +69,14 @@ def _quoted(sentence: str) -> str:
 def _lasts(sentence: str, message: list[str]) -> bool:
     """Whether a sentence is meant to hold beyond the present task.
 
-    In the middle of a long message, "always" and "never" describe a feature.
+    In the middle of a long message, "always" and "never" describe a feature, unless they stand in a list of rules.
     """
     if cues.has(cues.LASTING, sentence):
         return True
     if cues.has(cues.ALWAYS, sentence):
-        return sentence in (message[0], *message[-2:]) or all(cues.has(cues.ALWAYS, one) for one in message[1:])
+        return sentence in (message[0], *message[-2:]) or all(map(_says_it_lasts, message[1:]))
     return len(message) == 1 and cues.has(cues.GENERAL, sentence) and not cues.has(cues.PASSING, sentence)
+
+
+def _says_it_lasts(sentence: str) -> bool:
+    return cues.has(cues.ALWAYS, sentence) or cues.has(cues.LASTING, sentence)

@@ -1,3 +1,5 @@
+import pytest
+
 from recalld.handoff.layout import NEXT_STEPS, Item, with_ids
 from recalld.handoff.surroundings import Git, Surroundings, Worktree
 
@@ -24,6 +26,28 @@ def test_a_list_of_remaining_work_moves_down_then_off_the_page_and_keeps_its_id(
     assert "rollback" not in project.text()
     assert [item.id for item in project.memory().open_work(HERE)] == [step.id]
     project.busywork(8)
+    assert not all_open(project)
+
+
+@pytest.mark.parametrize("title", ["Noch offen:", "**Pendiente:**", "Reste à faire :", "## Pendências"])
+def test_remaining_work_is_found_under_a_title_in_another_language(project, title):
+    project.session().user("Archive the invoices").edit("archive.py").reply(f"OK.\n\n{title}\n- Rollback\n- Cron")
+    project.busywork(1)
+    assert "Rollback" in project.text()["Left open earlier"]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "Remaining: none.",
+        "**Next steps:** None needed.",
+        "## Open items\n\nNothing.",
+        "Noch offen: nichts",
+        "Nada pendiente.",
+    ],
+)
+def test_a_reply_that_says_that_nothing_remains_leaves_nothing_open(project, ending):
+    project.session().user("Archive the invoices").edit("archive.py").reply(f"They are moved.\n\n{ending}")
     assert not all_open(project)
 
 

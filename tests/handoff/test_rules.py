@@ -25,6 +25,9 @@ def say(project, *prompts):
         "Commit messages must be in English.",
         "Always wait for CI before merging.",
         "Пожалуйста, больше не используй lodash.",
+        "Immer die Tests vor dem Commit ausführen.",
+        "Siempre escribe los mensajes en inglés.",
+        "Всегда запускай линтер.",
         "Fass niemals den Migrationsordner an.",
         "Nunca toques la carpeta de migraciones.",
         "Ne touche jamais au dossier des migrations.",
@@ -42,6 +45,12 @@ def test_a_rule_said_once_outlives_twenty_five_sessions(project, rule):
     assert f"«{rule}» (Sun 1 Mar) [r" in project.text()["Standing instructions"]
 
 
+def test_every_rule_of_a_list_after_the_request_is_taken(project):
+    rules = ["Never log card numbers.", "Always run the linter.", "From now on use tabs."]
+    say(project, " ".join(["Add paging to the list.", *rules]))
+    assert all(f"«{rule}»" in project.text()["Standing instructions"] for rule in rules)
+
+
 def test_a_rule_is_picked_out_of_the_opening_request(project):
     project.session().user("Add paging to the list. Never touch the migrations folder.").edit("a.py").reply("Paged.")
     project.busywork(3)
@@ -56,6 +65,12 @@ def test_a_rule_is_picked_out_of_the_opening_request(project):
         "Don't run the slow tests this time",
         "Don't commit yet",
         "Never mind the footer",
+        "Immer noch kaputt, der Login hängt.",
+        "Immer derselbe Fehler beim Start.",
+        "Siempre falla el login.",
+        "Nunca vi esse erro antes.",
+        "Больше не работает поиск.",
+        "Всегда падает на втором запуске.",
         "Do not add the full names",
         "The icons must be pngs",
         "Never seen this error before. Fix the login page.",
