@@ -58,7 +58,7 @@ def test_a_changed_step_stays_a_step_even_if_wrapped(page):
     step = item(page, "column headers")
     new = textwrap.fill(step.line.replace("headers", "headers into French and Dutch"), 30)
     edits = edited(page, lambda text: text.replace(step.line, new))
-    assert edits == Edits(True, [step.key], to_dos=["Open task: Translate the column headers into French and Dutch"])
+    assert edits == Edits(True, [step.key], to_dos=["Translate the column headers into French and Dutch"])
 
 
 @pytest.mark.parametrize("before", ["## Next steps", "## Summary", "## Files touched", "- «Never", "User: «ok»"])
