@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
@@ -68,13 +69,20 @@ class Passage(NamedTuple):
         return f'(asked "{self.question}") {words}' if self.question else words
 
 
-class Passages(NamedTuple):
-    """A turn's passages in order, with the bytes that each takes on the page and the terms that each holds."""
+class Passages:
+    """A turn's passages in order. Only those that are ranked need their `sizes` on the page and their `terms`."""
 
-    items: list[Passage]
-    sizes: NDArray[np.intp]
-    terms: TermCounts
-    shortened: dict[tuple[int, int], str]  # By place and limit, as far as they have been asked for.
+    def __init__(self, items: list[Passage]) -> None:
+        self.items = items
+        self.shortened: dict[tuple[int, int], str] = {}  # By place and limit, as far as they have been asked for.
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.array([size(item.quoted()) for item in self.items], np.intp)
+
+    @cached_property
+    def terms(self) -> TermCounts:
+        return count_terms([item.quoted() for item in self.items])
 
 
 def _as_the_users(words: str) -> str:
@@ -103,8 +111,7 @@ def passages_of(events: list[Event], reply: Event | None) -> Passages:
             items += _findings(event, least[id(event)])
     if len(items) > _MOST_PASSAGES:
         items = items[: _MOST_PASSAGES // 4] + items[-_MOST_PASSAGES * 3 // 4 :]
-    texts = [item.quoted() for item in items]
-    return Passages(items, np.array([size(text) for text in texts], np.intp), count_terms(texts), {})
+    return Passages(items)
 
 
 def says_little(reply: Event | None) -> bool:

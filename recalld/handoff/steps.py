@@ -221,7 +221,9 @@ def remaining(turn: StudiedTurn) -> list[Passage]:
 @once_for_each_turn
 def _listed(turn: StudiedTurn) -> list[Passage]:
     """Return the passages of the reply that stand under a plain title such as "Remaining:" or "Next steps"."""
-    return [passage for passage in remaining(turn) if any(map(_is_title_of_work, _titles(passage)))]
+    reply = (passage for passage in turn.passages.items if passage.kind == "reply")
+    titled = [passage for passage in reply if any(map(_is_title_of_work, _titles(passage)))]
+    return [passage for passage in titled if passage in remaining(turn)]  # Few turns get as far as this costly test.
 
 
 def _titles(passage: Passage) -> list[str]:

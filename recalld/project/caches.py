@@ -54,6 +54,11 @@ class Caches:
         """Tell the caches what the history has gained. If it has changed otherwise, delete the derived file."""
         self._current_file()
 
+    def keep(self, part: str, value: object) -> None:
+        """Save an answer in the derived file, from which it can be read while the project is closed and unchanged."""
+        if self._store.exists:
+            self._current_file().save(part, value, self._source())
+
     def delete(self) -> None:
         """Delete the derived file, and all that was loaded from it."""
         self._unload()

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from recall_client.cli import slash
+from recalld.project.project import Project
 from tests.support.installations import succeeded
 
 
@@ -84,6 +85,19 @@ def test_the_standup_has_the_same_items_and_follows_git_while_the_project_is_clo
     (local.path / "shop-menu/menu.py").write_text("")
     assert "1 uncommitted file" in project.client.standup(0)[0]["open"][-1]["text"]
     assert not local.daemon.projects.handles[project.root].snapshot.is_open
+
+
+def test_a_new_daemon_opens_a_project_for_its_items_only_if_something_has_changed(local, monkeypatch):
+    project = with_a_side_branch(local)
+    local.stop()
+    items = project.client.standup(0)[0]["open"]
+    local.stop()
+    with monkeypatch.context() as patch:
+        patch.delattr(Project, "open_work")
+        assert project.client.standup(0)[0]["open"] == items and len(items) == 3
+    local.stop()
+    project.git("branch", "-D", "tax")
+    assert project.client.standup(0)[0]["open"] == items[:1]
 
 
 def test_the_standup_counts_the_items_that_do_not_fit(local):
