@@ -74,6 +74,9 @@ REMAINING = _pattern(  # A heading or lead-in above work that is still to do.
     r"nächste schritte|próximos pas+os|prochaines étapes|осталось|следующи[ей] шаг|قدم بعدی",
     r"下一步|待[办辦]|剩[下余餘]|[后後][续續]|次のステップ|次は|残(?:り(?!の)|(?:りの)?(?:タスク|作業))|다음 단계|남은",
 )
+VERY_NEXT = _pattern(  # A title above the one step that comes next, which the next work most likely takes.
+    r"\bnext(?: step| up)?\W*$|следующий шаг|下一步|次のステップ|次は|다음 단계"
+)
 INTENT = _pattern(  # A sentence between tool calls that only says what comes next.
     r"^(?:\w+,? ){0,2}?(?:let me|let's|i'll|i will|i'm (?:going|now|\w+ing)|i am going|i need to)\b"
 )

@@ -24,6 +24,7 @@ _SENTENCE_BYTES = 300
 _SELF_CONTAINED = 8  # Terms. A question with fewer is quoted with what it refers to.
 _LEAD_IN = re.compile(r"\A.{0,60}[:：]\n")  # Such as "Next steps:", which says nothing of what they are.
 _BULLET = re.compile(r"\n *[-*+•] ")
+_CODE_SPAN = re.compile("`[^`]*`")
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
 _MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
@@ -228,14 +229,16 @@ def _listed(turn: StudiedTurn) -> list[Passage]:
 
 def _titles(passage: Passage) -> list[str]:
     """Return the heading directly above a passage, if there is one, and the start of its first line."""
-    first_line = passage.text[:120].partition("\n")[0]
+    first_line = _CODE_SPAN.sub("", passage.text[:300].partition("\n")[0])[:120]
     return [first_line] if passage.block.further_down else [passage.block.heading.rpartition(": ")[2], first_line]
 
 
 def _is_title_of_work(line: str) -> bool:
     title = re.split("[:：]", line)[0]
     is_plain = size(title) <= _TITLE_BYTES and not title.endswith((".", "。"))
-    return is_plain and cues.opens_with(cues.REMAINING, f"{title}:") and not cues.has(cues.NOTHING_LEFT, title)
+    if not is_plain or cues.has(cues.NOTHING_LEFT, title) or cues.has(cues.VERY_NEXT, title):
+        return False
+    return cues.opens_with(cues.REMAINING, f"{title}:")
 
 
 def _statements(turn: StudiedTurn) -> list[Passage]:

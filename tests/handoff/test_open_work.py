@@ -69,6 +69,13 @@ def test_a_question_outlasts_other_work_but_not_work_on_its_files(project):
     assert not all_open(project)
 
 
+def test_the_one_next_step_is_not_kept_like_a_list_of_what_remains(project):
+    project.session().user("Plan the archive").edit("plan.md").reply("It is planned.\n\nNext up: run the plan")
+    assert "run the plan" in project.text()["Next steps"]
+    project.session().user("go on").edit("plan.md").edit("archive.py").reply("Done.")
+    assert not all_open(project)
+
+
 def test_a_failure_is_the_next_step_only_until_something_changes(project):
     session = project.session().user("Round the tax").edit("tax.py")
     session.bash("pytest", "1 failed, 3 passed\nFAILED test_tax.py::test_cent", 1).bash("pytest -k cart").reply("Hm.")
