@@ -24,7 +24,7 @@ _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _ID = re.compile(r"\s*\\?\[(\w[0-9a-f]{3,8})\\?\]")
 _DAY = r"[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?"
 _LABEL = re.compile(  # What Recall writes around an item's words: whose they are, and when they were said.
-    rf"^(?:{_DAY}(?:, on `[^`]*`)?: )?(?:To do: |Open task: )?|\s*\(\w+'s memo[^()]*\)"
+    rf"^(?:{_DAY}(?:, on `[^`]*`)?: )?(?:To do: |Open task: |State: )?|\s*\(\w+'s memo[^()]*\)"
     rf"|\s*\((?:pinned (?:by the model, )?)?{_DAY}(?:; carried out)?(?:; \d+ commits? since)?\)"
 )
 _BY_HEADING = {section.heading: section for section in SECTIONS}
