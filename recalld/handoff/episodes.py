@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
+from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.surroundings import Commit
+from recalld.history.memos import has_counted_memos, split_memos
 from recalld.history.subjects import headline, names_a_subject
 from recalld.history.turns import Turn
 from recalld.text.blocks import blocks
@@ -56,7 +58,7 @@ def _episode(turns: Sequence[Turn]) -> Episode:
         for path, at in {event.text: event.at for event in reversed(turn.events) if event.kind == "edit"}.items():
             edits.setdefault(path, []).append(at)
     closing = [*(turn for turn in reversed(turns) if turn.edited), *turns]
-    reply = next((turn.reply.text for turn in closing if turn.reply), "")
+    reply = next((_without_memos(turn.reply) for turn in closing if turn.reply), "")
     return Episode(
         first.events[0].id,
         first.start,
@@ -68,3 +70,7 @@ def _episode(turns: Sequence[Turn]) -> Episode:
         tuple(Commit(e.at, e.ref, one_line(e.text, _OUTCOME_BYTES)) for e in events if e.kind == "commit"),
         edits,
     )
+
+
+def _without_memos(reply: Event) -> str:
+    return split_memos(reply.text)[0] if has_counted_memos(reply) else reply.text

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recalld.handoff.episodes import episodes_of
 from recalld.handoff.page import BUDGET
-from recalld.history.memos import WRAP_OPENING, split_memos
+from recalld.history.memos import WRAP_OPENING, split_memos, with_memos_counted
+from recalld.history.turns import turns_of
 
 
 @pytest.fixture
@@ -195,3 +197,9 @@ def test_thousands_of_memos_leave_room_for_the_last_turn(shop):
     text = shop.text()
     assert len(text.encode()) <= BUDGET
     assert "Wrapping is offered." in text["Where we left off"]
+
+
+def test_the_outcome_of_a_request_has_no_memo_lines(shop):
+    events = wrapping(shop, "Memo open: Photograph the paper.").events()
+    [episode] = episodes_of(turns_of([with_memos_counted(event) for event in events]))
+    assert episode.outcome == "Wrapping is offered."
