@@ -26,6 +26,7 @@ _LEAD_IN = re.compile(r"\A.{0,60}[:：]\n")  # Such as "Next steps:", which says
 _BULLET = re.compile(r"\n *[-*+•] ")
 _CODE_SPAN = re.compile("`[^`]*`")
 _FIRST_ITEM = re.compile(r"(?m)^(?:[-*+•|]|\d+[.)]) ")
+_NO_WORK = re.compile(r"(?i)\[x\]|(?:none|nothing|n/a)\W*$")
 _MANUAL_CHECK = re.compile(r"(?im)^[ \t]*(?:[-*]|\d+\.) (\W{0,2}manual(?:ly)?\b.{10,}[^:*\s])\**$")
 _TITLE_OR_STEP = re.compile(r"(?m)(?:\A# (?:Plan: )?|^#{2,4} (?=(?:Step |Phase |Task )?\d+(?!\.\d)))(.+)")
 _SHELL_WORK = 4  # Commands after a plan that show it to have been taken up.
@@ -214,6 +215,7 @@ def remaining(turn: StudiedTurn) -> list[Passage]:
     for passage in _statements(turn):
         opening = "\n".join(_titles(passage))
         says_so = cues.has(cues.REMAINING, opening) and not cues.has(cues.NOTHING_LEFT, opening)
+        says_so = says_so and not _lists_no_work(passage)
         if says_so or (passage.place >= passage.blocks - 2 and cues.has(cues.PENDING, _prose(passage))):
             found.append(passage)
     return found
@@ -225,6 +227,12 @@ def _listed(turn: StudiedTurn) -> list[Passage]:
     reply = (passage for passage in turn.passages.items if passage.kind == "reply")
     titled = [passage for passage in reply if any(map(_is_title_of_work, _titles(passage)))]
     return [passage for passage in titled if passage in remaining(turn)]  # Few turns get as far as this costly test.
+
+
+def _lists_no_work(passage: Passage) -> bool:
+    """Whether a passage is a list in which every item is ticked off, or says "None"."""
+    items = _FIRST_ITEM.split(passage.text)[1:]
+    return bool(items) and all(_NO_WORK.match(item) for item in items)
 
 
 def _titles(passage: Passage) -> list[str]:

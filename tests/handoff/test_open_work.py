@@ -40,6 +40,8 @@ def test_remaining_work_is_found_under_a_title_in_another_language(project, titl
     "ending",
     [
         "Remaining: none.",
+        "Remaining:\n- None",
+        "## To-do list\n- [x] Write the rollback script\n- [x] Add the nightly job",
         "**Next steps:** None needed.",
         "## Open items\n\nNothing.",
         "Noch offen: nichts",
@@ -49,6 +51,11 @@ def test_remaining_work_is_found_under_a_title_in_another_language(project, titl
 def test_a_reply_that_says_that_nothing_remains_leaves_nothing_open(project, ending):
     project.session().user("Archive the invoices").edit("archive.py").reply(f"They are moved.\n\n{ending}")
     assert not all_open(project)
+
+
+def test_a_list_stays_open_while_one_item_is_not_ticked_off(project):
+    project.session().user("Archive the invoices").edit("archive.py").reply("Remaining:\n- [x] Move\n- [ ] Roll back")
+    assert "Roll back" in project.text()["Next steps"]
 
 
 def test_the_page_has_the_four_newest_and_counts_the_rest(project):
