@@ -200,7 +200,7 @@ class Client:
         return self._call("goal", text=text, undo=undo)
 
     def fresh(self, *, undo: bool = False) -> results.Correction:
-        """Start the hand-off over with only the standing instructions, or with `undo` bring the rest back."""
+        """Start the hand-off over with only standing instructions and to-dos, or with `undo` bring the rest back."""
         return self._call("fresh", undo=undo)
 
     def memos(self, on: bool | None = None) -> results.MemoSetting:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 GROUP = Group("corrections")
 
 _FRESH = (
-    "The hand-off starts over with only the standing instructions.\n"
+    "The hand-off starts over with only the standing instructions and to-dos.\n"
     "Recording and search go on; `recall fresh --undo` brings the rest back."
 )
 _UNFRESH = "The hand-off draws on all earlier work again."
@@ -91,7 +91,7 @@ def goal(client: Client, options: Options) -> None:
 
 
 @GROUP.command(
-    "start the hand-off over with only the standing instructions",
+    "start the hand-off over, keeping instructions and to-dos",
     examples=["", "--undo"],
     options=[switch("--undo", "let the hand-off draw on all work again"), JSON],
     slash=Slash(),
