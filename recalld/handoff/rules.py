@@ -29,10 +29,10 @@ def rules_of(event: Event, message: list[str]) -> list[Rule]:
     """Return the rules that the user gave or lifted in a message, given its `typed_sentences`."""
     found = []
     for place, sentence in enumerate(message):
-        if not _could_be_a_rule(sentence):
+        if size(sentence) > _LONGEST_RULE or cues.asks(sentence):
             continue
         lifts = cues.has(cues.ALLOWS, sentence) and not (cues.forbids(sentence) or cues.has(cues.PASSING, sentence))
-        if (lifts or _lasts(sentence, message)) and cues.subject(sentence):
+        if (lifts or _lasts(sentence, message)) and _stands_alone(sentence):
             found.append(Rule(event.at, _quoted(sentence), item_key("r", f"{event.session} {event.at} {place}"), lifts))
     return found
 
@@ -57,9 +57,9 @@ def typed_sentences(event: Event) -> list[str]:
     return sentences(_NOT_TYPED.sub("\n", event.text))
 
 
-def _could_be_a_rule(sentence: str) -> bool:
-    """Whether a sentence is short, asks nothing, and makes sense without what was said before it."""
-    return size(sentence) <= _LONGEST_RULE and not cues.asks(sentence) and not cues.has(cues.POINTS_BACK, sentence)
+def _stands_alone(sentence: str) -> bool:
+    """Whether a sentence has a subject, and makes sense without what was said before it."""
+    return bool(cues.subject(sentence)) and not cues.has(cues.POINTS_BACK, sentence)
 
 
 def _quoted(sentence: str) -> str:

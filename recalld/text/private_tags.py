@@ -2,7 +2,7 @@
 
 import re
 
-TAG = re.compile(r"(?i)(?<!`)<(/?)private\s{0,9}>|<(/?)private\s{0,9}>(?!`)")
+TAG = re.compile(r"(?i)<(?<!`<)(/?)private\s{0,9}>|<(/?)private\s{0,9}>(?!`)")
 
 
 def is_closing(tag: re.Match[str]) -> bool:

@@ -20,7 +20,11 @@ _PLUMBING = re.compile(
     r"|tee|stat|xxd|od|file|du|ps|kill|lsof|export|source|true|for|done|if|fi)(?: |$)"
 )
 _PREAMBLE = re.compile(r"(?:(?:\w++=\S*+|sudo|time|env|timeout \d++\w?|do|then) ++|\( *+)*+")
-_QUOTED_OR_REDIRECT = re.compile(r""""[^"]{0,500}+"|'[^']{0,500}+'|(?<!\S)[\d&]?>>?(?:&\d| ?[^\s;|&]++)""")
+_QUOTED_OR_REDIRECT = re.compile(  # The first look-ahead only makes it quicker.
+    r"""(?=["'\d&>])(?:"[^"]{0,500}+"|'[^']{0,500}+'|(?<!\S)[\d&]?>>?(?:&\d| ?[^\s;|&]++))"""
+)
+_SPLITS_A_STRING = re.compile(r"[\s|;&]")
+_SPLITS_A_NAME = re.compile(r"[:_.-]")
 _SEPARATOR = re.compile(r"(&&|\|\|?|[;\n])")
 
 _PREFIX = r"^(?:\[[^\]\n]{1,40}\] |[\w@/.:-]{1,60}: )?[ \t]{0,20}"  # As task runners put before each line.
@@ -70,7 +74,7 @@ def check_kind(step: str) -> str:
     for word in [program, *arguments[:8]]:
         if word in ("install", "add", "remove", "--version", "--help"):
             return ""
-        parts = re.split(r"[:_.-]", word) if word[:1].isalpha() and "/" not in word else []
+        parts = _SPLITS_A_NAME.split(word) if word[:1].isalpha() and "/" not in word else []
         if word != program and "." in word:
             continue  # A file that is merely named like a check.
         if kind := next(filter(None, map(_KIND_OF.get, parts)), ""):
@@ -142,4 +146,4 @@ def _steps(command: str) -> list[tuple[str, str]]:
 
 def _neutralized(found: re.Match[str]) -> str:
     """Remove a redirection, or replace what would split a quoted string."""
-    return re.sub(r"[\s|;&]", "_", found[0]) if found[0][0] in "\"'" else ""
+    return _SPLITS_A_STRING.sub("_", found[0]) if found[0][0] in "\"'" else ""

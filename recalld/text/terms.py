@@ -19,6 +19,7 @@ _SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" el
 _NAME = re.compile(r"[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)*+")
 HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMMIT = re.compile("[0-9a-f]{8,40}")  # Git shows the first seven.
+_PLAIN_WORD = re.compile(f"(?!{_COMMIT.pattern}$)(?:[A-Z]?[a-z0-9]++|[A-Z]++[0-9]*+)")  # It gives one term at most.
 _IDEOGRAPH = re.compile(f"[{HAN}]")  # One is often a whole word.
 
 
@@ -61,11 +62,13 @@ class Tokenizer:
     def _token_terms(self, raw: bytes) -> bytes:
         """Return a token's terms. `parseURL` and `parse_url` both give their two parts and the whole."""
         token = raw.decode()
-        is_plain_word = raw.isalpha() and (raw.islower() or raw.istitle())
-        if is_plain_word and not _COMMIT.fullmatch(token):
+        if _PLAIN_WORD.fullmatch(token):
             return self._words[token.lower()]
-        found = words(HUMP.sub(" ", token))
-        found += [name.replace("_", "").lower() for name in _NAME.findall(token) if "_" in name or HUMP.search(name)]
+        spaced = token if token.islower() else HUMP.sub(" ", token)
+        found = words(spaced)
+        if "_" in token or spaced != token:
+            names = (name for name in _NAME.findall(token) if "_" in name or HUMP.search(name))
+            found += [name.replace("_", "").lower() for name in names]
         if "\u200c" in token:  # Persian is typed with and without the half-space.
             found += words(token.replace("\u200c", ""))
         if _COMMIT.fullmatch(token):
