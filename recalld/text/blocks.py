@@ -20,9 +20,9 @@ _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _HEADING = re.compile(r"#{1,6} +(.*)|(\*\*(?:[^*]|\*(?!\*)){1,160}+(?<![.!?。！？])\*\*(?: \(.{1,120}\))?)$")
 _DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?─{5}")
 _LESSON = re.compile(r"(?s)`?★ Insight ─.{0,3000}?\n`?─{5,}+`?")  # Added by an output style that teaches.
-_LINK = re.compile(r"(?<![\w\]`])\[([^\[\]\n]{2,200}+)\]\([^\s()]{1,500}+\)")
+_LINK = re.compile(r"\[(?<![\w\]`]\[)([^\[\]\n]{2,200}+)\]\([^\s()]{1,500}+\)")
 _CODE_OR_BOLD = re.compile(  # Not `**` as in a power, a glob or Python's keyword arguments.
-    r"(`[^`\n]{1,500}+`)|(?<![A-Za-z0-9/*])\*\*(?![\s/*])((?:`[^`\n]{1,500}+`|[^*\n]|\*(?!\*)){1,500}+)\*\*(?![A-Za-z0-9])"
+    r"(`[^`\n]{1,500}+`)|\*\*(?<![A-Za-z0-9/*]..)(?![\s/*])((?:`[^`\n]{1,500}+`|[^*\n]|\*(?!\*)){1,500}+)\*\*(?![A-Za-z0-9])"
 )
 _LOG_LINE = re.compile(
     r"\s*(?:\W?\d{2,4}[-:/]\d\d[-:/]\d\d|at \S+[ :]|File \"|Traceback \(|\w{0,40}(?:Error|Exception)\b:"
@@ -77,9 +77,9 @@ def _plain_text(shape: Shape, lines: list[str]) -> str:
     text = "\n".join(lines)
     if shape == "code":
         return "\n".join(f"    {line}" for line in lines if line.strip()) if size(text) <= _SHORT_CODE else CODE
-    if "**" in text or "](" in text:
-        return _LINK.sub(r"\1", _CODE_OR_BOLD.sub(r"\1\2", text))
-    return text
+    if "**" in text:
+        text = _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], text)
+    return _LINK.sub(r"\1", text) if "](" in text else text
 
 
 def _belongs_to(before: Block, shape: Shape) -> bool:

@@ -9,8 +9,9 @@ CUT = "[…]"  # Stands wherever text was left out.
 
 # Terminal colour codes; controls but for tab and newline; and what reorders or hides text. Persian needs U+200C.
 _UNSEEN = re.compile(
-    "\x1b\\[[0-9;]{0,32}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e007f]"
+    "(?:(?<=\x1b)\\[[0-9;]{0,32}[A-Za-z])?"  # The rest of a terminal's escape sequence.
 )
 _PLACES_TO_CUT = (  # The best kind of place first. The number is the share of the limit that the cut must keep.
     (re.compile(r"(?<=[^\d\s][.!?؟।])\s|(?<=[。！？])|\n"), 0.4),
