@@ -13,6 +13,7 @@ from recalld.text.sentences import sentences
 
 _LONGEST_MESSAGE = 1200  # Characters. More is a specification or a paste.
 _LONGEST_RULE = 320  # Bytes.
+_INSTEAD_OF = re.compile(r"(?i) instead of | rather than |, not | вместо ")
 _NOT_TYPED = re.compile(r'(?s)```.*?(?:```|$)|""".*?(?:"""|$)|(?m:^\s*>[^\n]*)|["“][^"“”\n]{25,400}["”]|[:：]\n.*')
 
 
@@ -45,8 +46,18 @@ def standing(rules: Iterable[Rule]) -> list[Rule]:
         if earlier and (not rule.lifts or cues.forbids(earlier.text)):
             del latest[subject]
         if not rule.lifts:
+            _drop_rejected(latest, rule)
             latest[subject] = rule
     return list(latest.values())
+
+
+def _drop_rejected(earlier: dict[tuple[str, ...], Rule], rule: Rule) -> None:
+    """For a rule such as "use pnpm instead of yarn", drop an earlier one that only asks to use yarn."""
+    parts = _INSTEAD_OF.split(rule.text, 1)
+    if len(parts) == 2 and not cues.forbids(parts[0]):
+        rejected = (*cues.subject(parts[0])[:1], *cues.subject(parts[1]))
+        if rejected in earlier and not cues.forbids(earlier[rejected].text):
+            del earlier[rejected]
 
 
 def typed_sentences(event: Event) -> list[str]:

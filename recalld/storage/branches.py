@@ -18,6 +18,7 @@ _COMMITS_SEARCHED = 500  # Of the main branch, for a squashed copy of a branch.
 _STATUS_SECONDS = 30  # Writing a file in a subfolder changes nothing that is cheap to watch.
 _MAIN_REFS = [f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in MAIN_BRANCHES if name]
 _NO_BRANCH_NAME = re.compile(r"[\x00-\x20\[~^:?*\\]|\.\.")  # As in a name that the privacy filter has changed.
+_RENAMED = re.compile(r"(?m)^Branch: renamed refs/heads/(\S+) to ")
 _RAW_DIFF = "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--no-color"
 _NEW_CONTENT = re.compile(r"(?m)^:\d+ \d+ \w+ (\w+) \w+\t(.*)$")
 
@@ -98,6 +99,9 @@ class Branches:
                 commits = (ref, tips[ref], *mains)
                 states[name] = compared[commits] = self._compared.get(commits) or self._compare(ref, mains)
         self._compared = compared
+        if "gone" in states.values():  # The work of a renamed branch goes on under its new name.
+            moves = git.run(self._root, "log", "--no-show-signature", "--walk-reflogs", "--branches", "--format=%gs")
+            states |= {name: "unsure" for name in _RENAMED.findall(moves or "") if states.get(name) == "gone"}
         return states
 
     def _compare(self, ref: str, mains: list[str]) -> BranchState:

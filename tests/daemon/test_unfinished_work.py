@@ -45,6 +45,11 @@ def test_a_merged_or_deleted_branch_leaves_nothing_open(project, commands):
     assert "Announce it" not in head(project)
 
 
+def test_a_renamed_branch_keeps_its_open_work(project):
+    project.git("branch", "-m", "tax", "rounding")
+    assert "Announce it" in str(project.client.todos())
+
+
 def test_a_branch_whose_files_main_has_changed_in_another_way_is_left_out(project):
     project.commit({"tax.py": "round, with a reviewer's change"})
     assert "Other unfinished work" not in head(project)

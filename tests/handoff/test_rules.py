@@ -202,3 +202,10 @@ def test_notes_beyond_the_room_are_counted(project):
         project.note(f"Tenant {number} has its own billing day, which must not be changed", str(number))
     rules = project.text()["Standing instructions"]
     assert f"({200 - rules.count('(pinned')} more instructions did not fit.)" in rules
+
+
+@pytest.mark.parametrize("later", ["From now on use pnpm instead of yarn", "Always use pnpm, not yarn."])
+def test_a_rule_replaces_the_one_that_it_rejects(project, later):
+    project.session().turn("Always use yarn.").turn("Always use tabs.")
+    project.session().turn(later)
+    assert [item.text.partition("»")[0] for item in project.handoff().items] == [f"«{later}", "«Always use tabs."]
