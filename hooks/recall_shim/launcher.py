@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import _socket
 import errno
-import fcntl
 import json
 import os
 
@@ -67,6 +66,8 @@ def _connect(directory: str) -> int:
 
 
 def _is_locked(directory: str) -> bool:
+    import fcntl
+
     try:
         with open(f"{directory}/daemon.lock", "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -14,6 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+# argparse looks on disk for a translation of each of its messages, which would slow the start of every command.
+argparse._ = str  # type: ignore[attr-defined]
+
 
 class HelpRequested(Exception):
     """The command line asks for the text that this exception carries."""

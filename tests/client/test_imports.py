@@ -39,7 +39,7 @@ def test_status_loads_nothing_heavy(sandbox):
     sandbox.start()
     loaded = beyond_a_bare_start(sandbox, sys.executable, "-I", "-m", "recall_client", "status")
     assert "recall_client.api" in loaded
-    assert not loaded & {"recalld", "rich", "typing", "socket", "subprocess", "pathlib", "datetime"}
+    assert not loaded & {"recalld", "rich", "typing", "socket", "subprocess", "pathlib", "datetime", "locale"}
 
 
 def imports_of(package):

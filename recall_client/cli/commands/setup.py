@@ -1,4 +1,4 @@
-"""The commands that install Recall, check it, and start and stop its daemon."""
+"""The commands that install Recall, check it, and start and stop its daemon, and the two that agents run."""
 
 from __future__ import annotations
 
@@ -8,7 +8,18 @@ from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import terminal
 from recall_client.cli.commands.history import import_all
-from recall_client.cli.declaration import JSON, PROJECT, Group, Option, Options, Slash, free_text, require, switch
+from recall_client.cli.declaration import (
+    JSON,
+    PROJECT,
+    Group,
+    Option,
+    Options,
+    Slash,
+    free_text,
+    require,
+    switch,
+    value,
+)
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 from recall_client.formats import count, escape_newlines
@@ -19,8 +30,9 @@ if TYPE_CHECKING:
     from recall_client import results
 
 GROUP = Group("set-up")
+FOR_AGENTS = Group("run by agents")
 
-AGENT_NAMES = ", ".join(AGENTS)
+_AGENT_NAMES = ", ".join(AGENTS)
 _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
 _MEMOS_DO = (
     "With memos, the agent ends a reply with a line such as `Memo decided: …`, for a better hand-off. "
@@ -33,7 +45,7 @@ _MEMOS_DO = (
     examples=["", "--agent codex", "--no-service"],
     options=[
         Option(
-            "--agent", metavar="NAME", action="append", default=[], help=f"one of {AGENT_NAMES} (default: those found)"
+            "--agent", metavar="NAME", action="append", default=[], help=f"one of {_AGENT_NAMES} (default: those found)"
         ),
         switch("--no-service", "use no systemd or launchd: the first hook starts the daemon"),
     ],
@@ -164,6 +176,23 @@ def start(client: Client, options: Options) -> None:
 @GROUP.command("stop the daemon; the next hook starts it again", for_project=False)
 def stop(client: Client, options: Options) -> None:
     say("Stopped. The next hook starts the daemon again." if client.stop() else "Recall's daemon was not running.")
+
+
+@FOR_AGENTS.command(
+    "pass a hook's JSON from standard input to the daemon",
+    examples=["--agent codex < event.json"],
+    options=[value("--agent", "NAME", f"whose hook it is: {_AGENT_NAMES} (default: claude)")],
+    for_project=False,
+)
+def hook(client: Client, options: Options) -> None:
+    """Only its help is used: `cli.main` runs a hook before any parsing, so that nothing can make it fail."""
+
+
+@FOR_AGENTS.command("serve the project's memory as MCP tools on standard input")
+def mcp(client: Client, options: Options) -> None:
+    from recall_client.mcp import server
+
+    server(client).serve()
 
 
 def _daemon_status(daemon: results.Status) -> str:
