@@ -170,15 +170,19 @@ class Excerpt:
 
 
 def _overtaken(window: Window) -> NDArray[np.bool_]:
-    """For each passage, whether it says what is left to do in a turn after which more work was done.
+    """For each passage, whether later work has probably made it untrue.
 
-    If that is still open, the head of the page lists it. In the excerpt it would read as open even if it is done.
+    That goes for what a turn left to do, and for what the model thought on the way to its reply. It also goes for the
+    details of the reply if the very next turn changed all the same files again.
     """
     overtaken = np.zeros(len(window.passages), np.bool_)
     last_change = max((number for number, turn in enumerate(window.turns) if turn.changed_something), default=0)
     for number, turn in enumerate(window.turns[:last_change]):
         for passage in remaining(turn):
             overtaken[window.first[number] + turn.passages.items.index(passage)] = True
+        overtaken[window.numbers(number, "remark")] = True
+        if turn.edited and not turn.commits and set(turn.edited) <= set(window.turns[number + 1].edited):
+            overtaken[window.numbers(number, "reply")[1:]] = True
     return overtaken
 
 

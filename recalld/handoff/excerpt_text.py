@@ -25,9 +25,6 @@ class ExcerptText:
         self._parallel = [other for other in work.older if work.is_parallel(other)]
         self._newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:_OTHER_SESSIONS]
         self._previous = next((other for other in work.older if other.is_work and not work.is_parallel(other)), None)
-        self._edited_after = [frozenset[str]()]  # For each turn of the window, the files that later ones changed.
-        for later in reversed(window.turns[1:]):
-            self._edited_after.insert(0, self._edited_after[0].union(later.edited))
         self._last_state = sections.last_state(work)
 
     def summary(self, texts: Mapping[int, str]) -> list[str]:
@@ -43,8 +40,6 @@ class ExcerptText:
                 lines += ["", self._heading(session, window.turns[turns[0]].start)]
                 for turn in turns:
                     lines.append(self._turn(turn, texts))
-                    if self._was_reworked(turn, texts):
-                        lines.append("(Reworked later; may no longer hold.)")
                     if turn + 1 not in shown and (turn != turns[-1] or session is work.lead):
                         lines.append(CUT)
             elif session is self._previous:
@@ -58,13 +53,6 @@ class ExcerptText:
         beside = sorted([*parallel, *self._newer], key=lambda other: other.end)
         others = [sections.session_line(self._work, other) for other in beside]
         return [self._turn(len(self._window.turns) - 1, texts), *self._last_state, *(["", *others] if others else [])]
-
-    def _was_reworked(self, turn: int, texts: Mapping[int, str]) -> bool:
-        """Whether a turn's reply is quoted, and every file that it changed has been changed again since."""
-        window = self._window
-        edited = set(window.turns[turn].edited)
-        is_quoted = any(number in texts for number in window.numbers(turn, "reply"))
-        return bool(edited) and is_quoted and edited <= self._edited_after[turn]
 
     def _heading(self, session: Digest, start: int) -> str:
         work = self._work

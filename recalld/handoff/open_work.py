@@ -7,7 +7,7 @@ unfinished work" has what git confirms.
 from collections.abc import Iterator, Sequence
 
 from recalld.clock import DAY
-from recalld.handoff import checks
+from recalld.handoff import checks, cues
 from recalld.handoff.corrections import TODO
 from recalld.handoff.digest import Digest, Task
 from recalld.handoff.layout import LEFT_OPEN, NEXT_STEPS, UNFINISHED, Item, item_key
@@ -17,7 +17,7 @@ from recalld.handoff.work import Work
 from recalld.text.display import counted, one_line
 
 TURNS_ON_PAGE = 20  # After more, an item that was left open is only in `recall todo`.
-_TURNS_FOR_A_REMARK = 5  # The same for a question or a remark, which later turns overtake sooner.
+_TURNS_FOR_A_QUESTION = 5  # The same for a question, which later turns overtake sooner.
 _RECENT_TURNS = 3  # An open memo or a task list of these last turns is still the next step.
 _BRANCH_DAYS = 14
 
@@ -95,12 +95,12 @@ def _belongs_on_page(work: Work, step: Step) -> bool:
         return not seems_done(step.words, later_turns)
     if not step.is_listed and work.has_memos(step.session):
         return False  # The agent would have written a memo for it.
-    if not step.is_listed and any("plan" in turn.kinds or turn.commits for turn in later_turns):
-        return False  # Work has gone too far for a question or an unfinished request to be worth the risk.
+    if not step.is_listed and (not cues.asks(step.words) or any(turn.commits for turn in later_turns)):
+        return False  # A question still waits, but later work has usually taken up a remark or an unfinished request.
     is_this_work = step.session == work.lead.session or step.branch == work.lead.branch
     if not (is_this_work or step.branch in MAIN_BRANCHES or work.surroundings.state_of(step.branch) == "unmerged"):
         return False
-    most_turns = TURNS_ON_PAGE if step.is_listed else _TURNS_FOR_A_REMARK
+    most_turns = TURNS_ON_PAGE if step.is_listed else _TURNS_FOR_A_QUESTION
     return work.turns_since(step.at) <= most_turns and not seems_done(step.words, later_turns)
 
 

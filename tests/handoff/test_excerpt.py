@@ -273,10 +273,11 @@ def test_the_last_turns_the_list_that_was_picked_from_and_a_parallel_end_need_no
     assert "The receipts are translated." in summary
 
 
-def test_a_reply_whose_files_were_changed_again_is_marked(project):
-    session = project.session().user("Remember the cached books").edit("sw.js").reply("They are in the Cache API.")
-    session.user("That does not work offline").edit("sw.js").edit("store.js").reply("They are in localStorage now.")
+def test_the_details_of_a_reply_that_the_next_turn_redid_are_not_quoted(project):
+    session = project.session().user("Remember the cached books").edit("sw.js")
+    session.reply("They are remembered.\n\nThe list is read from the Cache API before the first page is rendered.")
+    session.user("That does not work offline").edit("sw.js").edit("store.js")
+    session.reply("It works now.\n\nThe list is kept in localStorage, which is synchronous and survives a reload.")
     session.user("Rename the button").edit("button.js").reply("It is renamed.")
     summary = project.text()["Summary"]
-    assert "Cache API.\n(Reworked later" in summary
-    assert summary.count("Reworked") == 1
+    assert "localStorage" in summary and "Cache API" not in summary
