@@ -1,7 +1,9 @@
 """Holds the inputs of one hand-off."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from recalld.events import Event
 from recalld.handoff.corrections import Corrections
@@ -56,8 +58,12 @@ class Work:
 
     def turns_since(self, at: int) -> int:
         """Count the turns of real work that began after this time."""
-        later = (session for session in self.recent if session.end > at and (session.is_work or session is self.lead))
-        return sum(start > at for session in later for start in session.turn_starts)
+        return len(self._turn_starts) - bisect_right(self._turn_starts, at)
+
+    @cached_property
+    def _turn_starts(self) -> list[int]:
+        sessions = (session for session in self.recent if session.is_work or session is self.lead)
+        return sorted(start for session in sessions for start in session.turn_starts)
 
     def turns_in_lead_since(self, at: int) -> int:
         return sum(start > at for start in self.lead.turn_starts) if self.lead else 0
