@@ -105,12 +105,15 @@ def latest(checks: Iterable[Check], known: Sequence[Check] = ()) -> list[Check]:
 
 def still_failing(runs: Sequence[Check]) -> Iterator[Check]:
     """The latest failures that no later run has settled. The runs are oldest first."""
-    for place in [place for place, run in enumerate(runs) if run.failed][-_KEPT:]:
+    places = [place for place, run in enumerate(runs) if run.failed][-_KEPT:]
+    failing = {runs[place].commands for place in places}
+    of_those_commands = [place for place, run in enumerate(runs) if run.commands in failing]
+    for place in places:
         left: Check | None = runs[place]
         for later in runs[place + 1 :]:
             left = left and _after(left, later)
         if left:
-            yield _continuing(left, runs[:place])
+            yield _continuing(left, [runs[earlier] for earlier in of_those_commands if earlier < place])
 
 
 def command_line(check: Check) -> str:

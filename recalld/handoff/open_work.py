@@ -5,6 +5,7 @@ unfinished work" has what git confirms.
 """
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from recalld.clock import DAY
 from recalld.handoff import checks, cues
@@ -134,9 +135,9 @@ def _failures(work: Work) -> Iterator[Step]:
     sessions = [session for session in work.recent if session.is_work or session is work.lead or session in work.newer]
     if work.is_asked_for:
         sessions = [session for session in sessions if session not in work.newer]
-    runs = sorted(((check, session) for session in sessions for check in session.checks), key=lambda run: run[0].at)
-    session_of = {check.at: session for check, session in runs if check.failed}
-    for check in checks.still_failing([check for check, _ in runs]):
+    runs = sorted([check for session in sessions for check in session.checks], key=attrgetter("at"))
+    session_of = {check.at: session for session in sessions for check in session.checks if check.failed}
+    for check in checks.still_failing(runs):
         session = session_of[check.at]
         command = checks.command_line(check)
         error = f": {check.error}" if check.error else ""
