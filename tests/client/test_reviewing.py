@@ -90,8 +90,8 @@ def test_views_of_all_projects_leave_none_open_and_open_none_once_warm(local):
     projects = [local.project(f"shop-{number}") for number in range(3)]
     for number, project in enumerate(projects):
         project.session(start=f"2026-03-0{number + 1}T09:00").turn("Move the invoices to the archive table")
+        project.client.import_()
     client = projects[0].client
-    client.import_all()
     local.stop()
     with patch.object(Project, "run", autospec=True, side_effect=Project.run) as jobs:
         cold = client.standup(0), client.sessions(all=True)
