@@ -15,7 +15,7 @@ from recalld.search.quotes import quoted
 from recalld.search.ranking import Search
 from recalld.search.related import related_messages
 
-_PROMPT_READ = 2000  # Characters of a prompt that count.
+_LONGEST_PROMPT = 2000  # Characters. A longer prompt is mostly a plan or a log, which brings its own background.
 
 
 @contextmanager
@@ -62,7 +62,8 @@ class Index:
 
         Often that is nothing.
         """
+        if len(prompt) > _LONGEST_PROMPT:
+            return ""
         with _reporting_damage():
-            prompt = prompt[:_PROMPT_READ]
             messages = related_messages(self._file, prompt, session)
             return quoted(messages, partial(context_of, self._file), f"{prompt}\n{known}", budget) if messages else ""

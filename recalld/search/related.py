@@ -5,6 +5,7 @@ picks sessions; within them, messages are chosen by their role.
 """
 
 import math
+import re
 
 import numpy as np
 
@@ -17,11 +18,12 @@ from recalld.search.passages import REQUESTS, Kind, by_kind
 from recalld.search.table import Floats, Ints
 from recalld.text.terms import terms
 
+_LINK = re.compile(r"https?://[!-~]+")  # Its words would match the links to every other issue of the project.
 _TERMS = 12  # The most terms of a prompt that are looked up.
 _LEAST_MATCH = 0.2  # A passage with a lower score does not count as matching.
 _LEADERS = 400  # This many of the best-matching passages pick the sessions.
 _PHRASED = 20  # This many of those are read, to see whether they have the prompt's word order.
-_SPECIFIC = 5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
+_SPECIFIC = 3.5  # A prompt fully names a subject once its terms are together as rare as this many unique words.
 _ENOUGH = 3.0  # The evidence needed to say anything.
 _WHOLE_SUBJECT = 1.5  # The evidence given by one turn that has every word of the subject.
 _SESSIONS, _MESSAGES = 3, 14  # The most that are quoted from.
@@ -42,7 +44,7 @@ _ROLES = by_kind(-np.inf, {Kind.PROMPT: 0, Kind.REPLY: 0, Kind.COMMIT: -0.4, Kin
 
 def related_messages(file: IndexFile, prompt: str, session: str) -> dict[Message, float]:
     """Return the messages of other sessions that may tell of the prompt's subject, each with its worth; often none."""
-    table, asked = file.table, terms(prompt)
+    table, asked = file.table, terms(_LINK.sub(" ", prompt))
     if not len(table) or EVERYDAY.issuperset(asked):
         return {}
     match = Match(file, asked, _TERMS, everyday=EVERYDAY)

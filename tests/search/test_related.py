@@ -156,8 +156,22 @@ def test_an_empty_index_brings_nothing(index):
     assert brought(index, RETURNING) == ""
 
 
-def test_a_huge_prompt_counts_by_its_start(shop):
-    assert "eviction" in brought(shop, RETURNING + " please" * 200_000)
+def test_a_prompt_of_over_2000_characters_brings_nothing(shop):
+    longest = (RETURNING + " please" * 300)[:2000]
+    assert "eviction" in brought(shop, longest)
+    assert brought(shop, longest + ".") == ""
+
+
+def test_the_words_of_a_link_are_no_subject(shop, session):
+    issues = "https://example.com/acme/storefront/issues"
+    shop.add("issue", session("issue", ("prompt", f"Look at {issues}/63"), ("reply", "Uploads retry three times.")))
+    assert brought(shop, f"Look at {issues}/70") == ""
+    assert "eviction" in brought(shop, f"{RETURNING}, see {issues}/70")
+
+
+def test_a_request_that_shares_only_part_of_its_subject_brings_nothing(rounding, shop):
+    assert "bankers" in rounding(("reply", "Totals use bankers' arithmetic."))
+    assert brought(shop, "Translate the invoice rounding engine manual into French") == ""
 
 
 @pytest.mark.parametrize(
