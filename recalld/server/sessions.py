@@ -24,9 +24,7 @@ from recalld.server.session_files import SessionFiles
 from recalld.server.tasks import Tasks
 from recalld.storage.state_dir import KEEP
 
-_ROUTING_SECONDS = (
-    5  # If routing takes longer, the folder is likely on a dead mount, and nothing waits for it.
-)
+_ROUTING_SECONDS = 5  # If routing takes longer, the folder is likely on a dead mount, and nothing waits for it.
 _ORDER_SECONDS = 0.1  # A hook waits this long for an earlier one that is still being taken from the spool.
 
 log = logging.getLogger(__name__)

@@ -153,9 +153,7 @@ def test_the_page_makes_room_for_the_request(local):
         project.client.note(f"Rule {number}: " + "keep the archive in order, " * 4)
     session = project.session()
     for number in range(30):
-        lines = (
-            f"Step {step} moved table_{number}_{step}, because it was full." for step in range(9)
-        )
+        lines = (f"Step {step} moved table_{number}_{step}, because it was full." for step in range(9))
         session.turn(f"Move batch {number} of the invoices to the archive", "\n\n".join(lines))
     project.save(session)
     assert len(project.handoff().encode()) > 6000 - len(INSTRUCTION)
