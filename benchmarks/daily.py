@@ -30,7 +30,8 @@ def _views(rig: Rig, inventor: Inventor, count: int) -> None:
         rig.invented(f"project-{number}", inventor, _SESSIONS, MB // 4)
     rig.rest()
     rig.restart()
-    table(f"{count} projects, each of {_SESSIONS} sessions and 0.25 MB", "First run", "Warm", "Bare starts (target 30)")
+    title = f"{count} projects, each of {_SESSIONS} sessions and 0.25 MB"
+    table(title, "First run", "In a new daemon", "Warm", "Bare starts (target 30)")
     for label, *command in (
         ("`sessions --all`", "sessions", "--all"),
         (f"`standup`, with work in {_ACTIVE}", "standup", "--since", since),
@@ -38,8 +39,10 @@ def _views(rig: Rig, inventor: Inventor, count: int) -> None:
     ):
         action = partial(rig.recall, *command, cwd=rig.path)
         first = seconds(action)
+        rig.restart()
+        restarted = seconds(action)
         warm, bare = medians(action, rig.bare, runs=11)
-        row(label, shown(first), shown(warm), f"{warm / bare:.0f}")
+        row(label, shown(first), shown(restarted), shown(warm), f"{warm / bare:.0f}")
 
 
 def _look_ups(rig: Rig, inventor: Inventor, scale: float) -> None:
