@@ -52,8 +52,7 @@ def memo_items(work: Work) -> list[Item]:
 
 def stated_goal(work: Work, memo: Item | None, *, has_next_steps: bool) -> StatedGoal:
     """Return the goal that the user set, until a later request; else the agent's `memo`; else a request."""
-    window = work.window
-    request = goal.choose(window) if window else None
+    window, request = work.window, work.goal_request
     asked_at = window.turns[request.turn].start if window and request else 0
     in_excerpt = request._replace(is_clear=False) if request else None
     own = work.corrections.get(corrections.GOAL)
@@ -86,8 +85,7 @@ def _has_moved_on(work: Work, memo: Memo) -> bool:
     """Whether a request after a goal memo plainly started other work. The agent does not always write a new memo."""
     if memo.closed_at and any(turn.names_a_subject for turn in work.turns if turn.start > memo.closed_at):
         return True
-    window = work.window
-    request = goal.choose(window) if window else None
+    window, request = work.window, work.goal_request
     if not (window and request and work.lead) or window.turns[request.turn].start <= memo.at:
         return False
     was_committed = any(turn.commits for turn in window.turns[: request.turn] if turn.start >= memo.at)

@@ -56,7 +56,7 @@ def _steps(work: Work, sessions: Sequence[Digest]) -> list[Step]:
     spoken = [
         step
         for session in sessions
-        if session.is_work or session is work.lead
+        if work.counts_as_work(session)
         for step in work.steps_of(session)
         if step.is_listed or not _was_carried_on(work, session)
     ]
@@ -132,7 +132,7 @@ def _failures(work: Work) -> Iterator[Step]:
     """Yield a step for each check whose last run failed. A pass counts on any branch, since the fix may be merged."""
     if not work.lead:
         return
-    sessions = [session for session in work.recent if session.is_work or session is work.lead or session in work.newer]
+    sessions = [session for session in work.recent if work.counts_as_work(session) or session in work.newer]
     if work.is_asked_for:
         sessions = [session for session in sessions if session not in work.newer]
     runs = sorted([check for session in sessions for check in session.checks], key=attrgetter("at"))
@@ -168,7 +168,7 @@ def _tasks(work: Work) -> Iterator[Step]:
             latest[task.text] = task, session
     for task, session in latest.values():
         closed_by_teammate = task.team_ref and closed_at.get(task.team_ref, 0) >= task.at
-        if not task.is_open or closed_by_teammate or not (session.is_work or session is work.lead):
+        if not task.is_open or closed_by_teammate or not work.counts_as_work(session):
             continue
         list_changed_at = max(other.at for other in session.tasks)
         is_current = work.turns_in_lead_since(list_changed_at) < _RECENT_TURNS

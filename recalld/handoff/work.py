@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from recalld.events import Event
+from recalld.handoff import goal
 from recalld.handoff.corrections import Corrections
 from recalld.handoff.digest import Digest
 from recalld.handoff.memos import Memos
@@ -45,6 +46,15 @@ class Work:
         """Whether the user chose which work leads."""
         return bool(self.surroundings.lead_session or self.surroundings.lead_branch)
 
+    @cached_property
+    def goal_request(self) -> goal.Goal | None:
+        """The request that the latest work most likely serves."""
+        return goal.choose(self.window) if self.window else None
+
+    def counts_as_work(self, session: Digest) -> bool:
+        """Whether a session's turns and open items count. The lead's do even if it was only a short exchange."""
+        return session.is_work or session is self.lead
+
     def day(self, at: int) -> str:
         """The date, with its year only if the title has another."""
         return display.day(at, beside=self.lead.end if self.lead else 0)
@@ -62,7 +72,7 @@ class Work:
 
     @cached_property
     def _turn_starts(self) -> list[int]:
-        sessions = (session for session in self.recent if session.is_work or session is self.lead)
+        sessions = filter(self.counts_as_work, self.recent)
         return sorted(start for session in sessions for start in session.turn_starts)
 
     def turns_in_lead_since(self, at: int) -> int:

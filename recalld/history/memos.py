@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, cast
 from msgspec.structs import replace
 
 from recalld.events import Event
+from recalld.text.blocks import FENCE
 from recalld.text.display import one_line
 
 MemoKind = Literal["goal", "state", "decided", "rule", "open", "closed"]
@@ -36,7 +37,6 @@ _MEMO = re.compile(
     r"(?P<before>[*_`]{0,3}) ?[:：](?P<after>[*_`]{0,3}(?=\s))?(?P<text>.*)",
     re.IGNORECASE,
 )
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _SAYS_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/a)?\W*")
 
 
@@ -68,10 +68,10 @@ def split_memos(reply: str) -> tuple[str, list[MemoLine]]:
         return reply, []
     kept, memos, open_fence = [], [], ""
     for line in reply.split("\n"):
-        fence = _FENCE.match(line)
+        fence = FENCE.match(line.lstrip())
         if fence and not open_fence:
-            open_fence = fence[1]
-        elif fence and fence[1].startswith(open_fence):
+            open_fence = fence[0]
+        elif fence and fence[0].startswith(open_fence):
             open_fence = ""
         found = None if open_fence else _MEMO.match(line)
         if not found:

@@ -16,7 +16,7 @@ _SHORT_CODE = 300  # Bytes. Longer code is left out.
 _SHORTEST_ITEM = 70  # Bytes. A list's items are never cut shorter, whatever the limit.
 _SHORTEST_ROW = 90  # Bytes. A table whose rows would be cut shorter is left out.
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
+FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _HEADING = re.compile(r"#{1,6} +(.*)|(\*\*(?:[^*]|\*(?!\*)){1,160}+(?<![.!?。！？])\*\*(?: \(.{1,120}\))?)$")
 _DIVIDER = re.compile(r"[-*_=|:\s]{3,}$|`?─{5}")
 _LESSON = re.compile(r"(?s)`?★ Insight ─.{0,3000}?\n`?─{5,}+`?")  # Added by an output style that teaches.
@@ -163,7 +163,7 @@ def _chunks(markdown: str) -> Iterator[tuple[Shape, list[str]]]:
         nested = shape == "list" and line != bare
         new: Shape = "list" if _ITEM.match(bare) else "table" if bare.startswith("|") else "prose"
         own = [" ".join(bare.split()) if new == "table" else line]
-        if fence := _FENCE.match(bare):
+        if fence := FENCE.match(bare):
             new, own = "code", list(_until(fence[0], source))
             if nested:
                 own = [f"    {code}" for code in own] if size("".join(own)) <= _SHORT_CODE else [f"    {CODE}"]
