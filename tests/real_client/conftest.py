@@ -88,11 +88,19 @@ class ClaudeTerminal(Terminal):
 
     def enter(self, text, *script):
         self.api.script[:] = script
-        self.press("-l", text)
-        typed = f"❯\N{NO-BREAK SPACE}{text}"
-        self.wait_for(typed)
+        eventually(lambda: self._type_afresh(text), 60)
         self.press("Enter")
-        eventually(lambda: typed not in self.screen())
+        eventually(lambda: text not in self._input_line(), 60)
+
+    def _type_afresh(self, text):
+        """Returns whether the input line now begins with the text. Now and then the client puts the last one back."""
+        self.press("C-u")
+        self.press("-l", text)
+        eventually(lambda: text in self._input_line(), 60)
+        return self._input_line().startswith(text)
+
+    def _input_line(self):
+        return self.screen().partition("❯\N{NO-BREAK SPACE}")[2].partition("\n")[0]
 
 
 @pytest.fixture
