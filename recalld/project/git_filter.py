@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from recall_shim.checkouts import Checkout
 from recalld.handoff.surroundings import Commit, Git, Worktree
 from recalld.privacy import private
 from recalld.privacy.text_filter import TextFilter, private_branch
-from recalld.storage.branches import Branches, DirtyWorktree
+from recalld.storage import branches
 from recalld.storage.git import Repository
 
 _LAST_MILLISECOND = 999  # Git dates in whole seconds.
@@ -26,7 +27,7 @@ class GitFilter:
     repository: Repository
     hidden_times: Sequence[tuple[int, int]]  # The start and end of each pause, and each private or capture-off turn.
 
-    def state(self, branches: Branches, side_branches: Sequence[str]) -> Git | None:
+    def state(self, side_branches: Sequence[str]) -> Git | None:
         """Return what the hand-off says of this checkout, these branches and the other worktrees; None outside git."""
         repository = self.repository
         if not repository.checkout.git_dir:
@@ -37,20 +38,22 @@ class GitFilter:
         )
         changed = tuple((status, self._path(path)) for status, path in repository.changed())
         branch = self.current_branch()
-        states = branches.states([name for name in side_branches if name != branch])
-        dirty = tuple(filter(None, map(self._worktree, branches.dirty_worktrees(repository.checkout))))
+        states = branches.states_of(repository.checkout.root, [name for name in side_branches if name != branch])
+        dirty = tuple(filter(None, map(self._worktree, branches.other_checkouts(repository.checkout))))
         in_use = {tree.branch for tree in dirty}  # Work goes on there, whatever has been merged.
         states = {name: state for name, state in states.items() if name not in in_use or state == "unmerged"}
         return Git(branch, commits, changed, repository.moved_at(), states, dirty)
 
-    def _worktree(self, tree: DirtyWorktree) -> Worktree | None:
-        """Describe a worktree, unless it was made or its branch was named at a hidden time."""
-        checkout, branch = tree.repository.checkout, tree.repository.branch()
+    def _worktree(self, checkout: Checkout) -> Worktree | None:
+        """Describe a worktree that has uncommitted files, unless it was made or its branch named at a hidden time."""
+        if not (uncommitted := branches.uncommitted(checkout)):
+            return None
+        branch = Repository(checkout).branch()
         made_at = _changed_at(checkout.top / ".git") if checkout.top != checkout.root else 0
         if self._is_hidden(made_at, made_at) or self.branch(branch) != branch:
             return None
         path = os.path.relpath(checkout.top, self.repository.checkout.top)
-        return Worktree(self.privacy.clean(path), self.privacy.clean(branch), tree.uncommitted)
+        return Worktree(self.privacy.clean(path), self.privacy.clean(branch), uncommitted)
 
     def subject(self, subject: str, *times: int) -> str:
         """Filter a commit's subject. A rebase gives a commit a second time, and either may be a hidden one."""

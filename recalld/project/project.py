@@ -29,8 +29,7 @@ from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.stamps import modified_at, modified_ns
-from recalld.storage import derived_file, erasing, git
-from recalld.storage.branches import Branches
+from recalld.storage import branches, derived_file, erasing, git, team
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
 from recalld.storage.history_store import HistoryStore
@@ -38,7 +37,6 @@ from recalld.storage.journal import HISTORY, LEDGER
 from recalld.storage.output_dirs import OutputDirs, resolve_output_dirs
 from recalld.storage.reloading import Reloader
 from recalld.storage.state_dir import ProjectRecord, StateDir
-from recalld.storage.team import Team
 
 T = TypeVar("T")
 
@@ -71,9 +69,6 @@ class Project:
             redacts=lambda: self.config.redact,
             open_sessions=lambda: self.intake.filters.values(),
         )
-        self._team = Team(self.privacy.clean)
-        self._branches = Branches(self.root)
-        self._repositories: dict[Checkout, git.Repository] = {}
         self._handoffs: dict[Checkout, CachedHandoff] = {}  # The latest hand-off of each checkout.
         self._last_refresh: CachedHandoff | None = None  # The one that `needs_refresh` compares the files with.
 
@@ -109,13 +104,11 @@ class Project:
     def purge_caches(self) -> None:
         """Delete the caches, in memory and on disk, since they may hold words that have left the history."""
         self._handoffs, self._last_refresh = {}, None
-        self._team = Team(self.privacy.clean)
         self.caches.delete()
         erasing.delete_caches(self.state)
 
     def close(self, *, save: bool = True) -> None:
         """Free what the project holds in memory. With `save`, first write the derived file."""
-        self._team, self._repositories = Team(self.privacy.clean), {}
         if self.is_open:
             if save:
                 self._save_caches()
@@ -161,8 +154,7 @@ class Project:
         for session, privacy in self.intake.filters.items():
             if privacy.private_since and self._is_working(session):  # Its latest commit may not be in its store yet.
                 times.append((privacy.private_since, min(clock.now(), privacy.last_event_at + clock.HOUR)))
-        repository = self._repositories.setdefault(checkout, git.Repository(checkout))
-        return GitFilter(self.privacy, repository, times)
+        return GitFilter(self.privacy, git.Repository(checkout), times)
 
     def _is_working(self, session: str) -> bool:
         return session in self._followed and self._followed[session].ref.working
@@ -202,12 +194,12 @@ class Project:
         git_filter = self.git(checkout)
         git_state = None
         if self.config.include_git:
-            git_state = git_filter.state(self._branches, self.caches.memory.memory.side_branches())
+            git_state = git_filter.state(self.caches.memory.memory.side_branches())
         return Surroundings(
             self.root.name,
             git_filter.current_branch(),
             git_state,
-            self._team.teammates(self.store.dirs, self.state.record.author),
+            team.teammates(self.store.dirs, self.state.record.author, self.privacy.clean),
             self.config.summary_sentences,
             self.config.max_input_chars,
             self.state.record.last_heard,
@@ -235,14 +227,17 @@ class Project:
         The shim's copy is written either way.
         """
         checkout = checkout if checkout and checkout.top.is_dir() else self.main  # A worktree may have been removed.
-        stamps = _stamps([*git.git_state_files(checkout), *self._settings.paths])
-        self.memory()  # This comes first, since `surroundings` asks git about the recent sessions' branches.
+        side_branches = self.memory().side_branches()
+        inputs: list[str | Path] = [*git.git_state_files(checkout), *self._settings.paths]
+        inputs += team.files_behind(self.store.dirs, self.state.record.author)
+        if self.config.include_git:
+            inputs += branches.files_behind(checkout, side_branches)
+        stamps = _stamps(inputs)  # From before they are read, so that a change meanwhile is noticed.
         surroundings = self.surroundings(checkout)
-        stamps = _stamps(self._branches.watched) | stamps
         clean = partial(self.privacy.clean, typed=True)
         handoff = current_handoff(self.store, self.memory, surroundings, clean, save=write)
         own, output = self.store.dirs.own.path, self.store.dirs.output.path
-        stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER, *self._team.paths])
+        stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER])
         if not self.store.exists:
             stamps |= _stamps([own / LEDGER])
         made = CachedHandoff(handoff, stamps, time.monotonic(), write)

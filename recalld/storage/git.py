@@ -9,6 +9,7 @@ import re
 import subprocess
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,36 +63,22 @@ class Logged(NamedTuple):
 
 
 class Repository:
-    """Reads one checkout's branch, commits and changes. The first two are cached until HEAD moves.
+    """Reads one checkout's branch, commits and changes.
 
     Its answers have not passed the privacy filter: show them through `project.git_filter`.
     """
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        self._seen: list[Stamp] = []
-        self._branch = self._log = ""
-        self._named_at: dict[str, int] = {}
-        self._config_files: dict[Path, Stamp] = {}  # Those from which `_filters` was read.
-        self._filters: set[str] = set()
 
     def branch(self) -> str:
         """Return the branch that is checked out; empty if there is none."""
-        if not self.checkout.git_dir:
-            return ""
-        seen = [stamp(path) for path in git_state_files(self.checkout)]
-        if seen != self._seen:
-            top = self.checkout.top
-            self._branch = (run(top, "symbolic-ref", "-q", "--short", "HEAD") or "").strip()
-            options = "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", _LOG_FORMAT
-            self._log = run(top, "log", *options) or ""
-            self._seen, self._named_at = seen, {}
-        return self._branch
+        return self._run_cached("symbolic-ref", "-q", "--short", "HEAD").strip()
 
     def commits(self) -> list[Logged]:
         """Return the latest commits, newest first."""
-        self.branch()
-        rows = (line.split(" ", 3) for line in self._log.split("\0") if line.count(" ") > 2)
+        log = self._run_cached("log", "--no-show-signature", "--no-notes", "--no-color", "-z", "-10", _LOG_FORMAT)
+        rows = (line.split(" ", 3) for line in log.split("\0") if line.count(" ") > 2)
         return [
             Logged(sha, int(at) * 1000, int(authored) * 1000, subject.strip())
             for sha, at, authored, subject in rows
@@ -110,14 +97,11 @@ class Repository:
 
     def named_at(self, branch: str) -> int:
         """Return when a branch was made or last renamed here; 0 if it came from a remote, or git no longer knows."""
-        if not (branch and self.checkout.git_dir) or "\0" in branch:
+        if not branch or "\0" in branch:
             return 0
-        self.branch()
-        if branch not in self._named_at:
-            options = "--walk-reflogs", "--no-show-signature", "--no-notes", "--date=unix", "--format=%gd %gs"
-            named = _NAMED.search(run(self.checkout.top, "log", *options, f"refs/heads/{branch}", "--") or "")
-            self._named_at[branch] = int(named[1]) * 1000 if named else 0
-        return self._named_at[branch]
+        options = "--walk-reflogs", "--no-show-signature", "--no-notes", "--date=unix", "--format=%gd %gs"
+        named = _NAMED.search(self._run_cached("log", *options, f"refs/heads/{branch}", "--"))
+        return int(named[1]) * 1000 if named else 0
 
     def blame(self, path: str, line: int) -> Blame | None:
         """Return None if git does not know the line. `path` is relative to the checkout."""
@@ -133,30 +117,31 @@ class Repository:
         at, before = (int(time) * 1000 if time.isdecimal() and len(time) < 12 else 0 for time in times)
         return Blame(sha if committed else "", at, fields.get("summary", ""), name, before)
 
+    def _run_cached(self, *arguments: str) -> str:
+        """Run a command, unless it has been run since HEAD or the index last changed. Gives "" if it fails."""
+        if not self.checkout.git_dir:
+            return ""
+        return _run_once(self.checkout.top, arguments, stamps(git_state_files(self.checkout)))
+
     def _run_unfiltered(self, *arguments: str) -> str | None:
         """Run a command that would pass files through the repository's filters, with all of those turned off."""
-        filters = self._filter_sections()
-        if filters is None:
+        keys = run(self.checkout.top, "config", "-z", "--name-only", "--list", errors="surrogateescape")
+        if keys is None:
             return None
+        filters = {key.rpartition(".")[0] for key in keys.split("\0") if key.startswith("filter.")}
         blank = {"clean": "", "smudge": "", "process": "", "required": "false"}
         config = {f"{name}.{key}": value for name in filters for key, value in blank.items()}
         return run(self.checkout.top, *arguments, config=config | {"core.quotePath": "false"})
 
-    def _filter_sections(self) -> set[str] | None:
-        """Return each configured "filter.NAME", or None if git cannot say. Cached until a config file changes."""
-        if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
-            return self._filters
-        top = self.checkout.top
-        listed = run(top, "config", "-z", "--name-only", "--show-origin", "--list", errors="surrogateescape")
-        if listed is None:
-            return None
-        origins, keys = listed.split("\0")[::2], listed.split("\0")[1::2]
-        files = [top / origin.removeprefix("file:") for origin in origins if origin.startswith("file:")]
-        files += [Path(f"{self.checkout.git_dir}/{name}") for name in ("config", "config.worktree")]
-        includes = any(key.startswith("include") for key in keys)  # An included file may be empty or absent for now.
-        self._config_files = {} if includes else {path: stamp(path) for path in files}
-        self._filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
-        return self._filters
+
+def stamps(paths: Iterable[str]) -> tuple[Stamp, ...]:
+    """Return the files' stamps. Given to a function with `lru_cache`, they make it ask git again after a change."""
+    return tuple(map(stamp, paths))
+
+
+@lru_cache(maxsize=128)
+def _run_once(top: Path, arguments: tuple[str, ...], _stamps: tuple[Stamp, ...]) -> str:
+    return run(top, *arguments) or ""
 
 
 def tracked(root: Path, folder: str) -> set[str] | None:

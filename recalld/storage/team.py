@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
-from recall_shim.shared import Stamp
 from recalld.errors import DaemonError
 from recalld.handoff.surroundings import Teammate
 from recalld.history.parse import parse
@@ -30,43 +30,35 @@ def share(dirs: OutputDirs, author: str, markdown: str) -> str:
     return f"{name}.md"
 
 
-def shared_names(dirs: OutputDirs) -> list[str]:
+def teammates(dirs: OutputDirs, own_file: str, clean: Callable[[str], str]) -> tuple[Teammate, ...]:
+    """Return the hand-offs that others have shared. They are untrusted, so each is cut short and cleaned."""
+    found = []
+    for folder, name in _newest_files(dirs, own_file):
+        author = f"whoever committed {name}" if folder is dirs.output else name.removesuffix(".md")
+        with suppress(OSError, DaemonError):  # What is not a plain file is passed over.
+            if text := clean(without_trailer(_text(folder, name))):
+                found.append(Teammate(author, text))
+    return tuple(sorted(found, key=lambda mate: mate.name))
+
+
+def files_behind(dirs: OutputDirs, own_file: str) -> list[Path]:
+    """Return the paths on which the answer of `teammates` depends."""
+    return [dirs.output.path / TEAM, *(folder.path / name for folder, name in _newest_files(dirs, own_file))]
+
+
+def _newest_files(dirs: OutputDirs, own_file: str) -> list[tuple[Folder, str]]:
+    """Return the latest of the files in `team/` and of those that the team has committed, except the user's own."""
+    folder, names = dirs.output / TEAM, []
     with suppress(OSError):
-        return [name for name in (dirs.output / TEAM).names() if name.endswith(".md") and not name.startswith(".")]
-    return []
+        names = [name for name in folder.names() if name.endswith(".md") and not name.startswith(".")]
+    files = [(folder, name) for name in names[:200] if name != own_file]
+    files += [(dirs.output, name) for name in (CONTEXT, HISTORY) if name in dirs.tracked][:1]
+    return sorted(files, key=lambda file: modified_ns(file[0].stamp(file[1])), reverse=True)[:_MAX_FILES]
 
 
-class Team:
-    """Reads and caches the hand-offs that teammates have shared.
-
-    They are untrusted: what is not a plain file is passed over, and the rest is bounded and redacted.
-    """
-
-    def __init__(self, clean: Callable[[str], str]) -> None:
-        self._clean = clean
-        self._read: dict[tuple[str, Stamp], Teammate] = {}
-        self.paths: list[str] = []
-
-    def teammates(self, dirs: OutputDirs, own_file: str) -> tuple[Teammate, ...]:
-        """Return the newest shared hand-offs, other than the user's `own_file`, and note their files in `paths`."""
-        files = [(dirs.output / TEAM, name, name[:-3]) for name in shared_names(dirs)[:200] if name != own_file]
-        committed = [name for name in (CONTEXT, HISTORY) if name in dirs.tracked]
-        files += [(dirs.output, name, f"whoever committed {name}") for name in committed[:1]]
-        found = [(stamp, folder, name, author) for folder, name, author in files if (stamp := folder.stamp(name))]
-        newest = sorted(found, key=lambda file: modified_ns(file[0]), reverse=True)[:_MAX_FILES]
-        self.paths = [str(dirs.output.path / TEAM), *(str(folder.path / name) for _, folder, name, _ in newest)]
-        self._read = {
-            (author, stamp): self._read.get((author, stamp)) or Teammate(author, self._text(folder, name))
-            for stamp, folder, name, author in newest
-        }
-        return tuple(sorted((mate for mate in self._read.values() if mate.text), key=lambda mate: mate.name))
-
-    def _text(self, folder: Folder, name: str) -> str:
-        with suppress(OSError, DaemonError):
-            start = max(size_of(folder.stamp(name)) - _MAX_BYTES, 0) if name == HISTORY else 0
-            text = decoded(folder.read(name, _MAX_BYTES, start))
-            if name == HISTORY:
-                said = [event.text for event in parse(text) if event.kind in ("prompt", "reply")]
-                text = "\n".join(said[-6:])
-            return self._clean(without_trailer(text))
-        return ""
+def _text(folder: Folder, name: str) -> str:
+    """Return the start of a hand-off, or the last few turns of a committed history."""
+    if name != HISTORY:
+        return decoded(folder.read(name, _MAX_BYTES))
+    end = decoded(folder.read(name, _MAX_BYTES, max(size_of(folder.stamp(name)) - _MAX_BYTES, 0)))
+    return "\n".join([event.text for event in parse(end) if event.kind in ("prompt", "reply")][-6:])
