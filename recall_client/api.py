@@ -93,8 +93,7 @@ class Client:
         erase anything here.
         """
         paths = [os.path.abspath(path) for path in transcripts]
-        choices = {"force": force, "undelete": undelete, "yes": yes}
-        return self._call("import", progress, transcripts=paths, homes=_homes(), **choices)
+        return self._call("import", progress, transcripts=paths, force=force, undelete=undelete, yes=yes)
 
     def import_folder(
         self,
@@ -110,15 +109,15 @@ class Client:
 
     def export(self, output: StrPath) -> results.Exported:
         """Write the project's memory to a file that `import_` merges on another machine."""
-        return self._call("export", output=os.path.abspath(output), homes=_homes())
+        return self._call("export", output=os.path.abspath(output))
 
     def export_all(self, folder: StrPath, progress: Progress | None = None) -> results.ExportedAll:
         """Write every project's memory to a folder, for `import_folder` on another machine."""
-        return self._call("export", progress, output=os.path.abspath(folder), all=True, homes=_homes())
+        return self._call("export", progress, output=os.path.abspath(folder), all=True)
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""
-        return self._call("import", progress, all=True, homes=_homes())
+        return self._call("import", progress, all=True)
 
     def sessions(
         self, *, all: bool = False, since: float = 0, until: float = 0, limit: int = 0
@@ -150,7 +149,7 @@ class Client:
 
     def resume(self, query: str = "") -> results.Resumable:
         """How to continue the session with this id or these words, by default the latest. It runs nothing."""
-        return self._call("resume", query=query, homes=_homes())
+        return self._call("resume", query=query)
 
     def search(
         self,
@@ -229,20 +228,17 @@ class Client:
         return self._call("share", author=author)
 
     def report(self, output: StrPath = "") -> results.Written:
-        return self._call("report", output=output and os.path.abspath(output), homes=_homes())
+        return self._call("report", output=output and os.path.abspath(output))
 
     def _call(self, op: str, progress: Progress | None = None, **fields: Any) -> Any:
-        fields = {"op": op, "project": self.project, **fields}
+        # The daemon's environment may not say where the caller's agents keep their sessions.
+        homes = {name: agent.sessions_home() for name, agent in AGENTS.items()}
+        fields = {"op": op, "project": self.project, "homes": homes, **fields}
         try:
             return request(self.home, fields, start=True, progress=progress or self.on_progress)
         finally:
             if self.on_progress:
                 self.on_progress(1, 1)
-
-
-def _homes() -> dict[str, str]:
-    """Return where each agent keeps its sessions in this environment, which the daemon's may not share."""
-    return {name: agent.sessions_home() for name, agent in AGENTS.items()}
 
 
 def path_and_line(typed: str) -> tuple[str, int]:

@@ -15,7 +15,7 @@ from anyio import to_thread
 from recall_client.results import Exported, ExportedAll
 from recalld.commands.call import Call
 from recalld.commands.paths import check_writable
-from recalld.commands.request import FilePath, FromStores, Progress, Projects, operation
+from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError, explain
 from recalld.events import NOTES
 from recalld.intake import pausing
@@ -30,39 +30,40 @@ from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.identity import Identity
 from recalld.storage.merging import Merge
 
+_Output = Annotated[FilePath, msgspec.Meta(min_length=1)]
+
 
 @operation
-class Export(FromStores, kw_only=True):
-    output: Annotated[FilePath, msgspec.Meta(min_length=1)]
-    all: bool = False  # Export every project. `output` is then a folder.
+async def export(caller: Caller, project: FilePath, output: _Output, all: bool = False) -> Exported | ExportedAll:
+    """With `all`, export every project. `output` is then a folder."""
+    if all:
+        return await _export_all(caller, Path(project, output))
+    async with caller.open(project) as call:
+        return await _export_one(call, Path(project, output), caller.stores)
 
-    async def perform(self, projects: Projects, progress: Progress) -> object:
-        if not self.all:
-            return await super().perform(projects, progress)
-        folder = Path(self.project, self.output)
-        await to_thread.run_sync(_make_folder, folder, abandon_on_cancel=True)
-        result = ExportedAll(projects={}, skipped={}, failed={})
-        roots = sorted(
-            root for root, handle in projects.handles.items() if root in projects or handle.snapshot.restorable
-        )
-        for done, root in enumerate(roots, start=1):
-            one = msgspec.structs.replace(self, output=str(folder / _file_name(root)))
-            try:
-                checkout = await to_thread.run_sync(main_checkout, root, abandon_on_cancel=True)
-                call = Call(projects.get(root), checkout, progress)
-                with suppress(DaemonError):  # A backup is worth having even if the latest turns cannot be written.
-                    await call.project.catch_up()
-                if call.project.snapshot.config.excludes(root):
-                    raise DaemonError('it is under "exclude" in your config', "not_found")
-                result["projects"][str(root)] = await one.run(call)
-            except DaemonError as error:
-                result["skipped" if error.code in ("missing", "not_found") else "failed"][str(root)] = str(error)
-            progress(done, len(roots))
-        return result
 
-    async def run(self, call: Call) -> Exported:
-        await call.handoff()  # Records the edits of context.md, so that they go along.
-        return await call.run(partial(_export, Path(self.project, self.output), self.stores()))
+async def _export_one(call: Call, path: Path, stores: Mapping[str, Path]) -> Exported:
+    await call.handoff()  # Records the edits of context.md, so that they go along.
+    return await call.run(partial(_export, path, stores))
+
+
+async def _export_all(caller: Caller, folder: Path) -> ExportedAll:
+    projects, result = caller.projects, ExportedAll(projects={}, skipped={}, failed={})
+    await to_thread.run_sync(_make_folder, folder, abandon_on_cancel=True)
+    roots = sorted(root for root, handle in projects.handles.items() if root in projects or handle.snapshot.restorable)
+    for done, root in enumerate(roots, start=1):
+        try:
+            checkout = await to_thread.run_sync(main_checkout, root, abandon_on_cancel=True)
+            call = Call(projects.get(root), checkout, caller.progress)
+            with suppress(DaemonError):  # A backup is worth having even if the latest turns cannot be written.
+                await call.project.catch_up()
+            if call.project.snapshot.config.excludes(root):
+                raise DaemonError('it is under "exclude" in your config', "not_found")
+            result["projects"][str(root)] = await _export_one(call, folder / _file_name(root), caller.stores)
+        except DaemonError as error:
+            result["skipped" if error.code in ("missing", "not_found") else "failed"][str(root)] = str(error)
+        caller.progress(done, len(roots))
+    return result
 
 
 def _file_name(root: Path) -> str:

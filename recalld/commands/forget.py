@@ -14,7 +14,7 @@ from recalld import clock
 from recalld.clients.registry import copies_of
 from recalld.commands import session_ids
 from recalld.commands.call import Call
-from recalld.commands.request import ForProject, Name, Progress, Projects, operation
+from recalld.commands.request import Caller, FilePath, Name, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history import ledger
@@ -37,32 +37,29 @@ _BESIDE = 60  # Characters shown on each side of a match.
 
 
 @operation
-class Forget(ForProject):
-    text: str = ""
-    session: Name = ""
-    all: bool = False
-    yes: bool = False  # Without it, the answer is a preview.
-
-    async def perform(self, projects: Projects, progress: Progress) -> object:
-        """Find the project even if its folder has since been deleted or excluded."""
-        try:
-            project, checkout = await projects.find(self.project)
-        except DaemonError:
-            if not (former := await projects.find_former(self.project)):
-                raise
-            if not await to_thread.run_sync(former.root.is_dir, abandon_on_cancel=True):
-                return await _forget_deleted(former, self.all, self.yes)
-            project, checkout = former, await to_thread.run_sync(main_checkout, former.root, abandon_on_cancel=True)
-        return await self.catch_up_and_run(Call(project, checkout, progress))
-
-    async def run(self, call: Call) -> Forgotten:
+async def forget(
+    caller: Caller, project: FilePath, text: str = "", session: Name = "", all: bool = False, yes: bool = False
+) -> Forgotten:
+    """Without `yes`, the answer is a preview. The project is found even if it has since been deleted or excluded."""
+    try:
+        handle, checkout = await caller.projects.find(project)
+    except DaemonError:
+        if not (former := await caller.projects.find_former(project)):
+            raise
+        if not await to_thread.run_sync(former.root.is_dir, abandon_on_cancel=True):
+            return await _forget_deleted(former, all, yes)
+        handle, checkout = former, await to_thread.run_sync(main_checkout, former.root, abandon_on_cancel=True)
+    call = Call(handle, checkout, caller.progress)
+    with suppress(DaemonError):
+        await handle.catch_up()
+    with handle.reporting_rebuilds(caller.progress):
         await call.handoff()  # Pins what was added to context.md, so that it is searched too.
-        had_context = await call.run(lambda project: bool(project.store.dirs.own.stamp(CONTEXT)))
-        result = await call.run(lambda project: forget(project, self.text, self.session, self.all, self.yes))
-        if self.yes:
-            await call.project.refresh(call.checkout, write=True if had_context else None)
-            call.project.wake()
-        return result
+        had_context = await call.run(lambda opened: bool(opened.store.dirs.own.stamp(CONTEXT)))
+        result = await call.run(lambda opened: forget_in(opened, text, session, all, yes))
+        if yes:
+            await handle.refresh(checkout, write=True if had_context else None)
+            handle.wake()
+    return result
 
 
 async def _forget_deleted(project: ProjectHandle, everything: bool, confirmed: bool) -> Forgotten:
@@ -89,7 +86,7 @@ class _Findings:
         self.preview += [" ".join(line.split())[:200] for line in lines[: _PREVIEW_LINES - len(self.preview)]]
 
 
-def forget(project: Project, text: str, session: str, everything: bool, confirmed: bool) -> Forgotten:
+def forget_in(project: Project, text: str, session: str, everything: bool, confirmed: bool) -> Forgotten:
     """Say what would be erased, and erase it if `confirmed`. Raises DaemonError unless one thing is named."""
     text, store = text.strip(), project.store
     if len([named for named in (text, session, everything) if named]) != 1:

@@ -6,7 +6,7 @@ from recall_client import results
 from recalld.clients.adapter import SessionRef
 from recalld.commands import session_ids
 from recalld.commands.call import Call
-from recalld.commands.request import Count, ForProject, Name, Seconds, milliseconds, operation
+from recalld.commands.request import Count, Name, Seconds, milliseconds, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import readable
@@ -16,24 +16,23 @@ MAX_BYTES = 16 << 20  # Of history in one answer.
 
 
 @operation
-class Log(ForProject):
+async def log(
+    call: Call,
+    id: Name = "",
+    session: Name = "",
+    since: Seconds = 0,
+    until: Seconds = 0,
+    last: Count = 0,
+    previous: bool = False,
+) -> results.Log:
     """Return the turn around an event's `id`, or else the sessions that the other fields choose."""
-
-    id: Name = ""
-    session: Name = ""
-    since: Seconds = 0
-    until: Seconds = 0
-    last: Count = 0
-    previous: bool = False
-
-    async def run(self, call: Call) -> results.Log:
-        since, until = milliseconds(self.since), milliseconds(self.until)
-        if self.id:
-            return await call.run(lambda project: _turn(project.store, self.id))
-        if self.previous:
-            running = [each.ref for each in call.project.sessions if not each.ref.ended]
-            return await call.run(lambda project: _previous(project.store, running))
-        return await call.run(lambda project: _sessions(project.store, self.session, since, until, self.last))
+    if id:
+        return await call.run(lambda project: _turn(project.store, id))
+    if previous:
+        running = [each.ref for each in call.project.sessions if not each.ref.ended]
+        return await call.run(lambda project: _previous(project.store, running))
+    start, end = milliseconds(since), milliseconds(until)
+    return await call.run(lambda project: _sessions(project.store, session, start, end, last))
 
 
 def _turn(store: HistoryStore, id: str) -> results.Log:

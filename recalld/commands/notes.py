@@ -9,7 +9,7 @@ from recall_client import results
 from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
 from recalld.commands.conversions import item_result
-from recalld.commands.request import ForProject, Name, operation
+from recalld.commands.request import Name, operation
 from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.handoff.corrections import BY_MODEL, DISMISSED, FRESH, GOAL, PINNED, REMOVED, TODO
@@ -26,150 +26,112 @@ _CANDIDATES = 10
 
 
 @operation
-class Notes(ForProject):
-    async def run(self, call: Call) -> list[results.Note]:
-        await call.digest_all()
-        return [_note(note) for note in await call.run(lambda project: project.memory().notes())]
+async def notes(call: Call) -> list[results.Note]:
+    await call.digest_all()
+    return [_note(note) for note in await call.run(lambda project: project.memory().notes())]
 
 
 @operation
-class Note(ForProject):
-    text: str
-    by_model: bool = False
+async def note(call: Call, text: str, by_model: bool = False) -> results.Note:
+    def pin(project: Project, corrector: Corrector) -> Event:
+        if not by_model:
+            return corrector.pin(_clean(project, text), PINNED)
+        project.refuse_if_not_recording()
+        return corrector.pin(_clean(project, text, typed=False), BY_MODEL)
 
-    async def run(self, call: Call) -> results.Note:
-        def pin(project: Project, corrector: Corrector) -> Event:
-            if not self.by_model:
-                return corrector.pin(_clean(project, self.text), PINNED)
-            project.refuse_if_not_recording()
-            return corrector.pin(_clean(project, self.text, typed=False), BY_MODEL)
-
-        return _note(await _correct(call, pin))
+    return _note(await _correct(call, pin))
 
 
 @operation
-class Todo(ForProject):
+async def todo(call: Call, text: str) -> results.Note:
     """Add a to-do. The op `todos` lists the open work."""
-
-    text: str
-
-    async def run(self, call: Call) -> results.Note:
-        return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, self.text), TODO)))
+    return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, text), TODO)))
 
 
 @operation
-class Reword(ForProject):
+async def reword(call: Call, id: Name, text: str) -> results.Note:
     """Give a note new words, which are the user's whoever pinned it."""
 
-    id: Name
-    text: str
+    def change(project: Project, corrector: Corrector) -> Event:
+        pinned, words = _pinned(project, id), _clean(project, text)
+        is_unchanged = (pinned.status, pinned.text) == (PINNED, words)
+        return pinned if is_unchanged else corrector.record(PINNED, id, words)
 
-    async def run(self, call: Call) -> results.Note:
-        def change(project: Project, corrector: Corrector) -> Event:
-            pinned, words = _pinned(project, self.id), _clean(project, self.text)
-            is_unchanged = (pinned.status, pinned.text) == (PINNED, words)
-            return pinned if is_unchanged else corrector.record(PINNED, self.id, words)
-
-        return _note(await _correct(call, change))
+    return _note(await _correct(call, change))
 
 
 @operation
-class Unnote(ForProject):
-    id: Name
+async def unnote(call: Call, id: Name) -> results.Note:
+    def remove(project: Project, corrector: Corrector) -> Event:
+        pinned = _pinned(project, id)
+        corrector.record(REMOVED, id)
+        return pinned
 
-    async def run(self, call: Call) -> results.Note:
-        def remove(project: Project, corrector: Corrector) -> Event:
-            pinned = _pinned(project, self.id)
-            corrector.record(REMOVED, self.id)
-            return pinned
-
-        return _note(await _correct(call, remove))
+    return _note(await _correct(call, remove))
 
 
 @operation
-class Renote(ForProject):
+async def renote(call: Call, id: Name) -> results.Note:
     """Undo the latest rewording or removal of a note."""
 
-    id: Name
+    def undo(_: Project, corrector: Corrector) -> Event:
+        before = corrector.replaced(id)
+        if not before or before.status not in (PINNED, BY_MODEL):
+            raise DaemonError(f"no note with the id {id!r} was reworded or removed", "not_found")
+        return corrector.record(before.status, id, before.text)
 
-    async def run(self, call: Call) -> results.Note:
-        def undo(_: Project, corrector: Corrector) -> Event:
-            before = corrector.replaced(self.id)
-            if not before or before.status not in (PINNED, BY_MODEL):
-                raise DaemonError(f"no note with the id {self.id!r} was reworded or removed", "not_found")
-            return corrector.record(before.status, self.id, before.text)
-
-        return _note(await _correct(call, undo))
+    return _note(await _correct(call, undo))
 
 
 @operation
-class Dismiss(ForProject):
+async def dismiss(call: Call, text: str) -> results.Item:
     """Take off the hand-off the one item that has this id, or these words."""
-
-    text: str
-
-    async def run(self, call: Call) -> results.Item:
-        handoff = await call.handoff()
-        open_work = await call.run(lambda project: project.open_work(call.checkout))
-        items = list({item.key: item for item in (*(handoff.items if handoff else ()), *open_work)}.values())
-        item = _only(items, self.text, "on the hand-off or open; `recall show` and `recall todo` have the ids")
-        await _correct(call, lambda _, corrector: corrector.dismiss(item.key))
-        return item_result(item)
+    handoff = await call.handoff()
+    open_work = await call.run(lambda project: project.open_work(call.checkout))
+    items = list({item.key: item for item in (*(handoff.items if handoff else ()), *open_work)}.values())
+    item = _only(items, text, "on the hand-off or open; `recall show` and `recall todo` have the ids")
+    await _correct(call, lambda _, corrector: corrector.dismiss(item.key))
+    return item_result(item)
 
 
 @operation
-class Dismissed(ForProject):
-    async def run(self, call: Call) -> list[results.Note]:
-        await call.handoff()
-        dismissed = await call.run(lambda project: _dismissed(project, call.checkout))
-        return [_note(event, item.id) for item, event in dismissed.items()]
+async def dismissed(call: Call) -> list[results.Note]:
+    await call.handoff()
+    found = await call.run(lambda project: _dismissed(project, call.checkout))
+    return [_note(event, item.id) for item, event in found.items()]
 
 
 @operation
-class Undismiss(ForProject):
-    text: str
+async def undismiss(call: Call, text: str) -> results.Note:
+    def undo(project: Project, corrector: Corrector) -> Event:
+        dismissed = _dismissed(project, call.checkout)
+        item = _only(list(dismissed), text, "that was dismissed; `recall dismiss --list` has the ids")
+        event = dismissed[item]
+        if event.status == DISMISSED:
+            corrector.record(REMOVED, event.ref)
+        else:
+            corrector.record(event.status, event.ref, event.text)
+        return event
 
-    async def run(self, call: Call) -> results.Note:
-        def undo(project: Project, corrector: Corrector) -> Event:
-            dismissed = _dismissed(project, call.checkout)
-            item = _only(list(dismissed), self.text, "that was dismissed; `recall dismiss --list` has the ids")
-            event = dismissed[item]
-            if event.status == DISMISSED:
-                corrector.record(REMOVED, event.ref)
-            else:
-                corrector.record(event.status, event.ref, event.text)
-            return event
-
-        return _note(await _correct(call, undo))
+    return _note(await _correct(call, undo))
 
 
 @operation
-class Goal(ForProject):
+async def goal(call: Call, text: str = "", undo: bool = False) -> results.Correction:
     """Set the goal, or with `undo` let the sessions decide it again."""
-
-    text: str = ""
-    undo: bool = False
-
-    async def run(self, call: Call) -> results.Correction:
-        if self.undo:
-            return await _withdraw(call, GOAL, "you have set no goal")
-        event = await _correct(
-            call, lambda project, corrector: corrector.record(GOAL, GOAL, _clean(project, self.text))
-        )
-        return results.Correction(date=iso(event.at), text=event.text)
+    if undo:
+        return await _withdraw(call, GOAL, "you have set no goal")
+    event = await _correct(call, lambda project, corrector: corrector.record(GOAL, GOAL, _clean(project, text)))
+    return results.Correction(date=iso(event.at), text=event.text)
 
 
 @operation
-class Fresh(ForProject):
+async def fresh(call: Call, undo: bool = False) -> results.Correction:
     """Start the hand-off over from now, or with `undo` let it draw on all work again."""
-
-    undo: bool = False
-
-    async def run(self, call: Call) -> results.Correction:
-        if self.undo:
-            return await _withdraw(call, FRESH, "the hand-off has not been started over")
-        event = await _correct(call, lambda _, corrector: corrector.record(FRESH, FRESH))
-        return results.Correction(date=iso(event.at), text="")
+    if undo:
+        return await _withdraw(call, FRESH, "the hand-off has not been started over")
+    event = await _correct(call, lambda _, corrector: corrector.record(FRESH, FRESH))
+    return results.Correction(date=iso(event.at), text="")
 
 
 def _dismissed(project: Project, checkout: Checkout) -> dict[Item, Event]:

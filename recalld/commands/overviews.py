@@ -1,12 +1,11 @@
-"""Gets the overview of one project or of all, from the derived file while that is current."""
+"""Asks a question of many projects, and gets the overview of one or of all. A closed project is seldom opened."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
-from anyio import to_thread
+from anyio import create_task_group, to_thread
 
 from recall_shim.shared import stamp
 from recalld.commands.request import Projects
@@ -15,15 +14,11 @@ from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
 from recalld.stamps import modified_at
 from recalld.storage import overview_cache
-from recalld.storage.derived_file import source_of
 from recalld.storage.journal import HISTORY
 from recalld.storage.overview_cache import Overview, Summary, Wanted
+from recalld.storage.state_dir import ProjectRecord
 
 T = TypeVar("T")
-
-# Each project's overview as it was last read, and the source that it was made from. With hundreds of projects,
-# opening every derived file would take most of the time of `sessions --all` and `standup`.
-_last_read: WeakKeyDictionary[ProjectHandle, tuple[str, Overview]] = WeakKeyDictionary()
 
 
 def _no_episodes(_: Summary) -> bool:
@@ -70,47 +65,61 @@ async def full_branch(handle: ProjectHandle, branch: str) -> str:
 
 
 async def of_all(projects: Projects, since: int, *, with_episodes: bool = False) -> dict[Path, Overview]:
-    """Return, by root, the overview of each project whose history has changed since then.
+    """Return each project's overview by its root. That of a history which has not changed since then is left empty.
 
-    Projects that are gone, broken or excluded are left out. `with_episodes` adds the episodes of the sessions that
-    ended since then.
+    `with_episodes` adds the episodes of the sessions that ended since then.
     """
 
     def wanted(summary: Summary) -> bool:
         return with_episodes and summary.end >= since
 
-    views = [(handle, handle.snapshot, handle.sessions) for handle in projects.handles.values()]
-    sources: dict[ProjectHandle, str] = {}
+    def saved(record: ProjectRecord) -> Overview | None:
+        history = stamp(f"{record.directory}/{HISTORY}")
+        if not history or modified_at(history) < since:
+            return {}
+        return overview_cache.read_closed(projects.home, record, wanted)
 
-    def read_saved() -> tuple[dict[Path, Overview], dict[ProjectHandle, bool]]:
-        """Return the overviews that need no job, and for each other project whether turns are waiting."""
-        config, current, outdated = projects.settings.load().config, {}, {}
+    return await ask_each(projects, projects.handles.values(), saved, lambda handle: of_one(handle, wanted))
+
+
+async def ask_each(
+    projects: Projects,
+    handles: Iterable[ProjectHandle],
+    saved: Callable[[ProjectRecord], T | None],
+    fresh: Callable[[ProjectHandle], Awaitable[T]],
+    at_once: int = 1,
+) -> dict[Path, T]:
+    """Return each project's answer by its root. Projects that are empty, gone, broken or excluded are left out.
+
+    Opening hundreds of projects takes seconds. So `saved` first tries, in a thread, to answer from a project's derived
+    file. Only if that gives None, or if turns are waiting, is `fresh` called, for `at_once` projects at a time.
+    """
+    views = [(handle, handle.snapshot, handle.sessions) for handle in handles]
+    answers: dict[Path, T] = {}
+    unanswered: list[ProjectHandle] = []
+
+    def read_saved() -> None:
+        config = projects.settings.load().config
         for handle, snapshot, sessions in views:
-            record, waiting = snapshot.record, bool(snapshot.progress.waiting(sessions))
-            history = stamp(f"{record.directory}/{HISTORY}") if record.project else ()
-            if not (waiting or (history and modified_at(history) >= since)) or config.excludes(handle.root):
+            is_behind = snapshot.progress.waiting(sessions)
+            if not (is_behind or snapshot.record.project) or not handle.root.is_dir() or config.excludes(handle.root):
                 continue
-            if waiting:
-                outdated[handle] = True
-                continue
-            source = sources[handle] = source_of(record, history)
-            earlier_source, earlier = _last_read.get(handle, ("", {}))
-            if earlier_source == source and all(each.packed for each in earlier.values() if wanted(each)):
-                current[handle.root] = earlier
-            elif (saved := overview_cache.read_closed(projects.home, record, wanted)) is not None:
-                current[handle.root] = saved
+            if not is_behind and (answer := saved(snapshot.record)) is not None:
+                answers[handle.root] = answer
             else:
-                outdated[handle] = False
-        return current, outdated
+                unanswered.append(handle)
 
-    found, outdated = await to_thread.run_sync(read_saved, abandon_on_cancel=True)
-    for handle, waiting in outdated.items():
-        with suppress(DaemonError):
-            if waiting:
-                await handle.catch_up()
-        with suppress(DaemonError):
-            found[handle.root] = await of_one(handle, wanted)
-    for handle, source in sources.items():
-        if handle.root in found:
-            _last_read[handle] = source, found[handle.root]
-    return found
+    async def ask_unanswered() -> None:
+        while unanswered:
+            handle = unanswered.pop()
+            if handle.followed:
+                with suppress(DaemonError):
+                    await handle.catch_up()
+            with suppress(DaemonError):
+                answers[handle.root] = await fresh(handle)
+
+    await to_thread.run_sync(read_saved, abandon_on_cancel=True)
+    async with create_task_group() as tasks:
+        for _ in range(at_once):
+            tasks.start_soon(ask_unanswered)
+    return answers

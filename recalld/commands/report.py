@@ -9,9 +9,8 @@ from anyio import to_thread
 
 from recall_client.results import Written
 from recalld.child import in_child
-from recalld.commands.call import Call
 from recalld.commands.paths import check_writable
-from recalld.commands.request import FilePath, FromStores, operation
+from recalld.commands.request import Caller, FilePath, operation
 from recalld.commands.resume import resume_commands
 from recalld.errors import DaemonError
 from recalld.project.project import Project
@@ -22,26 +21,23 @@ from recalld.storage.report_source import ReportSource
 
 
 @operation
-class Report(FromStores):
+async def report(caller: Caller, project: FilePath, output: FilePath = "") -> Written:
     """Write the page to `output`, or else into the project's own folder.
 
     A child process makes it, so that no hook waits. Until it is whole it is in a file without a name, which a crash
     or a cancellation does not leave behind.
     """
-
-    output: FilePath = ""
-
-    async def run(self, call: Call) -> Written:
-        source, draft = await call.run(partial(_prepare, self.output))
+    async with caller.open(project) as call:
+        source, draft = await call.run(partial(_prepare, output))
         with draft:
-            find = partial(resume_commands, call.project.root, source.revisions, self.stores())
+            find = partial(resume_commands, call.project.root, source.revisions, caller.stores)
             commands = await to_thread.run_sync(find, abandon_on_cancel=True)
             handoff = await call.handoff()
-            cards = cards_of(handoff, await call.run(lambda project: project.open_work(call.checkout)))
+            cards = cards_of(handoff, await call.run(lambda opened: opened.open_work(call.checkout)))
             async with in_child(ReportSource.page, source, cards, commands) as chunks:
                 async for chunk in chunks:
                     await to_thread.run_sync(draft.write, chunk)
-            return await call.run(partial(_publish, self.output, source, draft))
+            return await call.run(partial(_publish, output, source, draft))
 
 
 def _path(project: Project, output: str) -> Path:

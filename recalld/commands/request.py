@@ -1,8 +1,10 @@
-"""The base classes of requests, and the decorator that makes one an operation of the protocol."""
+"""The `operation` decorator, which makes a function an operation of the protocol, and the types of common fields."""
 
-from collections.abc import Callable, Mapping
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Final, Literal, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
@@ -21,6 +23,7 @@ Seconds = Annotated[float, msgspec.Meta(ge=-1e11, le=1e12)]  # Since the epoch.
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
 Progress = Callable[[int, int], None]  # Takes the work done and its total, from any thread.
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[object]])
 
 
 class Request(msgspec.Struct, tag_field="op", tag=str.lower, kw_only=True, forbid_unknown_fields=True):
@@ -31,15 +34,7 @@ class Request(msgspec.Struct, tag_field="op", tag=str.lower, kw_only=True, forbi
     progress: bool = False
 
 
-R = TypeVar("R", bound=Request)
-
 OPERATIONS: dict[str, type[Request]] = {}
-
-
-def operation(request: type[R]) -> type[R]:
-    """Make the daemon accept requests of this class."""
-    OPERATIONS[request.__name__.lower()] = request
-    return request
 
 
 class Projects(Protocol):
@@ -56,48 +51,62 @@ class Projects(Protocol):
     async def find_former(self, directory: str) -> ProjectHandle | None: ...
 
 
-class Command(Request):
-    """A request that a module of this package answers."""
+class Caller(NamedTuple):
+    """The first argument of an operation that needs more than a `Call`, such as one about all projects."""
 
-    async def perform(self, projects: Projects, progress: Progress) -> object:
-        """Return the result, or raise DaemonError. Every earlier hook has reached its project's queue."""
-        raise NotImplementedError
+    projects: Projects
+    progress: Progress
+    stores: dict[str, Path]  # Where the caller's agents keep their sessions, which the daemon may not know.
 
-
-class ForProject(Command):
-    """A command about one project. A subclass adds its fields and defines `run`."""
-
-    project: FilePath  # Any folder of the project.
-
-    async def run(self, call: Call) -> object:
-        raise NotImplementedError
-
-    async def perform(self, projects: Projects, progress: Progress) -> object:
-        return await self.catch_up_and_run(Call(*await projects.find(self.project), progress))
-
-    async def catch_up_and_run(self, call: Call) -> object:
-        try:
+    @asynccontextmanager
+    async def open(self, directory: str) -> AsyncIterator[Call]:
+        """Find the project that holds a folder, and take in its waiting turns. Raises DaemonError if there is none."""
+        call = Call(*await self.projects.find(directory), self.progress)
+        with suppress(DaemonError):  # Most commands are still useful on a full disk.
             await call.project.catch_up()
-        except DaemonError:
-            if self.needs_every_turn():
-                raise
-        with call.project.reporting_rebuilds(call.progress):
-            return await self.run(call)
-
-    def needs_every_turn(self) -> bool:
-        """Whether to fail if the waiting turns cannot be written. Most commands are still useful on a full disk."""
-        return False
+        with call.project.reporting_rebuilds(self.progress):
+            yield call
 
 
-class FromStores(ForProject):
-    """A command that reads the agents' own stores of sessions."""
+class Command(Request):
+    """A request that a function of this package answers. `operation` makes a subclass for each function."""
+
+    answer: ClassVar[Callable[..., Awaitable[object]]]
 
     homes: dict[Name, FilePath] = {}  # By agent.
     claude_dir: FilePath = ""
 
-    def stores(self) -> dict[str, Path]:
-        """Return where the caller's agents keep their sessions, which the daemon's environment may not say."""
-        return {agent: Path(home) for agent, home in {DEFAULT_CLIENT: self.claude_dir, **self.homes}.items() if home}
+    async def perform(self, projects: Projects, progress: Progress) -> object:
+        """Return the result, or raise DaemonError. Every earlier hook has reached its project's queue."""
+        homes = {DEFAULT_CLIENT: self.claude_dir, **self.homes}
+        caller = Caller(projects, progress, {agent: Path(home) for agent, home in homes.items() if home})
+        fields = {name: getattr(self, name) for name in self.__struct_fields__ if name not in Command.__struct_fields__}
+        return await type(self).answer(caller, **fields)
+
+
+def operation(function: Handler) -> Handler:
+    """Make the daemon accept requests whose `op` is the function's name, less a final underscore.
+
+    The parameters after the first are the request's fields, and are checked against their annotations. The first is a
+    `Caller` or a `Call`. For a `Call` the request also has the field `project`, and that project is opened.
+    """
+
+    async def in_project(caller: Caller, project: str, **others: object) -> object:
+        async with caller.open(project) as call:
+            return await function(call, **others)
+
+    first, *rest = inspect.signature(function).parameters.values()
+    fields: list[Any] = [
+        (each.name, each.annotation, msgspec.NODEFAULT if each.default is each.empty else each.default) for each in rest
+    ]
+    answer: Callable[..., Awaitable[object]] = function
+    if first.annotation is Call:
+        fields.append(("project", FilePath))
+        answer = in_project
+    op = function.__name__.removesuffix("_")
+    request: Any = msgspec.defstruct(op, fields, bases=(Command,), namespace={"answer": answer}, kw_only=True)
+    OPERATIONS[op] = request
+    return function
 
 
 def milliseconds(seconds: float) -> int:

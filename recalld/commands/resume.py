@@ -14,7 +14,7 @@ from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import session_result
-from recalld.commands.request import FromStores, operation
+from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError
 from recalld.search import Query
 from recalld.storage.overview_cache import Summary
@@ -23,18 +23,15 @@ _SHORTEST_ID = 4  # Characters. Fewer are taken as a word.
 
 
 @operation
-class Resume(FromStores):
+async def resume(caller: Caller, project: FilePath, query: str = "") -> results.Resumable:
     """Find a session, and return how to continue it.
 
     `query` is a session's id or its start, a search result's id, words, or "" for the latest session.
     """
-
-    query: str = ""
-
-    async def run(self, call: Call) -> results.Resumable:
+    async with caller.open(project) as call:
         known = {name: each for name, each in (await overviews.of_one(call.project)).items() if each.end}
-        summary = await _choose(call, known, self.query.strip())
-        return await to_thread.run_sync(_resumable, call.project.root, summary, self.stores(), abandon_on_cancel=True)
+        summary = await _choose(call, known, query.strip())
+    return await to_thread.run_sync(_resumable, call.project.root, summary, caller.stores, abandon_on_cancel=True)
 
 
 async def _choose(call: Call, known: Mapping[str, Summary], query: str) -> Summary:

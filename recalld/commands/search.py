@@ -6,93 +6,69 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-from anyio import to_thread
 from msgspec.structs import replace
 
 from recall_client import results
 from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import client_of, native_id
 from recalld.commands import overviews
-from recalld.commands.call import Call
-from recalld.commands.request import FilePath, ForProject, Progress, Projects, Seconds, milliseconds, operation
+from recalld.commands.request import Caller, FilePath, Projects, Seconds, milliseconds, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import iso
 from recalld.project.handle import ProjectHandle
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_closed
+from recalld.storage.state_dir import ProjectRecord
 
 
 @operation
-class Search(ForProject):
-    query: str = ""
-    all: bool = False
-    file: FilePath = ""
-    branch: FilePath = ""
-    since: Seconds = 0
-    until: Seconds = 0
-    kind: Literal["", "prompt", "reply", "command", "error"] = ""
-    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
-
-    async def perform(self, projects: Projects, progress: Progress) -> object:
-        if not self.all:
-            return await super().perform(projects, progress)
+async def search(
+    caller: Caller,
+    project: FilePath,
+    query: str = "",
+    all: bool = False,
+    file: FilePath = "",
+    branch: FilePath = "",
+    since: Seconds = 0,
+    until: Seconds = 0,
+    kind: Literal["", "prompt", "reply", "command", "error"] = "",
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10,
+) -> list[results.Hit]:
+    wanted = Query(query, file, branch, milliseconds(since), milliseconds(until), kind, limit)
+    if all:
         with suppress(DaemonError):  # This project may be new to the daemon.
-            project, _ = await projects.find(self.project)
-            await project.catch_up()
-        return await _search_all(projects, self._query())
-
-    async def run(self, call: Call) -> list[results.Hit]:
-        hits = await _search(call.project, self._query())
-        if self.branch and not hits:  # It may be the last part of a branch's name.
-            branch = await overviews.full_branch(call.project, self.branch)
-            return await _search(call.project, replace(self._query(), branch=branch))
-        return hits
-
-    def _query(self) -> Query:
-        since, until = milliseconds(self.since), milliseconds(self.until)
-        return Query(self.query, self.file, self.branch, since, until, self.kind, self.limit)
+            handle, _ = await caller.projects.find(project)
+            await handle.catch_up()
+        return await _search_all(caller.projects, wanted)
+    async with caller.open(project) as call:
+        hits = await _search(call.project, wanted)
+        if branch and not hits:  # It may be the last part of a branch's name.
+            full_name = await overviews.full_branch(call.project, branch)
+            hits = await _search(call.project, replace(wanted, branch=full_name))
+    return hits
 
 
 async def _search_all(projects: Projects, query: Query) -> list[results.Hit]:
-    """Search every project that is not gone, broken or excluded. Those with a current index are not opened."""
-    views = [(project, project.snapshot, project.sessions) for project in projects.handles.values()]
-    best = _BestHits(query)
+    best: list[results.Hit] = []
 
-    def search_unchanged() -> list[ProjectHandle]:
-        """Search the closed projects, and return the others."""
-        config, others = projects.settings.load().config, []
-        for project, snapshot, sessions in views:
-            root, hits = str(project.root), None
-            if not project.root.is_dir() or config.excludes(project.root):
-                continue
-            if snapshot.record.project and not snapshot.progress.waiting(sessions):
-                hits = search_closed(projects.home, snapshot.record, _within(root, best.query))
-            if hits is None:
-                others.append(project)
-            else:
-                best.add(_results(root, hits))
-        return others
+    def keep_best(hits: list[results.Hit]) -> list[results.Hit]:
+        """Add a project's hits. Once there are enough, the next project is asked only for better ones."""
+        nonlocal best, query
+        best = sorted([*best, *hits], key=lambda hit: (hit["score"], hit["date"]), reverse=True)[: query.limit]
+        if len(best) == query.limit:
+            query = replace(query, least_score=best[-1]["score"])
+        return hits
 
-    for project in await to_thread.run_sync(search_unchanged, abandon_on_cancel=True):
-        with suppress(DaemonError):
-            await project.catch_up()
-            best.add(await _search(project, best.query))
-    return best.hits
+    def saved(record: ProjectRecord) -> list[results.Hit] | None:
+        hits = search_closed(projects.home, record, _within(record.root, query))
+        return None if hits is None else keep_best(_results(record.root, hits))
 
+    async def fresh(handle: ProjectHandle) -> list[results.Hit]:
+        return keep_best(await _search(handle, query))
 
-class _BestHits:
-    """The best hits of the projects searched so far. Its `query` asks only for hits that could displace one of them."""
-
-    def __init__(self, query: Query) -> None:
-        self.query = query
-        self.hits: list[results.Hit] = []
-
-    def add(self, hits: list[results.Hit]) -> None:
-        ranked = sorted([*self.hits, *hits], key=lambda hit: (hit["score"], hit["date"]), reverse=True)
-        self.hits = ranked[: self.query.limit]
-        if len(self.hits) == self.query.limit:
-            self.query = replace(self.query, least_score=self.hits[-1]["score"])
+    await overviews.ask_each(projects, projects.handles.values(), saved, fresh)
+    return best
 
 
 async def _search(project: ProjectHandle, query: Query) -> list[results.Hit]:

@@ -8,9 +8,8 @@ from anyio import to_thread
 
 from recall_client import results
 from recalld.commands import overviews
-from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, session_result, work_result
-from recalld.commands.request import Command, Count, ForProject, Progress, Projects, Seconds, milliseconds, operation
+from recalld.commands.request import Caller, Count, FilePath, Projects, Seconds, milliseconds, operation
 from recalld.commands.todo import open_work_of
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
@@ -18,45 +17,37 @@ from recalld.storage.overview_cache import Overview, Summary
 
 
 @operation
-class Sessions(ForProject):
-    all: bool = False
-    since: Seconds = 0
-    until: Seconds = 0
-    limit: Count = 0
+async def sessions(
+    caller: Caller, project: FilePath, all: bool = False, since: Seconds = 0, until: Seconds = 0, limit: Count = 0
+) -> list[results.Session]:
+    start, end = milliseconds(since), milliseconds(until)
+    if all:
+        by_root = await overviews.of_all(caller.projects, start)
+    else:
+        async with caller.open(project) as call:
+            by_root = {call.project.root: await overviews.of_one(call.project)}
+    return await to_thread.run_sync(_latest, by_root, start, end, limit, abandon_on_cancel=True)
 
-    async def perform(self, projects: Projects, progress: Progress) -> object:
-        if not self.all:
-            return await super().perform(projects, progress)
-        found = await overviews.of_all(projects, milliseconds(self.since))
-        return await to_thread.run_sync(self._listed, found, abandon_on_cancel=True)
 
-    async def run(self, call: Call) -> list[results.Session]:
-        return self._listed({call.project.root: await overviews.of_one(call.project)})
-
-    def _listed(self, by_root: Mapping[Path, Overview]) -> list[results.Session]:
-        """Return the latest `limit` sessions that were at work in the period, or with 0 all of them, oldest first."""
-        since, until = max(milliseconds(self.since), 1), milliseconds(self.until)
-        found = [
-            (root, each)
-            for root, overview in by_root.items()
-            for each in overview.values()
-            if each.end >= since and (not until or each.start < until)
-        ]
-        latest = heapq.nlargest(self.limit or len(found), found, key=lambda pair: (pair[1].end, pair[1].session))
-        return [session_result(root, each) for root, each in reversed(latest)]
+def _latest(by_root: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
+    """Return the latest `limit` sessions that were at work in the period, or with 0 all of them, oldest first."""
+    found = [
+        (root, each)
+        for root, overview in by_root.items()
+        for each in overview.values()
+        if each.end >= max(since, 1) and (not until or each.start < until)
+    ]
+    latest = heapq.nlargest(limit or len(found), found, key=lambda pair: (pair[1].end, pair[1].session))
+    return [session_result(root, each) for root, each in reversed(latest)]
 
 
 @operation
-class Standup(Command):
-    since: Seconds
-    limit: Count = 0
-
-    async def perform(self, projects: Projects, progress: Progress) -> list[results.Activity]:
-        since = milliseconds(self.since)
-        return await standup(projects, await overviews.of_all(projects, since, with_episodes=True), since, self.limit)
+async def standup(caller: Caller, since: Seconds, limit: Count = 0) -> list[results.Activity]:
+    by_root = await overviews.of_all(caller.projects, milliseconds(since), with_episodes=True)
+    return await activities_of(caller.projects, by_root, milliseconds(since), limit)
 
 
-async def standup(
+async def activities_of(
     projects: Projects, by_root: Mapping[Path, Overview], since: int, limit: int = 0
 ) -> list[results.Activity]:
     """Return the work and the open items of each project that has had work since then, the most recent first.

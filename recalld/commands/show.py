@@ -6,7 +6,7 @@ from recall_client import results
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import item_result
-from recalld.commands.request import FilePath, ForProject, Name, operation
+from recalld.commands.request import FilePath, Name, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.handoff.layout import Handoff
@@ -15,22 +15,17 @@ from recalld.storage.context_file import CONTEXT
 
 
 @operation
-class Show(ForProject):
+async def show(call: Call, branch: FilePath = "", session: Name = "") -> results.Shown:
     """Return the hand-off, or what it would be if the work of a branch or session were the latest."""
-
-    branch: FilePath = ""
-    session: Name = ""
-
-    async def run(self, call: Call) -> results.Shown:
-        handoff, directory = await call.handoff(), call.project.status()["directory"]
-        if self.branch or self.session:
-            branch = self.branch and await overviews.full_branch(call.project, self.branch)
-            handoff, directory = await _led_by(call, branch, self.session), None
-        return results.Shown(
-            text=handoff.markdown if handoff else "",
-            path=directory and f"{directory}/{CONTEXT}",
-            items=[item_result(item) for item in handoff.items] if handoff else [],
-        )
+    handoff, directory = await call.handoff(), call.project.status()["directory"]
+    if branch or session:
+        branch = branch and await overviews.full_branch(call.project, branch)
+        handoff, directory = await _led_by(call, branch, session), None
+    return results.Shown(
+        text=handoff.markdown if handoff else "",
+        path=directory and f"{directory}/{CONTEXT}",
+        items=[item_result(item) for item in handoff.items] if handoff else [],
+    )
 
 
 async def _led_by(call: Call, branch: str, session: str) -> Handoff:

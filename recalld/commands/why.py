@@ -14,7 +14,7 @@ from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, work_result
 from recalld.commands.paths import project_paths
-from recalld.commands.request import FilePath, ForProject, operation
+from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
@@ -25,33 +25,30 @@ from recalld.text.display import one_line
 
 _SECOND = 1000  # Git's times have no milliseconds.
 
+_Path = Annotated[FilePath, msgspec.Meta(min_length=1)]
+_Line = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_Limit = Annotated[int, msgspec.Meta(ge=1)]
 _Found = list[tuple[Summary, Episode]]
 
 
 @operation
-class Why(ForProject):
+async def why(caller: Caller, project: FilePath, path: _Path, line: _Line = 0, limit: _Limit = 10) -> results.Why:
     """Return the latest `limit` episodes that edited a file or folder, oldest first. `path` starts at `project`."""
-
-    path: Annotated[FilePath, msgspec.Meta(min_length=1)]
-    line: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
-    limit: Annotated[int, msgspec.Meta(ge=1)] = 10
-
-    async def run(self, call: Call) -> results.Why:
-        names, commit = await to_thread.run_sync(project_paths, call.checkout, self.project, self.path), None
+    async with caller.open(project) as call:
+        names, commit = await to_thread.run_sync(project_paths, call.checkout, project, path), None
         overview = await _overview(call, [Path(name).name for name in names])
-        names, found = await to_thread.run_sync(_editing_path, overview, call.checkout, names, self.path)
-        if self.line:
-            blame = await to_thread.run_sync(_blame, call.checkout, names[-1], self.line)
+        names, found = await to_thread.run_sync(_editing_path, overview, call.checkout, names, path)
+        if line:
+            blame = await to_thread.run_sync(_blame, call.checkout, names[-1], line)
             edited = [*names[:-1], blame.path]
             overview = await _overview(call, [*edited, blame.sha[:7]] if blame.sha else edited)
             found = await to_thread.run_sync(_behind, overview, edited, blame)
             if blame.sha:
-                subject = await call.run(lambda project: project.git(call.checkout).subject(blame.subject, blame.at))
-                subject = one_line(subject, 240)
-                commit = commit_result(Commit(blame.at, blame.sha[:7], subject))
-        found.sort(key=lambda pair: pair[1].start)
-        work = [work_result(*pair) for pair in found[-self.limit :]]
-        return results.Why(path=names[-1], line=self.line, commit=commit, work=work, omitted=len(found) - len(work))
+                subject = await call.run(lambda opened: opened.git(call.checkout).subject(blame.subject, blame.at))
+                commit = commit_result(Commit(blame.at, blame.sha[:7], one_line(subject, 240)))
+    found.sort(key=lambda pair: pair[1].start)
+    work = [work_result(*pair) for pair in found[-limit:]]
+    return results.Why(path=names[-1], line=line, commit=commit, work=work, omitted=len(found) - len(work))
 
 
 async def _overview(call: Call, texts: Sequence[str]) -> Overview:

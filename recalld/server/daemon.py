@@ -12,7 +12,7 @@ from anyio.abc import SocketListener, SocketStream, TaskGroup
 
 from recall_client import results
 from recall_shim.shared import VERSION, parse_version
-from recalld.commands.request import PROTOCOL, Command, ForProject, Progress, Request
+from recalld.commands.request import PROTOCOL, Command, Progress, Request
 from recalld.errors import DaemonError
 from recalld.server import host, protocol
 from recalld.server.connection import Connection
@@ -197,4 +197,4 @@ def _folder_of(request: Request) -> str:
     """Return the folder that a request is about, or "" if there is none."""
     if isinstance(request, protocol.Hook):
         return request.event().directory
-    return request.project if isinstance(request, ForProject) else ""
+    return getattr(request, "project", "")

@@ -12,7 +12,7 @@ import msgspec
 from recalld import commands
 from recalld.clients.adapter import HookEvent
 from recalld.clients.registry import adapter_for
-from recalld.commands.request import OPERATIONS, FilePath, Name, Request, operation
+from recalld.commands.request import OPERATIONS, FilePath, Name, Request
 from recalld.errors import DaemonError
 from recalld.events import DEFAULT_CLIENT
 from recalld.text.json import decode
@@ -22,15 +22,12 @@ T = TypeVar("T")
 MAX_REQUEST = 32 << 20
 
 
-@operation
 class Status(Request): ...
 
 
-@operation
 class Stop(Request): ...
 
 
-@operation
 class Hook(Request):
     payload: msgspec.Raw  # What the agent gave its hook, which only that agent's adapter understands.
     agent: Name = DEFAULT_CLIENT
@@ -50,8 +47,9 @@ class Envelope(msgspec.Struct):
     version: Name = ""
 
 
+OPERATIONS.update(status=Status, stop=Stop, hook=Hook)
 for module in pkgutil.iter_modules(commands.__path__):
-    import_module(f"{commands.__name__}.{module.name}")  # Its `@operation` classes add themselves to OPERATIONS.
+    import_module(f"{commands.__name__}.{module.name}")  # Its `@operation` functions add themselves to OPERATIONS.
 
 _ENVELOPE = msgspec.json.Decoder(Envelope)
 _DECODERS = {op: msgspec.json.Decoder(kind) for op, kind in OPERATIONS.items()}

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from recall_client import RecallError
-from recalld.commands.forget import forget
+from recalld.commands.forget import forget_in
 from recalld.privacy import forgotten
 from recalld.project import offline_handoff
 from recalld.project.config import Settings
@@ -340,7 +340,7 @@ def test_forgetting_a_project_that_is_gone_withdraws_the_shims_copy(local):
 def test_a_handoff_made_just_before_forget_is_not_written_for_the_shim_after_it(local):
     def job(project):
         project.refresh(None, write=False)
-        forget(project, NAME, "", everything=False, confirmed=True)
+        forget_in(project, NAME, "", everything=False, confirmed=True)
 
     project = local.project(git=False)
     project.work(f"Draft the letter to {NAME}")
@@ -379,6 +379,6 @@ def test_forget_closes_the_derived_file_even_if_the_history_does_not_change(loca
     local.stop()
     opened = Project(local.state, ProjectRecord(str(project.root)), Settings(local.state, project.root), {})
     before = opened.run(lambda each: each.caches.index)
-    opened.run(lambda each: forget(each, NAME, "", everything=False, confirmed=True))
+    opened.run(lambda each: forget_in(each, NAME, "", everything=False, confirmed=True))
     assert opened.run(lambda each: each.caches.index) is not before  # Its file has been deleted.
     opened.close()
