@@ -13,7 +13,6 @@ from recalld.history.parse import values
 _MARKER = re.compile(rb"<!-- recall/1((?: [^\s>]{1,4096}){0,8}) -->")
 _ORIGINAL = re.compile(legacy.HEADING.encode())
 _TIME = re.compile(rb"<!-- [a-z]{2,9} (\d{4}-[\d:.T-]{18}Z)")
-_FOREIGN = " foreign"
 
 
 class Span(NamedTuple):
@@ -22,6 +21,14 @@ class Span(NamedTuple):
     start: int
     end: int
     session: str
+
+
+class Revision(NamedTuple):
+    """A session at some moment, as its `Extent` then was. It is enough to find what has been appended since."""
+
+    length: int
+    crc: int
+    marker: str
 
 
 class Extent(msgspec.Struct, array_like=True):
@@ -40,27 +47,13 @@ class Extent(msgspec.Struct, array_like=True):
     own: set[int] | None = None  # Only for a session from elsewhere: the times of the entries that are the user's.
 
     @property
-    def foreign(self) -> bool:
-        return self.own is not None
-
-    @property
     def last_offset(self) -> int:
         """Where the session's last span ends."""
         return self.spans[-1][1]
 
     @property
-    def revision(self) -> str:
-        """A value that changes whenever the session's events do."""
-        suffix = _FOREIGN if self.foreign else ""
-        return f"{self.length} {self.crc} {self.marker}{suffix}"
-
-    @classmethod
-    def at_revision(cls, revision: str) -> "Extent":
-        """Return an extent with the length, CRC, marker and origin that a revision records."""
-        length, crc, rest = revision.split(" ", 2)
-        return cls(
-            [], int(length), int(crc), rest.removesuffix(_FOREIGN), own=set() if rest.endswith(_FOREIGN) else None
-        )
+    def revision(self) -> Revision:
+        return Revision(self.length, self.crc, self.marker)
 
 
 class Catalog(msgspec.Struct):

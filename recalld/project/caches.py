@@ -16,12 +16,11 @@ _LARGE_HISTORY = 8 << 20  # Bytes. A smaller one is taken in before anyone would
 
 
 class Caches:
-    """Loads each cache on first use, tells it which sessions have grown, and starts afresh after any other change."""
+    """Loads each cache on first use, and starts afresh once the derived file has been deleted."""
 
     def __init__(self, store: HistoryStore) -> None:
         self._store = store
         self._file: DerivedFile | None = None
-        self._catalog = store.catalog  # The catalog of the history that the file was made from.
         self._loaded: dict[type[Cache], Cache] = {}
         self._last_used: Cache | None = None
         self._disk_is_full = False
@@ -50,14 +49,20 @@ class Caches:
             return cache.bytes_taken, size
         return None
 
-    def take_changes(self) -> None:
-        """Tell the caches what the history has gained. If it has changed otherwise, delete the derived file."""
-        self._current_file()
+    def open(self) -> DerivedFile:
+        """Return the derived file. Call it before any append, while the file's mark can still match the history."""
+        if self._file and self._file.is_deleted:
+            self._disk_is_full |= self._file.found_disk_full
+            self._unload()
+            self._file = None
+        if not self._file:
+            self._file = DerivedFile(self._store.state, self._source(), in_memory=self._disk_is_full)
+        return self._file
 
     def keep(self, part: str, value: object) -> None:
         """Save an answer in the derived file, from which it can be read while the project is closed and unchanged."""
         if self._store.exists:
-            self._current_file().save(part, value, self._source())
+            self.open().save(part, value, self._source())
 
     def delete(self) -> None:
         """Delete the derived file, and all that was loaded from it."""
@@ -70,7 +75,7 @@ class Caches:
         if not self._store.exists:
             return
         try:
-            file, source = self._current_file(), self._source()
+            file, source = self.open(), self._source()
             self._store.expect_unchanged()
             for cache in self._loaded.values():
                 cache.save(source)
@@ -85,27 +90,11 @@ class Caches:
             self._file.abandon()
 
     def _load(self, kind: type[C]) -> C:
-        file = self._current_file()
+        file = self.open()
         if kind not in self._loaded:
             self._loaded[kind] = kind(file, self._store)
         self._last_used = self._loaded[kind]
         return cast(C, self._last_used)
-
-    def _current_file(self) -> DerivedFile:
-        """Return the file, or a new one if it was deleted or the history has changed other than by an append."""
-        store = self._store
-        # The store extends its catalog when it appends, and makes a new one after any other change.
-        if self._file and (self._file.is_deleted or store.catalog is not self._catalog):
-            self._disk_is_full |= self._file.found_disk_full
-            self.delete()
-            self._file = None
-        if not self._file:
-            self._file = DerivedFile(store.state, self._source(), in_memory=self._disk_is_full)
-            self._catalog = store.catalog
-        changed = store.take_changed()
-        for cache in self._loaded.values():
-            cache.note_changes(changed)
-        return self._file
 
     def _source(self) -> str:
         return source_of(self._store.state.record, self._store.file.stamp)

@@ -83,7 +83,9 @@ class Project:
             dirs = self._open()
             with dirs.own.locked():
                 bare.refuse_if_taken_over(self.state, self.main)
-                self._take_outside_changes(dirs)
+                self._reloader.catch_up(dirs)
+                self.caches.open()
+                pausing.follow_marker(self.store)
                 result = action(self)
                 self._update_record()
             return result
@@ -106,6 +108,7 @@ class Project:
         self._handoffs, self._last_refresh = {}, None
         self.caches.delete()
         erasing.delete_caches(self.state)
+        self._backlog.reset()
 
     def close(self, *, save: bool = True) -> None:
         """Free what the project holds in memory. With `save`, first write the derived file."""
@@ -273,7 +276,7 @@ class Project:
         self._taken_from = bare.take_over_memory(state, main, self.config.output_dir)
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
-        self.store = HistoryStore(main, state, dirs)
+        self.store = HistoryStore(main, state, dirs, on_rewrite=self.purge_caches)
         self._reloader = Reloader(self.store, lambda: past.session_ids(self.root, self.config))
         self.intake = Intake(
             self.store, self.privacy.remove_secrets, self._latest, self._stored_branch, lambda: self.config.memos
@@ -297,14 +300,6 @@ class Project:
         current = Path(record.directory)
         stays = self.loaded_config.hold and record.project and current.is_relative_to(self.root)
         return str(current.relative_to(self.root)) if stays else self.config.output_dir
-
-    def _take_outside_changes(self, dirs: OutputDirs) -> None:
-        """Follow what other programs have done to the project's files since the last job."""
-        if self._reloader.catch_up(dirs):
-            self.purge_caches()  # They may hold text that has just been deleted.
-            self._backlog.reset()
-        self.caches.take_changes()
-        pausing.follow_marker(self.store)
 
     def _update_record(self) -> None:
         record, history = self.state.record, self.store.dirs.own.stamp(HISTORY)

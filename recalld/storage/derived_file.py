@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 NAME = "derived.db"  # In the project's folder of caches.
 
-_FORMAT = 5  # Raise it with any change to what the file holds. Each release also starts a new file.
+_FORMAT = 6  # Raise it with any change to what the file holds. Each release also starts a new file.
 _CATALOG = "catalog"
 _SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
 _SCHEMA = f"""

@@ -11,11 +11,12 @@ from recalld.errors import RetryLater
 from recalld.events import NOTES, Event
 from recalld.handoff.digest import Digest
 from recalld.handoff.memory import SESSIONS_READ, Memory
+from recalld.history.catalog import Revision
 from recalld.storage.cache import Cache
 from recalld.storage.derived_file import DerivedFile
 from recalld.storage.history_store import HistoryStore
 
-_Saved = dict[str, tuple[str, Digest | None]]  # By session: its revision and digest.
+_Saved = dict[str, tuple[Revision, Digest | None]]  # By session: its revision and digest.
 
 
 class MemoryCache(Cache):
@@ -38,7 +39,7 @@ class MemoryCache(Cache):
         """Whether the notes, the newest sessions and all that have grown are digested."""
         extents = self._store.catalog.extents
         newest = heapq.nlargest(SESSIONS_READ, extents, lambda name: extents[name].end)
-        return self._behind.keys().isdisjoint([NOTES, *newest, *self._revisions])
+        return {NOTES, *newest, *self._revisions}.isdisjoint(self.behind)
 
     def free(self) -> None:
         """Let go of the memory. It refers back to this object, so it would otherwise wait for a full collection."""
@@ -47,8 +48,8 @@ class MemoryCache(Cache):
     def _saved_value(self) -> _Saved:
         return {session: (revision, self.memory.digest(session)) for session, revision in self._revisions.items()}
 
-    def _take_in(self, session: str, revision: str | None) -> None:
-        events = self._store.added(session, revision) if revision else None
+    def _take_in(self, session: str, revision: Revision | None) -> None:
+        events = self._store.file.added(session, revision) if revision else None
         if events is None:
             events = self._store.events(session)
             if revision:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from recalld.events import Event
 from recalld.history import entries, legacy
-from recalld.history.catalog import Catalog, Extent, Span
+from recalld.history.catalog import Catalog, Revision, Span
 from recalld.history.entries import Entry
 from recalld.history.parse import parse
 from recalld.storage.folder import Folder
@@ -43,20 +43,19 @@ class HistoryFile:
                 wanted -= size
         return b"".join(reversed(pieces))
 
-    def events(self, session: str, root: str, revision: str = "") -> list[Event]:
+    def events(self, session: str, root: str, revision: Revision | None = None) -> list[Event]:
         """Return the session's events; with a `revision`, those that it had then. `root` is the project's."""
-        text = self.text(session)[: Extent.at_revision(revision).length if revision else None]
+        text = self.text(session)[: revision.length if revision else None]
         events = parse(text.decode(errors="replace"))
         if events and not (extent := self.catalog.extents[session]).marker:
             title = self.folder.read(self.name, 300).partition(b"\n")[0].decode(errors="replace")
             events = legacy.placed(events, extent.start, root, title)
         return self._with_origin(session, events) if events else []
 
-    def added(self, session: str, revision: str) -> list[Event] | None:
-        """Return the events that the session has gained since `revision`; None if it changed in another way."""
-        now, then = self.catalog.extents[session], Extent.at_revision(revision)
-        text = self.text(session, then.length)
-        if (then.length + len(text), crc32(text, then.crc), then.foreign) != (now.length, now.crc, now.foreign):
+    def added(self, session: str, then: Revision) -> list[Event] | None:
+        """Return the events that the session has gained since `then`; None if it has changed in another way."""
+        now, text = self.catalog.extents[session], self.text(session, then.length)
+        if (then.length + len(text), crc32(text, then.crc)) != (now.length, now.crc):
             return None
         if not then.marker or text.lstrip().startswith(b">"):  # The new text continues an entry that was read before.
             return None

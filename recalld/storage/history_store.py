@@ -6,7 +6,7 @@ Everything else that changes them has a module of its own: `reloading` after cha
 
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -17,7 +17,7 @@ from recalld import clock
 from recalld.errors import DaemonError, RetryLater
 from recalld.events import Event
 from recalld.history import legacy, render
-from recalld.history.catalog import Catalog
+from recalld.history.catalog import Catalog, Revision
 from recalld.history.ledger import FORMAT, Append, Checkpoint, Header, Ledger, Line
 from recalld.stamps import inode_of, size_of
 from recalld.storage import packagers
@@ -49,13 +49,15 @@ class HistoryStore:
     It starts empty, so call `Reloader.catch_up` before each use. No file is created before there is something to keep.
     """
 
-    def __init__(self, main: Checkout, state: StateDir, dirs: OutputDirs) -> None:
-        self.main, self.state, self.dirs = main, state, dirs
+    def __init__(
+        self, main: Checkout, state: StateDir, dirs: OutputDirs, on_rewrite: Callable[[], None] = lambda: None
+    ) -> None:
+        """`on_rewrite` is called whenever the history changes in any other way than by an append."""
+        self.main, self.state, self.dirs, self._on_rewrite = main, state, dirs, on_rewrite
         self.root, self.name = str(main.root), main.root.name
         self.ledger, self.catalog = Ledger(), Catalog()
         self.exists = False  # Whether the project has a ledger file. If not, `ledger` is the one in `state.lost`.
         self.mirror = Mirror(main, state)
-        self._changed: set[str] = set()
         self._seen: _OnDisk | None = None
         self._ignore_lines = packagers.IgnoreLines(main)
 
@@ -65,27 +67,18 @@ class HistoryStore:
     def file(self) -> HistoryFile:
         return HistoryFile(self.dirs.own, catalog=self.catalog)
 
-    def events(self, session: str, revision: str = "") -> list[Event]:
+    def events(self, session: str, revision: Revision | None = None) -> list[Event]:
         """Return the session's events; with a `revision`, those that it had then."""
         return self.file.events(session, self.root, revision)
 
     def text(self, session: str) -> bytes:
         return self.file.text(session)
 
-    def added(self, session: str, revision: str) -> list[Event] | None:
-        """Return the events that the session has gained since `revision`; None if it changed in another way."""
-        return self.file.added(session, revision)
-
     def edited(self, session: str) -> bool:
         """Tell whether the session has been changed or deleted since Recall last appended to it."""
         checksums, extents = self.ledger.checksums, self.catalog.extents
         names = checksums.keys() & legacy.names_of(session)
         return any(checksums[name] != (extents[name].crc if name in extents else 0) for name in names)
-
-    def take_changed(self) -> set[str]:
-        """Return the sessions that may have changed since the last call."""
-        changed, self._changed = self._changed, set()
-        return changed
 
     # Noticing other programs' changes.
 
@@ -107,9 +100,10 @@ class HistoryStore:
         if not unchanged:
             raise RetryLater(f"{self.dirs.own.path / HISTORY} changed while it was written; try again")
 
-    def switch_to(self, history: HistoryFile) -> None:
+    def switch_to(self, history: HistoryFile, *, rewritten: bool = True) -> None:
         """Take a history that was just read or rewritten as the current one, and mirror it."""
-        self._changed.update(self.catalog.extents, history.catalog.extents)
+        if rewritten:
+            self._on_rewrite()
         self.catalog = history.catalog
         self._flag_foreign_sessions()
         self.state.record.gone = False
@@ -225,7 +219,6 @@ class HistoryStore:
         # The blank line before a new heading belongs to the session above it, whose checksum therefore changes too.
         if catalog.session in self.ledger.checksums and not self.edited(catalog.session):
             sessions.add(catalog.session)
-        self._changed |= sessions | {catalog.session} - {""}
         catalog.feed(text)
         if sessions & record.foreign.keys():
             self._flag_foreign_sessions()

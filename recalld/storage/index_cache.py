@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from recalld.history.catalog import Revision
 from recalld.search import Hit, Index, Query
 from recalld.storage.cache import Cache
 from recalld.storage.derived_file import DerivedFile, ask_closed
@@ -20,7 +21,7 @@ class IndexCache(Cache):
     name = "index"
 
     def __init__(self, file: DerivedFile, store: HistoryStore) -> None:
-        super().__init__(file, store, file.load(self.name, dict[str, str]) or {})
+        super().__init__(file, store, file.load(self.name, dict[str, Revision]) or {})
         with file.reading() as db:
             self._index = Index(db)
 
@@ -28,8 +29,8 @@ class IndexCache(Cache):
         with self._file.reading():
             return question(self._index)
 
-    def _take_in(self, session: str, revision: str | None) -> None:
-        events = self._store.added(session, revision) if revision else self._store.events(session)
+    def _take_in(self, session: str, revision: Revision | None) -> None:
+        events = self._store.file.added(session, revision) if revision else self._store.events(session)
         with self._file.writing():
             if events is None:
                 raise sqlite3.DatabaseError("a session has changed since it was indexed")

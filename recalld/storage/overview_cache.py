@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from recalld.events import NOTES, Event, in_project
 from recalld.handoff.episodes import Episode, episodes_of
+from recalld.history.catalog import Revision
 from recalld.history.subjects import session_title
 from recalld.history.turns import turns_of
 from recalld.storage.cache import Cache
@@ -55,13 +56,13 @@ class OverviewCache(Cache):
     name = "overview"
 
     def __init__(self, file: DerivedFile, store: HistoryStore) -> None:
-        super().__init__(file, store, file.load(self.name, dict[str, str]) or {})
+        super().__init__(file, store, file.load(self.name, dict[str, Revision]) or {})
 
     def sessions(self, wanted: Wanted) -> Overview:
         with self._file.reading() as db:
             return _sessions(db, wanted)
 
-    def _take_in(self, session: str, revision: str | None) -> None:
+    def _take_in(self, session: str, revision: Revision | None) -> None:
         events = self._store.events(session) if session != NOTES else []
         turns = turns_of(events)
         if episodes := episodes_of(turns):

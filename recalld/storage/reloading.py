@@ -32,25 +32,17 @@ class Reloader:
         self._has_read = False
         self.moved_from = ""  # The project's former root, if the last reading found that it has moved.
 
-    def catch_up(self, dirs: OutputDirs) -> bool:
-        """Take in the changes made from outside, and return whether what was made from the history is now out of date.
-
-        Raises RetryLater while another program seems to be writing them.
-        """
+    def catch_up(self, dirs: OutputDirs) -> None:
+        """Take in the changes made from outside. Raises RetryLater while another program seems to be writing."""
         store = self._store
         store.dirs = dirs
-        is_outdated = False
         if not store.is_current:
             self._wait_for_save()
             self._wait_for_git()
-            history_differed = self._read()
-            # Reading the files for the first time is no change in itself, so the saved caches may still be good.
-            is_outdated = history_differed or self._has_read
-            self._has_read = True
+            self._read()
         if forgets := store.ledger.forgets():
             erasing.erase_from_new_files(dirs, store.state, Erasure(forgets))
         store.update_ignore_files()
-        return is_outdated
 
     def _wait_for_save(self) -> None:
         """Raise RetryLater while a file has only just vanished, so that a save in progress is not taken for a loss."""
@@ -69,15 +61,13 @@ class Reloader:
         if git_is_busy and not state.mirrors(HISTORY, dirs.own.stamp(HISTORY)):
             raise RetryLater("git is changing the project's files; try again in a moment")
 
-    def _read(self) -> bool:
-        """Make the files, the state folder and the store agree. It is safe to interrupt at any point.
-
-        Returns whether the history was not as Recall had left it.
-        """
+    def _read(self) -> None:
+        """Make the files, the state folder and the store agree. It is safe to interrupt at any point."""
         store, state, dirs = self._store, self._store.state, self._store.dirs
         state.remove_half_written()
         state.migrate()
-        history_differed = not state.mirrors(HISTORY, dirs.own.stamp(HISTORY))
+        # Reading the files for the first time is no change in itself, so the saved caches may still be good.
+        rewritten = self._has_read or not state.mirrors(HISTORY, dirs.own.stamp(HISTORY))
         store.ledger, self.moved_from = open_ledger(store.main, state, dirs, self._local_sessions)
         store.exists = bool(store.ledger.header.project)
         history = self._open_history()
@@ -89,9 +79,9 @@ class Reloader:
                 store.expect(history.stamp == store.file.stamp)
                 store.start_ledger(history.catalog)
         if erasing.forget_again(store, history, changed):
-            history_differed = True
-        store.switch_to(history)
-        return history_differed
+            rewritten = True
+        store.switch_to(history, rewritten=rewritten)
+        self._has_read = True
 
     def _open_history(self) -> HistoryFile:
         own = self._store.dirs.own

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from recalld.history.catalog import Revision
 from recalld.report import Card, page
 from recalld.stamps import inode_of
 from recalld.storage.history_file import HistoryFile
@@ -13,7 +14,7 @@ from recalld.storage.history_store import HistoryStore
 class ReportSource(NamedTuple):
     history: HistoryFile
     root: str
-    revisions: dict[str, str]  # Of each session, when the report was asked for.
+    revisions: dict[str, Revision]  # Of each session, when the report was asked for.
 
     @classmethod
     def of(cls, store: HistoryStore) -> Self:
@@ -29,6 +30,6 @@ class ReportSource(NamedTuple):
         now = store.catalog.extents
         same_file = inode_of(store.file.stamp) == inode_of(self.history.stamp)
         return same_file and all(
-            name in now and (now[name].revision == revision or store.added(name, revision) is not None)
+            name in now and (now[name].revision == revision or store.file.added(name, revision) is not None)
             for name, revision in self.revisions.items()
         )
