@@ -61,6 +61,7 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
     changed_at: int = 0  # The time of its last edit or commit.
     committed_at: int = 0
     wrote_handoff_at: int = 0  # When the model last wrote to context.md.
+    pull_request: str = ""  # The address of the last one that it opened while on `branch`.
 
 
 def digest_of(session: str, turns: Sequence[StudiedTurn]) -> Digest:
@@ -90,7 +91,13 @@ def digest_of(session: str, turns: Sequence[StudiedTurn]) -> Digest:
         changed_at=_last_change(turns),
         committed_at=next((turn.end for turn in reversed(turns) if turn.commits), 0),
         wrote_handoff_at=max((event.at for event in turns[-1].events if _writes_handoff(event)), default=0),
+        pull_request=_last_pull_request(turns, last.branch),
     )
+
+
+def _last_pull_request(turns: Sequence[StudiedTurn], branch: str) -> str:
+    events = (event for turn in reversed(turns) if "pr" in turn.kinds for event in reversed(turn.events))
+    return next((event.text for event in events if event.kind == "pr" and event.branch == branch), "")
 
 
 def _last_change(turns: Sequence[StudiedTurn]) -> int:

@@ -25,7 +25,8 @@ _ID = re.compile(r"\s*\\?\[(\w[0-9a-f]{3,8})\\?\]")
 _DAY = r"[A-Z][a-z]{2} \d\d? [A-Z][a-z]{2}(?: \d{4})?"
 _LABEL = re.compile(  # What Recall writes around an item's words: whose they are, and when they were said.
     rf"^(?:{_DAY}(?:, on `[^`]*`)?: )?(?:To do: |Open task: |State: )?|\s*\(\w+'s memo[^()]*\)"
-    rf"|\s*\((?:pinned (?:by the model, )?)?{_DAY}(?:; carried out)?(?:; \d+ commits? since)?\)"
+    rf"|\s*\((?:pinned (?:by the model, )?)?{_DAY}"
+    r"(?:; carried out|; \d+ turns before the last)?(?:; \d+ commits? since)?\)"
 )
 _BY_HEADING = {section.heading: section for section in SECTIONS}
 _MOVABLE = 20  # Letters. A shorter line is recognised only in its place, since it could be part of another.

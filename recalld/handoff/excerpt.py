@@ -173,7 +173,7 @@ def _overtaken(window: Window) -> NDArray[np.bool_]:
     """For each passage, whether later work has probably made it untrue.
 
     That goes for what a turn left to do, and for what the model thought on the way to its reply. It also goes for the
-    details of the reply if the very next turn changed all the same files again.
+    details of the reply if the user objected to it, or if the very next turn changed all the same files again.
     """
     overtaken = np.zeros(len(window.passages), np.bool_)
     last_change = max((number for number, turn in enumerate(window.turns) if turn.changed_something), default=0)
@@ -181,7 +181,8 @@ def _overtaken(window: Window) -> NDArray[np.bool_]:
         for passage in remaining(turn):
             overtaken[window.first[number] + turn.passages.items.index(passage)] = True
         overtaken[window.numbers(number, "remark")] = True
-        if turn.edited and not turn.commits and set(turn.edited) <= set(window.turns[number + 1].edited):
+        is_reworked = turn.edited and not turn.commits and set(turn.edited) <= set(window.turns[number + 1].edited)
+        if is_reworked or window.is_objected_to(number):
             overtaken[window.numbers(number, "reply")[1:]] = True
     return overtaken
 

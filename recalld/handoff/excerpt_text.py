@@ -25,7 +25,7 @@ class ExcerptText:
         self._parallel = [other for other in work.older if work.is_parallel(other)]
         self._newer = sorted(work.newer, key=lambda other: (other.headless, not other.is_work))[:_OTHER_SESSIONS]
         self._previous = next((other for other in work.older if other.is_work and not work.is_parallel(other)), None)
-        self._last_state = sections.last_state(work)
+        self._last_state = [*sections.last_state(work), *sections.pull_request(work)]
 
     def summary(self, texts: Mapping[int, str]) -> list[str]:
         """Format the turns before the last, oldest first. The previous session gets a line if none of it is quoted."""

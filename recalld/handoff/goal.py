@@ -20,7 +20,6 @@ _OTHER_SUBJECT = 0.8
 _ANSWER_TERMS = 8  # A request with fewer, after a question, is its answer.
 _LEAST_TERMS = 3  # A shorter request may be "go on" in a language whose everyday words Recall does not know.
 _LOOKS = 3  # Reads and commands that make a turn more than an answered aside.
-_LATER_REQUESTS = 2  # After more, a request is no longer clearly what the work is for.
 _PASTED_DOCUMENT = re.compile(r"#.{1500}", re.DOTALL)
 _NO_GOAL = (cues.ABOUT_THE_MEMORY, cues.REACTS, cues.UPKEEP)
 
@@ -39,36 +38,35 @@ def choose(window: Window) -> Goal | None:
     """Choose the goal by going through the last session's requests in order.
 
     One replaces the goal if it leads to a plan, or is in new words, answers no question and changes other files. Any
-    other in new words puts the goal in doubt, unless it changes the same files before a commit. So do many requests.
+    other in new words puts the goal in doubt: for good after a commit, and otherwise until its files are changed again.
     """
-    vectors, goal, later = window.vectors, None, 0
+    vectors, goal, has_turned_away = window.vectors, None, False
     said, changed = np.zeros(vectors.width, np.bool_), set[str]()
     for number, end in pairwise([*_requests(window), len(window.turns)]):
         turns, request = window.turns[number:end], vectors.terms_of(window.first[number])
         edited = {path for turn in turns for path in turn.edited}
         plans = any("plan" in turn.kinds for turn in turns)
-        answers = request.stop - request.start < _ANSWER_TERMS and cues.asks(
-            window.passages[window.first[number] - 1].text
-        )
+        is_short = request.stop - request.start < _ANSWER_TERMS
+        answers = is_short and cues.asks(window.passages[window.first[number] - 1].text)
         novelty = 0 if answers else vectors.squares[request][~said[vectors.columns[request]]].sum()
-        later += 1
-        if not goal or plans or (novelty > _NEW_SUBJECT and edited and edited.isdisjoint(changed)):
-            if goal and not goal.is_clear:
+        is_new = novelty > _NEW_SUBJECT
+        if not goal or plans or (is_new and edited and edited.isdisjoint(changed)):
+            if goal and (has_turned_away or not goal.is_clear):
                 novelty = 0
             goal = Goal(number, _is_clear(window, number, novelty if goal else None))
-            later, changed = 0, set()
+            has_turned_away, changed = False, set()
             said[:] = False
-        elif (
-            later > _LATER_REQUESTS
-            or cues.asks(window.passages[window.first[goal.turn]].text)
-            or (novelty > _NEW_SUBJECT and edited.isdisjoint(changed))
-            or (novelty > _NEW_SUBJECT and any(turn.commits for turn in window.turns[goal.turn : number]))
-        ):
+        elif is_new and any(turn.commits for turn in window.turns[goal.turn : number]):
             goal = goal._replace(is_clear=False)
+        elif not edited.isdisjoint(changed):
+            has_turned_away = False
+        elif is_new:
+            has_turned_away = True
         changed |= edited
         said[vectors.columns[vectors.starts[window.first[number]] : vectors.starts[window.first[end]]]] = True
-    is_over = goal and (_was_delivered(window.turns[goal.turn :]) or _was_left(window, goal.turn))
-    return goal._replace(is_clear=False) if goal and is_over else goal
+    if goal and (has_turned_away or _was_delivered(window.turns[goal.turn :]) or _was_left(window, goal.turn)):
+        return goal._replace(is_clear=False)
+    return goal
 
 
 def latest_request(window: Window) -> int | None:

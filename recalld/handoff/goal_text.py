@@ -18,8 +18,8 @@ from recalld.history.turns import Turn
 from recalld.text.display import counted, one_line
 
 _HEADLINE_BYTES = 90
-_FRESH_TURNS = 2  # After more, a goal memo is given with its age, and a state memo not at all.
-_MOST_TURNS = 12  # After more, a goal memo is not given either.
+_FRESH_TURNS = 2  # After more, a goal is given with its age, and a state memo not at all.
+_MOST_TURNS = 12  # After more, a goal memo is not given if it is closed or from an earlier session.
 
 
 class StatedGoal(NamedTuple):
@@ -34,11 +34,8 @@ def memo_items(work: Work) -> list[Item]:
     """Return the goal memo that the last turn still serves, if there is one, and the state memos that still hold."""
     items = []
     for memo in _latest(work, "goal")[-1:]:
-        age = work.turns_in_lead_since(memo.at)
-        if age <= _MOST_TURNS and not _has_moved_on(work, memo):
-            facts = [f"{counted(age, 'turn')} before the last"] if age > _FRESH_TURNS else []
-            if memo.closed_at:
-                facts = ["since closed as carried out"]
+        if not _has_moved_on(work, memo):
+            facts = ["since closed as carried out"] if memo.closed_at else _age(work, memo.at)
             facts += _commits([turn for turn in work.turns if turn.start >= memo.at])
             items.append(memo_item(work, memo, GOAL, "goal", "".join(f"; {fact}" for fact in facts)))
     for memo in _latest(work, "state"):
@@ -82,27 +79,36 @@ def _latest(work: Work, kind: MemoKind) -> list[Memo]:
 
 
 def _has_moved_on(work: Work, memo: Memo) -> bool:
-    """Whether a request after a goal memo plainly started other work. The agent does not always write a new memo."""
+    """Whether the work has plainly left a goal memo behind. The agent does not always write a new one.
+
+    Within its own session an open memo outlasts commits and many turns: it names the aim that those serve.
+    """
+    assert work.lead
+    is_own = memo.session == work.lead.session
+    if (memo.closed_at or not is_own) and work.turns_in_lead_since(memo.at) > _MOST_TURNS:
+        return True
     if memo.closed_at and any(turn.names_a_subject for turn in work.turns if turn.start > memo.closed_at):
         return True
     window, request = work.window, work.goal_request
-    if not (window and request and work.lead) or window.turns[request.turn].start <= memo.at:
+    if not (window and request) or window.turns[request.turn].start <= memo.at:
         return False
-    was_committed = any(turn.commits for turn in window.turns[: request.turn] if turn.start >= memo.at)
-    if memo.session != work.lead.session:
-        return request.is_clear or memo.branch in MAIN_BRANCHES
-    return request.is_clear or was_committed
+    return request.is_clear or (not is_own and memo.branch in MAIN_BRANCHES)
 
 
 def _request_line(work: Work, window: Window, number: int, has_next_steps: bool) -> str:
     turns = window.turns[number:]
     request = turns[0].passages.items[0]
-    facts = [work.day(turns[0].start)]
-    if any(turn.changed_something for turn in turns) and turns[-1].reply and not has_next_steps:
-        facts.append("carried out")
-    facts += _commits(turns)
+    age = _age(work, turns[0].start)
+    has_ended = turns[-1].reply and not has_next_steps and (turns[-1].commits or not age)
+    is_done = has_ended and any(turn.changed_something for turn in turns)
     speaker = "" if request.speaker == USER else f"{request.speaker}: "
+    facts = [work.day(turns[0].start), *(["carried out"] if is_done else age), *_commits(turns)]
     return f"{speaker}{request.in_one_line(GOAL_BYTES)} ({'; '.join(facts)})"
+
+
+def _age(work: Work, at: int) -> list[str]:
+    turns = work.turns_in_lead_since(at)
+    return [f"{counted(turns, 'turn')} before the last"] if turns > _FRESH_TURNS else []
 
 
 def _commits(turns: Sequence[Turn]) -> list[str]:

@@ -57,6 +57,7 @@ class Item:
     at: int
     branch: str = ""
     former_key: str = ""
+    is_task: bool = False  # It comes from the agent's task list.
     id: str = ""
 
     @property

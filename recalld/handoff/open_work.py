@@ -107,11 +107,11 @@ def _belongs_on_page(work: Work, step: Step) -> bool:
 
 def _item(work: Work, step: Step) -> Item:
     if _is_next(work, step):
-        return Item(NEXT_STEPS, "step", step.key, step.text, step.at, step.branch, step.former_key)
+        return Item(NEXT_STEPS, "step", step.key, step.text, step.at, step.branch, step.former_key, step.is_task)
     is_elsewhere = step.branch and work.lead and step.branch != work.lead.branch
     branch = f", on `{one_line(step.branch, 60)}`" if is_elsewhere else ""
     text = f"{work.day(step.at)}{branch}: {step.earlier_text or step.text}"
-    return Item(LEFT_OPEN, "step", step.key, text, step.at, step.branch, step.former_key)
+    return Item(LEFT_OPEN, "step", step.key, text, step.at, step.branch, step.former_key, step.is_task)
 
 
 def _to_dos(work: Work) -> list[Item]:
@@ -146,7 +146,7 @@ def _failures(work: Work) -> Iterator[Step]:
         yield Step(
             item_key("f", str(check.first_failed_at or check.at)),
             check.at,
-            work.lead.session if is_current else session.session,
+            work.lead.session if is_current else session.session,  # Until something changes, it is the lead's to fix.
             session.branch,
             f"`{one_line(command, 160)}` failed, and nothing has changed since{error}",
             words="",
@@ -174,9 +174,8 @@ def _tasks(work: Work) -> Iterator[Step]:
         is_current = work.turns_in_lead_since(list_changed_at) < _RECENT_TURNS
         if task.team_ref and session.changed_at > list_changed_at:
             is_current = False  # Teammates close tasks in sessions that Recall may not have.
-        text = f"Open task: {task.text}"
-        former_key = item_key("t", task.text)
-        yield Step(task.key, task.at, session.session, session.branch, text, task.text, is_current, "", former_key)
+        step = Step(task.key, task.at, session.session, session.branch, f"Open task: {task.text}", task.text)
+        yield step._replace(is_current=is_current, former_key=item_key("t", task.text), is_task=True)
 
 
 def _unfinished(work: Work) -> Iterator[Item]:

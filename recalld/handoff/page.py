@@ -113,7 +113,7 @@ class _Page:
             needed = size(item.line) + 1
             if item.kind == "rule":
                 room_for_rules -= needed
-            if item.kind == "step" and item.key.startswith("t"):
+            if item.is_task:
                 tasks += 1
                 if tasks > _TASKS:
                     continue

@@ -29,7 +29,10 @@ class PassageContext:
         self._window, self._chances, self._goal, self._shown = window, chances, goal, shown
 
     def of_passage(self, number: int) -> Texts:
-        """A passage with its turn's request and outcome. A proposal, or a turn cut short, brings the next turn too."""
+        """A passage with its turn's request and outcome.
+
+        A proposal, a turn that was cut short and one that the user objected to each bring the next turn too.
+        """
         window = self._window
         turn, passage = int(window.turn_of[number]), window.passages[number]
         if passage.stands_alone:
@@ -38,7 +41,8 @@ class PassageContext:
         if passage.kind not in OUTCOME_KINDS:
             wanted |= self._outcome(turn)
         proposes = passage.kind in ("reply", "plan") and cues.asks(passage.text[-200:])
-        if (proposes or not (window.turns[turn].reply or window.turns[turn].commits)) and window.goes_on(turn):
+        is_cut_short = not (window.turns[turn].reply or window.turns[turn].commits)
+        if window.is_objected_to(turn) or ((proposes or is_cut_short) and window.goes_on(turn)):
             wanted |= self.of_turn(turn + 1)
         return wanted if passage.kind == "request" else wanted | {number: passage.text}
 

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from recalld.events import in_project
+from recalld.events import Event, in_project
 from recalld.handoff import checks
 from recalld.handoff.corrections import BY_MODEL
 from recalld.handoff.digest import Digest
 from recalld.handoff.layout import DECISIONS, INSTRUCTIONS, Item, ItemKind, Section, item_key
 from recalld.handoff.memos import Memo
+from recalld.handoff.surroundings import MAIN_BRANCHES
 from recalld.handoff.work import Work
 from recalld.history.subjects import EVERYDAY
 from recalld.text.display import counted, one_line, size
@@ -136,12 +137,26 @@ def last_state(work: Work) -> list[str]:
     if not any(event.kind in ("run", "slash") for event in after):
         seen = ["the session ran no command"]
     elif commits := [number for number, event in enumerate(after) if event.kind == "commit"]:
-        since_commit = after[commits[-1] :]
-        pushed = any(event.status == "ok" and _PUSH.search(event.text) for event in since_commit)
-        seen.append("a commit was made and pushed" if pushed else "a commit was made")
+        seen.append(f"a commit was made{_whether_pushed(after, commits[-1])}")
     elif not (work.turns[-1].commits or any("commit" in e.text for e in after if e.kind in ("run", "slash"))):
         seen.append("the session made no commit")
     return [f"(After the last edit, {' and '.join(seen)}.)"] if seen else []
+
+
+def _whether_pushed(events: list[Event], commit: int) -> str:
+    """Return the words that say what became of the commit at this place. In doubt there are none."""
+    if any(event.status == "ok" and _PUSH.search(event.text) for event in events[commit:]):
+        return " and pushed"
+    may_be_pushed = any(event.kind in ("pr", "slash") or "push" in event.text.lower() for event in events)
+    return "" if may_be_pushed else ", which the session did not push"
+
+
+def pull_request(work: Work) -> list[str]:
+    """Name the last pull request that a recent session opened while on the leading work's side branch."""
+    if not work.lead or work.lead.branch in MAIN_BRANCHES:
+        return []
+    found = [other.pull_request for other in work.recent if other.pull_request and other.branch == work.lead.branch]
+    return [f"(The last pull request made on this branch is {one_line(found[0], 200)})"] if found else []
 
 
 def files(work: Work) -> list[str]:

@@ -46,6 +46,7 @@ class Step(NamedTuple):
     former_key: str = ""
     passages: tuple[Passage, ...] = ()  # Those that it quotes whole.
     is_listed: bool = True  # It was set down as work to do, unlike a question or a remark in passing.
+    is_task: bool = False
 
     @property
     def is_about_committing(self) -> bool:

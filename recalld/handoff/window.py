@@ -9,6 +9,7 @@ from recalld.clock import HOUR
 from recalld.handoff.passages import PassageKind
 from recalld.handoff.turns import StudiedTurn, once_for_each_turn
 from recalld.handoff.vocabulary import Floats, Vocabulary
+from recalld.history.objections import may_object
 from recalld.text.blocks import shortened
 
 _KINDS = get_args(PassageKind)
@@ -50,6 +51,10 @@ class Window:
     def goes_on(self, turn: int) -> bool:
         """Whether this turn and the next are in the window, and in one session."""
         return 0 <= turn < len(self.turns) - 1 and bool(self.back[turn] == self.back[turn + 1])
+
+    def is_objected_to(self, turn: int) -> bool:
+        """Whether the next request opens by rejecting what this turn did or proposed."""
+        return self.goes_on(turn) and may_object(self.turns[turn + 1].events[0])
 
     def shortened(self, number: int, limit: int) -> str:
         """A passage's text in about `limit` bytes."""

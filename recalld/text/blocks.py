@@ -107,18 +107,28 @@ def shortened(block: Block, limit: int) -> str:
 
 
 def without_logs(text: str) -> str:
-    """The text with each run of three or more lines of a program's output replaced by a mark."""
+    """The text with each run of three or more lines of a program's output replaced by a mark.
+
+    Two runs are one if only blank lines, or lines with digits or symbols, stand between them and none ends a sentence.
+    """
     if text.count("\n") < 2:
         return text
     kept: list[str] = []
+    between: list[str] = []  # The lines since the last run.
     for is_log, group in groupby(_marked_lines(text), itemgetter(0)):
         lines = [line for _, line in group]
-        is_marked = kept[-1:] == [LOG] or kept[-2:] == [LOG, ""]
         if not is_log or len(lines) < 3:
-            kept += lines
-        elif not is_marked:
-            kept.append(LOG)
-    return "\n".join(kept)
+            between += lines
+            continue
+        if not kept or not all(map(_may_be_output, between)):
+            kept += [*between, LOG]
+        between = []
+    return "\n".join([*kept, *between])
+
+
+def _may_be_output(line: str) -> bool:
+    is_typed = _ITEM.match(line) or _SENTENCE_END.search(line) or line.endswith((":", "：", "```"))
+    return not line.strip() or bool(_NOT_PROSE.search(line) and not is_typed)
 
 
 def labelled(block: Block, text: str, before: Block | None = None) -> str:

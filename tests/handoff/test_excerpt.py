@@ -240,12 +240,17 @@ def test_a_turn_with_no_reply_shows_how_far_it_got(project):
 
 
 @pytest.mark.parametrize(
-    ("push", "told"), [("git push", True), ("git push 2>&1 | tail -1", False), ("git status", False)]
+    ("push", "told"),
+    [
+        ("git push", " and pushed"),
+        ("git push 2>&1 | tail -1", ""),
+        ("git status", ", which the session did not push"),
+    ],
 )
 def test_a_commit_is_said_to_be_pushed_only_if_that_was_seen(project, push, told):
     session = project.session().user("Tidy the cart module").edit("cart.py")
     session.bash("git commit -am Tidy", "[main abc1234] Tidy").bash(push).reply("Done.")
-    assert f"(After the last edit, a commit was made{' and pushed' * told}.)" in project.text()
+    assert f"(After the last edit, a commit was made{told}.)" in project.text()
 
 
 def test_a_numbered_finding_stays_with_its_fix():
@@ -281,3 +286,29 @@ def test_the_details_of_a_reply_that_the_next_turn_redid_are_not_quoted(project)
     session.user("Rename the button").edit("button.js").reply("It is renamed.")
     summary = project.text()["Summary"]
     assert "localStorage" in summary and "Cache API" not in summary
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "told"), [("tidy", "tidy", True), ("tax", "tidy", False), ("main", "main", False)]
+)
+def test_the_pull_request_of_the_leading_side_branch_is_named(project, then, now, told):
+    address = "https://github.com/acme/shop/pull/12"
+    project.session(branch=then).user("Tidy the cart module").edit("cart.py").bash("gh pr create", address).reply(
+        "Opened."
+    )
+    project.session(branch=now).user("Rename the cart totals").edit("cart.py").reply("They are renamed.")
+    assert (address in project.text(now)["Where we left off"]) == told
+
+
+def test_a_reply_that_the_user_objected_to_is_never_quoted_without_the_objection(project):
+    session = project.session().user("Where should the cart totals be cached?")
+    session.reply(
+        "The cart totals belong in Redis.\n\nRedis keeps the totals under `cart:ID` for an hour, with locking."
+    )
+    session.user("No, keep them in Postgres, we run no other service").edit("totals.sql").reply("They are in Postgres.")
+    for number in range(8):
+        session.user(f"Add the report{number} chart").edit(f"report{number}.py").reply(f"Chart {number} is drawn.")
+    summary = project.text()["Summary"]
+    assert "for an hour" not in summary
+    assert "belong in Redis" in summary
+    assert "keep them in Postgres" in summary

@@ -163,3 +163,19 @@ def test_a_short_request_with_a_link_is_a_goal(project):
     session = project.session().user("fix this https://example.org/shop/issues/12").edit("tax.py").reply("It is fixed.")
     session.turn("ok, open a PR")
     assert "issues/12" in project.text()["Goal"]
+
+
+def test_the_goal_holds_again_once_the_work_returns_to_its_files(project):
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply("Wrapping is in.")
+    session.turn("Explain the three warnings in the start-up log", "They are harmless.")
+    assert not project.text()["Goal"]
+    for request in ("Offer ribbons with the wrapping", "Charge two euros for the wrapping"):
+        session.user(request).edit("checkout.py").reply("That is in place.")
+    assert project.text()["Goal"].strip() == "«Add gift wrapping to the checkout» (Sun 1 Mar; 3 turns before the last)"
+
+
+def test_stray_lines_inside_a_pasted_log_go_with_it_and_typed_ones_stay(project):
+    prompt = f"Why does paying crash?\n{LOG}\npackages/pay build$ tsup\n{LOG}\nThen I tried 2 other cards:\n{LOG}"
+    project.session().user(prompt).edit("pay.py").reply("The currency was missing.")
+    assert "tsup" not in project.text()
+    assert "Then I tried 2 other cards:" in project.text()

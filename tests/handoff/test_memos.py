@@ -108,6 +108,14 @@ def test_a_goal_memo_is_given_with_its_age_and_goes_when_other_work_starts(shop)
     assert shop.text()["Goal"].startswith("«Export the monthly")
 
 
+def test_an_open_goal_memo_outlasts_many_turns_and_commits_of_its_own_session(shop):
+    session = wrapping(shop, "Memo goal: Sell gift wrapping.")
+    session.user("commit").bash("git commit -am Wrap", "[main abc1234] Wrap").reply("Committed.")
+    for _ in range(15):
+        session.turn("Why is the ribbon cut off on phones?", "The card is too narrow.")
+    assert shop.text()["Goal"].startswith("Sell gift wrapping. (Claude's memo, Sun 1 Mar; 16 turns before the last;")
+
+
 def test_a_closed_goal_says_so(shop):
     wrapping(shop, "Memo goal: Sell gift wrapping.").turn("commit", "Committed.\nMemo closed: Sell gift wrapping")
     assert "carried out" in shop.text()["Goal"]
