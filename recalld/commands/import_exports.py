@@ -129,7 +129,7 @@ def _merge(path: Path, options: MergeOptions, project: Project) -> Merged:
         merge.check(export)
         project.state.remember_export(path)
         OffRecords(project.home).hide_keys([export.off[at : at + 8] for at in range(0, len(export.off) - 7, 8)])
-        merge.add_export(export, redacting=project.config.redact, confirmed=options.confirmed)
+        merge.add_export(export, project.privacy, confirmed=options.confirmed)
     outcome = merge.outcome
     notes = outcome.added.pop(NOTES, 0)
     return Merged(

@@ -1,5 +1,6 @@
 """Adds to a history the entries that it lacks, from an export or from the agents' transcripts."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +20,8 @@ from recalld.history.ledger import Checkpoint, Forget, ForgetSession, Pause, del
 from recalld.history.parse import parse
 from recalld.history.render import comment, render
 from recalld.privacy.forgotten import MARK
-from recalld.privacy.redact import redact
+from recalld.privacy.session_filter import SessionFilter
+from recalld.privacy.text_filter import MARKS, TextFilter
 from recalld.storage import erasing
 from recalld.storage.export_file import ExportFile
 from recalld.storage.folder import TEMPORARY
@@ -27,6 +29,7 @@ from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import MAX_HISTORY, HistoryStore
 
 _STAGED = f".merged{TEMPORARY}"  # Named as half-written, so that it is deleted after a crash.
+_BETWEEN_ENTRIES = re.compile(r"(?m)^(?! *>|.*<!-- ).+\n?")  # A line that a person has added to history.md.
 
 
 class _OtherCopy(NamedTuple):
@@ -70,7 +73,7 @@ class Merge:
             raise DaemonError(message, "too_large")
         export.verify()
 
-    def add_export(self, export: ExportFile, *, redacting: bool, confirmed: bool) -> None:
+    def add_export(self, export: ExportFile, privacy: TextFilter, *, confirmed: bool) -> None:
         """Merge an export. Its `forget --all` is applied only if `confirmed`, or if that erases nothing here.
 
         The steps come in an order in which a crash loses nothing: first what was forgotten, then the turns, and last
@@ -83,7 +86,8 @@ class Merge:
         for line in news:
             if isinstance(line, Pause):
                 self._record_old_pause(line)
-        self._add(self._copies_in(export, redacting), [line for line in news if isinstance(line, Checkpoint)])
+        copies = (_filtered(copy, privacy) for copy in self._copies_in(export))
+        self._add(copies, [line for line in news if isinstance(line, Checkpoint)])
         if self.outcome.added[NOTES]:
             self._retract_repeated_notes()
 
@@ -92,9 +96,9 @@ class Merge:
         self._store.create(history=True)
         self._add(self._copies_from(transcripts))
 
-    def count_lacking(self, export: ExportFile, text_of: Callable[[str], bytes], *, redacting: bool) -> int:
+    def count_lacking(self, export: ExportFile, text_of: Callable[[str], bytes], *, redacting: bool = True) -> int:
         """Return how many entries the export would add to the sessions that `text_of` gives. Changes nothing."""
-        copies = self._copies_in(export, redacting)
+        copies = self._copies_in(export)
         return sum(len(self._compare(entries.split(text_of(copy.session)), copy)[0]) for copy in copies)
 
     def _forget(self, lines: list[Forget | ForgetSession], confirmed: bool) -> None:
@@ -121,17 +125,14 @@ class Merge:
         if pause.start <= now and not (own and not own.end):
             self._store.record(Pause(pause.start, min(pause.end or now, now)))
 
-    def _copies_in(self, export: ExportFile, redacting: bool) -> Iterator[_OtherCopy]:
+    def _copies_in(self, export: ExportFile) -> Iterator[_OtherCopy]:
         """Yield the export's sessions that differ from this history's, without what has been forgotten here."""
         store, known = self._store, export.ledger.forgets()
         erasure = Erasure(line for line in store.ledger.forgets() if line not in known)
         for session, markdown in export.sessions():
             if store.text(session).rstrip() == markdown.rstrip() and session not in store.state.record.foreign:
                 continue
-            theirs = entries.split(erasure.apply(session, markdown))
-            if redacting and not export.manifest.redacted:
-                theirs = [_redacted(entry) for entry in theirs]
-            yield _OtherCopy(session, theirs)
+            yield _OtherCopy(session, entries.split(erasure.apply(session, entries.without_original_secrets(markdown))))
 
     def _copies_from(self, transcripts: Iterable[Sequence[Event]]) -> Iterator[_OtherCopy]:
         """Yield each session once. An event that was never in the history may be private, so it is not allowed."""
@@ -264,12 +265,33 @@ def _count_places(files: Iterable[HistoryFile], lines: Sequence[Forget]) -> Coun
     return places
 
 
-def _redacted(entry: Entry) -> Entry:
-    """Redact the entry's text and not its Markdown, in which quote marks break up a secret of several lines.
+def _filtered(copy: _OtherCopy, privacy: TextFilter) -> _OtherCopy:
+    """Pass a session from an export through this machine's privacy filter, as if it had been recorded here.
 
-    Only redaction can be turned off. The rest of the privacy filter ran on the machine that recorded the entry.
+    The other machine may have had redaction off, or an older release, or a person may have typed into its history.
     """
-    for event in parse((entry.marker + b"\n" + entry.data).decode(errors="replace")) if entry.marker else ():
-        if (clean := replace(event, text=redact(event.text), detail=redact(event.detail))) != event:
-            return entry._replace(data=entries.split(render([clean]).encode())[0].data)
-    return entry
+    session = SessionFilter(privacy.remove_secrets)
+
+    def clean(text: str) -> str:
+        return session.without_repeats(privacy.clean(text, typed=True))
+
+    def filtered(entry: Entry) -> Entry:
+        markdown = entry.data.decode(errors="replace")
+        events = parse(f"{entry.marker.decode(errors='replace')}\n{markdown}") if entry.marker else []
+        if not events:
+            return entry
+        event, added_by_hand = events[0], "".join(_BETWEEN_ENTRIES.findall(markdown))
+        # The other machine has decided which turns are kept. Here they only lose words.
+        kept = session.admit(event) or replace(event, text=clean(event.text), detail=clean(event.detail))
+        kept_by_hand = added_by_hand and clean(added_by_hand)
+        if _marks_in(kept, kept_by_hand) == _marks_in(event, added_by_hand):
+            return entry
+        new = entries.split((render([kept]) + kept_by_hand).encode())[0]
+        return new if kept.branch != event.branch else entry._replace(data=new.data)
+
+    return copy._replace(entries=[filtered(entry) for entry in copy.entries])
+
+
+def _marks_in(event: Event, other_text: str) -> list[list[str]]:
+    """Return the marks that the privacy filter has left. An entry that gains none keeps its bytes."""
+    return [MARKS.findall(text) for text in (event.text, event.detail, event.branch, other_text)]

@@ -282,6 +282,34 @@ def test_secrets_do_not_arrive(machines):
     assert carry(laptop, desktop)["events"] == carry(desktop, laptop)["events"] == 0
 
 
+def test_an_export_passes_the_whole_filter_whatever_it_says_of_its_redaction(machines):
+    laptop, desktop = machines
+    laptop.sandbox.configure(redact=False)
+    session = laptop.session().turn("Connect to the staging database", "What is the password?")
+    laptop.save(session.turn("Tq7vLm2xPz9w", "I connected with Tq7vLm2xPz9w."))
+    laptop.work("Write the letter for NAME today", "The letter to Marguerite is written.")
+    laptop.sandbox.configure(redact=True)
+    edited = laptop.history.replace("NAME", "<private>Marguerite</private>")
+    save_history(laptop, f"{edited}\nThe deploy key is {SECRET}\nAsk Ole about it.\n")
+    carry(laptop, desktop)
+    assert not [word for word in ("Tq7vLm2xPz9w", "Marguerite", SECRET) if desktop.sandbox.files_holding(word)]
+    assert all(kept in desktop.history for kept in ("I connected with", "The letter to", "Ask Ole about it."))
+    assert [len(events) for events in memory(desktop).values()] == [len(events) for events in memory(laptop).values()]
+    assert carry(laptop, desktop)["events"] == carry(desktop, laptop)["events"] == 0
+    assert not desktop.sandbox.files_holding("Tq7vLm2xPz9w")
+
+
+def test_forgetting_does_not_count_the_notes_as_a_session(machines):
+    laptop, desktop = machines
+    laptop.work("Write to Marguerite")
+    laptop.client.note("Marguerite reviews what Ole writes")
+    carry(laptop, desktop)
+    for word, extent in (("Ole", "1 occurrence in your notes"), ("Marguerite", "2 occurrences in 1 session and your")):
+        assert f"Erased {extent}" in laptop.sandbox.recall("forget", word, "--yes", cwd=laptop.root).stdout
+    said = desktop.sandbox.recall("import", exported(laptop), cwd=desktop.root).stdout
+    assert "3 places in 1 session (" in said and ") and your notes" in said
+
+
 def test_an_unadopted_memory_passes_on_only_the_users_own(machines):
     laptop, desktop = machines
     laptop.work("Said elsewhere")
