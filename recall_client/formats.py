@@ -4,12 +4,16 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from recall_client import results
 
 NOTHING_YET = "Nothing is remembered of this project yet. `recall import` brings in its past sessions."
 NO_SESSION = "No session matches. `recall import` brings in past sessions."
 PAUSED = "Paused: nothing said in this project is kept until you unpause."
 RESTORABLE = "turns are missing from history.md: `recall restore` brings them back"
+
+_NOTES = "notes"  # In the history, the notes and corrections stand under this name as a session does under its id.
 
 
 def escape_newlines(text: str) -> str:
@@ -19,6 +23,17 @@ def escape_newlines(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sessions_and_notes(names: Sequence[str], shown: int = 0) -> str:
+    """Return a phrase such as "2 sessions and your notes", with the ids of the first `shown` sessions."""
+    ids = [name[:8] for name in names if name != _NOTES]
+    phrase = count(len(ids), "session")
+    if ids and shown:
+        phrase += f" ({', '.join(ids[:shown])}{', …' if len(ids) > shown else ''})"
+    if _NOTES not in names:
+        return phrase
+    return f"{phrase} and your notes" if ids else "your notes"
 
 
 def size(number: int) -> str:

@@ -80,16 +80,17 @@ def _heading(name: str, numbers: Mapping[str, int], branches: Sequence[str]) -> 
 
 
 def _asked(all_work: Sequence[results.Work], most: int, width: int) -> list[str]:
-    """Return a line for each of the latest `most` sessions. Those that changed a file are preferred."""
-    by_session: dict[str, list[results.Work]] = {}
-    for each in all_work:
-        by_session.setdefault(each["session"], []).append(each)
-    latest = sorted(by_session.values(), key=lambda work: (any(each["files"] for each in work), work[-1]["date"]))
+    """Return a line for each of `most` requests, with what was done for it.
+
+    Each session gets one line before any gets a second. Requests that changed a file are preferred, then later ones.
+    """
+    ranked = sorted(all_work, key=lambda work: (bool(work["files"] or work["commits"]), work["date"]))
+    best_of_session = {work["session"]: work for work in ranked}
+    ranked.sort(key=lambda work: work is best_of_session[work["session"]])
     lines = []
-    for work in sorted(latest[-most:], key=lambda work: work[-1]["date"]):
-        files = {path for each in work for path in each["files"]}
-        done = _changes(sum(len(each["commits"]) for each in work), len(files)) or work[0]["outcome"]
-        lines.append(_asked_and_done("  Asked   ", work[0]["request"], done, width))
+    for work in sorted(ranked[-most:], key=lambda work: work["date"]):
+        done = _changes(len(work["commits"]), len(work["files"])) or work["outcome"]
+        lines.append(_asked_and_done("  Asked   ", work["request"], done, width))
     return lines
 
 

@@ -94,8 +94,4 @@ def _remarks(result: results.Exported) -> list[str]:
 
 
 def _sessions(names: Sequence[str]) -> str:
-    """Return a phrase such as "2 sessions (3f2a9c01, 8c6bb361)"."""
-    shown = [name[:8] for name in names[:_SESSIONS_NAMED]]
-    if len(names) > _SESSIONS_NAMED:
-        shown.append("…")
-    return f"{count(len(names), 'session')} ({', '.join(shown)})"
+    return formats.sessions_and_notes(names, _SESSIONS_NAMED)

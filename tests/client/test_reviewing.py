@@ -64,6 +64,23 @@ def test_standup_has_each_projects_requests_commits_and_open_steps_of_the_period
     assert "rollback" not in slash.answer("standup", "--since 2026-03-04", str(shop.root))
 
 
+def test_standup_credits_each_change_to_its_own_request_and_crowds_out_no_session(local):
+    shop = local.project()
+    change(shop, "2026-03-02T09:00", "Add an Atom feed to the blog")
+    session = shop.session(start="2026-03-03T09:00").turn("Explain how the archive table works", "By year.")
+    shop.save(session.user("Index the archive by customer number").edit("index.py").reply("It is indexed."))
+    asked = [line for line in run(shop, "standup", "--since", "2026-03-03").splitlines() if "Asked" in line]
+    assert asked == [
+        "  Asked   Explain how the archive table works → By year.",
+        "  Asked   Index the archive by customer number → 1 file",
+    ]
+    for table in ("orders", "refunds", "parcels", "coupons", "reviews", "vendors", "baskets"):
+        session.user(f"Partition the {table} table by year").edit(f"{table}.py").reply("Partitioned.")
+    shop.save(session)
+    text = run(shop, "standup", "--since", "2026-03-01")
+    assert "Atom feed" in text and "baskets table by year → 1 file" in text and "Explain" not in text
+
+
 def test_a_limited_standup_lists_the_latest_sessions_that_changed_files_and_counts_all(local):
     shop, blog = local.project("shop"), local.project("blog")
     change(blog, "2026-03-01T09:00", "Add an Atom feed to the blog")

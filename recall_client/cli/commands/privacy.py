@@ -74,6 +74,5 @@ def _forgotten(result: results.Forgotten, *, text: bool) -> str:
 
 
 def _extent(result: results.Forgotten, text: bool) -> str:
-    return (
-        f"{count(result['matches'], 'occurrence' if text else 'item')} in {count(len(result['sessions']), 'session')}"
-    )
+    matches = count(result["matches"], "occurrence" if text else "item")
+    return f"{matches} in {formats.sessions_and_notes(result['sessions'])}" if result["sessions"] else matches
