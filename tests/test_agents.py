@@ -4,12 +4,8 @@ import ast
 import re
 from pathlib import Path
 
-import pytest
-
 from recall_client.install.agents import INSTALLERS
-from recall_shim.agents import AGENTS, HOOK_KINDS, VARIABLES
-from recalld import clock
-from recalld.clients.adapter import SessionRef
+from recall_shim.agents import AGENTS
 from recalld.clients.registry import ADAPTERS
 from recalld.events import DEFAULT_CLIENT
 
@@ -43,18 +39,4 @@ def test_no_other_code_names_an_agent():
 
 def test_both_sides_list_the_same_agents():
     assert list(AGENTS) == list(ADAPTERS) == [installer.name for installer in INSTALLERS.values()]
-
-
-@pytest.mark.parametrize("name", AGENTS)
-def test_both_sides_agree_on_an_agent(name, tmp_path, monkeypatch):
-    agent, adapter = AGENTS[name], ADAPTERS[name]
-    assert INSTALLERS[name].title == adapter.title
-    assert (adapter.hook_names["prompt"], adapter.hook_names["stop"]) == (agent.prompt_hook, agent.stop_hook)
-    assert all(HOOK_KINDS.get(hook, kind) == kind for kind, hook in adapter.hook_names.items())
-    before = clock.now()
-    assert (adapter.position(SessionRef(str(tmp_path / "none"), "s", "/")) >= before) == agent.position_is_time
-    assert Path(agent.sessions_home()) == adapter.default_home()
-    for variable in VARIABLES:
-        (tmp_path / variable).touch()
-        monkeypatch.setenv(variable, str(tmp_path / variable))
-    assert Path(agent.sessions_home()) == adapter.default_home()
+    assert [adapter.title for adapter in ADAPTERS.values()] == [installer.title for installer in INSTALLERS.values()]

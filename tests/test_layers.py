@@ -24,6 +24,7 @@ BESIDE = {"history": {"clients", "privacy"}, "report": {"handoff", "search"}}
 # All that the daemon shares with the client and the shim.
 OUTSIDE = (
     "recall_client.results",
+    "recall_shim.agents.",
     "recall_shim.checkouts.",
     "recall_shim.off.",
     "recall_shim.places.",

@@ -1,24 +1,32 @@
 """What Recall needs from a coding agent, and the values that pass between the two. See `docs/clients.md`."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, cast
 
 import msgspec
 
-from recall_shim.shared import stamp
+from recall_shim.agents import AGENTS, HOOK_KINDS
+from recall_shim.shared import PROBE, stamp
+from recalld import clock
+from recalld.clients import speakers
 from recalld.errors import DaemonError, explain
 from recalld.events import DEFAULT_CLIENT, Event
 from recalld.stamps import modified_at, size_of
+from recalld.text.json import decode
 
 MAX_ID = 256  # Characters in a session's id.
 
 Cursor = dict[str, Any]  # How far a session has been read: JSON that only its adapter interprets.
 HookKind = Literal["start", "prompt", "stop", "end", "command", "subagent", "probe", "other"]
+
+_HOOK_KINDS = HOOK_KINDS | {"SubagentStart": "subagent", PROBE: "probe"}
+_Path = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 
 
 class Unreadable(DaemonError):
@@ -92,17 +100,14 @@ class Batch(NamedTuple):
     at: int  # The time of the latest record read.
 
 
-class SessionReader(Protocol):
+class SessionReader(ABC):
     """Follows one session. Before anything new it replays what came earlier, so that intake relearns private words."""
 
-    @property
-    def position(self) -> int:
-        """How far it has read."""
+    def __init__(self) -> None:
+        self.position = 0  # How far it has read.
+        self.skipped: Counter[str] = Counter()  # The number of records that it could not use, by reason.
 
-    @property
-    def skipped(self) -> Counter[str]:
-        """The number of records that it could not use, by reason."""
-
+    @abstractmethod
     def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
         """Return the next few megabytes' finished events; None if there is no store, or the first cursor covers it.
 
@@ -111,23 +116,20 @@ class SessionReader(Protocol):
         """
 
 
-class SwitchingReader:
-    """A `SessionReader` for a session whose file can change its format. `choose` names the reader for each read."""
+class HookInput(msgspec.Struct):
+    """The JSON that a hook is given. All agents use this shape, with their own names for the hooks."""
 
-    def __init__(self, usual: SessionReader, choose: Callable[[SessionRef], SessionReader]) -> None:
-        self._current, self._choose = usual, choose
-
-    @property
-    def position(self) -> int:
-        return self._current.position
-
-    @property
-    def skipped(self) -> Counter[str]:
-        return self._current.skipped
-
-    def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
-        self._current = self._choose(ref)
-        return self._current.read(ref, finish_before)
+    hook_event_name: str
+    session_id: Annotated[str, msgspec.Meta(max_length=MAX_ID)] = ""
+    transcript_path: _Path | None = None
+    cwd: _Path = ""
+    source: str = "startup"
+    prompt: str = ""
+    trigger: str = ""  # Of a compaction: "manual" or "auto".
+    agent_id: str = ""  # Set in a subagent.
+    headless: bool = False  # Only from a plugin of Recall's own.
+    command_name: str = ""
+    command_args: str | None = None
 
 
 class HookEvent(NamedTuple):
@@ -156,19 +158,21 @@ class Reply(NamedTuple):
 class Adapter(ABC):
     """One coding agent. Methods may block on files; they never write, and they leave privacy to intake.
 
-    The defaults suit an agent that gives each session one file, and only appends to it.
+    The defaults suit an agent that gives each session a file of its own. `recall_shim.agents` has its folders and the
+    names of its hooks, since the shim needs those too.
     """
 
     name: ClassVar[str]  # In commands and stored files.
     title: ClassVar[str]  # Of the program.
     speaker: ClassVar[str]  # The name that the model's replies stand under.
+    resume: ClassVar[str]  # The command that continues a session, without the session's id.
     records_branch: ClassVar[bool] = False  # Its events name their git branch throughout a session.
     shares_server: ClassVar[bool] = False  # Its hooks may run in a background server, and miss a terminal's RECALL=off.
     records_origin: ClassVar[bool] = False  # Its store always tells a prompt that was typed from one that was piped in.
 
-    @abstractmethod
     def default_home(self) -> Path:
         """Return where the client keeps its sessions, according to the daemon's environment."""
+        return Path(AGENTS[self.name].sessions_home())
 
     @abstractmethod
     def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
@@ -202,7 +206,7 @@ class Adapter(ABC):
 
         It is the file's size for a session that has one file to itself, and otherwise the time in milliseconds.
         """
-        return size_of(stamp(ref.path))
+        return clock.now() if AGENTS[self.name].position_is_time else size_of(stamp(ref.path))
 
     def size(self, ref: SessionRef) -> int:
         """Return about how many bytes reading the whole session takes; 0 if that is not known."""
@@ -212,25 +216,43 @@ class Adapter(ABC):
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
         """Return a reader that gives paths relative to `root`. It starts over if `after` no longer fits the store."""
 
-    @abstractmethod
     def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
         """Parse a hook's input, given what the shim found in its environment. Raises DaemonError if it is invalid."""
+        try:
+            given = decode(payload, HookInput)
+        except ValueError as error:
+            raise DaemonError(f"not a {self.title} hook payload: {error}", "bad_request") from None
+        path = given.transcript_path if given.transcript_path and os.path.isabs(given.transcript_path) else ""
+        session = session_name(self.name, given.session_id or Path(path).stem)
+        kind = cast(HookKind, _HOOK_KINDS.get(given.hook_event_name, "other"))
+        if kind == "subagent":
+            path = ""  # The hook tells nothing about its session, and may name the subagent's own file.
+        event = HookEvent(kind, session, path, given.cwd, given.source, not given.headless, text=given.prompt)
+        return self._adjust_hook(event, given, project, entrypoint)
 
-    @abstractmethod
+    def _adjust_hook(self, event: HookEvent, given: HookInput, project: str, entrypoint: str) -> HookEvent:
+        """Add what is particular to this client's hooks."""
+        return event
+
     def format_reply(self, kind: HookKind, reply: Reply) -> dict[str, Any]:
         """Return the JSON that the hook prints; empty if it prints nothing."""
+        output: dict[str, Any] = {}
+        if reply.context:
+            names = {"start": "SessionStart", "prompt": AGENTS[self.name].prompt_hook, "subagent": "SubagentStart"}
+            output = {"hookSpecificOutput": {"hookEventName": names[kind], "additionalContext": reply.context}}
+        return output | {"systemMessage": reply.notice} if reply.notice else output
 
     def typed(self, prompt: str) -> str:
         """Return the part of a hook's prompt that a person typed."""
-        return prompt
+        return speakers.typed(speakers.attribute(prompt))
 
     @abstractmethod
-    def copies(self, sessions: Sequence[str]) -> list[str]:
-        """Return a line "PATH: what it is" for each of the client's own files that hold these sessions."""
+    def copies(self, ids: Sequence[str]) -> list[str]:
+        """Return a line "PATH: what it is" for each of the client's files that hold the sessions with these own ids."""
 
-    @abstractmethod
     def resume_command(self, session: str) -> list[str]:
         """Return the command that continues a session, to be run in its folder. `session` is the client's own id."""
+        return [*self.resume.split(), session]
 
     @abstractmethod
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:

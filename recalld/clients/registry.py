@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recalld.clients.adapter import Adapter
+from recalld.clients.adapter import Adapter, client_of, native_id
 from recalld.clients.claude.adapter import ClaudeCode
 from recalld.clients.codex.adapter import Codex
 from recalld.clients.gemini.adapter import GeminiCli
@@ -31,4 +31,8 @@ def may_be_piped(client: str) -> bool:
 
 def copies_of(sessions: Sequence[str]) -> list[str]:
     """Return a line "PATH: what it is" for each of the agents' own files that hold these sessions."""
-    return [line for adapter in ADAPTERS.values() for line in adapter.copies(sessions)]
+    lines = []
+    for client, adapter in ADAPTERS.items():
+        if ids := [native_id(client, session) for session in sessions if client_of(session) == client]:
+            lines += adapter.copies(ids)
+    return lines

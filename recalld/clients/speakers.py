@@ -80,14 +80,15 @@ class SessionSpeakers:
 
     def __init__(self) -> None:
         self.program = ""  # Set by the adapter, to the sender's name, while a program gives all the prompts.
+        self.is_teammate = False  # Set by the adapter while the session works for another in a team of agents.
         self._opened_by = ""  # The sender of the first turn, until a person types.
 
     @property
     def headless(self) -> bool:
-        return bool(self.program) or self._opened_by in ("scheduled", "agent")
+        return bool(self.program) or self.is_teammate or self._opened_by in ("scheduled", "agent")
 
-    def events(self, said: list[Words], ref: str) -> list[Event]:
-        """Return a record's request or message, followed by whatever came with it. They have no time or session yet.
+    def events(self, said: list[Words], ref: str, at: int = 0) -> list[Event]:
+        """Return a record's request or message, followed by whatever came with it. They have no session yet.
 
         `ref` is the place that the turn continues from. Without one, the words came in the middle of a turn.
         """
@@ -105,7 +106,7 @@ class SessionSpeakers:
         if kind == "message" and status not in ("hook", "task"):
             self._opened_by = self._opened_by or status
         beside = [words for words in said if words.kind == "paste" or (requests and words.kind == "message")]
-        return [Event(kind, 0, text, status, ref), *(Event("paste", 0, words.text) for words in beside)]
+        return [Event(kind, at, text, status, ref), *(Event("paste", at, words.text) for words in beside)]
 
 
 def _message(contents: list[str], sender: str) -> list[Words]:

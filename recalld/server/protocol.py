@@ -51,24 +51,21 @@ OPERATIONS.update(status=Status, stop=Stop, hook=Hook)
 for module in pkgutil.iter_modules(commands.__path__):
     import_module(f"{commands.__name__}.{module.name}")  # Its `@operation` functions add themselves to OPERATIONS.
 
-_ENVELOPE = msgspec.json.Decoder(Envelope)
-_DECODERS = {op: msgspec.json.Decoder(kind) for op, kind in OPERATIONS.items()}
-
 
 def envelope(line: bytes) -> Envelope:
-    return _decoded(_ENVELOPE, line)
+    return _decoded(Envelope, line)
 
 
 def request(line: bytes, head: Envelope | None = None) -> Request:
     """Parse a request line. `head` is its envelope, if the caller has read that already. Raises DaemonError."""
-    if (op := (head or envelope(line)).op) not in _DECODERS:
-        raise DaemonError(f"unknown op {op!r}; the ops are {', '.join(sorted(_DECODERS))}", "unknown_op")
-    return _decoded(_DECODERS[op], line)
+    if (op := (head or envelope(line)).op) not in OPERATIONS:
+        raise DaemonError(f"unknown op {op!r}; the ops are {', '.join(sorted(OPERATIONS))}", "unknown_op")
+    return _decoded(OPERATIONS[op], line)
 
 
-def _decoded(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
+def _decoded(shape: type[T], line: bytes) -> T:
     try:
-        return decode(decoder, line)
+        return decode(line, shape)
     except ValueError as error:
         raise DaemonError(f"bad request: {str(error)[:200]}", "bad_request") from None
 

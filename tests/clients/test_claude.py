@@ -4,8 +4,8 @@ import random
 import pytest
 
 from recalld.clients.adapter import SessionRef, session_name
-from recalld.clients.claude.adapter import ClaudeCode
 from recalld.clients.claude.transcript import Parser
+from recalld.clients.registry import copies_of
 from recalld.history.parse import parse
 from recalld.history.render import render
 from recalld.privacy.session_filter import MAX_COMMAND
@@ -120,7 +120,7 @@ def test_a_teammate_closes_a_task_that_the_lead_made():
 
 
 def test_another_agents_session_has_no_copy_among_claude_codes_files():
-    assert ClaudeCode().copies([session_name("codex", "019d")]) == []
+    assert not [line for line in copies_of([session_name("codex", "019d")]) if "Claude Code" in line]
 
 
 def test_a_result_before_its_call_and_a_call_without_result():

@@ -6,10 +6,11 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from recalld.clients.codex import compressed
+from recalld.clients import jsonl
+from recalld.clients.codex import store
 from recalld.clients.codex.store import Relatives
 from recalld.clients.codex.transcript import Parser
-from recalld.clients.registry import adapter_for
+from recalld.clients.registry import adapter_for, copies_of
 from recalld.history.turns import turns_of
 from recalld.intake.discovery import sessions_in, stored_sessions
 from tests.clients.contract import AdapterContract, discovered
@@ -317,13 +318,13 @@ def test_a_copy_of_another_agents_session_is_never_logged_or_summed_up(project, 
 
 def compress(session):
     packed = session.path.with_name(f"{session.path.name}.zst")
-    packed.write_bytes(compressed.zstd.compress(session.path.read_bytes()))
+    packed.write_bytes(store.zstd.compress(session.path.read_bytes()))
     session.path.unlink()
     return packed
 
 
 def test_a_compressed_session_is_taken_once_in_either_form(project, session, monkeypatch):
-    monkeypatch.setattr(compressed, "BATCH_BYTES", 300)
+    monkeypatch.setattr(jsonl, "BATCH_BYTES", 300)
     project.take(session.turn("One", "1").ref)
     plain = session.turn("Two", "2").path.read_bytes()
     packed = compress(session)
@@ -331,7 +332,7 @@ def test_a_compressed_session_is_taken_once_in_either_form(project, session, mon
         [past] = discovered(CODEX)
         project.take(past.ref, restart=True, past=True)
     assert project.texts() == ["One", "1", "Two", "2"]
-    assert CODEX.copies([past.session])[0].startswith(str(packed))
+    assert copies_of([past.session])[0].startswith(str(packed))
     session.path.write_bytes(plain)
     [past] = discovered(CODEX)
     project.take(session.turn("Three", "3").ref, restart=True)
@@ -386,8 +387,9 @@ def test_no_record_makes_the_parser_raise(sample):
 
 def test_forget_names_codexs_files_and_resume_its_command(project, session):
     Rollout(project.root)
-    assert [line.partition(":")[0] for line in CODEX.copies([session.ref.session])[:-1]] == [str(session.path)]
-    assert CODEX.copies([session.id]) == [] and CODEX.resume_command(session.id) == ["codex", "resume", session.id]
+    assert [line.partition(":")[0] for line in copies_of([session.ref.session])[:-1]] == [str(session.path)]
+    assert not [line for line in copies_of([session.id]) if "Codex" in line]
+    assert CODEX.resume_command(session.id) == ["codex", "resume", session.id]
 
 
 def test_instructions_come_from_the_repository_and_an_override_wins(project):

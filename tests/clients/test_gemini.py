@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from recalld.clients.adapter import Reply, Unreadable
 from recalld.clients.gemini.adapter import GeminiCli
+from recalld.clients.registry import copies_of
 from recalld.handoff.injection import fence
 from recalld.history import turns
 from recalld.intake.discovery import sessions_in
@@ -225,7 +226,7 @@ def test_a_document_that_a_resume_turned_into_a_log_is_taken_once(project):
     [past] = discovered(GEMINI, project.root)
     project.take(past.ref)
     assert project.texts() == ["One", "Done one", "Two", "Done two"]
-    assert len(GEMINI.copies([old.ref.session])) == 3
+    assert len(copies_of([old.ref.session])) == 3
 
 
 def test_the_stub_of_a_resume_is_neither_followed_nor_imported(project, log):
@@ -324,4 +325,4 @@ def test_sessions_of_the_macos_sandbox_are_found(project):
     home.rename(home.parent / ".cache/.gemini")
     [past] = discovered(GEMINI)
     assert (past.session, past.directory) == (session.ref.session, str(project.root))
-    assert GEMINI.copies([past.session])[0].startswith(past.path)
+    assert copies_of([past.session])[0].startswith(past.path)

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from recalld.clients.questions import Question, answer_events
+from recalld.clients.tools import Question, answer_events
 from recalld.events import Event
 from recalld.text.json import part
 
@@ -16,15 +16,11 @@ _PARTIAL_ANSWER = re.compile(r'(?ms)^- "([^\n]*)"\n  Answer: (.*?)(?=^- "|\Z)')
 _NO_ANSWER = ("", "[No preference]", "(notes only)")
 
 
-class _Annotation(msgspec.Struct):
-    notes: str | None = None
-
-
 class _Answers(msgspec.Struct):
     """The `toolUseResult` of the client's own question tool."""
 
     answers: dict[str, str | list[str]] = {}
-    annotations: dict[str, _Annotation] | None = None
+    annotations: dict[str, msgspec.Raw] | None = None
     response: str | None = None
 
 
@@ -38,7 +34,7 @@ def answered(questions: list[Question], details: msgspec.Raw) -> list[Event]:
     given = part(details, _Answers) or _Answers()
     answers = {question: text if isinstance(text, str) else ", ".join(text) for question, text in given.answers.items()}
     for question, annotation in (given.annotations or {}).items():
-        choice, notes = answers.get(question, ""), (annotation.notes or "").strip()
+        choice, notes = answers.get(question, ""), (part(annotation, str, "notes") or "").strip()
         if notes not in choice:
             answers[question] = notes if choice in _NO_ANSWER else f"{choice}\n{notes}"
     return _answers([*answers.items(), (_all_of(questions), given.response or "")])

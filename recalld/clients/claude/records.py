@@ -4,8 +4,7 @@ from typing import Any
 
 import msgspec
 
-from recalld.clients.content import NULL, STRING, text_of
-from recalld.text.json import decode
+from recalld.text.json import NULL, decode, text_of
 
 _END = 1 << 18
 
@@ -94,15 +93,6 @@ class Attachment(msgspec.Struct, rename="camel"):
     is_meta: bool | None = None
 
 
-class Progress(msgspec.Struct):
-    """A subagent's progress wraps one of its own records."""
-
-    message: Record
-
-
-RECORD = msgspec.json.Decoder(Record)
-
-
 def as_blocks(content: str | list[Block]) -> list[Block]:
     return [Block("text", content)] if isinstance(content, str) else content
 
@@ -112,5 +102,5 @@ def ends_of(content: msgspec.Raw) -> str:
     raw = memoryview(content)
     if len(raw) > 4 * _END and raw[0] == ord('"'):
         head = bytes(raw[1:_END]).rpartition(b"\\n")[0].rstrip(b"\\")
-        return decode(STRING, b'"' + head + b"\\n" + (bytes(raw[-_END:]).partition(b"\\n")[2] or b'"'))
+        return decode(b'"' + head + b"\\n" + (bytes(raw[-_END:]).partition(b"\\n")[2] or b'"'), str)
     return text_of(content)

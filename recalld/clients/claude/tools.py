@@ -6,11 +6,10 @@ import msgspec
 
 from recalld.clients.claude import questions
 from recalld.clients.claude.records import Block, ends_of
-from recalld.clients.questions import Question, question_events
 from recalld.clients.shell_events import command_events, output_edges
-from recalld.clients.tasks import TaskList
+from recalld.clients.tools import Question, TaskList, Todo, question_events
 from recalld.events import Event
-from recalld.text.json import part
+from recalld.text.json import NULL, part
 
 EDITORS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 
@@ -33,11 +32,6 @@ _IN_BACKGROUND = (
 _CUT_SHORT = ("Command timed out after", "[Request interrupted by user")
 
 
-class _Todo(msgspec.Struct):
-    content: str = ""
-    status: str = "pending"
-
-
 class Input(msgspec.Struct):
     file_path: str = ""
     notebook_path: str = ""
@@ -46,7 +40,7 @@ class Input(msgspec.Struct):
     subject: str = ""
     status: str = ""
     task_id: str | int = msgspec.field(default="", name="taskId")
-    todos: list[_Todo] = []
+    todos: list[Todo] = []
     questions: list[Question] = []
     question: str = ""
 
@@ -55,28 +49,16 @@ class Input(msgspec.Struct):
         return self.questions or ([Question(self.question)] if self.question else [])
 
 
-class _Task(msgspec.Struct):
-    id: str | int
-
-
-class _Commit(msgspec.Struct):
-    sha: str = ""
-
-
-class _GitOperation(msgspec.Struct):
-    commit: _Commit | None = None
-
-
 class _Details(msgspec.Struct, rename="camel"):
     """A record's `toolUseResult`."""
 
-    task: _Task | None = None
+    task: msgspec.Raw = NULL
     success: bool = True
     plan: str | None = None
     interrupted: bool | None = None
     background_task_id: str | None = None
     timed_out_after_ms: float | None = None
-    git_operation: _GitOperation | None = None
+    git_operation: msgspec.Raw = NULL
 
 
 class Result(NamedTuple):
@@ -105,37 +87,32 @@ def feedback(result: Block) -> list[Event]:
     return [Event("aside", 0, said, "rejected")] if said else []
 
 
-class Tools:
-    """Reads one session's finished calls. It keeps the task list, since an update names a task only by its id."""
-
-    def __init__(self) -> None:
-        self._tasks = TaskList()
-
-    def finished(self, name: str, given: Input, result: Result, team: str) -> list[Event]:
-        """Return a call's events. The sessions of a `team` share one task list, so its name is part of a task's id."""
-        if name == "Bash":
-            return _ran(given.command, result)
-        if result.block.is_error:
-            return []
-        if name == "AskUserQuestion":
-            return questions.answered(given.questions, result.details)
-        if name not in _KNOWN:
-            return questions.answered_in_text(given.all_questions, ends_of(result.block.content))
-        if path := given.file_path or given.notebook_path:
-            return [Event("read" if name == "Read" else "edit", 0, path)]
-        if name == "TodoWrite":
-            return self._tasks.replace((todo.content, todo.status) for todo in given.todos)
-        details = part(result.details, _Details) or _Details()
-        if name == "TaskCreate":
-            number = details.task.id if details.task else len(self._tasks) + 1
-            return self._tasks.update(f"{team}/{number}" if team else str(number), given.subject, "pending")
-        if name == "TaskUpdate" and details.success and team:
-            return self._tasks.update_shared(f"{team}/{given.task_id}", given.subject, given.status)
-        if name == "TaskUpdate" and details.success:
-            return self._tasks.update(str(given.task_id), given.subject, given.status)
-        if name == "ExitPlanMode" and details.plan and not given.plan:
-            return [Event("plan", 0, details.plan, "proposed")]
+def finished(name: str, given: Input, result: Result, tasks: TaskList, team: str) -> list[Event]:
+    """Return a call's events. The sessions of a `team` share one task list, so its name is part of a task's id."""
+    if name == "Bash":
+        return _ran(given.command, result)
+    if result.block.is_error:
         return []
+    if name == "AskUserQuestion":
+        return questions.answered(given.questions, result.details)
+    if name not in _KNOWN:
+        return questions.answered_in_text(given.all_questions, ends_of(result.block.content))
+    if path := given.file_path or given.notebook_path:
+        return [Event("read" if name == "Read" else "edit", 0, path)]
+    if name == "TodoWrite":
+        return tasks.replace((todo.content, todo.status) for todo in given.todos)
+    details = part(result.details, _Details) or _Details()
+    if name == "TaskCreate":
+        number = part(details.task, object, "id")
+        number = len(tasks) + 1 if number is None else number
+        return tasks.update(f"{team}/{number}" if team else str(number), given.subject, "pending")
+    if name == "TaskUpdate" and details.success and team:
+        return tasks.update_shared(f"{team}/{given.task_id}", given.subject, given.status)
+    if name == "TaskUpdate" and details.success:
+        return tasks.update(str(given.task_id), given.subject, given.status)
+    if name == "ExitPlanMode" and details.plan and not given.plan:
+        return [Event("plan", 0, details.plan, "proposed")]
+    return []
 
 
 def _ran(command: str, result: Result) -> list[Event]:
@@ -145,8 +122,7 @@ def _ran(command: str, result: Result) -> list[Event]:
     details = part(result.details, _Details) or _Details()
     if details.background_task_id or output.startswith(_IN_BACKGROUND):
         return [Event("run", 0, command, "background")]
-    commit = details.git_operation and details.git_operation.commit
-    run, *made = command_events(command, output, is_error, commit.sha if commit else "")
+    run, *made = command_events(command, output, is_error, part(details.git_operation, str, "commit", "sha") or "")
     notice = output.partition("\n")[2] if output.startswith("Exit code") else output
     if details.interrupted or details.timed_out_after_ms or notice.startswith(_CUT_SHORT):
         return [Event("run", 0, command, "unfinished"), *(event for event in made if event.ref)]

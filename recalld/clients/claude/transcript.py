@@ -7,26 +7,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
-from recalld.clients.adapter import MAX_ID, Entry, hash_of
+from recalld.clients.adapter import MAX_ID, hash_of
 from recalld.clients.claude import tools
 from recalld.clients.claude.queued import Queue, Queued
-from recalld.clients.claude.records import (
-    IGNORED_TYPES,
-    RECORD,
-    Attachment,
-    Block,
-    Message,
-    Progress,
-    Record,
-    as_blocks,
-)
+from recalld.clients.claude.records import IGNORED_TYPES, Attachment, Block, Message, Record, as_blocks
 from recalld.clients.claude.speakers import attribute, from_an_editor, sender_of
-from recalld.clients.content import text_of
-from recalld.clients.speakers import HUMAN, SessionSpeakers, Words
+from recalld.clients.parser import LineParser
+from recalld.clients.speakers import HUMAN, Words
 from recalld.events import Event, milliseconds
-from recalld.text.json import decode, part
+from recalld.text.json import part, text_of
 from recalld.text.lines import Line
 
 _WORKTREE = re.compile(r"\.(?:claude/)?worktrees/")
@@ -51,36 +41,25 @@ class _Command(NamedTuple):
     local: bool
 
 
-class Parser:
-    """The `LineParser` for one transcript. It removes nothing private.
+class Parser(LineParser):
+    """Parses one transcript. `entrypoint` is the hook's, for transcripts whose records name none."""
 
-    `entrypoint` is the hook's, for transcripts whose records name none.
-    """
-
-    decoder = RECORD
+    client, record = "claude", Record
 
     def __init__(self, session: str, root: str, entrypoint: str = "") -> None:
-        self.skipped: Counter[str] = Counter()
-        self.at = 0  # The time of the latest record that has one.
-        self._position = 0  # Of the line being parsed.
+        super().__init__(session, root)
         self._repeats: Counter[str] = Counter()
-        self._session, self._branch = session, ""
         self._roots = [root.rstrip("/") + "/"]
-        self._teammate = False
-        self._speakers = SessionSpeakers()
         self._entrypoint = ""
         self._enter_by(entrypoint)
         self._woken = False  # A schedule has fired, and the next prompt is its own.
         self._linked = True  # Records name their parents, so a prompt without one starts the conversation over.
         self._originals: dict[str, str] = {}  # For records that a fork copied under a new uuid, the old one.
         self._command: _Command | None = None
-        self._tools = tools.Tools()
         self._queue = Queue()
         self._calls: dict[str, deque[_Call]] = {}
-        self._running: dict[str, str] = {}  # Commands without a result and not yet reported, by key.
         self._early: deque[tools.Result] = deque(maxlen=32)  # A result can be written before its call.
         self._task_calls: set[str] = set()
-        self._entries: list[Entry] = []
         self._handlers: dict[str, Callable[[Record, str], None]] = {
             "assistant": self._assistant,
             "attachment": self._attachment,
@@ -91,35 +70,21 @@ class Parser:
             "user": self._user,
         }
 
-    def feed(self, line: Line, position: int = 0) -> list[Entry]:
-        """Parse one line and return the events it completes. A line that cannot be read is counted in `skipped`."""
-        self._position = position
-        try:
-            record = decode(RECORD, line)
-        except ValueError:
-            if line.strip():
-                self.skipped["malformed"] += 1
+    def _parse(self, line: Line) -> None:
+        if not (record := self._decode(line, Record)):
             # A client that died in mid-line writes its next record straight after the unfinished one.
-            start = line.rfind(b'{"parentUuid"')
-            return self.feed(line[start:], position) if start > 0 else []
-        handler = self._handlers.get(record.type)
-        if handler is None:
+            if (start := line.rfind(b'{"parentUuid"')) > 0:
+                self._parse(line[start:])
+        elif not (handler := self._handlers.get(record.type)):
             if record.type not in IGNORED_TYPES:
                 self.skipped["unknown"] += 1
         elif not record.is_sidechain and (record.type != "progress" or _SUBAGENT_EDIT.search(record.data)):
             self._follow(record)
             handler(record, self._key(record, line))
-        return self._drain()
 
-    def finish(self) -> list[Entry]:
-        """Return the events that were waiting for a later record, since the session has ended. Feeding may go on."""
+    def _emit_waiting(self) -> None:
         self._settle_command()
         self._emit_queued(self._queue.unrecorded(sys.maxsize) + self._queue.waiting())
-        # The session may only be waiting. Each command takes its outcome's key, so that it is not logged again then.
-        running, self._running = self._running, {}
-        for key, command in running.items():
-            self._emit(f"{key}.0", Event("run", 0, command, "unfinished"), same_as=f"{key}.unfinished")
-        return self._drain()
 
     def _enter_by(self, entrypoint: str) -> None:
         self._entrypoint = entrypoint
@@ -149,7 +114,7 @@ class Parser:
         if record.entrypoint and record.entrypoint != self._entrypoint:
             self._enter_by(record.entrypoint)
         if record.entrypoint or record.agent_name:
-            self._teammate = record.agent_name not in (None, "", "team-lead")
+            self._speakers.is_teammate = record.agent_name not in (None, "", "team-lead")
         if record.cwd and len(self._roots) == 1:
             self._roots.append(record.cwd.rstrip("/") + "/")  # The root when it was written, if the project has moved.
 
@@ -192,21 +157,18 @@ class Parser:
         """Emit one record's words. Without a `ref` they came in the middle of a turn."""
         at, position = (queued.at, queued.position) if queued else (self.at, self._position)
         if any(words.kind == "interrupt" for words in said):
-            self._emit_unfinished()
+            self._end_commands()
             self._emit(f"{key}.interrupt", Event("interrupt", at))
-        if not (events := self._speakers.events(said, ref)):
+        if not (events := self._speakers.events(said, ref, at)):
             return
-        main, *pastes = (replace(event, at=at) for event in events)
         if ref:
-            self._emit_unfinished()
+            self._end_commands()
             self._calls.clear()
-        if main.kind == "slash" and main.text.startswith("/"):
+        if events[0].kind == "slash" and events[0].text.startswith("/"):
             self._settle_command()
-            self._command = _Command(key, main, position, local=False)
-            return
-        self._emit(key, main, position)
-        for number, paste in enumerate(pastes):
-            self._emit(f"{key}.paste{number}", paste, position, same_as=key)
+            self._command = _Command(key, events[0], position, local=False)
+        else:
+            self._emit_words(key, events, position)
 
     def _answered_locally(self) -> None:
         self._command = self._command and self._command._replace(local=True)
@@ -240,7 +202,7 @@ class Parser:
             self._emit(f"{key}.asked{number}", event)
         self._calls.setdefault(block.id, deque()).append(_Call(key, block.name, given, team))
         if block.name == "Bash":
-            self._running[key] = given.command
+            self._running[key] = Event("run", 0, given.command, "unfinished")
         for result in self._early:
             if result.block.tool_use_id == block.id:
                 self._early.remove(result)
@@ -257,8 +219,7 @@ class Parser:
         self._running.pop(call.key, None)
         if not calls:
             del self._calls[result.block.tool_use_id]
-        for number, event in enumerate(self._tools.finished(call.name, call.given, result, call.team)):
-            self._emit(self._link_key(event.text) if event.kind == "pr" else f"{call.key}.{number}", event)
+        self._emit_each(call.key, tools.finished(call.name, call.given, result, self._tasks, call.team))
 
     def _system(self, record: Record, key: str) -> None:
         if record.subtype == "away_summary":
@@ -280,11 +241,12 @@ class Parser:
 
     def _pull_request(self, record: Record, key: str) -> None:
         if record.pr_url:
-            self._emit(self._link_key(record.pr_url), Event("pr", 0, record.pr_url))
+            self._emit(key, Event("pr", 0, record.pr_url))
 
     def _progress(self, record: Record, key: str) -> None:
-        progress = part(record.data, Progress)
-        for number, block in enumerate(progress.message.blocks if progress else ()):
+        """Emit a subagent's edits. Its progress wraps one of its own records."""
+        wrapped = part(record.data, Record, "message")
+        for number, block in enumerate(wrapped.blocks if wrapped else ()):
             if block.name in tools.EDITORS and (given := part(block.input, tools.Input)) and given.file_path:
                 self._emit(f"{key}.{number}", Event("edit", 0, given.file_path))
 
@@ -295,30 +257,13 @@ class Parser:
             if text and not text.startswith(("/", '{"')):
                 self._say(said, item.key, "", item)
 
-    def _emit_unfinished(self) -> None:
-        running, self._running = self._running, {}
-        for key, command in running.items():
-            self._emit(f"{key}.unfinished", Event("run", 0, command, "unfinished"))
-
-    def _link_key(self, url: str) -> str:
-        return f"{self._session}.{url}"
-
     def _emit(self, key: str, draft: Event, position: int | None = None, same_as: str = "") -> None:
-        """Give an event its time and session, and add it to those that `feed` returns.
-
-        The event counts as taken already if the key `same_as` has been.
-        """
         self._settle_command()
-        kind, text, status = draft.kind, draft.text, draft.status
-        if kind in ("read", "edit"):
-            text = self._relative(text)
-        headless = self._speakers.headless or self._teammate
-        event = Event(
-            kind, draft.at or self.at, text, status, draft.ref, draft.detail, self._session, self._branch, headless
-        )
-        uuid = key.partition(".")[0]
-        original = (same_as or key).replace(uuid, self._originals[uuid], 1) if uuid in self._originals else same_as
-        self._entries.append(Entry(key, event, self._position if position is None else position, original))
+        if draft.kind == "pr":  # Both a command's output and a record of its own may name it.
+            key = f"{self._session}.{draft.text}"
+        if (uuid := key.partition(".")[0]) in self._originals:
+            same_as = (same_as or key).replace(uuid, self._originals[uuid], 1)
+        super()._emit(key, draft, position, same_as)
 
     def _relative(self, path: str) -> str:
         for root in self._roots:
@@ -328,10 +273,6 @@ class Parser:
                 inside, named = path[worktree.end() :], f"{self._branch}/"
                 return inside.removeprefix(named) if inside.startswith(named) else inside.partition("/")[2] or inside
         return path
-
-    def _drain(self) -> list[Entry]:
-        entries, self._entries = self._entries, []
-        return entries
 
 
 def _sender(record: Record) -> str:

@@ -1,67 +1,74 @@
 """The adapter for Codex CLI."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from recalld import clock
+from recall_shim.shared import stamp
 from recalld.clients.adapter import (
+    Adapter,
     Cursor,
     HookEvent,
+    HookInput,
     PastSession,
-    SessionReader,
     SessionRef,
-    SwitchingReader,
     Unreadable,
-    client_of,
-    native_id,
+    each_described,
+    session_name,
 )
-from recalld.clients.codex import compressed, prompts, store
+from recalld.clients.codex import prompts, store
+from recalld.clients.codex.records import Git
 from recalld.clients.codex.transcript import Parser
 from recalld.clients.files import read_text
-from recalld.clients.json_hooks import JsonHookAdapter
-from recalld.clients.jsonl import JsonlReader
+from recalld.clients.jsonl import EitherFormReader
 from recalld.clients.speakers import typed
+from recalld.events import milliseconds
+from recalld.stamps import size_of
 
 _INSTRUCTION_CHARACTERS = 32 << 10  # Codex loads no more.
 
 
-class Codex(JsonHookAdapter):
+class Codex(Adapter):
     """The `Adapter` for Codex CLI, whose sessions are each one or more files of JSON lines in `~/.codex/sessions`."""
 
     name = "codex"
     title = speaker = "Codex"
+    resume = "codex resume"
     records_origin = True
     shares_server = True
 
-    def default_home(self) -> Path:
-        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
     def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
-        return store.discover(home, errors)
+        """Return every session, by its latest file."""
+        found = each_described(self.describe, store.files(home, errors), errors)
+        return {past.session: past for past in sorted(found)}.values()
 
     def describe(self, path: Path) -> list[PastSession]:
-        return store.describe(path)
+        record = store.header(path)
+        meta, git, began = record.payload, record.payload.git or Git(), milliseconds(record.timestamp)
+        past = PastSession(
+            began=began,
+            forked=bool(meta.forked_from_id),
+            created=began / 1000,
+            path=str(path),
+            session=session_name(self.name, meta.id or ""),
+            client=self.name,
+            size=size_of(stamp(path)),
+            directory=meta.cwd or "",
+            began_in=meta.cwd or "",
+            branch=git.branch or "",
+            remote=git.repository_url or "",
+            commit=git.commit_hash or "",
+        )
+        return [] if meta.is_subagent else [past]
 
-    def position(self, ref: SessionRef) -> int:
-        return clock.now()
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> EitherFormReader:
+        return EitherFormReader(
+            lambda latest: Parser(latest.session, root, store.Relatives(latest.path)),
+            after,
+            unpack=lambda path: store.lines(Path(path)) if path.endswith(store.COMPRESSED) else None,
+        )
 
-    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
-        relatives = store.Relatives(ref.path)
-        new_parser = partial(Parser, ref.session, root, relatives)
-        plain, packed = JsonlReader(new_parser, after), compressed.CompressedReader(new_parser, after)
-
-        def choose(latest: SessionRef) -> SessionReader:
-            relatives.path = Path(latest.path)  # The session's earlier files are looked for from where its latest is.
-            return packed if latest.path.endswith(compressed.SUFFIX) else plain
-
-        return SwitchingReader(plain, choose)
-
-    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
-        given = self._decode(payload)
-        event = self._event(given)
+    def _adjust_hook(self, event: HookEvent, given: HookInput, project: str, entrypoint: str) -> HookEvent:
         if event.kind == "subagent":
             return event
         if given.agent_id or (Path(event.path).name.startswith("rollout-") and given.session_id not in event.path):
@@ -75,15 +82,11 @@ class Codex(JsonHookAdapter):
     def typed(self, prompt: str) -> str:
         return typed([words for words in prompts.attribute(prompt) if words.kind == "prompt"])
 
-    def copies(self, sessions: Sequence[str]) -> list[str]:
+    def copies(self, ids: Sequence[str]) -> list[str]:
         home = self.default_home()
-        ids = [native_id(self.name, name) for name in sessions if client_of(name) == self.name]
-        paths = sorted(path for path in store.files(home, []) if any(id in path.name for id in ids)) if ids else []
+        paths = [path for path in store.files(home, []) if any(id in path.name for id in ids)]
         others = f"{home}: Codex's other records, such as history.jsonl, its databases and its subagents' sessions"
-        return [*(f"{path}: Codex's session" for path in paths), others] if ids else []
-
-    def resume_command(self, session: str) -> list[str]:
-        return ["codex", "resume", session]
+        return [*(f"{path}: Codex's session" for path in paths), others]
 
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
         folders = [directory, *directory.parents]

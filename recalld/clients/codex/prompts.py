@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import msgspec
 
 from recalld.clients import envelopes, speakers
-from recalld.clients.questions import answer_events
 from recalld.clients.speakers import Words
+from recalld.clients.tools import answer_events
 from recalld.events import Event
 from recalld.text.json import part
 
@@ -28,10 +28,6 @@ _GUIDANCE = "\nAdditional user guidance:\n"  # What the user adds to a reviewer'
 class _Answer(msgspec.Struct):
     answer: str
     question: str = ""
-
-
-class _Annotation(msgspec.Struct):
-    annotation: str | None = None
 
 
 def attribute(text: str, sender: str = "") -> list[Words]:
@@ -86,8 +82,8 @@ def _split_context(text: str) -> tuple[str, str]:
 def _comments(context: str) -> Iterator[Words]:
     """Yield the comments on a reply, a diff or a page. The user's own are prompts, and a reviewer's are pastes."""
     if annotations := _ANNOTATIONS.search(context):
-        given = part(annotations[1], list[_Annotation]) or []
-        yield from (Words("prompt", each.annotation) for each in given if each.annotation)
+        texts = (part(each, str, "annotation") for each in part(annotations[1], list[msgspec.Raw]) or ())
+        yield from (Words("prompt", text) for text in texts if text)
     for block in _COMMENT_HEADING.split(context)[1:]:
         fields, _, rest = block.partition("\nComment:\n")
         comment, _, guidance = _NEXT_SECTION.split(rest, maxsplit=1)[0].partition(_GUIDANCE)

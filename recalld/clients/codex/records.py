@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from recalld.clients.content import NULL
+from recalld.text.json import NULL
 from recalld.text.lines import Line
 
 _PAYLOAD_TYPE = re.compile(rb'"payload": ?\{"type": ?"(\w+)"')
@@ -41,18 +41,6 @@ class _Base(msgspec.Struct):
     end_byte_offset: int
 
 
-class _Attribution(msgspec.Struct):
-    turn_trigger: str | None = None
-
-
-class _Goal(msgspec.Struct):
-    objective: str = ""
-
-
-class _Change(msgspec.Struct, gc=False):
-    move_path: str | None = None
-
-
 class Payload(msgspec.Struct, gc=False):
     """A record's payload, or its `item`. An item has the same fields as the older event that it replaces."""
 
@@ -70,10 +58,10 @@ class Payload(msgspec.Struct, gc=False):
     history_mode: str | None = None
     history_base: _Base | None = None
     # Of a turn.
-    turn_attribution: _Attribution | None = None
+    turn_attribution: msgspec.Raw = NULL
     error: Any = None
     num_turns: int = 0
-    goal: _Goal | None = None
+    goal: msgspec.Raw = NULL
     user_facing_hint: str | None = None
     # Of a message.
     message: msgspec.Raw = NULL
@@ -92,7 +80,7 @@ class Payload(msgspec.Struct, gc=False):
     aggregated_output: msgspec.Raw = NULL
     exit_code: int | None = None
     process_id: str | int | None = None
-    changes: dict[str, _Change] | None = None
+    changes: dict[str, msgspec.Raw] | None = None
     status: Any = None
     success: bool | None = None
 
@@ -126,6 +114,3 @@ class Record(msgspec.Struct, gc=False):
 def payload_type(line: Line) -> str:
     """Return the type of a line's payload if it stands where Codex writes it, which is quicker than decoding."""
     return found[1].decode() if (found := _PAYLOAD_TYPE.search(line, 0, 160)) else ""
-
-
-RECORD = msgspec.json.Decoder(Record)

@@ -3,6 +3,7 @@
 A fork or an undo begins a new file that refers to an earlier one. After an undo, both have the same session id.
 """
 
+import io
 import os
 import re
 import sys
@@ -10,14 +11,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from recall_shim.shared import stamp
-from recalld.clients.adapter import MAX_ID, NotASession, PastSession, Unreadable, each_described, session_name
-from recalld.clients.codex import compressed
-from recalld.clients.codex.records import RECORD, Git, Payload, Record
+from recalld.clients.adapter import MAX_ID, NotASession, Unreadable
+from recalld.clients.codex.records import Payload, Record
 from recalld.clients.files import find
-from recalld.events import milliseconds
-from recalld.stamps import size_of
+from recalld.clients.jsonl import MAX_LINE
 from recalld.text.json import decode
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+COMPRESSED = ".zst"  # Codex compresses a file after a week without use, and unpacks it again before it appends.
 
 _HEADER_BYTES = 4 << 20
 _FOLDERS = ("sessions/*/*/*", "archived_sessions")
@@ -29,45 +34,31 @@ def files(home: Path, errors: list[str], ending: str = "*") -> list[Path]:
     """Return the session files whose stems end in `ending`. Of a plain and a compressed twin, the plain one counts."""
     found = {path for folder in _FOLDERS for path in find(home, f"{folder}/rollout-{ending}.jsonl*", errors)}
     plain = {path for path in found if path.suffix == ".jsonl"}
-    packed = {path for path in found if path.suffix == compressed.SUFFIX and path.with_suffix("") not in plain}
+    packed = {path for path in found if path.suffix == COMPRESSED and path.with_suffix("") not in plain}
     return sorted(plain | packed)
+
+
+def lines(path: Path, limit: int = MAX_LINE) -> Iterator[bytes]:
+    """Yield the lines of a session's file. A line longer than `limit` comes in pieces. Raises Unreadable."""
+    try:
+        file: io.BufferedIOBase = zstd.ZstdFile(path) if path.suffix == COMPRESSED else path.open("rb")
+        with file:
+            while line := file.readline(limit):
+                yield line
+    except OSError as error:
+        raise Unreadable.because(error) from None
+    except (zstd.ZstdError, EOFError):
+        raise Unreadable(f"{path} is a damaged zstd file; restore it from a backup, or move it away") from None
 
 
 def header(path: Path) -> Record:
     """Return a file's first record. Raises Unreadable if it cannot be read or is not a session's."""
     if os.path.isfile(path):
         with suppress(ValueError):
-            record = decode(RECORD, next(compressed.lines(path, _HEADER_BYTES), b""))
+            record = decode(next(lines(path, _HEADER_BYTES), b""), Record)
             if record.type == "session_meta" and 0 < len(record.payload.id or "") <= MAX_ID:
                 return record
     raise NotASession(f"{path} is not a Codex session")
-
-
-def describe(path: Path) -> list[PastSession]:
-    """Return a file's session, or none if it is a subagent's. Raises Unreadable."""
-    record = header(path)
-    meta, git, began = record.payload, record.payload.git or Git(), milliseconds(record.timestamp)
-    past = PastSession(
-        began=began,
-        forked=bool(meta.forked_from_id),
-        created=began / 1000,
-        path=str(path),
-        session=session_name("codex", meta.id or ""),
-        client="codex",
-        size=size_of(stamp(path)),
-        directory=meta.cwd or "",
-        began_in=meta.cwd or "",
-        branch=git.branch or "",
-        remote=git.repository_url or "",
-        commit=git.commit_hash or "",
-    )
-    return [] if meta.is_subagent else [past]
-
-
-def discover(home: Path, errors: list[str]) -> list[PastSession]:
-    """Return every session, by its latest file."""
-    found = each_described(describe, files(home, errors), errors)
-    return list({past.session: past for past in sorted(found)}.values())
 
 
 class Relatives:
@@ -79,11 +70,11 @@ class Relatives:
     def earlier(self, meta: Payload) -> Iterator[bytes]:
         """Yield the lines that came before this file, given its header."""
         for path, end in self._lineage(self.path, meta, _MAX_FORKS):
-            yield from _lines(path, end)
+            yield from _first_lines(path, end)
 
     def subagent(self, thread: str) -> Iterator[bytes]:
         for path in self._named(thread)[:1]:
-            yield from _lines(path, _WHOLE)
+            yield from _first_lines(path, _WHOLE)
 
     def _lineage(self, path: Path, meta: Payload, forks: int) -> list[tuple[Path, int]]:
         """Return the files before `path`, oldest first, each with the offset up to which it counts."""
@@ -111,9 +102,9 @@ def _undo_id(path: Path) -> str:
     return path.name.partition(".")[0].partition("_")[2]
 
 
-def _lines(path: Path, end: int) -> Iterator[bytes]:
+def _first_lines(path: Path, end: int) -> Iterator[bytes]:
     with suppress(Unreadable):
-        for line in compressed.lines(path):
+        for line in lines(path):
             if end <= 0:
                 return
             yield line[:end]

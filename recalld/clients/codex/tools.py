@@ -1,5 +1,6 @@
 """Turns Codex's tool calls and their results into events, which have no time or session yet."""
 
+import os
 import re
 import shlex
 from typing import NamedTuple
@@ -7,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 
 from recalld.clients.codex.records import Payload
-from recalld.clients.questions import Question, answer_events
 from recalld.clients.shell_events import exit_events
+from recalld.clients.tools import Question, answer_events
 from recalld.events import Event
 from recalld.text.json import part
 
@@ -42,23 +43,6 @@ class Output(NamedTuple):
     process: str = ""  # Its id, if it is still running.
 
 
-class _Metadata(msgspec.Struct):
-    exit_code: int
-
-
-class _JsonOutput(msgspec.Struct):
-    output: str
-    metadata: _Metadata
-
-
-class _Answer(msgspec.Struct):
-    answers: list[str]
-
-
-class _Answers(msgspec.Struct):
-    answers: dict[str, _Answer]
-
-
 def script(command: str | list[str]) -> str:
     """Return a command without the `bash -lc` around it."""
     if isinstance(command, str):
@@ -68,8 +52,8 @@ def script(command: str | list[str]) -> str:
 
 def parse_output(text: str) -> Output:
     """Split what a shell tool told the model into the command's own output and its outcome."""
-    if text.startswith("{") and (given := part(text, _JsonOutput)):
-        return Output(given.output, given.metadata.exit_code)
+    if text.startswith("{") and (exit_code := part(text, int, "metadata", "exit_code")) is not None:
+        return Output(part(text, str, "output") or "", exit_code)
     head, found, printed = text.partition("\nOutput:\n")
     code, running = _EXIT_CODE.search(head[:300]), _RUNNING.search(head[:300])
     return Output(printed if found else text, int(code[1]) if code else None, running[1] if running else "")
@@ -84,12 +68,14 @@ def ran(command: str, output: str, exit_code: int) -> list[Event]:
 def changed(item: Payload) -> list[Event]:
     if item.status not in (None, "completed") or item.success is False:
         return []
-    return [Event("edit", 0, change.move_path or path) for path, change in sorted((item.changes or {}).items())]
+    changes = item.changes or {}
+    return [Event("edit", 0, part(changes[path], str, "move_path") or path) for path in sorted(changes)]
 
 
-def patched(output: str) -> list[Event]:
-    """Return the edits that the output of `apply_patch` lists."""
-    return [Event("edit", 0, path) for path in _PATCHED_FILE.findall(output)] if output.startswith(_PATCHED) else []
+def patched(output: str, directory: str) -> list[Event]:
+    """Return the edits that the output of `apply_patch` lists, given the directory that it ran in."""
+    paths = _PATCHED_FILE.findall(output) if output.startswith(_PATCHED) else []
+    return [Event("edit", 0, os.path.join(directory, path)) for path in paths]
 
 
 def plan_steps(source: str) -> list[tuple[str, str]]:
@@ -101,6 +87,8 @@ def plan_steps(source: str) -> list[tuple[str, str]]:
 
 
 def answered(questions: list[Question], output: str) -> list[Event]:
-    given = answers.answers if (answers := part(output, _Answers)) else {}
-    texts = {name: "\n".join(text.removeprefix("user_note: ") for text in each.answers) for name, each in given.items()}
-    return answer_events((each.question, texts.get(str(each.id), "")) for each in questions)
+    pairs = []
+    for each in questions:
+        answers = part(output, list[str], "answers", str(each.id), "answers") or ()
+        pairs.append((each.question, "\n".join(text.removeprefix("user_note: ") for text in answers)))
+    return answer_events(pairs)

@@ -4,24 +4,21 @@ Current versions record each finished item. Older ones record events for the mes
 """
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
-from recalld.clients.adapter import MAX_ID, Entry, hash_of, session_name
+from recalld.clients.adapter import MAX_ID, hash_of, session_name
 from recalld.clients.codex import prompts, tools
-from recalld.clients.codex.records import IGNORED, RECORD, Payload, payload_type
+from recalld.clients.codex.records import IGNORED, Payload, Record, payload_type
 from recalld.clients.codex.store import Relatives
-from recalld.clients.content import text_of
-from recalld.clients.files import session_path
-from recalld.clients.questions import question_events
+from recalld.clients.parser import LineParser
 from recalld.clients.shell_events import output_edges
-from recalld.clients.speakers import SessionSpeakers
-from recalld.clients.tasks import TaskList
+from recalld.clients.tools import question_events
 from recalld.events import Event, milliseconds
-from recalld.text.json import decode, part
+from recalld.text.json import part, text_of
 from recalld.text.lines import Line
 
+_PREFIX = "codex."  # Of every key.
 _COPIED_TURN = "external-import-turn-"  # How the id begins of a turn that Codex has copied from another agent.
 _SUMMARY_PREFACE = "Another language model started to solve this problem"
 
@@ -42,30 +39,27 @@ class _Call(NamedTuple):
         return part(self.source or self.item.action, tools.Arguments) or tools.Arguments()
 
 
-class Parser:
-    """A `LineParser` whose positions are times, since a session can span files. It removes nothing private.
+class Parser(LineParser):
+    """Parses one session. Its positions are times, since a session can span files.
 
     Keys are made of turn ids, call ids and text, which an old fork's copies keep; their times are new.
     """
 
-    decoder = RECORD
+    client, record = "codex", Record
+    _UNFINISHED = "open.0"
 
     def __init__(self, session: str, root: str, relatives: Relatives | None) -> None:
-        self.skipped: Counter[str] = Counter()
-        self._timestamp, self._at = "", 0
-        self._session, self._root, self._relatives = session, root, relatives
+        super().__init__(session, root)
+        self._relatives = relatives
         self._header = Payload()  # Of the file being read.
         self._lines = self._ordinal = 0  # How many lines have been read; the number that Codex gave the last.
         self._turn, self._has_turn_ids, self._said = session, False, 0  # `_said` counts the turn's messages.
-        self._working = self._reviewing = self._model_sets_goal = self._muted = self._copying = False
-        self._speakers = SessionSpeakers()
+        self._working = self._reviewing = self._model_sets_goal = self._muted = False
         self._next_sender = ""  # Of the next prompt, if the records have named one.
-        self._goal = self._branch = ""
+        self._goal = ""
         self._prompts: list[tuple[int, str]] = []  # The ordinal and key of each that has not been undone.
         self._calls: dict[str, _Call] = {}  # Without a result, by id.
         self._processes: dict[str, _Call] = {}  # Commands that outlived their call, by process id.
-        self._tasks = TaskList()
-        self._entries: list[Entry] = []
         handlers: dict[Callable[[Payload], None], str] = {
             self._begin: "session_meta",
             self._turn_started: "task_started turn_started",
@@ -84,30 +78,10 @@ class Parser:
         }
         self._handlers = {name: handler for handler, names in handlers.items() for name in names.split()}
 
-    @property
-    def at(self) -> int:
-        self._at, self._timestamp = (self._timestamp and milliseconds(self._timestamp)) or self._at, ""
-        return self._at
-
-    def feed(self, line: Line, position: int = 0) -> list[Entry]:
-        self._parse(line)
-        entries, self._entries = self._entries, []
-        return entries
-
-    def finish(self) -> list[Entry]:
-        # The session may only be waiting. Each command takes its outcome's key, so that it is not logged again then.
-        for key, event in self._open_commands():
-            self._add(f"codex.{key}.0", event, same_as=f"codex.{key}.open.0")
-        return self.feed(b"")
-
     def _parse(self, line: Line) -> None:
         if (name := payload_type(line)) in IGNORED or (name.endswith("call_output") and not self._calls):
             return  # Most of a session's bytes.
-        try:
-            record = decode(RECORD, line)
-        except ValueError:
-            if line.strip():
-                self.skipped["malformed"] += 1
+        if not (record := self._decode(line, Record)):
             return
         payload, name = record.payload, record.type
         self._lines += 1
@@ -121,7 +95,7 @@ class Parser:
                 payload.item.turn_id, payload = payload.turn_id, payload.item
             name = payload.type
         if handler := self._handlers.get(name):
-            self._timestamp, self._ordinal = record.timestamp, record.ordinal or 0
+            self.at, self._ordinal = milliseconds(record.timestamp) or self.at, record.ordinal or 0
             handler(payload)
         elif name not in IGNORED:
             self.skipped["unknown"] += 1
@@ -136,7 +110,7 @@ class Parser:
             self._prompts = [prompt for prompt in self._prompts if prompt[0] < kept]
         if 0 < len(header.id or "") <= MAX_ID:
             self._session = session_name("codex", header.id or "")
-        self._header, self._speakers.program = header, header.program
+        self._header, self._speakers.program, self._directory = header, header.program, header.cwd or self._root
         self._next_sender = "" if self._prompts else header.opened_by
         self._muted = header.is_subagent and bool(self._relatives)  # Its parent's reader takes what counts.
         self._branch = ((header.git and header.git.branch) or "")[:1000]
@@ -147,7 +121,7 @@ class Parser:
         if event.turn_id:
             self._turn, self._has_turn_ids, self._said = event.turn_id, True, 0
         self._copying = self._turn.startswith(_COPIED_TURN)
-        trigger = (event.turn_attribution and event.turn_attribution.turn_trigger) or ""
+        trigger = part(event.turn_attribution, str, "turn_trigger") or ""
         if trigger == "exec":
             self._speakers.program = "sdk"
         elif trigger == "user" and self._header.source != "mcp":  # A person has resumed a program's session.
@@ -160,7 +134,7 @@ class Parser:
         self._working = self._reviewing = False
         reason = event.error.get("message") if isinstance(event.error, dict) else text_of(event.message)
         if reason or event.type == "turn_aborted":
-            self._emit(f"{self._turn}.end", [Event("interrupt", 0, str(reason or ""), "error" if reason else "")])
+            self._emit_each(f"{self._turn}.end", [Event("interrupt", 0, str(reason or ""), "error" if reason else "")])
         self._copying = False
 
     def _rolled_back(self, event: Payload) -> None:
@@ -177,7 +151,7 @@ class Parser:
         key = self._prompt_key(text)
         ref = "" if self._working else _short_hash(self._prompts[-1][1] if self._prompts else "")[:8]
         for number, event in enumerate(answers or self._speakers.events(said, ref)):
-            self._add(f"codex.{key}.{number}", event, same_as=f"codex.{key}.0" if number else "")
+            self._emit(f"{key}.{number}", event, same_as=f"{key}.0" if number else "")
         self._prompts.append((self._ordinal, key))
         self._working, self._next_sender = self._has_turn_ids, ""
 
@@ -204,7 +178,7 @@ class Parser:
             self._command(f"/review {event.user_facing_hint or ''}".strip())
 
     def _goal_updated(self, event: Payload) -> None:
-        earlier, self._goal = self._goal, event.goal.objective if event.goal else ""
+        earlier, self._goal = self._goal, part(event.goal, str, "objective") or ""
         if self._goal not in ("", earlier) and not self._model_sets_goal:
             self._command(f"/goal {self._goal}")
 
@@ -225,9 +199,9 @@ class Parser:
         if item.source == "user_shell":
             self._command(f"!{command}")
         elif item.changes is not None:
-            self._emit(key, tools.changed(item))
+            self._emit_each(key, tools.changed(item))
         elif item.exit_code is not None and item.status != "declined" and item.source != "unified_exec_interaction":
-            self._emit(key, tools.ran(command, text_of(item.aggregated_output), item.exit_code))
+            self._emit_each(key, tools.ran(command, text_of(item.aggregated_output), item.exit_code))
 
     def _call(self, item: Payload) -> None:
         name, code = item.name or item.type, bytes(item.input) if item.name == "exec" else b""
@@ -237,7 +211,7 @@ class Parser:
         if self._header.history_mode != "paginated" or name in ("update_plan", "request_user_input"):
             call = self._calls[item.call_id or ""] = _Call(f"{self._turn}.{item.call_id}", name, item)
             if name == "request_user_input":
-                self._emit(f"{call.key}.asked", question_events(call.given.questions))
+                self._emit_each(f"{call.key}.asked", question_events(call.given.questions))
 
     def _result(self, item: Payload) -> None:
         if not (call := self._calls.pop(item.call_id or "", None)):
@@ -247,32 +221,28 @@ class Parser:
         text, given = text_of(item.output), call.given
         if call.name == "update_plan":
             if (steps := tools.plan_steps(call.source)) and (text == "Plan updated" or _script_ran(text)):
-                self._emit(call.key, self._tasks.replace(steps))
+                self._emit_each(call.key, self._tasks.replace(steps))
         elif call.name == "request_user_input":
-            self._emit(call.key, tools.answered(given.questions, text))
+            self._emit_each(call.key, tools.answered(given.questions, text))
         elif call.name == "apply_patch" or given.script.startswith("apply_patch"):
-            self._emit(call.key, tools.patched(tools.parse_output(text).text), given.workdir)
+            self._emit_each(call.key, tools.patched(tools.parse_output(text).text, given.workdir or ""))
         elif call.name in tools.SHELLS:
             output = tools.parse_output(text)
             if output.process:
                 self._processes[output.process] = call._replace(printed=output_edges(call.printed + output.text))
             elif output.exit_code is not None:
-                self._emit(call.key, tools.ran(given.script, call.printed + output.text, output.exit_code))
+                self._emit_each(call.key, tools.ran(given.script, call.printed + output.text, output.exit_code))
             elif "aborted" in text[:100]:
-                self._emit(call.key, [Event("run", 0, given.script, "unfinished")])
+                self._emit_each(call.key, [Event("run", 0, given.script, "unfinished")])
 
-    def _end_commands(self) -> None:
-        """Report the commands that have no outcome yet, since their turn is over."""
-        for key, event in self._open_commands():
-            self._emit(f"{key}.open", [event])
-
-    def _open_commands(self) -> Iterator[tuple[str, Event]]:
-        """Stop waiting for the commands that have no outcome, and yield the key and event of each."""
+    def _take_running(self) -> dict[str, Event]:
+        running = {}
         for calls, status in ((self._calls, "unfinished"), (self._processes, "background")):
             for call in calls.values():
                 if call.name in tools.SHELLS:
-                    yield call.key, Event("run", 0, call.given.script, status)
+                    running[call.key] = Event("run", 0, call.given.script, status)
         self._calls, self._processes = {}, {}
+        return running
 
     def _subagent(self, activity: Payload) -> None:
         """Take over what a subagent has changed, from its own file."""
@@ -280,30 +250,21 @@ class Parser:
             child = Parser(self._session, self._root, None)
             for line in self._relatives.subagent(activity.agent_thread_id):
                 for entry in child.feed(line):
-                    if entry.event.kind in ("edit", "commit", "pr"):
-                        self._add(entry.key, entry.event)
+                    kind, text = entry.event.kind, entry.event.text
+                    if kind in ("edit", "commit", "pr"):
+                        text = os.path.join(self._root, text) if kind == "edit" else text
+                        self._emit(entry.key.removeprefix(_PREFIX), Event(kind, 0, text, ref=entry.event.ref))
 
     def _say(self, event: Event) -> None:
-        self._emit(self._message_key(event.text), [event])
+        self._emit_each(self._message_key(event.text), [event])
 
     def _message_key(self, text: str) -> str:
         self._said += 1
         return f"{self._turn}.{self._said}.{_short_hash(text)}"
 
-    def _emit(self, key: str, events: list[Event], directory: str | None = None) -> None:
-        for number, event in enumerate(events):
-            if event.kind == "edit":
-                path = os.path.join(directory or "", event.text)
-                event = Event("edit", 0, session_path(path, self._header.cwd or self._root, self._root))
-            self._add(f"codex.{key}.{number}", event)
-
-    def _add(self, key: str, draft: Event, same_as: str = "") -> None:
-        """Add an event to those that `feed` returns. It counts as taken already if the key `same_as` has been."""
-        if self._muted:
-            return
-        said = draft.kind, self.at, draft.text, draft.status, draft.ref, draft.detail
-        event = Event(*said, self._session, self._branch, self._speakers.headless, "codex")
-        self._entries.append(Entry(key, event, event.at, same_as, self._copying))
+    def _emit(self, key: str, draft: Event, position: int | None = None, same_as: str = "") -> None:
+        if not self._muted:
+            super()._emit(_PREFIX + key, draft, self.at, same_as and _PREFIX + same_as)
 
 
 def _script_ran(output: str) -> bool:

@@ -1,6 +1,5 @@
 """The adapter for Gemini CLI."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -8,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from recalld.clients.adapter import (
+    Adapter,
     Cursor,
     HookEvent,
+    HookInput,
     HookKind,
     PastSession,
     Reply,
-    SessionReader,
     SessionRef,
-    client_of,
+    native_id,
 )
 from recalld.clients.files import folders_up_to, read_text
 from recalld.clients.gemini import speakers, store
-from recalld.clients.gemini.reader import Reader
 from recalld.clients.gemini.transcript import AFTER_SUMMARY, Parser
-from recalld.clients.json_hooks import NAMES, JsonHookAdapter
+from recalld.clients.jsonl import EitherFormReader
 from recalld.clients.speakers import typed
 
 _FENCE = re.compile(r"<(/?recall-notes)>")
@@ -30,31 +29,31 @@ _GIVEN = ("/recall-notes", "Memo goal: when new work starts")
 _COMPRESSED = f'[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
 
 
-class GeminiCli(JsonHookAdapter):
+class GeminiCli(Adapter):
     """The `Adapter` for Gemini CLI, whose sessions are files under `~/.gemini/tmp/PROJECT/chats`."""
 
     name, title, speaker = "gemini", "Gemini CLI", "Gemini"
-    hook_names = NAMES | {"prompt": "BeforeAgent", "stop": "AfterAgent"}
-
-    def default_home(self) -> Path:
-        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+    resume = "gemini --resume"
 
     def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
-        return store.discover(home, roots, errors)
+        """Return the files to import. Older clients began another one under the same id at each compression."""
+        files: dict[str, list[PastSession]] = {}
+        for past in store.every_file(home, roots, errors):
+            files.setdefault(past.session, []).append(past)
+        return [past for same in files.values() for past in store.in_use(same)]
 
     def describe(self, path: Path) -> list[PastSession]:
         return [store.describe(path)]
 
-    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
-        return Reader(lambda: Parser(ref.session, root, ref.directory), after)
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> EitherFormReader:
+        return EitherFormReader(lambda latest: Parser(latest.session, root, latest.directory), after, store.unpack)
 
-    def parse_hook(self, payload: bytes, project: str = "", entrypoint: str = "") -> HookEvent:
-        """Parse a hook's payload, and mark a start so that its hand-off goes out with the next prompt.
+    def _adjust_hook(self, event: HookEvent, given: HookInput, project: str, entrypoint: str) -> HookEvent:
+        """Mark a start so that its hand-off goes out with the next prompt.
 
         The client discards a start's context after /clear. Under `-p` it puts that context before the user's words, and
         a later resume then drops both.
         """
-        event = super().parse_hook(payload)
         if event.kind == "start":
             resumed = event.source == "resume" and event.path
             path = store.resumed_file(event.path, event.session) if resumed else event.path
@@ -72,14 +71,11 @@ class GeminiCli(JsonHookAdapter):
     def typed(self, prompt: str) -> str:
         return typed(speakers.attribute(speakers.without_additions(prompt)))
 
-    def copies(self, sessions: Sequence[str]) -> list[str]:
-        home, names = self.default_home(), {name for name in sessions if client_of(name) == self.name}
-        paths = [past.path for past in store.every_file(home, (), []) if past.session in names] if names else []
+    def copies(self, ids: Sequence[str]) -> list[str]:
+        home = self.default_home()
+        paths = [past.path for past in store.every_file(home, (), []) if native_id(self.name, past.session) in ids]
         others = f"{home}: Gemini CLI's other records, such as logs.json, saved chats and subagents' sessions"
-        return [*(f"{path}: Gemini CLI's session" for path in paths), others] if names else []
-
-    def resume_command(self, session: str) -> list[str]:
-        return ["gemini", "--resume", session]
+        return [*(f"{path}: Gemini CLI's session" for path in paths), others]
 
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
         folders = folders_up_to(root, directory) or [directory]

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from recalld.clients.content import NULL
+from recalld.text.json import NULL
 
 
 class Part(msgspec.Struct, gc=False):
@@ -22,14 +22,6 @@ class ToolCall(msgspec.Struct, gc=False):
     result: msgspec.Raw = NULL
 
 
-class Patch(msgspec.Struct, gc=False, rename="camel"):
-    remove_ids: list[str] = []
-
-
-class Update(msgspec.Struct, gc=False, rename="camel"):
-    session_id: str = ""  # Set whenever the client opens the session again.
-
-
 class Record(msgspec.Struct, gc=False, rename="camel"):
     """A message, a change to earlier ones, or the header. The older format is one header that holds all messages."""
 
@@ -40,15 +32,12 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     display_content: Content = None  # What the user typed, if the model was sent something else.
     model: str | None = None
     tool_calls: list[ToolCall] | None = None
-    update: Update | None = msgspec.field(default=None, name="$set")
-    patch: Patch | None = msgspec.field(default=None, name="$patch")
+    update: msgspec.Raw = msgspec.field(default=NULL, name="$set")
+    patch: msgspec.Raw = msgspec.field(default=NULL, name="$patch")
     rewind_to: str = msgspec.field(default="", name="$rewindTo")
     project_hash: str = ""
     kind: str | None = None
     messages: list[msgspec.Raw] = []
-
-
-RECORD = msgspec.json.Decoder(Record)
 
 
 def texts(content: Content) -> list[str]:

@@ -18,6 +18,7 @@ from recalld.clients.adapter import (
     session_name,
 )
 from recalld.clients.files import find, read_end
+from recalld.clients.jsonl import MAX_LINE
 from recalld.events import milliseconds
 
 _HEAD = 4096  # Bytes that hold the header's first fields, in either format.
@@ -48,15 +49,6 @@ def describe(path: Path, roots: Sequence[Path] = ()) -> PastSession:
     return PastSession(began, False, status.st_mtime, str(path), name, "gemini", status.st_size, directory)
 
 
-def discover(home: Path, roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
-    """Yield the files to import. Older clients began another one under the same id at each compression."""
-    files: dict[str, list[PastSession]] = {}
-    for past in every_file(home, roots, errors):
-        files.setdefault(past.session, []).append(past)
-    for same in files.values():
-        yield from _in_use(same)
-
-
 def every_file(home: Path, roots: Sequence[Path], errors: list[str]) -> Iterator[PastSession]:
     """Yield every session's files, but not those of subagents, which lie one folder deeper."""
     # In its macOS sandbox the client may not write to its home, and keeps its sessions in the cache folder instead.
@@ -67,7 +59,7 @@ def every_file(home: Path, roots: Sequence[Path], errors: list[str]) -> Iterator
 def resumed_file(path: str, session: str) -> str:
     """Return the file in which a resumed session goes on, given the throwaway one that its first hook names."""
     others = Path(path).parent.glob(f"session-*-{glob.escape(native_id('gemini', session)[:8])}.json*")
-    real = _in_use([past for past in _described(others, (), []) if past.session == session and past.path != path])
+    real = in_use([past for past in _described(others, (), []) if past.session == session and past.path != path])
     return max(real, key=lambda past: past.created).path if real else path
 
 
@@ -81,6 +73,23 @@ def is_scripted(path: str, session: str) -> bool:
         is_logged = native_id("gemini", session).encode() in tail(f"{folder}/logs.json")
         return (folder / ".project_root").exists() and not is_logged
     return False
+
+
+def unpack(path: str) -> Iterator[bytes] | None:
+    """Return the one record of a file in the older format, which is a single JSON document; None for a log of lines."""
+    with suppress(OSError):  # The reader will meet it too, and report it.
+        if head(path).lstrip(b"\xef\xbb\xbf \r\n").startswith((b"{\n", b"{\r\n")):
+            return _document(path)
+    return None
+
+
+def _document(path: str) -> Iterator[bytes]:
+    try:
+        if (size := os.path.getsize(path)) > MAX_LINE:
+            raise Unreadable(f"{path} is one JSON document of more than {MAX_LINE >> 20} MiB")
+        yield head(path, size)
+    except OSError as error:
+        raise Unreadable.because(error) from None
 
 
 def head(path: str | Path, size: int = _HEAD) -> bytes:
@@ -104,7 +113,7 @@ def _described(paths: Iterable[Path], roots: Sequence[Path], errors: list[str]) 
     return each_described(lambda path: [describe(path, roots)], sorted(paths), errors)
 
 
-def _in_use(same: list[PastSession]) -> list[PastSession]:
+def in_use(same: list[PastSession]) -> list[PastSession]:
     """Of one session's files, leave out backups, a document that a resume copied into a log, and a resume's stub."""
     paths = {past.path for past in same}
     kept = [past for past in same if past.path.endswith((".json", ".jsonl")) and f"{past.path}l" not in paths]

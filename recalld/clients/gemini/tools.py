@@ -2,16 +2,15 @@
 
 import os
 import re
-from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from recalld.clients.gemini.records import ToolCall
-from recalld.clients.questions import Question, answer_events, question_events
 from recalld.clients.shell_events import command_events, output_edges
-from recalld.clients.tasks import TaskList
+from recalld.clients.tools import Question, TaskList, Todo, answer_events, question_events
 from recalld.events import Event
-from recalld.text.json import part
+from recalld.text.json import NULL, part
 
 SHELL = "run_shell_command"
 FINISHED = ("success", "error", "cancelled")
@@ -29,11 +28,6 @@ _FEEDBACK = re.compile(r"(?s)Plan rejected\. User feedback: (.*)\n\nThe plan is 
 _SCRATCH = "/.gemini/tmp/"  # Where the client has the model write its plans.
 
 
-class _Todo(msgspec.Struct):
-    description: str = ""
-    status: str = "pending"
-
-
 class Arguments(msgspec.Struct):
     command: str = ""
     file_path: str = ""
@@ -46,69 +40,45 @@ class Arguments(msgspec.Struct):
     id: str = ""
     title: str = ""
     status: str = ""
-    todos: list[_Todo] = []
+    todos: list[Todo] = []
     questions: list[Question] = []
 
 
-class _Response(msgspec.Struct):
-    output: Any = ""
-    error: Any = ""
-
-
-class _FunctionResponse(msgspec.Struct):
-    response: _Response
-    id: str = ""
-
-
-class _ResultPart(msgspec.Struct, rename="camel"):
-    function_response: _FunctionResponse | None = None
-
-
-class _Answers(msgspec.Struct):
-    answers: dict[int, str]
-
-
-class Tools:
-    """Reads one session's finished calls. It keeps the task list, and the plans that a later call names."""
-
-    def __init__(self) -> None:
-        self._tasks = TaskList()
-        self._plans: dict[str, str] = {}
-
-    def finished(self, call: ToolCall, given: Arguments) -> list[Event]:
-        if call.name == SHELL:
-            return _ran(given.command, call)
-        if call.name == "ask_user":
-            return _asked(given.questions, _output(call))
-        if call.status != "success":
-            return []
-        if call.name == "read_file":
-            return [Event("read", 0, given.file_path or given.absolute_path)]
-        if call.name == "write_todos":
-            return self._tasks.replace([(t.description, _STATUSES.get(t.status, t.status)) for t in given.todos])
-        if call.name == "tracker_update_task":
-            return self._tasks.update(given.id, given.title, _STATUSES.get(given.status, given.status))
-        output = _output(call)
-        if call.name == "tracker_create_task":
-            created = _CREATED.search(output)
-            return self._tasks.update(created[1], given.title, "pending") if created else []
-        if call.name == "exit_plan_mode":
-            plan = self._plans.get(os.path.basename(given.plan_filename or given.plan_path))
-            feedback = [Event("aside", 0, text, "rejected") for text in _FEEDBACK.findall(output)]
-            return [Event("plan", 0, plan, "proposed"), *feedback] if plan else feedback
-        if _SCRATCH not in given.file_path + output.partition("\n")[0]:
-            return [Event("edit", 0, given.file_path)]
-        name = os.path.basename(given.file_path)
-        self._plans[name] = given.content or self._plans.get(name, "").replace(given.old_string, given.new_string, 1)
+def finished(call: ToolCall, given: Arguments, tasks: TaskList, plans: dict[str, str]) -> list[Event]:
+    """Return a call's events. `plans` keeps each plan that the model writes, until a later call names its file."""
+    if call.name == SHELL:
+        return _ran(given.command, call)
+    if call.name == "ask_user":
+        return _asked(given.questions, _output(call))
+    if call.status != "success":
         return []
+    if call.name == "read_file":
+        return [Event("read", 0, given.file_path or given.absolute_path)]
+    if call.name == "write_todos":
+        return tasks.replace([(t.description, _STATUSES.get(t.status, t.status)) for t in given.todos])
+    if call.name == "tracker_update_task":
+        return tasks.update(given.id, given.title, _STATUSES.get(given.status, given.status))
+    output = _output(call)
+    if call.name == "tracker_create_task":
+        created = _CREATED.search(output)
+        return tasks.update(created[1], given.title, "pending") if created else []
+    if call.name == "exit_plan_mode":
+        plan = plans.get(os.path.basename(given.plan_filename or given.plan_path))
+        feedback = [Event("aside", 0, text, "rejected") for text in _FEEDBACK.findall(output)]
+        return [Event("plan", 0, plan, "proposed"), *feedback] if plan else feedback
+    if _SCRATCH not in given.file_path + output.partition("\n")[0]:
+        return [Event("edit", 0, given.file_path)]
+    name = os.path.basename(given.file_path)
+    plans[name] = given.content or plans.get(name, "").replace(given.old_string, given.new_string, 1)
+    return []
 
 
 def _output(call: ToolCall) -> str:
     """Return what the model was told of a call. After a resume, `result` also holds the responses to other calls."""
-    parts = part(call.result, list[_ResultPart]) or ()
-    responses = {each.function_response.id: each.function_response.response for each in parts if each.function_response}
-    response = responses.get(call.id) or next(iter(responses.values()), _Response())
-    text = str(response.output or response.error or "")
+    parts = (part(each, Raw, "functionResponse") for each in part(call.result, list[Raw]) or ())
+    responses = {part(response, str, "id"): response for response in parts if response}
+    response = responses.get(call.id) or next(iter(responses.values()), NULL)
+    text = str(part(response, object, "response", "output") or part(response, object, "response", "error") or "")
     return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
 
 
@@ -137,6 +107,6 @@ def _ran(command: str, call: ToolCall) -> list[Event]:
 
 
 def _asked(questions: list[Question], output: str) -> list[Event]:
-    given = part(msgspec.Raw(output), _Answers) or _Answers({})
-    pairs = ((each.question, given.answers.get(number, "")) for number, each in enumerate(questions))
+    given = part(output, dict[int, str], "answers") or {}
+    pairs = ((each.question, given.get(number, "")) for number, each in enumerate(questions))
     return question_events(questions) + answer_events(pairs)

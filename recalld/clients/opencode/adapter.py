@@ -4,26 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from recalld import clock
-from recalld.clients import speakers
-from recalld.clients.adapter import (
-    MAX_ID,
-    Cursor,
-    PastSession,
-    SessionReader,
-    SessionRef,
-    Unreadable,
-    client_of,
-    native_id,
-    session_name,
-)
+from recall_shim.agents import AGENTS
+from recalld.clients.adapter import MAX_ID, Adapter, Cursor, PastSession, SessionRef, Unreadable, session_name
 from recalld.clients.files import folders_up_to, read_text
-from recalld.clients.json_hooks import JsonHookAdapter
 from recalld.clients.opencode import stores
 from recalld.clients.opencode.reader import Reader
 
 
-class OpenCode(JsonHookAdapter):
+class OpenCode(Adapter):
     """The `Adapter` for OpenCode, whose sessions share one SQLite database under `~/.local/share/opencode`.
 
     Its hooks are sent by Recall's own plugin.
@@ -31,10 +19,8 @@ class OpenCode(JsonHookAdapter):
 
     name = "opencode"
     title = speaker = "OpenCode"
+    resume = "opencode --session"
     shares_server = True  # Version 2 does.
-
-    def default_home(self) -> Path:
-        return _data_folder() / os.environ.get("OPENCODE_DB", "")
 
     def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
         """Return the sessions in a data folder. If `home` is one database, those in the usual folder count too."""
@@ -70,30 +56,20 @@ class OpenCode(JsonHookAdapter):
     def watch_paths(self, ref: SessionRef) -> list[str]:
         return [ref.path] if ref.path.endswith(".json") else [ref.path, stores.log_of(ref.path)]
 
-    def position(self, ref: SessionRef) -> int:
-        return clock.now()
-
     def size(self, ref: SessionRef) -> int:
         return super().size(ref) if ref.path.endswith(".json") else 0
 
-    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> SessionReader:
+    def open(self, ref: SessionRef, root: str, after: Cursor | None) -> Reader:
         return Reader(root, after)
 
-    def typed(self, prompt: str) -> str:
-        return speakers.typed(speakers.attribute(prompt))
-
-    def copies(self, sessions: Sequence[str]) -> list[str]:
-        ids = [native_id(self.name, session) for session in sessions if client_of(session) == self.name]
+    def copies(self, ids: Sequence[str]) -> list[str]:
         return [f"{_data_folder()}: OpenCode's own copy; `opencode session delete {id}` removes it" for id in ids]
 
-    def resume_command(self, session: str) -> list[str]:
-        return ["opencode", "--session", session]
-
     def instructions(self, directory: Path, root: Path) -> dict[Path, str]:
-        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+        config = Path(AGENTS[self.name].settings.path())
         paths = [folder / "AGENTS.md" for folder in (config, *folders_up_to(root, directory))]
         return {path: read_text(path) for path in paths}
 
 
 def _data_folder() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
+    return Path(AGENTS["opencode"].sessions.path())

@@ -1,22 +1,21 @@
 """Turns the messages of an OpenCode session into events."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from zlib import crc32
 
 import msgspec
+from msgspec.structs import replace
 
 from recalld.clients import speakers
 from recalld.clients.adapter import Entry
-from recalld.clients.content import NULL, STRING
-from recalld.clients.files import session_path
 from recalld.clients.opencode import tools
-from recalld.clients.opencode.records import MESSAGE, Message, Part, SessionInfo, Stored, error_of, parts_of
-from recalld.clients.speakers import SessionSpeakers, Words
+from recalld.clients.opencode.records import PART_TYPES, Message, Part, SessionInfo, Stored, error_of
+from recalld.clients.parser import SessionParser
+from recalld.clients.speakers import Words
 from recalld.events import Event, EventKind
-from recalld.text.json import decode
+from recalld.text import json
 
 _IGNORED = frozenset({"agent-switched", "model-switched", "location-switched", "skill", "synthetic", "system"})
 _USERS_SHELL = "The following tool was executed by the user"
@@ -26,33 +25,21 @@ _TEMPLATES = {  # How the built-in commands begin, which OpenCode stores as if t
     "You are a code reviewer. Your job is to review code changes and provide actionable feedback.\n": "/review",
 }
 _QUOTED = re.compile(r'"((?:\\"|[^"])*+)"')  # How `opencode run` stores an argument that has a space.
-
-
-class _Mark(msgspec.Struct):
-    """What Recall's plugin notes on the text that a slash command expands to."""
-
-    recall_typed: str = ""
-
-
-_MARK: msgspec.json.Decoder[_Mark | None] = msgspec.json.Decoder(_Mark | None)
 _TRUE = msgspec.Raw(b"true")
 
 
-class Conversation:
+class Conversation(SessionParser):
     """Parses one session from its first message, without I/O.
 
     A fork copies messages under new ids, so keys are made of times. Each begins with the time of the turn's prompt and
     16 bits of its checksum, which tell apart sessions that write in the same millisecond.
     """
 
+    client = "opencode"
+
     def __init__(self, session: str, info: SessionInfo, root: str) -> None:
-        self.skipped: Counter[str] = Counter()
-        self.at = 0
-        self._session, self._root = session, root
-        self._speakers = SessionSpeakers()
+        super().__init__(session, root, info.folder)
         self._speakers.program = "agent" if info.parent else "sdk" if info.is_scripted else ""
-        self._directory = info.folder or root
-        self._tools = tools.Tools()
         self._turn = self._key = ""  # The keys of the latest prompt and message.
         self._created = self._repeats = 0  # The latest message's time, and how many before it had the same.
         self._prompt = ""
@@ -63,38 +50,42 @@ class Conversation:
         """Return the entries of up to `limit` messages, as far as they are finished, and how many that was."""
         messages = [_decoded(each) for each in stored]
         count = limit if finished else min(limit, _finished(messages))
-        pairs = zip(stored[:count], messages, strict=False)
-        return [entry for each, message in pairs for entry in self._entries(each, message)], count
+        for each, message in zip(stored[:count], messages, strict=False):
+            self._parse(each, message)
+        return self._take_entries(), count
 
     def finish(self, stored: Sequence[Stored], before: int) -> list[Entry]:
         """Return what can be told of unfinished messages if all are older than `before`. They may be fed again."""
         messages = [_decoded(each) for each in stored]
         if not stored or any(message and message.time.created >= before for message in messages):
             return []
-        trial = deepcopy(self)
-        return [entry for pair in zip(stored, messages, strict=True) for entry in trial._entries(*pair)]
+        return deepcopy(self).feed(stored, len(stored), finished=True)[0]
 
-    def _entries(self, stored: Stored, message: Message | None) -> list[Entry]:
+    def _parse(self, stored: Stored, message: Message | None) -> None:
         if not message:
             self.skipped["malformed"] += 1
-            return []
+            return
         if message.role in _IGNORED:
-            return []
-        parts, created = parts_of(stored.parts or message.content, self.skipped), message.time.created
+            return
+        decoded = [part for each in stored.parts or message.content if (part := self._decode(each, Part))]
+        parts, created = [part for part in decoded if part.type in PART_TYPES], message.time.created
+        self.skipped.update("unknown" for part in decoded if part.type not in PART_TYPES)
         ref = f"{crc32(self._key.encode()):08x}"  # Prompts that follow the same message replace each other.
         self._repeats = self._repeats + 1 if created == self._created else 0
         self.at = self._created = created
-        try:
-            drafts = [(slot, event, self.at) for slot, event in self._events(message, parts, ref)]
-        except ValueError:
-            self.skipped["malformed"] += 1
-            return []
+        drafts = [(slot, replace(event, at=self.at)) for slot, event in self._events(message, parts, ref)]
         if message.role in ("user", "shell"):
             self._turn = f"opencode.{created}.{crc32(self._prompt.encode()) & 0xFFFF}"
         self._key = f"{self._turn}.{created}.{self._repeats}"
         # Version 1 dates a prompt before the hook that tells whether capture is on, and writes its parts after it.
         written = stored.written if message.role == "user" else 0
-        return [self._entry(*draft, written) for draft in drafts]
+        for slot, event in drafts:
+            same_as = ""
+            if event.kind == "paste":
+                same_as = f"{self._key}.said"
+            elif event.kind == "run":  # An import may have logged the command while it was still running.
+                same_as = f"{self._key}.{slot.removesuffix(event.status)}unfinished"
+            self._emit(f"{self._key}.{slot}", event, max(event.at, written), same_as)
 
     def _events(self, message: Message, parts: list[Part], ref: str) -> Iterator[tuple[str, Event]]:
         """Yield a message's events, each with a name that is unique within it. `at` is the time of the latest."""
@@ -109,7 +100,7 @@ class Conversation:
                 yield "said", Event("slash", 0, f"!{message.command}", ref=ref)
             case "compaction":
                 if message.status == "completed":
-                    yield "summary", Event("summary", 0, decode(STRING, message.summary), "compact")
+                    yield "summary", Event("summary", 0, json.text_of(message.summary), "compact")
             case "idle":
                 if message.outcome != "succeeded":
                     yield "interrupt", _interrupt(message)
@@ -146,36 +137,23 @@ class Conversation:
                     yield "said", Event("slash", 0, f"!{tools.command_of(part.state)}", ref=self._shell_ref)
                     continue
                 try:
-                    events = self._tools.events(part.tool or part.name, part.state)
+                    events = tools.events(part.tool or part.name, part.state, self._tasks)
                 except ValueError:
                     self.skipped["malformed"] += 1
                     continue
                 yield from ((f"call{calls}.{number}{event.status}", event) for number, event in enumerate(events))
         if delegated:  # A subagent's own session is not read.
-            changed = message.snapshot.files if message.snapshot else [name for part in parts for name in part.files]
+            changed = json.part(message.snapshot, list[str], "files") or [name for part in parts for name in part.files]
             yield from ((f"file{number}", Event("edit", 0, path)) for number, path in enumerate(changed))
-        if not message.type and message.error != NULL:  # Version 2 reports it in an "idle" message.
+        if not message.type and message.error != json.NULL:  # Version 2 reports it in an "idle" message.
             yield "interrupt", _interrupt(message)
-
-    def _entry(self, slot: str, draft: Event, at: int, written: int) -> Entry:
-        text = draft.text
-        if draft.kind in ("read", "edit"):
-            text = session_path(text, self._directory, self._root)
-        said = draft.kind, at, text, draft.status, draft.ref, draft.detail
-        event = Event(*said, self._session, headless=self._speakers.headless, client="opencode")
-        same_as = ""
-        if draft.kind == "paste":
-            same_as = f"{self._key}.said"
-        elif draft.kind == "run":  # An import may have logged the command while it was still running.
-            same_as = f"{self._key}.{slot.removesuffix(draft.status)}unfinished"
-        return Entry(f"{self._key}.{slot}", event, max(at, written), same_as)
 
 
 def _commands(text: str, parts: list[Part]) -> Iterator[str]:
     """Yield the slash command that a prompt was made from, in its most complete form first."""
     for part in parts:
-        if part.type == "text" and (mark := decode(_MARK, part.metadata)) and mark.recall_typed:
-            yield mark.recall_typed
+        if part.type == "text" and (typed := json.part(part.metadata, str, "recall_typed")):
+            yield typed  # Recall's plugin notes it on the text that the command expands to.
         elif part.type == "subtask" and part.command:
             yield f"/{part.command}"
     yield from (command for start, command in _TEMPLATES.items() if text.startswith(start))
@@ -183,7 +161,7 @@ def _commands(text: str, parts: list[Part]) -> Iterator[str]:
 
 def _decoded(stored: Stored) -> Message | None:
     try:
-        message = decode(MESSAGE, stored.info)
+        message = json.decode(stored.info, Message)
     except ValueError:
         return None
     message.type = message.type or stored.type

@@ -1,13 +1,12 @@
 """Follows one OpenCode session, while its rows are added, changed and deleted."""
 
 import os
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from recalld.clients.adapter import Batch, Cursor, SessionRef, native_id
+from recalld.clients.adapter import Batch, Cursor, SessionReader, SessionRef, native_id
 from recalld.clients.opencode import stores
 from recalld.clients.opencode.conversation import Conversation
 
@@ -23,24 +22,16 @@ class _Cursor(msgspec.Struct):
         return self.count == 0 or (0 < self.count <= len(ids) and ids[self.count - 1] == self.last)
 
 
-class Reader:
-    """A `SessionReader` that holds nothing open between reads. After an undo it starts over."""
+class Reader(SessionReader):
+    """Holds nothing open between reads, and starts over after an undo. Its position is a number of messages."""
 
     def __init__(self, root: str, after: Cursor | None) -> None:
+        super().__init__()
         self._root = root
         self._conversation: Conversation | None = None
-        self._done = _Cursor()  # What the conversation has been fed.
         self._known = _Cursor()  # What the caller has already.
         with suppress(msgspec.ValidationError):
             self._known = msgspec.convert(after or {}, _Cursor)
-
-    @property
-    def position(self) -> int:
-        return self._done.count
-
-    @property
-    def skipped(self) -> Counter[str]:
-        return self._conversation.skipped.copy() if self._conversation else Counter()
 
     def read(self, ref: SessionRef, finish_before: int) -> Batch | None:
         if not os.path.exists(ref.path):
@@ -59,16 +50,16 @@ class Reader:
         if first and self._known.count == len(ids):
             return None
         conversation = self._conversation or Conversation(ref.session, sessions[0], self._root)
-        start = 0 if first else self._done.count
+        start = 0 if first else self.position
         replaying = start < self._known.count
         end = min(start + _STEP, self._known.count if replaying else len(ids))
         messages = store.load(ids[start : end + _AHEAD])
         entries, taken = conversation.feed(messages, end - start, finished=replaying)
-        count = start + taken
-        self._conversation, self._done = conversation, _Cursor(count, ids[count - 1] if count else "")
+        count = self.position = start + taken
+        self._conversation, self.skipped = conversation, conversation.skipped.copy()
         if replaying:
             return Batch(entries, None, True, first, conversation.at)
-        self._known, more = self._done, count == end < len(ids)
+        self._known, more = _Cursor(count, ids[count - 1] if count else ""), count == end < len(ids)
         if not more:
             entries += conversation.finish(messages[taken:], finish_before)
         return Batch(entries, msgspec.to_builtins(self._known), more, first, conversation.at)

@@ -1,13 +1,13 @@
 """The fields that Recall reads of OpenCode's records. One set of types serves both versions."""
 
-from collections import Counter
-from collections.abc import Iterable
-
 import msgspec
 from msgspec import Raw
 
-from recalld.clients.content import NULL
-from recalld.text.json import decode, part
+from recalld.text.json import NULL, part
+
+PART_TYPES = frozenset(
+    "agent compaction file patch reasoning retry snapshot step-finish step-start subtask text tool".split()  # noqa: SIM905
+)
 
 
 class Times(msgspec.Struct, frozen=True, gc=False):
@@ -45,10 +45,6 @@ class Part(msgspec.Struct, gc=False):
     files: tuple[str, ...] = ()  # Those that changed during the message.
 
 
-class Snapshot(msgspec.Struct, gc=False):
-    files: tuple[str, ...] = ()
-
-
 class Message(msgspec.Struct, gc=False):
     time: Times
     role: str = ""  # Version 1.
@@ -57,7 +53,7 @@ class Message(msgspec.Struct, gc=False):
     error: Raw = NULL
     text: str = ""
     content: list[Raw] = []
-    snapshot: Snapshot | None = None
+    snapshot: Raw = NULL  # Has the files that changed during the message.
     status: str = ""
     command: str = ""
     outcome: str = ""
@@ -72,10 +68,6 @@ class Stored(msgspec.Struct, gc=False):
     written: int = 0  # When its first part was, if that is known.
 
 
-class Location(msgspec.Struct):
-    directory: str = ""
-
-
 class Permission(msgspec.Struct):
     permission: str = ""
     action: str = ""
@@ -85,7 +77,7 @@ class SessionInfo(msgspec.Struct):
     id: str
     time: Times
     directory: str = ""  # Version 1.
-    location: Location | None = None  # Version 2.
+    location: Raw = NULL  # Version 2.
     parent: str | None = msgspec.field(default=None, name="parentID")  # Set for a subagent.
     permission: Raw = NULL
 
@@ -96,45 +88,11 @@ class SessionInfo(msgspec.Struct):
 
     @property
     def folder(self) -> str:
-        return self.location.directory if self.location else self.directory
-
-
-MESSAGE = msgspec.json.Decoder(Message)
-_PART = msgspec.json.Decoder(Part)
-_PART_TYPES = frozenset(
-    "agent compaction file patch reasoning retry snapshot step-finish step-start subtask text tool".split()  # noqa: SIM905
-)
-
-
-class _Error(msgspec.Struct):
-    name: str = ""
-    type: str = ""
-    message: str = ""
-    data: "_Error | None" = None
-
-
-_ERROR: msgspec.json.Decoder[_Error | str | None] = msgspec.json.Decoder(_Error | str | None)
-
-
-def parts_of(records: Iterable[Raw | bytes], skipped: Counter[str]) -> list[Part]:
-    """Decode a message's parts, and count those that cannot be used."""
-    parts = []
-    for record in records:
-        try:
-            decoded = decode(_PART, record)
-        except ValueError:
-            skipped["malformed"] += 1
-            continue
-        if decoded.type in _PART_TYPES:
-            parts.append(decoded)
-        else:
-            skipped["unknown"] += 1
-    return parts
+        return part(self.location, str, "directory") or self.directory
 
 
 def error_of(record: Raw) -> tuple[str, str]:
-    """Return an error's kind and message; two empty strings for none. Raises ValueError."""
-    error = decode(_ERROR, record)
-    if not isinstance(error, _Error):
-        return "", error or ""
-    return error.name or error.type, (error.data or error).message
+    """Return an error's kind and message; two empty strings for none. Some are only a string."""
+    kind = part(record, str, "name") or part(record, str, "type")
+    message = part(record, str, "data", "message") or part(record, str, "message") or part(record, str)
+    return kind or "", message or ""

@@ -15,7 +15,7 @@ from msgspec import Raw
 
 from recalld.clients.adapter import Unreadable
 from recalld.clients.files import find
-from recalld.clients.opencode.records import MESSAGE, SessionInfo, Stored, Times
+from recalld.clients.opencode.records import Message, SessionInfo, Stored, Times
 from recalld.text.json import decode
 
 _SQLITE = b"SQLite format 3\0"
@@ -100,16 +100,11 @@ class _ExportedMessage(msgspec.Struct):
     parts: list[Raw] = []
 
 
-_EXPORTED = msgspec.json.Decoder(_Exported)
-_EXPORTED_MESSAGE = msgspec.json.Decoder(_ExportedMessage)
-_SESSION = msgspec.json.Decoder(SessionInfo)
-
-
 class Export:
     """The output of `opencode export`, or of version 2's `opencode session export`."""
 
     def __init__(self, data: bytes) -> None:
-        self._document = decode(_EXPORTED, data)
+        self._document = decode(data, _Exported)
 
     def sessions(self, only: str = "") -> list[SessionInfo]:
         return [self._document.info]
@@ -124,7 +119,7 @@ class Export:
     @staticmethod
     def _split(record: Raw) -> Stored:
         with suppress(ValueError):
-            if (message := decode(_EXPORTED_MESSAGE, record)).info:
+            if (message := decode(record, _ExportedMessage)).info:
                 return Stored(message.info, list(message.parts))
         return Stored(record, [])
 
@@ -137,7 +132,7 @@ class Files:
         self._messages: dict[str, bytes] = {}
 
     def sessions(self, only: str = "") -> list[SessionInfo]:
-        return [decode(_SESSION, self._path.read_bytes())]
+        return [decode(self._path.read_bytes(), SessionInfo)]
 
     def index(self, session: str) -> list[str]:
         files = (self._storage / "message" / self._path.stem).glob("*.json")
@@ -150,7 +145,7 @@ class Files:
 
     def _created(self, id: str) -> int:
         with suppress(ValueError):
-            return decode(MESSAGE, self._messages[id]).time.created
+            return decode(self._messages[id], Message).time.created
         return 0
 
 

@@ -1,10 +1,47 @@
-"""A session's task list, the same for every client. The events have no time or session yet."""
+"""The events of the tools that all clients have: questions to the user, and a task list.
+
+The events have no time or session yet. `shell_events` has those of commands.
+"""
 
 from collections.abc import Iterable
+
+import msgspec
 
 from recalld.events import Event
 
 _STATUSES = ("pending", "in_progress", "completed", "deleted")
+
+
+class _Option(msgspec.Struct):
+    label: str = ""
+
+
+class Question(msgspec.Struct):
+    question: str = ""
+    options: list[_Option | str] | None = None
+    id: str | int = ""
+
+
+def question_events(questions: list[Question]) -> list[Event]:
+    """Return an event for each question, with its options."""
+    return [Event("question", 0, each.question, detail="\n".join(_labels(each))) for each in questions]
+
+
+def answer_events(pairs: Iterable[tuple[str, str]]) -> list[Event]:
+    """Return an event for each pair of a question and its answer, unless that is empty."""
+    return [Event("answer", 0, answer, detail=question) for question, answer in pairs if answer]
+
+
+def _labels(question: Question) -> list[str]:
+    return [option if isinstance(option, str) else option.label for option in question.options or ()]
+
+
+class Todo(msgspec.Struct):
+    """An item of a whole list of tasks. Its subject is in one of the first two fields."""
+
+    content: str = ""
+    description: str = ""
+    status: str = "pending"
 
 
 class TaskList:
