@@ -16,7 +16,7 @@ from recalld.server import protocol
 from recalld.text.lines import Lines
 
 _IDLE_SECONDS = 600
-_TICK_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.1
 _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
@@ -44,7 +44,7 @@ class Connection:
         self._progress = done, total
 
     async def with_progress(self, work: Callable[[], Awaitable[Any]]) -> Any:
-        """Run `work`, sending a progress line at each change and each second. Cancels it if the peer has left."""
+        """Run `work`, sending a progress line ten times a second. Cancels it if the peer has left."""
         self._progress = 0, 0
         outcome: Any = DaemonError("the caller left")
         async with anyio.create_task_group() as tasks:
@@ -62,11 +62,7 @@ class Connection:
         """Send progress lines until the peer has left, then cancel `scope`."""
         with suppress(*_GONE):
             while True:
-                sent = self._progress
-                for _ in range(round(1 / _TICK_SECONDS)):
-                    await anyio.sleep(_TICK_SECONDS)
-                    if self._progress != sent:
-                        break
+                await anyio.sleep(_PROGRESS_SECONDS)
                 await self._stream.send(protocol.progress(*self._progress))
         scope.cancel()
 

@@ -48,10 +48,10 @@ class Daemon:
             tasks,
             finished=lambda ref: self.sessions.retire(ref),
             moved=lambda old, new: self.sessions.moved(old, new),
-            changed=lambda: self._watcher.update(),
+            changed=lambda: None,
         )
-        self.sessions: SessionRegistry = SessionRegistry(self.projects, tasks, lambda: self._watcher.update())
-        self._watcher: Watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
+        self.sessions: SessionRegistry = SessionRegistry(self.projects, tasks)
+        self._watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
         self._hooks = Hooks(self.projects, self.sessions, tasks)
         self.stopping = anyio.Event()
         self._installation = host.Installation()

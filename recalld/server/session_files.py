@@ -5,7 +5,6 @@ hooks that the shim could not deliver.
 """
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +13,11 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from recall_shim.shared import name_for, write_private
+from recall_shim.shared import name_for, stamp, write_private
 from recalld import clock
 from recalld.clients.adapter import SessionRef
 from recalld.server.protocol import Hook
+from recalld.stamps import modified_ns
 from recalld.storage.state_dir import KEEP
 
 T = TypeVar("T")
@@ -34,6 +34,7 @@ class SessionFiles:
 
     def __init__(self, home: Path) -> None:
         self._following, self._ended, self.spool = home / "following", home / "ended", home / "spool"
+        self.unsaved: set[str] = set()  # The sessions that could not be written, as on a full disk.
 
     def followed(self) -> list[SessionRef]:
         refs = []
@@ -43,17 +44,18 @@ class SessionFiles:
             refs.append(ref)
         return refs
 
-    def save(self, ref: SessionRef) -> bool:
-        """Write a followed session's entry, and return whether that worked."""
+    def save(self, ref: SessionRef) -> None:
+        """Write a followed session's entry. If that fails, the session is in `unsaved` until it has been written."""
         try:
             write_private(self._following / _name(ref.session), msgspec.json.encode(ref).decode())
+            self.unsaved.discard(ref.session)
         except OSError as error:
+            self.unsaved.add(ref.session)
             log.warning("cannot note a session, which a restart now would forget until its next hook: %s", error)
-            return False
-        return True
 
     def retire(self, ref: SessionRef) -> None:
         """Stop following a session, but keep its project in case it is resumed."""
+        self.unsaved.discard(ref.session)
         file = self._following / _name(ref.session)
         with suppress(OSError):
             if ref.answered:
@@ -86,14 +88,11 @@ def _name(session: str) -> str:
 
 
 def _entries(folder: Path, shape: type[T]) -> Iterator[tuple[Path, T]]:
-    """Yield a folder's files in the order written. One that cannot be understood is removed."""
-    files = []
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            with suppress(OSError):
-                if not name.startswith("."):  # Else it is still being written.
-                    files.append(((folder / name).stat().st_mtime_ns, folder / name))
-    for _, file in sorted(files):
+    """Yield a folder's files in the order written. One that cannot be understood is removed.
+
+    A name that begins with a dot is that of a file which is still being written.
+    """
+    for file in sorted(folder.glob("[!.]*"), key=lambda file: (modified_ns(stamp(file)), file)):
         with suppress(OSError):
             try:
                 yield file, msgspec.json.decode(file.read_bytes(), type=shape)

@@ -38,12 +38,10 @@ class SessionRegistry:
     It belongs to the event loop. A session stays in the project where it began, wherever it is resumed.
     """
 
-    def __init__(self, projects: ProjectRegistry, tasks: Tasks, changed: Callable[[], None]) -> None:
-        """`changed` is called when a session has a new file."""
-        self._projects, self._tasks, self._changed = projects, tasks, changed
+    def __init__(self, projects: ProjectRegistry, tasks: Tasks) -> None:
+        self._projects, self._tasks = projects, tasks
         self.files = SessionFiles(projects.home)
         self.refs: dict[str, SessionRef] = {}  # By session.
-        self._unsaved: set[str] = set()  # The sessions that could not be written, as on a full disk.
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._routing: dict[anyio.Event, float] = {}  # For each routing under way, when to stop waiting for it.
         self._unspooling: dict[Path, anyio.Event] = {}  # Oldest first, each with an event that is set at its end.
@@ -93,7 +91,7 @@ class SessionRegistry:
         return not (self.files.spooled() or self._routing)
 
     def save_unsaved(self) -> None:
-        for session in list(self._unsaved):
+        for session in list(self.files.unsaved):
             self._route_later(partial(self._route, session, lambda known: known, news=False))
 
     def retire(self, ref: SessionRef) -> None:
@@ -103,7 +101,6 @@ class SessionRegistry:
             async with self._lock(ref.session):
                 if self.refs.get(ref.session) == ref:
                     del self.refs[ref.session]
-                    self._unsaved.discard(ref.session)
                     await self._tasks.in_thread(partial(self.files.retire, ref))
 
         self._tasks.spawn(retire)
@@ -144,9 +141,8 @@ class SessionRegistry:
     ) -> Checkout | None:
         """Apply `change` to a session in a thread, and give the result to its project."""
         async with self._lock(session):
-            known, saved = self.refs.get(session), session not in self._unsaved
-            ref, checkout, saved = await self._tasks.in_thread(partial(self._place, known, saved, change, event))
-            self._unsaved = self._unsaved - {session} if saved else self._unsaved | {session}
+            known = self.refs.get(session)
+            ref, checkout = await self._tasks.in_thread(partial(self._place, known, change, event))
             former = known and self._projects.handles.get(Path(known.root))
             if former and not (checkout and checkout.root == former.root):
                 former.followed.pop(session, None)
@@ -159,19 +155,14 @@ class SessionRegistry:
                 handle.follow(ref, checkout)
                 if not event:
                     handle.wake(news=news)
-            if not known or known.path != ref.path:
-                self._changed()
             return checkout
 
     def _place(
-        self, known: SessionRef | None, saved: bool, change: _Change, event: HookEvent | None
-    ) -> tuple[SessionRef | None, Checkout | None, bool]:
-        """Change, locate and save a session. Blocking.
-
-        Returns the session unless it is dropped, its checkout, and whether it is on disk.
-        """
+        self, known: SessionRef | None, change: _Change, event: HookEvent | None
+    ) -> tuple[SessionRef | None, Checkout | None]:
+        """Change, locate and save a session. Returns it, unless it is dropped, and its checkout. Blocking."""
         if not (ref := change(known)):
-            return None, None, True
+            return None, None
         checkout = None
         try:
             checkout = locate_session(ref, self._projects.settings.load().config, self._projects)
@@ -181,8 +172,10 @@ class SessionRegistry:
         except DaemonError as error:
             if error.code != "missing" or clock.now() - ref.since > KEEP:  # Else its folder may turn up, moved.
                 self.files.retire(ref)
-                return None, None, True
-        return ref, checkout, (saved and ref == known) or self.files.save(ref)
+                return None, None
+        if ref != known or ref.session in self.files.unsaved:
+            self.files.save(ref)
+        return ref, checkout
 
     def _with_capture_state(self, ref: SessionRef, checkout: Checkout, event: HookEvent) -> SessionRef:
         """Record whether capture is off or paused now, as that may be over when the session is read. Blocking."""

@@ -42,13 +42,8 @@ class Watcher:
         home_changed: Callable[[], Awaitable[None]],
     ) -> None:
         self._projects, self._sessions, self._tasks, self._home_changed = projects, sessions, tasks, home_changed
-        self._folders: set[str] = set()  # Those that the present watch is for.
         self._stop = threading.Event()
-
-    def update(self) -> None:
-        """Start a new watch if there are folders that the present one lacks."""
-        if not self._wanted() <= self._folders:
-            self._stop.set()
+        self._stamps: dict[str, Stamp] = {}  # Of the followed sessions' transcripts, at the last look.
 
     async def serve(self) -> None:
         """Watch until cancelled, which takes up to a step."""
@@ -62,7 +57,6 @@ class Watcher:
     async def _watch_forever(self) -> None:
         warned = False
         while True:
-            self._folders, self._stop = self._wanted(), threading.Event()
             try:
                 await self._watch()
             except Exception as error:
@@ -73,26 +67,20 @@ class Watcher:
                 await self._wake_active()
 
     async def _watch(self) -> None:
-        """Watch until the set of folders must change.
+        """Watch until a folder that should be watched has appeared, or one that is watched has gone.
 
-        Two things are polled instead. One is a folder that does not exist: on macOS, a watch on the folder above it,
-        which may be the home folder, would report on all that is below. The other is the growth of a transcript, of
-        which macOS says nothing while the agent keeps the file open.
+        A missing folder is polled, since on macOS a watch on the folder above it would report on all that is below.
         """
-        watched = await self._tasks.in_thread(partial(_resolve, self._folders))
-        missing = self._folders.difference(*watched.values())
-        with await self._tasks.in_thread(partial(_subscribe, list(watched))) as notify:
-            stamps = await self._tasks.in_thread(partial(_stamps, self._transcripts()))
+        watched = await self._tasks.in_thread(partial(_real_paths, self._wanted()))
+        with await self._tasks.in_thread(partial(_subscribe, sorted({*watched.values()}))) as notify:
             await self._wake_active()
             wait = partial(notify.watch, _STEP_MS, _STEP_MS, _STEP_MS * _STEPS_BETWEEN_POLLS, self._stop)
             while (outcome := await to_thread.run_sync(wait)) != "stop":
                 changes = outcome if isinstance(outcome, set) else set()
-                before, stamps = stamps, await self._tasks.in_thread(partial(_stamps, self._transcripts()))
-                changed = {path for path, seen in stamps.items() if seen != before.get(path, ())}
-                await self._wake_affected(changed.union(*(_as_given(path, watched) for _, path in changes)))
-                deleted = {path for change, path in changes if change == Change.deleted}
-                appeared = await self._tasks.in_thread(partial(_resolve, missing))
-                if appeared or deleted & watched.keys():
+                await self._wake_grown()
+                await self._act_on({path for _, path in changes}, watched)
+                appeared = await self._tasks.in_thread(partial(_real_paths, self._wanted() - watched.keys()))
+                if appeared or any(change == Change.deleted and path in watched.values() for change, path in changes):
                     return
 
     def _transcripts(self) -> set[str]:
@@ -114,16 +102,25 @@ class Watcher:
             if handle.followed or handle.snapshot.is_open:
                 handle.wake(news=False)
 
-    async def _wake_affected(self, paths: set[str]) -> None:
-        folders = {os.path.dirname(path) for path in paths}
+    async def _wake_grown(self) -> None:
+        """Wake the projects whose transcripts have grown. macOS sends no event while the agent keeps one open."""
+        paths, before = self._transcripts(), self._stamps
+        self._stamps = await self._tasks.in_thread(lambda: {path: stamp(path) for path in paths})
+        grown = {path for path in paths if self._stamps[path] != before.get(path, ())}
+        for handle in self._projects.handles.values():
+            if any(not grown.isdisjoint(_paths(ref)) for ref, _ in handle.sessions):
+                handle.wake(news=False)
+
+    async def _act_on(self, paths: set[str], watched: dict[str, str]) -> None:
+        """Act on events in the output folders, the spool and the state folder."""
         edited = paths | {folder for folder, name in map(os.path.split, paths) if name in _EDITABLE}
         for handle in self._projects.handles.values():
-            grew = any(not paths.isdisjoint(_paths(ref)) for ref, _ in handle.sessions)
-            if grew or (handle.snapshot.record.directory in edited and not handle.imports_running):
+            if watched.get(handle.snapshot.record.directory) in edited and not handle.imports_running:
                 handle.wake()
-        if str(self._sessions.files.spool) in folders:
+        folders = {os.path.dirname(path) for path in paths}
+        if watched.get(str(self._sessions.files.spool)) in folders:
             await self._sessions.unspool()
-        if str(self._projects.home) in folders | paths:
+        if watched.get(str(self._projects.home)) in folders | paths:
             await self._home_changed()
 
 
@@ -139,19 +136,6 @@ def _subscribe(folders: list[str]) -> RustNotify:
     return RustNotify(folders, False, False, _STEP_MS, False, True)
 
 
-def _resolve(folders: set[str]) -> dict[str, list[str]]:
-    """Return the real paths of the folders that exist, each with its given names. macOS reports real paths only."""
-    watched: dict[str, list[str]] = {}
-    for folder in filter(os.path.isdir, folders):
-        watched.setdefault(os.path.realpath(folder), []).append(folder)
-    return watched
-
-
-def _stamps(paths: set[str]) -> dict[str, Stamp]:
-    return {path: stamp(path) for path in paths}
-
-
-def _as_given(path: str, watched: dict[str, list[str]]) -> list[str]:
-    """Return the names by which the daemon knows a real path."""
-    folder, name = os.path.split(path)
-    return [*watched.get(path, ()), *(os.path.join(given, name) for given in watched.get(folder, ()))]
+def _real_paths(folders: set[str]) -> dict[str, str]:
+    """Return the real path of each folder that exists. macOS names only real paths in its events."""
+    return {folder: os.path.realpath(folder) for folder in folders if os.path.isdir(folder)}
