@@ -68,13 +68,12 @@ def stated_goal(work: Work, memo: Item | None, *, has_next_steps: bool) -> State
 
 
 def _latest(work: Work, kind: MemoKind) -> list[Memo]:
-    """Return the memos of this kind from the latest turn of the leading work that has any."""
-    lead = work.lead
-    memos = [
-        memo
-        for memo in work.memos.of_kind(kind)
-        if lead and work.after < memo.at <= lead.end and (memo.session == lead.session or memo.branch == lead.branch)
-    ]
+    """Return the newest memos of this kind: the leading session's, or else an earlier one's on its branch."""
+    if not (lead := work.lead):
+        return []
+    memos = [memo for memo in work.memos.of_kind(kind) if work.after < memo.at <= lead.end]
+    own = [memo for memo in memos if memo.session == lead.session]
+    memos = own or [memo for memo in memos if memo.branch == lead.branch]
     return [memo for memo in memos if memo.at == memos[0].at]
 
 

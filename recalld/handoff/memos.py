@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -79,23 +79,22 @@ class Memos:
 
     def _take_turn(self, memos: list[Memo]) -> None:
         first = memos[0]
-        replaced: set[MemoKind]
         for closing in memos:
             if closing.kind == "closed":
                 self._close(closing)
         new = [memo for memo in memos if memo.kind != "closed"]
         if first.is_wrap and new:
             self._wraps[first.branch] = first.at
-            replaced = {"goal", "state", "decided", "open"}
-        else:
-            replaced = {memo.kind for memo in new} & {"goal", "state"}
-        for name, old in list(self._holding.items()) if replaced else ():
-            if old.kind in replaced and old.branch == first.branch:
-                del self._holding[name]
+            self._drop(lambda old: old.kind != "rule" and old.branch == first.branch)
+        elif replaced := {memo.kind for memo in new} & {"goal", "state"}:
+            self._drop(lambda old: old.kind in replaced and old.session == first.session)
         for memo in new:
             name = memo.kind, _words(memo.text)
             # A repeated memo keeps its key, and so stays dismissed.
             self._holding[name] = replace(memo, key=self._first_keys.setdefault(name, memo.key))
+
+    def _drop(self, is_replaced: Callable[[Memo], bool]) -> None:
+        self._holding = {name: memo for name, memo in self._holding.items() if not is_replaced(memo)}
 
     def _close(self, closing: Memo) -> None:
         named = [name for name, memo in self._holding.items() if _names(closing.text, memo.key, name[1])]

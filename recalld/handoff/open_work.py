@@ -94,7 +94,8 @@ def _belongs_on_page(work: Work, step: Step) -> bool:
     later_turns = [turn for turn in work.window.turns if turn.start > step.at] if work.window else []
     if _is_next(work, step):
         return not seems_done(step.words, later_turns)
-    if not step.is_listed and work.has_memos(step.session):
+    memo_kinds = work.memo_kinds(step.session)
+    if (memo_kinds and not step.is_listed) or ("open" in memo_kinds and step.passages):
         return False  # The agent would have written a memo for it.
     if not step.is_listed and (not cues.asks(step.words) or any(turn.commits for turn in later_turns)):
         return False  # A question still waits, but later work has usually taken up a remark or an unfinished request.

@@ -54,10 +54,13 @@ class PassageContext:
         """The start of a turn's request, and its last paragraph if that is short: people type there after a paste."""
         window, first = self._window, self._window.first[turn]
         if first == self._goal:
-            return {first: window.shortened(first, _GOAL_AGAIN)}
-        if first in self._shown and not whole:
+            wanted = {first: window.shortened(first, _GOAL_AGAIN)}
+        elif whole:
+            wanted = {first: window.passages[first].text}
+        elif first in self._shown:
             return {}
-        wanted = {first: window.passages[first].text if whole else window.shortened(first, REQUEST_BYTES)}
+        else:
+            wanted = {first: window.shortened(first, REQUEST_BYTES)}
         for number in window.numbers(turn, "detail"):
             passage = window.passages[number]
             if (

@@ -156,7 +156,7 @@ def pull_request(work: Work) -> list[str]:
     if not work.lead or work.lead.branch in MAIN_BRANCHES:
         return []
     found = [other.pull_request for other in work.recent if other.pull_request and other.branch == work.lead.branch]
-    return [f"(The last pull request made on this branch is {one_line(found[0], 200)})"] if found else []
+    return [f"(The last pull request of this work: {one_line(found[0], 200)})"] if found else []
 
 
 def files(work: Work) -> list[str]:

@@ -63,8 +63,9 @@ class Work:
         """Whether the session did real work and overlapped the lead in time."""
         return bool(self.lead and other.is_work and other.start < self.lead.end and other.end > self.lead.start)
 
-    def has_memos(self, session: str) -> bool:
-        return any(other.session == session and other.memos for other in self.recent)
+    def memo_kinds(self, session: str) -> set[str]:
+        """The kinds of memo that the agent wrote in a recent session."""
+        return {memo.kind for other in self.recent if other.session == session for memo in other.memos}
 
     def turns_since(self, at: int) -> int:
         """Count the turns of real work that began after this time."""

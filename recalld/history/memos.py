@@ -18,12 +18,12 @@ MemoKind = Literal["goal", "state", "decided", "rule", "open", "closed"]
 INSTRUCTION = """\
 To help the next session, end a reply with any of these lines that apply; many need none. \
 Each is one short sentence, clear without this conversation.
-Memo goal: when new work starts
+Memo goal: when new work starts, as in your first reply
 Memo state: where the work stands
 Memo decided: a choice or dead end, with the reason
-Memo rule: a lasting instruction from the user
+Memo rule: what the user wants in all future work
 Memo open: something left to do or unverified
-Memo closed: the id or first words of an item that is done or no longer holds"""
+Memo closed: id or first words of an item that is done or no longer holds"""
 
 # Some agents record a saved prompt in place of the command that stands for it, so its first words identify it.
 WRAP_OPENING = "Wrap up this session for Recall."

@@ -144,11 +144,12 @@ def labelled(block: Block, text: str, before: Block | None = None) -> str:
 def _marked_lines(text: str) -> Iterator[tuple[bool, str]]:
     """Yield whether a program wrote each line, and the line.
 
-    Five or more lines in a row count as a program's if they begin with the same word and all hold digits or symbols.
+    Five or more lines in a row count as a program's if they begin with the same word and most hold digits or symbols.
     """
     for word, group in groupby(text.split("\n"), lambda line: line.partition(" ")[0]):
         lines = list(group)
-        repeats = len(lines) > 4 and word.isalpha() and word.islower() and all(map(_NOT_PROSE.search, lines))
+        repeats = len(lines) > 4 and word.isalpha() and word.islower()
+        repeats = repeats and 2 * len(list(filter(_NOT_PROSE.search, lines))) > len(lines)
         yield from ((repeats or _is_log_line(line), line) for line in lines)
 
 

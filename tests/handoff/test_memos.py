@@ -116,6 +116,22 @@ def test_an_open_goal_memo_outlasts_many_turns_and_commits_of_its_own_session(sh
     assert shop.text()["Goal"].startswith("Sell gift wrapping. (Claude's memo, Sun 1 Mar; 16 turns before the last;")
 
 
+def test_the_goal_of_a_short_exchange_does_not_displace_that_of_the_leading_work(shop):
+    wrapping(shop, "Memo goal: Sell gift wrapping.")
+    shop.session().turn("What does the tax flag do?", "It rounds the totals.\n\nMemo goal: Explain the tax flag.")
+    assert shop.text()["Goal"].startswith("Sell gift wrapping.")
+
+
+@pytest.mark.parametrize(
+    ("memo", "is_shown"), [("Memo open: Photograph the paper.", False), ("Memo goal: Wrap.", True)]
+)
+def test_an_old_list_of_remaining_work_gives_way_to_the_sessions_open_memos(shop, memo, is_shown):
+    session = wrapping(shop, memo)
+    session.user("Price the ribbons").edit("ribbons.py").reply("They are priced.\n\nRemaining:\n- Translate the labels")
+    session.user("Export the monthly sales report as CSV").edit("export.py").reply("It is exported.")
+    assert ("Translate the labels" in shop.text()["Left open earlier"]) == is_shown
+
+
 def test_a_closed_goal_says_so(shop):
     wrapping(shop, "Memo goal: Sell gift wrapping.").turn("commit", "Committed.\nMemo closed: Sell gift wrapping")
     assert "carried out" in shop.text()["Goal"]
