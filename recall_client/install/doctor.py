@@ -10,18 +10,19 @@ from recall_client import formats, results
 from recall_client.api import Client
 from recall_client.connection import RecallError
 from recall_client.install import agents, service
-from recall_client.install.findings import RUN_INSTALL, Finding, Verdict, program_version, version_check
+from recall_client.install.findings import RUN_INSTALL, Finding, Requirement, Verdict, program_version
 from recall_shim import VERSION
 
-MINIMUM_GIT = "2.18"  # For `status --no-renames`.
-MINIMUM_SQLITE = "3.8.2"  # For WITHOUT ROWID.
-
+# Git has `status --no-renames` since that version, and SQLite has WITHOUT ROWID.
+_GIT = Requirement("2.18", "warn", "the hand-off lacks commits or changed files", "upgrade git")
+_SQLITE = Requirement("3.8.2", "FAIL", "search cannot work", "install Recall under a Python with a newer SQLite")
 _CATCH_UP_SECONDS = 2.0
 
 
 def examine(client: Client) -> Iterator[Finding]:
     """Run every check. The agents are checked first, which shows whether a hook can start the daemon by itself."""
-    yield from versions()
+    yield _GIT.check("git", program_version("git"))
+    yield _SQLITE.check("sqlite", sqlite3.sqlite_version)
     yield from _agents(client.project)
     try:
         project, daemon = _caught_up(client), client.start()
@@ -42,13 +43,6 @@ def examine(client: Client) -> Iterator[Finding]:
         if other["last_error"] and not (project and project["root"] == other["root"]):
             verdict: Verdict = "FAIL" if os.path.isdir(other["root"]) else "warn"
             yield Finding(verdict, "capture", f"in {other['root']}: {other['last_error']}")
-
-
-def versions() -> Iterator[Finding]:
-    effect = "the hand-off lacks commits or changed files"
-    yield version_check("git", program_version("git"), MINIMUM_GIT, "warn", effect, "upgrade git")
-    remedy = "install Recall under a Python with a newer SQLite"
-    yield version_check("sqlite", sqlite3.sqlite_version, MINIMUM_SQLITE, "FAIL", "search cannot work", remedy)
 
 
 def _agents(project: str) -> Iterator[Finding]:

@@ -4,9 +4,11 @@ import json
 import os
 import re
 import subprocess
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
+from recall_client.install.settings_file import SettingsFile
 from recall_shim import is_off, parse_version
 from recall_shim.shared import PROBE
 
@@ -14,12 +16,30 @@ Verdict = Literal["ok", "warn", "FAIL"]
 
 RUN_INSTALL = "run `recall install`"
 
+_ADDED_LATER = {"SubagentStart"}  # Events that releases up to 0.3.0 did not register. The others work without them.
+
 
 class Finding(NamedTuple):
     verdict: Verdict
     subject: str
     text: str
     remedy: str = ""  # The daemon's own messages carry theirs.
+
+
+class Requirement(NamedTuple):
+    """The oldest version of a program that Recall works with, and what to say of an older one."""
+
+    minimum: str
+    verdict: Verdict
+    effect: str
+    remedy: str
+
+    def check(self, subject: str, version: str) -> Finding:
+        if not version:
+            return Finding("warn", subject, f"not on the PATH, so not checked; Recall needs {self.minimum} or newer")
+        if parse_version(version) >= parse_version(self.minimum):
+            return Finding("ok", subject, version)
+        return Finding(self.verdict, subject, f"{version} is older than {self.minimum}, so {self.effect}", self.remedy)
 
 
 def program_version(program: str) -> str:
@@ -32,13 +52,20 @@ def program_version(program: str) -> str:
     return found[0].decode() if found else ""
 
 
-def version_check(subject: str, version: str, minimum: str, verdict: Verdict, effect: str, remedy: str) -> Finding:
-    """Check a program's version. `verdict`, `effect` and `remedy` are for one below `minimum`."""
-    if not version:
-        return Finding("warn", subject, f"not on the PATH, so not checked; Recall needs {minimum} or newer")
-    if parse_version(version) < parse_version(minimum):
-        return Finding(verdict, subject, f"{version} is older than {minimum}, so {effect}", remedy)
-    return Finding("ok", subject, version)
+def examine_hooks(file: SettingsFile, events: Sequence[str]) -> Iterator[Finding]:
+    """Check that each event has our hook, and that the hook reaches the daemon."""
+    missing = [event for event in events if not file.ours(event)]
+    if not _ADDED_LATER.issuperset(missing):
+        yield Finding("FAIL", "hooks", f"{file.path} lacks those for {', '.join(missing)}", RUN_INSTALL)
+    elif "args" in (hook := file.ours(events[0])[0]):
+        yield Finding("warn", "hooks", f"those in {file.path} are of release 0.1.0", RUN_INSTALL)
+    else:
+        if missing:
+            older = f"those in {file.path} are of an older release: they work, but subagents get no instructions"
+            yield Finding("warn", "hooks", older, RUN_INSTALL)
+        else:
+            yield Finding("ok", "hooks", f"registered in {file.path}")
+        yield probe(["/bin/sh", "-c", hook["command"]], RUN_INSTALL)
 
 
 def probe(command: list[Any], remedy: str) -> Finding:

@@ -1,4 +1,4 @@
-"""What `recall install`, `doctor` and `uninstall` need from each coding agent."""
+"""What `recall install`, `doctor` and `uninstall` do in one coding agent's folder. Each agent has a subclass."""
 
 import os
 import shutil
@@ -9,23 +9,32 @@ from pathlib import Path
 from typing import ClassVar
 
 from recall_client.connection import RecallError
-from recall_client.install import shim, wrap
-from recall_client.install.findings import Finding
-from recall_client.install.settings_file import SettingsFile
-from recall_shim import read, settings
+from recall_client.install import shim
+from recall_client.install.findings import RUN_INSTALL, Finding, Requirement, program_version
+from recall_client.install.settings_file import SettingsFile, rewrite
+from recall_shim import ENTRY, read, settings
 from recall_shim.agents import AGENTS
-from recall_shim.shared import write_private
+
+# Every release has put one of these into each file that it wrote. A file with none of them is the user's.
+_FILE_MARKS = (b"Written by `recall install`", b"Recall's hook did not answer", b"Wrap up this session for Recall.")
+# An agent's own settings hold one of these while Recall's hooks or its MCP server are registered there.
+_ENTRY_MARKS = (settings.SCRIPT.encode(), ENTRY.encode(), b'"recall_client"')
 
 
 class Installer(ABC):
     """One configuration folder of an agent. Making one reads nothing.
 
-    For a file that they cannot understand, `add`, `remove` and `examine` raise RecallError before they edit any.
-    A file that is only read-only stops nothing: what the user must change in it by hand is added to `undone`.
+    Recall adds entries to the agent's `settings_files`, and writes some `own_files` whole. For a file that they cannot
+    understand, `add`, `remove` and `examine` raise RecallError before they edit any. A file that is only read-only
+    stops nothing: what the user must change in it by hand is added to `undone`.
     """
 
     name: ClassVar[str]  # Of its adapter and of its program.
     title: ClassVar[str]
+    requirement: ClassVar[Requirement]
+    settings_files: ClassVar[tuple[str, ...]] = ()  # Relative to the folder.
+    own_files: ClassVar[tuple[str, ...]]  # Globs, relative to the folder. The script comes first.
+    needs_its_folder: ClassVar[bool] = False  # If not, `remove` deletes the folder when it is left empty.
 
     def __init__(self, folder: str = "") -> None:
         self.folder = Path(os.path.abspath(folder or AGENTS[self.name].settings.path()))
@@ -44,9 +53,9 @@ class Installer(ABC):
     def is_found(self) -> bool:
         return self.folder.is_dir() or bool(shutil.which(self.name))
 
-    @abstractmethod
     def is_set_up(self) -> bool:
         """Whether any part of Recall is registered. Never raises."""
+        return bool(self._written_files()) or any(has_our_entries(self.folder / name) for name in self.settings_files)
 
     @abstractmethod
     def add(self, home: str) -> Iterator[str]:
@@ -56,13 +65,28 @@ class Installer(ABC):
         """Return what the user must still do in the agent before Recall's hooks run; "" if nothing."""
         return ""
 
-    @abstractmethod
     def examine(self, project: str) -> Iterator[Finding]:
         """Yield `recall doctor`'s findings, the agent's version first."""
+        yield self.requirement.check(self.name, program_version(self.name))
+        yield from self._examine_settings(project)
+
+    def remove(self) -> Iterator[str]:
+        """Undo `add`, and yield lines for the user. The script goes first: a hook that is left then does nothing."""
+        for path in self._written_files():
+            self._delete(path)
+        _remove_empty(self.folder / parent for name in self.own_files for parent in Path(name).parents[:-1])
+        yield from self._remove_entries()
+        if not self.needs_its_folder:
+            _remove_empty([self.folder])
+        if not self.undone:
+            yield f"{self.title}: removed from {self.folder}"
 
     @abstractmethod
-    def remove(self) -> Iterator[str]:
-        """Undo `add`, and yield lines for the user."""
+    def _examine_settings(self, project: str) -> Iterator[Finding]: ...
+
+    def _remove_entries(self) -> list[str]:
+        """Take Recall's entries out of the agent's settings, and return any notes for the user."""
+        return []
 
     def _save(self, file: SettingsFile) -> str:
         """Save a file, and return the words that tell the user what became of it."""
@@ -72,47 +96,65 @@ class Installer(ABC):
             self.undone.append(str(error))
             return f"not written to {file.path}"
 
+    def _write(self, path: Path, text: str, *, essential: bool = False) -> str:
+        """Write one of Recall's own files, and return what became of it. A file of the user's is not replaced."""
+        if read(str(path)) == os.fsencode(text):
+            return f"already in {path}"
+        if os.path.lexists(path) and not is_ours(path):
+            return f"not written, as {path} is not Recall's"
+        try:
+            rewrite(path, os.fsencode(text))
+        except OSError as error:
+            fault = f"{path} cannot be written ({error.strerror})"
+            if essential:
+                remedy = "Make it writable and try again, or create it wherever you manage it, with these lines:"
+                self.undone.append(f"{fault}. {remedy}\n{text.strip()}")
+            return f"not written, as {fault}"
+        return f"written to {path}"
+
     def _write_script(self, home: str) -> None:
-        text = shim.script(home, self.name)
+        self._write(self.script, shim.script(home, self.name), essential=True)
+
+    def _delete(self, path: Path) -> None:
         try:
-            if read(str(self.script)) != os.fsencode(text):
-                write_private(self.script, text)
+            path.unlink()
         except OSError as error:
-            remedy = "Make its folder writable and try again, or create it wherever you manage it, with these lines:"
-            self.undone.append(f"{self.script} cannot be written ({error.strerror}). {remedy}\n{text.strip()}")
+            self.undone.append(f"{path} cannot be deleted ({error.strerror}): remove it wherever you manage it.")
 
-    def _write_wrap(self, path: Path, text: str, typed: str = "/recall:wrap") -> str:
-        """Write the saved prompt for a wrap, and return a line for the user. A file of their own is not replaced."""
-        if os.path.lexists(path) and not is_our_wrap(path):
-            return f"note: {typed} was not added, as {path} is not Recall's."
-        try:
-            if read(str(path)) != text.encode():
-                write_private(path, text)
-        except OSError as error:
-            return f"note: {typed} was not added, as {path} cannot be written ({error.strerror})."
-        return f"Commands: {typed}, in {path}"
+    def _written_files(self) -> list[Path]:
+        found = [path for pattern in self.own_files for path in self.folder.glob(pattern)]
+        return list(filter(is_ours, found))
 
-    def _delete_wrap(self, path: Path) -> None:
-        """Delete the saved prompt, and the folders that this leaves empty."""
-        if is_our_wrap(path):
-            self._delete([path])
-            remove_empty(*(folder for folder in path.parents if self.folder in folder.parents))
+    def _tools_line(self, outcome: str, name_is_free: bool, servers: SettingsFile) -> str:
+        if not name_is_free:
+            return f'note: {self.title} gets no tools, as {servers.path} has another MCP server named "recall".'
+        return f"Tools:    {outcome}; {self.title} may read the memory unasked, and asks before it writes"
 
-    def _delete(self, files: Iterable[Path]) -> None:
-        """Delete Recall's own files. `remove` does this first: without its script, a hook that is left does nothing."""
-        for path in filter(os.path.lexists, files):
-            try:
-                path.unlink()
-            except OSError as error:
-                self.undone.append(f"{path} cannot be deleted ({error.strerror}): remove it wherever you manage it.")
+    def _examine_tools(self, servers: SettingsFile, *, allowed: bool = True) -> Finding:
+        if allowed and servers.can_start_server():
+            return Finding("ok", "tools", f"{self.title} may search the memory unasked")
+        return Finding("warn", "tools", f"Recall's MCP server is not in {servers.path}, or not allowed", RUN_INSTALL)
 
 
-def is_our_wrap(path: Path) -> bool:
-    return wrap.MARK.encode() in read(str(path))
+def is_ours(path: Path) -> bool:
+    """Whether Recall wrote the whole file."""
+    return path.match(settings.SCRIPT) or any(mark in read(str(path)) for mark in _FILE_MARKS)
 
 
-def remove_empty(*folders: Path) -> None:
-    """Remove each of the folders that is empty, in order."""
-    for folder in folders:
+def has_our_entries(path: Path) -> bool:
+    text = read(str(path))
+    return any(mark in text for mark in _ENTRY_MARKS)
+
+
+def wrap_prompt() -> tuple[str, str]:
+    """Return the description and the prompt of `/recall:wrap`, which every agent gets from `hooks/commands/wrap.md`."""
+    _, header, prompt = (shim.bundled("hooks/commands") / "wrap.md").read_text("utf-8").split("---\n", 2)
+    fields = dict(line.split(": ", 1) for line in header.splitlines())
+    return fields["description"], prompt
+
+
+def _remove_empty(folders: Iterable[Path]) -> None:
+    """Remove each of the folders that is empty, the innermost first."""
+    for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()

@@ -7,18 +7,14 @@ import shutil
 import sys
 import tempfile
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from recall_client.connection import RecallError
-from recall_client.install.findings import RUN_INSTALL, Finding, probe
 from recall_shim.settings import is_ours
 
 MCP_ARGUMENTS = ["-P", "-m", "recall_client", "mcp"]  # -P: import nothing from the project.
-
-_ADDED_LATER = {"SubagentStart"}  # Events that releases up to 0.3.0 did not register. The others work without them.
 
 
 class BrokenFile(RecallError):
@@ -38,14 +34,14 @@ class SettingsFile:
 
     _SERVER = "mcpServers", "recall"  # The keys of our MCP server's entry.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, keep_empty: bool = False) -> None:
+        """Unless `keep_empty`, a save that leaves nothing in the file deletes it, if it is not a link."""
+        self.path, self._keep_empty = path, keep_empty
         try:
             self._raw = path.read_bytes()
         except FileNotFoundError:
             self._raw = b""
         self.values = self._parsed()
-        self._is_edited = False
 
     def get(self, *keys: str, empty: Any) -> Any:
         """Return the value under these nested keys, or `empty` if there is none. It must be of the type of `empty`."""
@@ -121,21 +117,6 @@ class SettingsFile:
         entry = self.get(*self._SERVER, empty={})
         return entry.get("args") == MCP_ARGUMENTS and os.path.exists(str(entry.get("command")))
 
-    def examine(self, events: Sequence[str]) -> Iterator[Finding]:
-        """Check that each event has our hook, and that the hook reaches the daemon."""
-        missing = [event for event in events if not self.ours(event)]
-        if not _ADDED_LATER.issuperset(missing):
-            yield Finding("FAIL", "hooks", f"{self.path} lacks those for {', '.join(missing)}", RUN_INSTALL)
-        elif "args" in (hook := self.ours(events[0])[0]):
-            yield Finding("warn", "hooks", f"those in {self.path} are of release 0.1.0", RUN_INSTALL)
-        else:
-            if missing:
-                older = f"those in {self.path} are of an older release: they work, but subagents get no instructions"
-                yield Finding("warn", "hooks", older, RUN_INSTALL)
-            else:
-                yield Finding("ok", "hooks", f"registered in {self.path}")
-            yield probe(["/bin/sh", "-c", hook["command"]], RUN_INSTALL)
-
     def save(self) -> bool:
         """Write any changes, and return whether there were some.
 
@@ -145,8 +126,10 @@ class SettingsFile:
         if self.values == before:
             return False
         try:
-            text = self._rendered()
-            rewrite(self.path, text)
+            data = self._rendered().encode("utf-8", "backslashreplace")
+            rewrite(self.path, data)
+            if data.strip() in (b"", b"{}") and not (self._keep_empty or self.path.is_symlink()):
+                self.path.unlink()
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             remedy = "Make it writable and try again, or change it wherever you manage it."
@@ -155,14 +138,8 @@ class SettingsFile:
                 if values:
                     message += [f"{verb} these entries:", textwrap.indent(self._shown(values).strip(), "    ")]
             raise RecallError("settings", "\n".join(message)) from None
-        self._raw, self._is_edited = text.encode("utf-8", "backslashreplace"), True
+        self._raw = data
         return True
-
-    def remove_if_empty(self) -> None:
-        """Delete the file if `save` has left nothing in it, unless the user has made it a link."""
-        if self._is_edited and self._raw.strip() in (b"", b"{}") and not self.path.is_symlink():
-            with suppress(OSError):
-                self.path.unlink()
 
     def _parsed(self) -> dict[str, Any]:
         """Return the values that the file had when it was last read or saved."""
@@ -192,7 +169,7 @@ class SettingsFile:
         return json.dumps(values, ensure_ascii=False, indent=2)
 
 
-def rewrite(path: Path, text: str) -> None:
+def rewrite(path: Path, data: bytes) -> None:
     """Replace an agent's file atomically, keeping its mode and any link to it. Raises OSError."""
     target = Path(os.path.realpath(path))
     if target.exists() and not os.access(target, os.W_OK):
@@ -200,8 +177,8 @@ def rewrite(path: Path, text: str) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".recall-") as folder:
         new = Path(folder, target.name)
-        with new.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            file.write(text)
+        with new.open("wb") as file:
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         new.chmod(0o600)

@@ -1,7 +1,9 @@
 import json
 import shutil
 import sqlite3
+from itertools import islice
 
+from recall_client import Client
 from recall_client.install import doctor
 from recall_client.install.claude.installer import ClaudeInstaller
 from tests.support.installations import settings_path, stand_in, succeeded, write_settings
@@ -57,10 +59,10 @@ def test_old_programs_are_named_with_the_version_needed(local, monkeypatch):
     stand_in(local, "git", "echo 'git version 2.9.5 (Apple Git-1)'")
     stand_in(local, "claude", "echo '2.1.99 (Claude Code)'")
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.7.17")
-    found = [*doctor.versions(), next(ClaudeInstaller().examine("/"))]
+    found = list(islice(doctor.examine(Client(local.home)), 3))
     assert [(finding.verdict, finding.text.partition(",")[0]) for finding in found] == [
         ("warn", "2.9.5 is older than 2.18"),
-        ("FAIL", f"3.7.17 is older than {doctor.MINIMUM_SQLITE}"),
+        ("FAIL", "3.7.17 is older than 3.8.2"),
         ("FAIL", "2.1.99 is older than 2.1.139"),
     ]
     assert all(finding.remedy for finding in found)

@@ -6,9 +6,8 @@ import tomllib
 import pytest
 
 from recall_client import RecallError
-from recall_client.install import settings_file
+from recall_client.install import findings, installer
 from recall_client.install.findings import Finding
-from recall_client.install.gemini import installer
 from recall_client.install.gemini.installer import EVENTS, GeminiInstaller
 from recall_client.install.gemini.settings_file import GeminiSettings
 
@@ -32,8 +31,8 @@ def gemini(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(installer, "program_version", lambda program: installer.MINIMUM)
-    monkeypatch.setattr(settings_file, "probe", lambda command, remedy: Finding("ok", "probe", ""))
+    monkeypatch.setattr(installer, "program_version", lambda program: GeminiInstaller.requirement.minimum)
+    monkeypatch.setattr(findings, "probe", lambda command, remedy: Finding("ok", "probe", ""))
     return GeminiInstaller()
 
 

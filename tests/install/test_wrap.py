@@ -4,7 +4,8 @@ import tomllib
 
 import pytest
 
-from recall_client.install import agents, wrap
+from recall_client.install import agents
+from recall_client.install.installer import wrap_prompt
 from recalld.history.memos import WRAP_OPENING, asks_for_wrap
 
 PLACES = {
@@ -26,9 +27,9 @@ def test_the_prompt_is_written_updated_and_removed(local, installer):
     list(installer.add(str(local.state)))
     text = path.read_text()
     if path.suffix == ".toml":
-        assert tomllib.loads(text) == wrap.load()._asdict()
+        assert tomllib.loads(text) == dict(zip(("description", "prompt"), wrap_prompt(), strict=True))
     else:
-        assert text.endswith(f"\n---\n{wrap.load().prompt}") and "makes one request" in text
+        assert text.endswith(f"\n---\n{wrap_prompt()[1]}") and "makes one request" in text
     path.write_text(f"{WRAP_OPENING} These are an earlier release's words.")
     list(installer.add(str(local.state)))
     assert path.read_text() == text
@@ -46,6 +47,6 @@ def test_a_prompt_of_the_users_own_is_left_alone(local, installer):
 
 
 def test_a_wrap_is_recognised_as_each_agent_records_it():
-    asked = ["/recall:wrap", "$recall:wrap please", "[$recall:wrap](/home/ada/SKILL.md)", wrap.load().prompt]
+    asked = ["/recall:wrap", "$recall:wrap please", "[$recall:wrap](/home/ada/SKILL.md)", wrap_prompt()[1]]
     assert all(map(asks_for_wrap, asked))
     assert not any(map(asks_for_wrap, ["/recall:wrapper", "What does /recall:wrap do?", "Wrap up this session."]))

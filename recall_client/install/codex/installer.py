@@ -3,15 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from recall_client.install import shim, wrap
+from recall_client.install import shim
 from recall_client.install.codex.config import Config
-from recall_client.install.findings import RUN_INSTALL, Finding, program_version, version_check
-from recall_client.install.installer import Installer, is_our_wrap, remove_empty
+from recall_client.install.findings import RUN_INSTALL, Finding, Requirement, examine_hooks
+from recall_client.install.installer import Installer, is_ours, wrap_prompt
 from recall_client.install.settings_file import SettingsFile
-from recall_shim import read, settings
-from recall_shim.shared import write_private
-
-MINIMUM = "0.130.0"
+from recall_shim import settings
 
 # Each event's name in the record of trust, and its timeout in seconds. Codex allows SessionEnd no more.
 _EVENTS = {
@@ -26,17 +23,17 @@ _TRUST = "hooks", "state"
 _TRUST_STEP = "start `codex`, and trust Recall's hooks when it asks, or under /hooks. Until then it skips them."
 # Codex's saved prompts are skills. With this policy the model is not told of the skill, so it costs nothing until used.
 _WRAP, _WRAP_POLICY = "skills/recall-wrap/SKILL.md", "skills/recall-wrap/agents/openai.yaml"
-_ONLY_WHEN_NAMED = "policy:\n  allow_implicit_invocation: false\n"
+_ONLY_WHEN_NAMED = "# Written by `recall install`.\npolicy:\n  allow_implicit_invocation: false\n"
 
 _Hooks = dict[str, tuple[str, object]]
 
 
 class CodexInstaller(Installer):
     name, title = "codex", "Codex"
-
-    def is_set_up(self) -> bool:
-        text = read(f"{self.folder}/hooks.json") + read(f"{self.folder}/config.toml")
-        return os.path.exists(self.script) or settings.SCRIPT.encode() in text or b'"recall_client"' in text
+    requirement = Requirement("0.130.0", "FAIL", "Recall's hooks may not run", "upgrade Codex")
+    settings_files = ("hooks.json", "config.toml")
+    own_files = (settings.SCRIPT, _WRAP, _WRAP_POLICY)
+    needs_its_folder = True
 
     def add(self, home: str) -> Iterator[str]:
         listed, config = self._files()
@@ -49,15 +46,12 @@ class CodexInstaller(Installer):
         name_is_free = config.add_server(env={"RECALL_HOME": home})  # Codex does not pass on its environment.
         outcomes = self._save_both(listed, config, before)
         yield f"Hooks:    {outcomes[hooks]}"
-        if name_is_free:
-            yield f"Tools:    {outcomes[config]}; Codex may read the memory unasked, and asks before it writes"
-        else:
-            yield f'note: Codex gets no tools, as {config.path} has another MCP server named "recall".'
-        description, prompt = wrap.load()
+        yield self._tools_line(outcomes[config], name_is_free, config)
+        description, prompt = wrap_prompt()
         skill = f"---\nname: recall:wrap\ndescription: {description}\n---\n{prompt}"
-        yield self._write_wrap(self.folder / _WRAP, skill, "$recall:wrap")
-        if is_our_wrap(self.folder / _WRAP) and read(str(self.folder / _WRAP_POLICY)) != _ONLY_WHEN_NAMED.encode():
-            write_private(self.folder / _WRAP_POLICY, _ONLY_WHEN_NAMED)
+        yield f"Commands: $recall:wrap, {self._write(self.folder / _WRAP, skill)}"
+        if is_ours(self.folder / _WRAP):
+            self._write(self.folder / _WRAP_POLICY, _ONLY_WHEN_NAMED)
 
     def trust_step(self) -> str:
         listed, config = self._files()
@@ -68,37 +62,26 @@ class CodexInstaller(Installer):
                 return _TRUST_STEP
         return ""
 
-    def examine(self, project: str) -> Iterator[Finding]:
-        version = program_version("codex")
-        yield version_check("codex", version, MINIMUM, "FAIL", "Recall's hooks may not run", "upgrade Codex")
+    def _examine_settings(self, project: str) -> Iterator[Finding]:
         listed, config = self._files()
         hooks = config if any(map(config.ours, _EVENTS)) else listed
-        yield from hooks.examine(list(_EVENTS))
+        yield from examine_hooks(hooks, list(_EVENTS))
         if hooks is not _file_for_hooks(listed, config) and any(map(hooks.ours, _EVENTS)):
             yield Finding("warn", "hooks", "your own are in the other file, so Codex warns at each start", RUN_INSTALL)
         if config.get("features", empty={}).get("hooks") is False:
             yield Finding("FAIL", "hooks", f"{config.path} turns all hooks off", "run `codex features enable hooks`")
         if step := self.trust_step():
             yield Finding("FAIL", "trust", "Codex has not been told to trust Recall's hooks", step)
-        if config.can_start_server():
-            yield Finding("ok", "tools", "Codex may search the memory unasked")
-        else:
-            yield Finding("warn", "tools", f"Recall's MCP server is not in {config.path}", RUN_INSTALL)
+        yield self._examine_tools(config)
 
-    def remove(self) -> Iterator[str]:
-        self._delete([self.script])
-        if is_our_wrap(self.folder / _WRAP):
-            self._delete([self.folder / _WRAP_POLICY])
-        remove_empty(self.script.parent, (self.folder / _WRAP_POLICY).parent)
-        self._delete_wrap(self.folder / _WRAP)
+    def _remove_entries(self) -> list[str]:
         listed, config = self._files()
         before = self._hooks_by_key(listed, config)
         listed.remove_ours(_EVENTS)
         config.remove_ours(_EVENTS)
         config.remove_server()
         self._save_both(listed, config, before)
-        if not self.undone:
-            yield f"Codex:    hooks and tools removed from {self.folder}"
+        return []
 
     def _files(self) -> tuple[SettingsFile, Config]:
         """Read the two files in which Codex looks for hooks."""
@@ -128,8 +111,6 @@ class CodexInstaller(Installer):
             if after.get(key) != before.get(key) and (state or key in before):
                 config.set(*_TRUST, key, to=state)
         outcomes[config] = self._save(config)
-        listed.remove_if_empty()
-        config.remove_if_empty()
         return outcomes
 
 
