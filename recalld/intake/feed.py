@@ -11,7 +11,7 @@ from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history.ledger import Ledger, Pause, key_of
-from recalld.intake.off import ROUNDING, OffRecords
+from recalld.intake.off import ROUNDING, OffRecords, keys_of
 from recalld.intake.reflog import Reflog
 from recalld.privacy.session_filter import SessionFilter
 
@@ -78,7 +78,7 @@ class SessionFeed:
             if off or (event.kind == "summary" and self.privacy.withheld):
                 kept_out.append(entry)
         if not past:  # An import may be of another project's session, which this one's pauses do not concern.
-            self._off.hide(kept_out)
+            self._off.hide_keys(keys_of(kept_out))
         self._off.times.add(self.privacy.take_private_times(), ref.root or ref.directory, self._ledger.header.project)
         if not batch.more:
             self._last_read = now

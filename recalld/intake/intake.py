@@ -80,7 +80,7 @@ class Intake:
     def hidden_times(self, folders: Collection[Path]) -> list[tuple[int, int]]:
         """Return the start and end of each of the project's private, paused and capture-off turns."""
         with suppress(OSError):  # On a full disk, those that are on record must do.
-            self._off.apply_notes_in(folders)
+            self._off.apply_pending_notes(folders)
         return self._off.times.of_project(folders, self._store.state.record.ids)
 
     def position(self, ref: SessionRef) -> int:
@@ -96,8 +96,8 @@ class Intake:
         if not (capture or self._store.exists):
             return False
         feed = self._feeds.get(ref.session)
-        if not (feed and feed.has_read) and self._off.apply_pending_notes():
-            return True
+        if not (feed and feed.has_read):
+            self._off.apply_pending_notes()
         self._record_pauses(ref)
         feed = self._feeds[ref.session] = feed or self._new_feed(ref, str(top))
         if not (batch := feed.reader.read(ref, finish_before(ref, past))):
@@ -132,8 +132,7 @@ class Intake:
         self._follow_ledger()
         reading, ref = read.reading, read.reading.ref
         if read.batch.first:
-            while self._off.apply_pending_notes():
-                pass
+            self._off.apply_pending_notes()
             unchanged = reading.after == self._ledger.cursors.get(ref.session)
             self._ahead = {ref.session: self._new_feed(ref, reading.top)} if unchanged else {}
         if not (feed := self._ahead.get(ref.session)):

@@ -10,8 +10,9 @@ Keys are needed because a fork or a moved transcript has other positions, but th
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, islice, pairwise
+from itertools import compress, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -27,7 +28,6 @@ from recalld.privacy.session_filter import SessionFilter
 from recalld.stamps import modified_at, size_of
 
 ROUNDING = 1000  # Milliseconds by which a record's time may have been rounded down.
-_AT_ONCE = 16  # Sessions whose notes are applied in one step.
 
 
 class _HookNote(msgspec.Struct):
@@ -47,6 +47,34 @@ class _HookNote(msgspec.Struct):
 
 
 _END = _HookNote(kind="start", position=sys.maxsize)  # Stands after the last note.
+
+
+class _Pending(NamedTuple):
+    """A session that has a `marker` file in `pending/`. Its `notes` are from `path`, whose stamp was `noted`."""
+
+    marker: Path
+    path: Path
+    noted: Stamp
+    notes: list[_HookNote]
+
+    @property
+    def ref(self) -> SessionRef:
+        last = self.notes[-1]
+        return SessionRef(last.path, session_name(last.client, last.session), "", client=last.client)
+
+    def store_stamps(self) -> list[Stamp]:
+        return [stamp(file) for file in adapter_for(self.ref.client).watch_paths(self.ref)]
+
+    def applied(self) -> bytes:
+        """Return the marker's text: the stamps of the notes and the store when the notes were last applied."""
+        with suppress(FileNotFoundError):
+            return self.marker.read_bytes()
+        return b""
+
+    def vanished_unread(self) -> bool:
+        """Whether its store was deleted before its latest notes were turned into keys. It then stays pending."""
+        was_off = any(note.state == OFF and note.position for note in self.notes)
+        return was_off and not any(self.store_stamps()) and not self.applied().startswith(f"({self.noted!r},".encode())
 
 
 def keys_of(entries: Iterable[Entry]) -> list[bytes]:
@@ -82,12 +110,8 @@ class OffRecords:
 
     def all_hidden(self) -> bytes:
         """Apply all pending notes, and return all the keys that must stay out, joined."""
-        while self.apply_pending_notes():
-            pass
+        self.apply_pending_notes()
         return self._keys.read_bytes() if self._keys.exists() else b""
-
-    def hide(self, entries: Iterable[Entry]) -> None:
-        self.hide_keys(keys_of(entries))
 
     def hide_keys(self, keys: list[bytes]) -> None:
         if new := set(keys) - self.hidden(keys):
@@ -107,23 +131,23 @@ class OffRecords:
             self._applied[path] = noted, notes[-1].position if still_off else sys.maxsize
         return self._applied[path][1]
 
-    def apply_pending_notes(self) -> bool:
-        """Apply the notes of some pending sessions, and return whether more are waiting.
+    def apply_pending_notes(self, folders: Collection[Path] = ()) -> None:
+        """Apply the notes of the pending sessions; with `folders`, only of those that ran in one of them.
 
-        Do this before reading any session, since it may be a fork of one of them.
+        Apply them all before reading any session, since it may be a fork of one of them.
         """
         file_spelled_notes(str(self._home))
-        applied = filter(self._apply_pending, self._home.glob("off/pending/*"))
-        return len(list(islice(applied, _AT_ONCE))) == _AT_ONCE
+        for session in self._pending():
+            directory = session.notes[-1].directory
+            if not folders or (directory and any(map(Path(directory).resolve().is_relative_to, folders))):
+                self._apply_pending(session)
 
-    def apply_notes_in(self, folders: Collection[Path]) -> None:
-        """Apply the notes of the pending sessions that ran in these folders, so that `times` has their turns."""
-        file_spelled_notes(str(self._home))
-        for pending in self._home.glob("off/pending/*"):
-            notes = _read_notes(self._home / "off/sessions" / pending.name)
-            directory = notes[-1].directory if notes else ""
-            if directory and any(Path(directory).resolve().is_relative_to(folder) for folder in folders):
-                self._apply_pending(pending)
+    def _pending(self) -> Iterator[_Pending]:
+        for marker in self._home.glob("off/pending/*"):
+            path = self._home / "off/sessions" / marker.name
+            noted, notes = stamp(path), _read_notes(path)
+            if notes and notes[-1].client in ADAPTERS:
+                yield _Pending(marker, path, noted, notes)
 
     def _hide_what_was_off(self, ref: SessionRef, notes: list[_HookNote]) -> None:
         """Record the keys and the times of what a session's notes rule out."""
@@ -138,56 +162,22 @@ class OffRecords:
             self.times.add(times, notes[-1].directory)
         self.hide_keys(keys)
 
-    def _apply_pending(self, pending: Path) -> bool:
-        """Apply a session's notes, and return whether there was anything new to apply.
-
-        A session that may still be running with capture off stays pending. Its file in `pending/` then holds the stamps
-        of its notes and its store, so that it is not read again until one of them changes.
-        """
-        path = self._home / "off/sessions" / pending.name
-        noted, notes = stamp(path), _read_notes(path)
-        if not notes or notes[-1].client not in ADAPTERS:
-            return False
-        if self._vanished_unread(pending, notes):  # It stays pending, for `_last_vanished_note`.
-            return False
-        last, ref = notes[-1], _ref(notes[-1])
-        state = repr((noted, _store_stamps(ref))).encode()
-        with suppress(FileNotFoundError):
-            if pending.read_bytes() == state:
-                return False
+    def _apply_pending(self, session: _Pending) -> None:
+        """Apply a session's notes. It stays pending while it may still be running with capture off."""
+        state = repr((session.noted, session.store_stamps())).encode()
+        if session.vanished_unread() or session.applied() == state:
+            return
         with suppress(Unreadable):
-            self._hide_what_was_off(ref, notes)
-        if not _off_between(last, _END) and stamp(path) == noted:
-            pending.unlink(missing_ok=True)
+            self._hide_what_was_off(session.ref, session.notes)
+        if _off_between(session.notes[-1], _END) or stamp(session.path) != session.noted:
+            session.marker.write_bytes(state)
         else:
-            pending.write_bytes(state)
-        return True
-
-    def _vanished_unread(self, pending: Path, notes: list[_HookNote]) -> bool:
-        """Whether a session's store was deleted before its latest notes could be turned into keys."""
-        if not any(note.state == OFF and note.position for note in notes) or any(_store_stamps(_ref(notes[-1]))):
-            return False
-        noted = stamp(self._home / "off/sessions" / pending.name)
-        with suppress(FileNotFoundError):  # `_apply_pending` writes there the stamp that the notes then had.
-            return not pending.read_bytes().startswith(f"({noted!r},".encode())
-        return False
+            session.marker.unlink(missing_ok=True)
 
     def _last_vanished_note(self, client: str) -> int:
         """Return the time of the last note of any of the client's sessions that vanished unread; 0 if none did."""
-        times = [0]
-        for pending in self._home.glob("off/pending/*"):
-            notes = _read_notes(path := self._home / "off/sessions" / pending.name)
-            if notes and notes[-1].client == client and self._vanished_unread(pending, notes):
-                times.append(modified_at(stamp(path)) + ROUNDING)
-        return max(times)
-
-
-def _ref(note: _HookNote) -> SessionRef:
-    return SessionRef(note.path, session_name(note.client, note.session), "", client=note.client)
-
-
-def _store_stamps(ref: SessionRef) -> list[Stamp]:
-    return [stamp(file) for file in adapter_for(ref.client).watch_paths(ref)]
+        vanished = [each for each in self._pending() if each.ref.client == client and each.vanished_unread()]
+        return max((modified_at(each.noted) + ROUNDING for each in vanished), default=0)
 
 
 def _read_notes(path: Path) -> list[_HookNote]:
