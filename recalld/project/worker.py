@@ -1,10 +1,7 @@
 """The task that runs all jobs on one project, one at a time."""
 
-import heapq
-import itertools
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -31,13 +28,12 @@ class Priority(IntEnum):
     BACKGROUND = 2
 
 
-@dataclass(order=True)
+@dataclass(eq=False)
 class _Job:
     priority: Priority
-    number: int
-    action: Callable[[Project], Any] = field(compare=False)
-    done: anyio.Event = field(default_factory=anyio.Event, compare=False)
-    outcome: Any = field(default=None, compare=False)  # The result, or a DaemonError.
+    action: Callable[[Project], Any]
+    outcome: Any  # The result, or a DaemonError.
+    done: anyio.Event = field(default_factory=anyio.Event)
 
 
 class ProjectWorker:
@@ -50,8 +46,7 @@ class ProjectWorker:
         """`published` is called after each job, with the snapshot from before it."""
         self.snapshot = project.snapshot
         self._project, self._published = project, published
-        self._inbox: list[_Job] = []  # A heap.
-        self._numbers = itertools.count()
+        self._inbox: list[_Job] = []  # Oldest first.
         self._arrived = anyio.Event()
         self._thread = anyio.CapacityLimiter(1)
         self._closed = False
@@ -66,7 +61,7 @@ class ProjectWorker:
             while True:
                 await checkpoint()  # The last job's caller may submit its next before a less urgent one starts.
                 if self._inbox:
-                    await self._run(heapq.heappop(self._inbox))
+                    await self._run(min(self._inbox, key=lambda job: job.priority))
                 else:
                     self._arrived = anyio.Event()
                     await self._arrived.wait()
@@ -95,11 +90,9 @@ class ProjectWorker:
         job = self.post(action, priority)
         try:
             await job.done.wait()
-        except BaseException:
-            with suppress(ValueError):
+        finally:
+            if job in self._inbox:
                 self._inbox.remove(job)
-                heapq.heapify(self._inbox)
-            raise
         if isinstance(job.outcome, DaemonError):
             raise job.outcome
         result: T = job.outcome
@@ -107,16 +100,17 @@ class ProjectWorker:
 
     def post(self, action: Callable[[Project], object], priority: Priority = Priority.BACKGROUND) -> _Job:
         """Add a job that needs no open project, without waiting for it."""
-        job = _Job(priority, next(self._numbers), action)
-        job.outcome = DaemonError(f"{self.snapshot.record.root} has moved or was closed; try again", "missing")
+        never_ran = DaemonError(f"{self.snapshot.record.root} has moved or was closed; try again", "missing")
+        job = _Job(priority, action, outcome=never_ran)
         if self._closed:
             job.done.set()
         else:
-            heapq.heappush(self._inbox, job)
+            self._inbox.append(job)
             self._arrived.set()
         return job
 
     async def _run(self, job: _Job) -> None:
+        self._inbox.remove(job)
         try:
             job.outcome = await to_thread.run_sync(job.action, self._project, limiter=self._thread)
         except Exception as error:
