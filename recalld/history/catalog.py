@@ -44,7 +44,6 @@ class Extent(msgspec.Struct, array_like=True):
     marker: str = ""  # The comment that opens its last block; empty if the original plugin wrote that.
     start: int = 0
     end: int = 0
-    own: set[int] | None = None  # Only for a session from elsewhere: the times of the entries that are the user's.
 
     @property
     def last_offset(self) -> int:

@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from recall_shim.checkouts import CONFIG, Checkout
 from recall_shim.shared import PAUSE_MARKER, name_for, write_private
@@ -51,13 +50,9 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
 
 def context(home: Path, checkout: Checkout) -> str:
     """Return what the copy gives to the model; nothing if there is none."""
-    return str(_read(_path(home, checkout)).get("context", ""))
-
-
-def _read(path: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(path.read_bytes()))
-    return {}
+    with suppress(OSError, ValueError, TypeError, LookupError):
+        return str(json.loads(_path(home, checkout).read_bytes())["context"])
+    return ""
 
 
 def _path(home: Path, checkout: Checkout) -> Path:

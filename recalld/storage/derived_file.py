@@ -29,14 +29,13 @@ T = TypeVar("T")
 
 NAME = "derived.db"  # In the project's folder of caches.
 
-_FORMAT = 6  # Raise it with any change to what the file holds. Each release also starts a new file.
+_FORMAT = 7  # Raise it with any change to what the file holds. Each release also starts a new file.
 _CATALOG = "catalog"
 _SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
 _SCHEMA = f"""
 CREATE TABLE mark AS SELECT '' AS source;
 CREATE TABLE parts (name TEXT PRIMARY KEY, source TEXT, value BLOB);  -- No source if the part was behind the history.
-CREATE TABLE overview (id INTEGER PRIMARY KEY, session TEXT UNIQUE, summary BLOB);
-CREATE TABLE episodes (id INTEGER PRIMARY KEY, packed BLOB);  -- Apart, so that listing the sessions does not read them.
+CREATE TABLE overview (session TEXT PRIMARY KEY, summary BLOB, episodes BLOB);
 {index_file.SCHEMA}
 """
 _CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)

@@ -17,6 +17,7 @@ from recalld.storage.folder import Folder
 from recalld.storage.journal import HISTORY
 
 Edit = Callable[[str, bytes], bytes]  # Takes a session's id and some of its blocks, and returns their replacement.
+Foreign = dict[str, set[int]]  # The sessions from elsewhere, each with the times of the user's own entries in it.
 
 
 class HistoryFile:
@@ -25,8 +26,10 @@ class HistoryFile:
     Memory is bounded by the largest session.
     """
 
-    def __init__(self, folder: Folder, name: str = HISTORY, catalog: Catalog | None = None) -> None:
-        self.folder, self.name = folder, name
+    def __init__(
+        self, folder: Folder, name: str = HISTORY, catalog: Catalog | None = None, foreign: Foreign | None = None
+    ) -> None:
+        self.folder, self.name, self._foreign = folder, name, foreign or {}
         self.stamp = folder.stamp(name)
         self.catalog = catalog or self._scan()
 
@@ -166,7 +169,7 @@ class HistoryFile:
 
     def _with_origin(self, session: str, events: list[Event]) -> list[Event]:
         """Mark the events that came from elsewhere as foreign."""
-        own = self.catalog.extents[session].own
+        own = self._foreign.get(session)
         return events if own is None else [replace(event, foreign=event.at not in own) for event in events]
 
     def _damaged(self, session: str) -> bool:

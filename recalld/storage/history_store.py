@@ -65,7 +65,7 @@ class HistoryStore:
 
     @property
     def file(self) -> HistoryFile:
-        return HistoryFile(self.dirs.own, catalog=self.catalog)
+        return HistoryFile(self.dirs.own, catalog=self.catalog, foreign=self.state.record.foreign)
 
     def events(self, session: str, revision: Revision | None = None) -> list[Event]:
         """Return the session's events; with a `revision`, those that it had then."""
@@ -105,8 +105,7 @@ class HistoryStore:
         if rewritten:
             self._on_rewrite()
         self.catalog = history.catalog
-        self._flag_foreign_sessions()
-        self.state.record.gone = False
+        self.state.record.unadopted, self.state.record.gone = self._has_unadopted(), False
         if not self.state.restorable:
             self.state.record.lost_at = 0
         if self.exists:
@@ -220,20 +219,16 @@ class HistoryStore:
         if catalog.session in self.ledger.checksums and not self.edited(catalog.session):
             sessions.add(catalog.session)
         catalog.feed(text)
-        if sessions & record.foreign.keys():
-            self._flag_foreign_sessions()
         extents = {session: catalog.extents[session] for session in sessions if session in catalog.extents}
         checkpoint.checksums = {session: extent.crc for session, extent in extents.items()}
         checkpoint.ends = {session: extent.end for session, extent in extents.items()}
         return text
 
-    def _flag_foreign_sessions(self) -> None:
-        """Tell the catalog which sessions came from elsewhere, and the record whether anything waits for `adopt`."""
-        record = self.state.record
-        for session, extent in self.catalog.extents.items():
-            extent.own = record.foreign.get(session)
-        record.unadopted = bool(self.ledger.to_adopt()) or any(
-            entry.at not in own for session, own in record.foreign.items() for entry in self.file.entries(session)
+    def _has_unadopted(self) -> bool:
+        """Tell whether the ledger or the history holds anything from elsewhere that waits for `adopt`."""
+        foreign = self.state.record.foreign
+        return bool(self.ledger.to_adopt()) or any(
+            entry.at not in own for session, own in foreign.items() for entry in self.file.entries(session)
         )
 
     def _on_disk(self) -> _OnDisk:

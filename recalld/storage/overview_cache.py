@@ -67,11 +67,9 @@ class OverviewCache(Cache):
         turns = turns_of(events)
         if episodes := episodes_of(turns):
             summary = _summary(session, session_title(turns), events, episodes)
+            row = session, msgspec.msgpack.encode(summary), msgspec.msgpack.encode(episodes)
             with self._file.writing() as db:
-                db.execute("INSERT OR IGNORE INTO overview (session) VALUES (?)", (session,))
-                [(number,)] = db.execute("SELECT id FROM overview WHERE session = ?", (session,))
-                db.execute("UPDATE overview SET summary = ? WHERE id = ?", (msgspec.msgpack.encode(summary), number))
-                db.execute("REPLACE INTO episodes VALUES (?, ?)", (number, msgspec.msgpack.encode(episodes)))
+                db.execute("REPLACE INTO overview VALUES (?, ?, ?)", row)
 
 
 def read_closed(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview | None:
@@ -80,11 +78,12 @@ def read_closed(home: Path, record: ProjectRecord, wanted: Wanted) -> Overview |
 
 
 def _sessions(db: sqlite3.Connection, wanted: Wanted) -> Overview:
-    summaries = {number: _SUMMARY.decode(row) for number, row in db.execute("SELECT id, summary FROM overview")}
-    if numbers := ",".join(str(number) for number, summary in summaries.items() if wanted(summary)):
-        for number, packed in db.execute(f"SELECT id, packed FROM episodes WHERE id IN ({numbers})"):
-            summaries[number] = replace(summaries[number], packed=packed)
-    return {summary.session: summary for summary in summaries.values()}
+    summaries = [_SUMMARY.decode(summary) for (summary,) in db.execute("SELECT summary FROM overview")]
+    overview = {summary.session: summary for summary in summaries}
+    for summary in filter(wanted, summaries):
+        [(packed,)] = db.execute("SELECT episodes FROM overview WHERE session = ?", (summary.session,))
+        overview[summary.session] = replace(summary, packed=packed)
+    return overview
 
 
 def _summary(session: str, title: str, events: Sequence[Event], episodes: list[Episode]) -> Summary:

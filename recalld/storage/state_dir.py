@@ -24,7 +24,7 @@ from recalld.history.ledger import (
 )
 from recalld.stamps import modified_ns, size_of
 from recalld.storage.folder import CHUNK, Folder, is_half_written
-from recalld.storage.history_file import HistoryFile
+from recalld.storage.history_file import Foreign, HistoryFile
 from recalld.storage.journal import HISTORY, LEDGER, Journal
 
 KEEP = 30 * clock.DAY  # How long lost turns can be restored.
@@ -51,7 +51,7 @@ class ProjectRecord(msgspec.Struct):
     # The session and comment of the last entry that a restore or a merge added. The next append clears it.
     restored: tuple[str, bytes] | None = None
     ids: dict[str, bool] = {}  # Every ledger id seen here, and whether that memory is the user's own.
-    foreign: dict[str, set[int]] = {}  # Sessions from elsewhere, each with the times of the user's own entries in it.
+    foreign: Foreign = {}
     strangers: set[str] = set()  # The ids of ledgers that named none of the user's sessions when they arrived.
     unadopted: bool = False  # The history holds entries from elsewhere, or the ledger a stranger's lines.
     erased: str = ""  # `Ledger.forgets_checksum` as it was when every file was last known to be clean.
