@@ -13,7 +13,7 @@ from functools import partial
 from zlib import crc32
 
 from recall_shim.shared import Stamp
-from recalld.errors import DaemonError
+from recalld.errors import DaemonError, RetryLater
 from recalld.handoff.edits import MAX_ADDED, Edits, edits_of, line_hashes
 from recalld.handoff.layout import Handoff
 from recalld.handoff.memory import Memory
@@ -32,6 +32,34 @@ _TRAILER = "<!-- Lines that you add here become notes; items that you delete or 
 _TRAILER_PATTERN = re.compile(r"<!--\s+Lines\s+that\s+you\s+add[^>]{0,200}?\srecall/([12])\s+([\w\s.-]*?)\s*-->")
 
 
+class _SavedPage:
+    """`context.md` as it is on disk, and what has been edited in it since Recall wrote it."""
+
+    def __init__(self, store: HistoryStore, handoff: Handoff | None, clean: Callable[[str], str]) -> None:
+        folder, written = store.dirs.own, store.state.record.context_lines
+        self.stamp = folder.stamp(CONTEXT)
+        self.text = text = decoded(folder.read(CONTEXT, _MAX_BYTES))
+        self.edits = self.earlier_edits = Edits()
+        self.earlier_copy = ""  # The name of the copy that was kept of an earlier save of this very page.
+        self.worth_keeping = ""  # Its filtered text, if a copy of it should be kept.
+        if not text or _checksum(text) == written.partition(" ")[0]:
+            return
+        # An editor may have had the file open since before a `forget`. It then still quotes what was forgotten.
+        predates_forget = _forgets_token(store).strip() not in text
+        filtered, current = _filtered(text, clean), line_hashes(handoff) if handoff else ""
+        self.edits = _with_filtered_words(
+            as_saved=_edits(text, written, current, rewording=not predates_forget),
+            as_filtered=_edits(filtered, written, current, rewording=not predates_forget),
+        )
+        self.earlier_copy, self.earlier_edits = _earlier_save(folder, text)
+        if self.edits.touched and text.strip() and not predates_forget:
+            self.worth_keeping = filtered
+
+    @property
+    def has_corrections(self) -> bool:
+        return any(replace(edits, touched=False) != Edits() for edits in (self.edits, self.earlier_edits))
+
+
 def current_handoff(
     store: HistoryStore,
     memory: Callable[[], Memory],
@@ -45,55 +73,45 @@ def current_handoff(
     `memory` returns the hand-off's memory, brought up to date. A copy of an edited file is kept beside the new one.
     This changes the project's record but does not save it. If that change is lost, the trailer still shows any edits.
     """
-    handoff, folder, record = memory().handoff(surroundings), store.dirs.own, store.state.record
-    if store.exists and handoff:
+    handoff = memory().handoff(surroundings)
+    if not store.exists:
+        return handoff
+    if handoff:
         Corrector(store, memory().corrections()).renew_dismissals(handoff)
-    while store.exists:
-        try:
-            stamp, data = folder.stamp(CONTEXT), folder.read(CONTEXT, _MAX_BYTES)
-        except (OSError, DaemonError):
-            if save:
-                raise
-            break  # A session still gets its hand-off.
-        text, forgets = decoded(data), _forgets_token(store)
-        models_write = _models_write_token(memory())
-        is_unedited = not text or _checksum(text) == record.context_lines.partition(" ")[0]
-        # An editor may have had the file open since before a `forget`. It then still quotes what was forgotten.
-        predates_forget = not is_unedited and forgets.strip() not in text
-        filtered, edits = text, Edits()
-        if not is_unedited:
-            filtered = _filtered(text, clean)
-            current = line_hashes(handoff) if handoff else ""
-            as_saved, as_filtered = (
-                _edits(page, record.context_lines, current, rewording=not predates_forget) for page in (text, filtered)
-            )
-            edits = _with_filtered_words(as_saved, as_filtered)
-        earlier_name, earlier = ("", Edits()) if is_unedited else _earlier_save(folder, text)
-        if corrected := _means_something(edits) or _means_something(earlier):
-            corrector = Corrector(store, memory().corrections())
-            if models_write.strip() in text:  # Either no model has written to the file, or Recall has done so since.
-                corrector.apply(edits, earlier, handoff)
-            else:
-                corrector.apply_models(edits)
-            handoff = memory().handoff(surroundings)
-        if not (save or corrected):
-            break
-        new = text_of(handoff, forgets + models_write) if handoff else ""
-        if folder.stamp(CONTEXT) != stamp:
-            continue  # Someone has saved it meanwhile.
-        store.expect_unchanged()  # A file left in a folder that is being deleted would have no `.gitignore`.
-        if earlier_name:
-            folder.remove(earlier_name)
-        if edits.touched and text.strip() and not predates_forget:
-            keep_copy(folder, without_deleted_lines(filtered.encode(errors="replace"), record))
-        if not handoff:
-            folder.remove(CONTEXT)
-        elif new != text:
-            _write(store, new.encode(errors="replace"), stamp)
-            record.context_lines = _with_written_lines(record.context_lines, new)
-            record.deleted_lines = set()
-        break
+    try:
+        page = _SavedPage(store, handoff, clean)
+    except (OSError, DaemonError):
+        if save:
+            raise
+        return handoff  # A session still gets its hand-off.
+    models_write = _models_write_token(memory())
+    if page.has_corrections:
+        corrector = Corrector(store, memory().corrections())
+        if models_write.strip() in page.text:  # Either no model has written to the file, or Recall has done so since.
+            corrector.apply(page.edits, page.earlier_edits, handoff)
+        else:
+            corrector.apply_models(page.edits)
+        handoff = memory().handoff(surroundings)
+    if save or page.has_corrections:
+        _replace_page(store, page, text_of(handoff, _forgets_token(store) + models_write) if handoff else "")
     return handoff
+
+
+def _replace_page(store: HistoryStore, old: _SavedPage, text: str) -> None:
+    """Write the new text, or with none delete the file. Raises RetryLater if someone has saved it meanwhile."""
+    folder, record = store.dirs.own, store.state.record
+    if folder.stamp(CONTEXT) != old.stamp:
+        raise RetryLater(f"{folder.path / CONTEXT} is being edited; try again")
+    store.expect_unchanged()  # A file left in a folder that is being deleted would have no `.gitignore`.
+    if old.earlier_copy:
+        folder.remove(old.earlier_copy)
+    if old.worth_keeping:
+        keep_copy(folder, without_deleted_lines(old.worth_keeping.encode(errors="replace"), record))
+    if not text:
+        folder.remove(CONTEXT)
+    elif text != old.text:
+        _write(store, text.encode(errors="replace"), old.stamp)
+        record.context_lines, record.deleted_lines = _with_written_lines(record.context_lines, text), set()
 
 
 def _with_written_lines(context_lines: str, text: str) -> str:
@@ -153,10 +171,6 @@ def _earlier_save(folder: Folder, text: str) -> tuple[str, Edits]:
             if name.startswith(EDITED_PREFIX) and found[0] in (kept := decoded(folder.read(name, _MAX_BYTES))):
                 return name, _edits(kept, "")
     return "", Edits()
-
-
-def _means_something(edits: Edits) -> bool:
-    return replace(edits, touched=False) != Edits()
 
 
 def _filtered(text: str, clean: Callable[[str], str]) -> str:

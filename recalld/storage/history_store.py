@@ -164,7 +164,10 @@ class HistoryStore:
             self.state.save()
 
     def record(self, line: Line, events: Sequence[Event] = ()) -> None:
-        """Add a line to the ledger and, with a Checkpoint, its events to the history. A crash leaves both or none."""
+        """Add a line to the ledger and, with a Checkpoint, its events to the history. A crash leaves both or none.
+
+        Raises RetryLater if another program changes the files meanwhile.
+        """
         events = self._new_events(line, events) if isinstance(line, Checkpoint) else ()
         self.create(history=bool(events))
         journal, before = Journal(self.dirs.own, sync=True), self._on_disk()
@@ -191,6 +194,7 @@ class HistoryStore:
             if forgotten := ledger.forgotten_sessions.get(session):
                 events = [event for event in events if event.session != session or not forgotten.covers(event.at)]
             extent = self.catalog.extents.get(session)
+            # If the session is just as the ledger says, its keys alone keep out what the history has.
             if not extent or (ledger.checksums.get(session) == extent.crc and session not in ledger.incomplete):
                 continue
             if any(event.session == session and event.at <= extent.end for event in events):

@@ -29,30 +29,32 @@ def open_ledger(
     journal, moved_from = Journal(dirs.own, sync=True), ""
     if str(dirs.own.path) != state.record.directory:
         _relocate(main, state, dirs, journal)
-    if not journal.has_ledger() and state.mirror.project() and _has_blocks(dirs.own):
+    if not journal.has_ledger() and state.mirror.project() and _has_blocks(dirs.own):  # Only the ledger was deleted.
         dirs.prepare()
         dirs.own.replace(LEDGER, state.mirror.folder.chunks(LEDGER))
     ledger = journal.load()
     project = ledger.header.project
     if not project or project != state.record.project:
         state.set_aside()
-        if project and (old := _former_state(main, state, project)):
-            state.take_over(old)
-            moved_from = old.record.root
-        elif not project and (old := _state_of_clone(main, state)):
-            old.set_aside()
+        if old := _former_state(main, state, project) if project else _state_of_clone(main, state):
+            if not project:  # The files did not come along, so the old mirror's turns are lost ones.
+                old.set_aside()
             state.take_over(old)
             moved_from = old.record.root
     if project:
-        outdated = not state.mirrors(LEDGER, dirs.own.stamp(LEDGER))
-        if outdated:
+        if not state.mirrors(LEDGER, dirs.own.stamp(LEDGER)):
             ledger = origin.suspend_strangers_lines(state, dirs, ledger, local_sessions)
-        for copy in (state.mirror, state.lost) if outdated else (state.lost,):
-            with suppress(DaemonError):
-                for line in list(ledger.lines_to_add(copy.load())):
-                    journal.record(line)
-                    ledger.apply(line)
+            _complete(ledger, journal, state.mirror)
+        _complete(ledger, journal, state.lost)
     return ledger, moved_from
+
+
+def _complete(ledger: Ledger, journal: Journal, copy: Journal) -> None:
+    """Add to the project's ledger, in memory and on disk, the lines that only a copy has. A damaged one adds none."""
+    with suppress(DaemonError):
+        for line in list(ledger.lines_to_add(copy.load())):
+            journal.record(line)
+            ledger.apply(line)
 
 
 def _same_clone(main: Checkout, record: ProjectRecord) -> bool:

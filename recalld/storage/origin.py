@@ -26,8 +26,8 @@ def mark_foreign(
     """Record which of the sessions that have appeared in the history are not known to be the user's."""
     record, project = state.record, ledger.header.project
     copies = mirrored, HistoryFile(state.lost.folder)
-    trusted = record.ids.get(project, False)
-    if project and project not in record.ids:
+    trusted = record.ids.get(project, False)  # Whether this memory as a whole is known to be the user's.
+    if project and project not in record.ids:  # It may be a copy of a project that this machine knows.
         relatives = state.relatives(project)
         trusted = any(other.record.ids[project] for other in relatives)
         for other in relatives:
@@ -62,14 +62,14 @@ def suspend_strangers_lines(
     record, project = state.record, ledger.header.project
     if record.ids.get(project) or (project in record.ids and project not in record.strangers):
         return ledger
-    states, own = [state, *state.relatives(project)], Ledger()
+    states, own = [state, *state.relatives(project)], Ledger()  # `own` gets all lines that the state folder has.
     for copy in (copy for each in states for copy in (each.mirror, each.lost)):
         with suppress(DaemonError):
             for line in copy.load().lines():
                 own.apply(line)
-    if seen := [each.record for each in states if project in each.record.ids]:
+    if seen := [each.record for each in states if project in each.record.ids]:  # It has been judged before.
         is_strangers = all(project in other.strangers and not other.ids[project] for other in seen)
-    else:
+    else:  # A stranger's ledger names none of the user's sessions.
         named = {*ledger.cursors, *ledger.checksums} - {NOTES}
         is_strangers = named.isdisjoint(own.checksums) and named.isdisjoint(local_sessions())
     if not is_strangers:

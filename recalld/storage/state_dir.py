@@ -254,7 +254,10 @@ class StateDir:
         discard(old.folder)
 
     def expire(self, keep: int) -> None:
-        """Delete the lost turns, or the mirror of a vanished folder, once they are `keep` milliseconds old."""
+        """Delete the lost turns, or the mirror of a vanished folder, once they are `keep` milliseconds old.
+
+        Their age counts from `lost_at`, which starts again when the folder is first found to be gone.
+        """
         self.migrate()
         record = self.record
         gone = bool(record.project) and not record.original_exists()
