@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from recall_client import connection
 from recall_client.connection import Progress, request
 from recall_shim import settings
 from recall_shim.agents import AGENTS
@@ -28,7 +29,7 @@ class Client:
     Every method raises RecallError on failure, and all but `status` and `stop` start the daemon if none runs.
     `since` and `until` are seconds since the epoch; `until` is exclusive.
 
-    If `on_progress` is set, it gets the bytes done and in all while a request waits for a large history to be read.
+    If `on_progress` is set, it gets the bytes done and in all during an import, an export or a long rebuild.
     It gets (1, 1) when a request ends.
     """
 
@@ -45,9 +46,7 @@ class Client:
 
     def stop(self) -> bool:
         """Stop the daemon, even one that hangs, and wait for it to exit. Returns whether one was running."""
-        from recall_client.stopping import stop
-
-        return stop(self.home)
+        return connection.stop(self.home)
 
     def check(self) -> results.ProjectStatus:
         """The project's status, after the daemon has tried to list and read its folder."""
@@ -96,24 +95,18 @@ class Client:
         return self._call("import", progress, transcripts=paths, force=force, undelete=undelete, yes=yes)
 
     def import_folder(
-        self,
-        folder: StrPath,
-        progress: Progress | None = None,
-        *,
-        force: bool = False,
-        undelete: bool = False,
-        yes: bool = False,
+        self, folder: StrPath, *, force: bool = False, undelete: bool = False, yes: bool = False
     ) -> results.MergedAll:
         """Merge each export in the folder into its own project. The options are those of `import_`."""
-        return self._call("import", progress, folder=os.path.abspath(folder), force=force, undelete=undelete, yes=yes)
+        return self._call("import", folder=os.path.abspath(folder), force=force, undelete=undelete, yes=yes)
 
     def export(self, output: StrPath) -> results.Exported:
         """Write the project's memory to a file that `import_` merges on another machine."""
         return self._call("export", output=os.path.abspath(output))
 
-    def export_all(self, folder: StrPath, progress: Progress | None = None) -> results.ExportedAll:
+    def export_all(self, folder: StrPath) -> results.ExportedAll:
         """Write every project's memory to a folder, for `import_folder` on another machine."""
-        return self._call("export", progress, output=os.path.abspath(folder), all=True)
+        return self._call("export", output=os.path.abspath(folder), all=True)
 
     def import_all(self, progress: Progress | None = None) -> results.ImportedAll:
         """Take in the past sessions of every project."""

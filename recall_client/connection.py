@@ -1,14 +1,15 @@
-"""Sends a request to the daemon, which it starts or replaces where that is needed."""
+"""Sends a request to the daemon, which it starts or replaces where that is needed, and stops the daemon."""
 
 from __future__ import annotations
 
 import _socket
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 
-from recall_shim import VERSION, launcher, socket_path
+from recall_shim import VERSION, launcher, read, socket_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ Progress = Callable[[int, int], None]
 _START_SECONDS = 15.0
 _SILENCE_SECONDS = 10.0  # A busy daemon sends a progress line every second.
 _REFUSED_SECONDS = 5.0
+_STOP_SECONDS = 10.0
 _NO_ANSWER = "the daemon does not answer: run `recall stop`, then retry"
 
 
@@ -61,6 +63,28 @@ def request(home: str, fields: dict[str, Any], *, start: bool, progress: Progres
             except OSError as error:
                 raise RecallError("unreachable", f"cannot start the daemon in {home}: {error}") from None
         time.sleep(0.01)
+
+
+def stop(home: str) -> bool:
+    """Stop the daemon that holds the lock, even if it does not answer, and return whether there was one.
+
+    The pid is read from the lock file only while that is held, so a stale pid is never signalled.
+    """
+    import signal
+    from contextlib import suppress
+
+    deadline, signalled = time.monotonic() + _STOP_SECONDS, b""
+    while launcher.is_locked(home):
+        if time.monotonic() > deadline:
+            remedy = f"run `kill -9 {signalled.decode()}`; no turn is lost"
+            raise RecallError("unreachable", f"the daemon did not stop: {remedy}")
+        if (pid := read(f"{home}/daemon.lock").strip()).isdigit() and pid != signalled:
+            signalled = pid
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGTERM)
+                os.kill(int(pid), signal.SIGCONT)
+        time.sleep(0.005)
+    return bool(signalled)
 
 
 def _exchange(home: str, line: bytes, progress: Progress | None) -> Any:

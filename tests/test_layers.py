@@ -34,7 +34,7 @@ PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path 
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 CLIENT_LAYERS = [
     {"connection", "dates", "results"},
-    {"formats", "stopping"},
+    {"formats"},
     {"api", "views"},
     {"mcp"},
     {"install"},

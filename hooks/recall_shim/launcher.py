@@ -48,7 +48,7 @@ def is_listened_to(directory: str) -> bool:
     """Whether systemd or a daemon holds the socket, even one that hangs. Then no other daemon should be started."""
     outcome = _connect(directory)
     # If a daemon's queue is full, Linux says EAGAIN. macOS refuses the connection, as it does for a stale socket.
-    return outcome in (0, errno.EAGAIN) or (outcome == errno.ECONNREFUSED and _is_locked(directory))
+    return outcome in (0, errno.EAGAIN) or (outcome == errno.ECONNREFUSED and is_locked(directory))
 
 
 def takes_connections(directory: str) -> bool:
@@ -65,7 +65,8 @@ def _connect(directory: str) -> int:
         probe.close()
 
 
-def _is_locked(directory: str) -> bool:
+def is_locked(directory: str) -> bool:
+    """Whether a daemon holds its lock, as it does for as long as it runs."""
     import fcntl
 
     try:

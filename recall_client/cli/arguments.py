@@ -6,8 +6,8 @@ import argparse
 import re
 from collections.abc import Sequence
 
-from recall_client.cli.commands import COMMANDS, GROUPS
-from recall_client.cli.declaration import Command, Options, UsageError
+from recall_client.cli.commands import HEADINGS
+from recall_client.cli.declaration import COMMANDS, Command, Options, UsageError
 from recall_shim import VERSION
 
 TYPE_CHECKING = False
@@ -48,8 +48,9 @@ def looks_like_option(argument: str) -> bool:
 
 def _overview() -> str:
     parts = ["usage: recall COMMAND [options]", "Project memory for coding agents, kept on this machine."]
-    for group in GROUPS:
-        parts.append("\n".join([f"{group.title}:", *(f"  {each.name:<11}{each.summary}" for each in group.commands)]))
+    for heading in HEADINGS:
+        lines = [f"  {name:<11}{each.summary}" for name, each in COMMANDS.items() if each.heading == heading]
+        parts.append("\n".join([f"{heading}:", *lines]))
     parts.append("To begin: `recall install`, then `recall import --all`.")
     return "\n\n".join(parts) + "\n`recall COMMAND --help` gives options and examples; `recall -V`, the version."
 

@@ -1,14 +1,12 @@
 """Runs a command, and turns its failures into one line of text and an exit status."""
 
 import os
-import sys
 from collections.abc import Callable
 
 from recall_client.api import Client
 from recall_client.cli import terminal
 from recall_client.cli.arguments import HelpRequested
-from recall_client.cli.commands import COMMANDS
-from recall_client.cli.declaration import Options, UsageError
+from recall_client.cli.declaration import COMMANDS, Options, UsageError
 from recall_client.connection import RecallError
 
 
@@ -46,19 +44,5 @@ def _dispatch(parse: Callable[[], Options]) -> int:
         client = Client(project or ("." if command.for_project else "/"))
     except FileNotFoundError:
         raise UsageError("the working directory no longer exists: `cd` to another.") from None
-    if sys.stderr and sys.stderr.isatty():
-        client.on_progress = _ProgressLine().show
+    client.on_progress = terminal.progress_bar("Reading the history")
     return command.run(client, options) or 0
-
-
-class _ProgressLine:
-    """One line on the terminal that says how far the daemon has read a large history. It is wiped at the end."""
-
-    def __init__(self) -> None:
-        self._line = ""
-
-    def show(self, done: int, total: int) -> None:
-        line = f"Reading the history: {done / total:.0%}" if done < total else ""
-        if line != self._line:
-            print(f"\r{' ' * len(self._line)}\r{line}", end="", file=sys.stderr, flush=True)
-            self._line = line

@@ -11,24 +11,30 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from recall_client import formats
 from recall_client.cli import arguments, execution
-from recall_client.cli.commands import COMMANDS
-from recall_client.cli.declaration import Command, Options, UsageError
+from recall_client.cli.declaration import COMMANDS, Command, Options, UsageError
+from recall_client.install.shim import bundled
 
-NAMES = sorted(name for name, command in COMMANDS.items() if command.slash)
+# A command has a slash command if there is a file of its name in `hooks/commands`.
+NAMES = sorted(COMMANDS.keys() & {path.stem for path in bundled("hooks/commands").glob("*.md")})
 
+_DEFAULTS = {"dismiss": "--list", "log": "--last 1", "note": "--list"}  # The arguments if none are typed.
+_VERBATIM = {"goal", "note", "todo"}  # Their text is kept as typed, with quotes and spaces.
+_QUOTING = {"log", "search", "show", "todo"}  # They quote sessions, where "`recall X`" must not become "`/recall:X`".
+_LATEST_LAST = {"import", "log", "sessions"}  # An answer that is too long loses its start rather than its end.
 _LIMIT = 9000  # UTF-16 units. Claude Code shows a hook's text whole up to 10,000.
 _HINT = re.compile(rf"`recall (?=(?:{'|'.join(NAMES)})\b)")
 
 
 def answer(name: str, typed: str, project: str) -> str:
     """Return the text to show, a failure's message included; "" if Recall has no such slash command."""
-    command = COMMANDS.get(name)
-    if not (command and (slash := command.slash)):
+    if name not in NAMES:
         return ""
 
     def parse() -> Options:
-        line = typed.strip() or slash.default
-        options = arguments.parse([name, *(_split_options(command, line) if slash.verbatim else _split(line))])
+        line = typed.strip() or _DEFAULTS.get(name, "")
+        options = arguments.parse(
+            [name, *(_split_options(COMMANDS[name], line) if name in _VERBATIM else _split(line))]
+        )
         if getattr(options, "project", ""):
             raise UsageError("--project works in a terminal only.")
         options.project = project
@@ -37,10 +43,10 @@ def answer(name: str, typed: str, project: str) -> str:
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
         execution.execute(parse)
     failure = errors.getvalue().removeprefix("recall: ")
-    text = output.getvalue() if slash.quotes_sessions else _as_slash(output.getvalue())
+    text = output.getvalue() if name in _QUOTING else _as_slash(output.getvalue())
     text = text.replace(formats.log_hint("recall log ID"), formats.log_hint("/recall:log ID")) + _as_slash(failure)
     notice = f"(Cut short: `recall {name}` in a terminal shows all of it.)"
-    return formats.shortened(text.rstrip(), _LIMIT, notice, keep_end=slash.keep_end) or "Done."
+    return formats.shortened(text.rstrip(), _LIMIT, notice, keep_end=name in _LATEST_LAST) or "Done."
 
 
 def _as_slash(text: str) -> str:

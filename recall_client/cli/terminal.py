@@ -6,7 +6,7 @@ import re
 import sys
 
 from recall_client.cli.declaration import Options
-from recall_client.connection import RecallError
+from recall_client.connection import Progress, RecallError
 from recall_shim.shared import printable
 
 _COLOURS = {
@@ -104,6 +104,35 @@ def document(markdown: str, otherwise: str) -> None:
         pager.page(text)
     else:
         print(text, flush=True)
+
+
+def progress_bar(label: str, *, at_once: bool = False) -> Progress | None:
+    """Return a function that draws a bar until the work is done, or None if there is no terminal to draw it on.
+
+    Unless `at_once`, the bar appears only at the first call, since most commands never report any progress.
+    """
+    display = None
+
+    def show(done: int, total: int) -> None:
+        nonlocal display
+        if done < total and not display:
+            from rich import console, progress
+
+            columns = (label, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn())
+            display = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
+            display.add_task(label)
+        if display:
+            display.update(display.task_ids[0], completed=done, total=total)
+            if done < total:
+                display.start()
+            else:
+                display.stop()
+
+    if not sys.stderr.isatty():
+        return None
+    if at_once:
+        show(0, 1)
+    return show
 
 
 def confirm(question: str) -> bool:

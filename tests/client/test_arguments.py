@@ -4,7 +4,7 @@ import pytest
 
 from recall_client import dates, formats
 from recall_client.cli.arguments import HelpRequested, parse
-from recall_client.cli.commands import COMMANDS
+from recall_client.cli.declaration import COMMANDS
 from recall_client.cli.execution import execute
 
 MARCH_1 = 1772323200

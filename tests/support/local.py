@@ -15,7 +15,7 @@ import anyio
 from anyio.from_thread import start_blocking_portal
 
 import recall_shim
-from recall_client import cli, stopping
+from recall_client import cli, connection
 from recall_shim import launcher
 from recalld.commands import report
 from recalld.project import handle
@@ -34,7 +34,7 @@ class LocalSandbox(Sandbox):
         self._stack = stack = ExitStack()
         stack.enter_context(patch.dict(os.environ, self.env))
         stack.enter_context(patch.object(launcher, "start", lambda *_, **__: bool(self.start())))
-        stack.enter_context(patch.object(stopping, "stop", lambda home: self.stop()))
+        stack.enter_context(patch.object(connection, "stop", lambda home: self.stop()))
         stack.enter_context(patch.object(recall_shim, "PATIENCE", _PATIENCE))
         stack.enter_context(patch.object(hooks, "_IN_TIME", _PATIENCE - 1))
         stack.enter_context(patch.object(watcher, "_STEP_MS", 20))

@@ -2,5 +2,4 @@
 
 from recall_client.cli.commands import corrections, everyday, history, privacy, setup
 
-GROUPS = (everyday.GROUP, corrections.GROUP, privacy.GROUP, history.GROUP, setup.GROUP, setup.FOR_AGENTS)
-COMMANDS = {command.name: command for group in GROUPS for command in group.commands}
+HEADINGS = (everyday.HEADING, corrections.HEADING, privacy.HEADING, history.HEADING, setup.HEADING, setup.FOR_AGENTS)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import terminal
-from recall_client.cli.declaration import JSON, Group, Options, Slash, free_text, given, require, switch, value
+from recall_client.cli.declaration import JSON, Command, Options, examples, free_text, switch, value
 from recall_client.formats import count, indented
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall_client import results
 
-GROUP = Group("corrections")
+HEADING = "corrections"
 
 _FRESH = (
     "The hand-off starts over with only the standing instructions and to-dos.\n"
@@ -21,22 +21,17 @@ _FRESH = (
 _UNFRESH = "The hand-off draws on all earlier work again."
 
 
-@GROUP.command(
-    "pin a note to every hand-off",
-    examples=["'Deploy only from main'", "--list", "--edit ID 'Deploy only from release'", "--remove ID"],
-    options=[
-        free_text("TEXT", "the note"),
-        switch("--list", "list the pinned notes"),
-        value("--edit", "ID", "give a note this text"),
-        value("--remove", "ID", "unpin a note"),
-        value("--undo", "ID", "undo a note's latest edit or removal"),
-        JSON,
-    ],
-    slash=Slash(default="--list", verbatim=True),
-)
+@Command(HEADING, "pin a note to every hand-off")
+@examples("'Deploy only from main'", "--list", "--edit ID 'Deploy only from release'", "--remove ID")
+@free_text("TEXT", "the note")
+@switch("--list", "list the pinned notes")
+@value("--edit", "ID", "give a note this text")
+@value("--remove", "ID", "unpin a note")
+@value("--undo", "ID", "undo a note's latest edit or removal")
+@JSON
 def note(client: Client, options: Options) -> None:
-    is_one = given(options, "text", "list", "remove", "undo") == 1 and (given(options, "text") or not options.edit)
-    require(options, is_one, "give one of a note's text, --list, --edit ID TEXT, --remove ID and --undo ID")
+    is_one = options.given("text", "list", "remove", "undo") == 1 and (options.given("text") or not options.edit)
+    options.require(is_one, "give one of a note's text, --list, --edit ID TEXT, --remove ID and --undo ID")
     if options.list:
         notes = client.notes()
         terminal.answer(options, notes, _notes(notes) or "No note is pinned.")
@@ -51,20 +46,15 @@ def note(client: Client, options: Options) -> None:
         terminal.answer(options, changed, formats.pinned(changed))
 
 
-@GROUP.command(
-    "take a next step or standing instruction off the hand-off",
-    examples=["f3a1", "migration test", "--undo f3a1"],
-    options=[
-        free_text("ID|TEXT", "the id in brackets after the item, or words that only it has"),
-        switch("--list", "list what was dismissed"),
-        value("--undo", "ID", "bring an item back"),
-        JSON,
-    ],
-    slash=Slash(default="--list"),
-)
+@Command(HEADING, "take a next step or standing instruction off the hand-off")
+@examples("f3a1", "migration test", "--undo f3a1")
+@free_text("ID|TEXT", "the id in brackets after the item, or words that only it has")
+@switch("--list", "list what was dismissed")
+@value("--undo", "ID", "bring an item back")
+@JSON
 def dismiss(client: Client, options: Options) -> None:
-    require(
-        options, given(options, "text", "list", "undo") == 1, "give one of an item's id or words, --list and --undo ID"
+    options.require(
+        options.given("text", "list", "undo") == 1, "give one of an item's id or words, --list and --undo ID"
     )
     if options.list:
         listed = client.dismissed()
@@ -77,25 +67,22 @@ def dismiss(client: Client, options: Options) -> None:
         terminal.answer(options, item, formats.dismissed(item))
 
 
-@GROUP.command(
-    "set the goal, until new work replaces it",
-    examples=["Ship the CSV export", "--undo"],
-    options=[free_text("TEXT", "the goal"), switch("--undo", "drop the goal that you set"), JSON],
-    slash=Slash(verbatim=True),
-)
+@Command(HEADING, "set the goal, until new work replaces it")
+@examples("Ship the CSV export", "--undo")
+@free_text("TEXT", "the goal")
+@switch("--undo", "drop the goal that you set")
+@JSON
 def goal(client: Client, options: Options) -> None:
-    require(options, given(options, "text", "undo") == 1, "give the goal's text, or --undo")
+    options.require(options.given("text", "undo") == 1, "give the goal's text, or --undo")
     changed = client.goal(options.text, undo=options.undo)
     heading = "Dropped the goal that you had set:" if options.undo else "The goal, until new work replaces it:"
     terminal.answer(options, changed, f"{heading}\n{indented(changed['text'])}")
 
 
-@GROUP.command(
-    "start the hand-off over, keeping instructions and to-dos",
-    examples=["", "--undo"],
-    options=[switch("--undo", "let the hand-off draw on all work again"), JSON],
-    slash=Slash(),
-)
+@Command(HEADING, "start the hand-off over, keeping instructions and to-dos")
+@examples("", "--undo")
+@switch("--undo", "let the hand-off draw on all work again")
+@JSON
 def fresh(client: Client, options: Options) -> None:
     terminal.answer(options, client.fresh(undo=options.undo), _UNFRESH if options.undo else _FRESH)
 

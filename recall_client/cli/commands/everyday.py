@@ -9,16 +9,14 @@ from recall_client.api import Client, path_and_line
 from recall_client.cli import terminal
 from recall_client.cli.declaration import (
     JSON,
-    PERIOD,
-    Group,
+    SINCE,
+    UNTIL,
+    Command,
     Option,
     Options,
-    Slash,
+    examples,
     free_text,
-    given,
     number,
-    period,
-    require,
     start_of,
     switch,
     value,
@@ -30,24 +28,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall_client import results
 
-GROUP = Group("every day")
+HEADING = "every day"
 
 _MAX_RESULTS = 1000
 _SESSIONS = 20  # Listed unless more are asked for.
 
 
-@GROUP.command(
-    "show the hand-off that the next session gets",
-    examples=["", "--branch fix-login", "--session 3f2a"],
-    options=[
-        value("--branch", "NAME", "lead with this branch's latest work"),
-        value("--session", "ID", "lead with this session; the start of its id is enough"),
-        JSON,
-    ],
-    slash=Slash(quotes_sessions=True),
-)
+@Command(HEADING, "show the hand-off that the next session gets")
+@examples("", "--branch fix-login", "--session 3f2a")
+@value("--branch", "NAME", "lead with this branch's latest work")
+@value("--session", "ID", "lead with this session; the start of its id is enough")
+@JSON
 def show(client: Client, options: Options) -> None:
-    require(options, given(options, "branch", "session") <= 1, "give --branch or --session, not both")
+    options.require(options.given("branch", "session") <= 1, "give --branch or --session, not both")
     shown = client.show(branch=options.branch, session=options.session)
     if options.json:
         terminal.say_json(shown)
@@ -55,67 +48,53 @@ def show(client: Client, options: Options) -> None:
         terminal.document(shown["text"], formats.NOTHING_YET)
 
 
-@GROUP.command(
-    "find passages of earlier sessions",
-    examples=[
-        "why did we drop Redis",
-        "'connection refused' --kind error --since 30d",
-        "token --file auth.py --all --json",
-        "-- --json    (after --, the name of an option is text too)",
-    ],
-    options=[
-        free_text("QUERY", "words or a whole question; it needs no quoting or escaping"),
-        switch("--all", "search every project"),
-        value("--file", "PATH", "only turns that touched this file"),
-        value("--branch", "NAME", "only turns on this branch"),
-        *PERIOD,
-        Option("--kind", choices=("prompt", "reply", "command", "error"), default="", help="only such passages"),
-        number("--limit", "at most N results (default: 10)", 10),
-        JSON,
-    ],
-    slash=Slash(quotes_sessions=True),
+@Command(HEADING, "find passages of earlier sessions")
+@examples(
+    "why did we drop Redis",
+    "'connection refused' --kind error --since 30d",
+    "token --file auth.py --all --json",
+    "-- --json    (after --, the name of an option is text too)",
 )
+@free_text("QUERY", "words or a whole question; it needs no quoting or escaping")
+@switch("--all", "search every project")
+@value("--file", "PATH", "only turns that touched this file")
+@value("--branch", "NAME", "only turns on this branch")
+@SINCE
+@UNTIL
+@Option("--kind", choices=("prompt", "reply", "command", "error"), default="", help="only such passages")
+@number("--limit", "at most N results (default: 10)", 10)
+@JSON
 def search(client: Client, options: Options) -> None:
-    criteria = given(options, "text", "file", "branch", "kind", "since", "until")
-    require(options, criteria > 0, "give some words to search for")
-    require(options, options.limit <= _MAX_RESULTS, f"--limit can be {_MAX_RESULTS} at most")
-    filters = {"file": options.file, "branch": options.branch, "kind": options.kind, **period(options)}
+    criteria = options.given("text", "file", "branch", "kind", "since", "until")
+    options.require(criteria > 0, "give some words to search for")
+    options.require(options.limit <= _MAX_RESULTS, f"--limit can be {_MAX_RESULTS} at most")
+    filters = {"file": options.file, "branch": options.branch, "kind": options.kind, **options.period()}
     hits = client.search(options.text, all=options.all, limit=options.limit, **filters)
     terminal.answer(options, hits, _hits(hits, projects=options.all))
 
 
-@GROUP.command(
-    "list sessions, a line each",
-    examples=["", "--all --since 7d"],
-    options=[
-        switch("--all", "list those of every project"),
-        *PERIOD,
-        number("--limit", "the latest N (default: 20, or all with --since)"),
-        JSON,
-    ],
-    slash=Slash(keep_end=True),
-)
+@Command(HEADING, "list sessions, a line each")
+@examples("", "--all --since 7d")
+@switch("--all", "list those of every project")
+@SINCE
+@UNTIL
+@number("--limit", "the latest N (default: 20, or all with --since)")
+@JSON
 def sessions(client: Client, options: Options) -> None:
     from recall_client import views
 
     limit = options.limit or (0 if options.since else _SESSIONS)
-    found = client.sessions(all=options.all, limit=limit, **period(options))
+    found = client.sessions(all=options.all, limit=limit, **options.period())
     text = views.sessions(found, terminal.width(), projects=options.all) if found else formats.NO_SESSION
     if len(found) == limit > 0 and not options.limit:
         text += f"\n\nThese are the latest {limit}; --since DATE or --limit N shows more."
     terminal.answer(options, found, text)
 
 
-@GROUP.command(
-    "show what was done and what is open, in every project",
-    examples=["", "--since 1w"],
-    options=[
-        Option("--since", metavar="DATE", type=start_of, help="such as today or 7d (default: the last working day)"),
-        JSON,
-    ],
-    slash=Slash(),
-    for_project=False,
-)
+@Command(HEADING, "show what was done and what is open, in every project", for_project=False)
+@examples("", "--since 1w")
+@Option("--since", metavar="DATE", type=start_of, help="such as today or 7d (default: the last working day)")
+@JSON
 def standup(client: Client, options: Options) -> None:
     from recall_client import dates, views
 
@@ -130,17 +109,16 @@ def standup(client: Client, options: Options) -> None:
     terminal.answer(options, found, f"{heading}\n\n{text}")
 
 
-@GROUP.command(
-    "list the open work, or add a to-do",
-    examples=["", "--all", "Tell support about the new error"],
-    options=[free_text("TEXT", "a to-do to add"), switch("--all", "list that of every project"), JSON],
-    slash=Slash(verbatim=True, quotes_sessions=True),
-)
+@Command(HEADING, "list the open work, or add a to-do")
+@examples("", "--all", "Tell support about the new error")
+@free_text("TEXT", "a to-do to add")
+@switch("--all", "list that of every project")
+@JSON
 def todo(client: Client, options: Options) -> None:
     from recall_client import views
 
-    require(options, given(options, "text", "all") <= 1, "give a to-do's text or --all, not both")
-    if given(options, "text"):
+    options.require(options.given("text", "all") <= 1, "give a to-do's text or --all, not both")
+    if options.given("text"):
         added = client.todo(options.text)
         text = f"Added to the next steps, until you dismiss {added['id']}:\n{formats.indented(added['text'])}"
         terminal.answer(options, added, text)
@@ -149,15 +127,11 @@ def todo(client: Client, options: Options) -> None:
         terminal.answer(options, items, views.open_work(items, projects=options.all) or "Nothing is open.")
 
 
-@GROUP.command(
-    "continue a session in the agent that ran it",
-    examples=["   (the latest)", "3f2a", "login redirect --print"],
-    options=[
-        free_text("ID|WORDS", "the start of a session's id, a search result's id, or words to search for"),
-        switch("--print", "print the command instead of running it"),
-        JSON,
-    ],
-)
+@Command(HEADING, "continue a session in the agent that ran it")
+@examples("   (the latest)", "3f2a", "login redirect --print")
+@free_text("ID|WORDS", "the start of a session's id, a search result's id, or words to search for")
+@switch("--print", "print the command instead of running it")
+@JSON
 def resume(client: Client, options: Options) -> None:
     import shlex
     import signal
@@ -177,20 +151,15 @@ def resume(client: Client, options: Options) -> None:
         raise RecallError("missing", f"`{command[0]}` is not on the PATH; --print shows the command.") from None
 
 
-@GROUP.command(
-    "show the requests behind a file or a line",
-    examples=["src/auth.py", "src/auth.py:42"],
-    options=[
-        Option("path", metavar="PATH[:LINE]", help="a file or folder; the end of a file's path is enough"),
-        number("--limit", "the latest N requests (default: 10)", 10),
-        JSON,
-    ],
-    slash=Slash(),
-)
+@Command(HEADING, "show the requests behind a file or a line")
+@examples("src/auth.py", "src/auth.py:42")
+@Option("path", metavar="PATH[:LINE]", help="a file or folder; the end of a file's path is enough")
+@number("--limit", "the latest N requests (default: 10)", 10)
+@JSON
 def why(client: Client, options: Options) -> None:
     from recall_client import views
 
-    require(options, given(options, "path"), "give a path")
+    options.require(options.given("path"), "give a path")
     result = client.why(*path_and_line(options.path), limit=options.limit)
     terminal.answer(options, result, views.why(result, terminal.width()), wrap=False)
 

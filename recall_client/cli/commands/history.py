@@ -8,20 +8,7 @@ from collections.abc import Sequence
 from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import exports, terminal
-from recall_client.cli.declaration import (
-    JSON,
-    PERIOD,
-    Group,
-    Option,
-    Options,
-    Slash,
-    given,
-    number,
-    period,
-    require,
-    switch,
-    value,
-)
+from recall_client.cli.declaration import JSON, SINCE, UNTIL, Command, Option, Options, examples, number, switch, value
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 from recall_client.formats import count, escape_newlines
@@ -30,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall_client import results
 
-GROUP = Group("history")
+HEADING = "history"
 
 _TRY_NEXT = """\
 Try next:
@@ -38,32 +25,24 @@ Try next:
   `recall search --all WORDS` finds what was said or done in any session."""
 
 
-@GROUP.command(
-    "read the history",
-    examples=[
-        "--last 2",
-        "--since 2026-03-01 --until 2026-03-07",
-        "--session 3f2a",
-        "ID    (the turn around a search result)",
-    ],
-    options=[
-        Option("id", metavar="ID", nargs="?", default="", help="a search result's id"),
-        value("--session", "ID", "one session; the start of its id is enough"),
-        *PERIOD,
-        number("--last", "only the latest N sessions"),
-    ],
-    slash=Slash(default="--last 1", quotes_sessions=True, keep_end=True),
+@Command(HEADING, "read the history")
+@examples(
+    "--last 2", "--since 2026-03-01 --until 2026-03-07", "--session 3f2a", "ID    (the turn around a search result)"
 )
+@Option("id", metavar="ID", nargs="?", default="", help="a search result's id")
+@value("--session", "ID", "one session; the start of its id is enough")
+@SINCE
+@UNTIL
+@number("--last", "only the latest N sessions")
 def log(client: Client, options: Options) -> None:
-    found = client.log(options.id, session=options.session, last=options.last, **period(options))
+    found = client.log(options.id, session=options.session, last=options.last, **options.period())
     terminal.document(formats.log(found), formats.NO_SESSION)
 
 
-@GROUP.command(
-    "write the history as one HTML page and open it",
-    examples=["", "--output out.html --no-open"],
-    options=[value("--output", "FILE", "where to write the page"), switch("--no-open", "do not open a browser")],
-)
+@Command(HEADING, "write the history as one HTML page and open it")
+@examples("", "--output out.html --no-open")
+@value("--output", "FILE", "where to write the page")
+@switch("--no-open", "do not open a browser")
 def report(client: Client, options: Options) -> None:
     path = client.report(os.path.expanduser(options.output))["path"]
     say(f"Wrote {escape_newlines(path)}")
@@ -74,22 +53,17 @@ def report(client: Client, options: Options) -> None:
         webbrowser.open(Path(path).as_uri())
 
 
-@GROUP.command(
-    "bring in past sessions, or merge an export",
-    examples=["", "--all", "~/backup/*.jsonl", "~/shop.recall", "~/exports    (a folder from `recall export --all`)"],
-    options=[
-        Option("transcripts", metavar="FILE", nargs="*", help="exports or transcripts (default: this project's)"),
-        switch("--all", "import every project that an agent has sessions for"),
-        switch("--force", "merge an export that seems to be another project's"),
-        switch("--undelete", "also bring back what you deleted from history.md"),
-        switch("--yes", "do not ask before applying an export's `forget --all`"),
-        JSON,
-    ],
-    slash=Slash(keep_end=True),
-)
+@Command(HEADING, "bring in past sessions, or merge an export")
+@examples("", "--all", "~/backup/*.jsonl", "~/shop.recall", "~/exports    (a folder from `recall export --all`)")
+@Option("transcripts", metavar="FILE", nargs="*", help="exports or transcripts (default: this project's)")
+@switch("--all", "import every project that an agent has sessions for")
+@switch("--force", "merge an export that seems to be another project's")
+@switch("--undelete", "also bring back what you deleted from history.md")
+@switch("--yes", "do not ask before applying an export's `forget --all`")
+@JSON
 def import_(client: Client, options: Options) -> int:
-    require(options, given(options, "transcripts", "all") <= 1, "give transcripts or --all, not both")
-    require(options, given(options, "undelete", "all") <= 1, "give --undelete or --all, not both")
+    options.require(options.given("transcripts", "all") <= 1, "give transcripts or --all, not both")
+    options.require(options.given("undelete", "all") <= 1, "give --undelete or --all, not both")
     if options.all:
         return import_all(client, options)
     status, merges = _import(client, options, confirmed=options.yes)
@@ -105,68 +79,57 @@ def import_(client: Client, options: Options) -> int:
 
 def _import(client: Client, options: Options, *, confirmed: bool) -> tuple[int, list[results.Merged]]:
     """Import the files or the folder, and print the result. Returns the exit status and the merges."""
-    from recall_client.cli import progress
-
+    client.on_progress = terminal.progress_bar("Importing", at_once=True)
     paths = [os.path.expanduser(path) for path in options.transcripts]
     choices = {"force": options.force, "undelete": options.undelete, "yes": confirmed}
     if len(paths) == 1 and os.path.isdir(paths[0]):
-        with progress.bar("Merging") as advance:
-            folder = client.import_folder(paths[0], advance, **choices)
+        folder = client.import_folder(paths[0], **choices)
         terminal.answer(options, folder, exports.merged_all(folder), wrap=False)
         merges = [merge for each in folder["projects"].values() for merge in each]
         return _report_errors(exports.failures(folder["failed"])), merges
-    with progress.bar("Importing") as advance:
-        result = client.import_(paths, advance, **choices)
+    result = client.import_(paths, **choices)
     terminal.answer(options, result, _imported(result), wrap=False)
     return _report_errors(result["errors"]), result.get("merged", [])
 
 
-@GROUP.command(
-    "write the memory to a file, for another machine or as a backup",
-    examples=["~/shop.recall", "--all ~/exports"],
-    options=[
-        Option("file", metavar="FILE", help="where to write it; only an earlier export is replaced"),
-        switch("--all", "export every project; FILE is then a folder"),
-        JSON,
-    ],
-)
+@Command(HEADING, "write the memory to a file, for another machine or as a backup")
+@examples("~/shop.recall", "--all ~/exports")
+@Option("file", metavar="FILE", help="where to write it; only an earlier export is replaced")
+@switch("--all", "export every project; FILE is then a folder")
+@JSON
 def export(client: Client, options: Options) -> int:
-    from recall_client.cli import progress
-
     path = os.path.expanduser(options.file)
     if not options.all:
         result = client.export(path)
         terminal.answer(options, result, exports.exported(result), wrap=False)
         return 0
-    with progress.bar("Exporting") as advance:
-        everything = client.export_all(path, advance)
+    client.on_progress = terminal.progress_bar("Exporting", at_once=True)
+    everything = client.export_all(path)
     terminal.answer(options, everything, exports.exported_all(everything, os.path.abspath(path)), wrap=False)
     return _report_errors(exports.failures(everything["failed"]))
 
 
-@GROUP.command("write every known turn and refresh the hand-off now", slash=Slash())
+@Command(HEADING, "write every known turn and refresh the hand-off now")
 def save(client: Client, options: Options) -> None:
     say(_saved(client.save()))
 
 
-@GROUP.command("bring back a deleted or shortened history", slash=Slash())
+@Command(HEADING, "bring back a deleted or shortened history")
 def restore(client: Client, options: Options) -> None:
     result = client.restore()
     say(f"Restored {count(result['sessions'], 'session')} to {escape_newlines(result['path'])}")
 
 
-@GROUP.command("make a copied .recall/ your own, so that its notes count", slash=Slash())
+@Command(HEADING, "make a copied .recall/ your own, so that its notes count")
 def adopt(client: Client, options: Options) -> None:
     sessions = client.adopt()["sessions"]
     adopted = f"Adopted {count(sessions, 'session')}. " if sessions else ""
     say(f"{adopted}This memory's notes and standing instructions now count as yours.")
 
 
-@GROUP.command(
-    "write your hand-off to a file that git can carry to your team",
-    examples=["", "--author Ada"],
-    options=[value("--author", "NAME", "default: git's user.name")],
-)
+@Command(HEADING, "write your hand-off to a file that git can carry to your team")
+@examples("", "--author Ada")
+@value("--author", "NAME", "default: git's user.name")
 def share(client: Client, options: Options) -> None:
     shared = client.share(options.author)
     say(f"Wrote {escape_newlines(shared['path'])}")
@@ -177,10 +140,9 @@ def share(client: Client, options: Options) -> None:
 
 def import_all(client: Client, options: Options) -> int:
     from recall_client import views
-    from recall_client.cli import progress
 
-    with progress.bar("Importing") as advance:
-        result = client.import_all(advance)
+    client.on_progress = terminal.progress_bar("Importing", at_once=True)
+    result = client.import_all()
     text = _imported_all(result)
     if result["recent"]:
         text += f"\n\n{views.recent_work(result['recent'], terminal.width())}\n\n{_TRY_NEXT}"

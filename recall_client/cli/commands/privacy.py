@@ -5,7 +5,7 @@ from __future__ import annotations
 from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import terminal
-from recall_client.cli.declaration import Group, Options, Slash, free_text, given, require, switch, value
+from recall_client.cli.declaration import Command, Options, examples, free_text, switch, value
 from recall_client.cli.terminal import say
 from recall_client.formats import count, escape_newlines
 
@@ -13,35 +13,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall_client import results
 
-GROUP = Group("privacy")
+HEADING = "privacy"
 
 _UNPAUSED = "Recording again. What was said during the pause stays out."
 
 
-@GROUP.command("stop recording; what is said meanwhile is never kept", slash=Slash())
+@Command(HEADING, "stop recording; what is said meanwhile is never kept")
 def pause(client: Client, options: Options) -> None:
     client.pause()
     say(formats.PAUSED)
 
 
-@GROUP.command("record again", slash=Slash())
+@Command(HEADING, "record again")
 def unpause(client: Client, options: Options) -> None:
     client.unpause()
     say(_UNPAUSED)
 
 
-@GROUP.command(
-    "erase a text, a session or everything, for good",
-    examples=["'the leaked password'", "--session 3f2a", "--all --yes"],
-    options=[
-        free_text("TEXT", "erase this text wherever it stands"),
-        value("--session", "ID", "erase one session"),
-        switch("--all", "erase all that is remembered of this project"),
-        switch("--yes", "do not ask first"),
-    ],
-)
+@Command(HEADING, "erase a text, a session or everything, for good")
+@examples("'the leaked password'", "--session 3f2a", "--all --yes")
+@free_text("TEXT", "erase this text wherever it stands")
+@value("--session", "ID", "erase one session")
+@switch("--all", "erase all that is remembered of this project")
+@switch("--yes", "do not ask first")
 def forget(client: Client, options: Options) -> int:
-    require(options, given(options, "text", "session", "all") == 1, "give one of a text, --session ID and --all")
+    options.require(options.given("text", "session", "all") == 1, "give one of a text, --session ID and --all")
     target = {"text": options.text, "session": options.session, "all": options.all}
     if not options.yes:
         preview = client.forget(**target)

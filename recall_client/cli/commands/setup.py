@@ -8,18 +8,7 @@ from recall_client import formats
 from recall_client.api import Client
 from recall_client.cli import terminal
 from recall_client.cli.commands.history import import_all
-from recall_client.cli.declaration import (
-    JSON,
-    PROJECT,
-    Group,
-    Option,
-    Options,
-    Slash,
-    free_text,
-    require,
-    switch,
-    value,
-)
+from recall_client.cli.declaration import JSON, PROJECT, Command, Option, Options, examples, free_text, switch, value
 from recall_client.cli.terminal import say
 from recall_client.connection import RecallError
 from recall_client.formats import count, escape_newlines
@@ -29,8 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from recall_client import results
 
-GROUP = Group("set-up")
-FOR_AGENTS = Group("run by agents")
+HEADING = "set-up"
+FOR_AGENTS = "run by agents"
 
 _AGENT_NAMES = ", ".join(AGENTS)
 _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
@@ -40,17 +29,10 @@ _MEMOS_DO = (
 )
 
 
-@GROUP.command(
-    "set up hooks, slash commands, tools and the user service",
-    examples=["", "--agent codex", "--no-service"],
-    options=[
-        Option(
-            "--agent", metavar="NAME", action="append", default=[], help=f"one of {_AGENT_NAMES} (default: those found)"
-        ),
-        switch("--no-service", "use no systemd or launchd: the first hook starts the daemon"),
-    ],
-    for_project=False,
-)
+@Command(HEADING, "set up hooks, slash commands, tools and the user service", for_project=False)
+@examples("", "--agent codex", "--no-service")
+@Option("--agent", metavar="NAME", action="append", default=[], help=f"one of {_AGENT_NAMES} (default: those found)")
+@switch("--no-service", "use no systemd or launchd: the first hook starts the daemon")
 def install(client: Client, options: Options) -> None:
     from recall_client.install import steps
 
@@ -75,16 +57,13 @@ def _ask_about_memos(client: Client) -> None:
         say(f"note: {error}")
 
 
-@GROUP.command(
-    "have the agent write memos for the next session, or stop that",
-    examples=["", "on", "off"],
-    options=[free_text("on|off", "the setting for all projects (default: show it)"), JSON],
-    slash=Slash(),
-    for_project=False,
-)
+@Command(HEADING, "have the agent write memos for the next session, or stop that", for_project=False)
+@examples("", "on", "off")
+@free_text("on|off", "the setting for all projects (default: show it)")
+@JSON
 def memos(client: Client, options: Options) -> None:
     choices = {"": None, "on": True, "off": False}
-    require(options, options.text.lower() in choices, "give on, off or nothing")
+    options.require(options.text.lower() in choices, "give on, off or nothing")
     setting = client.memos(choices[options.text.lower()])
     if setting["on"]:
         state = "Memos are on: each new session is asked for them. `recall memos off` stops that."
@@ -93,15 +72,10 @@ def memos(client: Client, options: Options) -> None:
     terminal.answer(options, setting, f"{state}\n{_MEMOS_DO}")
 
 
-@GROUP.command(
-    "undo that, and remove Recall's state",
-    examples=["", "--purge"],
-    options=[
-        switch("--purge", "also erase each project's history and hand-off"),
-        switch("--yes", "do not ask before erasing a history"),
-    ],
-    for_project=False,
-)
+@Command(HEADING, "undo that, and remove Recall's state", for_project=False)
+@examples("", "--purge")
+@switch("--purge", "also erase each project's history and hand-off")
+@switch("--yes", "do not ask before erasing a history")
 def uninstall(client: Client, options: Options) -> int:
     from recall_client.install import steps
 
@@ -114,7 +88,7 @@ def uninstall(client: Client, options: Options) -> int:
     return 0
 
 
-@GROUP.command("check the installation, and name the remedy for each fault")
+@Command(HEADING, "check the installation, and name the remedy for each fault")
 def doctor(client: Client, options: Options) -> int:
     from recall_client.install import doctor as checks
 
@@ -129,7 +103,7 @@ def doctor(client: Client, options: Options) -> int:
     return 1 if failures else 0
 
 
-@GROUP.command("play an invented session and show what the next one would get", for_project=False)
+@Command(HEADING, "play an invented session and show what the next one would get", for_project=False)
 def demo(client: Client, options: Options) -> None:
     from contextlib import closing
 
@@ -140,13 +114,10 @@ def demo(client: Client, options: Options) -> None:
             say(text, wrap=True)
 
 
-@GROUP.command(
-    "show the daemon and its projects",
-    examples=["", "--json"],
-    options=[JSON, PROJECT],
-    slash=Slash(),
-    for_project=False,
-)
+@Command(HEADING, "show the daemon and its projects", for_project=False)
+@examples("", "--json")
+@JSON
+@PROJECT
 def status(client: Client, options: Options) -> int:
     try:
         daemon = client.status()
@@ -167,28 +138,25 @@ def status(client: Client, options: Options) -> int:
     return 0
 
 
-@GROUP.command("start the daemon", for_project=False)
+@Command(HEADING, "start the daemon", for_project=False)
 def start(client: Client, options: Options) -> None:
     daemon = client.start()
     say(f"Recall {daemon['version']} is running: pid {daemon['pid']}")
 
 
-@GROUP.command("stop the daemon; the next hook starts it again", for_project=False)
+@Command(HEADING, "stop the daemon; the next hook starts it again", for_project=False)
 def stop(client: Client, options: Options) -> None:
     say("Stopped. The next hook starts the daemon again." if client.stop() else "Recall's daemon was not running.")
 
 
-@FOR_AGENTS.command(
-    "pass a hook's JSON from standard input to the daemon",
-    examples=["--agent codex < event.json"],
-    options=[value("--agent", "NAME", f"whose hook it is: {_AGENT_NAMES} (default: claude)")],
-    for_project=False,
-)
+@Command(FOR_AGENTS, "pass a hook's JSON from standard input to the daemon", for_project=False)
+@examples("--agent codex < event.json")
+@value("--agent", "NAME", f"whose hook it is: {_AGENT_NAMES} (default: claude)")
 def hook(client: Client, options: Options) -> None:
     """Only its help is used: `cli.main` runs a hook before any parsing, so that nothing can make it fail."""
 
 
-@FOR_AGENTS.command("serve the project's memory as MCP tools on standard input")
+@Command(FOR_AGENTS, "serve the project's memory as MCP tools on standard input")
 def mcp(client: Client, options: Options) -> None:
     from recall_client.mcp import server
 
