@@ -118,8 +118,7 @@ def deliver(payload: bytes, python: str = "", spare: str = "", agent: str = "cla
     if is_off():
         from recall_shim import offline
 
-        offline.note_off(payload, agent)
-        return b""
+        return offline.answer_off(payload, agent)
     deadline = time.monotonic() + PATIENCE
     if agent == "claude":
         project = env("CLAUDE_PROJECT_DIR").translate(_ESCAPES)

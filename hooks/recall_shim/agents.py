@@ -32,11 +32,14 @@ class Agent:
         stop_hook: str = "Stop",
         position_is_time: bool = False,  # See `Adapter.position`.
         resume_names_its_file: bool = True,  # The start of a resumed session names the file that it goes on in.
+        server_option: str = "",  # Is on the command line of the background server that its terminals share.
+        server_restart: str = "",  # The command that restarts that server.
     ) -> None:
         self.installer = installer
         self.settings, self.sessions, self.store_variable = settings, sessions or settings, store_variable
         self.prompt_hook, self.stop_hook = prompt_hook, stop_hook
         self.position_is_time, self.resume_names_its_file = position_is_time, resume_names_its_file
+        self.server_option, self.server_restart = server_option, server_restart
 
     def sessions_home(self) -> str:
         """Return the `home` for its adapter's `discover`."""
@@ -53,6 +56,8 @@ AGENTS = {
         installer="recall_client.install.codex.installer:CodexInstaller",
         settings=Folder("CODEX_HOME", "~/.codex"),
         position_is_time=True,
+        server_option="--managed-daemon",
+        server_restart="codex app-server daemon restart",
     ),
     "opencode": Agent(
         installer="recall_client.install.opencode.installer:OpenCodeInstaller",
@@ -60,6 +65,8 @@ AGENTS = {
         sessions=Folder("XDG_DATA_HOME", "~/.local/share", "opencode"),
         store_variable="OPENCODE_DB",
         position_is_time=True,
+        server_option="--service",
+        server_restart="opencode service restart",
     ),
     "gemini": Agent(
         installer="recall_client.install.gemini.installer:GeminiInstaller",

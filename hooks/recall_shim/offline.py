@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from recall_shim import env, exchange, home, launcher, name_for, off
-from recall_shim.agents import HOOK_KINDS
+from recall_shim import env, exchange, home, launcher, name_for, off, read
+from recall_shim.agents import AGENTS, HOOK_KINDS
 from recall_shim.checkouts import local_configs
 from recall_shim.shared import PROBE, stamp, write_private
 
@@ -18,6 +18,10 @@ _PROBE_SECONDS = 10
 _SPOOLED = ("hook_event_name", "session_id", "transcript_path", "cwd", "source")  # No conversation text.
 _NOT_SET_UP = "Recall is not recording yet: run /recall:setup, or `recall install` in a terminal. No turn is lost."
 _SILENT = "Recall's daemon does not answer: run `recall doctor`. No turn is lost."
+_SERVER_IS_OFF = (
+    "Recall: this session is not recorded, because the agent's background server was started under RECALL=off. "
+    "To record again, run `{restart}` without that variable."
+)
 
 
 def handle(
@@ -52,9 +56,26 @@ def handle(
     return printed({**output, "systemMessage": trouble}) if answer is None else answer
 
 
-def note_off(payload: bytes, agent: str) -> None:
-    """Note the session of a hook that ran under RECALL=off, so that no import or resume brings its turns in."""
-    off.note_off(home(), _parsed(payload), agent)
+def answer_off(payload: bytes, agent: str) -> bytes:
+    """Note the session of a hook that ran under RECALL=off, so that no import or resume brings its turns in.
+
+    A background server keeps the variable of the terminal that started it, so there the user may not have meant this
+    session. Its start then says that it is not recorded.
+    """
+    event, known = _parsed(payload), AGENTS.get(agent)
+    off.note_off(home(), event, agent)
+    is_start = event.get("hook_event_name") == "SessionStart" and event.get("source") != "compact"
+    if is_start and known and known.server_option and known.server_option in _parents_command_line():
+        return printed({"systemMessage": _SERVER_IS_OFF.format(restart=known.server_restart)})
+    return b""
+
+
+def _parents_command_line() -> str:
+    if sys.platform == "linux":
+        return os.fsdecode(read(f"/proc/{os.getppid()}/cmdline"))
+    import subprocess
+
+    return os.fsdecode(subprocess.run(["/bin/ps", "-ww", "-o", "args=", str(os.getppid())], capture_output=True).stdout)
 
 
 def _parsed(payload: bytes) -> dict[str, Any]:

@@ -111,6 +111,25 @@ def test_the_terminal_says_that_it_records_and_a_prompt_turns_that_off(project, 
     assert [text for kind, text, _ in said(project) if kind == "prompt"] == ["Add the tax rate"]
 
 
+def test_a_server_that_was_started_under_recall_off_says_so_until_it_is_restarted(project, codex):
+    server = "codex", "app-server", "daemon"
+    with codex.terminal(trusting=True):
+        project.client.check()
+    try:
+        succeeded(project.sandbox.run(*server, "start", env={"RECALL": "off"}))
+        with codex.terminal(options=()) as terminal:
+            codex.turn(terminal, "Plan the party for Zorblat")
+            terminal.wait_for("this session is not recorded")
+            assert "`codexapp-serverdaemonrestart`" in "".join(terminal.screen().split())  # However it is wrapped.
+        succeeded(project.sandbox.run(*server, "restart"))
+        with codex.terminal(options=()) as terminal:
+            codex.turn(terminal, "Add the tax rate")
+            terminal.wait_for("this session is recorded")
+    finally:
+        project.sandbox.run(*server, "stop")
+    assert [text for kind, text, _ in said(project) if kind == "prompt"] == ["Add the tax rate"]
+
+
 def test_beside_the_users_inline_hooks_codex_runs_ours_without_a_warning(project, codex):
     sandbox = project.sandbox
     with (codex.folder / "config.toml").open("a") as file:

@@ -115,8 +115,7 @@ def test_a_session_is_asked_for_memos_and_can_wrap_up_with_them_off(project, ope
         seen, _ = typist.turn("Now print the rate on each invoice", "It is printed.")
         assert seen.count(INSTRUCTION) == 1
         assert f"## Decisions\n- {DECISION}" in project.handoff()
-        if agent != "opencode2":  # It does not tell a plugin whether a script is running it.
-            assert INSTRUCTION not in client.session("List the tax rates")
+        assert INSTRUCTION not in client.session("List the tax rates")
 
         project.client.memos(False)
         rule = project.client.note(RULE)

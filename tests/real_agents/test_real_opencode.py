@@ -1,7 +1,6 @@
 """The real OpenCode 1 and 2 with Recall installed."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -114,9 +113,21 @@ def test_a_prompt_turns_capture_off_where_the_variable_cannot(project, opencode)
     opencode.session("RECALL=off Plan the surprise party", "Planned.")
     opencode.session("Invite the guests", "Invited.", options=["--continue"])
     assert history(project) == []
-    if opencode.version == 2:
-        stored = b"".join(map(Path.read_bytes, project.sandbox.home.glob(".local/share/opencode/opencode.db*")))
-        assert b"this session is recorded until" in stored and b"not recorded from here on" in stored
+
+
+@pytest.mark.parametrize("opencode", [2], indirect=True)
+def test_a_service_that_was_started_under_recall_off_says_so_until_it_is_restarted(project, opencode):
+    project.client.check()
+    with opencode.service({"RECALL": "off"}):
+        with opencode.terminal() as terminal:
+            terminal.enter("Plan the surprise party")
+            terminal.wait_for("this session is not recorded")
+        opencode.run("service", "restart")
+        with opencode.terminal() as terminal:
+            terminal.enter("RECALL=off Invite the guests")
+            terminal.wait_for("this session is recorded until")
+            terminal.wait_for("not recorded from here on")
+    assert history(project) == []
 
 
 def test_dismissing_asks_first(project, opencode):

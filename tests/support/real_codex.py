@@ -80,9 +80,9 @@ class Codex:
         return text_of(self.api.turns[-1]["input"])
 
     @contextmanager
-    def terminal(self, *, trusting=False):
+    def terminal(self, *, trusting=False, options=("--no-daemon",), env=None):
         """Yield the client at its prompt; `trusting`, once its question about new hooks is answered with yes."""
-        with in_terminal(self.project, ("codex", "--no-daemon"), {"TERM": "xterm-256color"}) as terminal:
+        with in_terminal(self.project, ("codex", *options), {"TERM": "xterm-256color"} | (env or {})) as terminal:
             if trusting:
                 terminal.wait_for("Trust all")
                 eventually(lambda: "› 2" in terminal.screen() or terminal.press("Down") or time.sleep(0.5))

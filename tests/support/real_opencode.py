@@ -2,6 +2,7 @@
 
 import json
 import platform
+import socket
 import sys
 from contextlib import contextmanager
 
@@ -60,6 +61,19 @@ class OpenCode:
         self.api.script = list(script)
         self.run("run", *self._own_server, *options, input=prompt, env=env)
         return self.seen()
+
+    @contextmanager
+    def service(self, env):
+        """Within the block, use version 2's background service, on a free port and started with these variables."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.run("service", "set", "port", str(port))
+        self._own_server = []
+        try:
+            self.run("service", "start", env=env)
+            yield
+        finally:
+            self.run("service", "stop")
 
     @contextmanager
     def terminal(self):

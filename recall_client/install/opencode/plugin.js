@@ -35,7 +35,7 @@ function callHook(payload) {
 }
 
 // `describe(id)` resolves to a session's `{ directory, isNew, isSubagent }`, or to nothing if it is not ours.
-function follow({ describe, notify, channel = "latest", headless = false }) {
+function follow({ describe, notify, channel = "latest" }) {
   const sessions = new Map()
   const sending = new Set()
 
@@ -47,11 +47,11 @@ function follow({ describe, notify, channel = "latest", headless = false }) {
 
   async function send(session, hook_event_name, fields) {
     const place = { session_id: session.id, cwd: session.directory, transcript_path: database(channel) }
-    const call = callHook({ hook_event_name, ...place, headless, ...fields })
+    const call = callHook({ hook_event_name, ...place, headless: session.headless, ...fields })
     sending.add(call)
     const answer = await call
     sending.delete(call)
-    if (answer.systemMessage && !headless) guarded(notify)(answer.systemMessage, session.id)
+    if (answer.systemMessage && !session.headless) guarded(notify)(answer.systemMessage, session.id)
     return answer.hookSpecificOutput?.additionalContext ?? ""
   }
 
@@ -62,12 +62,18 @@ function follow({ describe, notify, channel = "latest", headless = false }) {
   }
 
   return {
-    async prompt(id, prompt) {
+    // `headless` says that a script has sent the prompt.
+    async prompt(id, prompt, headless) {
       const session = await find(id)
       if (!session) return
+      session.headless ??= headless
       if (session.isSubagent) {
         session.handoff ??= send(session, "SubagentStart")
         return
+      }
+      if (session.headless && !headless) {
+        // A person goes on with a script's session, which therefore starts again.
+        Object.assign(session, { headless, isNew: false, handoff: undefined })
       }
       clearTimeout(session.timer)
       session.open = true
@@ -108,7 +114,6 @@ const mcpServer = () => ({ type: "local", command: [...INSTALLED.server], enviro
 // OpenCode 1.
 async function server({ client }) {
   const recall = follow({
-    headless: process.argv.includes("run"),
     notify: (message) => client.tui.showToast({ body: { message, variant: "info" } }),
     async describe(id) {
       const path = { id }
@@ -132,7 +137,8 @@ async function server({ client }) {
     }),
     "chat.message": guarded(({ sessionID }, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
-      return recall.prompt(sessionID, typed.map((part) => part.metadata?.recall_typed ?? part.text).join("\n\n"))
+      const prompt = typed.map((part) => part.metadata?.recall_typed ?? part.text).join("\n\n")
+      return recall.prompt(sessionID, prompt, process.argv.includes("run"))
     }),
     "experimental.chat.system.transform": guarded(async ({ sessionID }, { system }) => {
       if (system[0]?.startsWith("You are a title generator")) return
@@ -169,7 +175,9 @@ async function setup(ctx) {
     }
   }
   listen().catch(() => {})
-  const onPrompt = ({ sessionID, prompt }) => recall.prompt(sessionID, prompt.text)
+  // The terminal interface lists the agents that a prompt mentions. `opencode run` lists only files, and so does an editor.
+  const isFromRun = (prompt) => Boolean(prompt.files) && !prompt.agents && ctx.app?.name !== "acp"
+  const onPrompt = ({ sessionID, prompt }) => recall.prompt(sessionID, prompt.text, isFromRun(prompt))
   const onRequest = async ({ sessionID, system }) => {
     const text = await recall.context(sessionID)
     if (text) system.push({ type: "text", text })
