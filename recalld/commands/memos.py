@@ -1,14 +1,19 @@
 """`recall memos`: says whether sessions are asked for memos, or turns them on or off in the user's config."""
 
+import json
+import os
+import re
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from anyio import to_thread
 
 from recall_client import results
+from recall_shim.shared import write_private
 from recalld.commands.request import Caller, Projects, operation
-from recalld.errors import DaemonError
-from recalld.project import user_config
+from recalld.errors import DaemonError, explain
+from recalld.project.config import read_keys
 
 
 @operation
@@ -18,10 +23,10 @@ async def memos(caller: Caller, on: bool | None = None) -> results.MemoSetting:
     if on is not None:
         if on != (await to_thread.run_sync(projects.settings.load)).config.memos:
             await _take_in_waiting_turns(projects, turning_on=on)
-        await to_thread.run_sync(partial(user_config.set_switch, path, "memos", on=on))
+        await to_thread.run_sync(partial(_set_switch, path, "memos", on=on))
         await _renew_handoffs(projects)
-    chosen = await to_thread.run_sync(user_config.read_switch, path, "memos")
-    return results.MemoSetting(on=bool(chosen), chosen=chosen is not None, config=str(path))
+    chosen = (await to_thread.run_sync(partial(read_keys, path, confined=False))).get("memos")
+    return results.MemoSetting(on=chosen is True, chosen=isinstance(chosen, bool), config=str(path))
 
 
 async def _take_in_waiting_turns(projects: Projects, *, turning_on: bool) -> None:
@@ -41,3 +46,31 @@ async def _renew_handoffs(projects: Projects) -> None:
         for checkout in handle.snapshot.handoffs if handle.snapshot.is_open else ():
             with suppress(DaemonError):
                 await handle.refresh(checkout, write=False)
+
+
+def _set_switch(path: Path, key: str, *, on: bool) -> None:
+    """Set a key of a config file. The file keeps its other text, its mode and any link to it. Raises DaemonError."""
+    target, entry = Path(os.path.realpath(path)), f'"{key}": {json.dumps(on)}'
+    try:
+        keys = read_keys(path, confined=False)
+        if keys.get(key) is on:
+            return
+        exists = target.exists()
+        before = target.read_bytes().decode("utf-8-sig") if exists else "{}\n"
+        if key in keys:
+            after = re.sub(rf'"{key}"\s*:\s*(?:"[^"]*"|[\w.-]+)', entry, before, count=1)
+        elif json.loads(before):
+            after = re.sub(r"\{(\s*)", rf"{{\1{entry},\1", before, count=1)
+        else:
+            after = f"{{\n  {entry}\n}}\n"
+        if json.loads(after) != json.loads(before) | {key: on}:
+            raise DaemonError(f"{path} was left as it is: put {entry} into it by hand")
+        mode = target.stat().st_mode if exists else 0o600
+        if exists and not os.access(target, os.W_OK):
+            raise DaemonError(f"{path} is read-only: put {entry} into it wherever you manage it")
+        write_private(target, after)
+        target.chmod(mode)
+    except OSError as error:
+        raise explain(error) from None
+    except UnicodeError:
+        raise DaemonError(f"{path} is not in UTF-8: put {entry} into it by hand") from None

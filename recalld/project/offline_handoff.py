@@ -14,7 +14,6 @@ from recalld.project.config import Config
 from recalld.project.hook_output import without_loaded_instructions
 from recalld.project.snapshot import CachedHandoff
 from recalld.storage.journal import LEDGER
-from recalld.storage.notices import pending_notices
 from recalld.storage.state_dir import ProjectRecord
 
 
@@ -36,7 +35,7 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
         "ledger": f"{record.directory}/{LEDGER}",
         "shared": bool(checkout.git_dir),
         # Only a daemon can tell the notices. A stamp that never matches makes the shim wait for one.
-        "stamps": {record.root: ()} if pending_notices(record) else {**cached.stamps, **stamps},
+        "stamps": {record.root: ()} if hook_output.pending_notices(record) else {**cached.stamps, **stamps},
         "attended": adapter.format_reply("start", attended),
         "unattended": adapter.format_reply("start", unattended),
         "context": for_any_agent.context,

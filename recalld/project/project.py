@@ -62,6 +62,7 @@ class Project:
         self._settings = settings
         self.loaded_config = Loaded()  # As it was when the current job began.
         self.is_open = False
+        self.rewrites = 0  # How often the history has changed in any other way than by an append.
         self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
         self._followed, self._backlog = followed, Backlog(settings)
         self.privacy = TextFilter(
@@ -105,6 +106,7 @@ class Project:
 
     def purge_caches(self) -> None:
         """Delete the caches, in memory and on disk, since they may hold words that have left the history."""
+        self.rewrites += 1
         self._handoffs, self._last_refresh = {}, None
         self.caches.delete()
         erasing.delete_caches(self.state)

@@ -31,7 +31,6 @@ from recalld.server import protocol
 from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
 from recalld.server.tasks import Tasks
-from recalld.storage.notices import pending_notices, take_notices
 
 T = TypeVar("T")
 
@@ -182,9 +181,9 @@ class Hooks:
             found = await self._tasks.in_thread(partial(for_agent, await self._handoff(event, handle, checkout)))
         text, handoff = found
         notices = hook_output.status_notices(handle.status())
-        if event.attended and event.kind == "start" and pending_notices(handle.snapshot.record):
+        if event.attended and event.kind == "start" and hook_output.pending_notices(handle.snapshot.record):
             with suppress(DaemonError):
-                notices += await handle.submit(lambda project: take_notices(project.state), Priority.HOOK)
+                notices += await handle.submit(lambda project: hook_output.take_notices(project.state), Priority.HOOK)
         config = handle.snapshot.config
         records = config.capture_history and not handle.snapshot.record.paused
         if records and adapter.shares_server and event.attended and event.source != "compact":

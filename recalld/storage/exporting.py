@@ -1,7 +1,9 @@
-"""Decides what of a memory goes into an export."""
+"""Decides what of a memory goes into an export, and into a report."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from recalld import report
 from recalld.history import entries, legacy
 from recalld.history.ledger import Checkpoint, Line, Pause, Unadopted
 from recalld.storage.history_file import HistoryFile
@@ -45,3 +47,11 @@ class Contents:
                 )
             elif not isinstance(line, Pause | Unadopted):
                 yield line
+
+
+def report_page(
+    history: HistoryFile, root: str, cards: list[report.Card], resume_commands: dict[str, str]
+) -> Iterator[bytes]:
+    """Yield the report on a history. It runs in a child process, which has to import only this module for it."""
+    sessions = (history.events(session, root) for session in history.catalog.extents)
+    return (chunk.encode(errors="replace") for chunk in report.page(Path(root).name, cards, sessions, resume_commands))
