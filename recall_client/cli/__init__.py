@@ -6,10 +6,10 @@ import sys
 def main() -> int:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["-h"], ["--help"]):
         _hook()  # Before any parsing: a usage error exits with 2, which blocks a session.
-    from recall_client.cli import arguments, execution, terminal
+    from recall_client.cli import execution, terminal
 
     terminal.open_streams()
-    status = execution.execute(lambda: arguments.parse(sys.argv[1:]))
+    status = execution.execute(sys.argv[1:])
     terminal.drop_unwritable_output()
     return status
 

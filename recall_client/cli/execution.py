@@ -1,19 +1,22 @@
 """Runs a command, and turns its failures into one line of text and an exit status."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from recall_client.api import Client
 from recall_client.cli import terminal
-from recall_client.cli.arguments import HelpRequested
-from recall_client.cli.declaration import COMMANDS, Options, UsageError
+from recall_client.cli.arguments import HelpRequested, parse
+from recall_client.cli.declaration import COMMANDS, UsageError
 from recall_client.connection import RecallError
 
 
-def execute(parse: Callable[[], Options]) -> int:
-    """Run the command that `parse` returns, print any failure as one line, and return the exit status."""
+def execute(argv: Sequence[str], project: str = "") -> int:
+    """Run a command line, print any failure as one line, and return the exit status.
+
+    A slash command gives its session's `project`, which `--project` then cannot change.
+    """
     try:
-        return _dispatch(parse)
+        return _run(argv, project)
     except BrokenPipeError:
         return 141
     except KeyboardInterrupt:
@@ -30,13 +33,16 @@ def execute(parse: Callable[[], Options]) -> int:
     return 1
 
 
-def _dispatch(parse: Callable[[], Options]) -> int:
+def _run(argv: Sequence[str], fixed_project: str) -> int:
     try:
-        options = parse()
+        options = parse(argv)
     except HelpRequested as text:
         terminal.say(str(text))
         return 0
     command = COMMANDS[options.command]
+    if fixed_project:
+        options.require(not getattr(options, "project", ""), "--project works in a terminal only")
+        options.project = fixed_project
     project = os.path.expanduser(getattr(options, "project", ""))
     if project and options.command != "forget" and not os.path.isdir(project):  # A deleted one can be forgotten.
         raise UsageError(f"--project takes a folder, and {project} is none.")

@@ -11,7 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from recall_client import formats
 from recall_client.cli import arguments, execution
-from recall_client.cli.declaration import COMMANDS, Command, Options, UsageError
+from recall_client.cli.declaration import COMMANDS, Command
 from recall_client.install.shim import bundled
 
 # A command has a slash command if there is a file of its name in `hooks/commands`.
@@ -29,19 +29,10 @@ def answer(name: str, typed: str, project: str) -> str:
     """Return the text to show, a failure's message included; "" if Recall has no such slash command."""
     if name not in NAMES:
         return ""
-
-    def parse() -> Options:
-        line = typed.strip() or _DEFAULTS.get(name, "")
-        options = arguments.parse(
-            [name, *(_split_options(COMMANDS[name], line) if name in _VERBATIM else _split(line))]
-        )
-        if getattr(options, "project", ""):
-            raise UsageError("--project works in a terminal only.")
-        options.project = project
-        return options
-
+    line = typed.strip() or _DEFAULTS.get(name, "")
+    words = _split_options(COMMANDS[name], line) if name in _VERBATIM else _split(line)
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
-        execution.execute(parse)
+        execution.execute([name, *words], project)
     failure = errors.getvalue().removeprefix("recall: ")
     text = output.getvalue() if name in _QUOTING else _as_slash(output.getvalue())
     text = text.replace(formats.log_hint("recall log ID"), formats.log_hint("/recall:log ID")) + _as_slash(failure)

@@ -21,11 +21,14 @@ def chosen(names: Sequence[str] = ()) -> list[Installer]:
 
 
 def record(agent: Installer) -> str:
-    """Return the entry by which `recall uninstall` finds this folder again: its path, then the agent's name."""
-    return str(agent.folder / agent.record_name())
+    """Return the entry by which `recall uninstall` finds this folder again: its path, then the agent's name.
+
+    The default agent's entries end in "settings.json" instead, as they did before there were others.
+    """
+    return str(agent.folder / ("settings.json" if isinstance(agent, DEFAULT) else agent.name))
 
 
 def recorded(entry: str) -> Installer:
     """Return the installer for an entry that `record` made."""
     folder, name = os.path.split(entry)
-    return {kind.record_name(): kind for kind in INSTALLERS.values()}.get(name, DEFAULT)(folder)
+    return INSTALLERS.get(name, DEFAULT)(folder)

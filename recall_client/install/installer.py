@@ -41,15 +41,6 @@ class Installer(ABC):
         self.script = self.folder / settings.SCRIPT  # What its hooks run.
         self.undone: list[str] = []
 
-    @classmethod
-    def record_name(cls) -> str:
-        """Return this agent's name in the list of what was set up, whose entries have the form FOLDER/NAME."""
-        return cls.name
-
-    def installed_home(self) -> str:
-        """Return the state folder that its hooks use at present; "" if it has none, or cannot tell."""
-        return ""
-
     def is_found(self) -> bool:
         return self.folder.is_dir() or bool(shutil.which(self.name))
 

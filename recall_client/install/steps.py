@@ -13,7 +13,7 @@ from recall_client.install import agents, service, shim, stored
 from recall_client.install.installer import Installer
 from recall_client.install.settings_file import BrokenFile
 from recall_client.install.stored import FORMER_HOMES, SETTINGS_FILES
-from recall_shim import VERSION, launcher, parse_version, read
+from recall_shim import VERSION, launcher, parse_version, read, settings
 
 _OUR_ENTRY = re.compile(r"recalld\.sh|recall_client|recall_shim|mcp__recall__")
 
@@ -24,13 +24,14 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
     An agent that fails holds up no other. What is left for the user to do is raised as a RecallError at the end.
     """
     home, chosen = client.home, agents.chosen(names)
-    former_homes = {agent.installed_home() for agent in chosen} - {""}
+    former_shims = settings.hook_folders() if any(isinstance(agent, agents.DEFAULT) for agent in chosen) else []
     for agent in chosen:
         yield agent.title
         yield from (f"  {line}" for line in _attempt(agent, agent.add(home)))
     if any(os.path.exists(agent.script) for agent in chosen) or not any(agent.undone for agent in chosen):
         _prepare_home(home, chosen)
-        yield from _retire(former_homes, home)
+        if former_shims:
+            yield from _retire(os.path.dirname(former_shims[0]), home)
         yield f"Service:  {_set_up_service(client, with_service)}"
         yield f"Daemon:   {client.start()['version']} is running, with its state in {home}"
         yield ""
@@ -79,13 +80,12 @@ def _prepare_home(home: str, chosen: Iterable[Installer]) -> None:
         stored.add_to_list(home, SETTINGS_FILES, agents.record(agent))
 
 
-def _retire(former_homes: Iterable[str], home: str) -> Iterator[str]:
-    """Stop the daemon of each other state folder that the hooks used until now, and remember it for `uninstall`."""
-    for old in former_homes:
-        if os.path.isdir(old) and not os.path.samefile(old, home):
-            Client(home=old).stop()
-            stored.add_to_list(home, FORMER_HOMES, old)
-            yield f"note: the hooks used the state in {old}. Its daemon is stopped, and `recall uninstall` removes it."
+def _retire(old: str, home: str) -> Iterator[str]:
+    """If the hooks used another state folder until now, stop its daemon, and remember the folder for `uninstall`."""
+    if os.path.isdir(old) and not os.path.samefile(old, home):
+        Client(home=old).stop()
+        stored.add_to_list(home, FORMER_HOMES, old)
+        yield f"note: the hooks used the state in {old}. Its daemon is stopped, and `recall uninstall` removes it."
 
 
 def _set_up_service(client: Client, wanted: bool) -> str:

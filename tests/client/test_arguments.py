@@ -98,7 +98,7 @@ def test_the_overview_is_grouped_and_fits_80_columns():
     ],
 )
 def test_a_wrong_line_says_what_is_wrong(local, capsys, line, message):
-    assert execute(lambda: parse(line.split())) == 2
+    assert execute(line.split()) == 2
     assert message in capsys.readouterr().err
 
 

@@ -45,14 +45,6 @@ class ClaudeInstaller(Installer):
         else:
             self._server_lists = [in_home, in_folder]
 
-    @classmethod
-    def record_name(cls) -> str:
-        return "settings.json"
-
-    def installed_home(self) -> str:
-        folders = settings.hook_folders()
-        return os.path.dirname(folders[0]) if folders else ""
-
     def is_set_up(self) -> bool:
         has_plugin = _OUR_PLUGIN.encode() in read(str(self._settings)) or bool(_plugin_root())
         return super().is_set_up() or has_plugin or any(map(has_our_entries, self._server_lists))
