@@ -1,27 +1,17 @@
 """`recall import`: merges exports and takes in past sessions, for one project or for all."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from heapq import nlargest
 from pathlib import Path
 
 from anyio import to_thread
 
-from recall_client.results import Activity, Imported, ImportedAll, MergedAll
-from recalld.clock import DAY
-from recalld.commands import overviews
+from recall_client.results import Imported, ImportedAll, MergedAll
 from recalld.commands.call import Call
 from recalld.commands.import_all import import_all
 from recalld.commands.import_exports import MergeOptions, merge_export, merge_folder
 from recalld.commands.import_sessions import import_sessions
-from recalld.commands.request import Caller, FilePath, Projects, operation
-from recalld.commands.sessions import activities_of
+from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError
-from recalld.events import NOTES
-from recalld.project.project import Project
 from recalld.storage.export_file import is_meant_as_export
-
-_RECENT_PROJECTS = 3
 
 
 @operation
@@ -38,9 +28,7 @@ async def import_(
     if len([given for given in (transcripts, folder, all) if given]) > 1:
         raise DaemonError("give only one of `transcripts`, `folder` and `all`", "bad_request")
     if all:
-        result = await import_all(caller.projects, caller.stores, caller.progress)
-        result["recent"] = await _recent_work(caller.projects, map(Path, result["projects"]))
-        return result
+        return await import_all(caller.projects, caller.stores, caller.progress)
     options = MergeOptions(force, yes, undelete)
     if folder:
         return await merge_folder(caller.projects, Path(project, folder), Path(project), options, caller.progress)
@@ -61,27 +49,3 @@ async def _import_files(call: Call, paths: list[Path], stores: dict[str, Path], 
     if merged:
         result["merged"] = merged
     return result
-
-
-async def _recent_work(projects: Projects, roots: Iterable[Path]) -> list[Activity]:
-    """Return the stand-up of the projects that were worked on last, each for its own last week of work.
-
-    The projects are chosen by their catalogs, since making an overview of every one would slow the import.
-    """
-    ends, found = {}, []
-    for root in roots:
-        with suppress(DaemonError):
-            ends[root] = await overviews.visit(projects.get(root), _last_active)
-    for root in nlargest(_RECENT_PROJECTS, ends, key=ends.__getitem__):
-        with suppress(DaemonError):
-            found += await _standup_of(projects, root, since=ends[root] - 7 * DAY)
-    return found
-
-
-async def _standup_of(projects: Projects, root: Path, since: int) -> list[Activity]:
-    overview = await overviews.of_one(projects.get(root), lambda summary: summary.end >= since)
-    return await activities_of(projects, {root: overview}, since)
-
-
-def _last_active(project: Project) -> int:
-    return max((entry.end for name, entry in project.store.catalog.extents.items() if name != NOTES), default=0)

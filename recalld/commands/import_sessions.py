@@ -10,14 +10,14 @@ from pathlib import Path
 from anyio import to_thread
 
 from recall_client.results import Imported
-from recalld.child import Child, in_child
+from recalld.child import Child
 from recalld.clients.adapter import PastSession, SessionRef, Unreadable
-from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading, read_ahead
+from recalld.clients.read_ahead import WORTH_A_CHILD, ReadBatch, Reading
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import Event
 from recalld.history.ledger import gap_key
-from recalld.intake.screening import read_and_screen
+from recalld.intake.screening import read_in_groups
 from recalld.project import past
 from recalld.project.project import Project
 from recalld.project.worker import Priority
@@ -35,7 +35,14 @@ async def import_sessions(
         found, errors = await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
     else:
         found = await to_thread.run_sync(past.sessions_of, root, config, homes, errors, abandon_on_cancel=True)
-    return await take(call, found, errors, undelete=undelete)
+    call.project.imports_running += 1
+    try:
+        result = await take(call, found, errors, undelete=undelete)
+        await call.project.refresh(call.checkout, write=None, priority=Priority.BACKGROUND)
+    finally:
+        call.project.imports_running -= 1
+        call.project.wake()
+    return result
 
 
 async def prepare(call: Call) -> None:
@@ -52,7 +59,7 @@ async def take(
     undelete: bool = False,
     child: Child | None = None,
 ) -> Imported:
-    """Import sessions. If cancelled, what was taken stays.
+    """Import sessions, while the caller counts among `imports_running`. If cancelled, what was taken stays.
 
     Its jobs run in the background, so that live sessions are captured meanwhile. A large import has its sessions parsed
     in a child process. A caller that imports other projects at the same time gives its own `child`. That one searches
@@ -60,20 +67,14 @@ async def take(
     """
     handle = call.project
     job = _Import(call, found)
-    handle.imports_running += 1
-    try:
-        if readings := await call.run(partial(job.plan_read_ahead, 1 if child else WORTH_A_CHILD)):
-            async with child.run(read_and_screen, readings) if child else in_child(read_ahead, readings) as reads:
-                async for read in reads:
-                    await handle.submit(partial(job.take, read), Priority.BACKGROUND)
-        for session in found:
-            if session.ref not in job.complete:
-                await handle.repeat(partial(job.step, session.ref), Priority.BACKGROUND)
-        deleted = await handle.submit(partial(job.fill_gaps, undelete), Priority.BACKGROUND)
-        await handle.refresh(call.checkout, write=None, priority=Priority.BACKGROUND)
-    finally:
-        handle.imports_running -= 1
-        handle.wake()
+    if readings := await call.run(partial(job.plan_read_ahead, 1 if child else WORTH_A_CHILD)):
+        async with Child() as own, (child or own).run(read_in_groups, readings, bool(child)) as groups:
+            async for group in groups:
+                await handle.submit(partial(job.take, group), Priority.BACKGROUND)
+    for session in found:
+        if session.ref not in job.complete:
+            await handle.repeat(partial(job.step, session.ref), Priority.BACKGROUND)
+    deleted = await handle.submit(partial(job.fill_gaps, undelete), Priority.BACKGROUND)
     return Imported(
         transcripts=len(found),
         sessions=len(+job.events),
@@ -103,14 +104,15 @@ class _Import:
         large = sum(map(project.intake.size_if_unread, refs)) >= least_bytes
         return [project.intake.plan(ref, project.root, past=True) for ref in refs] if large else []
 
-    def take(self, read: ReadBatch, project: Project) -> None:
-        """Take a batch that the child process has read."""
-        ref = read.reading.ref
-        with self._appending(ref, project), project.privacy.skipping(read.without_secrets):
-            if project.intake.take(read):
-                self.complete.add(ref)
-                self.skipped += read.skipped
-        self._report(ref, read.position)
+    def take(self, group: Sequence[ReadBatch], project: Project) -> None:
+        """Take batches that the child process has read."""
+        for read in group:
+            ref = read.reading.ref
+            with self._appending(ref, project), project.privacy.skipping(read.without_secrets):
+                if project.intake.take(read):
+                    self.complete.add(ref)
+                    self.skipped += read.skipped
+            self._report(ref, read.position)
 
     def step(self, ref: SessionRef, project: Project) -> bool:
         """Read and take a batch, and return whether more of the session is waiting."""

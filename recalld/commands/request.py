@@ -1,7 +1,7 @@
 """The `operation` decorator, which makes a function an operation of the protocol, and the types of common fields."""
 
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Protocol, TypeVar
@@ -49,6 +49,7 @@ class Projects(Protocol):
     def get(self, root: Path) -> ProjectHandle: ...
     async def find(self, directory: str) -> tuple[ProjectHandle, Checkout]: ...
     async def find_former(self, directory: str) -> ProjectHandle | None: ...
+    def finish_imports_later(self, handles: Sequence[ProjectHandle]) -> None: ...
 
 
 class Caller(NamedTuple):

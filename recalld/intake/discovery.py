@@ -67,6 +67,14 @@ def belonging(
 ) -> list[PastSession]:
     """Return the sessions that ran in the project at `root`. `root_of` gives an existing folder's project, if any."""
     repository = _Repository(git_dir) if git_dir else None
+    is_excluded = cache(excluded)  # It reads files.
+
+    def ran_here(folder: Path, branch: str, remote: str, commit: str) -> bool:
+        if os.path.isdir(folder):
+            return root_of(str(folder)) == root
+        if folder.is_relative_to(root):
+            return True
+        return bool(repository and repository.had_worktree(folder, root.name, branch, remote, commit))
 
     @cache
     def ours(directory: str, branch: str, remote: str, commit: str) -> bool:
@@ -75,13 +83,7 @@ def belonging(
         # A folder that was a project before `git init` was run above it has its own record of what to keep out.
         if any((path / output_dir / LEDGER).exists() and not (path / ".git").exists() for path in between):
             return False
-        if excluded(folder):
-            return False
-        if os.path.isdir(folder):
-            return root_of(str(folder)) == root
-        if folder.is_relative_to(root):
-            return True
-        return bool(repository and repository.had_worktree(folder, root.name, branch, remote, commit))
+        return ran_here(folder, branch, remote, commit) and not is_excluded(folder)
 
     return [
         past
@@ -89,7 +91,7 @@ def belonging(
         if os.path.isabs(past.directory)
         and "\0" not in past.directory + past.began_in
         and ours(past.directory, past.branch, past.remote, past.commit)
-        and not (past.began_in and excluded(Path(past.began_in)))
+        and not (past.began_in and is_excluded(Path(past.began_in)))
     ]
 
 

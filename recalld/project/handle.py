@@ -57,7 +57,7 @@ class ProjectHandle:
         self.settings = Settings(home, self.root)
         self.followed: dict[str, Followed] = {}  # By session.
         self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), partial(owner.published, self))
-        self.imports_running = 0  # Meanwhile the history keeps changing, so the index is left for afterwards.
+        self.imports_running = 0  # Meanwhile the history keeps changing, so updates leave the caches for afterwards.
         self._owner = owner
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self._news = False  # Whether anything has happened that the hand-off or the index still lacks.
@@ -91,7 +91,7 @@ class ProjectHandle:
     async def aclose(self, *, save: bool) -> None:
         """Close the project, and wait for its tasks to end. With `save`, first write what is waiting."""
         try:
-            if save and self.snapshot.is_open:
+            if save and (self.snapshot.is_open or self.imports_running):
                 with anyio.move_on_after(_LAST_WRITE_SECONDS), suppress(DaemonError):
                     await self._catch_up_and_refresh(self.sessions, Priority.COMMAND)
             with suppress(DaemonError):
@@ -185,6 +185,15 @@ class ProjectHandle:
         await self.repeat(step, priority)
         return answers[0] if answers else None
 
+    async def finish_import(self) -> None:
+        """Take one off `imports_running`, and make the hand-off. If that fails, the next update says why."""
+        try:
+            with suppress(DaemonError):
+                await self.refresh(self._checkout, write=None, priority=Priority.BACKGROUND)
+        finally:
+            self.imports_running -= 1
+            self.wake()
+
     def note_error(self, error: DaemonError) -> None:
         """Log an error, and keep it for `status` until the next success."""
         self._other_error = self._logged(str(error))
@@ -205,6 +214,8 @@ class ProjectHandle:
 
     async def _update(self) -> None:
         """Take in new turns until there is a quiet moment, then refresh the hand-off and the index."""
+        if self.imports_running and not self.followed:
+            return
         deadline = time.monotonic() + _LONGEST_DELAY
         await self.catch_up(Priority.BACKGROUND)
         while await self._wait_for_wake(_QUIET) and time.monotonic() < deadline:

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -86,6 +86,15 @@ class ProjectRegistry:
         path = Path(await self._tasks.in_thread(partial(os.path.realpath, directory)))
         folders = map(self._known_spelling, (path, *path.parents))
         return next((self.handles[folder] for folder in folders if folder in self.handles), None)
+
+    def finish_imports_later(self, handles: Sequence[ProjectHandle]) -> None:
+        """Make the imported projects' hand-offs in the background, one at a time, so that few projects are open."""
+
+        async def finish() -> None:
+            for handle in handles:
+                await handle.finish_import()
+
+        self._tasks.spawn(finish)
 
     async def remove(self, root: Path) -> None:
         """End a project's tasks, and wait for its current job. Unsaved caches are discarded."""

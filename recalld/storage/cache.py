@@ -8,7 +8,7 @@ from recalld.history.catalog import Revision
 from recalld.storage.derived_file import DerivedFile
 from recalld.storage.history_store import HistoryStore
 
-_STEP_SECONDS = 0.01
+_STEP_SECONDS = 0.02
 
 
 class Cache(ABC):

@@ -65,9 +65,20 @@ class Folder:
                     return
 
     def stamp(self, name: str) -> Stamp:
-        with suppress(FileNotFoundError), self._opened(name) as directory:
+        """Return a file's stamp. Every job takes a dozen, so this does without the slower `_opened`."""
+        try:
+            directory = self._open()
+        except FileNotFoundError:
+            return ()
+        try:
             return stamp_of(os.lstat(name, dir_fd=directory))
-        return ()
+        except FileNotFoundError:
+            return ()
+        except OSError as error:
+            error.filename = f"{self.path}/{name}"
+            raise
+        finally:
+            os.close(directory)
 
     @contextmanager
     def reading(self, name: str) -> Iterator[BinaryIO]:
@@ -166,23 +177,33 @@ class Folder:
 
     @contextmanager
     def _opened(self, name: str = "", flags: int = _LOOK_UP, create: bool = False) -> Iterator[int]:
-        """Open the folder. An OSError that passes through gets a full path: the folder's, or later that of `name`."""
-        directory, concerned = os.open(self.root, flags), ""
+        """Open the folder for a block. An OSError in the block gets the full path of `name`."""
+        directory = self._open(flags, create)
         try:
-            for part in self.parts:
-                if create:
-                    with suppress(FileExistsError):
-                        os.mkdir(part, 0o700, dir_fd=directory)
-                parent, directory = directory, os.open(part, flags | os.O_NOFOLLOW, dir_fd=directory)
-                os.close(parent)
-            concerned = name
             yield directory
         except OSError as error:
             if not os.path.isabs(str(error.filename)):
-                error.filename = str(self.path / concerned)
+                error.filename = str(self.path / name)
             raise
         finally:
             os.close(directory)
+
+    def _open(self, flags: int = _LOOK_UP, create: bool = False) -> int:
+        """Return a descriptor of the folder, which the caller must close. An OSError gets the folder's full path."""
+        directory = os.open(self.root, flags)
+        for part in self.parts:
+            parent = directory
+            try:
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(part, 0o700, dir_fd=parent)
+                directory = os.open(part, flags | os.O_NOFOLLOW, dir_fd=parent)
+            except OSError as error:
+                error.filename = str(self.path)
+                raise
+            finally:
+                os.close(parent)
+        return directory
 
 
 def _swap(folder: int, name: str, other_folder: int, other_name: str) -> None:

@@ -28,6 +28,7 @@ take/took/taken tell/told think/thought throw/threw/thrown write/wrote/written
 """
 IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
 
+_CYRILLIC = re.compile("[а-яё]")
 # The endings of verbs that Snowball leaves, as in смотрел, вернул, лежат and кэшируешь.
 # It takes the end of запись for one too, so that has to go from записи.
 _VERB_ENDING = re.compile("(?<=...)(?:у?еш|[еуь]т|ел|[ие]с|(?<=н)ул|(?<=[жчшщ])ат)$")
@@ -41,7 +42,7 @@ def stem(word: str) -> str:
         return word
     if word.isascii():
         return _snowball("english", IRREGULAR.get(word, word))
-    return _russian_stem(word)
+    return _russian_stem(word) if _CYRILLIC.search(word) else word
 
 
 def _russian_stem(word: str) -> str:

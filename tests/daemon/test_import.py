@@ -9,6 +9,7 @@ import pytest
 from recalld.clients import jsonl
 from recalld.history.parse import parse
 from tests.support.opencode_sessions import Database
+from tests.support.sandbox import eventually
 
 HEADING = "\n\n## Session {} — 2026-01-02 10:00\n"
 
@@ -193,3 +194,35 @@ def test_projects_imported_side_by_side_get_the_same_history_as_one_by_one(local
     assert texts[0] == texts[1] and "Deploy it" in texts[1]
     assert "Tell [forgotten]" in projects[1].history
     assert [local.files_holding(word) for word in ("Zorblat", "Kestrel881x", "aB3daB3d")] == [[], [], []]
+
+
+def projects_of_six_months(local):
+    projects = [local.project(f"shop{month}") for month in range(1, 7)]
+    for month, project in enumerate(projects, 1):
+        project.session(start=f"2026-0{month}-01").turn(f"Archive the invoices of {project.root.name}")
+    return projects
+
+
+def has_its_handoff(project):
+    context = project.root / ".recall/context.md"
+    return context.exists() and f"invoices of {project.root.name}" in context.read_text()
+
+
+def test_the_older_projects_get_their_handoffs_after_the_import(local):
+    projects = projects_of_six_months(local)
+    projects[0].client.import_all()
+    assert all(map(has_its_handoff, projects[3:]))
+    eventually(lambda: all(map(has_its_handoff, projects)))
+
+
+def test_a_handoff_that_an_import_still_owes_comes_at_a_start_or_a_stop(local, monkeypatch):
+    projects = projects_of_six_months(local)
+    monkeypatch.setattr("recalld.server.registry.ProjectRegistry.finish_imports_later", lambda *_: None)
+    monkeypatch.setattr("recalld.server.registry._OPEN", 2)
+    monkeypatch.setattr("recalld.project.handle._LAST_WRITE_SECONDS", 20)
+    monkeypatch.setattr("recalld.server.daemon.CLOSING_SECONDS", 20)
+    projects[0].client.import_all()
+    assert not any(map(has_its_handoff, projects[:3]))
+    assert "invoices of shop1" in projects[0].handoff()
+    local.stop()
+    assert all(map(has_its_handoff, projects))
