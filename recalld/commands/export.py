@@ -114,7 +114,7 @@ def _check_replaceable(path: Path, contents: Contents, project: Project) -> None
     lacking = 0
     with suppress(export_file.Damaged), export_file.opened(path) as earlier:
         merge = Merge(project.store, project.purge_caches)
-        lacking = merge.count_lacking(earlier, contents.text, redacting=project.config.redact)
+        lacking = merge.count_lacking(earlier, contents.text)
     if lacking:
         raise DaemonError(
             f"{path} holds turns that this project's memory lacks, so it was not replaced; "

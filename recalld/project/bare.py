@@ -13,13 +13,13 @@ from recalld.storage.output_dirs import TEAM
 from recalld.storage.state_dir import StateDir
 
 
-def take_over_memory(state: StateDir, main: Checkout, output_dir: str) -> str:
+def take_over_memory(state: StateDir, main: Checkout, output_dir: str) -> None:
     """If a bare repository has no memory and just one of its worktrees has, move that up for all of them to share.
 
-    Returns that worktree, if any. Where several have a memory, each remains a project of its own.
+    Where several have a memory, each remains a project of its own.
     """
     if main.git_dir or output_dir != Config().output_dir or os.path.lexists(main.root / output_dir):
-        return ""
+        return
     states = [StateDir(state.home, top) for top in worktrees(main.root)]
     match [other for other in states if other.record.original_exists()]:
         case [old]:
@@ -28,8 +28,6 @@ def take_over_memory(state: StateDir, main: Checkout, output_dir: str) -> str:
                 with suppress(OSError), folder.locked():
                     folder.path.rename(main.root / output_dir)
                     state.take_over(old)
-                    return old.record.root
-    return ""
 
 
 def refuse_if_taken_over(state: StateDir, main: Checkout) -> None:

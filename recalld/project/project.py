@@ -63,7 +63,6 @@ class Project:
         self.loaded_config = Loaded()  # As it was when the current job began.
         self.is_open = False
         self.rewrites = 0  # How often the history has changed in any other way than by an append.
-        self._taken_from = ""  # The worktree whose memory this bare repository has just taken over.
         self._followed, self._backlog = followed, Backlog(settings)
         self.privacy = TextFilter(
             forgotten=lambda: self.store.ledger.forgotten,
@@ -275,7 +274,7 @@ class Project:
             return resolve_output_dirs(main, self._output_dir(self.state.record))
         self.close()
         state = StateDir(self.home, self.root)
-        self._taken_from = bare.take_over_memory(state, main, self.config.output_dir)
+        bare.take_over_memory(state, main, self.config.output_dir)
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
         self.store = HistoryStore(main, state, dirs, on_rewrite=self.purge_caches)
@@ -321,7 +320,7 @@ class Project:
             is_open=opened,
             has_readers=opened and self.intake.reading,
             cache_uses=self.caches.uses if opened else 0,
-            moved_from=(self._reloader.moved_from or self._taken_from) if opened else "",
+            moved_from=self.state.moved_from if opened else "",
         )
 
 

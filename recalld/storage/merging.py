@@ -96,7 +96,7 @@ class Merge:
         self._store.create(history=True)
         self._add(self._copies_from(transcripts))
 
-    def count_lacking(self, export: ExportFile, text_of: Callable[[str], bytes], *, redacting: bool = True) -> int:
+    def count_lacking(self, export: ExportFile, text_of: Callable[[str], bytes]) -> int:
         """Return how many entries the export would add to the sessions that `text_of` gives. Changes nothing."""
         copies = self._copies_in(export)
         return sum(len(self._compare(entries.split(text_of(copy.session)), copy)[0]) for copy in copies)

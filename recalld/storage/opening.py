@@ -18,15 +18,13 @@ from recalld.storage.output_dirs import REPORT, OutputDirs
 from recalld.storage.state_dir import ProjectRecord, StateDir, known
 
 
-def open_ledger(
-    main: Checkout, state: StateDir, dirs: OutputDirs, local_sessions: Callable[[], set[str]]
-) -> tuple[Ledger, str]:
-    """Return the project's ledger, and its former root if it has moved.
+def open_ledger(main: Checkout, state: StateDir, dirs: OutputDirs, local_sessions: Callable[[], set[str]]) -> Ledger:
+    """Return the project's ledger. If the project has moved, its state is brought along.
 
     Lines that only the ledger's copies in the state folder have are added to it. If the project has no ledger, the one
     returned is empty. If it has another ledger than the one that was mirrored, the mirror's turns become lost turns.
     """
-    journal, moved_from = Journal(dirs.own, sync=True), ""
+    journal = Journal(dirs.own, sync=True)
     if str(dirs.own.path) != state.record.directory:
         _relocate(main, state, dirs, journal)
     if not journal.has_ledger() and state.mirror.project() and _has_blocks(dirs.own):  # Only the ledger was deleted.
@@ -40,13 +38,12 @@ def open_ledger(
             if not project:  # The files did not come along, so the old mirror's turns are lost ones.
                 old.set_aside()
             state.take_over(old)
-            moved_from = old.record.root
     if project:
         if not state.mirrors(LEDGER, dirs.own.stamp(LEDGER)):
             ledger = origin.suspend_strangers_lines(state, dirs, ledger, local_sessions)
             _complete(ledger, journal, state.mirror)
         _complete(ledger, journal, state.lost)
-    return ledger, moved_from
+    return ledger
 
 
 def _complete(ledger: Ledger, journal: Journal, copy: Journal) -> None:

@@ -30,7 +30,6 @@ class Reloader:
         self._store, self._local_sessions = store, local_sessions
         self._missing_since: float | None = None
         self._has_read = False
-        self.moved_from = ""  # The project's former root, if the last reading found that it has moved.
 
     def catch_up(self, dirs: OutputDirs) -> None:
         """Take in the changes made from outside. Raises RetryLater while another program seems to be writing."""
@@ -68,7 +67,7 @@ class Reloader:
         state.migrate()
         # Reading the files for the first time is no change in itself, so the saved caches may still be good.
         rewritten = self._has_read or not state.mirrors(HISTORY, dirs.own.stamp(HISTORY))
-        store.ledger, self.moved_from = open_ledger(store.main, state, dirs, self._local_sessions)
+        store.ledger = open_ledger(store.main, state, dirs, self._local_sessions)
         store.exists = bool(store.ledger.header.project)
         history = self._open_history()
         self._wait_for_git()

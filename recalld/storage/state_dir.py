@@ -100,6 +100,7 @@ class StateDir:
         self.mirror = Journal(self.folder / "mirror", sync=False)
         self.lost = Journal(self.folder / "lost", sync=True)
         self.disk_is_full = False  # The last write to the record or the mirror found the disk full.
+        self.moved_from = ""  # The project's former root, once `take_over` has brought its state here.
         self.record = ProjectRecord(str(root), FORMAT)
         with suppress(OSError, ValueError):
             self.record = msgspec.json.decode(self.folder.read(_RECORD, 64 * CHUNK), type=ProjectRecord)
@@ -252,6 +253,7 @@ class StateDir:
         )
         self.save()
         discard(old.folder)
+        self.moved_from = theirs.root
 
     def expire(self, keep: int) -> None:
         """Delete the lost turns, or the mirror of a vanished folder, once they are `keep` milliseconds old.
