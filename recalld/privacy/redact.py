@@ -9,7 +9,6 @@ import string
 from recalld.privacy import (
     secret_codes,
     secret_keys,
-    secret_lists,
     secret_names,
     secret_nearby,
     secret_rules,
@@ -63,4 +62,4 @@ def _find(text: str) -> list[Span]:
         spans += secret_statements.find(text, mentions)
     if not words.isdisjoint(secret_codes.WORDS):
         spans += secret_codes.find(text, letters, words)
-    return [*spans, *secret_lists.find_siblings(text, spans)] if spans else spans
+    return [*spans, *secret_codes.find_siblings(text, spans)] if spans else spans

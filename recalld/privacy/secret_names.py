@@ -9,7 +9,7 @@ from recalld.privacy.secret_values import (
     JUDGED,
     SHORT_COMMIT,
     Cue,
-    Name,
+    Mention,
     compiled,
     is_code,
     is_hex,
@@ -98,7 +98,7 @@ _DIRECTIVES = wordset("requirepass masterauth rootpw bindpw")
 _SENTENCE = r"(?i)\b(?:pass\w*|secret|the|a|is|are|be|not|to|of|for|and|must|please|your?|invalid|required)\b|[^ -~]"
 
 
-def find_names(text: str, letters: str, words: frozenset[str]) -> Iterator[Name]:
+def find_names(text: str, letters: str, words: frozenset[str]) -> Iterator[Mention]:
     """Yield the names that suggest a secret, in order.
 
     `letters` is the text in lower case with all but a-z blanked; `words` are trigger words known to be in it.
@@ -122,10 +122,10 @@ def find_names(text: str, letters: str, words: frozenset[str]) -> Iterator[Name]
         if name.lower() in ("key", "keys", "token") and text[start - 1 : start] == " ":
             cue = _cue_after(text[max(0, start - 16) : start - 1], cue)
         if cue:
-            yield start, done, cue
+            yield Mention(start, done, cue)
 
 
-def find_values(text: str, names: list[Name]) -> Iterator[Span]:
+def find_values(text: str, names: list[Mention]) -> Iterator[Span]:
     """Yield the secrets that are assigned to the names."""
     done = 0
     for start, end, cue in names:
@@ -272,14 +272,10 @@ def _is_literal(text: str, name: str, link: re.Match[str], value: str) -> bool:
         return not is_code(value)
     if is_code(value) or not value.isascii():
         return False
-    after = _after(text, link, value)
+    end = link.end() + len(value)
+    after = text[end : end + 1]
     if link["space"]:  # "Use --password instead" is prose.
-        return roughness(value) >= 0.3 or bool(compiled(r"[;\r\n]|\Z| [-\\|&]").match(text, link.end() + len(value)))
+        return roughness(value) >= 0.3 or bool(compiled(r"[;\r\n]|\Z| [-\\|&]").match(text, end))
     if link["glued"] or link["tag"]:
         return after not in (",", ")")
     return after in ("", "\n", "\r") and not (value.istitle() and value.isalpha()) and "=" not in link[0]
-
-
-def _after(text: str, link: re.Match[str], value: str) -> str:
-    end = link.end() + len(value)
-    return text[end : end + 1]

@@ -14,10 +14,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from recalld.privacy.secret_talk import Mention, Subject, stretches_around
+from recalld.privacy.secret_talk import stretches_around
 from recalld.privacy.secret_values import (
     JUDGED,
     Cue,
+    Mention,
     compiled,
     is_code,
     is_hex,
@@ -35,7 +36,7 @@ from recalld.privacy.spans import Span
 
 class _Look(NamedTuple):
     points: int
-    subject: Subject = Subject.PASSWORD
+    cue: Cue = Cue.PASSWORD
 
 
 _ENOUGH = 4
@@ -164,9 +165,9 @@ def _look_of(word: str) -> _Look | None:
     if _is_generated(word):
         return _Look(3)
     if is_hex(word):  # Commits, checksums and ids look the same, but seldom have just 32 digits.
-        return _Look(2 if len(word) == 32 else 1, Subject.TOKEN) if len(word) >= 32 and not is_location(word) else None
+        return _Look(2 if len(word) == 32 else 1, Cue.TOKEN) if len(word) >= 32 and not is_location(word) else None
     if not compiled(_SYMBOL).search(word) and is_random(word, 18 if word.isupper() else 16) and roughness(word) >= 0.4:
-        return _Look(2, Subject.TOKEN) if is_secret(word, Cue.TOKEN) and not is_code(word) else None
+        return _Look(2, Cue.TOKEN) if is_secret(word, Cue.TOKEN) and not is_code(word) else None
     points = next((points for points, pattern in _PASSWORD_LOOKS.items() if compiled(pattern).match(word)), 0)
     if not points or len(word) > _LONGEST_PASSWORD or sum(map(str.isalpha, word)) < 3 or compiled(_NAME).match(word):
         return None
@@ -202,10 +203,10 @@ def _is_confirmed(look: _Look, text: str, start: int, end: int, mentions: list[M
     if not (earlier or later):
         return False
     talk = 1
-    if telling := [mention for mention in (*reversed(earlier), *later) if mention.subject >= look.subject]:
+    if telling := [mention for mention in (*reversed(earlier), *later) if mention.cue >= look.cue]:
         between = text[telling[0].end : start] or text[end : telling[0].start]
         talk = 1 if compiled(_SOMETHING_ELSE).search(between) else 2
-    if look.subject is Subject.TOKEN and (talk == 1 or names_a_hash(text, start)):
+    if look.cue is Cue.TOKEN and (talk == 1 or names_a_hash(text, start)):
         return False
     if stands_alone:
         is_line_of_base64 = compiled("[a-z0-9+/]{60}").search(f"{before[-70:]} {after[:70]}")
@@ -237,7 +238,7 @@ def _points_for_place(before: str, after: str, since_talk: str | None, talk: int
 def _points_for_weak_place(look: _Look, word: str, before: str, *, talk_comes_first: bool) -> int:
     """After a comma, a bracket or "with", only a word that is unlike a product and a commit earns a point."""
     is_set_off = before.rstrip("'\"`").endswith((", ", "(", "- "))
-    if look.subject is Subject.PASSWORD:
+    if look.cue is Cue.PASSWORD:
         return 1 if is_set_off and look.points > 1 and word.isalnum() and word.islower() else 0
     if (is_set_off or before.endswith((" with ", " using "))) and not _may_be_commit(word):
         return 1

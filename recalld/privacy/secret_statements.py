@@ -1,12 +1,20 @@
-"""Finds a password that a sentence states outright. It need not look like one: it may be digits or ordinary words."""
+"""Finds a password that a sentence states. It need not look like one: it may be digits or ordinary words.
+
+A sentence that says outright what the password is can give any word but one that describes it. After looser talk, only
+a word that programmers seldom use counts. `common_words.txt` lists the others, and `tools/common_words.py` makes it.
+"""
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
 
-from recalld.privacy.secret_talk import Mention, Subject
-from recalld.privacy.secret_values import compiled, is_hex, is_mixed, is_placeholder, wordset
+from recalld.privacy import secret_talk
+from recalld.privacy.secret_values import Cue, Mention, compiled, is_hex, is_mixed, is_placeholder, wordset
 from recalld.privacy.spans import Span
 from recalld.text.words import STOP_WORDS
+
+_COMPOUND = 9  # After a weak link, a plain word must have this many letters, as two words run together do.
 
 # What follows the word "password" in such a sentence. Plain words must end their clause, which "the password is stored
 # in the vault" does not.
@@ -33,7 +41,6 @@ _CHANGED = r"(?i)\b(?:set|reset|changed?)\b"
 _STATED_FIRST = r"""(?x) (?: \A | [\n,.]\ ? | \b(?:[uU]se|type|enter|try)[ ] ) (?: ([a-z]{9,30}) | "([a-z -]{8,50})" )
     \ (?:is|as|when\ it\ asks\ for)\ (?:the|my)\ (?:\w+\ )? \Z
 """
-_COMPOUND = 9  # After a weak link, a plain word must have this many letters, as two words run together do.
 _ONLY_ABOUT_PASSWORDS = wordset("sudo wpa protected secret creds credentials")
 # A word that describes a password or names something about it, by its ending or from a list.
 _DESCRIBES = r"\w*(?:[^e]ed|ing|[^f]ly|[ai]ble|ive|ful|less|[ea]nt|[ai]l|ic|ous|[aeo]ry|ment|[ae]nce|ion|ity|text)$"
@@ -46,17 +53,52 @@ _QUALITIES = wordset("""
     prompt manager change check rules column page flow screen grant auth login length strength
 """)
 
+# The looser talk. It must be in English or in a script other than Latin: in German, say, every word is uncommon.
+_PASSWORD_WORD = r"pass(?:word|phrase|code)|pw|[^\0-ɏ]+"
+_NOUN = r" ([a-z]{3,20})(?: [a-z]{2,20})? (?:is|was|should|will)\b"  # "The password manager is …" names no password.
+_REACH = 100  # Characters after the talk.
+_VALUE = r"""(?= ["'`(]? (?P<word> (?:(?<=is\ )[A-Z]|[a-z]) [a-z]{5,29}+ ) (?! [\w(\[=/:@*-] | \.\w | '\w ) )"""
+_LONG = rf"(?=[a-z]{{{_COMPOUND}}})"
+_AFTER_ACCOUNT = rf"(?x) (?: \b(?:as|use|with|is|are) | : ) \ [\w.@-]+ \ /[ ] {_LONG} {_VALUE}"
+# For the text after the talk. The first line has the strong links, and the second the weak ones.
+_AFTER_TALK = rf"""(?x)
+    (?: (?: \A\ (?:=|->|=>|to) | \b(?:is|was|be|it's|(?:set|reset|changed)\ to) | \A's ) (?:\ (?:just|still|now))? [ ]
+      | (?: \A[:?]? | \A,?(?:\ just)?\ (?:use|type|enter|try) | [^\0-ɏ]:? ) [ ] (?= ["'`(] | {_LONG} ) )
+    {_VALUE}
+"""
+
 
 def find(text: str, mentions: list[Mention]) -> Iterator[Span]:
-    for start, end, subject in mentions:
+    for start, end, cue in mentions:
         word = text[start:end].lower()
-        if word in ("pass", "answer") or (subject is Subject.PASSWORD and word not in _ONLY_ABOUT_PASSWORDS):
+        if word in ("pass", "answer") or (cue is Cue.PASSWORD and word not in _ONLY_ABOUT_PASSWORDS):
             if (stated := compiled(_STATED).match(text, end)) and _is_password(stated, start):
                 yield stated.span(stated.lastindex or 0)
             elif compiled(f"(?x){_CLAUSE_END}").match(text, end):
                 first = compiled(_STATED_FIRST).search(text, max(0, start - 80), start)
                 if first and _is_chosen(first[1] or first[2]):
                     yield first.span(first.lastindex or 0)
+        if cue is Cue.PASSWORD and compiled(_PASSWORD_WORD).fullmatch(word):
+            following = compiled(_NOUN).match(text, end)
+            if not following or following[1] in STOP_WORDS:
+                yield from _uncommon_words(_AFTER_TALK, text, end)
+        elif cue is not Cue.TOKEN and " / " in text[end : end + 50]:
+            yield from _uncommon_words(_AFTER_ACCOUNT, text, max(0, start - 6))
+
+
+def _uncommon_words(place: str, text: str, start: int) -> Iterator[Span]:
+    """Yield the uncommon words that stand in such a `place`, from `start` to the end of its sentence."""
+    sentence = text[start : start + _REACH].partition("\n")[0].partition(". ")[0]
+    for value in compiled(place).finditer(sentence):
+        word = value["word"].lower()
+        is_common = word in secret_talk.WORDS or not _common_words().isdisjoint((word, word.removesuffix("s")))
+        if not is_common and _is_chosen(word) and value.end("word") < _REACH:
+            yield start + value.start("word"), start + value.end("word")
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    return wordset(files("recalld.privacy").joinpath("common_words.txt").read_text())
 
 
 def _is_password(stated: re.Match[str], start: int) -> bool:

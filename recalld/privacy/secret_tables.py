@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from recalld.privacy.secret_values import Cue, Name, compiled, is_mixed, is_secret
+from recalld.privacy.secret_values import Cue, Mention, compiled, is_mixed, is_secret
 from recalld.privacy.spans import Span
 
 _LONGEST_HEADER = 300
@@ -11,7 +11,7 @@ _ROWS = r"(?:\r?\n[^\r\n]*[{}][^\r\n]*)+"
 _VALUES = r"(?i)[^()\n]{0,300}\)\s+values\s*((?:\((?:[^()']|'[^']{0,300}'){0,300}+\),?\s*)+)"
 
 
-def find_columns(text: str, names: list[Name]) -> Iterator[Span]:
+def find_columns(text: str, names: list[Mention]) -> Iterator[Span]:
     """Find the secrets under those of the names that head a column."""
     done = table = 0
     for start, end, cue in names:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import pairwise
 from string import ascii_lowercase
+from typing import NamedTuple
 
 MARK = "[redacted]"
 
@@ -20,13 +21,19 @@ class Cue(IntEnum):
     """What the surroundings of a value claim it to be. The stronger the cue, the less it must look like a secret."""
 
     NONE = 0
-    HINT = 1  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
-    TOKEN = 2  # `api_key`: made by a machine, so not words.
-    RANDOM = 3  # An argument that may be a key or a password: only a random one counts, and no hash.
-    PASSWORD = 4  # Chosen by a person, so almost anything.
+    LOGIN = 1  # Talk of accounts or of logging in, which names no value.
+    HINT = 2  # `STORE_KEY`, `token_for_ci`: only a long random value counts.
+    TOKEN = 3  # `api_key`: made by a machine, so not words.
+    RANDOM = 4  # An argument that may be a key or a password: only a random one counts, and no hash.
+    PASSWORD = 5  # Chosen by a person, so almost anything.
 
 
-Name = tuple[int, int, Cue]  # The start and end of a name that suggests a secret, and how strongly it does.
+class Mention(NamedTuple):
+    """A name or a word that suggests a secret, and how strongly it does."""
+
+    start: int
+    end: int
+    cue: Cue
 
 
 def wordset(words: str) -> frozenset[str]:

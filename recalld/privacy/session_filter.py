@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from recalld.events import USER_KINDS, Event
 from recalld.privacy import secret_values
 from recalld.privacy.private import MARK, Private
-from recalld.privacy.secret_repeats import KnownSecrets
-from recalld.privacy.secret_replies import requested_secret
+from recalld.privacy.session_secrets import KnownSecrets
 from recalld.text.shell import key_lines
 
 MAX_TEXT = 1_000_000
@@ -82,8 +81,7 @@ class SessionFilter:
         if event.kind == "reply":
             self._last_reply = event.text
         elif event.kind in USER_KINDS:
-            if secret := requested_secret(event.detail or self._last_reply, text, self._clean):
-                self._secrets.add(secret)
+            if self._secrets.add_if_requested(event.detail or self._last_reply, text):
                 text = secret_values.MARK
             self._last_reply = ""
         if paused and event.kind == "summary":

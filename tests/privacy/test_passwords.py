@@ -200,6 +200,17 @@ mongo says auth failed even though I gave it ⟦dustyRoad77⟧
 db password: ⟦winterberry⟧ (temporary)
 wifi key is ⟦sunflowerfield⟧
 passphrase is ⟦correct horse battery staple⟧
+the db password is still ⟦bananapancake⟧ on staging
+log in as maria / ⟦bluekettle⟧
+use admin / ⟦greenapples⟧ for the dashboard
+it'll ask for a password, use ⟦monkeybusiness⟧
+I set the password to ⟦rainbow⟧
+my pw is ⟦Sunflower⟧ with a capital S
+the password I gave you was wrong, it's ⟦cherryblossom⟧
+ssh pi@10.0.0.4, password ⟦raspberrypie⟧
+the password (⟦hummingbird⟧) is in the ticket too
+root password = ⟦blackcoffee⟧
+пароль от сервера ⟦berezkalesnaya⟧
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
@@ -407,6 +418,16 @@ pass 1234567 as the seed
 the tests pass on python312 now
 the password is incorrect message shows twice
 our password manager is 1Password8
+the password is hardcoded in settings
+the password is there, but the login was overwritten
+the password strength meter is zxcvbn
+password autocomplete is broken in firefox
+for the password reset flow use nodemailer
+the password is fine. The rest is gibberish
+use root / administrator accounts sparingly
+ssh / mosh / telnet are all blocked
+das Passwort ist abgelaufen
+密码用 scrypt 加密
 """.strip().splitlines()
 
 

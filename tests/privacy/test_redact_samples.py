@@ -254,7 +254,7 @@ npm config set //registry.npmjs.org/:_authToken ‹uuid 36›
 git config --global github.token ‹hex 40›
 keytool -list -keystore a.jks -storepass ‹password 10›
 gpg --batch --passphrase '‹symbols 14›' -d a.gpg
-nmcli dev wifi connect Home password ‹lower 11›
+nmcli dev wifi connect Home password ‹lower 7›
 net user anna ‹password 12› /add
 az login --service-principal -u app -p ‹password 30› --tenant t
 java -Djavax.net.ssl.trustStorePassword=‹lower 10› -jar a.jar
@@ -530,6 +530,11 @@ ADMINPW=‹password 9›
 MAIL_PASSWORD=‹lower 4› ‹lower 4› ‹lower 4› ‹lower 4›
 https://chat.example.com/hooks/‹base36 26›
 https://example.com/reset-password/‹url 43›
+secret_id=‹uuid 36›
+"primaryKey": "‹hex 32›"
+token_for_ci=‹hex 32›
+deploykey=‹hex 32›
+tool --key pass:‹lower 9›
 """.strip().splitlines()
 
 LOOK_ALIKES = r"""
@@ -845,6 +850,12 @@ open 1‹url 43› in Drive
 Fix the token¶‹hex 40›
 ‹base64 30›9jwt9‹base64 29›¶7‹mixed 63›¶‹base64 64›
 kind: ConfigMap¶metadata:¶  name: db¶data:¶  host: db.internal
+System.Core, publicKeyToken=‹hex 16›
+{"key": "‹hex 24›"}
+fields = ["password", "address2line"]
+tool --password --verbose
+password = "MISSING_VALUE"
+the commit that broke auth: ‹hex 40›
 secret = "projects/123456/secrets/db/versions/1"
 $token = bin2hex(random_bytes(32));
 STRIPE_SECRET_KEY=sk_test_...
