@@ -22,6 +22,9 @@ class ServiceError(Exception):
 class Service(ABC):
     name: str  # Of the manager, and of the folder of its templates.
     logs: str  # The command that tells why it fails.
+    _PING: str  # This and the next two are the manager's commands for `available`, `active` and `pid`.
+    _IS_LOADED: str
+    _SHOW_PID: str
 
     def __init__(self, home: str, python: str = sys.executable) -> None:
         self.home, self.python = home, python
@@ -36,18 +39,6 @@ class Service(ABC):
         """Whether units are in place for this home. Those of another RECALL_HOME are not ours to remove."""
 
     @abstractmethod
-    def available(self) -> bool:
-        """Whether this user's service manager answers here."""
-
-    @abstractmethod
-    def active(self) -> bool:
-        """Whether the manager has the units loaded. That does not mean that it runs the daemon."""
-
-    @abstractmethod
-    def pid(self) -> int:
-        """Return the process id of the daemon that the manager runs, or 0 if it runs none."""
-
-    @abstractmethod
     def start(self) -> None:
         """Start the daemon, and return once its socket takes connections. Raises ServiceError."""
 
@@ -56,6 +47,21 @@ class Service(ABC):
 
     @abstractmethod
     def _unload(self) -> None: ...
+
+    def available(self) -> bool:
+        """Whether this user's service manager answers here."""
+        return _succeeds(*self._PING.split())
+
+    def active(self) -> bool:
+        """Whether the manager has the units loaded. That does not mean that it runs the daemon."""
+        return _succeeds(*self._IS_LOADED.split())
+
+    def pid(self) -> int:
+        """Return the process id of the daemon that the manager runs, or 0 if it runs none."""
+        with suppress(ServiceError):
+            if found := re.search(r"(?m)^\s*(?:MainPID=|pid = )(\d+)", _run(*self._SHOW_PID.split())):
+                return int(found[1])
+        return 0
 
     def current(self) -> bool:
         """Whether the installed units are up to date, ignoring variables that differ between terminals."""
@@ -87,6 +93,9 @@ class Systemd(Service):
     logs = "systemctl --user status recalld.socket recalld.service"
 
     _UNITS = ("recalld.socket", "recalld.service")
+    _PING = "systemctl --user show-environment"
+    _IS_LOADED = "systemctl --user is-active recalld.socket"
+    _SHOW_PID = "systemctl --user show --property=MainPID recalld.service"
 
     def files(self) -> dict[Path, bytes]:
         prefix = ":" if "$" in self.python else ""  # With it, systemd does not take a "$" for a variable.
@@ -106,15 +115,6 @@ class Systemd(Service):
     def installed(self) -> bool:
         listens = f"ListenStream={socket_path(self.home).replace('%', '%%')}\n"
         return os.fsencode(listens) in read(str(self._folder() / "recalld.socket"))
-
-    def available(self) -> bool:
-        return _succeeds("systemctl", "--user", "show-environment")
-
-    def active(self) -> bool:
-        return _succeeds("systemctl", "--user", "is-active", "recalld.socket")
-
-    def pid(self) -> int:
-        return _number_in(r"MainPID=(\d+)", "systemctl", "--user", "show", "--property=MainPID", "recalld.service")
 
     def start(self) -> None:
         _succeeds("systemctl", "--user", "reset-failed", *self._UNITS)
@@ -156,7 +156,8 @@ class Launchd(Service):
     _RETRIES = (0.1, 0.4, 1.5, 4.0)  # Seconds between attempts to load it.
     _START_SECONDS = 15  # launchd leaves ten between two starts of a job.
 
-    logs = f"launchctl print {_DOMAIN}/{_LABEL}"
+    _PING = f"launchctl print {_DOMAIN}"
+    _IS_LOADED = _SHOW_PID = logs = f"launchctl print {_DOMAIN}/{_LABEL}"
 
     def files(self) -> dict[Path, bytes]:
         agent = plistlib.loads(self._template(self._path().name))
@@ -172,15 +173,6 @@ class Launchd(Service):
         except Exception:  # Damaged, so it serves no other home.
             return True
         return bool(variables.get("RECALL_HOME") == self.environment.get("RECALL_HOME"))
-
-    def available(self) -> bool:
-        return _succeeds("launchctl", "print", self._DOMAIN)
-
-    def active(self) -> bool:
-        return _succeeds("launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
-
-    def pid(self) -> int:
-        return _number_in(r"(?m)^\s*pid = (\d+)", "launchctl", "print", f"{self._DOMAIN}/{self._LABEL}")
 
     def start(self) -> None:
         _run("launchctl", "kickstart", f"{self._DOMAIN}/{self._LABEL}")
@@ -226,13 +218,6 @@ def _run(*command: str) -> str:
     if done.returncode:
         raise ServiceError(f"`{shlex.join(command)}` failed: {' '.join(done.stderr.split())}")
     return done.stdout
-
-
-def _number_in(pattern: str, *command: str) -> int:
-    with suppress(ServiceError):
-        if found := re.search(pattern, _run(*command)):
-            return int(found[1])
-    return 0
 
 
 def _succeeds(*command: str) -> bool:
