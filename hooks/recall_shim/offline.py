@@ -110,34 +110,39 @@ def _last_handoff(directory: str, project: str, event: dict[str, Any], claude: b
 
     For another agent than Claude Code that is unknown: only its adapter can tell whether a person is there.
     """
-    for folder in _upwards(project):
+    folder, saved = _saved_copy(directory, project)
+    if not saved:
+        return {}, False
+    source = event.get("source", "startup")
+    attended = not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk") if claude else event.get("headless") is False
+    if source in ("resume", "compact", "fork"):
+        output, current = {}, False
+    elif claude:
+        output = saved["attended" if attended and source == "startup" else "unattended"]
+        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_entry(event)}
+        current = not waiting and _are_unchanged(saved["stamps"])
+    else:
+        output, current = _with_context({}, saved.get("context", "")), False
+    if not (attended and "memos" in saved and _are_unchanged(saved["memos"]["stamps"])):
+        return output, current
+    if local_configs(project, Path(folder), Path(saved["root"])):
+        return output, False  # Only the daemon can tell whether this session is recorded.
+    return _with_context(output, saved["memos"]["request"]), current
+
+
+def _saved_copy(directory: str, project: str) -> tuple[str, dict[str, Any]]:
+    """Return the nearest folder at or above `project` that has a copy, and that copy; an empty one if none applies."""
+    folder = project
+    while True:
         try:
-            with open(f"{directory}/handoffs/{name_for(folder)}.json", encoding="utf-8") as file:
-                saved = json.load(file)
+            saved = json.loads(read(f"{directory}/handoffs/{name_for(folder)}.json"))
             with open(os.open(saved["ledger"], os.O_RDONLY | os.O_NONBLOCK), "rb") as ledger:
                 ours = saved["id"].encode() in ledger.read(200)  # A new clone at the same path is another project.
+            return folder, saved if ours and (folder == project or saved["shared"]) else {}
         except (OSError, ValueError):
-            if os.path.lexists(f"{folder}/.git"):
-                break
-            continue
-        source = event.get("source", "startup")
-        if not ours or (folder != project and not saved["shared"]):
-            break
-        attended = not env("CLAUDE_CODE_ENTRYPOINT").startswith("sdk") if claude else event.get("headless") is False
-        waiting = os.path.isdir(f"{directory}/spool") and set(os.listdir(f"{directory}/spool")) - {_entry(event)}
-        if source in ("resume", "compact", "fork"):
-            output, current = {}, False
-        elif claude:
-            output = saved["attended" if attended and source == "startup" else "unattended"]
-            current = not waiting and _are_unchanged(saved["stamps"])
-        else:
-            output, current = _with_context({}, saved.get("context", "")), False
-        if not (attended and "memos" in saved and _are_unchanged(saved["memos"]["stamps"])):
-            return output, current
-        if local_configs(project, Path(folder), Path(saved["root"])):
-            return output, False  # Only the daemon can tell whether this session is recorded.
-        return _with_context(output, saved["memos"]["request"]), current
-    return {}, False
+            if os.path.lexists(f"{folder}/.git") or folder == os.path.dirname(folder):
+                return folder, {}
+            folder = os.path.dirname(folder)
 
 
 def _are_unchanged(stamps: dict[str, list[int]]) -> bool:
@@ -154,13 +159,6 @@ def _with_context(output: dict[str, Any], text: str) -> dict[str, Any]:
 def _entry(event: dict[str, Any], name: str = "SessionStart", paused_since: int = 0) -> str:
     """Return the file name under which an event of this session is spooled."""
     return name_for(f"{event.get('session_id')} {event.get('transcript_path')} {name} {paused_since}") + ".json"
-
-
-def _upwards(path: str) -> list[str]:
-    folders = [path]
-    while os.path.dirname(folders[-1]) != folders[-1]:
-        folders.append(os.path.dirname(folders[-1]))
-    return folders
 
 
 def printed(output: dict[str, Any]) -> bytes:

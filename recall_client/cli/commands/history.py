@@ -148,7 +148,7 @@ def import_all(client: Client, options: Options) -> int:
         text += f"\n\n{views.recent_work(result['recent'], terminal.width())}\n\n{_TRY_NEXT}"
     terminal.answer(options, result, text, wrap=False)
     errors = result["errors"] + [error for each in result["projects"].values() for error in each["errors"]]
-    return _report_errors([*errors, *(f"{root}: {error}" for root, error in result["failed"].items())])
+    return _report_errors([*errors, *exports.failures(result["failed"])])
 
 
 def _report_errors(errors: Sequence[str]) -> int:
@@ -168,17 +168,20 @@ def _saved(state: results.ProjectStatus) -> str:
 
 
 def _imported(result: results.Imported) -> str:
-    transcripts = count(result["transcripts"], "transcript")
+    lines = [exports.merged(each) for each in result.get("merged", ())]
+    sessions, transcripts = count(result["sessions"], "session"), count(result["transcripts"], "transcript")
     if result["events"]:
-        lines = [f"Imported {count(result['sessions'], 'session')} from {transcripts}. `recall show` has the hand-off."]
+        lines.append(f"Imported {sessions} from {transcripts}. `recall show` has the hand-off.")
     elif result["transcripts"]:
-        lines = [f"Nothing new in {transcripts}."]
-    else:
-        lines = [] if result["errors"] or "merged" in result else ["No agent has a session of this project."]
-    lines[:0] = map(exports.merged, result.get("merged", ()))
-    lines += [f"  {formats.skipped(result['skipped'])}"] if any(result["skipped"].values()) else []
-    lines += [exports.deleted(result["deleted"])] if result.get("deleted") else []
-    lines += [f"note: {formats.RESTORABLE}"] if result["restorable"] else []
+        lines.append(f"Nothing new in {transcripts}.")
+    elif not (result["errors"] or "merged" in result):
+        lines.append("No agent has a session of this project.")
+    if any(result["skipped"].values()):
+        lines.append(f"  {formats.skipped(result['skipped'])}")
+    if result.get("deleted"):
+        lines.append(exports.deleted(result["deleted"]))
+    if result["restorable"]:
+        lines.append(f"note: {formats.RESTORABLE}")
     return "\n".join(lines)
 
 
