@@ -7,7 +7,7 @@ had an older version open or the daemon's state is gone.
 import json
 import re
 from base64 import urlsafe_b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from zlib import crc32
@@ -122,12 +122,23 @@ def _with_written_lines(context_lines: str, text: str) -> str:
 
 
 def _write(store: HistoryStore, data: bytes, seen: Stamp) -> None:
-    """Replace context.md. A temporary file beside it would make an `rm -rf` of the folder at that moment fail."""
-    replace_file = partial(store.dirs.own.replace, CONTEXT, [data], sync=False, unless_changed=seen)
+    """Write context.md. A new name in the folder would make an `rm -rf` that has just listed it fail.
+
+    So the file is made elsewhere, and exchanged for the old one. The first one has to be a new name. It is moved in
+    only if the other files are still there at the last moment, and taken out again if they went meanwhile.
+    """
+
+    def chunks() -> Iterator[bytes]:
+        yield data
+        store.expect_unchanged()
+
+    replace_file = partial(store.dirs.own.replace, CONTEXT, sync=False, unless_changed=seen)
     try:
-        replace_file(via=store.state.make(store.state.caches))
+        replace_file(chunks(), via=store.state.make(store.state.caches))
     except OSError:  # The state folder is on another disk, or is full.
-        replace_file()
+        replace_file(chunks())
+    if not store.dirs.has_gitignore:
+        store.dirs.own.remove(CONTEXT)
 
 
 def text_of(handoff: Handoff, tokens: str = "") -> str:

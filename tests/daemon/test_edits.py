@@ -135,6 +135,24 @@ def test_no_file_is_made_in_a_folder_that_is_deleted_during_a_job(local, monkeyp
     assert "export to the orders page" in project.history
 
 
+@pytest.mark.parametrize("step", ["write", "replace"])
+def test_the_first_context_is_not_left_in_a_folder_that_is_deleted_while_it_is_written(local, monkeypatch, step):
+    project, real, emptied = local.project(), getattr(os, step), []
+    local.configure(auto_save_context="off")
+    project.hook("Stop", project.session().turn("Add CSV export to the orders page"))
+    project.client.show()
+
+    def emptying(first, second, **options):
+        is_context = second == "context.md" if step == "replace" else b"Lines that you add" in bytes(second)
+        if is_context and not emptied:
+            emptied.extend(path.unlink() for path in list(project.directory.iterdir()))
+        return real(first, second, **options)
+
+    monkeypatch.setattr(os, step, emptying)
+    project.client.save()
+    assert emptied and list(project.directory.iterdir()) == []
+
+
 @pytest.mark.parametrize("running", [False, True])
 def test_damaged_caches_are_rebuilt(sandbox, running):
     project = sandbox.project()
