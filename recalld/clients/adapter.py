@@ -59,6 +59,10 @@ class SessionRef(msgspec.Struct, frozen=True):
     client: str = DEFAULT_CLIENT
     started: bool = False  # Its start was heard, so its hooks are known to work.
     working: bool = False  # A turn has begun, and its Stop has not been heard.
+    # What it had said before Recall began to follow it lies before this position. A fork has no file at that moment,
+    # so its copies are known by lying before this time.
+    joined_at: int = 0
+    forked_at: int = 0
 
 
 class PastSession(NamedTuple):

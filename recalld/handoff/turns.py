@@ -27,7 +27,9 @@ class StudiedTurn(Turn):
 
     def __init__(self, events: list[Event]) -> None:
         super().__init__(events)
-        self.is_wrap = bool(self.request and self.request.kind != "message" and asks_for_wrap(self.request.text))
+        # The user's own script may ask for a wrap, but no other agent, schedule or channel.
+        may_wrap = self.request and (self.request.kind != "message" or self.request.status == "sdk")
+        self.is_wrap = bool(may_wrap and self.request and asks_for_wrap(self.request.text))
         self.tasks = [event for event in events if event.kind == "task" and not event.foreign]
         self.recap = events[-1].text if is_recap(events[-1]) else ""  # Only if nothing has happened since.
         self.checks_so_far: list[checks.Check] | None = None  # See `latest_checks`.

@@ -176,8 +176,10 @@ class Intake:
         ref = self._latest(ref)  # A hook may have seen a marker that is gone by now.
         self._record_pauses(ref)
         filtered = feed.filter(ref, batch, capture=capture, past=past)
-        if self._memos_are_on() and not past:  # Nobody asked an imported session for memos.
-            filtered = filtered._replace(events=[event and with_memos_counted(event) for event in filtered.events])
+        if self._memos_are_on() and not past:  # Nobody asked for memos before Recall followed the session.
+            for number, (entry, event) in enumerate(zip(batch.entries, filtered.events, strict=True)):
+                if event and entry.position >= ref.joined_at and event.at >= ref.forked_at:
+                    filtered.events[number] = with_memos_counted(event)
         self._commit(ref, feed, filtered)
 
     def _commit(self, ref: SessionRef, feed: SessionFeed, batch: Filtered) -> None:

@@ -13,6 +13,16 @@ from recalld.intake import off
 from recalld.stamps import modified_ns
 
 
+def joined(ref: SessionRef, hook: HookEvent) -> SessionRef:
+    """Return the ref of a session that Recall begins to follow at this hook, with a mark where its past ends."""
+    has_a_past = hook.kind == "prompt" or (hook.kind == "start" and hook.source != "startup")
+    if not has_a_past:
+        return ref
+    position = adapter_for(ref.client).position(replace(ref, path=hook.path))
+    is_fork = not position and hook.source in ("fork", "resume")
+    return replace(ref, joined_at=position, forked_at=clock.now() if is_fork else 0)
+
+
 def after_hook(known: SessionRef, hook: HookEvent, pause: tuple[int, int] | None = None) -> SessionRef:
     """Return a session's ref after a hook. For a spooled hook that came during a pause, `pause` has its times."""
     if hook.path != known.path and (os.path.exists(hook.path) or not os.path.exists(known.path)):

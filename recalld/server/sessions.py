@@ -63,9 +63,8 @@ class SessionRegistry:
             new = SessionRef(
                 event.path, event.session, event.directory, hook.entrypoint, clock.now(), client=hook.agent
             )
-            return session_state.after_hook(
-                known or self.files.resumed(event.session, event.path) or new, event, hook.paused
-            )
+            known = known or session_state.joined(self.files.resumed(event.session, event.path) or new, event)
+            return session_state.after_hook(known, event, hook.paused)
 
         if live:
             await _after(self._last_spooled())
