@@ -52,6 +52,8 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     headless: bool = False  # No person drives the session: a script, a schedule or another agent does.
     client: str = DEFAULT_CLIENT  # The coding agent that ran the session.
     redated: bool = False  # Its own date lay in the future, so `at` is when it was taken in.
+    # It is a session's first prompt, and nothing shows whether a person typed it or a script piped it in.
+    maybe_piped: bool = False
     foreign: bool = False  # It came with a copied `.recall/` that the user has not adopted. Never written down.
 
     @property

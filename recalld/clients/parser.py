@@ -5,6 +5,7 @@ from collections import Counter
 from typing import ClassVar, TypeVar
 
 from msgspec import Raw
+from msgspec.structs import replace
 
 from recalld.clients.adapter import Entry
 from recalld.clients.files import session_path
@@ -53,6 +54,8 @@ class SessionParser:
         text = self._relative(draft.text) if draft.kind in ("read", "edit") else draft.text
         said = draft.kind, draft.at or self.at, text, draft.status, draft.ref, draft.detail
         event = Event(*said, self._session, self._branch, self._speakers.headless, self.client)
+        if draft.maybe_piped:
+            event = replace(event, maybe_piped=True)
         position = self._position if position is None else position
         self._entries.append(Entry(key, event, position, same_as, self._copying))
 

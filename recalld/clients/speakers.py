@@ -81,6 +81,7 @@ class SessionSpeakers:
     def __init__(self) -> None:
         self.program = ""  # Set by the adapter, to the sender's name, while a program gives all the prompts.
         self.is_teammate = False  # Set by the adapter while the session works for another in a team of agents.
+        self.maybe_piped = False  # Set by the adapter if nothing shows that a person has typed the next prompt.
         self._opened_by = ""  # The sender of the first turn, until a person types.
 
     @property
@@ -97,6 +98,7 @@ class SessionSpeakers:
         if not main:
             return []
         kind, text, status = main[0].kind, "\n\n".join(words.text for words in main), main[0].status
+        maybe_piped = self.maybe_piped and bool(requests and ref) and not (self.program or self._opened_by)
         if self.program and (requests or status == "unknown"):
             kind, status = "message", self.program
         elif requests and not ref:
@@ -106,7 +108,8 @@ class SessionSpeakers:
         if kind == "message" and status not in ("hook", "task"):
             self._opened_by = self._opened_by or status
         beside = [words for words in said if words.kind == "paste" or (requests and words.kind == "message")]
-        return [Event(kind, at, text, status, ref), *(Event("paste", at, words.text) for words in beside)]
+        pastes = [Event("paste", at, words.text) for words in beside]
+        return [Event(kind, at, text, status, ref, maybe_piped=maybe_piped), *pastes]
 
 
 def _message(contents: list[str], sender: str) -> list[Words]:

@@ -66,7 +66,7 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
 
 def digest_of(session: str, turns: Sequence[StudiedTurn]) -> Digest:
     last = turns[-1].events[-1]
-    headless = not any(turn.is_users or (turn.request and turn.request.status == "channel") for turn in turns)
+    headless = not any(map(_may_be_a_persons, turns))
     rules = [rule for turn in turns for rule in turn.rules]
     memos = [memo for turn in turns for memo in turn.memos]
     if len(turns) == 1 and may_be_piped(last.client):  # Its one prompt may be a stranger's text.
@@ -98,6 +98,10 @@ def digest_of(session: str, turns: Sequence[StudiedTurn]) -> Digest:
 def _last_pull_request(turns: Sequence[StudiedTurn], branch: str) -> str:
     events = (event for turn in reversed(turns) if "pr" in turn.kinds for event in reversed(turn.events))
     return next((event.text for event in events if event.kind == "pr" and event.branch == branch), "")
+
+
+def _may_be_a_persons(turn: StudiedTurn) -> bool:
+    return turn.is_users or bool(turn.request and (turn.request.status == "channel" or turn.request.maybe_piped))
 
 
 def _last_change(turns: Sequence[StudiedTurn]) -> int:

@@ -8,6 +8,7 @@ import msgspec
 from recalld.events import Event
 from recalld.handoff import cues
 from recalld.handoff.layout import item_key
+from recalld.history.speakers import USER, speaker_of
 from recalld.text.display import one_line, size
 from recalld.text.sentences import sentences
 
@@ -62,7 +63,7 @@ def _drop_rejected(earlier: dict[tuple[str, ...], Rule], rule: Rule) -> None:
 
 def typed_sentences(event: Event) -> list[str]:
     """The sentences of a short message of the user's, without what it quotes."""
-    typed = event.kind in ("prompt", "aside") and not (event.headless or event.foreign)
+    typed = event.kind in ("prompt", "aside") and speaker_of(event) == USER
     if not typed or len(event.text) > _LONGEST_MESSAGE or event.text.startswith("#"):
         return []
     return sentences(_NOT_TYPED.sub("\n", event.text))

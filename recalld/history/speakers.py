@@ -22,4 +22,8 @@ def speaker_of(event: Event) -> str:
         return f"{speaker_name(event.client)}'s recap"
     if event.kind == "note" and event.status == "model":
         return "The model's note"
-    return "Someone" if event.foreign else "A script" if event.headless else USER
+    if event.foreign:
+        return "Someone"
+    if event.maybe_piped:
+        return "Typed or piped in"
+    return "A script" if event.headless else USER

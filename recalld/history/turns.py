@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from recalld.events import Event, in_project
 
 _DEPENDENCY = re.compile(r"(?:^|/)(?:node_modules|site-packages)/")
@@ -30,7 +32,8 @@ class Turn:
     @property
     def is_users(self) -> bool:
         """Whether the user of this memory made the request."""
-        return bool(self.request and self.request.kind != "message" and not self.request.headless)
+        request = self.request
+        return bool(request and request.kind != "message" and not (request.headless or request.maybe_piped))
 
     @property
     def changed_something(self) -> bool:
@@ -57,6 +60,8 @@ def turns_after_append(
 
     A request's `ref` names the record that it follows. A later request with the same `ref` is a rewind: it replaces
     that request and all that came after it.
+
+    A first prompt that may have been piped in counts as the user's once the session has a second turn.
     """
     groups = [list(turn.events) for turn in turns[-1:]]
     for event in events:
@@ -64,6 +69,9 @@ def turns_after_append(
             groups.append([])
         groups[-1].append(event)
     turns = turns[:-1]
+    for group in groups:
+        if group[0].maybe_piped and len(turns) + len(groups) > 1:
+            group[0] = replace(group[0], maybe_piped=False)
     places = {turn.request.ref: place for place, turn in enumerate(turns) if turn.request}
     for group in groups:
         ref = group[0].ref if group[0].is_input else ""

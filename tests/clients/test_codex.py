@@ -11,6 +11,7 @@ from recalld.clients.codex import store
 from recalld.clients.codex.store import Relatives
 from recalld.clients.codex.transcript import Parser
 from recalld.clients.registry import adapter_for, copies_of
+from recalld.history.parse import parse
 from recalld.history.turns import turns_of
 from recalld.intake.discovery import sessions_in, stored_sessions
 from tests.clients.contract import AdapterContract, discovered
@@ -412,3 +413,52 @@ def test_a_forgotten_session_comes_back_by_no_undo_fork_or_import(local):
         later.turn("Go on").record("compacted", message="We wrote to Zorblat")
     shop.client.import_()
     assert "Go on" in shop.history and "Zorblat" not in shop.history
+
+
+def bare_file(project, folder, *opening):
+    """Write a session as Codex's earliest versions did: no `session_meta`, and no time but the first."""
+
+    def message(role, text):
+        return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+
+    id = "5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f"
+    failure = json.dumps({"output": "error: no rule", "metadata": {"exit_code": 2}})
+    records = [
+        {"id": id, "timestamp": "2025-08-20T09:00:00.000Z", "instructions": None, "git": {"branch": "tax"}},
+        {"record_type": "state"},
+        *(message("user", text) for text in (*opening, "Add the tax column")),
+        {"type": "reasoning", "id": "r1", "summary": []},
+        {"type": "function_call", "name": "shell", "arguments": '{"command": ["make"]}', "call_id": "c1"},
+        {"type": "function_call_output", "call_id": "c1", "output": failure},
+        message("assistant", "The build fails."),
+        message("user", "Add the tax column"),
+    ]
+    path = project.sandbox.home / ".codex" / folder / f"rollout-2025-08-20T09-00-00-{id}.jsonl"
+    path.parent.mkdir(parents=True)
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    return path
+
+
+@pytest.mark.parametrize("naming", ["\n  <cwd>{}</cwd>\n", "\nCurrent working directory: {}\nApproval policy: never\n"])
+def test_a_file_of_the_earliest_versions_is_imported_once(local, naming):
+    project = local.project()
+    bare_file(
+        project, "sessions/2025/08/20", f"<environment_context>{naming.format(project.root)}</environment_context>"
+    )
+    first, again = project.client.import_(), project.client.import_()
+    assert (first["events"], first["skipped"], again["events"]) == (4, {}, 0)
+    events = parse(project.history)
+    assert [(event.kind, event.text, event.status, event.branch) for event in events] == [
+        ("prompt", "Add the tax column", "", "tax"),
+        ("run", "make", "failed", "tax"),
+        ("reply", "The build fails.", "", "tax"),
+        ("prompt", "Add the tax column", "", "tax"),
+    ]
+    assert len({event.id for event in events}) == 4 and "2025-08-20 09:00" in project.history
+
+
+def test_an_early_file_that_names_no_folder_is_counted_and_can_be_named(local):
+    project = local.project()
+    path = bare_file(project, "sessions")
+    assert "1 session" in local.recall("import", "--all").stdout and not project.history
+    assert project.client.import_([path])["events"] == 4

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from recalld.text.json import NULL
+from recalld.text.json import NULL, part
 from recalld.text.lines import Line
 
 _PAYLOAD_TYPE = re.compile(rb'"payload": ?\{"type": ?"(\w+)"')
@@ -64,6 +64,7 @@ class Payload(msgspec.Struct, gc=False):
     goal: msgspec.Raw = NULL
     user_facing_hint: str | None = None
     # Of a message.
+    role: str | None = None
     message: msgspec.Raw = NULL
     content: msgspec.Raw = NULL
     text: msgspec.Raw = NULL
@@ -114,3 +115,19 @@ class Record(msgspec.Struct, gc=False):
 def payload_type(line: Line) -> str:
     """Return the type of a line's payload if it stands where Codex writes it, which is quicker than decoding."""
     return found[1].decode() if (found := _PAYLOAD_TYPE.search(line, 0, 160)) else ""
+
+
+def from_bare(line: Line) -> Record | None:
+    """Return a line of Codex's earliest files as the record that later versions write; None if it is no such line.
+
+    Those files have a bare header, and then bare items without times.
+    """
+    item = part(msgspec.Raw(line), Payload)
+    if not item:
+        return None
+    if not item.type:
+        began = part(msgspec.Raw(line), str, "timestamp")
+        return Record("session_meta", item, began) if began and item.id else None
+    if item.type == "message":
+        item.type = {"user": "user_message", "assistant": "agent_message"}.get(item.role or "", item.type)
+    return Record("event_msg", item)

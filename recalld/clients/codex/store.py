@@ -9,13 +9,16 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
+from msgspec import Raw
+
 from recalld.clients.adapter import MAX_ID, NotASession, Unreadable
-from recalld.clients.codex.records import Payload, Record
+from recalld.clients.codex.records import Payload, Record, from_bare
 from recalld.clients.files import find
 from recalld.clients.jsonl import MAX_LINE
-from recalld.text.json import decode
+from recalld.text.json import part, text_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -25,9 +28,11 @@ else:
 COMPRESSED = ".zst"  # Codex compresses a file after a week without use, and unpacks it again before it appends.
 
 _HEADER_BYTES = 4 << 20
-_FOLDERS = ("sessions/*/*/*", "archived_sessions")
+_FOLDERS = ("sessions", "sessions/*/*/*", "archived_sessions")
 _WHOLE = sys.maxsize  # As the offset up to which a file counts.
 _MAX_FORKS = 100  # In a row.
+_OPENING_LINES = 8  # In the earliest files, only a message among these names the session's folder.
+_FOLDER = re.compile(r"\s*+<environment_context>\s*+(?:<cwd>|Current working directory: )([^<\n]+)")
 
 
 def files(home: Path, errors: list[str], ending: str = "*") -> list[Path]:
@@ -53,11 +58,15 @@ def lines(path: Path, limit: int = MAX_LINE) -> Iterator[bytes]:
 
 def header(path: Path) -> Record:
     """Return a file's first record. Raises Unreadable if it cannot be read or is not a session's."""
-    if os.path.isfile(path):
-        with suppress(ValueError):
-            record = decode(next(lines(path, _HEADER_BYTES), b""), Record)
-            if record.type == "session_meta" and 0 < len(record.payload.id or "") <= MAX_ID:
-                return record
+    opening = lines(path, _HEADER_BYTES) if os.path.isfile(path) else iter(())
+    first = next(opening, b"")
+    record = part(Raw(first), Record)
+    if not record and (record := from_bare(first)):
+        messages = filter(None, map(from_bare, islice(opening, _OPENING_LINES)))
+        folders = (_FOLDER.match(text_of(message.payload.content)) for message in messages)
+        record.payload.cwd = next((folder[1] for folder in folders if folder), None)
+    if record and record.type == "session_meta" and 0 < len(record.payload.id or "") <= MAX_ID:
+        return record
     raise NotASession(f"{path} is not a Codex session")
 
 

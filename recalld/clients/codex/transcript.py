@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from recalld.clients.adapter import MAX_ID, hash_of, session_name
 from recalld.clients.codex import prompts, tools
-from recalld.clients.codex.records import IGNORED, Payload, Record, payload_type
+from recalld.clients.codex.records import IGNORED, Payload, Record, from_bare, payload_type
 from recalld.clients.codex.store import Relatives
 from recalld.clients.parser import LineParser
 from recalld.clients.shell_events import output_edges
@@ -57,6 +57,7 @@ class Parser(LineParser):
         self._working = self._reviewing = self._model_sets_goal = self._muted = False
         self._next_sender = ""  # Of the next prompt, if the records have named one.
         self._goal = ""
+        self._is_bare = False  # It is one of the earliest files; see `from_bare`.
         self._prompts: list[tuple[int, str]] = []  # The ordinal and key of each that has not been undone.
         self._calls: dict[str, _Call] = {}  # Without a result, by id.
         self._processes: dict[str, _Call] = {}  # Commands that outlived their call, by process id.
@@ -81,7 +82,7 @@ class Parser(LineParser):
     def _parse(self, line: Line) -> None:
         if (name := payload_type(line)) in IGNORED or (name.endswith("call_output") and not self._calls):
             return  # Most of a session's bytes.
-        if not (record := self._decode(line, Record)):
+        if not (record := self._record(line)):
             return
         payload, name = record.payload, record.type
         self._lines += 1
@@ -99,6 +100,15 @@ class Parser(LineParser):
             handler(payload)
         elif name not in IGNORED:
             self.skipped["unknown"] += 1
+
+    def _record(self, line: Line) -> Record | None:
+        """Decode a line. In the earliest files it is a bare item, which is dated a millisecond after the one before."""
+        if not self._lines and (header := from_bare(line)):
+            self._is_bare = self._speakers.maybe_piped = header.type == "session_meta"
+        if not self._is_bare:
+            return self._decode(line, Record)
+        self.at += 1
+        return from_bare(line)
 
     def _begin(self, header: Payload) -> None:
         if not (self._has_turn_ids or self._said):

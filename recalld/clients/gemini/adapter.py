@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,10 @@ class GeminiCli(Adapter):
         return [store.describe(path)]
 
     def open(self, ref: SessionRef, root: str, after: Cursor | None) -> EitherFormReader:
-        return EitherFormReader(lambda latest: Parser(latest.session, root, latest.directory), after, store.unpack)
+        def new_parser(latest: SessionRef) -> Parser:
+            return Parser(latest.session, root, latest.directory, partial(store.was_typed, latest.path, latest.session))
+
+        return EitherFormReader(new_parser, after, store.unpack)
 
     def _adjust_hook(self, event: HookEvent, given: HookInput, project: str, entrypoint: str) -> HookEvent:
         """Mark a start so that its hand-off goes out with the next prompt.

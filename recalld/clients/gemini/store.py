@@ -63,16 +63,19 @@ def resumed_file(path: str, session: str) -> str:
     return max(real, key=lambda past: past.created).path if real else path
 
 
-def is_scripted(path: str, session: str) -> bool:
-    """Whether a session's prompts bypass the terminal interface, as those of `gemini -p` do.
+def was_typed(path: str, session: str) -> bool:
+    """Whether a session's prompts came through the terminal interface, unlike those of `gemini -p` or an editor.
 
     The interface logs each prompt, with its session's id, before any hook for that prompt runs.
     """
-    folder = Path(path).parent.parent
     with suppress(OSError):
-        is_logged = native_id("gemini", session).encode() in tail(f"{folder}/logs.json")
-        return (folder / ".project_root").exists() and not is_logged
+        return native_id("gemini", session).encode() in tail(f"{Path(path).parent.parent}/logs.json")
     return False
+
+
+def is_scripted(path: str, session: str) -> bool:
+    """Whether a session bypasses the terminal interface, in a folder that a current version has set up."""
+    return os.path.exists(Path(path).parent.parent / ".project_root") and not was_typed(path, session)
 
 
 def unpack(path: str) -> Iterator[bytes] | None:

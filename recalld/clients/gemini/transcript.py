@@ -1,6 +1,7 @@
 """Turns a Gemini CLI session into events, record by record."""
 
 import os
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -44,8 +45,10 @@ class Parser(LineParser):
 
     client, record = "gemini", Record
 
-    def __init__(self, session: str, root: str, directory: str) -> None:
+    def __init__(self, session: str, root: str, directory: str, was_typed: Callable[[], bool]) -> None:
+        """`was_typed` is asked at the first prompt, since the client has no record of that before."""
         super().__init__(session, root, directory if PurePath(directory).is_relative_to(root) else root)
+        self._was_typed = was_typed
         self._project_hash, self._subagent = "", False
         self._taken: set[str] = set()
         self._waiting: list[_Said] = []
@@ -155,6 +158,7 @@ class Parser(LineParser):
                 self._emit(key, Event(kind, at, text), position)
             else:
                 self._end_commands()
+                self._speakers.maybe_piped = not (self._refs or self._was_typed())
                 self._refs[id], self._rewound = self._rewound or hash_of(key, 4), ""
                 self._emit_words(key, self._speakers.events(words, self._refs[id], at), position)
 

@@ -119,6 +119,7 @@ class Conversation(SessionParser):
         self._resends = any(part.overflow for part in parts)
         if text.strip() and not resent:
             self._prompt = text
+            self._speakers.maybe_piped = bool(message.type) and message.agents == json.NULL
             said = [Words("slash", text)] if command else speakers.attribute(text, self._speakers.program)
             yield from self._speakers.events(said, ref)
 

@@ -52,6 +52,7 @@ class Message(msgspec.Struct, gc=False):
     summary: Raw = NULL  # Version 1: `true` if the message is one. Version 2: its text.
     error: Raw = NULL
     text: str = ""
+    agents: Raw = NULL  # Those that a prompt mentions. Only the interfaces that a person types in list them.
     content: list[Raw] = []
     snapshot: Raw = NULL  # Has the files that changed during the message.
     status: str = ""
