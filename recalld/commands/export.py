@@ -113,7 +113,7 @@ def _check_replaceable(path: Path, contents: Contents, project: Project) -> None
         raise DaemonError(f"{path} exists and is not an export; name another file", "bad_request")
     lacking = 0
     with suppress(export_file.Damaged), export_file.opened(path) as earlier:
-        merge = Merge(project.store, project.purge_caches)
+        merge = Merge(project.store)
         lacking = merge.count_lacking(earlier, contents.text)
     if lacking:
         raise DaemonError(

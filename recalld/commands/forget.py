@@ -109,7 +109,7 @@ def forget_in(project: Project, text: str, session: str, everything: bool, confi
     copies = _out_of_reach(store, text, sessions)
 
     if confirmed:
-        erasing.forget(store, lines, erasure, found.sessions, project.purge_caches)
+        erasing.forget(store, lines, erasure, found.sessions)
     return Forgotten(done=confirmed, matches=found.matches, sessions=sessions, preview=found.preview, copies=copies)
 
 

@@ -125,7 +125,7 @@ def _merge(path: Path, options: MergeOptions, project: Project) -> Merged:
                 f"or add --force if {project.root} is the same project",
                 "bad_export",
             )
-        merge = Merge(project.store, project.purge_caches, undelete=options.undelete)
+        merge = Merge(project.store, undelete=options.undelete)
         merge.check(export)
         project.state.remember_export(path)
         OffRecords(project.home).hide_keys([export.off[at : at + 8] for at in range(0, len(export.off) - 7, 8)])

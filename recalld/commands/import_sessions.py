@@ -144,7 +144,7 @@ class _Import:
                 with suppress(Unreadable):  # `step` has reported it.
                     yield project.intake.read_again(session.ref, project.root)
 
-        merge = Merge(store, project.purge_caches, undelete=undelete)
+        merge = Merge(store, undelete=undelete)
         merge.add_from_transcripts(transcripts())
         self.events += merge.outcome.added
         return merge.outcome.deleted

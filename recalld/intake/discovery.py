@@ -1,10 +1,9 @@
 """Finds the past sessions that belong to a project, whichever agent ran them."""
 
-import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from recalld.clients.adapter import PastSession, Unreadable
@@ -12,7 +11,6 @@ from recalld.clients.files import read_text
 from recalld.clients.registry import ADAPTERS
 from recalld.errors import reported
 from recalld.storage.identity import hash_address
-from recalld.storage.journal import LEDGER
 
 _COMMON_BRANCHES = frozenset({"main", "master", "trunk", "develop", "dev", "HEAD"})
 _MAX_GIT_FILE = 8 << 20  # Characters read of one of git's files.
@@ -56,52 +54,7 @@ def sessions_in(paths: Iterable[Path]) -> tuple[list[PastSession], list[str]]:
     return sorted(found), errors
 
 
-def belonging(
-    sessions: Iterable[PastSession],
-    root: Path,
-    git_dir: Path | None,
-    *,
-    root_of: Callable[[str], Path | None],
-    excluded: Callable[[Path], bool],
-    output_dir: str,
-) -> list[PastSession]:
-    """Return the sessions that ran in the project at `root`. `root_of` gives an existing folder's project, if any."""
-    repository = _Repository(git_dir) if git_dir else None
-    is_excluded = cache(excluded)  # It reads files.
-
-    def ran_here(folder: Path, branch: str, remote: str, commit: str) -> bool:
-        if os.path.isdir(folder):
-            return root_of(str(folder)) == root
-        if folder.is_relative_to(root):
-            return True
-        return bool(repository and repository.had_worktree(folder, root.name, branch, remote, commit))
-
-    @cache
-    def ours(directory: str, branch: str, remote: str, commit: str) -> bool:
-        folder = _respelled(directory, root)
-        between = [path for path in (folder, *folder.parents) if root in path.parents]
-        # A folder that was a project before `git init` was run above it has its own record of what to keep out.
-        if any((path / output_dir / LEDGER).exists() and not (path / ".git").exists() for path in between):
-            return False
-        return ran_here(folder, branch, remote, commit) and not is_excluded(folder)
-
-    return [
-        past
-        for past in sessions
-        if os.path.isabs(past.directory)
-        and "\0" not in past.directory + past.began_in
-        and ours(past.directory, past.branch, past.remote, past.commit)
-        and not (past.began_in and is_excluded(Path(past.began_in)))
-    ]
-
-
-def _respelled(directory: str, root: Path) -> Path:
-    """Return a folder with the root's own spelling of accents, which macOS may store apart from their letters."""
-    composed, top = (Path(unicodedata.normalize("NFC", str(path))) for path in (directory, root))
-    return root.joinpath(*Path(directory).parts[len(top.parts) :]) if composed.is_relative_to(top) else Path(directory)
-
-
-class _Repository:
+class RepositoryTraces:
     """What a repository's files tell of its branches, remotes and commits. They are read when they are first needed."""
 
     def __init__(self, git_dir: Path) -> None:

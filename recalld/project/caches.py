@@ -24,21 +24,17 @@ class Caches:
         self._loaded: dict[type[Cache], Cache] = {}
         self._last_used: Cache | None = None
         self._disk_is_full = False
-        self.uses = 0  # How often the hand-off's memory or the index was asked for.
 
     @property
     def memory(self) -> MemoryCache:
-        self.uses += 1
         return self._load(MemoryCache)
 
     @property
     def index(self) -> IndexCache:
-        self.uses += 1
         return self._load(IndexCache)
 
     @property
     def overview(self) -> OverviewCache:
-        """The overview. It takes little memory, so it does not count among the `uses` that keep a project open."""
         return self._load(OverviewCache)
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import anyio
 
@@ -36,29 +36,26 @@ _LAST_WRITE_SECONDS = 1.5  # When the daemon stops, the rest of its time is for 
 log = logging.getLogger(__name__)
 
 
-class Owner(Protocol):
-    """The callbacks by which a handle reports to the registry that holds it."""
-
-    def published(self, handle: "ProjectHandle", before: Snapshot) -> None:
-        """Called after each job. `before` is the snapshot that it replaced."""
-
-    def finished(self, ref: SessionRef) -> None:
-        """Called when a session is over, and all of it is in the history."""
-
-
 class ProjectHandle:
     """The event loop's interface to a project: submits jobs, and keeps history, hand-off and index current.
 
     It touches no file itself. Its coroutines raise only DaemonError, and cancellation stops them between jobs.
     """
 
-    def __init__(self, home: Path, record: ProjectRecord, owner: Owner) -> None:
+    def __init__(
+        self,
+        home: Path,
+        record: ProjectRecord,
+        after_job: Callable[["ProjectHandle", Snapshot], None],
+        finished: Callable[[SessionRef], None],
+    ) -> None:
+        """`after_job` gets the snapshot that a job has replaced, and `finished` a session that is over and stored."""
         self.root = Path(record.root)
         self.settings = Settings(home, self.root)
         self.followed: dict[str, Followed] = {}  # By session.
-        self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), partial(owner.published, self))
+        self.worker = ProjectWorker(Project(home, record, self.settings, self.followed), partial(after_job, self))
         self.imports_running = 0  # Meanwhile the history keeps changing, so updates leave the caches for afterwards.
-        self._owner = owner
+        self._finished = finished
         self._checkout: Checkout | None = None  # Where work last happened; context.md is for its branch.
         self._news = False  # Whether anything has happened that the hand-off or the index still lacks.
         self._capture_error = self._other_error = ""  # The latest of each kind, until the next success.
@@ -225,7 +222,7 @@ class ProjectHandle:
         for ref in await self.submit(lambda project: project.release_finished(sessions), Priority.BACKGROUND):
             if (current := self.followed.get(ref.session)) and current.ref == ref:
                 del self.followed[ref.session]
-                self._owner.finished(ref)
+                self._finished(ref)
         while self._news and not (self._woken.is_set() or self.imports_running):
             self._news = await self.submit(_index_more, Priority.BACKGROUND) or self._woken.is_set()
 

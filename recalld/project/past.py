@@ -1,9 +1,11 @@
 """Finds a project's sessions in the agents' own stores."""
 
+import os
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from recall_shim.checkouts import common_git_dir, same_folder, worktrees
@@ -12,6 +14,7 @@ from recalld.errors import DaemonError
 from recalld.intake import discovery
 from recalld.project.config import Config, subfolder_is_off
 from recalld.project.locate import locate
+from recalld.storage.journal import LEDGER
 
 
 def sessions_of(
@@ -43,20 +46,44 @@ def belonging(
     stored: Iterable[PastSession], root: Path, config: Config, root_of: Callable[[str], Path | None] | None = None
 ) -> list[PastSession]:
     """Return those of the sessions that ran in the project. `root_of` can be a cached `project_root`."""
-    find_root = root_of or partial(project_root, config, ())
+    find_root, git_dir = root_of or partial(project_root, config, ()), common_git_dir(root)
+    traces = discovery.RepositoryTraces(git_dir) if git_dir else None
 
-    def as_this_project_spells_it(directory: str) -> Path | None:
-        found = find_root(directory)
-        return root if found and same_folder(found, root) else found
+    @cache  # It reads files.
+    def is_excluded(folder: Path) -> bool:
+        return config.excludes(folder) or subfolder_is_off(folder, root)
 
-    return discovery.belonging(
-        stored,
-        root,
-        common_git_dir(root),
-        root_of=as_this_project_spells_it,
-        excluded=lambda folder: config.excludes(folder) or subfolder_is_off(folder, root),
-        output_dir=config.output_dir,
-    )
+    def ran_here(folder: Path, branch: str, remote: str, commit: str) -> bool:
+        if os.path.isdir(folder):
+            found = find_root(str(folder))
+            return found is not None and same_folder(found, root)
+        if folder.is_relative_to(root):
+            return True
+        return bool(traces and traces.had_worktree(folder, root.name, branch, remote, commit))
+
+    @cache
+    def ours(directory: str, branch: str, remote: str, commit: str) -> bool:
+        folder = _respelled(directory, root)
+        between = [path for path in (folder, *folder.parents) if root in path.parents]
+        # A folder that was a project before `git init` was run above it has its own record of what to keep out.
+        if any((path / config.output_dir / LEDGER).exists() and not (path / ".git").exists() for path in between):
+            return False
+        return ran_here(folder, branch, remote, commit) and not is_excluded(folder)
+
+    return [
+        past
+        for past in stored
+        if os.path.isabs(past.directory)
+        and "\0" not in past.directory + past.began_in
+        and ours(past.directory, past.branch, past.remote, past.commit)
+        and not (past.began_in and is_excluded(Path(past.began_in)))
+    ]
+
+
+def _respelled(directory: str, root: Path) -> Path:
+    """Return a folder with the root's own spelling of accents, which macOS may store apart from their letters."""
+    composed, top = (Path(unicodedata.normalize("NFC", str(path))) for path in (directory, root))
+    return root.joinpath(*Path(directory).parts[len(top.parts) :]) if composed.is_relative_to(top) else Path(directory)
 
 
 def session_ids(root: Path, config: Config) -> set[str]:

@@ -21,7 +21,7 @@ from recalld.handoff.surroundings import Surroundings
 from recalld.intake import pausing
 from recalld.intake.intake import Intake
 from recalld.privacy.text_filter import TextFilter
-from recalld.project import bare, hook_output, offline_handoff, past
+from recalld.project import hook_output, offline_handoff, past, upgrades
 from recalld.project.backlog import Backlog, Followed, captures
 from recalld.project.caches import Caches
 from recalld.project.config import Config, Loaded, Settings
@@ -29,7 +29,7 @@ from recalld.project.git_filter import GitFilter
 from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.stamps import modified_at, modified_ns
-from recalld.storage import branches, derived_file, erasing, git, team
+from recalld.storage import branches, erasing, git, team
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.context_writer import current_handoff
 from recalld.storage.history_store import HistoryStore
@@ -82,7 +82,7 @@ class Project:
             self.loaded_config = self._settings.load()
             dirs = self._open()
             with dirs.own.locked():
-                bare.refuse_if_taken_over(self.state, self.main)
+                upgrades.refuse_if_memory_has_moved(self.state, self.main)
                 self._reloader.catch_up(dirs)
                 self.caches.open()
                 pausing.follow_marker(self.store)
@@ -103,7 +103,7 @@ class Project:
         finally:
             self._publish()
 
-    def purge_caches(self) -> None:
+    def _purge_caches(self) -> None:
         """Delete the caches, in memory and on disk, since they may hold words that have left the history."""
         self.rewrites += 1
         self._handoffs, self._last_refresh = {}, None
@@ -128,7 +128,7 @@ class Project:
             state = self.state if self.is_open else StateDir(self.home, self.root)
             before = state.record.project
             state.expire(keep)
-            derived_file.delete_earlier_caches(state)
+            upgrades.delete_earlier_caches(state)
             self.snapshot = replace(self.snapshot, record=replace(state.record), restorable=state.restorable)
             if before and not state.record.project:
                 erasing.delete_caches(state)
@@ -274,10 +274,10 @@ class Project:
             return resolve_output_dirs(main, self._output_dir(self.state.record))
         self.close()
         state = StateDir(self.home, self.root)
-        bare.take_over_memory(state, main, self.config.output_dir)
+        upgrades.move_memory_to_bare_repository(state, main, self.config.output_dir)
         dirs = resolve_output_dirs(main, self._output_dir(state.record))
         self.main, self.state = main, state
-        self.store = HistoryStore(main, state, dirs, on_rewrite=self.purge_caches)
+        self.store = HistoryStore(main, state, dirs, on_rewrite=self._purge_caches)
         self._reloader = Reloader(self.store, lambda: past.session_ids(self.root, self.config))
         self.intake = Intake(
             self.store, self.privacy.remove_secrets, self._latest, self._stored_branch, lambda: self.config.memos
@@ -319,7 +319,6 @@ class Project:
             handoffs=dict(self._handoffs),
             is_open=opened,
             has_readers=opened and self.intake.reading,
-            cache_uses=self.caches.uses if opened else 0,
             moved_from=self.state.moved_from if opened else "",
         )
 

@@ -40,7 +40,6 @@ class Snapshot(msgspec.Struct, frozen=True):
     handoffs: Mapping[Checkout, CachedHandoff] = {}
     is_open: bool = False
     has_readers: bool = False  # Whether it holds the reader of a session that is still going on.
-    cache_uses: int = 0  # How often the hand-off's memory or the index was used since the project opened.
     moved_from: str = ""  # The former root, if the project was found to have moved.
 
     @property

@@ -48,7 +48,6 @@ class Daemon:
             tasks,
             finished=lambda ref: self.sessions.retire(ref),
             moved=lambda old, new: self.sessions.moved(old, new),
-            changed=lambda: None,
         )
         self.sessions: SessionRegistry = SessionRegistry(self.projects, tasks)
         self._watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)

@@ -13,13 +13,14 @@ import anyio
 from recall_shim.checkouts import Checkout, same_folder
 from recalld.clients.adapter import SessionRef
 from recalld.errors import DaemonError
+from recalld.project import upgrades
 from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.locate import locate_command
 from recalld.project.project import Project
 from recalld.project.snapshot import Snapshot
 from recalld.server.tasks import Tasks
-from recalld.storage import erasing, spellings, state_dir
+from recalld.storage import state_dir
 from recalld.storage.state_dir import KEEP, ProjectRecord
 
 _OPEN = 8  # Projects. An open one holds its caches and readers in memory.
@@ -35,19 +36,10 @@ class ProjectRegistry:
     """
 
     def __init__(
-        self,
-        home: Path,
-        tasks: Tasks,
-        *,
-        finished: Callable[[SessionRef], None],
-        moved: Callable[[Path, Path], None],
-        changed: Callable[[], None],
+        self, home: Path, tasks: Tasks, *, finished: Callable[[SessionRef], None], moved: Callable[[Path, Path], None]
     ) -> None:
-        """`finished` is called for a session that is over, `moved` with a project's old and new root, and `changed`
-        when there is a new folder to watch.
-        """
-        self.home, self._tasks = home, tasks
-        self.finished, self._moved, self._changed = finished, moved, changed
+        """`finished` is called for a session that is over, and `moved` with a project's old and new root."""
+        self.home, self._tasks, self._finished, self._moved = home, tasks, finished, moved
         self.settings = Settings(home)
         self.handles: dict[Path, ProjectHandle] = {}
         self._used: dict[ProjectHandle, float] = {}  # When each open project was last used, the oldest first.
@@ -64,7 +56,7 @@ class ProjectRegistry:
 
     async def load(self) -> None:
         """Make a handle for each project in the state folder."""
-        await self._tasks.in_thread(self._join_spellings)
+        await self._tasks.in_thread(partial(upgrades.join_spellings, self.home))
         for record in await self._tasks.in_thread(lambda: list(state_dir.known(self.home))):
             if record.project or record.lost_at:
                 self._add(record)
@@ -124,19 +116,14 @@ class ProjectRegistry:
             if time.monotonic() - used > _IDLE_SECONDS and not handle.snapshot.has_readers:
                 self._close(handle)
 
-    def published(self, handle: ProjectHandle, before: Snapshot) -> None:
-        """After a job, handle a move or a new output folder, and record the project's use."""
+    def _after_job(self, handle: ProjectHandle, before: Snapshot) -> None:
+        """Handle a move that a job has found, and record the project's use. `before` is the snapshot from before it."""
         snapshot = handle.snapshot
         if snapshot.moved_from and snapshot.moved_from != before.moved_from:
             log.info("%s has moved to %s", snapshot.moved_from, handle.root)
             self._tasks.spawn(partial(self.remove, Path(snapshot.moved_from)))
             self._moved(Path(snapshot.moved_from), handle.root)
-        if (snapshot.record.project, snapshot.record.directory) != (before.record.project, before.record.directory):
-            self._changed()
-        if snapshot is before or not snapshot.is_open or self.handles.get(handle.root) is not handle:
-            return
-        # A job that only looked at the files does not keep a project open.
-        if snapshot.cache_uses != before.cache_uses or handle.imports_running or handle not in self._used:
+        if snapshot.is_open and self.handles.get(handle.root) is handle:
             self._used.pop(handle, None)
             self._used[handle] = time.monotonic()
             if len(self._used) > _OPEN:
@@ -151,19 +138,11 @@ class ProjectRegistry:
             return root
         return next((known for known in list(self.handles) if same_folder(known, root)), root)
 
-    def _join_spellings(self) -> None:
-        for duplicate, kept in spellings.duplicates(self.home):
-            try:
-                erasing.delete_caches(duplicate)
-                spellings.join(duplicate, kept)
-            except (OSError, DaemonError) as error:
-                log.warning("cannot join the two states of %s: %s", kept.record.root, error)
-
     def _close(self, handle: ProjectHandle) -> None:
         del self._used[handle]
         handle.worker.post(Project.close)
 
     def _add(self, record: ProjectRecord) -> ProjectHandle:
-        handle = self.handles[Path(record.root)] = ProjectHandle(self.home, record, self)
+        handle = self.handles[Path(record.root)] = ProjectHandle(self.home, record, self._after_job, self._finished)
         self._tasks.spawn(handle.serve)
         return handle

@@ -22,7 +22,7 @@ from recalld.handoff.memory import DIGEST_VERSION
 from recalld.history.catalog import Catalog
 from recalld.search import index_file
 from recalld.storage.journal import HISTORY
-from recalld.storage.state_dir import ProjectRecord, StateDir, caches_of, discard
+from recalld.storage.state_dir import ProjectRecord, StateDir, caches_of
 from recalld.text import terms
 
 T = TypeVar("T")
@@ -163,13 +163,6 @@ class DerivedFile:
         if self._db:
             self._db.close()
             self._db = None
-
-
-def delete_earlier_caches(state: StateDir) -> None:
-    """Delete the caches of releases up to 0.3.0, which quote the history."""
-    for name in ("catalog", "digests", "overview"):
-        state.caches.remove(name)
-    discard(state.caches / "search")
 
 
 def saved_value(db: sqlite3.Connection, part: str, kind: type[T]) -> T | None:

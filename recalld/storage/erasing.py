@@ -1,6 +1,6 @@
 """Takes words out of the history and its copies: after `forget`, and after a person has edited the history."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from recall_shim.places import PLACES, Holds
@@ -21,11 +21,7 @@ _MAX_QUOTES = 8 << 20  # Bytes that are read of a hand-off.
 
 
 def forget(
-    store: HistoryStore,
-    lines: Sequence[Forget | ForgetSession],
-    erasure: Erasure,
-    sessions: Collection[str],
-    purge_caches: Callable[[], None],
+    store: HistoryStore, lines: Sequence[Forget | ForgetSession], erasure: Erasure, sessions: Collection[str]
 ) -> None:
     """Record `lines` in the ledger, then erase from these `sessions` of the history, and from all other files.
 
@@ -42,7 +38,6 @@ def forget(
     history.edit(erasure.apply, sessions)
     _erase_from_copies(store, history, erasure)
     store.switch_to(history)
-    purge_caches()
     store.state.record.erased = store.ledger.forgets_checksum()
     store.state.save()
 

@@ -58,10 +58,9 @@ class Merge:
     With `undelete`, entries that the user deleted from history.md come back too. What was forgotten never does.
     """
 
-    def __init__(self, store: HistoryStore, purge_caches: Callable[[], None], *, undelete: bool = False) -> None:
-        self._store, self._purge_caches, self._undelete = store, purge_caches, undelete
+    def __init__(self, store: HistoryStore, *, undelete: bool = False) -> None:
+        self._store, self._undelete = store, undelete
         self._last_added: tuple[str, bytes] | None = None  # The session and comment of that entry.
-        self._replaced = False  # An entry that was here has given way to the other version.
         self.outcome = Outcome()
 
     def check(self, export: ExportFile) -> None:
@@ -114,7 +113,7 @@ class Merge:
             outcome.erased_entries = _count_covered(files, [line for line in lines if isinstance(line, ForgetSession)])
             outcome.erased_texts = _count_places(files, [line for line in lines if isinstance(line, Forget)])
             sessions = {"", *outcome.erased_entries, *outcome.erased_texts}
-            erasing.forget(store, lines, Erasure(lines), sessions, self._purge_caches)
+            erasing.forget(store, lines, Erasure(lines), sessions)
 
     def _record_old_pause(self, pause: Pause) -> None:
         """Record a pause from an export of Recall 0.3.0, which did not say which turns its pauses covered.
@@ -154,8 +153,6 @@ class Merge:
             self._replace_sessions(HistoryFile(state.caches, _STAGED), checkpoints)
         finally:
             state.caches.remove(_STAGED)
-        if self._replaced:
-            self._purge_caches()
 
     def _replace_sessions(self, merged: HistoryFile, checkpoints: Sequence[Checkpoint]) -> None:
         """Put the merged sessions into the history in place of its versions, then record their keys and checksums."""
@@ -191,8 +188,6 @@ class Merge:
                 merged = entries.merge(ours, copy.entries, {entry.comment for entry in wanted})
                 self.outcome.added[copy.session] += len(merged) - len(ours)
                 self._last_added = copy.session, wanted[-1].comment
-                if len(merged) < len(ours) + len(wanted):
-                    self._replaced = True
                 yield entries.join(merged)
 
     def _compare(self, ours: list[Entry], copy: _OtherCopy) -> tuple[list[Entry], int]:

@@ -9,6 +9,8 @@ import pytest
 from recalld.clients.adapter import HookEvent, SessionRef
 from recalld.clients.registry import ADAPTERS
 from recalld.intake import discovery, session_state
+from recalld.project.config import Config
+from recalld.project.past import belonging
 from tests.clients.contract import some_id
 from tests.support.codex_sessions import Rollout
 from tests.support.transcripts import Transcript
@@ -21,13 +23,11 @@ def stored(tmp_path, cwd, *, folder=None, branch="main"):
 
 
 def found(tmp_path, root, exclude=None):
-    sessions = discovery.belonging(
+    sessions = belonging(
         discovery.stored_sessions([root], {"claude": tmp_path / "claude", "codex": tmp_path / ".codex"}),
         root,
-        root / ".git",
+        Config(exclude=[str(exclude)] if exclude else []),
         root_of=lambda directory: root if Path(directory).is_relative_to(root) else Path(directory),
-        excluded=lambda path: path == exclude,
-        output_dir=".recall",
     )
     return [past.session for past in sessions]
 
@@ -36,6 +36,7 @@ def found(tmp_path, root, exclude=None):
 def root(tmp_path):
     git = tmp_path / "shop/.git"
     for name, text in {
+        "HEAD": "ref: refs/heads/main\n",
         "refs/heads/main": "",
         "refs/heads/pdf": "",
         "packed-refs": "0123 refs/remotes/origin/ann/paging\n",

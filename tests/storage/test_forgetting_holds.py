@@ -355,7 +355,7 @@ def test_the_caches_go_before_the_mirror_follows_an_edit_so_a_crash_cannot_spare
     local.await_shims_copy(NAME)
     local.stop()
     edit_history(project, NAME, "somebody")
-    monkeypatch.setattr(Project, "purge_caches", lambda _: None)  # As if the daemon had died before this step.
+    monkeypatch.setattr(Project, "_purge_caches", lambda _: None)  # As if the daemon had died before this step.
     monkeypatch.setattr(offline_handoff, "write_copy", lambda *_: None)
     project.client.check()
     assert local.files_holding("Quillfeather") == []
