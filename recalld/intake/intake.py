@@ -148,10 +148,6 @@ class Intake:
         feed = self._feeds.pop(ref.session, None)
         return feed.reader.skipped if feed else Counter()
 
-    def release_all(self) -> Counter[str]:
-        skipped, self._feeds = self.skipped, {}
-        return skipped
-
     def _follow_ledger(self) -> None:
         """Drop the feeds if the ledger was read again from disk, since it may lack what they have read."""
         if self._ledger is not self._store.ledger:
@@ -189,6 +185,7 @@ class Intake:
         ledger, name = self._store.ledger, ref.session
         all_keys = batch.keys + batch.originals
         known = set(compress(all_keys, ledger.has_keys(all_keys)))
+        # A new session whose first record has been read before is a fork of another.
         is_fork = feed.is_new_to_ledger and not known.isdisjoint(batch.keys[:1] + batch.originals[:1])
         if batch.keys:
             feed.is_new_to_ledger = False

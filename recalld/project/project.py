@@ -117,7 +117,7 @@ class Project:
             if save:
                 self._save_caches()
             self.caches.close()
-            self._backlog.skipped += self.intake.release_all()
+            self._backlog.skipped += self.intake.skipped
             self.is_open = False
             del self.main, self.state, self.store, self._reloader, self.intake, self.caches
             self._publish()
@@ -167,7 +167,6 @@ class Project:
         """Append one batch of the sessions' new turns to the history, and return whether more is waiting."""
         grown, more = self._backlog.step(self.intake, sessions)
         if grown:
-            self._handoffs = {}
             # If several sessions have grown, we cannot tell which of them was last.
             is_sure = len(grown) == 1 and grown[0].answered
             self.state.record.last_heard = grown[0].session if is_sure else ""
@@ -182,7 +181,6 @@ class Project:
             self.intake.take(read)
             if not read.batch.more:
                 self._backlog.skipped += read.skipped
-            self._handoffs = {}
 
     def release_finished(self, sessions: Sequence[Followed]) -> list[SessionRef]:
         return self._backlog.release_finished(self.intake, sessions)
@@ -242,12 +240,12 @@ class Project:
         handoff = current_handoff(self.store, self.memory, surroundings, clean, save=write)
         own, output = self.store.dirs.own.path, self.store.dirs.output.path
         stamps |= _stamps([own / HISTORY, own / CONTEXT, output / PAUSE_MARKER])
-        if not self.store.exists:
+        if not self.store.exists:  # Otherwise the ledger also grows with records that change no hand-off.
             stamps |= _stamps([own / LEDGER])
         made = CachedHandoff(handoff, stamps, time.monotonic(), write)
         self._handoffs = {top: old for top, old in self._handoffs.items() if top != checkout and old.is_current()}
         self._handoffs[checkout] = made
-        if write or self.needs_refresh(write=False, news=True):
+        if write or not (self._last_refresh and self._last_refresh.is_current()):
             self._last_refresh = made
         self._update_record()
         with suppress(OSError, DaemonError):  # If this fails, the shim can tell by the stamps that its copy is old.
