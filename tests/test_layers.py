@@ -33,7 +33,7 @@ OUTSIDE = (
 PACKAGES = sorted({path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("recalld/[a-z]*/*.py")})
 PACKAGES += sorted(path.stem for path in ROOT.glob("recalld/[a-z]*.py"))
 CLIENT_LAYERS = [
-    {"connection", "dates", "results"},
+    {"bundled", "connection", "dates", "results"},
     {"formats"},
     {"api", "views"},
     {"mcp"},

@@ -4,18 +4,18 @@ The shim runs `python -m recall_client.cli.slash NAME PROJECT`, with what was ty
 """
 
 import io
+import os
 import re
 import shlex
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
-from recall_client import formats
+from recall_client import bundled, formats
 from recall_client.cli import arguments, execution
 from recall_client.cli.declaration import COMMANDS, Command
-from recall_client.install.shim import bundled
 
 # A command has a slash command if there is a file of its name in `hooks/commands`.
-NAMES = sorted(COMMANDS.keys() & {path.stem for path in bundled("hooks/commands").glob("*.md")})
+NAMES = sorted(COMMANDS.keys() & {name.removesuffix(".md") for name in os.listdir(bundled("hooks/commands"))})
 
 _DEFAULTS = {"dismiss": "--list", "log": "--last 1", "note": "--list"}  # The arguments if none are typed.
 _VERBATIM = {"goal", "note", "todo"}  # Their text is kept as typed, with quotes and spaces.

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
+from recall_client import bundled
 from recall_client.connection import RecallError
 from recall_client.install import shim
 from recall_client.install.findings import RUN_INSTALL, Finding, Requirement, program_version
@@ -139,7 +140,7 @@ def has_our_entries(path: Path) -> bool:
 
 def wrap_prompt() -> tuple[str, str]:
     """Return the description and the prompt of `/recall:wrap`, which every agent gets from `hooks/commands/wrap.md`."""
-    _, header, prompt = (shim.bundled("hooks/commands") / "wrap.md").read_text("utf-8").split("---\n", 2)
+    _, header, prompt = Path(bundled("hooks/commands/wrap.md")).read_text("utf-8").split("---\n", 2)
     fields = dict(line.split(": ", 1) for line in header.splitlines())
     return fields["description"], prompt
 

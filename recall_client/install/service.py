@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
 
-from recall_client.install import shim
+from recall_client import bundled
 from recall_shim import launcher, read, socket_path
 
 
@@ -85,7 +85,7 @@ class Service(ABC):
             path.unlink(missing_ok=True)
 
     def _template(self, name: str) -> bytes:
-        return (shim.bundled(self.name) / name).read_bytes()
+        return Path(bundled(self.name), name).read_bytes()
 
 
 class Systemd(Service):

@@ -5,7 +5,6 @@ import shlex
 import sys
 from pathlib import Path
 
-import recall_client
 import recall_shim
 from recall_shim.shared import write_private
 
@@ -53,12 +52,6 @@ def command(script_path: Path) -> str:
 
 def _quoted(word: str) -> str:
     return "'" + word.replace("'", "'\\''") + "'"
-
-
-def bundled(folder: str) -> Path:
-    """Return one of the repository's folders of templates, which a wheel carries inside `recall_client`."""
-    package = Path(recall_client.__file__).parent
-    return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
 def copy_in(home: str) -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from recall_client import bundled
 from recall_client.connection import RecallError
 from recall_client.install import shim
 from recall_client.install.findings import RUN_INSTALL, Finding, Requirement, examine_hooks, probe
@@ -68,7 +69,7 @@ class ClaudeInstaller(Installer):
 
     def _add_commands(self) -> str:
         """Write the slash commands' files, and delete those that only an earlier release had."""
-        sources = {path.name: path for path in shim.bundled("hooks/commands").glob("*.md") if path.stem != "setup"}
+        sources = {path.name: path for path in Path(bundled("hooks/commands")).glob("*.md") if path.stem != "setup"}
         for path in self._written_files():
             if path.parent == self._commands and path.name not in sources:
                 self._delete(path)
