@@ -24,6 +24,7 @@ BESIDE = {"history": {"clients", "privacy"}, "report": {"handoff", "search"}}
 # All that the daemon shares with the client and the shim.
 OUTSIDE = (
     "recall_client.results",
+    *(f"recall_shim.{name}" for name in ("PATIENCE", "VERSION", "name_for", "parse_version", "socket_path")),
     "recall_shim.agents.",
     "recall_shim.checkouts.",
     "recall_shim.off.",

@@ -1,26 +1,6 @@
-"""All that the daemon may import from the shim: the version, paths, file stamps and private writes.
-
-What every hook needs is defined in `__init__` and only listed here, so that a hook loads one module fewer.
-"""
+"""Small helpers that the shim, the client and the daemon share: file stamps, private writes and safe printing."""
 
 import os
-
-from recall_shim import PATIENCE, VERSION, name_for, parse_version, socket_path
-
-__all__ = [
-    "PATIENCE",
-    "PAUSE_MARKER",
-    "PROBE",
-    "VERSION",
-    "Stamp",
-    "name_for",
-    "parse_version",
-    "printable",
-    "socket_path",
-    "stamp",
-    "stamp_of",
-    "write_private",
-]
 
 PAUSE_MARKER = ".capture-paused"
 PROBE = "RecallProbe"  # The hook event that `recall doctor` sends.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from fnmatch import fnmatch
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +15,6 @@ from anyio import to_thread
 
 from recall_client.results import Exported, ExportedAll
 from recalld.commands.call import Call
-from recalld.commands.paths import check_writable
 from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError, explain
 from recalld.events import NOTES
@@ -29,6 +29,7 @@ from recalld.storage.exporting import Contents
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.identity import Identity
 from recalld.storage.merging import Merge
+from recalld.storage.output_dirs import OWN_NAMES, REPORT, OutputDirs
 
 _Output = Annotated[FilePath, msgspec.Meta(min_length=1)]
 
@@ -105,6 +106,15 @@ def _export(path: Path, homes: Mapping[str, Path], project: Project) -> Exported
         unadopted=state.record.unadopted,
         restorable=state.restorable,
     )
+
+
+def check_writable(path: Path, dirs: OutputDirs) -> None:
+    """Raise DaemonError unless `path` names a file, new or not, in a folder that exists, and none of Recall's."""
+    if not path.parent.is_dir() or path.is_dir():
+        raise DaemonError(f"cannot write {path}: name a file in a folder that exists", "bad_request")
+    is_own = path.name != REPORT and any(fnmatch(path.name.lower(), name) for name in OWN_NAMES)
+    if is_own and path.parent.samefile(dirs.own.path):
+        raise DaemonError(f"{path} is one of Recall's own files; name another", "bad_request")
 
 
 def _check_replaceable(path: Path, contents: Contents, project: Project) -> None:

@@ -10,7 +10,7 @@ from anyio import to_thread
 
 from recall_client.results import Written
 from recalld.child import in_child
-from recalld.commands.paths import check_writable
+from recalld.commands.export import check_writable
 from recalld.commands.request import Caller, FilePath, operation
 from recalld.commands.resume import resume_commands
 from recalld.errors import DaemonError

@@ -13,7 +13,6 @@ from recall_shim.checkouts import Checkout
 from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, work_result
-from recalld.commands.paths import project_paths
 from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError
 from recalld.events import in_project
@@ -35,7 +34,7 @@ _Found = list[tuple[Summary, Episode]]
 async def why(caller: Caller, project: FilePath, path: _Path, line: _Line = 0, limit: _Limit = 10) -> results.Why:
     """Return the latest `limit` episodes that edited a file or folder, oldest first. `path` starts at `project`."""
     async with caller.open(project) as call:
-        names, commit = await to_thread.run_sync(project_paths, call.checkout, project, path), None
+        names, commit = await to_thread.run_sync(_names_of, call.checkout, project, path), None
         overview = await _overview(call, [Path(name).name for name in names])
         names, found = await to_thread.run_sync(_editing_path, overview, call.checkout, names, path)
         if line:
@@ -49,6 +48,17 @@ async def why(caller: Caller, project: FilePath, path: _Path, line: _Line = 0, l
     found.sort(key=lambda pair: pair[1].start)
     work = [work_result(*pair) for pair in found[-limit:]]
     return results.Why(path=names[-1], line=line, commit=commit, work=work, omitted=len(found) - len(work))
+
+
+def _names_of(checkout: Checkout, directory: str, path: str) -> list[str]:
+    """Return the names that the history may have for a path typed in `directory`. The last has its links resolved.
+
+    A name is relative to the checkout if it lies inside.
+    """
+    typed = Path(os.path.normpath(Path(os.path.realpath(directory), path)))
+    resolved = Path(os.path.realpath(Path(directory, path)))
+    names = [str(each.relative_to(checkout.top)) for each in (typed, resolved) if each.is_relative_to(checkout.top)]
+    return list(dict.fromkeys(names if resolved.is_relative_to(checkout.top) else [*names, str(resolved)]))
 
 
 async def _overview(call: Call, texts: Sequence[str]) -> Overview:

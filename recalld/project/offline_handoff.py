@@ -4,8 +4,9 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from recall_shim import name_for
 from recall_shim.checkouts import CONFIG, Checkout
-from recall_shim.shared import PAUSE_MARKER, name_for, write_private
+from recall_shim.shared import PAUSE_MARKER, write_private
 from recalld.clients.registry import ADAPTERS
 from recalld.events import DEFAULT_CLIENT
 from recalld.history.memos import INSTRUCTION

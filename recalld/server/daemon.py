@@ -11,7 +11,7 @@ import anyio
 from anyio.abc import SocketListener, SocketStream, TaskGroup
 
 from recall_client import results
-from recall_shim.shared import VERSION, parse_version
+from recall_shim import VERSION, parse_version
 from recalld.commands.request import PROTOCOL, Command, Progress, Request
 from recalld.errors import DaemonError
 from recalld.server import host, protocol

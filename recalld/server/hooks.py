@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import anyio
 from msgspec.structs import replace
 
+from recall_shim import PATIENCE
 from recall_shim.checkouts import Checkout
-from recall_shim.shared import PATIENCE
 from recalld import clock
 from recalld.clients.adapter import Adapter, HookEvent, Reply
 from recalld.clients.registry import adapter_for

@@ -10,7 +10,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from recall_shim.shared import socket_path, stamp, stamp_of
+from recall_shim import socket_path
+from recall_shim.shared import stamp, stamp_of
 
 _WAIT_SECONDS = 12  # For a daemon that is stopping.
 _SYSTEMD_SOCKET = 3

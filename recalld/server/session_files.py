@@ -13,7 +13,8 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from recall_shim.shared import name_for, stamp, write_private
+from recall_shim import name_for
+from recall_shim.shared import stamp, write_private
 from recalld import clock
 from recalld.clients.adapter import SessionRef
 from recalld.server.protocol import Hook

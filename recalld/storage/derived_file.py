@@ -16,7 +16,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from recall_shim.shared import VERSION, Stamp, stamp
+from recall_shim import VERSION
+from recall_shim.shared import Stamp, stamp
 from recalld.errors import RetryLater
 from recalld.handoff.memory import DIGEST_VERSION
 from recalld.history.catalog import Catalog

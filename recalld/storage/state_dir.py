@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from recall_shim.shared import Stamp, name_for
+from recall_shim import name_for
+from recall_shim.shared import Stamp
 from recalld import clock
 from recalld.errors import DaemonError
 from recalld.history.ledger import (

@@ -7,7 +7,8 @@ import stat
 
 import pytest
 
-from recall_shim.shared import name_for, write_private
+from recall_shim import name_for
+from recall_shim.shared import write_private
 from recalld.clients.registry import ADAPTERS
 from recalld.project import offline_handoff
 from recalld.project.handle import ProjectHandle

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from recall_shim.shared import name_for
+from recall_shim import name_for
 from recalld import clock
 from recalld.history.ledger import Checkpoint, Header, encode
 from recalld.history.parse import parse
