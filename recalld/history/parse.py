@@ -34,14 +34,15 @@ def values(words: str) -> dict[str, str]:
 
 def _blocks(text: str) -> list[Event]:
     events: list[Event] = []
-    block = "", "", False, DEFAULT_CLIENT, False  # Session, branch, headless, client and redated.
+    block = "", "", False, DEFAULT_CLIENT, False, False  # The fields of an event, from `session` to `maybe_piped`.
     pieces = COMMENT.split(text)
     for i in range(1, len(pieces), 3):
         before, kind, words, after = pieces[i - 1 : i + 3]
         if kind == "recall/1":
             given = values(words)
             session, branch = given.get("session", ""), given.get("branch", "")
-            block = session, branch, "headless" in given, given.get("client", DEFAULT_CLIENT), "redated" in given
+            client = given.get("client", DEFAULT_CLIENT)
+            block = session, branch, "headless" in given, client, "redated" in given, "piped" in given
             continue
         quote = unescape("\n".join(_QUOTED.findall(after)))
         if kind == "detail":

@@ -67,7 +67,7 @@ def render(events: Iterable[Event], marker: str = "", blank: bool = True) -> str
     """
     parts, where, wanted = [], None, ""
     for event in events:
-        block = event.session, event.branch, event.headless, event.client, event.redated
+        block = event.session, event.branch, event.headless, event.client, event.redated, event.maybe_piped
         if block != where:
             where, wanted = block, _marker(event)
         item = event.kind in ITEMS
@@ -99,8 +99,9 @@ def _marker(event: Event) -> str:
     headless = " headless=1" if event.headless else ""
     client = f" client={escape_value(event.client)}" if event.client != DEFAULT_CLIENT else ""
     redated = " redated=1" if event.redated else ""
+    piped = " piped=maybe" if event.maybe_piped else ""
     branch = f" branch={escape_value(event.branch)}" if event.branch else ""
-    return f"{BLOCK}session={escape_value(event.session)}{headless}{client}{redated}{branch} -->"
+    return f"{BLOCK}session={escape_value(event.session)}{headless}{client}{redated}{piped}{branch} -->"
 
 
 def _heading(event: Event) -> str:
