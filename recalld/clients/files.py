@@ -44,14 +44,3 @@ def read_end(path: str | Path, size: int) -> bytes:
 def folders_up_to(root: Path, directory: Path) -> list[Path]:
     """Return `directory` and the folders above it, as far as they lie in `root`."""
     return [folder for folder in (directory, *directory.parents) if folder.is_relative_to(root)]
-
-
-def session_path(path: str, began_in: str, root: str) -> str:
-    """Return a path like `project_path`. If `began_in` lies outside `root`, the project has moved from there."""
-    path = project_path(path, began_in, root)
-    return path if f"{began_in}/".startswith(f"{root}/") else path.removeprefix(f"{began_in}/")
-
-
-def project_path(path: str, directory: str, root: str) -> str:
-    """Return a path that a tool was given in `directory`: relative to `root` if it lies inside, else absolute."""
-    return os.path.normpath(os.path.join(directory, path)).removeprefix(f"{root}/")

@@ -1,5 +1,6 @@
 """What the parsers of all clients share: giving events their time, session and key, and waiting for commands."""
 
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from typing import ClassVar, TypeVar
@@ -8,7 +9,6 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from recalld.clients.adapter import Entry
-from recalld.clients.files import session_path
 from recalld.clients.speakers import SessionSpeakers
 from recalld.clients.tools import TaskList
 from recalld.events import Event
@@ -52,10 +52,15 @@ class SessionParser:
         The event counts as taken already if the key `same_as` has been.
         """
         text = self._relative(draft.text) if draft.kind in ("read", "edit") else draft.text
-        said = draft.kind, draft.at or self.at, text, draft.status, draft.ref, draft.detail
-        event = Event(*said, self._session, self._branch, self._speakers.headless, self.client)
-        if draft.maybe_piped:
-            event = replace(event, maybe_piped=True)
+        event = replace(
+            draft,
+            at=draft.at or self.at,
+            text=text,
+            session=self._session,
+            branch=self._branch,
+            headless=self._speakers.headless,
+            client=self.client,
+        )
         position = self._position if position is None else position
         self._entries.append(Entry(key, event, position, same_as, self._copying))
 
@@ -71,8 +76,10 @@ class SessionParser:
             self._emit(f"{key}.paste{number}", paste, position, same_as=key)
 
     def _relative(self, path: str) -> str:
-        """Return a path that a tool was given, relative to the root if it lies inside the project."""
-        return session_path(path, self._directory, self._root)
+        """Return a path that a tool was given: relative to the root if it lies inside the project, else absolute."""
+        path = os.path.normpath(os.path.join(self._directory, path)).removeprefix(f"{self._root}/")
+        has_moved = not f"{self._directory}/".startswith(f"{self._root}/")  # The session ran in its earlier folder.
+        return path.removeprefix(f"{self._directory}/") if has_moved else path
 
     def _take_entries(self) -> list[Entry]:
         entries, self._entries = self._entries, []

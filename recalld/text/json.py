@@ -1,8 +1,9 @@
 """Decodes JSON that JavaScript wrote. A field that is declared as `msgspec.Raw` stays undecoded until it is needed."""
 
 import re
+from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw
@@ -13,6 +14,7 @@ NULL = Raw(b"null")  # The default of an undecoded field.
 
 # Escaped backslashes and whole pairs are matched too, so that the group holds only a lone half.
 _SURROGATE = re.compile(rb"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 
 
 class Text(msgspec.Struct, gc=False):
@@ -21,7 +23,7 @@ class Text(msgspec.Struct, gc=False):
 
 def decode(data: bytes | bytearray | Raw, shape: type[T]) -> T:
     """Decode JSON, with U+FFFD for half an emoji or invalid UTF-8. Raises ValueError, and nothing else."""
-    decoder: msgspec.json.Decoder[T] = _decoder(cast(type, shape))
+    decoder: msgspec.json.Decoder[T] = _decoder(shape)
     try:
         try:
             return decoder.decode(data)
@@ -34,7 +36,7 @@ def decode(data: bytes | bytearray | Raw, shape: type[T]) -> T:
         raise ValueError("JSON is nested too deeply") from None
 
 
-def part(raw: Raw | str, shape: type[T], *path: str) -> T | None:
+def part(raw: Raw | bytes | bytearray | str, shape: type[T], *path: str) -> T | None:
     """Decode a part of a record in the given shape; return None if it has another.
 
     A `path` leads into nested objects: `part(raw, str, "commit", "sha")` is the hash in `{"commit": {"sha": …}}`.
@@ -56,8 +58,3 @@ def text_of(*fields: Raw) -> str:
         if first == ord("["):
             return "\n".join(each.text for each in part(field, list[Text]) or () if each.text)
     return ""
-
-
-@cache
-def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)

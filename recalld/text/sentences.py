@@ -5,7 +5,6 @@ import re
 _ABBREVIATIONS = ("e.g", "i.e", "vs", "etc", "cf", "Mr", "Ms", "Dr", "т.е", "т.к", "т.д", "напр")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
 _CLOSERS = r"""["'”’»)*_]{0,3}+"""
-_ASCII_END = re.compile(rf"[.!?]{_CLOSERS} ")
 # Inline code is matched only to be stepped over: a full stop inside it ends nothing.
 _CODE_OR_END = re.compile(
     rf"`[^`]{{1,200}}+`|(\.{_NOT_ABBREVIATED}(?<!\.\.)(?<!^\d\.){_CLOSERS} "
@@ -17,9 +16,6 @@ def sentences(text: str) -> list[str]:
     """The sentences of the text, stripped, with their closing marks. A line break ends one too."""
     found = []
     for line in text.splitlines():
-        if _is_one_sentence(line):
-            found.append(line.strip())
-            continue
         start = 0
         for match in _CODE_OR_END.finditer(line):
             if match[1]:
@@ -27,8 +23,3 @@ def sentences(text: str) -> list[str]:
                 start = match.end()
         found.append(line[start:].strip())
     return [sentence for sentence in found if sentence]
-
-
-def _is_one_sentence(line: str) -> bool:
-    """A quick test that spares most lines the full pattern."""
-    return line.isascii() and not _ASCII_END.search(line)

@@ -13,6 +13,7 @@ _CHECKS = {
 }
 _KIND_OF = {word: kind for kind, names in _CHECKS.items() for word in names.split()}
 _BUILDERS = frozenset({"make", "mvn", "gradle", "gradlew", "ninja", "xcodebuild"})
+_CHECK_WORD = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join([*_KIND_OF, *_BUILDERS])})(?![A-Za-z0-9])")
 _SEARCHES = re.compile(r"(?:git )?(?:e?grep|rg|ag|pgrep|diff|cmp|which|command -v|test|\[)(?: |$)")
 _PLUMBING = re.compile(
     r"(?:\w+ (?=git |gh ))?(?:git|gh|cd|ls|cat|sed|awk|head|tail|find|fd|wc|echo|printf|mkdir|touch|rm|mv|cp|ln"
@@ -87,7 +88,7 @@ def failed(command: str, output: str, is_error: bool) -> bool:
 
     On `is_error`, `output` begins with "Exit code N".
     """
-    if not is_error and not _SEPARATOR.search(command):
+    if not (is_error or (_SEPARATOR.search(command) and _CHECK_WORD.search(command, 0, 4000))):
         return False
     parts = _steps(command)
     if is_error:

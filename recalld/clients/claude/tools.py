@@ -122,7 +122,8 @@ def _ran(command: str, result: Result) -> list[Event]:
     details = part(result.details, _Details) or _Details()
     if details.background_task_id or output.startswith(_IN_BACKGROUND):
         return [Event("run", 0, command, "background")]
-    run, *made = command_events(command, output, is_error, part(details.git_operation, str, "commit", "sha") or "")
+    sha = part(details.git_operation, str, "commit", "sha") if details.git_operation != NULL else ""
+    run, *made = command_events(command, output, is_error, sha or "")
     notice = output.partition("\n")[2] if output.startswith("Exit code") else output
     if details.interrupted or details.timed_out_after_ms or notice.startswith(_CUT_SHORT):
         return [Event("run", 0, command, "unfinished"), *(event for event in made if event.ref)]

@@ -122,11 +122,11 @@ def from_bare(line: Line) -> Record | None:
 
     Those files have a bare header, and then bare items without times.
     """
-    item = part(msgspec.Raw(line), Payload)
+    item = part(line, Payload)
     if not item:
         return None
     if not item.type:
-        began = part(msgspec.Raw(line), str, "timestamp")
+        began = part(line, str, "timestamp")
         return Record("session_meta", item, began) if began and item.id else None
     if item.type == "message":
         item.type = {"user": "user_message", "assistant": "agent_message"}.get(item.role or "", item.type)

@@ -12,8 +12,6 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Raw
-
 from recalld.clients.adapter import MAX_ID, NotASession, Unreadable
 from recalld.clients.codex.records import Payload, Record, from_bare
 from recalld.clients.files import find
@@ -60,7 +58,7 @@ def header(path: Path) -> Record:
     """Return a file's first record. Raises Unreadable if it cannot be read or is not a session's."""
     opening = lines(path, _HEADER_BYTES) if os.path.isfile(path) else iter(())
     first = next(opening, b"")
-    record = part(Raw(first), Record)
+    record = part(first, Record)
     if not record and (record := from_bare(first)):
         messages = filter(None, map(from_bare, islice(opening, _OPENING_LINES)))
         folders = (_FOLDER.match(text_of(message.payload.content)) for message in messages)

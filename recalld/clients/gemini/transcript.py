@@ -6,7 +6,6 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from recalld.clients.adapter import hash_of
-from recalld.clients.files import project_path
 from recalld.clients.gemini import speakers, tools
 from recalld.clients.gemini.records import Record, ToolCall, texts
 from recalld.clients.gemini.store import project_hash
@@ -168,8 +167,7 @@ class Parser(LineParser):
             super()._emit(key, draft, position, same_as)
 
     def _relative(self, path: str) -> str:
-        """Return a tool's path, which is absolute or relative to the session's folder, relative to the root."""
-        path = project_path(path, self._directory, self._root)
+        path = super()._relative(path)
         if not os.path.isabs(path):
             return path
         # The session may have run elsewhere. Its header names that folder by a hash.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from recall_shim.agents import AGENTS
-from recalld.clients.adapter import MAX_ID, Adapter, Cursor, PastSession, SessionRef, Unreadable, session_name
+from recalld.clients.adapter import MAX_ID, Adapter, Cursor, PastSession, SessionRef, each_described, session_name
 from recalld.clients.files import folders_up_to, read_text
 from recalld.clients.opencode import stores
 from recalld.clients.opencode.reader import Reader
@@ -25,18 +25,14 @@ class OpenCode(Adapter):
     def discover(self, home: Path, roots: Sequence[Path], errors: list[str]) -> Iterable[PastSession]:
         """Return the sessions in a data folder. If `home` is one database, those in the usual folder count too."""
         folder, named = (home, []) if os.path.isdir(home) else (_data_folder(), [home] if os.path.exists(home) else [])
-        found: dict[str, PastSession] = {}  # A newer store has copies of an older one's sessions.
-        for path in dict.fromkeys([*stores.stores_in(folder, errors), *named]):
-            try:
-                found |= {past.session: past for past in self._sessions(path, subagents=False)}
-            except Unreadable as error:
-                errors.append(str(error))
-        return found.values()
+        paths = dict.fromkeys([*stores.stores_in(folder, errors), *named])
+        found = each_described(self._sessions, paths, errors)
+        return {past.session: past for past in found}.values()  # A newer store has copies of an older one's sessions.
 
     def describe(self, path: Path) -> list[PastSession]:
-        return self._sessions(path, subagents=False) or self._sessions(path, subagents=True)
+        return self._sessions(path) or self._sessions(path, subagents=True)
 
-    def _sessions(self, path: Path, *, subagents: bool) -> list[PastSession]:
+    def _sessions(self, path: Path, *, subagents: bool = False) -> list[PastSession]:
         with stores.opened(path) as store:
             return [
                 PastSession(

@@ -69,11 +69,6 @@ class Stored(msgspec.Struct, gc=False):
     written: int = 0  # When its first part was, if that is known.
 
 
-class Permission(msgspec.Struct):
-    permission: str = ""
-    action: str = ""
-
-
 class SessionInfo(msgspec.Struct):
     id: str
     time: Times
@@ -85,7 +80,8 @@ class SessionInfo(msgspec.Struct):
     @property
     def is_scripted(self) -> bool:
         """Whether version 1's `opencode run` began it. That command forbids questions, since nobody could answer."""
-        return Permission("question", "deny") in (part(self.permission, list[Permission]) or ())
+        rules = part(self.permission, list[dict[str, object]]) or ()
+        return any(rule.get("permission") == "question" and rule.get("action") == "deny" for rule in rules)
 
     @property
     def folder(self) -> str:

@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 from zlib import crc32
@@ -15,8 +15,8 @@ from msgspec import Raw
 
 from recalld.clients.adapter import Unreadable
 from recalld.clients.files import find
-from recalld.clients.opencode.records import Message, SessionInfo, Stored, Times
-from recalld.text.json import decode
+from recalld.clients.opencode.records import SessionInfo, Stored, Times
+from recalld.text.json import decode, part
 
 _SQLITE = b"SQLite format 3\0"
 _LOGGED = b"\2"  # In the header: the database has a write-ahead log while it is open.
@@ -93,13 +93,6 @@ class _Exported(msgspec.Struct):
     messages: list[Raw]
 
 
-class _ExportedMessage(msgspec.Struct):
-    """Version 2 exports a message as itself, so it has neither field."""
-
-    info: Raw = Raw()
-    parts: list[Raw] = []
-
-
 class Export:
     """The output of `opencode export`, or of version 2's `opencode session export`."""
 
@@ -118,10 +111,8 @@ class Export:
 
     @staticmethod
     def _split(record: Raw) -> Stored:
-        with suppress(ValueError):
-            if (message := decode(record, _ExportedMessage)).info:
-                return Stored(message.info, list(message.parts))
-        return Stored(record, [])
+        """Return a message with its parts. Version 2 exports a message as itself, so it has neither field."""
+        return Stored(part(record, Raw, "info") or record, [*(part(record, list[Raw], "parts") or ())])
 
 
 class Files:
@@ -144,9 +135,7 @@ class Files:
         return [Stored(self._messages[id], [p.read_bytes() for p in sorted((parts / id).glob("*.json"))]) for id in ids]
 
     def _created(self, id: str) -> int:
-        with suppress(ValueError):
-            return decode(self._messages[id], Message).time.created
-        return 0
+        return part(self._messages[id], int, "time", "created") or 0
 
 
 @contextmanager
