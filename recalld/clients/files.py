@@ -17,7 +17,8 @@ def find(folder: Path, pattern: str, errors: list[str]) -> Iterator[Path]:
     except (FileNotFoundError, NotADirectoryError):
         return
     except OSError as error:
-        errors.append(str(explain(error)))
+        if (problem := str(explain(error))) not in errors:  # Several patterns may lead through one folder.
+            errors.append(problem)
         return
     for name in sorted(names):
         yield from find(folder / name, rest, errors) if rest else [folder / name]
