@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,12 @@ def handle(
     if starting and current:
         return printed(output)
     answer = _retry(request, deadline) if starting else None
-    return printed({**output, "systemMessage": trouble}) if answer is None else answer
+    if answer is not None:
+        return answer
+    if "<recall-notes>" not in str(output):  # It has no hand-off, so the daemon is to give that with the next prompt.
+        with suppress(OSError):
+            _spool(directory, event, agent, project, entrypoint, missed=True)
+    return printed({**output, "systemMessage": trouble})
 
 
 def answer_off(payload: bytes, agent: str) -> bytes:
@@ -85,15 +91,22 @@ def _parsed(payload: bytes) -> dict[str, Any]:
     return event
 
 
-def _spool(directory: str, event: dict[str, Any], agent: str, project: str, entrypoint: str) -> None:
-    """Save the event for the daemon, in one file per session and kind of event so that the spool stays small."""
+def _spool(
+    directory: str, event: dict[str, Any], agent: str, project: str, entrypoint: str, missed: bool = False
+) -> None:
+    """Save the event for the daemon, in one file per session and kind of event so that the spool stays small.
+
+    A start that has `missed` its hand-off gets a second file, since the daemon may be taking the first just now.
+    """
     payload = {key: event[key] for key in _SPOOLED if key in event}
     entry: dict[str, Any] = {"agent": agent, "project": project, "entrypoint": entrypoint, "payload": payload}
     if paused := off.note_unanswered(directory, project, event, agent):
         entry["paused"] = paused
-    since = paused[0] if paused else 0
+    if missed:
+        entry["missed"] = True
+    name, since = "missed" if missed else str(event.get("hook_event_name")), paused[0] if paused else 0
     os.makedirs(directory, 0o700, exist_ok=True)
-    write_private(f"{directory}/spool/{_entry(event, str(event.get('hook_event_name')), since)}", json.dumps(entry))
+    write_private(f"{directory}/spool/{_entry(event, name, since)}", json.dumps(entry))
 
 
 def _retry(request: bytes, deadline: float) -> bytes | None:

@@ -40,6 +40,7 @@ _REMEMBERED = 256  # The most sessions that each of the dictionaries of `Hooks` 
 _SMALL_TALK_BYTES = 20_000  # A session with more history has had a real prompt.
 _FRESH = ("startup", "clear")  # Starts of a session with no past.
 _BUSY = "Recall: still reading this project's history, so the latest turns may be missing from the hand-off."
+_LATER = "Recall: still reading this project's history, so the hand-off will go with your next prompt."
 
 
 class Hooks:
@@ -96,7 +97,10 @@ class Hooks:
         typed, start, recalled = adapter.typed(event.text[:20_000]), Reply(), Reply()
         if switches_off(typed):
             _remember(self._switched_off, event.session, True)
-        if source := self._deferred_starts.pop(event.session, ""):
+        if self._given.get(event.session, "") is not None:  # Its start may have been spooled only a moment ago.
+            await self._sessions.settled(_DIGESTING)
+        missed = self._sessions.missed_starts.pop(event.session, "")
+        if source := self._deferred_starts.pop(event.session, missed):
             start = await self._start_in_time(adapter, event._replace(source=source), handle, checkout, deadline)
         with anyio.CancelScope(deadline=deadline), suppress(DaemonError):
             if asks_for_wrap(typed):
@@ -104,18 +108,25 @@ class Hooks:
             else:
                 recalled = await self._recall(typed, event, handle, checkout)
         context = "\n\n".join(reply.context for reply in (start, recalled) if reply.context)
-        return Reply(context, hook_output.SWITCHED_OFF if switches_off(typed) else recalled.notice)
+        notice = f"{start.notice} {recalled.notice}".strip() if missed else recalled.notice
+        return Reply(context, hook_output.SWITCHED_OFF if switches_off(typed) else notice)
 
     async def _start_in_time(
         self, adapter: Adapter, event: HookEvent, handle: ProjectHandle, checkout: Checkout, deadline: float
     ) -> Reply:
-        """Answer a start. If the deadline passes first, answer with the shim's copy of the last hand-off."""
+        """Answer a start. If the deadline passes first, answer with the shim's copy of the last hand-off.
+
+        Without such a copy, the answer is put off until the next prompt.
+        """
         reply = None
         with anyio.CancelScope(deadline=deadline):
             reply = await self._start(adapter, event, handle, checkout)
         if reply is None:
             last_handoff = partial(offline_handoff.context, self._projects.home, checkout)
             reply = Reply(await self._tasks.in_thread(last_handoff) if event.source in _FRESH else "", _BUSY)
+            if not reply.context:
+                self._sessions.missed_starts[event.session] = event.source
+                return Reply(notice=_LATER)
         return hook_output.with_memo_request(reply) if await self._wants_memos(event, handle) else reply
 
     async def _wants_memos(self, event: HookEvent, handle: ProjectHandle) -> bool:

@@ -34,6 +34,7 @@ class Hook(Request):
     project: FilePath = ""
     entrypoint: Name = ""
     paused: tuple[int, int] | None = None  # From the spool only.
+    missed: bool = False  # Likewise: this start was given no hand-off, because no daemon answered in time.
 
     def event(self) -> HookEvent:
         """Parse the payload with its agent's adapter. Raises DaemonError for an unknown agent or an invalid payload."""

@@ -42,6 +42,7 @@ class SessionRegistry:
         self._projects, self._tasks = projects, tasks
         self.files = SessionFiles(projects.home)
         self.refs: dict[str, SessionRef] = {}  # By session.
+        self.missed_starts: dict[str, str] = {}  # By session, the source of a start that got no hand-off in time.
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._routing: dict[anyio.Event, float] = {}  # For each routing under way, when to stop waiting for it.
         self._unspooling: dict[Path, anyio.Event] = {}  # Oldest first, each with an event that is set at its end.
@@ -100,6 +101,7 @@ class SessionRegistry:
             async with self._lock(ref.session):
                 if self.refs.get(ref.session) == ref:
                     del self.refs[ref.session]
+                    self.missed_starts.pop(ref.session, None)
                     await self._tasks.in_thread(partial(self.files.retire, ref))
 
         self._tasks.spawn(retire)
@@ -131,6 +133,8 @@ class SessionRegistry:
             with suppress(DaemonError):
                 if (event := hook.event()).path and event.directory:
                     await self.register_hook(hook, event, live=False)
+                    if hook.missed and event.session in self.refs:
+                        self.missed_starts[event.session] = event.source
             await self._tasks.in_thread(partial(file.unlink, missing_ok=True))
         finally:
             del self._unspooling[file]
