@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 # A package imports only from earlier layers, and from what BESIDE gives it.
 LAYERS = [
     {"clock", "errors", "events", "stamps"},
-    {"child", "text"},
+    {"child", "tasks", "text"},
     {"clients", "history", "privacy"},
     {"handoff", "report", "search"},
     {"storage"},

@@ -11,7 +11,6 @@ from tempfile import TemporaryFile
 from typing import Annotated
 
 import msgspec
-from anyio import to_thread
 
 from recall_client.results import Exported, ExportedAll
 from recalld.commands.call import Call
@@ -30,6 +29,7 @@ from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.identity import Identity
 from recalld.storage.merging import Merge
 from recalld.storage.output_dirs import OWN_NAMES, REPORT, OutputDirs
+from recalld.tasks import in_thread
 
 _Output = Annotated[FilePath, msgspec.Meta(min_length=1)]
 
@@ -50,11 +50,11 @@ async def _export_one(call: Call, path: Path, stores: Mapping[str, Path]) -> Exp
 
 async def _export_all(caller: Caller, folder: Path) -> ExportedAll:
     projects, result = caller.projects, ExportedAll(projects={}, skipped={}, failed={})
-    await to_thread.run_sync(_make_folder, folder, abandon_on_cancel=True)
+    await in_thread(_make_folder, folder)
     roots = sorted(root for root, handle in projects.handles.items() if root in projects or handle.snapshot.restorable)
     for done, root in enumerate(roots, start=1):
         try:
-            checkout = await to_thread.run_sync(main_checkout, root, abandon_on_cancel=True)
+            checkout = await in_thread(main_checkout, root)
             call = Call(projects.get(root), checkout, caller.progress)
             with suppress(DaemonError):  # A backup is worth having even if the latest turns cannot be written.
                 await call.project.catch_up()

@@ -6,8 +6,6 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from anyio import to_thread
-
 from recall_client.results import Forgotten
 from recall_shim.places import Holds
 from recalld import clock
@@ -30,6 +28,7 @@ from recalld.storage.context_file import CONTEXT
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.output_dirs import TEAM
+from recalld.tasks import in_thread
 
 _SEARCHED = (Holds.TURNS, Holds.QUOTES)  # All other copies hold only what the history does.
 _PREVIEW_LINES = 10
@@ -46,9 +45,9 @@ async def forget(
     except DaemonError:
         if not (former := await caller.projects.find_former(project)):
             raise
-        if not await to_thread.run_sync(former.root.is_dir, abandon_on_cancel=True):
+        if not await in_thread(former.root.is_dir):
             return await _forget_deleted(former, all, yes)
-        handle, checkout = former, await to_thread.run_sync(main_checkout, former.root, abandon_on_cancel=True)
+        handle, checkout = former, await in_thread(main_checkout, former.root)
     call = Call(handle, checkout, caller.progress)
     with suppress(DaemonError):
         await handle.catch_up()

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from anyio import to_thread
-
 from recall_client.results import Imported, ImportedAll, MergedAll
 from recalld.commands.call import Call
 from recalld.commands.import_all import import_all
@@ -12,6 +10,7 @@ from recalld.commands.import_sessions import import_sessions
 from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError
 from recalld.storage.export_file import is_meant_as_export
+from recalld.tasks import in_thread
 
 
 @operation
@@ -38,7 +37,7 @@ async def import_(
 
 async def _import_files(call: Call, paths: list[Path], stores: dict[str, Path], options: MergeOptions) -> Imported:
     """Merge the exports among the files, then import the rest as transcripts. With no files, import past sessions."""
-    exports = await to_thread.run_sync(list, filter(is_meant_as_export, paths), abandon_on_cancel=True)
+    exports = await in_thread(list, filter(is_meant_as_export, paths))
     merged = [await merge_export(call, path, options) for path in exports]
     transcripts = [path for path in paths if path not in exports]
     if transcripts or not exports:

@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import anyio
-from anyio import to_thread
 
 from recall_client.results import Activity, Imported, ImportedAll
 from recall_shim.checkouts import Checkout, worktrees
@@ -17,7 +16,7 @@ from recalld.clients.read_ahead import WORTH_A_CHILD
 from recalld.clock import DAY
 from recalld.commands import import_sessions, overviews
 from recalld.commands.call import Call
-from recalld.commands.request import Progress, Projects
+from recalld.commands.request import Progress
 from recalld.commands.sessions import activities_of
 from recalld.errors import DaemonError
 from recalld.events import NOTES
@@ -27,7 +26,9 @@ from recalld.project.handle import ProjectHandle
 from recalld.project.locate import main_checkout
 from recalld.project.past import belonging, project_root
 from recalld.project.project import Project
+from recalld.project.registry import ProjectRegistry
 from recalld.project.worker import Priority
+from recalld.tasks import in_thread
 
 _Plan = dict[Checkout, list[PastSession]]
 
@@ -37,14 +38,14 @@ _AT_ONCE = min(os.cpu_count() or 1, 3)
 _RECENT_PROJECTS = 3
 
 
-async def import_all(projects: Projects, homes: Mapping[str, Path], progress: Progress) -> ImportedAll:
+async def import_all(projects: ProjectRegistry, homes: Mapping[str, Path], progress: Progress) -> ImportedAll:
     """Import and index every project's sessions. A project that fails or refuses does not stop the others.
 
     The result tells where the work stands in the most recent projects, so it waits for their hand-offs. Those of the
     others follow in the background, and a session that starts sooner has its own made at once.
     """
     errors: list[str] = []
-    plan, unplaced = await to_thread.run_sync(_plan, projects, homes, errors, abandon_on_cancel=True)
+    plan, unplaced = await in_thread(_plan, projects, homes, errors)
     result = ImportedAll(projects={}, refused={}, failed={}, errors=errors, unplaced=unplaced, recent=[])
     sizes = {checkout: sum(past.size for past in sessions) for checkout, sessions in plan.items()}
     total, done = sum(sizes.values()), dict.fromkeys(plan, 0)
@@ -104,7 +105,7 @@ def _last_active(project: Project) -> int:
     return max((entry.end for name, entry in project.store.catalog.extents.items() if name != NOTES), default=0)
 
 
-async def _work_since(projects: Projects, handle: ProjectHandle, since: int) -> list[Activity]:
+async def _work_since(projects: ProjectRegistry, handle: ProjectHandle, since: int) -> list[Activity]:
     """Return a project's stand-up, or nothing if it cannot be made."""
     with suppress(DaemonError):
         overview = await overviews.of_one(handle, lambda summary: summary.end >= since)
@@ -112,7 +113,7 @@ async def _work_since(projects: Projects, handle: ProjectHandle, since: int) -> 
     return []
 
 
-def _plan(projects: Projects, homes: Mapping[str, Path], errors: list[str]) -> tuple[_Plan, int]:
+def _plan(projects: ProjectRegistry, homes: Mapping[str, Path], errors: list[str]) -> tuple[_Plan, int]:
     """Return each project's sessions, and the number of those that belong to none. Adds to `errors`."""
     home = projects.home
     user = Settings(home).load()

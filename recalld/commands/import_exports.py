@@ -6,20 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from anyio import to_thread
-
 from recall_client.results import Merged, MergedAll
 from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
-from recalld.commands.request import Progress, Projects
+from recalld.commands.request import Progress
 from recalld.errors import DaemonError, explain
 from recalld.events import NOTES
 from recalld.intake.off import OffRecords
 from recalld.project.project import Project
+from recalld.project.registry import ProjectRegistry
 from recalld.storage import export_file
 from recalld.storage.export_file import ExportFile, Manifest
 from recalld.storage.identity import Identity
 from recalld.storage.merging import Merge
+from recalld.tasks import in_thread
 
 
 class MergeOptions(NamedTuple):
@@ -34,18 +34,18 @@ async def merge_export(call: Call, path: Path, options: MergeOptions) -> Merged:
 
 
 async def merge_folder(
-    projects: Projects, folder: Path, directory: Path, options: MergeOptions, progress: Progress
+    projects: ProjectRegistry, folder: Path, directory: Path, options: MergeOptions, progress: Progress
 ) -> MergedAll:
     """Merge each export into its own project. One that fails, or whose project is not here, stops no other.
 
     `directory` is where the command was run.
     """
-    if not (paths := await to_thread.run_sync(_exports_in, folder, abandon_on_cancel=True)):
+    if not (paths := await in_thread(_exports_in, folder)):
         raise DaemonError(f"{folder} holds no export; name the folder that `recall export --all` wrote", "not_found")
     result, finder = MergedAll(projects={}, skipped={}, failed={}), _ProjectFinder(projects, directory)
     for done, path in enumerate(paths, start=1):
         try:
-            checkout = await finder.find(await to_thread.run_sync(_manifest_of, path, abandon_on_cancel=True))
+            checkout = await finder.find(await in_thread(_manifest_of, path))
             call = Call(projects.get(checkout.root), checkout, progress)
             await call.project.catch_up()
             merged = await merge_export(call, path, options)
@@ -59,7 +59,7 @@ async def merge_folder(
 class _ProjectFinder:
     """Finds the folder on this machine that holds an export's project."""
 
-    def __init__(self, projects: Projects, directory: Path) -> None:
+    def __init__(self, projects: ProjectRegistry, directory: Path) -> None:
         self._projects, self._directory = projects, directory
         self._identities: dict[Path, Identity] = {}
 
@@ -87,10 +87,10 @@ class _ProjectFinder:
     async def _matching(self, root: Path, manifest: Manifest, *, name_suffices: bool) -> Checkout | None:
         with suppress(DaemonError, ValueError):  # The folder is missing or excluded, or no path can have that name.
             handle, checkout = await self._projects.find(str(root))
-            if checkout.root != Path(await to_thread.run_sync(os.path.realpath, root, abandon_on_cancel=True)):
+            if checkout.root != Path(await in_thread(os.path.realpath, root)):
                 return None
             if root not in self._identities:
-                self._identities[root] = await to_thread.run_sync(Identity.of, checkout, abandon_on_cancel=True)
+                self._identities[root] = await in_thread(Identity.of, checkout)
             same_memory = not handle.snapshot.record.ids.keys().isdisjoint(manifest.ids)
             if same_memory or self._identities[root].matches(manifest.identity, name_suffices=name_suffices):
                 return checkout

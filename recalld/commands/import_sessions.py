@@ -7,8 +7,6 @@ from functools import partial
 from itertools import accumulate, compress
 from pathlib import Path
 
-from anyio import to_thread
-
 from recall_client.results import Imported
 from recalld.child import Child
 from recalld.clients.adapter import PastSession, SessionRef, Unreadable
@@ -22,6 +20,7 @@ from recalld.project import past
 from recalld.project.project import Project
 from recalld.project.worker import Priority
 from recalld.storage.merging import Merge
+from recalld.tasks import in_thread
 
 
 async def import_sessions(
@@ -32,9 +31,9 @@ async def import_sessions(
     root, config = call.project.root, call.project.snapshot.config
     errors: list[str] = []
     if paths:
-        found, errors = await to_thread.run_sync(past.sessions_in, paths, root, config, abandon_on_cancel=True)
+        found, errors = await in_thread(past.sessions_in, paths, root, config)
     else:
-        found = await to_thread.run_sync(past.sessions_of, root, config, homes, errors, abandon_on_cancel=True)
+        found = await in_thread(past.sessions_of, root, config, homes, errors)
     call.project.imports_running += 1
     try:
         result = await take(call, found, errors, undelete=undelete)

@@ -11,9 +11,10 @@ from anyio import to_thread
 
 from recall_client import results
 from recall_shim.shared import write_private
-from recalld.commands.request import Caller, Projects, operation
+from recalld.commands.request import Caller, operation
 from recalld.errors import DaemonError, explain
 from recalld.project.config import read_keys
+from recalld.project.registry import ProjectRegistry
 
 
 @operation
@@ -29,7 +30,7 @@ async def memos(caller: Caller, on: bool | None = None) -> results.MemoSetting:
     return results.MemoSetting(on=chosen is True, chosen=isinstance(chosen, bool), config=str(path))
 
 
-async def _take_in_waiting_turns(projects: Projects, *, turning_on: bool) -> None:
+async def _take_in_waiting_turns(projects: ProjectRegistry, *, turning_on: bool) -> None:
     """Store every announced turn under the setting that it was written under. Nothing stops `memos off`."""
     for handle in [handle for handle in projects.handles.values() if handle.followed]:
         try:
@@ -40,7 +41,7 @@ async def _take_in_waiting_turns(projects: Projects, *, turning_on: bool) -> Non
                 raise DaemonError(reason, error.code) from None
 
 
-async def _renew_handoffs(projects: Projects) -> None:
+async def _renew_handoffs(projects: ProjectRegistry) -> None:
     """Make the open projects' hand-offs again, so that the shim's copies follow the setting."""
     for handle in list(projects.handles.values()):
         for checkout in handle.snapshot.handoffs if handle.snapshot.is_open else ():

@@ -5,18 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from anyio import create_task_group, to_thread
+from anyio import create_task_group
 
 from recall_shim.shared import stamp
-from recalld.commands.request import Projects
 from recalld.errors import DaemonError
 from recalld.project.handle import ProjectHandle
 from recalld.project.project import Project
+from recalld.project.registry import ProjectRegistry
 from recalld.stamps import modified_at
 from recalld.storage import overview_cache
 from recalld.storage.journal import HISTORY
 from recalld.storage.overview_cache import Overview, Summary, Wanted
 from recalld.storage.state_dir import ProjectRecord
+from recalld.tasks import in_thread
 
 T = TypeVar("T")
 
@@ -64,7 +65,7 @@ async def full_branch(handle: ProjectHandle, branch: str) -> str:
     return fitting[0] if len(fitting) == 1 and branch not in names else branch
 
 
-async def of_all(projects: Projects, since: int, *, with_episodes: bool = False) -> dict[Path, Overview]:
+async def of_all(projects: ProjectRegistry, since: int, *, with_episodes: bool = False) -> dict[Path, Overview]:
     """Return each project's overview by its root. That of a history which has not changed since then is left empty.
 
     `with_episodes` adds the episodes of the sessions that ended since then.
@@ -83,7 +84,7 @@ async def of_all(projects: Projects, since: int, *, with_episodes: bool = False)
 
 
 async def ask_each(
-    projects: Projects,
+    projects: ProjectRegistry,
     handles: Iterable[ProjectHandle],
     saved: Callable[[ProjectRecord], T | None],
     fresh: Callable[[ProjectHandle], Awaitable[T]],
@@ -118,7 +119,7 @@ async def ask_each(
             with suppress(DaemonError):
                 answers[handle.root] = await fresh(handle)
 
-    await to_thread.run_sync(read_saved, abandon_on_cancel=True)
+    await in_thread(read_saved)
     async with create_task_group() as tasks:
         for _ in range(at_once):
             tasks.start_soon(ask_unanswered)

@@ -20,6 +20,7 @@ from recalld.storage.exporting import report_page
 from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.output_dirs import REPORT
+from recalld.tasks import in_thread
 
 
 @operation
@@ -33,7 +34,7 @@ async def report(caller: Caller, project: FilePath, output: FilePath = "") -> Wr
         history, rewrites, draft = await call.run(partial(_prepare, output))
         with draft:
             find = partial(resume_commands, call.project.root, history.catalog.extents, caller.stores)
-            commands = await to_thread.run_sync(find, abandon_on_cancel=True)
+            commands = await in_thread(find)
             handoff = await call.handoff()
             cards = cards_of(handoff, await call.run(lambda opened: opened.open_work(call.checkout)))
             async with in_child(report_page, history, str(call.project.root), cards, commands) as chunks:

@@ -1,19 +1,17 @@
 """The `operation` decorator, which makes a function an operation of the protocol, and the types of common fields."""
 
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from recall_shim.checkouts import Checkout
 from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import DEFAULT_CLIENT
-from recalld.project.config import Settings
-from recalld.project.handle import ProjectHandle
+from recalld.project.registry import ProjectRegistry
 
 PROTOCOL: Final = 1
 
@@ -37,25 +35,10 @@ class Request(msgspec.Struct, tag_field="op", tag=str.lower, kw_only=True, forbi
 OPERATIONS: dict[str, type[Request]] = {}
 
 
-class Projects(Protocol):
-    """What a command may use of the daemon's `ProjectRegistry`."""
-
-    home: Path
-    settings: Settings
-
-    @property
-    def handles(self) -> Mapping[Path, ProjectHandle]: ...
-    def __contains__(self, root: object) -> bool: ...
-    def get(self, root: Path) -> ProjectHandle: ...
-    async def find(self, directory: str) -> tuple[ProjectHandle, Checkout]: ...
-    async def find_former(self, directory: str) -> ProjectHandle | None: ...
-    def finish_imports_later(self, handles: Sequence[ProjectHandle]) -> None: ...
-
-
 class Caller(NamedTuple):
     """The first argument of an operation that needs more than a `Call`, such as one about all projects."""
 
-    projects: Projects
+    projects: ProjectRegistry
     progress: Progress
     stores: dict[str, Path]  # Where the caller's agents keep their sessions, which the daemon may not know.
 
@@ -77,7 +60,7 @@ class Command(Request):
     homes: dict[Name, FilePath] = {}  # By agent.
     claude_dir: FilePath = ""
 
-    async def perform(self, projects: Projects, progress: Progress) -> object:
+    async def perform(self, projects: ProjectRegistry, progress: Progress) -> object:
         """Return the result, or raise DaemonError. Every earlier hook has reached its project's queue."""
         homes = {DEFAULT_CLIENT: self.claude_dir, **self.homes}
         caller = Caller(projects, progress, {agent: Path(home) for agent, home in homes.items() if home})

@@ -5,8 +5,6 @@ import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from anyio import to_thread
-
 from recall_client import results
 from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import Adapter, PastSession, native_id
@@ -18,6 +16,7 @@ from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import DaemonError
 from recalld.search import Query
 from recalld.storage.overview_cache import Summary
+from recalld.tasks import in_thread
 
 _SHORTEST_ID = 4  # Characters. Fewer are taken as a word.
 
@@ -31,7 +30,7 @@ async def resume(caller: Caller, project: FilePath, query: str = "") -> results.
     async with caller.open(project) as call:
         known = {name: each for name, each in (await overviews.of_one(call.project)).items() if each.end}
         summary = await _choose(call, known, query.strip())
-    return await to_thread.run_sync(_resumable, call.project.root, summary, caller.stores, abandon_on_cancel=True)
+    return await in_thread(_resumable, call.project.root, summary, caller.stores)
 
 
 async def _choose(call: Call, known: Mapping[str, Summary], query: str) -> Summary:

@@ -12,11 +12,12 @@ from recall_client import results
 from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import client_of, native_id
 from recalld.commands import overviews
-from recalld.commands.request import Caller, FilePath, Projects, Seconds, milliseconds, operation
+from recalld.commands.request import Caller, FilePath, Seconds, milliseconds, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import iso
 from recalld.project.handle import ProjectHandle
+from recalld.project.registry import ProjectRegistry
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_closed
 from recalld.storage.state_dir import ProjectRecord
@@ -49,7 +50,7 @@ async def search(
     return hits
 
 
-async def _search_all(projects: Projects, query: Query) -> list[results.Hit]:
+async def _search_all(projects: ProjectRegistry, query: Query) -> list[results.Hit]:
     best: list[results.Hit] = []
 
     def keep_best(hits: list[results.Hit]) -> list[results.Hit]:

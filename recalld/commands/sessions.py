@@ -4,16 +4,16 @@ import heapq
 from collections.abc import Mapping
 from pathlib import Path
 
-from anyio import to_thread
-
 from recall_client import results
 from recalld.commands import overviews
 from recalld.commands.conversions import commit_result, session_result, work_result
-from recalld.commands.request import Caller, Count, FilePath, Projects, Seconds, milliseconds, operation
+from recalld.commands.request import Caller, Count, FilePath, Seconds, milliseconds, operation
 from recalld.commands.todo import open_work_of
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
+from recalld.project.registry import ProjectRegistry
 from recalld.storage.overview_cache import Overview, Summary
+from recalld.tasks import in_thread
 
 
 @operation
@@ -26,7 +26,7 @@ async def sessions(
     else:
         async with caller.open(project) as call:
             by_root = {call.project.root: await overviews.of_one(call.project)}
-    return await to_thread.run_sync(_latest, by_root, start, end, limit, abandon_on_cancel=True)
+    return await in_thread(_latest, by_root, start, end, limit)
 
 
 def _latest(by_root: Mapping[Path, Overview], since: int, until: int, limit: int) -> list[results.Session]:
@@ -48,13 +48,13 @@ async def standup(caller: Caller, since: Seconds, limit: Count = 0) -> list[resu
 
 
 async def activities_of(
-    projects: Projects, by_root: Mapping[Path, Overview], since: int, limit: int = 0
+    projects: ProjectRegistry, by_root: Mapping[Path, Overview], since: int, limit: int = 0
 ) -> list[results.Activity]:
     """Return the work and the open items of each project that has had work since then, the most recent first.
 
     With a `limit`, the projects share that many sessions whose work is listed, and each has at least one.
     """
-    activities = await to_thread.run_sync(_activities, by_root, since, limit, abandon_on_cancel=True)
+    activities = await in_thread(_activities, by_root, since, limit)
     open_work = await open_work_of(projects, [Path(activity["project"]) for activity in activities])
     for activity in activities:
         activity["open"] = open_work.get(Path(activity["project"]), [])

@@ -12,9 +12,10 @@ from recall_shim.checkouts import common_git_dir
 from recall_shim.shared import Stamp, stamp
 from recalld.commands import overviews
 from recalld.commands.conversions import open_item_result
-from recalld.commands.request import Caller, FilePath, Projects, operation
+from recalld.commands.request import Caller, FilePath, operation
 from recalld.errors import RetryLater
 from recalld.project.project import Project
+from recalld.project.registry import ProjectRegistry
 from recalld.storage.derived_file import ask_closed, saved_value
 from recalld.storage.state_dir import ProjectRecord
 
@@ -40,7 +41,7 @@ async def todos(caller: Caller, project: FilePath, all: bool = False) -> list[re
     return [open_item_result(call.project.root, item) for item in items]
 
 
-async def open_work_of(projects: Projects, roots: Iterable[Path]) -> dict[Path, list[results.OpenItem]]:
+async def open_work_of(projects: ProjectRegistry, roots: Iterable[Path]) -> dict[Path, list[results.OpenItem]]:
     """Return, by root, the open items as seen from each project's main checkout. A broken project is left out."""
 
     def saved(record: ProjectRecord) -> list[results.OpenItem] | None:

@@ -14,14 +14,14 @@ from recall_client import results
 from recall_shim import VERSION, parse_version
 from recalld.commands.request import PROTOCOL, Command, Progress, Request
 from recalld.errors import DaemonError
+from recalld.project.registry import ProjectRegistry
 from recalld.server import host, protocol
 from recalld.server.connection import Connection
 from recalld.server.hooks import Hooks
 from recalld.server.instance import InstanceLock, Listener
-from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
-from recalld.server.tasks import Tasks
 from recalld.server.watcher import Watcher
+from recalld.tasks import Tasks, in_thread
 
 CLOSING_SECONDS = 3
 
@@ -42,7 +42,7 @@ class Daemon:
     def __init__(self, lock: InstanceLock, listener: Listener, group: TaskGroup, started: float) -> None:
         """`group` holds the daemon's tasks, and is cancelled when `run` returns."""
         self._lock, self._listener, self._group, self._started = lock, listener, group, started
-        self._tasks = tasks = Tasks(group)
+        tasks = Tasks(group)
         self.projects = ProjectRegistry(
             lock.home,
             tasks,
@@ -50,8 +50,8 @@ class Daemon:
             moved=lambda old, new: self.sessions.moved(old, new),
         )
         self.sessions: SessionRegistry = SessionRegistry(self.projects, tasks)
-        self._watcher = Watcher(self.projects, self.sessions, tasks, self._check_installation)
-        self._hooks = Hooks(self.projects, self.sessions, tasks)
+        self._watcher = Watcher(self.projects, self.sessions, self._check_installation)
+        self._hooks = Hooks(self.projects, self.sessions)
         self.stopping = anyio.Event()
         self._installation = host.Installation()
         self._last_request = 0.0  # When a hook or a command about a project last came.
@@ -67,10 +67,10 @@ class Daemon:
                 serving.start_soon(task)
             await self.stopping.wait()
             if not self.renewing:
-                await self._tasks.in_thread(self._listener.withdraw)
+                await in_thread(self._listener.withdraw)
             serving.cancel_scope.cancel()
         # If the lock file is gone, another daemon may be using the files by now.
-        may_write = await self._tasks.in_thread(self._is_sole_daemon)
+        may_write = await in_thread(self._is_sole_daemon)
         with anyio.move_on_after(CLOSING_SECONDS if may_write else 0):
             self.sessions.save_unsaved()
             await self.sessions.settled(1)
@@ -86,9 +86,9 @@ class Daemon:
         return self._lock.held() and self._listener.in_place()
 
     async def _check_installation(self) -> None:
-        if not await self._tasks.in_thread(self._is_sole_daemon):
+        if not await in_thread(self._is_sole_daemon):
             self.stop("the socket or the lock file was removed")
-        elif not await self._tasks.in_thread(self._installation.is_intact):
+        elif not await in_thread(self._installation.is_intact):
             self.stop(_REMOVED)
 
     async def _accept(self, connections: TaskGroup) -> None:
@@ -113,16 +113,16 @@ class Daemon:
 
     async def _housekeeping(self) -> None:
         """Periodically expire old state, close idle projects, and restart if idle with too much memory."""
-        fresh_size, rounds = await self._tasks.in_thread(host.resident), 0
+        fresh_size, rounds = await in_thread(host.resident), 0
         while True:
             await anyio.sleep(_ROUND_SECONDS if rounds else 1)
             if rounds % _ROUNDS_A_DAY == 0:
-                await self._tasks.in_thread(self.sessions.files.expire)
+                await in_thread(self.sessions.files.expire)
                 await self.projects.expire()
             rounds += 1
             await self._check_installation()
             self.sessions.save_unsaved()
-            size = await self._tasks.in_thread(host.resident)
+            size = await in_thread(host.resident)
             self.projects.close_idle()
             idle = self.projects.idle and 0 < self._last_request < time.monotonic() - _ROUND_SECONDS
             if idle and host.needs_restart(size, fresh_size) and not self.stopping.is_set():
@@ -136,7 +136,7 @@ class Daemon:
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self.stop, "asked to")
             return None
-        if reason := await self._tasks.in_thread(partial(self._why_unfit, request)):
+        if reason := await in_thread(self._why_unfit, request):
             await self._give_way(connection, reason)
         if not isinstance(request, protocol.Status):
             self._last_request = time.monotonic()
@@ -155,7 +155,7 @@ class Daemon:
 
     async def _give_way(self, connection: Connection, reason: str) -> NoReturn:
         """Refuse a request and stop. The caller then starts a daemon of its own, and repeats or spools the request."""
-        await self._tasks.in_thread(self._listener.withdraw)
+        await in_thread(self._listener.withdraw)
         connection.after_reply = partial(self.stop, reason)
         raise DaemonError(f"this daemon, of version {VERSION}, stops to make way for another: {reason}", "outdated")
 
@@ -188,7 +188,7 @@ class Daemon:
                 shown["pending"] = handle.snapshot.progress.pending(followed)
 
         with anyio.move_on_after(1):  # A project may be on a dead mount.
-            await self._tasks.in_thread(look_at_files)
+            await in_thread(look_at_files)
         return status
 
 

@@ -25,12 +25,12 @@ from recalld.project.config import Settings
 from recalld.project.handle import ProjectHandle
 from recalld.project.hook_output import without_loaded_instructions
 from recalld.project.project import Project
+from recalld.project.registry import ProjectRegistry
 from recalld.project.worker import Priority
 from recalld.search import Index
 from recalld.server import protocol
-from recalld.server.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
-from recalld.server.tasks import Tasks
+from recalld.tasks import in_thread
 
 T = TypeVar("T")
 
@@ -46,8 +46,8 @@ _LATER = "Recall: still reading this project's history, so the hand-off will go 
 class Hooks:
     """Registers each hook's session, and answers its start, its first prompt and the start of its subagents."""
 
-    def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry, tasks: Tasks) -> None:
-        self._projects, self._sessions, self._tasks = projects, sessions, tasks
+    def __init__(self, projects: ProjectRegistry, sessions: SessionRegistry) -> None:
+        self._projects, self._sessions = projects, sessions
         # For each session, what it was given at its start; None once its first real prompt has come.
         self._given: dict[str, str | None] = {}
         # For each session whose agent has dropped its context, the start to answer at its next prompt.
@@ -123,7 +123,7 @@ class Hooks:
             reply = await self._start(adapter, event, handle, checkout)
         if reply is None:
             last_handoff = partial(offline_handoff.context, self._projects.home, checkout)
-            reply = Reply(await self._tasks.in_thread(last_handoff) if event.source in _FRESH else "", _BUSY)
+            reply = Reply(await in_thread(last_handoff) if event.source in _FRESH else "", _BUSY)
             if not reply.context:
                 self._sessions.missed_starts[event.session] = event.source
                 return Reply(notice=_LATER)
@@ -136,7 +136,7 @@ class Hooks:
             return False
         if handle.snapshot.record.paused or event.session in self._switched_off:
             return False
-        return await self._tasks.in_thread(partial(_records_memos, session, handle.settings))
+        return await in_thread(_records_memos, session, handle.settings)
 
     async def _wrap(self, event: HookEvent, handle: ProjectHandle, checkout: Checkout) -> Reply:
         """Answer `/recall:wrap` with the items that the agent is to renew or close."""
@@ -187,9 +187,9 @@ class Hooks:
             return for_agent(cached.handoff) if cached else None
 
         may_reuse = event.source in _FRESH and not handle.status()["last_error"]
-        found = await self._tasks.in_thread(from_cache) if may_reuse else None
+        found = await in_thread(from_cache) if may_reuse else None
         if not found:
-            found = await self._tasks.in_thread(partial(for_agent, await self._handoff(event, handle, checkout)))
+            found = await in_thread(for_agent, await self._handoff(event, handle, checkout))
         text, handoff = found
         notices = hook_output.status_notices(handle.status())
         if event.attended and event.kind == "start" and hook_output.pending_notices(handle.snapshot.record):

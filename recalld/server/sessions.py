@@ -18,11 +18,11 @@ from recalld.errors import DaemonError
 from recalld.intake import session_state
 from recalld.project.config import Settings
 from recalld.project.locate import locate_session
+from recalld.project.registry import ProjectRegistry
 from recalld.server.protocol import Hook
-from recalld.server.registry import ProjectRegistry
 from recalld.server.session_files import SessionFiles
-from recalld.server.tasks import Tasks
 from recalld.storage.state_dir import KEEP
+from recalld.tasks import Tasks, in_thread
 
 _ROUTING_SECONDS = 5  # If routing takes longer, the folder is likely on a dead mount, and nothing waits for it.
 _ORDER_SECONDS = 0.1  # A hook waits this long for an earlier one that is still being taken from the spool.
@@ -49,7 +49,7 @@ class SessionRegistry:
 
     async def load(self) -> None:
         """Take over the sessions of the last daemon, and the events that shims have left since."""
-        for ref in await self._tasks.in_thread(self.files.followed):
+        for ref in await in_thread(self.files.followed):
             self.refs[ref.session] = ref
             self._route_later(partial(self._route, ref.session, lambda known: known, news=False))
         await self.unspool()
@@ -73,7 +73,7 @@ class SessionRegistry:
 
     async def unspool(self) -> None:
         """Start to route the events that shims have left, in order: the history's order tells which work is later."""
-        for file, hook in await self._tasks.in_thread(self.files.spooled):
+        for file, hook in await in_thread(self.files.spooled):
             if file not in self._unspooling:
                 take = partial(self._take_spooled, file, hook, self._last_spooled())
                 self._unspooling[file] = self._route_later(take)
@@ -102,7 +102,7 @@ class SessionRegistry:
                 if self.refs.get(ref.session) == ref:
                     del self.refs[ref.session]
                     self.missed_starts.pop(ref.session, None)
-                    await self._tasks.in_thread(partial(self.files.retire, ref))
+                    await in_thread(self.files.retire, ref)
 
         self._tasks.spawn(retire)
 
@@ -135,7 +135,7 @@ class SessionRegistry:
                     await self.register_hook(hook, event, live=False)
                     if hook.missed and event.session in self.refs:
                         self.missed_starts[event.session] = event.source
-            await self._tasks.in_thread(partial(file.unlink, missing_ok=True))
+            await in_thread(partial(file.unlink, missing_ok=True))
         finally:
             del self._unspooling[file]
 
@@ -145,7 +145,7 @@ class SessionRegistry:
         """Apply `change` to a session in a thread, and give the result to its project."""
         async with self._lock(session):
             known = self.refs.get(session)
-            ref, checkout = await self._tasks.in_thread(partial(self._place, known, change, event))
+            ref, checkout = await in_thread(self._place, known, change, event)
             former = known and self._projects.handles.get(Path(known.root))
             if former and not (checkout and checkout.root == former.root):
                 former.followed.pop(session, None)

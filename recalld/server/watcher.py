@@ -14,11 +14,11 @@ from watchfiles._rust_notify import RustNotify  # `awatch` would set up its watc
 from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
 from recalld.clients.adapter import SessionRef
 from recalld.clients.registry import adapter_for
-from recalld.server.registry import ProjectRegistry
+from recalld.project.registry import ProjectRegistry
 from recalld.server.sessions import SessionRegistry
-from recalld.server.tasks import Tasks
 from recalld.storage.context_file import CONTEXT
 from recalld.storage.journal import HISTORY
+from recalld.tasks import in_thread
 
 _STEP_MS = 400
 _STEPS_BETWEEN_POLLS = 4
@@ -35,13 +35,9 @@ class Watcher:
     """
 
     def __init__(
-        self,
-        projects: ProjectRegistry,
-        sessions: SessionRegistry,
-        tasks: Tasks,
-        home_changed: Callable[[], Awaitable[None]],
+        self, projects: ProjectRegistry, sessions: SessionRegistry, home_changed: Callable[[], Awaitable[None]]
     ) -> None:
-        self._projects, self._sessions, self._tasks, self._home_changed = projects, sessions, tasks, home_changed
+        self._projects, self._sessions, self._home_changed = projects, sessions, home_changed
         self._stop = threading.Event()
         self._stamps: dict[str, Stamp] = {}  # Of the followed sessions' transcripts, at the last look.
 
@@ -71,15 +67,15 @@ class Watcher:
 
         A missing folder is polled, since on macOS a watch on the folder above it would report on all that is below.
         """
-        watched = await self._tasks.in_thread(partial(_real_paths, self._wanted()))
-        with await self._tasks.in_thread(partial(_subscribe, sorted({*watched.values()}))) as notify:
+        watched = await in_thread(_real_paths, self._wanted())
+        with await in_thread(partial(_subscribe, sorted({*watched.values()}))) as notify:
             await self._wake_active()
             wait = partial(notify.watch, _STEP_MS, _STEP_MS, _STEP_MS * _STEPS_BETWEEN_POLLS, self._stop)
             while (outcome := await to_thread.run_sync(wait)) != "stop":
                 changes = outcome if isinstance(outcome, set) else set()
                 await self._wake_grown()
                 await self._act_on({path for _, path in changes}, watched)
-                appeared = await self._tasks.in_thread(partial(_real_paths, self._wanted() - watched.keys()))
+                appeared = await in_thread(_real_paths, self._wanted() - watched.keys())
                 if appeared or any(change == Change.deleted and path in watched.values() for change, path in changes):
                     return
 
@@ -105,7 +101,7 @@ class Watcher:
     async def _wake_grown(self) -> None:
         """Wake the projects whose transcripts have grown. macOS sends no event while the agent keeps one open."""
         paths, before = self._transcripts(), self._stamps
-        self._stamps = await self._tasks.in_thread(lambda: {path: stamp(path) for path in paths})
+        self._stamps = await in_thread(lambda: {path: stamp(path) for path in paths})
         grown = {path for path in paths if self._stamps[path] != before.get(path, ())}
         for handle in self._projects.handles.values():
             if any(not grown.isdisjoint(_paths(ref)) for ref, _ in handle.sessions):

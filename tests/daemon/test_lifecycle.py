@@ -112,7 +112,7 @@ def test_a_stuck_project_delays_no_other(sandbox):
 
 
 def test_an_idle_daemon_that_has_grown_starts_afresh_in_place(sandbox):
-    impatient = "import recalld.server.daemon as d, recalld.server.registry as h, recalld.server.host as f\n"
+    impatient = "import recalld.server.daemon as d, recalld.project.registry as h, recalld.server.host as f\n"
     impatient += "h._IDLE_SECONDS = d._ROUND_SECONDS = 0.5; f._IDLE_BYTES = f._GROWTH = 0"
     daemon = daemons.launch(sandbox, impatient)
     project = sandbox.project()

@@ -183,7 +183,7 @@ def test_a_cancelled_import_goes_on_later_and_a_long_ledger_is_folded(local, mon
 
 
 def test_only_the_projects_that_were_used_last_stay_open(local, monkeypatch):
-    monkeypatch.setattr("recalld.server.registry._OPEN", 2)
+    monkeypatch.setattr("recalld.project.registry._OPEN", 2)
     projects = [local.project(f"p{number}", git=False) for number in range(4)]
     handles = []
     for project in projects:

@@ -15,7 +15,8 @@ import pytest
 
 from recall_client import RecallError, connection
 from recall_shim import checkouts, launcher, socket_path
-from recalld.server import registry, watcher
+from recalld.project import registry
+from recalld.server import watcher
 from recalld.server.instance import InstanceLock
 from recalld.storage import output_dirs
 from tests.support import daemons

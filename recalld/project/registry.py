@@ -19,9 +19,9 @@ from recalld.project.handle import ProjectHandle
 from recalld.project.locate import locate_command
 from recalld.project.project import Project
 from recalld.project.snapshot import Snapshot
-from recalld.server.tasks import Tasks
 from recalld.storage import state_dir
 from recalld.storage.state_dir import KEEP, ProjectRecord
+from recalld.tasks import Tasks, in_thread
 
 _OPEN = 8  # Projects. An open one holds its caches and readers in memory.
 _IDLE_SECONDS = 120
@@ -56,8 +56,8 @@ class ProjectRegistry:
 
     async def load(self) -> None:
         """Make a handle for each project in the state folder."""
-        await self._tasks.in_thread(partial(upgrades.join_spellings, self.home))
-        for record in await self._tasks.in_thread(lambda: list(state_dir.known(self.home))):
+        await in_thread(upgrades.join_spellings, self.home)
+        for record in await in_thread(lambda: list(state_dir.known(self.home))):
             if record.project or record.lost_at:
                 self._add(record)
 
@@ -70,12 +70,12 @@ class ProjectRegistry:
 
     async def find(self, directory: str) -> tuple[ProjectHandle, Checkout]:
         """Return the project that a command in `directory` means. Raises DaemonError if there is none."""
-        checkout = await self._tasks.in_thread(lambda: locate_command(directory, self.settings.load().config, self))
+        checkout = await in_thread(lambda: locate_command(directory, self.settings.load().config, self))
         return self.get(checkout.root), self.respelled(checkout)
 
     async def find_former(self, directory: str) -> ProjectHandle | None:
         """Return what was the directory's project, though it may be deleted or excluded by now."""
-        path = Path(await self._tasks.in_thread(partial(os.path.realpath, directory)))
+        path = Path(await in_thread(os.path.realpath, directory))
         folders = map(self._known_spelling, (path, *path.parents))
         return next((self.handles[folder] for folder in folders if folder in self.handles), None)
 

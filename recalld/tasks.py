@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import anyio
 from anyio import to_thread
@@ -11,16 +11,22 @@ from anyio.abc import TaskGroup
 from recalld.errors import reported
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 log = logging.getLogger(__name__)
 
 
+async def in_thread(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Run blocking work outside any project's worker. Cancellation does not wait for it, as a disk may hang."""
+    return await to_thread.run_sync(work, *arguments, abandon_on_cancel=True)
+
+
 class Tasks:
-    """Starts tasks that end with the daemon at the latest, and runs blocking work in threads."""
+    """Starts tasks that end with the daemon at the latest."""
 
     def __init__(self, group: TaskGroup) -> None:
         self._group = group
-        self._threads = anyio.CapacityLimiter(256)  # A dead mount holds one thread for each of its events.
+        to_thread.current_default_thread_limiter().total_tokens = 256  # A dead mount holds one for each of its events.
 
     def spawn(self, work: Callable[[], Awaitable[object]]) -> anyio.Event:
         """Start a task, and return an event that is set at its end. Its error is logged, and harms no other task."""
@@ -36,7 +42,3 @@ class Tasks:
 
         self._group.start_soon(task)
         return ended
-
-    async def in_thread(self, work: Callable[[], T]) -> T:
-        """Run blocking work outside any project's worker. Cancellation does not wait for it, as a disk may hang."""
-        return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._threads)
