@@ -10,6 +10,7 @@ PARTS = {  # Each is imported only when it runs, as some need packages that the 
     "hooks": "hooks:run",
     "moments": "moments:run",
     "peer": "peer:run",
+    "released": "released:run",
     "intake": "intake:run",
     "agents": "agents:run",
     "large": "large:run",
@@ -24,7 +25,7 @@ PARTS = {  # Each is imported only when it runs, as some need packages that the 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", help="run only these parts")
-    parser.add_argument("--released", type=Path, help="a virtual environment with Recall 0.1.0, to run beside this one")
+    parser.add_argument("--released", type=Path, help="a virtual environment with an earlier release of Recall")
     parser.add_argument("--original", type=Path, help="a checkout of the original Recall plugin, to run beside Recall")
     parser.add_argument("--peer", type=Path, help="the program `deja` of vshulcz/deja-vu, for the part `peer`")
     parser.add_argument("--corpus", type=Path, help="a folder of real transcripts, .jsonl or .jsonl.xz")

@@ -1,15 +1,15 @@
 """Measures taking in one large transcript, and many turns in a row."""
 
 import lzma
+import os
 import time
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 from statistics import median
 
 from benchmarks.invented import Inventor
 from benchmarks.original import Original
-from benchmarks.rig import MB, Rig, installed, row, seconds, table
+from benchmarks.rig import MB, Rig, installed, row, table
 
 
 def sessions_in(corpus: Path) -> list[Path]:
@@ -20,18 +20,24 @@ def unpacked(path: Path) -> bytes:
     return (lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()).rstrip(b"\n") + b"\n"
 
 
+def join_corpus(corpus: Path, transcript: Path, size: int) -> Path:
+    """Write real sessions one after the other, as one transcript of about `size` bytes."""
+    with transcript.open("wb") as file:
+        for path in sessions_in(corpus):
+            if file.tell() < size:
+                file.write(unpacked(path))
+    return transcript
+
+
 def run(options: Namespace, inventor: Inventor) -> None:
     size = int(100 * MB * options.scale)
     table(f"A {size // MB} MB transcript, through to its index", "Recall", "Original", "Speed", "Memory")
     with installed() as rig:
-        invented, real = rig.path / "invented.jsonl", rig.path / "real.jsonl"
+        invented = rig.path / "invented.jsonl"
         inventor.transcript(invented, rig.path, size)
         _compare(rig, invented, options.original)
         if options.corpus:
-            with real.open("wb") as file:
-                for path in sessions_in(options.corpus):
-                    file.write(unpacked(path) if file.tell() < size else b"")
-            _compare(rig, real, options.original)
+            _compare(rig, join_corpus(options.corpus, rig.path / "real.jsonl", size), options.original)
     _endure(inventor, int(20_000 * options.scale))
 
 
@@ -39,14 +45,11 @@ def _compare(rig: Rig, transcript: Path, original: Path | None) -> None:
     ours, theirs, peak, their_peak = [], [], 0.0, 0.0
     for attempt in range(5):
         rig.restart()
-        root = rig.project(f"{transcript.stem}-{attempt}")
-        path = root / f"{root.name}.jsonl"  # A new id, since a session stays with the project where it began.
-        path.hardlink_to(transcript)
-        ours.append(seconds(partial(_take, rig, root, path)))
+        ours.append(take_and_index(rig, transcript))
         rig.rest()
         peak = max(peak, rig.megabytes("VmHWM"))
         if original:
-            peer, start = Original(original, rig, f"peer-{root.name}"), time.perf_counter()
+            peer, start = Original(original, rig, f"peer-{transcript.stem}-{attempt}"), time.perf_counter()
             their_peak = peer.capture_megabytes(transcript)
             theirs.append(time.perf_counter() - start)
     beside = ["", "", ""]
@@ -56,11 +59,17 @@ def _compare(rig: Rig, transcript: Path, original: Path | None) -> None:
     row(transcript.stem, f"{median(ours):.2f} s, {peak:.0f} MB", *beside)
 
 
-def _take(rig: Rig, root: Path, transcript: Path) -> None:
-    rig.hook("Stop", root, transcript)
-    status = rig.client(root).check()
+def take_and_index(rig: Rig, transcript: Path) -> float:
+    """Give a new project the transcript as a live session, and return the seconds until a search is answered."""
+    root = rig.project(os.urandom(4).hex())
+    path = root / f"{root.name}.jsonl"  # A new id, since a session stays with the project where it began.
+    path.hardlink_to(transcript)
+    start = time.perf_counter()
+    rig.hook("Stop", root, path)
+    status = rig.raw(op="check", project=str(root))
     assert status["sessions"] and not status["pending"]
-    rig.client(root).search("tests")
+    rig.raw(op="search", project=str(root), query="tests")
+    return time.perf_counter() - start
 
 
 def _endure(inventor: Inventor, turns: int) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -38,13 +39,15 @@ def run(options: Namespace, inventor: Inventor) -> None:
         program = options.peer.absolute()
         our_search = partial(rig.recall, "search", "--all", _QUERY, cwd=roots[0])
         their_search = partial(rig.run, [program, "search", _QUERY], cwd=roots[0])
-        ours, theirs = [], []
+        ours, finished, theirs = [], [], []
         for _ in range(_ROUNDS):
             _start_afresh(rig, roots)
             ours.append(seconds(lambda: (rig.recall("import", "--all"), our_search())))
+            finished.append(ours[-1] + seconds(partial(_wait_for_handoffs, roots)))
             rig.rest()
             theirs.append(seconds(lambda: (rig.run([program, "index"]), their_search())))
         compare("`import --all` to the first answer of `search --all`", median(ours), median(theirs), "2.5×")
+        compare("The same, until every project has its `context.md`", median(finished), median(theirs), "")
         our_time, their_time = medians(our_search, their_search, runs=30)
         compare("`search --all`", our_time, their_time, "3×")
 
@@ -58,6 +61,11 @@ def run(options: Namespace, inventor: Inventor) -> None:
             runs=30,
         )
         compare("A prompt's hook", our_hook, their_hook, "4×")
+
+
+def _wait_for_handoffs(roots: list[Path]) -> None:
+    while not all((root / ".recall/context.md").exists() for root in roots):
+        time.sleep(0.05)
 
 
 def _lay_out_corpus(rig: Rig, corpus: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Recall as `recall install` sets it up, in a scratch home, and ways to time it."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -81,17 +82,21 @@ class Rig:
     def project(self, name: str) -> Path:
         (root := self.path / name).mkdir()
         self.run(["git", "init", "-q", "-b", "main"], cwd=root)
-        identity = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"
-        self.run(["git", *identity, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=root)
+        self.commit(root)
         return root
 
+    def commit(self, root: Path) -> None:
+        identity = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"
+        self.run(["git", *identity, "commit", "-q", "--allow-empty", "-m", "Work"], cwd=root)
+
     def client(self, root: Path) -> Client:
+        """Return this checkout's client. It would replace an earlier release's daemon, so use `raw` with one."""
         return Client(root, home=self.state)
 
     def invented(self, name: str, inventor: Inventor, sessions: int, size: int) -> Path:
         """Make a project with an invented history that counts as the user's own, and build its hand-off."""
         inventor.history(root := self.project(name), sessions, size)
-        self.client(root).adopt()
+        self.raw(op="adopt", project=str(root))
         return root
 
     def drop_caches(self) -> None:
@@ -125,20 +130,28 @@ class Rig:
         self.recall("start")
 
     def process(self, name: str) -> Path:
-        return Path(f"/proc/{self.raw(op='status')['pid']}/{name}")
+        return Path(f"/proc/{self._pid()}/{name}")
+
+    def _pid(self) -> int:
+        """Ask the kernel which process listens, which costs the daemon less than a request would."""
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(socket_path(str(self.state)))
+            return connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+
+    def cpu_seconds(self) -> float:
+        """Return the CPU time of the daemon so far, with that of its children which have ended."""
+        pid, clock = self._pid(), ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+        children = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+        return time.clock_gettime(clock.value) + sum(map(int, children)) / os.sysconf("SC_CLK_TCK")
 
     def megabytes(self, field: str = "VmRSS") -> float:
         return int(self.process("status").read_text().partition(f"{field}:")[2].split()[0]) * 1024 / MB
 
     def cpu_share(self, duration: float) -> float:
-        tasks = self.process("task")
-
-        def used() -> int:
-            return sum(int(path.read_text().split()[0]) for path in tasks.glob("*/schedstat"))
-
-        before = used()
+        before = self.cpu_seconds()
         time.sleep(duration)
-        return abs(used() - before) / 1e9 / duration
+        return (self.cpu_seconds() - before) / duration
 
     def rest(self) -> None:
         """Wait until the daemon has finished its background work."""
