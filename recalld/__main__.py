@@ -1,6 +1,7 @@
 """`recalld`: runs the daemon in the foreground."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -65,7 +66,7 @@ def _handed_to_systemd(directory: str) -> bool:
 def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     """Run the daemon, and return whether it wants to start afresh. The slow imports wait until here."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    import gc
+    gc.disable()  # The imports make many objects and next to no garbage, so collecting would only slow the start.
     import logging.handlers
 
     import anyio
@@ -103,6 +104,7 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     host.share_one_heap()
     host.raise_descriptor_limit()
     gc.freeze()
+    gc.enable()
     sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
     return anyio.run(serve)
 

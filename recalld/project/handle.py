@@ -145,6 +145,19 @@ class ProjectHandle:
             raise
         self._capture_error = ""
 
+    async def catch_up_and_submit(self, action: Callable[[Project], T], priority: Priority) -> T:
+        """Run a job after the unread turns, even if those cannot be stored. Usually one job does both."""
+        sessions = self.sessions
+
+        def both(project: Project) -> list[T]:
+            return [] if _take_unless_large(sessions, project) else [action(project)]
+
+        with suppress(DaemonError):
+            if not self._reading.locked() and (results := await self.submit(both, priority)):
+                return results[0]
+            await self.catch_up(priority)
+        return await self.submit(action, priority)
+
     async def refresh(
         self, checkout: Checkout | None, *, write: bool | None, priority: Priority = Priority.COMMAND
     ) -> CachedHandoff:
@@ -160,15 +173,20 @@ class ProjectHandle:
             self._other_error = ""
         return cached
 
-    async def ask_index(self, question: Callable[[Index], T], priority: Priority = Priority.COMMAND) -> T | None:
+    async def ask_index(
+        self,
+        question: Callable[[Index], T],
+        priority: Priority = Priority.COMMAND,
+        only_if: Callable[[Project], bool] = lambda _: True,
+    ) -> T | None:
         """Bring the index up to date, and ask it.
 
-        Returns None if there is no history, or if a hook would have to wait for a long rebuild.
+        Returns None if there is no history, if `only_if` says no, or if a hook would have to wait for a long rebuild.
         """
         answers: list[T] = []
 
         def step(project: Project) -> bool:
-            if not project.store.exists:
+            if not (project.store.exists and only_if(project)):
                 return False
             index = project.caches.index
             if priority == Priority.HOOK and index.bytes_behind > _MOST_FOR_A_HOOK:

@@ -88,7 +88,7 @@ class Daemon:
     async def _check_installation(self) -> None:
         if not await in_thread(self._is_sole_daemon):
             self.stop("the socket or the lock file was removed")
-        elif not await in_thread(self._installation.is_intact):
+        elif not self._installation.is_intact():
             self.stop(_REMOVED)
 
     async def _accept(self, connections: TaskGroup) -> None:
@@ -136,22 +136,17 @@ class Daemon:
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self.stop, "asked to")
             return None
-        if reason := await in_thread(self._why_unfit, request):
-            await self._give_way(connection, reason)
+        # This looks at files without a thread, which would slow every hook. If they hang, so does Python itself.
+        if not self._installation.is_intact():
+            await self._give_way(connection, _REMOVED)
+        if host.is_launchd_job() and await in_thread(host.is_denied, _folder_of(request)):
+            await self._give_way(connection, "macOS denies launchd's job a project that a terminal can open")
         if not isinstance(request, protocol.Status):
             self._last_request = time.monotonic()
         if isinstance(request, protocol.Hook):
             return await self._hooks.answer(request)
         work = partial(self._perform, request, connection.progress) if isinstance(request, Command) else self._status
         return await (connection.with_progress(work) if request.progress else work())
-
-    def _why_unfit(self, request: Request) -> str:
-        """Return why a daemon that the caller starts would serve it better than this one, or else "". Blocking."""
-        if not self._installation.is_intact():
-            return _REMOVED
-        if host.is_launchd_job() and host.is_denied(_folder_of(request)):
-            return "macOS denies launchd's job a project that a terminal can open"
-        return ""
 
     async def _give_way(self, connection: Connection, reason: str) -> NoReturn:
         """Refuse a request and stop. The caller then starts a daemon of its own, and repeats or spools the request."""

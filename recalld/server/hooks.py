@@ -160,9 +160,7 @@ class Hooks:
             handoff, _ = without_loaded_instructions(handoff, adapter, Path(event.directory), checkout.root)
             return hook_output.at_subagent(handoff.items)
 
-        with suppress(DaemonError):
-            await handle.catch_up(Priority.HOOK)
-        return await handle.submit(instructions, Priority.HOOK)
+        return await handle.catch_up_and_submit(instructions, Priority.HOOK)
 
     async def _find(self, event: HookEvent) -> Checkout | None:
         """Return the checkout for a hook that names no store. A subagent's is its parent's, which is quick to find."""
@@ -224,17 +222,16 @@ class Hooks:
         if given is None or not (query := _subject(typed)):
             return Reply()
         _remember(self._given, session, None)
-        if not (started_here or await handle.submit(partial(_is_first_prompt, event), Priority.HOOK)):
-            return Reply()
-        if not handle.snapshot.config.recall_on_prompt:
-            return Reply()
+
+        def is_wanted(project: Project) -> bool:
+            return project.config.recall_on_prompt and (started_here or _is_first_prompt(event, project))
 
         def recall(index: Index) -> str:
             # If no daemon answered its start, the shim may have given it the copy.
             known = given if started_here else offline_handoff.context(self._projects.home, checkout)
             return index.recall(query, known, session, hook_output.PASSAGE_BYTES)
 
-        return hook_output.at_first_prompt(await handle.ask_index(recall, Priority.HOOK) or "")
+        return hook_output.at_first_prompt(await handle.ask_index(recall, Priority.HOOK, only_if=is_wanted) or "")
 
 
 def _remember(sessions: dict[str, T], session: str, value: T) -> None:
