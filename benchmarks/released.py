@@ -9,6 +9,7 @@ from statistics import median
 from benchmarks.intake import join_corpus, sessions_in, take_and_index, unpacked
 from benchmarks.invented import Inventor
 from benchmarks.rig import MB, Action, Rig, installed, row, shown, table
+from recalld import clock
 
 
 def run(options: Namespace, inventor: Inventor) -> None:
@@ -27,10 +28,12 @@ def run(options: Namespace, inventor: Inventor) -> None:
 
         # Both releases get the same invented sessions, from inventors with the same seed.
         inventors = {rig: Inventor(options.seed) for rig in rigs}
+        yesterday = clock.now() - clock.DAY
         for rig in rigs:
             rig.invented("invented", inventors[rig], int(150 * options.scale), int(15 * MB * options.scale))
             if options.corpus:
                 _import_largest_project(rig, options.corpus)
+            inventors[rig].at = yesterday  # The turns that follow are the latest in either history.
         for name in ("invented", "real") if options.corpus else ("invented",):
             history = f"{name} history of {(ours.path / name / '.recall/history.md').stat().st_size / MB:.1f} MB"
             compare(f"A turn, from Stop to `context.md`: {history}", partial(_turn, inventors, name), runs=41)
