@@ -33,8 +33,7 @@ def install(client: Client, *, with_service: bool, names: Sequence[str] = ()) ->
         if former_shims:
             yield from _retire(os.path.dirname(former_shims[0]), home)
         yield f"Service:  {_set_up_service(client, with_service)}"
-        yield f"Daemon:   {client.start()['version']} is running, with its state in {home}"
-        yield ""
+        yield f"Daemon:   {client.start()['version']} is running, with its state in {home}\n"
         yield from map(_outcome, chosen)
     _raise_undone(chosen)
 
