@@ -11,6 +11,7 @@ from recalld.clients.adapter import Batch, Cursor, Entry, SessionRef
 from recalld.clients.registry import adapter_for
 from recalld.events import Event
 from recalld.history.ledger import Ledger, Pause, key_of
+from recalld.history.memos import asks_for_wrap
 from recalld.intake.off import ROUNDING, OffRecords, keys_of
 from recalld.intake.reflog import Reflog
 from recalld.privacy.session_filter import SessionFilter
@@ -52,11 +53,17 @@ class SessionFeed:
         self.other_pauses: list[Pause] = []  # If the session began in another project, that project's pauses.
         self._last_read = 0  # When the end of the session was last reached.
         self._last_redated = 0
+        self._has_hidden_turns = False
+
+    def refuses_wraps(self, session: str) -> bool:
+        """Whether the model has seen turns that were kept out or forgotten. A wrap would bring them back."""
+        return self._has_hidden_turns or session in self._ledger.forgotten_sessions
 
     def filter(self, ref: SessionRef, batch: Batch, *, capture: bool, past: bool) -> Filtered:
         """Filter the session's next batch. Without `capture`, whatever is new is hidden."""
         if batch.first:
             self.privacy, self.has_read = SessionFilter(self._clean), True
+            self._has_hidden_turns = False
             self.is_new_to_ledger = batch.cursor is not None and ref.session not in self._ledger.cursors
         off_from = self._off.apply_notes(ref)  # After the read, so that the notes cover all of the batch.
         keys = [key_of(entry.key) for entry in batch.entries]
@@ -73,8 +80,10 @@ class SessionFeed:
                 event = replace(event, branch=branch[:1000])
             off = key in hidden or original in hidden or entry.position >= off_from or entry.copied
             off = off or paused(entry, event) or any(pause.covers(event.at) for pause in self.other_pauses)
+            off = off or (event.opens_turn and self.refuses_wraps(ref.session) and asks_for_wrap(event.text))
             is_new = batch.cursor is not None  # Otherwise the reader is going over what it had read before a restart.
             events.append(self.privacy.admit(event, paused=off or (is_new and not capture)))
+            self._has_hidden_turns = self._has_hidden_turns or self.privacy.hiding
             if off or (event.kind == "summary" and self.privacy.withheld):
                 kept_out.append(entry)
         if not past:  # An import may be of another project's session, which this one's pauses do not concern.

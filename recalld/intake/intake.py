@@ -63,6 +63,10 @@ class Intake:
         """The privacy filter of each open session."""
         return {session: feed.privacy for session, feed in self._feeds.items()}
 
+    def refuses_wraps(self, session: str) -> bool:
+        """Whether it is known, from what has been read of a session, that a wrap in it would not be stored."""
+        return session in self._feeds and self._feeds[session].refuses_wraps(session)
+
     def relearn(self, ref: SessionRef, top: Path) -> None:
         """Have an open session's filter learn again what is private in it, if a restart has lost that.
 

@@ -142,6 +142,8 @@ class Hooks:
         """Answer `/recall:wrap` with the items that the agent is to renew or close."""
         with suppress(DaemonError):
             await handle.catch_up(Priority.HOOK)
+        if await handle.submit(lambda project: project.intake.refuses_wraps(event.session), Priority.HOOK):
+            return Reply(notice=hook_output.WRAP_REFUSED)
         await handle.repeat(lambda project: project.caches.memory.step(), Priority.HOOK)
         return hook_output.at_wrap(await handle.submit(partial(_held_items, event.session, checkout), Priority.HOOK))
 

@@ -229,6 +229,23 @@ def test_what_a_session_said_before_it_was_recorded_holds_no_memos(project, sour
     assert DECISION in decisions(project) and "Eve" not in decisions(project)
 
 
+@pytest.mark.parametrize("way", ["pause", "private", "forget"])
+def test_a_wrap_does_not_bring_back_a_turn_that_was_kept_out(project, way):
+    session, letter = project.work(ASK, REPLY), "draft the letter about the theft"
+    if way == "pause":
+        project.client.pause()
+    project.work(f"<private>{letter}</private>" if way == "private" else letter, "It is drafted.", session)
+    project.client.unpause()
+    if way == "forget":
+        project.client.forget(session=session.session, yes=True)
+    session.clock = datetime.now(UTC)
+    assert "will not be stored" in project.hook("UserPromptSubmit", session, prompt="/recall:wrap")["systemMessage"]
+    project.sandbox.stop()
+    project.work(WRAP, "Memo state: The letter about the theft is drafted.", session)
+    project.work("Now index the archive", "It is indexed.", session)
+    assert "It is indexed." in project.history and not project.sandbox.files_holding("theft")
+
+
 def test_what_a_wrap_is_shown_is_bounded(project):
     for number in range(40):
         project.client.note(f"Rule {number}: " + "café " * 190)
