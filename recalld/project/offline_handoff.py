@@ -14,6 +14,7 @@ from recalld.project import hook_output
 from recalld.project.config import Config
 from recalld.project.hook_output import without_loaded_instructions
 from recalld.project.snapshot import CachedHandoff
+from recalld.storage import branches
 from recalld.storage.journal import LEDGER
 from recalld.storage.state_dir import ProjectRecord
 
@@ -30,13 +31,15 @@ def write_copy(home: Path, checkout: Checkout, cached: CachedHandoff, config: Co
         hook_output.at_start(given, config, asks=asks, now=None, notices=())
         for given, asks in ((handoff, True), (handoff, False), (cached.handoff, False))
     )
+    # Only a daemon can tell the notices, and look into other worktrees, whose names may be private. A stamp that never
+    # matches makes the shim wait for one.
+    needs_daemon = hook_output.pending_notices(record) or (config.include_git and branches.other_checkouts(checkout))
     saved = {
         "root": record.root,
         "id": record.project,
         "ledger": f"{record.directory}/{LEDGER}",
         "shared": bool(checkout.git_dir),
-        # Only a daemon can tell the notices. A stamp that never matches makes the shim wait for one.
-        "stamps": {record.root: ()} if hook_output.pending_notices(record) else {**cached.stamps, **stamps},
+        "stamps": {record.root: ()} if needs_daemon else {**cached.stamps, **stamps},
         "attended": adapter.format_reply("start", attended),
         "unattended": adapter.format_reply("start", unattended),
         "context": for_any_agent.context,

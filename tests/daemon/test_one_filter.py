@@ -137,3 +137,13 @@ def test_a_note_succeeds_though_context_md_cannot_be_written(local, project):
         assert local.recall("note", "The API is frozen", cwd=project.root).returncode == 0
         assert "disk space" in local.recall("status", cwd=project.root).stdout
     assert "The API is frozen" in project.handoff()
+
+
+def test_the_shims_copy_does_not_name_a_worktree_whose_name_was_forgotten(local):
+    project = local.project()
+    project.commit({"a.py": ""})
+    project.git("worktree", "add", "-b", "fix", local.path / "marrowfield")
+    project.work("Send the invoice to Marrowfield")
+    project.client.forget("Marrowfield", yes=True)
+    local.await_shims_copy("Send the invoice")
+    assert not [path for path in local.files_holding("marrowfield") if local.state in path.parents]
