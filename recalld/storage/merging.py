@@ -225,7 +225,7 @@ class Merge:
                 del foreign[copy.session]
 
     def _retract_repeated_notes(self) -> None:
-        """Of notes with the same text, keep the oldest.
+        """Of notes with the same text but for capitals and a full stop, keep the oldest.
 
         Each retraction is dated just after its note. So both machines write the same entry, and a later rewording of
         that note still holds.
@@ -233,7 +233,7 @@ class Merge:
         known = Corrections(self._store.events(NOTES))
         oldest: dict[tuple[str, str], Event] = {}
         for note in sorted(known.all(PINNED, BY_MODEL, TODO), key=lambda note: (note.at, note.ref)):
-            if oldest.setdefault((note.status, note.text), note) is not note:
+            if oldest.setdefault((note.status, note.text.casefold().rstrip(".")), note) is not note:
                 self._store.record(Checkpoint(), [known.event(REMOVED, note.ref, "", now=0)])
 
 
