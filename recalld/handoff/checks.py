@@ -9,7 +9,7 @@ import msgspec
 
 from recalld.events import Event
 from recalld.text.display import one_line
-from recalld.text.shell import check_kind, steps
+from recalld.text.shell import TEST_NAME, check_kind, steps
 
 _COMMIT = ("git commit",)
 _KEPT = 8  # Failures, and passes, of one session.
@@ -77,7 +77,7 @@ def checks_of(events: Iterable[Event]) -> list[Check]:
             attempt = None
         elif commands and not _NEVER_RAN.search(run.detail):
             lines = run.detail.split("\n")
-            faults = filter(_NAMES_A_FAULT.search, lines)
+            faults = [*filter(TEST_NAME.search, lines), *filter(_NAMES_A_FAULT.search, lines)]
             fault = min(faults, key=lambda line: bool(_TOTALS.search(line)), default="")
             attempt = Check(run.at, tuple(commands), True, one_line(fault or lines[0], 160), folder=folder)
             if fault:

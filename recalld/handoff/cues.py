@@ -14,7 +14,10 @@ def _pattern(*alternatives: str) -> re.Pattern[str]:
 
 
 # Words that may stand before an order.
-_OPENING = r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|note|important|пожалуйста)\b)*\W*"
+_OPENING = (
+    r"^(?:\W*(?:oh|ok|okay|yes|no|and|also|but|so|please|btw|by the way|(?:side )?note|important|reminder|fyi|ps"
+    r"|heads up|for (?:the record|the future|future reference)|in this (?:repo|project|codebase)|пожалуйста)\b)*\W*"
+)
 _LEAD_IN = r"^(?:in general|generally|as a rule|(?:\w+ ){0,2}(?:rule|convention|preference|thing))[:,]"
 _REPORTS = (  # After "always" or "never", these make a complaint: "immer noch", "siempre falla", "больше не работает".
     r"(?:noch|wieder|d\w\w ?(?:selbe|gleiche)|falla|falha|funciona|sale|d[aá]|es|está|he|había|vi"
@@ -49,6 +52,7 @@ PASSING = _pattern(  # The sentence is about the work at hand.
 POINTS_BACK = _pattern(  # "Never do that again" means nothing without the turn before it.
     r"\b(?:do|doing|use|try|run|touch|change|say|remember) (?:that|this|it|so|them|those|these)"
     r"(?:\W*$|,| (?:again|anymore|any more|from|going|in|unless|without|for|when|first|way|ever)\b)",
+    r"\b(?:that|this|it|them|those|these|such)(?: \w+){0,2} again\W*$|\b(?:that|this) way\W*$",
     r"\blike (?:that|this)\b|\b(?:так|этого|это) (?:больше )?(?:не )?дела|[这這那][样樣]|そう(?:し|いう)|그렇게",
 )
 REACTS = _pattern(  # A request that agrees, objects or reports back, and so belongs to an earlier one.

@@ -33,6 +33,10 @@ _FAILED_CASE = re.compile(
     rf"(?m){_PREFIX}(?:--- FAIL|\(fail\)|FAILED\b|FAIL[ \t:]+\S|not ok \d|[✗✕●] \S|error\[E\d|panic:)"
     r"|: error(?: TS\d+| CS\d+)?:| - error TS\d"
 )
+# A line that names a failed test in a run that is known to have failed. In any other run, "1) …" proves nothing.
+TEST_NAME = re.compile(
+    rf"{_PREFIX}(?:[✗✕×●] (?!Console)\S|\d{{1,3}}\) \S|Failed \S+ \[|\w+Tests?\.\w+:\d)|(?:\.\.\.|\)) FAILED$"
+)
 _FAILURE_SUMMARY = re.compile(
     rf"(?m){_PREFIX}(?:FAIL\b|npm (?:ERR!|error)|ERROR\b.{{0,40}}failed|make(?:\[\d+\])?: \*\*\*|BUILD FAIL)"
     r"|(?<![\w.])[1-9]\d{0,5} (?:fail|failed|failing|failures?|errors?|issues)(?:[,.:;) ]|$)(?<!failed:)"
@@ -109,7 +113,7 @@ def failed(command: str, output: str, is_error: bool) -> bool:
 def key_lines(output: str) -> str:
     """At most three lines of a failed command's output, which is already redacted; the most telling first."""
     lines = list(dict.fromkeys(line.strip()[:240] for line in output.splitlines()))
-    found: dict[str, None] = {}
+    found = dict.fromkeys(_first(1, filter(TEST_NAME.search, lines)))
     for pattern in (_FAILED_CASE, _SOURCE_LOCATION, _ERROR_MESSAGE, _FAILURE_SUMMARY):
         if len(found) < 3:
             last_only = pattern is _ERROR_MESSAGE and bool(found)

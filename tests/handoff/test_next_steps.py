@@ -254,3 +254,19 @@ def test_a_task_that_is_said_not_to_be_done_stays(project):
     )
     session.user("Tidy it up").edit("auth.py").reply("I have not added tests for the login redirect.")
     assert "Open task: Add tests" in project.text()["Next steps"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("cargo test", "test a::b ... ok\ntest cart::half_cent ... FAILED\ntest result: FAILED. 2 passed; 1 failed"),
+        ("npx jest", "FAIL cart.test.js\n  ● Console\n  ● cart › half cent\nTests: 1 failed, 4 passed, 5 total"),
+        ("rspec", "Failures:\n  1) Cart rounds a half cent\n     Failure/Error: x\n5 examples, 1 failure"),
+        ("mvn test", "[ERROR] Failures:\n[ERROR]   CartTest.halfCent:12 expected:<1>\n[INFO] BUILD FAILURE"),
+        ("gradle test", "> Task :test FAILED\nCartTest > halfCent() FAILED\n4 tests completed, 1 failed"),
+        ("dotnet test", "  Failed Shop.CartTests.HalfCent [3 ms]\nFailed!  - Failed:     1, Passed:     3"),
+    ],
+)
+def test_a_failed_check_is_quoted_by_the_name_of_its_test(project, command, output):
+    project.session().user("Fix the rounding of the totals").edit("cart").bash(command, output, code=1).reply("Stuck.")
+    assert re.search("(?i)half.?cent", project.text()["Next steps"])
