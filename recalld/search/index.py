@@ -13,9 +13,7 @@ from recalld.search.messages import context_of
 from recalld.search.query import Hit, Query
 from recalld.search.quotes import quoted
 from recalld.search.ranking import Search
-from recalld.search.related import related_messages
-
-_LONGEST_PROMPT = 2000  # Characters. A longer prompt is mostly a plan or a log, which brings its own background.
+from recalld.search.related import related_messages, subject_of
 
 
 @contextmanager
@@ -62,8 +60,8 @@ class Index:
 
         Often that is nothing.
         """
-        if len(prompt) > _LONGEST_PROMPT:
-            return ""
         with _reporting_damage():
-            messages = related_messages(self._file, prompt, session)
-            return quoted(messages, partial(context_of, self._file), f"{prompt}\n{known}", budget) if messages else ""
+            subject = subject_of(self._file, prompt)
+            if not subject or not (messages := related_messages(self._file, subject, session)):
+                return ""
+            return quoted(messages, subject, partial(context_of, self._file), f"{prompt}\n{known}", budget)

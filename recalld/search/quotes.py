@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from recalld.events import event_id
 from recalld.history.speakers import USER
+from recalld.search.match import Match
 from recalld.search.messages import Context, Message
 from recalld.search.passages import FOREIGN, Kind
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
 from recalld.text.display import CUT, day, one_line, size
 from recalld.text.sentences import sentences
+from recalld.text.terms import terms
 from recalld.text.words import STOP_WORDS, words
 
 _BLOCK_BYTES = 600  # A longer block is shortened.
@@ -21,7 +23,8 @@ _REQUEST_BYTES = 90  # A request is shown only for the sake of what follows it.
 _OBJECTION_BYTES = 240
 _LABEL_BYTES, _HEADING_BYTES = 14, 42  # About what a speaker's name and a session's heading take.
 _LEAST_WORDS = 3
-_MOST_REPEATED = 0.7  # The share of a block that the prompt, the hand-off or another quotation may already hold.
+_MOST_KNOWN = 0.7  # The share of a block's pairs of words that the prompt or the hand-off may already hold.
+_MOST_REPEATED = 0.5  # The share of its words that other quotations may.
 _OUTCOME_WORDS = frozenset(
     words("now pass passes passed passing fail fails failed committed pushed fixed merged because cause instead since")
 )
@@ -32,6 +35,7 @@ _FROM_MARKUP = re.compile(r"(?s)\n(?:#|```).*")  # A heading or code cannot be s
 # A block's worth is that of its message, plus these.
 _DEEP = -0.4  # Times the logarithm of its place in the message.
 _NAMES = 0.2  # Times the logarithm of the number of backticks, which surround names.
+_ON_SUBJECT = 1.5  # Times the share of the prompt's subject that it has.
 _TELLS_OUTCOME, _REFERS, _HAS_CODE = 0.35, 0.35, -0.6
 _PADDING = 0.03  # A block with this share of the best one's value is not quoted, even if there is room.
 
@@ -52,14 +56,16 @@ class _Quote(NamedTuple):
     chance: float
 
 
-def quoted(messages: Mapping[Message, float], context_of: Callable[[int], Context], known: str, budget: int) -> str:
+def quoted(
+    messages: Mapping[Message, float], subject: Match, context_of: Callable[[int], Context], known: str, budget: int
+) -> str:
     """Quote the messages' best blocks in at most `budget` bytes, oldest first, leaving out what `known` says.
 
     `messages` has the worth of each, and `context_of` gives the messages that must come with one from a turn.
     """
     context_of = cache(context_of)
     covered = set(pairwise(words(known)))
-    waiting = [quote for message, worth in messages.items() for quote in _quotes(message, worth, covered)]
+    waiting = [quote for message, worth in messages.items() for quote in _quotes(message, worth, subject, covered)]
     text = ""
     chosen: list[_Quote] = []
     said: set[str] = set()
@@ -88,7 +94,7 @@ def quoted(messages: Mapping[Message, float], context_of: Callable[[int], Contex
     return text
 
 
-def _quotes(message: Message, worth: float, covered: Set[tuple[str, str]]) -> Iterator[_Quote]:
+def _quotes(message: Message, worth: float, subject: Match, covered: Set[tuple[str, str]]) -> Iterator[_Quote]:
     """Yield the message's blocks that say something new. `covered` has the pairs of words that are known already."""
     found = blocks(message.text if message.kind == Kind.REPLY else without_logs(message.text))
     for place, block in enumerate(found if message.whole or len(found) == 1 else found[:-1]):
@@ -99,10 +105,11 @@ def _quotes(message: Message, worth: float, covered: Set[tuple[str, str]]) -> It
         if (
             len(held) * lasting < _LEAST_WORDS
             or text.endswith((":", "：", f":\n{CODE}"))
-            or len(pairs & covered) > _MOST_REPEATED * len(pairs)
+            or len(pairs & covered) > _MOST_KNOWN * len(pairs)
         ):
             continue
         own_worth = _DEEP * math.log1p(place) + _NAMES * math.log1p(text.count("`"))
+        own_worth += _ON_SUBJECT * subject.share(terms(text))
         if not _OUTCOME_WORDS.isdisjoint(in_order):
             own_worth += _TELLS_OUTCOME
         if _REFERENCE.search(text):
@@ -155,6 +162,6 @@ def _said(message: Message, quotes: Sequence[_Quote], start_bytes: int) -> str:
         text += "" if quotes[-1].last or text.endswith(CUT) else f" {CUT}"
     else:
         text = one_line(_FROM_MARKUP.sub(f" {CUT}", message.text.lstrip("# ")), start_bytes)
-    if message.kind == Kind.COMMIT:  # Its text says what it is.
+    if message.kind in (Kind.COMMIT, Kind.EDIT):  # Its text says what it is.
         return text + FOREIGN if message.speaker.endswith(FOREIGN) else text
     return f"{message.speaker}: " + (f"«{text}»" if message.speaker == USER else text)

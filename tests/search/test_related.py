@@ -37,6 +37,13 @@ def test_an_old_subject_brings_back_its_outcome_under_its_request(shop):
     ]
 
 
+def test_two_words_that_the_project_often_uses_can_be_a_subject(shop, session):
+    for day in range(20):
+        steps = ("prompt", "Extend the flag parser"), ("reply", f"The flag parser takes option{day} as well.")
+        shop.add(f"flags{day}", session(f"flags{day}", *steps, day=day))
+    assert "option19" in brought(shop, "Back to the flag parser")
+
+
 def test_dates_are_local(shop, monkeypatch):
     monkeypatch.setenv("TZ", "XXX-14")
     time.tzset()
@@ -167,6 +174,60 @@ def test_the_words_of_a_link_are_no_subject(shop, session):
     shop.add("issue", session("issue", ("prompt", f"Look at {issues}/63"), ("reply", "Uploads retry three times.")))
     assert brought(shop, f"Look at {issues}/70") == ""
     assert "eviction" in brought(shop, f"{RETURNING}, see {issues}/70")
+
+
+@pytest.mark.parametrize(
+    "prompt", [f"# {ROUNDING}\n\nRound each line.", f"{ROUNDING}, see docs/plan.md", f"{ROUNDING} as in @plan.md"]
+)
+def test_a_prompt_with_a_plan_of_its_own_brings_nothing(rounding, shop, prompt):
+    assert "bankers" in rounding(("reply", "Totals use bankers' arithmetic."))
+    assert brought(shop, prompt) == ""
+
+
+def test_a_file_is_a_subject_and_its_folders_are_not(shop, session):
+    folder = "@apps/storefront/checkout/widgets"
+    steps = ("prompt", f"Tidy {folder}/coupon_form.tsx"), ("reply", "It validates codes on blur.")
+    shop.add("form", session("form", *steps))
+    assert brought(shop, f"Tidy {folder}/basket.tsx") == ""
+    assert "on blur" in brought(shop, f"Back to {folder}/coupon_form.tsx")
+
+
+def test_the_files_that_the_matching_turn_edited_are_named(rounding):
+    text = rounding(
+        ("edit", "/home/me/plans/cents.txt"),
+        ("edit", "billing/totals.py"),
+        ("edit", "billing/rounding.py"),
+        ("reply", "Totals use bankers' arithmetic."),
+        ("prompt", "Now the favicon"),
+        ("edit", "web/static/favicon.svg"),
+    )
+    assert [line for line in text.splitlines() if "/" in line] == ["Edited billing/rounding.py, billing/totals.py"]
+
+
+def test_only_four_files_are_named_and_the_cut_is_marked(rounding):
+    text = rounding(*(("edit", f"billing/part{number}.py") for number in range(6)))
+    assert text.endswith("billing/part2.py, billing/part3.py […]")
+
+
+def test_a_finding_made_while_the_work_went_on_is_quoted_if_it_is_on_the_subject(rounding):
+    text = rounding(
+        ("reply", "The invoice rounding engine loses a cent on refunds."),
+        ("reply", "The fixtures folder holds twelve samples."),
+        ("reply", "Totals use bankers' arithmetic."),
+    )
+    assert "loses a cent" in text and "fixtures" not in text
+
+
+def test_the_paragraph_on_the_subject_goes_before_the_others(rounding, shop):
+    rounding(("reply", "The linter has three warnings left over.\n\nThe invoice engine rounds half to even."))
+    text = brought(shop, ROUNDING, budget=150)
+    assert "half to even" in text and "linter" not in text
+
+
+def test_japanese_grammar_is_no_subject(shop, session):
+    steps = ("prompt", "良さそうですね、進めてもらえますか"), ("reply", "端数は明細ごとに切り捨てます。")
+    shop.add("assent", session("assent", *steps))
+    assert brought(shop, "良さそうですね、進めてもらえますか") == ""
 
 
 def test_a_request_that_shares_only_part_of_its_subject_brings_nothing(rounding, shop):
