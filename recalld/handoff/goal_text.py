@@ -9,7 +9,6 @@ from recalld.handoff.goal import GOAL_BYTES, Goal
 from recalld.handoff.layout import GOAL, Item
 from recalld.handoff.memos import Memo
 from recalld.handoff.sections import memo_item
-from recalld.handoff.surroundings import MAIN_BRANCHES
 from recalld.handoff.window import Window
 from recalld.handoff.work import Work
 from recalld.history.memos import MemoKind
@@ -19,7 +18,6 @@ from recalld.text.display import counted, one_line
 
 _HEADLINE_BYTES = 90
 _FRESH_TURNS = 2  # After more, a goal is given with its age, and a state memo not at all.
-_MOST_TURNS = 12  # After more, a goal memo is not given if it is closed or from an earlier session.
 
 
 class StatedGoal(NamedTuple):
@@ -80,18 +78,18 @@ def _latest(work: Work, kind: MemoKind) -> list[Memo]:
 def _has_moved_on(work: Work, memo: Memo) -> bool:
     """Whether the work has plainly left a goal memo behind. The agent does not always write a new one.
 
-    Within its own session an open memo outlasts commits and many turns: it names the aim that those serve.
+    Within its own session an open memo outlasts commits and many turns: it names the aim that those serve. In another,
+    it holds only until the user asks for something more than to go on.
     """
-    assert work.lead
-    is_own = memo.session == work.lead.session
-    if (memo.closed_at or not is_own) and work.turns_in_lead_since(memo.at) > _MOST_TURNS:
-        return True
     if memo.closed_at and any(turn.names_a_subject for turn in work.turns if turn.start > memo.closed_at):
         return True
     window, request = work.window, work.goal_request
-    if not (window and request) or window.turns[request.turn].start <= memo.at:
+    if not (window and request and work.lead):
         return False
-    return request.is_clear or (not is_own and memo.branch in MAIN_BRANCHES)
+    asked = window.turns[request.turn]
+    if memo.session != work.lead.session:
+        return asked.events[0].session != memo.session
+    return request.is_clear and asked.start > memo.at
 
 
 def _request_line(work: Work, window: Window, number: int, has_next_steps: bool) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -96,7 +96,9 @@ def _as_the_users(words: str) -> str:
 def passages_of(events: list[Event], reply: Event | None) -> Passages:
     """Cut a turn's events into passages, the request first. `reply` is the event that closes the turn."""
     last = reply or next((event for event in reversed(events) if event.kind == "reply"), None)
-    remarks = [event for event in events if event.kind == "reply" and event is not last]
+    # What the model said before its first edit is a diagnosis. What it said later, the closing reply has overtaken.
+    current = events if says_little(reply) else takewhile(lambda event: event.kind != "edit", events)
+    remarks = [event for event in current if event.kind == "reply" and event is not last]
     longest = sorted(remarks, key=lambda event: -len(event.text))[: _REMARKS if reply else None]
     least = dict.fromkeys(map(id, longest), _REMARK_BYTES)  # The bytes that a passage of each kept remark must have.
     if says_little(reply):

@@ -312,3 +312,13 @@ def test_a_reply_that_the_user_objected_to_is_never_quoted_without_the_objection
     assert "for an hour" not in summary
     assert "belong in Redis" in summary
     assert "keep them in Postgres" in summary
+
+
+def test_what_went_wrong_between_edits_is_left_out_once_the_turn_has_a_closing_reply(project):
+    setback = (
+        "Two tests fail, both because the test database is made without the migration that adds the ribbon column."
+    )
+    session = project.session().user("Add gift wrapping to the checkout").edit("checkout.py").reply(setback)
+    assert setback in project.text()
+    session.edit("conftest.py").reply("Wrapping is offered at checkout, and all tests pass.")
+    assert setback not in project.text()

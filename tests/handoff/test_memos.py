@@ -132,6 +132,13 @@ def test_an_old_list_of_remaining_work_gives_way_to_the_sessions_open_memos(shop
     assert ("Translate the labels" in shop.text()["Left open earlier"]) == is_shown
 
 
+@pytest.mark.parametrize(("request_", "holds"), [("continue", True), ("Which fonts does the landing page use?", False)])
+def test_an_earlier_sessions_goal_memo_holds_only_while_the_user_asks_to_go_on(shop, request_, holds):
+    wrapping(shop, "Memo goal: Sell gift wrapping.")
+    shop.session().user(request_).edit("checkout.py").reply("Done.")
+    assert ("Sell gift wrapping." in shop.text()["Goal"]) == holds
+
+
 def test_a_closed_goal_says_so(shop):
     wrapping(shop, "Memo goal: Sell gift wrapping.").turn("commit", "Committed.\nMemo closed: Sell gift wrapping")
     assert "carried out" in shop.text()["Goal"]
