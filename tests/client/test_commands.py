@@ -131,9 +131,9 @@ def test_installing_offers_to_import_on_a_terminal_only(sandbox):
 @pytest.mark.parametrize(("answer", "is_on"), [("", False), ("y", True)])
 def test_installing_asks_about_memos_once(sandbox, answer, is_on):
     project = sandbox.project()
-    assert "120 tokens" not in succeeded(sandbox.recall("install", "--no-service", input="y\ny\n"))
+    assert "150 tokens" not in succeeded(sandbox.recall("install", "--no-service", input="y\ny\n"))
     shown = on_terminal(project, "install", "--no-service", typed=f"\n{answer}\n")
-    assert "120 tokens" in " ".join(shown.split()) and "Turn memos on? [y/N]" in shown
+    assert "150 tokens" in " ".join(shown.split()) and "Turn memos on? [y/N]" in shown
     assert "memos" not in on_terminal(project, "install", "--no-service", typed="\n").partition("past sessions, in")[2]
     assert project.client.memos()["on"] is is_on
 

@@ -41,7 +41,7 @@ def test_the_switch_works_in_any_folder_and_keeps_the_rest_of_the_config(local):
     link = local.state / "recall.config.json"
     link.symlink_to(real)
     said = " ".join(succeeded(local.recall("memos", cwd=local.home)).split())
-    assert "Memos are off" in said and "120 tokens" in said and real.read_text() == before
+    assert "Memos are off" in said and "150 tokens" in said and real.read_text() == before
 
     assert "Memos are on" in succeeded(local.recall("memos", "on", cwd="/"))
     assert real.read_text() == before.replace("{\n", '{\n    "memos": true,\n')

@@ -25,7 +25,7 @@ _AGENT_NAMES = ", ".join(AGENTS)
 _NOT_RUNNING = "Recall's daemon is not running. The next hook starts it, and so does `recall start`."
 _MEMOS_DO = (
     "With memos, the agent ends a reply with a line such as `Memo decided: …`, for a better hand-off. "
-    "They cost about 120 tokens a session in replies, plus an instruction of about 110 tokens at its start."
+    "They cost about 150 tokens a session in replies, plus an instruction of about 115 tokens at its start."
 )
 
 
