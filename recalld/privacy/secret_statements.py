@@ -70,6 +70,8 @@ _AFTER_TALK = rf"""(?x)
 
 def find(text: str, mentions: list[Mention]) -> Iterator[Span]:
     for start, end, cue in mentions:
+        if cue is Cue.TOKEN:
+            continue
         word = text[start:end].lower()
         if word in ("pass", "answer") or (cue is Cue.PASSWORD and word not in _ONLY_ABOUT_PASSWORDS):
             if (stated := compiled(_STATED).match(text, end)) and _is_password(stated, start):
@@ -82,7 +84,7 @@ def find(text: str, mentions: list[Mention]) -> Iterator[Span]:
             following = compiled(_NOUN).match(text, end)
             if not following or following[1] in STOP_WORDS:
                 yield from _uncommon_words(_AFTER_TALK, text, end)
-        elif cue is not Cue.TOKEN and " / " in text[end : end + 50]:
+        elif " / " in text[end : end + 50]:
             yield from _uncommon_words(_AFTER_ACCOUNT, text, max(0, start - 6))
 
 
