@@ -24,7 +24,9 @@ _GRAMMAR = (
     "than|these|those|them|here|how|why|who|phrase|words|mnemonic"
 )
 _WALLET_WORD = rf"(?!(?:{_GRAMMAR})\b)[a-z]{{3,8}}+(?![\w-])"
-_PHRASE = rf"(?<![\w-]){_WALLET_WORD}(?:,?\s{{1,4}}(?:\d\d?[.):]? {{1,3}})?{_WALLET_WORD}){{11,}}+"
+_WORD_GAP = r",?\s{1,4}(?:\d\d?[.):]? {1,3})?"
+_PHRASE = rf"(?<![\w-]){_WALLET_WORD}(?:{_WORD_GAP}{_WALLET_WORD}){{11,}}+"
+_END_OF_PHRASE = rf"\s[a-z]{{3,8}}+(?:{_WORD_GAP}[a-z]{{3,8}}+){{10}}"  # Far quicker to find than the whole.
 _INFLECTED = r"(?:[^sua]s|[^e]ed|[a-z]{3}ing)\b"
 _CODE_LABEL = (
     r"(?i)\b(?:2fa|mfa|t?otp|authenticator|seed|bitlocker|(?:recovery|backup|licen[cs]e|activation)[ _](?:code|key)s?|"
@@ -46,9 +48,9 @@ _SEPARATOR = r"""[\s,;"'`|*-]{1,40}+(?:\d\d?[.)] )?"""
 
 def find(text: str, letters: str, words: frozenset[str]) -> Iterator[Span]:
     """Search around the trigger words. `words` are those that are known to be in the text."""
-    for phrase in _matches_near(words & _WALLET, _PHRASE, text, letters, _REACH + _LONGEST_PHRASE):
-        if _is_wallet_phrase(phrase):
-            yield phrase.span()
+    if any(_matches_near(words & _WALLET, _END_OF_PHRASE, text, letters, _REACH + _LONGEST_PHRASE)):
+        phrases = _matches_near(words & _WALLET, _PHRASE, text, letters, _REACH + _LONGEST_PHRASE)
+        yield from (phrase.span() for phrase in phrases if _is_wallet_phrase(phrase))
     if any(_matches_near(words & _CODES, _CODE_LABEL, text, letters, 5)):
         yield from _grouped_codes(text)
     for start, _ in places_of(words & _PINS, letters):

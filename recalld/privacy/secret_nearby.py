@@ -2,7 +2,7 @@
 
 A word earns points in three ways, and is a secret if they add up to four:
 
-- Its look gives 1 (`Harbour31`, a UUID), 2 (`harbour2031`), 3 (`tr0mbone`) or 4 (`Winter2026!x`).
+- Its look gives 1 (`Harbour31`, `otter.canyon.lamp`, a UUID), 2 (`harbour2031`), 3 (`tr0mbone`) or 4 (`Winter2026!x`).
 - Talk before or after it gives 2 if it is of that kind of secret, and otherwise 1.
 - Its place gives 2 after an account, 1 where a value stands, and -1 where a product does. A name's place rules it out.
 """
@@ -27,6 +27,7 @@ from recalld.privacy.secret_values import (
     is_noise,
     is_random,
     is_secret,
+    is_uncommon,
     names_a_hash,
     roughness,
     wordset,
@@ -51,6 +52,7 @@ _CLASS_OF = {string.ascii_letters + "?": "a", string.digits: "0", "!@#$%^&*": "!
 _CLASSES = "".join(next((v for k, v in _CLASS_OF.items() if chr(code) in k), " ") for code in range(256)).encode()
 _MIXED = re.compile(rb"0(?:(?<=a0)|a|(?<=aaa-0))|!(?<=a!)a(?!a*+-aaa? )")  # But not an email address.
 _LONG = re.compile(b"a" * 16)  # A token can happen to have no digit.
+_JOINED = re.compile(rb"-(?<=aaa-)a{3,}+-aaa")
 _WITH_SYMBOL = re.compile(rb"!(?:(?<=[a0]!)(?!!(?:a|-? |\Z))|a{3,20}+0)")  # Not Markdown's emphasis.
 
 # What a word looks like.
@@ -69,6 +71,7 @@ _NAME = r"""(?x)
   | .*(?: \b(?i:e2e|i18n|a11y|l10n|k[38]s|p2p|b2b|2fa|log4j|neo4j|web3|secp\d) | [a-z](?:32|64|128|25[56]|365|512)$ )
   | (?: [a-z]{3,}2[a-z] | [A-Za-z][a-z]{2,}2[A-Z] ) (?:[a-z]{2,}|[A-Z]{2,})$  # A converter, such as `json2yaml`.
 """
+_PLAIN_WORDS = r"[a-z]{16,40}|[a-z]{3,12}([-_.])[a-z]{3,12}(?:\1[a-z]{3,12}){1,4}"  # Run together, or joined.
 _SYMBOL = "[!@#$%^&*]"
 _ALL_KINDS = r"(?=.{8})(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])"
 # Words, numbers, ranges and files need no closer look.
@@ -135,8 +138,13 @@ def find(text: str, narrow: bytes, mentions: list[Mention]) -> Iterator[Span]:
     if _WITH_SYMBOL.search(classes):
         runs += [run for run in _runs(classes, _WITH_SYMBOL, 0, len(text)) if compiled(_ALL_KINDS).match(text, *run)]
     if mentions:
+        signs = (_MIXED, _LONG) if _LONG.pattern in classes else (_MIXED,)
         for stretch in stretches_around(text, mentions, _REACH):
-            runs += *_runs(classes, _MIXED, *stretch), *_runs(classes, _LONG, *stretch)
+            for sign in signs:
+                runs += _runs(classes, sign, *stretch)
+        if of_passwords := [mention for mention in mentions if mention.cue is Cue.PASSWORD]:
+            for stretch in stretches_around(text, of_passwords, _REACH):
+                runs += _runs(classes, _JOINED, *stretch)
     for run in dict.fromkeys(runs):
         for match in compiled(_WORD).finditer(text, *run):
             word = match[0].rstrip(".?")
@@ -158,6 +166,8 @@ def _runs(classes: bytes, sign: re.Pattern[bytes], done: int, limit: int) -> Ite
 
 @lru_cache(maxsize=1024)
 def _look_of(word: str) -> _Look | None:
+    if compiled(_PLAIN_WORDS).fullmatch(word) and roughness(word) < 0.4:
+        return _Look(1) if _is_made_of_rare_words(word) else None
     if compiled(_NOT_MIXED).match(word):
         return None
     if compiled(_STRONG).match(word) and is_noise(word):
@@ -173,6 +183,14 @@ def _look_of(word: str) -> _Look | None:
         return None
     # With `_` or `.` it would pass for code.
     return _Look(points) if is_mixed(re.sub("[_.]", "-", word)) and is_secret(word, Cue.PASSWORD) else None
+
+
+def _is_made_of_rare_words(word: str) -> bool:
+    """Whether it is one long uncommon word, or joins two such words. A name in source code seldom has more than one."""
+    parts = re.split("[-_.]", word)
+    if is_location(word) or compiled("pass|secret|token").search(word):
+        return False
+    return sum(map(is_uncommon, parts)) >= min(len(parts), 2)
 
 
 def _is_generated(word: str) -> bool:

@@ -1,16 +1,14 @@
 """Finds a password that a sentence states. It need not look like one: it may be digits or ordinary words.
 
 A sentence that says outright what the password is can give any word but one that describes it. After looser talk, only
-a word that programmers seldom use counts. `common_words.txt` lists the others, and `tools/common_words.py` makes it.
+a phrase in quotes counts, or a word that programmers seldom use.
 """
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
 
 from recalld.privacy import secret_talk
-from recalld.privacy.secret_values import Cue, Mention, compiled, is_hex, is_mixed, is_placeholder, wordset
+from recalld.privacy.secret_values import Cue, Mention, compiled, is_hex, is_mixed, is_placeholder, is_uncommon, wordset
 from recalld.privacy.spans import Span
 from recalld.text.words import STOP_WORDS
 
@@ -57,6 +55,7 @@ _QUALITIES = wordset("""
 _PASSWORD_WORD = r"pass(?:word|phrase|code)|pw|[^\0-ɏ]+"
 _NOUN = r" ([a-z]{3,20})(?: [a-z]{2,20})? (?:is|was|should|will)\b"  # "The password manager is …" names no password.
 _REACH = 100  # Characters after the talk.
+_QUOTED_PHRASE = r""".{0,60}?\b(?:use|try|type|enter|it's) ["'`“]((?:[a-z]{2,20}[ -]){2,7}[a-z]{2,20})["'`”]"""
 _VALUE = r"""(?= ["'`(]? (?P<word> (?:(?<=is\ )[A-Z]|[a-z]) [a-z]{5,29}+ ) (?! [\w(\[=/:@*-] | \.\w | '\w ) )"""
 _LONG = rf"(?=[a-z]{{{_COMPOUND}}})"
 _AFTER_ACCOUNT = rf"(?x) (?: \b(?:as|use|with|is|are) | : ) \ [\w.@-]+ \ /[ ] {_LONG} {_VALUE}"
@@ -84,6 +83,8 @@ def find(text: str, mentions: list[Mention]) -> Iterator[Span]:
             following = compiled(_NOUN).match(text, end)
             if not following or following[1] in STOP_WORDS:
                 yield from _uncommon_words(_AFTER_TALK, text, end)
+                if (phrase := compiled(_QUOTED_PHRASE).match(text, end)) and _is_chosen(phrase[1]):
+                    yield phrase.span(1)
         elif " / " in text[end : end + 50]:
             yield from _uncommon_words(_AFTER_ACCOUNT, text, max(0, start - 6))
 
@@ -93,14 +94,8 @@ def _uncommon_words(place: str, text: str, start: int) -> Iterator[Span]:
     sentence = text[start : start + _REACH].partition("\n")[0].partition(". ")[0]
     for value in compiled(place).finditer(sentence):
         word = value["word"].lower()
-        is_common = word in secret_talk.WORDS or not _common_words().isdisjoint((word, word.removesuffix("s")))
-        if not is_common and _is_chosen(word) and value.end("word") < _REACH:
+        if is_uncommon(word) and word not in secret_talk.WORDS and _is_chosen(word) and value.end("word") < _REACH:
             yield start + value.start("word"), start + value.end("word")
-
-
-@cache
-def _common_words() -> frozenset[str]:
-    return wordset(files("recalld.privacy").joinpath("common_words.txt").read_text())
 
 
 def _is_password(stated: re.Match[str], start: int) -> bool:

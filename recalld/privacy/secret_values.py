@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import cache, lru_cache
+from importlib.resources import files
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -132,6 +133,16 @@ def is_noise(word: str) -> bool:
     sample = word[:JUDGED]
     rarer_case = min(sum(map(str.isupper, sample)), sum(map(str.islower, sample)))
     return rarer_case * 8 > len(sample) and roughness(word) >= 0.5
+
+
+def is_uncommon(word: str) -> bool:
+    """Whether programmers seldom use a word of six or more letters. `common_words.txt` has those that they do."""
+    return len(word) >= 6 and _common_words().isdisjoint((word, word.removesuffix("s")))
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    return wordset(files("recalld.privacy").joinpath("common_words.txt").read_text())
 
 
 def _is_word(piece: str) -> bool:

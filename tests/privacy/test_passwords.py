@@ -210,6 +210,11 @@ the password I gave you was wrong, it's ⟦cherryblossom⟧
 ssh pi@10.0.0.4, password ⟦raspberrypie⟧
 the password (⟦hummingbird⟧) is in the ticket too
 root password = ⟦blackcoffee⟧
+mein Kennwort ist ⟦regenbogenforelle⟧
+le mot de passe est ⟦cerise.bateau.nuage⟧
+pgloader --password ⟦walnut_meadow_pebble⟧
+log in as tomas with ⟦crunchyvelvetpebble⟧ and look
+it wants the passphrase. Try "⟦seven green bottles⟧" first
 пароль от сервера ⟦berezkalesnaya⟧
 """.strip().splitlines()
 
@@ -427,6 +432,10 @@ the password is fine. The rest is gibberish
 use root / administrator accounts sparingly
 ssh / mosh / telnet are all blocked
 das Passwort ist abgelaufen
+das Passwort ist erforderlich
+password = fetch_stored_usercodes
+the password is read-from-environment
+on the password page use "the other button"
 密码用 scrypt 加密
 """.strip().splitlines()
 
