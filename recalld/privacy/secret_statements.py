@@ -55,7 +55,7 @@ _QUALITIES = wordset("""
 _PASSWORD_WORD = r"pass(?:word|phrase|code)|pw|[^\0-ɏ]+"
 _NOUN = r" ([a-z]{3,20})(?: [a-z]{2,20})? (?:is|was|should|will)\b"  # "The password manager is …" names no password.
 _REACH = 100  # Characters after the talk.
-_QUOTED_PHRASE = r""".{0,60}?\b(?:use|try|type|enter|it's) ["'`“]((?:[a-z]{2,20}[ -]){2,7}[a-z]{2,20})["'`”]"""
+_QUOTED_PHRASE = r""".{0,60}?\b(?i:use|try|type|enter|it's) ["'`“]((?:[a-z]{2,20}[ -]){2,7}[a-z]{2,20})["'`”]"""
 _VALUE = r"""(?= ["'`(]? (?P<word> (?:(?<=is\ )[A-Z]|[a-z]) [a-z]{5,29}+ ) (?! [\w(\[=/:@*-] | \.\w | '\w ) )"""
 _LONG = rf"(?=[a-z]{{{_COMPOUND}}})"
 _AFTER_ACCOUNT = rf"(?x) (?: \b(?:as|use|with|is|are) | : ) \ [\w.@-]+ \ /[ ] {_LONG} {_VALUE}"
