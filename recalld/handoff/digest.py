@@ -26,7 +26,7 @@ _MEMOS = 1000
 _TURN_STARTS = 25
 _SHORT_TURNS, _SHORT_ACTIONS, _SHORT_BYTES = 2, 5, 1500  # The most that a short exchange has.
 _HANDOFF_FILE = "context.md"
-_WRITES_A_FILE = (">", "sed -i", "perl -", "tee ")
+_WRITES_A_FILE = (">", "sed -i", "perl -", "tee ", "cp ", "mv ", "patch", "write")
 
 
 class Task(msgspec.Struct, frozen=True, array_like=True):

@@ -14,6 +14,7 @@ from recall_shim.shared import PAUSE_MARKER, Stamp, stamp
 from recalld import clock
 from recalld.clients.adapter import SessionRef
 from recalld.clients.read_ahead import ReadBatch, Reading
+from recalld.clients.registry import adapter_for
 from recalld.errors import DaemonError, RetryLater, reported
 from recalld.handoff.layout import Item
 from recalld.handoff.memory import Memory
@@ -30,7 +31,7 @@ from recalld.project.locate import main_checkout
 from recalld.project.snapshot import CachedHandoff, Snapshot
 from recalld.stamps import modified_at, modified_ns
 from recalld.storage import branches, erasing, git, team
-from recalld.storage.context_file import CONTEXT
+from recalld.storage.context_file import CONTEXT, is_unedited
 from recalld.storage.context_writer import current_handoff
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.journal import HISTORY, LEDGER
@@ -218,10 +219,23 @@ class Project:
         `write` says that context.md is wanted too. Before the first refresh there is no hand-off to compare the files
         with, so then one is needed if the caller has `news`, or if the history is newer than context.md.
         """
+        if self._may_be_edited_by_model():
+            return False
         if last := self._last_refresh:
             return (write and not last.written) or not last.is_current()
         history, context = (self.store.dirs.own.stamp(name) for name in (HISTORY, CONTEXT))
         return news or (bool(history) and modified_ns(history) >= modified_ns(context))
+
+    def _may_be_edited_by_model(self) -> bool:
+        """Whether context.md has an edit that should wait for the end of a turn, which shows who made it.
+
+        An agent records a tool call only when it is over, and that can be long after the call has written the file.
+        """
+        own, lately = self.store.dirs.own, clock.now() - clock.HOUR
+        working = [ref for ref, _ in list(self._followed.values()) if ref.working]
+        if not working or not own.stamp(CONTEXT) or is_unedited(own, self.state.record):
+            return False
+        return any(adapter_for(ref.client).last_change(ref) > lately for ref in working)
 
     def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
         """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there.

@@ -8,6 +8,8 @@ from recalld.events import NOTES, Event
 from recalld.handoff.layout import item_key
 from recalld.history.parse import parse
 from recalld.history.render import render
+from recalld.project.worker import Priority
+from tests.support.sandbox import eventually
 
 
 @pytest.fixture
@@ -69,6 +71,23 @@ def test_what_the_model_writes_into_the_file_is_the_models_and_the_next_edit_is_
     rules = saved(project, f"{project.context}Ask Ana first.\n")
     assert '"Skip the slow tests." (pinned by the model' in rules
     assert "«Ask Ana first.»" in rules and "Never log card" in rules
+
+
+@pytest.mark.parametrize("by_model", [True, False])
+def test_an_edit_during_a_turn_waits_for_the_tool_call_that_may_have_made_it(local, project, by_model):
+    page, session = project.context, project.first.user("Update the notes")
+    project.hook("UserPromptSubmit", session, prompt="Update the notes")
+    session.call("Bash", {"command": "cp draft.md .recall/context.md && make" if by_model else "make"})
+    project.client.save()
+    (project.directory / "context.md").write_text(f"{page}Skip the slow tests.\n")
+    handle = local.daemon.projects.get(project.root)
+    local.portal.call(handle._catch_up_and_refresh, handle.sessions, Priority.BACKGROUND)
+    assert "Skip the slow tests" in project.context and "Skip the slow tests" not in project.history
+    project.hook("Stop", session.result().reply("Updated."))
+    eventually(lambda: "Skip the slow tests" in project.history)
+    assert (
+        '"Skip the slow tests." (pinned by the model' if by_model else "«Skip the slow tests.»"
+    ) in project.handoff()
 
 
 def test_a_dismissal_outlasts_a_forget_of_one_of_its_words(local, project):
