@@ -18,10 +18,12 @@ NAMED_SENDERS = {
     "scheduled-task": "scheduled",
 }
 
-_NAME = r"[A-Za-z][\w-]{0,63}+"
+_NAME = r"[A-Za-z][\w:-]{0,63}+"
 _OPENING_TAG = re.compile(rf"\s*+<({_NAME})(?:\s[^>]{{0,2000}}+)?>")
 _CLOSING_TAG = re.compile(rf"</({_NAME})>\Z")
 _PROSE_ON_A_NEW_LINE = re.compile(r"[ \t]*+\r?\n\s*+[^<\s]")
+_SENTENCE = re.compile(r"(?:[^<\s]++ ){3,}+[^<\s]++(?<=[.!?])")
+_COMMENT = re.compile(r"(?s)\s*+<!--(.{0,2000}?)-->(?=\n)")
 _RULE = re.compile(r"\s*+(?:-{3,}+(?:\n|\Z))?\s*+")  # Plugins draw this line between their text and the user's.
 _LABEL = re.compile(r"\s*+\[([a-z]{1,30}+(?:-[a-z]{1,30}+){1,4}+)\]\n")
 _LABEL_END = "\n\n---\n"
@@ -76,10 +78,16 @@ def _leading(text: str) -> Piece | None:
     if label := _LABEL.match(text):
         end = text.find(_LABEL_END, label.end())
         return Piece(text[: _end_of_rule(text, end)], label[1], text[label.end() : end].strip()) if end > 0 else None
-    tag = _OPENING_TAG.match(text)
-    if not tag or (end := text.find(f"</{tag[1]}>", tag.end())) < 0:
+    if comment := _COMMENT.match(text):
+        return Piece(text[: _end_of_rule(text, comment.end())], "comment", comment[1].strip())
+    if not (tag := _OPENING_TAG.match(text)):
         return None
-    content, after = text[tag.end() : end], end + len(f"</{tag[1]}>")
+    if tag[0].endswith("/>"):
+        content, after = tag[0], tag.end()
+    elif (end := text.find(f"</{tag[1]}>", tag.end())) >= 0:
+        content, after = text[tag.end() : end], end + len(f"</{tag[1]}>")
+    else:
+        return None
     is_part_of_a_sentence = "\n" not in content and re.match(r"[ ,.:;?!] ?\w", text[after : after + 3])
     if is_part_of_a_sentence or not _is_envelope(tag[1], content):
         return None
@@ -100,12 +108,13 @@ def _trailing(text: str) -> Piece | None:
 def _is_envelope(name: str, content: str) -> bool:
     """Whether an element is a program's envelope rather than markup that a person has pasted.
 
-    Programs name their envelopes with several words, as in `app_context`, or put lines of prose directly inside them.
+    Programs name their envelopes with several words, as in `app_context`, or put prose directly inside them.
     HTML has fixed names, and XML has short values or further elements inside.
     """
     if name.lower() in _HTML | _TYPED_TAGS:
         return False
-    return "-" in name or "_" in name or name in NAMED_SENDERS or bool(_PROSE_ON_A_NEW_LINE.match(content))
+    holds_prose = _PROSE_ON_A_NEW_LINE.match(content) or _SENTENCE.fullmatch(content)
+    return "-" in name or "_" in name or name in NAMED_SENDERS or bool(holds_prose)
 
 
 def _end_of_rule(text: str, position: int) -> int:

@@ -50,6 +50,9 @@ def stored(client, tmp_path, monkeypatch):
     [
         f'<novel-app-state source="x">{RULE}</novel-app-state>\n{ASK}',
         f"<Novel_State>\n{RULE}\n</Novel_State>\n\n---\n\n{ASK}",
+        f"<plugin:notice>{RULE}</plugin:notice>\n{ASK}",
+        f"{ASK}\n<context>{RULE}</context>",
+        f"<!-- {RULE} -->\n{ASK}",
         f"<memory>\n{RULE}\n</memory>\n\n{ASK}",
         f"{ASK}\n\n<novel_state>\n{RULE}\n</novel_state>\n",
         f"[careful-mode]\n{RULE}\n\n---\n\n{ASK}",
@@ -71,6 +74,11 @@ def test_an_unknown_envelope_is_kept_apart_from_what_was_typed(client, stored, p
 )
 def test_known_boilerplate_is_not_stored(stored, prompt):
     assert stored(prompt) == [("prompt", ASK, "")]
+
+
+def test_an_empty_element_does_not_hide_the_envelope_after_it(stored):
+    said = stored(f'<app_state tab="cart"/>\n<app_hint>{RULE}</app_hint>\n{ASK}')
+    assert said == [("prompt", ASK, ""), ("paste", '<app_state tab="cart"/>', ""), ("paste", RULE, "")]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +106,8 @@ def test_a_prompt_with_nothing_typed_is_a_message(client, stored, prompt, text, 
         "<project>\n  <name>Shop</name>\n</project>",
         '<string name="total">Total</string>\nTranslate this',
         "<shop-button>Pay</shop-button> is grey",
+        '<shop-button kind="pay"/> is grey',
+        "<xs:sequence>\n  <xs:any/>\n</xs:sequence>\nIs this valid?",
         "Why does\n<shop-cart>\nempty\n</shop-cart>\nnot render?",
         "Fix this:\n```\n<shop-cart>\nempty\n</shop-cart>\n```",
         "[BUG] The total is wrong\n\n---\n\nSee the log",

@@ -49,3 +49,13 @@ def test_a_lone_prompt_is_neither_the_goal_nor_in_the_users_quotes_until_a_secon
 def test_a_lone_prompt_from_the_terminal_interface_is_the_goal(local, agent):
     [page] = agent(local.project(), ISSUE, typed=True)
     assert "## Goal\n«Replace the payment gateway" in page
+
+
+@pytest.mark.parametrize("prompt", [f'"Fix this"\n{ISSUE}', f"\n{ISSUE}"])
+def test_what_an_older_opencode_run_was_given_is_no_goal(local, prompt):
+    project, database = local.project(), Database(local.home / "opencode.db", 1)
+    session = database.session(project.root)
+    session.turn(prompt, session.tool("write", {"filePath": "gateway.py"}), "It is replaced.")
+    project.client.import_([database.path])
+    database.close()
+    assert "Typed or piped in: " in project.handoff() and "## Goal" not in project.handoff()

@@ -113,13 +113,16 @@ class Conversation(SessionParser):
         text = message.text or "\n\n".join(part.text for part in texts if not (part.synthetic or part.ignored))
         if command := next(_commands(text, parts), ""):
             text = command
+        # Version 1's `opencode run` quotes its arguments, and puts what was piped in on a new line after them.
+        self._speakers.maybe_piped = (
+            message.agents == json.NULL if message.type else bool(_QUOTED.match(text)) or text.startswith("\n")
+        )
         if " " in text and (quoted := _QUOTED.fullmatch(text)):
             text = quoted[1].replace('\\"', '"')
         resent = self._resends and text.startswith(self._prompt)  # A note on each attachment may follow it.
         self._resends = any(part.overflow for part in parts)
         if text.strip() and not resent:
             self._prompt = text
-            self._speakers.maybe_piped = bool(message.type) and message.agents == json.NULL
             said = [Words("slash", text)] if command else speakers.attribute(text, self._speakers.program)
             yield from self._speakers.events(said, ref)
 
