@@ -105,7 +105,8 @@ def _serve(lock: InstanceLock, listener: Listener, started: float) -> bool:
     host.raise_descriptor_limit()
     gc.freeze()
     gc.enable()
-    sys.setswitchinterval(0.0001)  # A hook waits for the event loop, which waits for any busy worker thread.
+    # A hook waits for the event loop, which waits this long for a busy worker thread. Less would slow large imports.
+    sys.setswitchinterval(0.001)
     return anyio.run(serve)
 
 

@@ -49,7 +49,6 @@ async def import_all(projects: ProjectRegistry, homes: Mapping[str, Path], progr
     result = ImportedAll(projects={}, refused={}, failed={}, errors=errors, unplaced=unplaced, recent=[])
     sizes = {checkout: sum(past.size for past in sessions) for checkout, sessions in plan.items()}
     total, done = sum(sizes.values()), dict.fromkeys(plan, 0)
-    # The largest project is taken first, so that none is left to run alone at the end.
     waiting = sorted(plan, key=sizes.__getitem__)
     unfinished: list[ProjectHandle] = []  # Those whose hand-off is still to be made.
     last_active: dict[ProjectHandle, int] = {}
@@ -69,10 +68,10 @@ async def import_all(projects: ProjectRegistry, homes: Mapping[str, Path], progr
         tasks.start_soon(_index, handle)  # Meanwhile the child goes on to the next project.
         return imported
 
-    async def import_waiting() -> None:
+    async def import_waiting(place: int) -> None:
         async with Child() as child:
             while waiting:
-                checkout = waiting.pop()
+                checkout = waiting.pop(place)
                 root = str(checkout.root)
                 try:
                     result["projects"][root] = await import_one(checkout, child if total >= WORTH_A_CHILD else None)
@@ -82,8 +81,10 @@ async def import_all(projects: ProjectRegistry, homes: Mapping[str, Path], progr
 
     try:
         async with anyio.create_task_group() as tasks:
-            for _ in range(_AT_ONCE):
-                tasks.start_soon(import_waiting)
+            # One task takes the largest projects first, so that none of those is left to run alone at the end. The
+            # others take the smallest, which soon gives the daemon something to index.
+            for place in (-1, 0, 0)[:_AT_ONCE]:
+                tasks.start_soon(import_waiting, place)
         unfinished.sort(key=lambda handle: (-last_active.get(handle, 0), handle.root))
         for handle in unfinished[:_RECENT_PROJECTS]:
             unfinished.remove(handle)

@@ -64,11 +64,13 @@ def belonging(
     @cache
     def ours(directory: str, branch: str, remote: str, commit: str) -> bool:
         folder = _respelled(directory, root)
+        if not ran_here(folder, branch, remote, commit) or is_excluded(folder):
+            return False
         between = [path for path in (folder, *folder.parents) if root in path.parents]
         # A folder that was a project before `git init` was run above it has its own record of what to keep out.
-        if any((path / config.output_dir / LEDGER).exists() and not (path / ".git").exists() for path in between):
-            return False
-        return ran_here(folder, branch, remote, commit) and not is_excluded(folder)
+        return not any(
+            (path / config.output_dir / LEDGER).exists() and not (path / ".git").exists() for path in between
+        )
 
     return [
         past
