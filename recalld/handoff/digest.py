@@ -1,5 +1,6 @@
 """Summarises each session in a small record, so that only the latest few sessions need to be read again."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -25,6 +26,10 @@ _RULES = 100
 _MEMOS = 1000
 _TURN_STARTS = 25
 _SHORT_TURNS, _SHORT_ACTIONS, _SHORT_BYTES = 2, 5, 1500  # The most that a short exchange has.
+_EDITS_FILES = re.compile(  # A shell command that plainly changes the project's files.
+    r"\b(?:sed|perl) (?:-\w+ )?-\w{0,3}i\b|\bgit (?:apply|restore|revert)\b|\bpatch -p"
+    r"| --(?:fix|write)\b|\bcat >>? ?[\w.]"
+)
 _HANDOFF_FILE = "context.md"
 _WRITES_A_FILE = (">", "sed -i", "perl -", "tee ", "cp ", "mv ", "patch", "write")
 
@@ -58,7 +63,7 @@ class Digest(msgspec.Struct, frozen=True, array_like=True):
     edited: tuple[str, ...] = ()  # The latest first.
     read: tuple[str, ...] = ()
     turn_starts: tuple[int, ...] = ()  # Of the latest turns.
-    changed_at: int = 0  # The time of its last edit or commit.
+    changed_at: int = 0  # The time of its last edit, also by the shell, or commit.
     committed_at: int = 0
     wrote_handoff_at: int = 0  # When the model last wrote to context.md.
     pull_request: str = ""  # The address of the last one that it opened while on `branch`.
@@ -106,10 +111,17 @@ def _may_be_a_persons(turn: StudiedTurn) -> bool:
 
 def _last_change(turns: Sequence[StudiedTurn]) -> int:
     for turn in reversed(turns):
-        if turn.changed_something:
-            edited = set(turn.edited)
-            return max(e.at for e in turn.events if e.kind == "commit" or (e.kind == "edit" and e.text in edited))
+        edited = set(turn.edited)
+        changes = [event.at for event in turn.events if _is_change(event, edited)]
+        if changes:
+            return max(changes)
     return 0
+
+
+def _is_change(event: Event, edited: set[str]) -> bool:
+    if event.kind == "run":
+        return event.status == "ok" and bool(_EDITS_FILES.search(event.text))
+    return event.kind == "commit" or (event.kind == "edit" and event.text in edited)
 
 
 def _writes_handoff(event: Event) -> bool:

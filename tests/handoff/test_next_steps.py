@@ -270,3 +270,19 @@ def test_a_task_that_is_said_not_to_be_done_stays(project):
 def test_a_failed_check_is_quoted_by_the_name_of_its_test(project, command, output):
     project.session().user("Fix the rounding of the totals").edit("cart").bash(command, output, code=1).reply("Stuck.")
     assert re.search("(?i)half.?cent", project.text()["Next steps"])
+
+
+@pytest.mark.parametrize(
+    ("command", "changes"),
+    [
+        ("sed -i s/floor/round/ cart.py", True),
+        ("cat > cart.py <<EOF\npass\nEOF", True),
+        ("git apply fix.diff", True),
+        ("sed -n 1,9p cart.py", False),
+        ("cat > /tmp/try.py <<EOF\npass\nEOF", False),
+    ],
+)
+def test_an_edit_by_the_shell_may_have_settled_a_failure(project, command, changes):
+    session = project.session().user("Fix the rounding of the totals").edit("cart.py")
+    session.bash("pytest", "FAILED test_cart.py::test_half_cent", code=1).bash(command).reply("That is all.")
+    assert "test_half_cent" in project.text()["Left open" if changes else "Next steps"]
