@@ -26,15 +26,15 @@ class Identity(NamedTuple):
     def matches(self, other: "Identity", *, name_suffices: bool = True) -> bool:
         """Tell whether the two are one project. `name_suffices` decides where git knows nothing of one of them.
 
-        A common first commit or a common second remote proves little, since all projects that began from one starter
-        kit have them. So they count only if the folders have the same name too.
+        All projects that began from one starter kit may have its first commit, and its address as a second remote. So
+        the commit counts only if the folders have the same name too, and a remote only if it is the origin of one.
         """
         if self._was_cloned_from(other) or other._was_cloned_from(self):
             return True
         if self.name != other.name:
             return False
         if self.remotes and other.remotes:
-            return not set(self.remotes).isdisjoint(other.remotes)
+            return self.remotes[0] in other.remotes or other.remotes[0] in self.remotes
         if self.first_commits and other.first_commits:
             return not set(self.first_commits).isdisjoint(other.first_commits)
         return name_suffices

@@ -364,6 +364,7 @@ def test_clones_are_one_project_and_namesakes_are_not(machines):
         ("bank", {"origin": "globex/bank", "upstream": "kits/starter"}, False),
         ("bank", {}, False),
         ("cart", {"origin": "globex/cart"}, False),
+        ("cart", {"origin": "globex/cart", "upstream": "kits/starter"}, False),
         ("cart", {"origin": "me/cart", "upstream": "acme/cart"}, True),
         ("cart", {}, True),
         ("renamed", {"fork": "me/cart", "origin": "acme/cart"}, True),
