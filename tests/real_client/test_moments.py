@@ -1,7 +1,7 @@
 """What the real Claude Code sends and shows when Recall speaks in the middle of a session."""
 
 from tests.support.installations import succeeded
-from tests.support.moments import ASK, FINDING, RULE, SHOWN, remember
+from tests.support.moments import ASK, EDITED, FINDING, RULE, SHOWN, remember
 from tests.support.real_agents import text_of
 from tests.support.sandbox import eventually
 
@@ -22,7 +22,7 @@ def test_a_prompt_and_a_subagent_are_given_what_they_need(sandbox, claude):
         terminal.wait_for("It will fail.")
         assert SHOWN in terminal.screen()
         start, _, passages = claude.api.last_text().partition("Recall found earlier work")
-        assert FINDING in passages and SHOWN not in start + passages
+        assert FINDING in passages and EDITED in passages and SHOWN not in start + passages
 
         terminal.enter("Go on", SPAWN, "Twelve.", "Counted.")
         eventually(given_to_subagent)
