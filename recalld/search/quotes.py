@@ -13,7 +13,7 @@ from recalld.search.match import Match
 from recalld.search.messages import Context, Message
 from recalld.search.passages import FOREIGN, Kind
 from recalld.text.blocks import CODE, Block, blocks, labelled, shortened, without_logs
-from recalld.text.display import CUT, day, one_line, size
+from recalld.text.display import CUT, day, local_time, one_line, size
 from recalld.text.sentences import sentences
 from recalld.text.terms import terms
 from recalld.text.words import STOP_WORDS, words
@@ -140,9 +140,9 @@ def _written(quotes: Sequence[_Quote], context_of: Callable[[int], Context]) -> 
     began = {message.session: message.at for message in sorted(parts, key=lambda message: -message.number)}
     ordered = sorted(parts, key=lambda message: (began[message.session], message.session, message.number))
     lines = []
-    for (session, date), group in groupby(ordered, lambda message: (message.session, day(message.at))):
+    for (session, _), group in groupby(ordered, lambda message: (message.session, local_time(message.at).date())):
         messages = list(group)
-        heading = f"{date} ({event_id(session, messages[0].at)})"
+        heading = f"{day(messages[0].at)} ({event_id(session, messages[0].at)})"
         lines += ["", heading]
         for message in messages:
             start_bytes = _OBJECTION_BYTES if message in objections else _REQUEST_BYTES

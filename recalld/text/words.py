@@ -7,7 +7,7 @@ from itertools import pairwise
 from recalld.text.scripts import INDIC, UNSPACED
 
 _RUN = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[{INDIC}])++)")
-_BEYOND_ENGLISH = re.compile("[^\0-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u2775]")  # Dashes, quotes, arrows, ticks.
+_BEYOND_ENGLISH = re.compile("[^\0-\x7f«»\u2010-\u2027\u2190-\u21ff\u2500-\u2775]")  # Dashes, quotes, arrows, ticks.
 _ASCII = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 
 SPELLINGS = {
