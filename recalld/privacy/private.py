@@ -4,9 +4,8 @@ import re
 import unicodedata
 
 from recalld.text.private_tags import TAG, is_closing
-from recalld.text.scripts import HIRAGANA, INDIC, UNSPACED
 from recalld.text.stems import stem
-from recalld.text.words import STOP_WORDS, fold
+from recalld.text.words import HIRAGANA, INDIC, STOP_WORDS, UNSPACED, fold
 
 MARK = "[private]"
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from recalld.privacy.secret_values import is_random
-from recalld.text.scripts import UNSPACED
+from recalld.text.words import UNSPACED
 
 _LONG = 16  # Characters without a space. A text this long is never part of a word by chance.
 _RANDOM = 10  # The same, for a text that looks drawn by a machine.

@@ -13,7 +13,7 @@ from recalld.events import Event
 from recalld.history.turns import Turn
 from recalld.search import match, ranking
 from recalld.search.passages import Kind, passages
-from recalld.text import scripts, terms, words
+from recalld.text import terms, words
 from recalld.text.stems import IRREGULAR, stem
 
 # Within a segment, each term is written as one letter. These letters need no escape in JSON, HTML or a pattern, and
@@ -32,7 +32,7 @@ _CHANGING_LETTER = re.compile("(?<=..)[eiкц]$")  # The last letter of a term, 
 def search_rules() -> dict[str, object]:
     """Return what the page needs to split a text into words, and the weights for ranking."""
     return {
-        "unspaced": scripts.UNSPACED,
+        "unspaced": words.UNSPACED,
         "hump": terms.HUMP.pattern,
         "ending": f"^(?:{_ENGLISH_ENDING}|{_RUSSIAN_ENDING})$",
         "spellings": words.SPELLINGS | {"ß": "ss", "ς": "σ"},  # JavaScript has lower case, but no case folding.

@@ -16,8 +16,8 @@ from recalld.search.match import Match, best
 from recalld.search.messages import Message, read_messages
 from recalld.search.passages import REQUESTS, Kind, by_kind
 from recalld.search.table import Floats, Ints
-from recalld.text.scripts import HAN, HIRAGANA
 from recalld.text.terms import terms
+from recalld.text.words import HAN, HIRAGANA
 
 _LONGEST_PROMPT = 2000  # Characters.
 _DOCUMENT = re.compile(r"\A# |[/@][\w.-]{1,200}\.md\b", re.ASCII)  # A title, or the path of a Markdown file.

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from recalld.text.scripts import HIRAGANA
+from recalld.text.words import HIRAGANA
 
 CUT = "[…]"  # Stands wherever text was left out.
 

@@ -7,9 +7,8 @@ from array import array
 from collections.abc import Callable
 from typing import AnyStr
 
-from recalld.text.scripts import HAN
 from recalld.text.stems import SNOWBALL_VERSION, stem
-from recalld.text.words import STOP_WORDS, words
+from recalld.text.words import HAN, STOP_WORDS, words
 
 # Whatever stores terms must be built again when this changes. Raise the number with any change to how they are made.
 VERSION = zlib.crc32(f"4 {SNOWBALL_VERSION} {sorted(STOP_WORDS)}".encode())
