@@ -134,7 +134,7 @@ class Client:
 
     def todo(self, text: str) -> results.Note:
         """Add a to-do, which stays on the hand-off until it is dismissed."""
-        return self._call("todo", text=text)
+        return self._call("todo", text=text, inside=_agents_around())
 
     def why(self, path: StrPath, line: int = 0, *, limit: int = 10) -> results.Why:
         """The latest requests behind a file, folder or line, oldest first. A relative path starts at `project`."""
@@ -162,7 +162,7 @@ class Client:
         return self._call("search", None, query=query, all=all, limit=limit, **filters)
 
     def note(self, text: str, *, by_model: bool = False) -> results.Note:
-        return self._call("note", text=text, by_model=by_model)
+        return self._call("note", text=text, by_model=by_model, inside=_agents_around())
 
     def notes(self) -> list[results.Note]:
         return self._call("notes")
@@ -171,7 +171,7 @@ class Client:
         return self._call("unnote", id=id)
 
     def reword(self, id: str, text: str) -> results.Note:
-        return self._call("reword", id=id, text=text)
+        return self._call("reword", id=id, text=text, inside=_agents_around())
 
     def renote(self, id: str) -> results.Note:
         """Undo the latest `reword` or `unnote` of a note."""
@@ -189,7 +189,7 @@ class Client:
 
     def goal(self, text: str = "", *, undo: bool = False) -> results.Correction:
         """Set the goal until new work replaces it, or with `undo` drop the one that was set."""
-        return self._call("goal", text=text, undo=undo)
+        return self._call("goal", text=text, undo=undo, inside=_agents_around())
 
     def fresh(self, *, undo: bool = False) -> results.Correction:
         """Start the hand-off over with only standing instructions and to-dos, or with `undo` bring the rest back."""
@@ -240,3 +240,8 @@ def path_and_line(typed: str) -> tuple[str, int]:
     if (place := re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", path)) and not os.path.lexists(path):
         return place[1], int(place[2])
     return path, 0
+
+
+def _agents_around() -> list[str]:
+    """Return the agents in whose shell this process runs. Their model may then have written what it says."""
+    return [name for name, agent in AGENTS.items() if agent.shell_variable in os.environ]

@@ -26,6 +26,7 @@ class Agent:
         *,
         installer: str,  # Its subclass of `Installer`, as "module:class".
         settings: Folder,
+        shell_variable: str,  # It sets this for the commands that it runs.
         sessions: "Folder | None" = None,  # If they are not in the folder of its settings.
         store_variable: str = "",  # Names one more file of sessions, absolute or in the folder of sessions.
         prompt_hook: str = "UserPromptSubmit",
@@ -35,7 +36,7 @@ class Agent:
         server_option: str = "",  # Is on the command line of the background server that its terminals share.
         server_restart: str = "",  # The command that restarts that server.
     ) -> None:
-        self.installer = installer
+        self.installer, self.shell_variable = installer, shell_variable
         self.settings, self.sessions, self.store_variable = settings, sessions or settings, store_variable
         self.prompt_hook, self.stop_hook = prompt_hook, stop_hook
         self.position_is_time, self.resume_names_its_file = position_is_time, resume_names_its_file
@@ -51,10 +52,12 @@ AGENTS = {
     "claude": Agent(
         installer="recall_client.install.claude.installer:ClaudeInstaller",
         settings=Folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+        shell_variable="CLAUDECODE",
     ),
     "codex": Agent(
         installer="recall_client.install.codex.installer:CodexInstaller",
         settings=Folder("CODEX_HOME", "~/.codex"),
+        shell_variable="CODEX_THREAD_ID",
         position_is_time=True,
         server_option="--managed-daemon",
         server_restart="codex app-server daemon restart",
@@ -62,6 +65,7 @@ AGENTS = {
     "opencode": Agent(
         installer="recall_client.install.opencode.installer:OpenCodeInstaller",
         settings=Folder("XDG_CONFIG_HOME", "~/.config", "opencode"),
+        shell_variable="OPENCODE",
         sessions=Folder("XDG_DATA_HOME", "~/.local/share", "opencode"),
         store_variable="OPENCODE_DB",
         position_is_time=True,
@@ -71,6 +75,7 @@ AGENTS = {
     "gemini": Agent(
         installer="recall_client.install.gemini.installer:GeminiInstaller",
         settings=Folder("GEMINI_CLI_HOME", "~", ".gemini"),
+        shell_variable="GEMINI_CLI",
         prompt_hook="BeforeAgent",
         stop_hook="AfterAgent",
         resume_names_its_file=False,

@@ -13,6 +13,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from recall_client import bundled, formats
 from recall_client.cli import arguments, execution
 from recall_client.cli.declaration import COMMANDS, Command
+from recall_shim.agents import AGENTS
 
 # A command has a slash command if there is a file of its name in `hooks/commands`.
 NAMES = sorted(COMMANDS.keys() & {name.removesuffix(".md") for name in os.listdir(bundled("hooks/commands"))})
@@ -68,4 +69,6 @@ def _split(typed: str) -> list[str]:
 
 
 if __name__ == "__main__":
+    for agent in AGENTS.values():  # The user has typed this command, although an agent runs it.
+        os.environ.pop(agent.shell_variable, None)
     sys.stdout.buffer.write(answer(sys.argv[1], sys.stdin.buffer.read().decode(), sys.argv[2]).encode())

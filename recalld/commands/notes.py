@@ -20,6 +20,7 @@ from recalld.storage.corrections import MAX_TEXT, Corrector, checked
 from recalld.text.display import one_line
 
 T = TypeVar("T")
+Agents = tuple[Name, ...]  # Those in whose shell the command runs.
 
 _SHORTEST_ID = 4
 _CANDIDATES = 10
@@ -32,9 +33,11 @@ async def notes(call: Call) -> list[results.Note]:
 
 
 @operation
-async def note(call: Call, text: str, by_model: bool = False) -> results.Note:
+async def note(call: Call, text: str, by_model: bool = False, inside: Agents = ()) -> results.Note:
+    is_models = by_model or await _may_be_run_by_model(call, inside)
+
     def pin(project: Project, corrector: Corrector) -> Event:
-        if not by_model:
+        if not is_models:
             return corrector.pin(_clean(project, text), PINNED)
         project.refuse_if_not_recording()
         return corrector.pin(_clean(project, text, typed=False), BY_MODEL)
@@ -43,14 +46,16 @@ async def note(call: Call, text: str, by_model: bool = False) -> results.Note:
 
 
 @operation
-async def todo(call: Call, text: str) -> results.Note:
+async def todo(call: Call, text: str, inside: Agents = ()) -> results.Note:
     """Add a to-do. The op `todos` lists the open work."""
+    await _refuse_model(call, inside)
     return _note(await _correct(call, lambda project, corrector: corrector.pin(_clean(project, text), TODO)))
 
 
 @operation
-async def reword(call: Call, id: Name, text: str) -> results.Note:
+async def reword(call: Call, id: Name, text: str, inside: Agents = ()) -> results.Note:
     """Give a note new words, which are the user's whoever pinned it."""
+    await _refuse_model(call, inside)
 
     def change(project: Project, corrector: Corrector) -> Event:
         pinned, words = _pinned(project, id), _clean(project, text)
@@ -117,10 +122,11 @@ async def undismiss(call: Call, text: str) -> results.Note:
 
 
 @operation
-async def goal(call: Call, text: str = "", undo: bool = False) -> results.Correction:
+async def goal(call: Call, text: str = "", undo: bool = False, inside: Agents = ()) -> results.Correction:
     """Set the goal, or with `undo` let the sessions decide it again."""
     if undo:
         return await _withdraw(call, GOAL, "you have set no goal")
+    await _refuse_model(call, inside)
     event = await _correct(call, lambda project, corrector: corrector.record(GOAL, GOAL, _clean(project, text)))
     return results.Correction(date=iso(event.at), text=event.text)
 
@@ -155,6 +161,22 @@ async def _withdraw(call: Call, status: str, otherwise: str) -> results.Correcti
 
     event = await _correct(call, remove)
     return results.Correction(date=iso(event.at), text=event.text)
+
+
+async def _may_be_run_by_model(call: Call, inside: Agents) -> bool:
+    """Whether one of these agents is in the middle of a turn. Between turns, only the user runs commands in it."""
+
+    def goes_on(project: Project) -> bool:  # No hook tells that a turn was interrupted.
+        last_events = (project.store.events(ref.session)[-1:] for ref in project.in_mid_turn() if ref.client in inside)
+        return any(not last or last[0].kind != "interrupt" for last in last_events)
+
+    return bool(inside) and await call.run(goes_on)
+
+
+async def _refuse_model(call: Call, inside: Agents) -> None:
+    if await _may_be_run_by_model(call, inside):
+        remedy = "An agent can pin a note of its own with `recall note`, or ask the user to run this in a terminal"
+        raise DaemonError(f"nothing was stored: this would count as the user's own words. {remedy}", "bad_request")
 
 
 async def _correct(call: Call, job: Callable[[Project, Corrector], T]) -> T:

@@ -231,11 +231,14 @@ class Project:
 
         An agent records a tool call only when it is over, and that can be long after the call has written the file.
         """
-        own, lately = self.store.dirs.own, clock.now() - clock.HOUR
+        own = self.store.dirs.own
+        return bool(self.in_mid_turn() and own.stamp(CONTEXT)) and not is_unedited(own, self.state.record)
+
+    def in_mid_turn(self) -> list[SessionRef]:
+        """Return the sessions whose turn has not ended, less those silent for so long that their agent was killed."""
+        lately = clock.now() - clock.HOUR
         working = [ref for ref, _ in list(self._followed.values()) if ref.working]
-        if not working or not own.stamp(CONTEXT) or is_unedited(own, self.state.record):
-            return False
-        return any(adapter_for(ref.client).last_change(ref) > lately for ref in working)
+        return [ref for ref in working if adapter_for(ref.client).last_change(ref) > lately]
 
     def refresh(self, checkout: Checkout | None, *, write: bool) -> CachedHandoff:
         """Make the hand-off from all sessions, with the user's edits of context.md, and with `write` save it there.

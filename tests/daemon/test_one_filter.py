@@ -147,3 +147,21 @@ def test_the_shims_copy_does_not_name_a_worktree_whose_name_was_forgotten(local)
     project.client.forget("Marrowfield", yes=True)
     local.await_shims_copy("Send the invoice")
     assert not [path for path in local.files_holding("marrowfield") if local.state in path.parents]
+
+
+def test_what_the_model_runs_in_its_shell_is_not_the_users(local, project, monkeypatch):
+    monkeypatch.delenv("CLAUDECODE", raising=False)
+
+    def run(*arguments, env=None):
+        return local.recall(*arguments, cwd=project.root, env=env)
+
+    in_agent, session = {"CLAUDECODE": "1"}, project.session().user("Note that <private>Zorblat</private> is away")
+    project.hook("UserPromptSubmit", session, prompt="Note that")
+    assert run("note", "Zorblat is away", env=in_agent).returncode == 0
+    for command in (["todo"], ["goal"], ["note", "--edit", project.client.notes()[0]["id"]]):
+        assert "the user's own words" in run(*command, "Ring Zorblat", env=in_agent).stderr
+    assert not local.files_holding("Zorblat")
+    run("note", "Typed in another terminal")
+    session.interrupt()
+    run("note", "Typed in the agent after an interruption", env=in_agent)
+    assert [note["by_model"] for note in project.client.notes()] == [True, False, False]
