@@ -216,13 +216,13 @@ def test_the_older_projects_get_their_handoffs_after_the_import(local):
 
 
 def test_a_handoff_that_an_import_still_owes_comes_at_a_start_or_a_stop(local, monkeypatch):
-    projects = projects_of_six_months(local)
-    monkeypatch.setattr("recalld.project.registry.ProjectRegistry.finish_imports_later", lambda *_: None)
+    projects, owed = projects_of_six_months(local), []
+    monkeypatch.setattr("recalld.project.registry.ProjectRegistry.finish_imports_later", owed.extend)
     monkeypatch.setattr("recalld.project.registry._OPEN", 2)
     monkeypatch.setattr("recalld.project.handle._LAST_WRITE_SECONDS", 20)
     monkeypatch.setattr("recalld.server.daemon.CLOSING_SECONDS", 20)
     projects[0].client.import_all()
-    assert not any(map(has_its_handoff, projects[:3]))
+    assert [handle.root for handle in owed] == [project.root for project in projects[2::-1]]
     assert "invoices of shop1" in projects[0].handoff()
     local.stop()
     assert all(map(has_its_handoff, projects))
