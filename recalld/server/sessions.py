@@ -46,6 +46,7 @@ class SessionRegistry:
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._routing: dict[anyio.Event, float] = {}  # For each routing under way, when to stop waiting for it.
         self._unspooling: dict[Path, anyio.Event] = {}  # Oldest first, each with an event that is set at its end.
+        self._spool_queue = anyio.Lock()  # Its holder is the next spooled hook to be routed.
 
     async def load(self) -> None:
         """Take over the sessions of the last daemon, and the events that shims have left since."""
@@ -129,7 +130,8 @@ class SessionRegistry:
 
     async def _take_spooled(self, file: Path, hook: Hook, earlier: anyio.Event | None) -> None:
         try:
-            await _after(earlier)
+            async with self._spool_queue:  # So the time for the earlier one counts from when that one began.
+                await _after(earlier)
             with suppress(DaemonError):
                 if (event := hook.event()).path and event.directory:
                     await self.register_hook(hook, event, live=False)

@@ -5,29 +5,30 @@ import pytest
 
 from recall_shim import launcher
 from recalld.server import hooks, sessions
-from tests.support.sandbox import context_of
+from tests.support.sandbox import context_of, eventually
 
 
 def test_spooled_sessions_reach_the_history_in_the_order_of_their_hooks(local, monkeypatch):
-    project = local.project()
-    first, second = (project.session().turn(f"Price the {name} route") for name in ("ferry", "depot"))
+    """Together the slow ones take longer than a hook waits for the one before it."""
+    project, requests = local.project(), [f"Price route number {number}" for number in range(10)]
+    *slow, last = (project.session().turn(request) for request in requests)
     local.stop()
     with monkeypatch.context() as no_daemon:
         no_daemon.setattr(launcher, "start", lambda *_, **__: False)
-        project.hook("Stop", first)
-        project.hook("Stop", second)
+        for session in (*slow, last):
+            project.hook("Stop", session)
     locate = sessions.locate_session
 
-    def slow_for_the_first(ref, *others):
-        if ref.path == str(first.path):
-            time.sleep(0.2)
+    def slow_but_for_the_last(ref, *others):
+        if ref.path != str(last.path):
+            time.sleep(0.25)
         return locate(ref, *others)
 
-    monkeypatch.setattr(sessions, "locate_session", slow_for_the_first)
-    monkeypatch.setattr(sessions, "_ORDER_SECONDS", 30)
+    monkeypatch.setattr(sessions, "locate_session", slow_but_for_the_last)
+    monkeypatch.setattr(sessions, "_ORDER_SECONDS", 1.5)
     local.start()
-    project.client.check()
-    assert project.history.index("ferry") < project.history.index("depot")
+    eventually(lambda: project.client.check() and all(request in project.history for request in requests))
+    assert sorted(requests, key=project.history.index) == requests
 
 
 def prompts(project, session):
