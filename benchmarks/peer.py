@@ -13,7 +13,7 @@ from benchmarks.intake import sessions_in, unpacked
 from benchmarks.invented import Inventor
 from benchmarks.rig import MB, Rig, installed, medians, row, seconds, shown, table
 
-_QUERY = "why do the tests fail after the migration"
+QUERY = "why do the tests fail after the migration"
 _ROUNDS = 3
 
 
@@ -37,8 +37,8 @@ def run(options: Namespace, inventor: Inventor) -> None:
             row(name, shown(ours), shown(theirs), f"{theirs / ours:.1f}×", target)
 
         program = options.peer.absolute()
-        our_search = partial(rig.recall, "search", "--all", _QUERY, cwd=roots[0])
-        their_search = partial(rig.run, [program, "search", _QUERY], cwd=roots[0])
+        our_search = partial(rig.recall, "search", "--all", QUERY, cwd=roots[0])
+        their_search = partial(rig.run, [program, "search", QUERY], cwd=roots[0])
         ours, finished, theirs = [], [], []
         for _ in range(_ROUNDS):
             _start_afresh(rig, roots)
@@ -53,14 +53,14 @@ def run(options: Namespace, inventor: Inventor) -> None:
 
         def prompt() -> dict[str, str]:
             """Return the payload of a new session's first prompt, since neither tool tells a session anything twice."""
-            return rig.payload("UserPromptSubmit", roots[0], rig.path / f"{inventor.name()}.jsonl", prompt=_QUERY)
+            return rig.payload("UserPromptSubmit", roots[0], rig.path / f"{inventor.name()}.jsonl", prompt=QUERY)
 
         our_hook, their_hook = medians(
-            lambda: rig.hook("UserPromptSubmit", roots[0], Path(prompt()["transcript_path"]), prompt=_QUERY),
+            lambda: rig.hook("UserPromptSubmit", roots[0], Path(prompt()["transcript_path"]), prompt=QUERY),
             lambda: rig.run([program, "hook-prompt"], json.dumps(prompt()), roots[0]),
             runs=30,
         )
-        compare("A prompt's hook", our_hook, their_hook, "4×")
+        compare("A prompt's hook", our_hook, their_hook, "4.3×")
 
 
 def _wait_for_handoffs(roots: list[Path]) -> None:

@@ -8,7 +8,8 @@ from statistics import median
 
 from benchmarks.intake import join_corpus, sessions_in, take_and_index, unpacked
 from benchmarks.invented import Inventor
-from benchmarks.rig import MB, Action, Rig, installed, row, shown, table
+from benchmarks.peer import QUERY
+from benchmarks.rig import MB, Action, Rig, installed, row, seconds, shown, table
 from recalld import clock
 
 
@@ -38,6 +39,7 @@ def run(options: Namespace, inventor: Inventor) -> None:
             history = f"{name} history of {(ours.path / name / '.recall/history.md').stat().st_size / MB:.1f} MB"
             compare(f"A turn, from Stop to `context.md`: {history}", partial(_turn, inventors, name), runs=41)
             compare(f"A session's start after a commit: {history}", partial(_start_after_commit, name), runs=21)
+            compare(f"A first prompt's hook, by the clock: {history}", partial(_first_prompt, inventor, name), runs=41)
 
         size = int(100 * MB * options.scale)
         transcripts = [ours.path / "invented.jsonl"]
@@ -79,6 +81,11 @@ def _turn(inventors: dict[Rig, Inventor], name: str, rig: Rig) -> float:
 def _start_after_commit(name: str, rig: Rig) -> float:
     rig.commit(root := rig.path / name)
     return _cpu_for(rig, partial(rig.hook, "SessionStart", root, rig.path / f"{name}-new.jsonl"))
+
+
+def _first_prompt(inventor: Inventor, name: str, rig: Rig) -> float:
+    transcript = rig.path / f"{inventor.name()}.jsonl"
+    return seconds(partial(rig.hook, "UserPromptSubmit", rig.path / name, transcript, prompt=QUERY))
 
 
 def _take(transcript: Path, rig: Rig) -> float:
