@@ -88,7 +88,7 @@ class Daemon:
     async def _check_installation(self) -> None:
         if not await in_thread(self._is_sole_daemon):
             self.stop("the socket or the lock file was removed")
-        elif not self._installation.is_intact():
+        elif not await in_thread(self._installation.is_intact):
             self.stop(_REMOVED)
 
     async def _accept(self, connections: TaskGroup) -> None:
@@ -136,8 +136,7 @@ class Daemon:
         if isinstance(request, protocol.Stop):
             connection.after_reply = partial(self.stop, "asked to")
             return None
-        # This looks at files without a thread, which would slow every hook. If they hang, so does Python itself.
-        if not self._installation.is_intact():
+        if not await in_thread(self._installation.is_intact):
             await self._give_way(connection, _REMOVED)
         if host.is_launchd_job() and await in_thread(host.is_denied, _folder_of(request)):
             await self._give_way(connection, "macOS denies launchd's job a project that a terminal can open")
