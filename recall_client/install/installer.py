@@ -101,6 +101,8 @@ class Installer(ABC):
             if essential:
                 remedy = "Make it writable and try again, or create it wherever you manage it, with these lines:"
                 self.undone.append(f"{fault}. {remedy}\n{text.strip()}")
+            elif (problem := f"Make {path.parent} a folder that you can write to, then try again.") not in self.undone:
+                self.undone.append(problem)
             return f"not written, as {fault}"
         return f"written to {path}"
 

@@ -46,6 +46,15 @@ def test_a_prompt_of_the_users_own_is_left_alone(local, installer):
     assert list(path.parent.iterdir()) == [path] and path.read_text() == "Mine"
 
 
+def test_a_prompt_that_cannot_be_written_leaves_the_agent_not_done(local, installer):
+    path = installer.folder / PLACES[installer.name]
+    path.parent.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.write_text("A file stands where the folder should be.")
+    list(installer.add(str(local.state)))
+    assert installer.undone == [f"Make {path.parent} a folder that you can write to, then try again."]
+    assert installer.script.exists()
+
+
 def test_a_wrap_is_recognised_as_each_agent_records_it():
     asked = ["/recall:wrap", "$recall:wrap please", "[$recall:wrap](/home/ada/SKILL.md)", wrap_prompt()[1]]
     assert all(map(asks_for_wrap, asked))
