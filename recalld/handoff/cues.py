@@ -19,13 +19,16 @@ _OPENING = (
     r"|heads up|for (?:the record|the future|future reference)|in this (?:repo|project|codebase)|пожалуйста)\b)*\W*"
 )
 _LEAD_IN = r"^(?:in general|generally|as a rule|(?:\w+ ){0,2}(?:rule|convention|preference|thing))[:,]"
+_NOT_PAST = (
+    r"(?! (?:we|i|you|it|there) (?:was|were|had|did|\w\w+[^\We]ed)\b(?!.*\b(?:always|never)\b))"  # That only reminds.
+)
 _REPORTS = (  # After "always" or "never", these make a complaint: "immer noch", "siempre falla", "больше не работает".
     r"(?:noch|wieder|d\w\w ?(?:selbe|gleiche)|falla|falha|funciona|sale|d[aá]|es|está|he|había|vi"
     r"|(?:не )?(?:\w+[ая]ет(?:ся)?|видела?))\b"
 )
 
 LASTING = _pattern(  # The sentence says that it is meant to hold from now on.
-    r"\b(?:from now on|going forward|in (?:the )?future,)|" + _OPENING + r"remember(?: that|:|,)",
+    r"\b(?:from now on|going forward|in (?:the )?future,)|" + _OPENING + r"remember(?: that|:|,)" + _NOT_PAST,
     _OPENING + r"(?:add|save) to (?:your )?memory[:,]|\b(?:make sure|remember) (?:to|you) (?:always|never)\b",
     r"\byou (?:should|must|shall|need to) (?:always|never)\b|\bwe must (?:always|never)\b|\bdon'?t ever\b",
     _LEAD_IN + r" (?:please )?(?:always|never|don'?t|do not|prefer)\b",

@@ -18,7 +18,7 @@ from recalld.handoff.window import Window
 from recalld.handoff.work import Work
 from recalld.history.turns import turns_after_append
 
-DIGEST_VERSION = 24  # Raise it with any change to what a digest holds, cue phrases included.
+DIGEST_VERSION = 25  # Raise it with any change to what a digest holds, cue phrases included.
 SESSIONS_READ = 12  # The most that the excerpt draws on.
 
 _SESSIONS_DIGESTED = 24  # On each side of the lead, for files and lines about other sessions.

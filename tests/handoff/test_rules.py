@@ -83,6 +83,8 @@ def test_a_rule_is_picked_out_of_the_opening_request(project):
         "Fix the cache. I can't remember that flag's name.",
         "Use a bigger font on the login button",
         "Use grep to find the callers",
+        "Remember that we were halfway through the tax migration.",
+        "Remember, I renamed the branch yesterday.",
         "Remember to push when you're done",
         "The build must be broken again",
         "Add paging to the room list. Don't change the sort order.",
