@@ -19,8 +19,9 @@ _OPENING = (
     r"|heads up|for (?:the record|the future|future reference)|in this (?:repo|project|codebase)|пожалуйста)\b)*\W*"
 )
 _LEAD_IN = r"^(?:in general|generally|as a rule|(?:\w+ ){0,2}(?:rule|convention|preference|thing))[:,]"
+# "Remember that we were…" only reminds of something.
 _NOT_PAST = (
-    r"(?! (?:we|i|you|it|there) (?:was|were|had|did|\w\w+[^\We]ed)\b(?!.*\b(?:always|never)\b))"  # That only reminds.
+    r"(?! (?:we|i|you|it|there) (?:was|were|had|did|\w\w+[^\We]ed)\b(?!.*\b(?:always|never)\b))"
 )
 _REPORTS = (  # After "always" or "never", these make a complaint: "immer noch", "siempre falla", "больше не работает".
     r"(?:noch|wieder|d\w\w ?(?:selbe|gleiche)|falla|falha|funciona|sale|d[aá]|es|está|he|había|vi"
