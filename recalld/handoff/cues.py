@@ -20,9 +20,7 @@ _OPENING = (
 )
 _LEAD_IN = r"^(?:in general|generally|as a rule|(?:\w+ ){0,2}(?:rule|convention|preference|thing))[:,]"
 # "Remember that we were…" only reminds of something.
-_NOT_PAST = (
-    r"(?! (?:we|i|you|it|there) (?:was|were|had|did|\w\w+[^\We]ed)\b(?!.*\b(?:always|never)\b))"
-)
+_NOT_PAST = r"(?! (?:we|i|you|it|there) (?:was|were|had|did|\w\w+[^\We]ed)\b(?!.*\b(?:always|never)\b))"
 _REPORTS = (  # After "always" or "never", these make a complaint: "immer noch", "siempre falla", "больше не работает".
     r"(?:noch|wieder|d\w\w ?(?:selbe|gleiche)|falla|falha|funciona|sale|d[aá]|es|está|he|había|vi"
     r"|(?:не )?(?:\w+[ая]ет(?:ся)?|видела?))\b"
