@@ -18,7 +18,7 @@ from recalld.clients import speakers
 from recalld.errors import DaemonError, explain
 from recalld.events import DEFAULT_CLIENT, Event
 from recalld.stamps import modified_at, size_of
-from recalld.text.json import decode
+from recalld.text.json import FilePath, decode
 
 MAX_ID = 256  # Characters in a session's id.
 
@@ -26,7 +26,6 @@ Cursor = dict[str, Any]  # How far a session has been read: JSON that only its a
 HookKind = Literal["start", "prompt", "stop", "end", "command", "subagent", "probe", "other"]
 
 _HOOK_KINDS = HOOK_KINDS | {"SubagentStart": "subagent", PROBE: "probe"}
-_Path = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 
 
 class Unreadable(DaemonError):
@@ -125,8 +124,8 @@ class HookInput(msgspec.Struct):
 
     hook_event_name: str
     session_id: Annotated[str, msgspec.Meta(max_length=MAX_ID)] = ""
-    transcript_path: _Path | None = None
-    cwd: _Path = ""
+    transcript_path: FilePath | None = None
+    cwd: FilePath = ""
     source: str = "startup"
     prompt: str = ""
     trigger: str = ""  # Of a compaction: "manual" or "auto".

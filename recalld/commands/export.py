@@ -14,7 +14,7 @@ import msgspec
 
 from recall_client.results import Exported, ExportedAll
 from recalld.commands.call import Call
-from recalld.commands.request import Caller, FilePath, operation
+from recalld.commands.request import Caller, operation
 from recalld.errors import DaemonError, explain
 from recalld.events import NOTES
 from recalld.intake import pausing
@@ -30,6 +30,7 @@ from recalld.storage.identity import Identity
 from recalld.storage.merging import Merge
 from recalld.storage.output_dirs import OWN_NAMES, REPORT, OutputDirs
 from recalld.tasks import in_thread
+from recalld.text.json import FilePath
 
 _Output = Annotated[FilePath, msgspec.Meta(min_length=1)]
 

@@ -12,7 +12,7 @@ from recalld import clock
 from recalld.clients.registry import copies_of
 from recalld.commands import session_ids
 from recalld.commands.call import Call
-from recalld.commands.request import Caller, FilePath, Name, operation
+from recalld.commands.request import Caller, Name, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history import ledger
@@ -29,6 +29,7 @@ from recalld.storage.history_file import HistoryFile
 from recalld.storage.history_store import HistoryStore
 from recalld.storage.output_dirs import TEAM
 from recalld.tasks import in_thread
+from recalld.text.json import FilePath
 
 _SEARCHED = (Holds.TURNS, Holds.QUOTES)  # All other copies hold only what the history does.
 _PREVIEW_LINES = 10

@@ -7,10 +7,11 @@ from recalld.commands.call import Call
 from recalld.commands.import_all import import_all
 from recalld.commands.import_exports import MergeOptions, merge_export, merge_folder
 from recalld.commands.import_sessions import import_sessions
-from recalld.commands.request import Caller, FilePath, operation
+from recalld.commands.request import Caller, operation
 from recalld.errors import DaemonError
 from recalld.storage.export_file import is_meant_as_export
 from recalld.tasks import in_thread
+from recalld.text.json import FilePath
 
 
 @operation

@@ -11,7 +11,7 @@ from anyio import to_thread
 from recall_client.results import Written
 from recalld.child import in_child
 from recalld.commands.export import check_writable
-from recalld.commands.request import Caller, FilePath, operation
+from recalld.commands.request import Caller, operation
 from recalld.commands.resume import resume_commands
 from recalld.errors import DaemonError
 from recalld.project.project import Project
@@ -21,6 +21,7 @@ from recalld.storage.folder import CHUNK, Folder
 from recalld.storage.history_file import HistoryFile
 from recalld.storage.output_dirs import REPORT
 from recalld.tasks import in_thread
+from recalld.text.json import FilePath
 
 
 @operation

@@ -12,10 +12,10 @@ from recalld.commands.call import Call
 from recalld.errors import DaemonError
 from recalld.events import DEFAULT_CLIENT
 from recalld.project.registry import ProjectRegistry
+from recalld.text.json import FilePath
 
 PROTOCOL: Final = 1
 
-FilePath = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 Name = Annotated[str, msgspec.Meta(max_length=256)]
 Seconds = Annotated[float, msgspec.Meta(ge=-1e11, le=1e12)]  # Since the epoch.
 Count = Annotated[int, msgspec.Meta(ge=0)]

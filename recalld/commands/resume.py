@@ -12,11 +12,12 @@ from recalld.clients.registry import ADAPTERS, adapter_for
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import session_result
-from recalld.commands.request import Caller, FilePath, operation
+from recalld.commands.request import Caller, operation
 from recalld.errors import DaemonError
 from recalld.search import Query
 from recalld.storage.overview_cache import Summary
 from recalld.tasks import in_thread
+from recalld.text.json import FilePath
 
 _SHORTEST_ID = 4  # Characters. Fewer are taken as a word.
 

@@ -12,7 +12,7 @@ from recall_client import results
 from recall_shim.checkouts import worktrees
 from recalld.clients.adapter import client_of, native_id
 from recalld.commands import overviews
-from recalld.commands.request import Caller, FilePath, Seconds, milliseconds, operation
+from recalld.commands.request import Caller, Seconds, milliseconds, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.history.render import iso
@@ -21,6 +21,7 @@ from recalld.project.registry import ProjectRegistry
 from recalld.search import Hit, Query
 from recalld.storage.index_cache import search_closed
 from recalld.storage.state_dir import ProjectRecord
+from recalld.text.json import FilePath
 
 
 @operation

@@ -7,13 +7,14 @@ from pathlib import Path
 from recall_client import results
 from recalld.commands import overviews
 from recalld.commands.conversions import commit_result, session_result, work_result
-from recalld.commands.request import Caller, Count, FilePath, Seconds, milliseconds, operation
+from recalld.commands.request import Caller, Count, Seconds, milliseconds, operation
 from recalld.commands.todo import open_work_of
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
 from recalld.project.registry import ProjectRegistry
 from recalld.storage.overview_cache import Overview, Summary
 from recalld.tasks import in_thread
+from recalld.text.json import FilePath
 
 
 @operation

@@ -6,12 +6,13 @@ from recall_client import results
 from recalld.commands import overviews, session_ids
 from recalld.commands.call import Call
 from recalld.commands.conversions import item_result
-from recalld.commands.request import FilePath, Name, operation
+from recalld.commands.request import Name, operation
 from recalld.errors import DaemonError
 from recalld.events import NOTES
 from recalld.handoff.layout import Handoff
 from recalld.project.project import Project
 from recalld.storage.context_file import CONTEXT
+from recalld.text.json import FilePath
 
 
 @operation

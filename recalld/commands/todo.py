@@ -12,12 +12,13 @@ from recall_shim.checkouts import common_git_dir
 from recall_shim.shared import Stamp, stamp
 from recalld.commands import overviews
 from recalld.commands.conversions import open_item_result
-from recalld.commands.request import Caller, FilePath, operation
+from recalld.commands.request import Caller, operation
 from recalld.errors import RetryLater
 from recalld.project.project import Project
 from recalld.project.registry import ProjectRegistry
 from recalld.storage.derived_file import ask_closed, saved_value
 from recalld.storage.state_dir import ProjectRecord
+from recalld.text.json import FilePath
 
 _PART = "open items"  # Their name in the derived file.
 _AT_ONCE = 4  # Projects that are opened side by side. Most of their time goes in waiting for git.

@@ -13,7 +13,7 @@ from recall_shim.checkouts import Checkout
 from recalld.commands import overviews
 from recalld.commands.call import Call
 from recalld.commands.conversions import commit_result, work_result
-from recalld.commands.request import Caller, FilePath, operation
+from recalld.commands.request import Caller, operation
 from recalld.errors import DaemonError
 from recalld.events import in_project
 from recalld.handoff.episodes import Episode
@@ -21,6 +21,7 @@ from recalld.handoff.surroundings import Commit
 from recalld.storage import git
 from recalld.storage.overview_cache import Overview, Summary
 from recalld.text.display import one_line
+from recalld.text.json import FilePath
 
 _SECOND = 1000  # Git's times have no milliseconds.
 

@@ -12,10 +12,10 @@ import msgspec
 from recalld import commands
 from recalld.clients.adapter import HookEvent
 from recalld.clients.registry import adapter_for
-from recalld.commands.request import OPERATIONS, FilePath, Name, Request
+from recalld.commands.request import OPERATIONS, Name, Request
 from recalld.errors import DaemonError
 from recalld.events import DEFAULT_CLIENT
-from recalld.text.json import decode
+from recalld.text.json import FilePath, decode
 
 T = TypeVar("T")
 

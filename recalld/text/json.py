@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Raw
 
 T = TypeVar("T")
+FilePath = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")]  # For a field that names a file.
 
 NULL = Raw(b"null")  # The default of an undecoded field.
 
