@@ -11,7 +11,7 @@ from recalld.handoff.checks import Check
 from recalld.handoff.layout import item_key
 from recalld.handoff.memos import Memo
 from recalld.handoff.rules import Rule
-from recalld.handoff.turns import StudiedTurn, latest_checks
+from recalld.handoff.turns import StudiedTurn, latest_checks, once_for_each_turn
 from recalld.history.requests import opening_of, title_of
 from recalld.history.speakers import USER, speaker_of
 from recalld.history.subjects import title_turn
@@ -93,7 +93,7 @@ def digest_of(session: str, turns: Sequence[StudiedTurn]) -> Digest:
         edited=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.edited))[:_PATHS],
         read=tuple(dict.fromkeys(path for turn in reversed(turns) for path in turn.read))[:_PATHS],
         turn_starts=tuple(turn.start for turn in turns[-_TURN_STARTS:] if not turn.is_wrap),
-        changed_at=_last_change(turns),
+        changed_at=next(filter(None, map(_last_change, reversed(turns))), 0),
         committed_at=next((turn.end for turn in reversed(turns) if turn.commits), 0),
         wrote_handoff_at=max((event.at for event in turns[-1].events if _writes_handoff(event)), default=0),
         pull_request=_last_pull_request(turns, last.branch),
@@ -109,13 +109,11 @@ def _may_be_a_persons(turn: StudiedTurn) -> bool:
     return turn.is_users or bool(turn.request and (turn.request.status == "channel" or turn.request.maybe_piped))
 
 
-def _last_change(turns: Sequence[StudiedTurn]) -> int:
-    for turn in reversed(turns):
-        edited = set(turn.edited)
-        changes = [event.at for event in turn.events if _is_change(event, edited)]
-        if changes:
-            return max(changes)
-    return 0
+@once_for_each_turn
+def _last_change(turn: StudiedTurn) -> int:
+    """Return the time of the turn's last change; 0 if it made none."""
+    edited = set(turn.edited)
+    return max((event.at for event in turn.events if _is_change(event, edited)), default=0)
 
 
 def _is_change(event: Event, edited: set[str]) -> bool:

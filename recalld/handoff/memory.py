@@ -88,19 +88,24 @@ class Memory:
 
     def handoff(self, surroundings: Surroundings) -> Handoff | None:
         """The page for a new session. None when there is nothing to say."""
+        return self._handoff(surroundings, None)
+
+    def _handoff(self, surroundings: Surroundings, work: Work | None) -> Handoff | None:
+        """Return the latest page if it is still current. Otherwise make one, from `work` if the caller has that."""
         if self._latest is None or self._latest[0] != surroundings:
-            self._latest = surroundings, page.full(self.work(surroundings))
+            self._latest = surroundings, page.full(work or self.work(surroundings))
         return self._latest[1]
 
     def open_work(self, surroundings: Surroundings) -> list[Item]:
         """Return all open items, on every branch. Those that the page shows have the same ids here."""
         work = self.work(surroundings)
-        items = page.all_open_work(work, self.handoff(surroundings))
+        items = page.all_open_work(work, self._handoff(surroundings, work))
         return [item for item in items if not page.is_dismissed(work, item)]
 
     def dismissed(self, surroundings: Surroundings) -> list[Item]:
         """Return the items that would be on the page or open, had the user not dismissed them."""
-        work, handoff = self.work(surroundings), self.handoff(surroundings)
+        work = self.work(surroundings)
+        handoff = self._handoff(surroundings, work)
         items = [*(handoff.dismissed if handoff else ()), *page.all_open_work(work, handoff)]
         return [item for item in items if page.is_dismissed(work, item)]
 
