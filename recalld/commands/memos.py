@@ -24,7 +24,7 @@ async def memos(caller: Caller, on: bool | None = None) -> results.MemoSetting:
     if on is not None:
         if on != (await to_thread.run_sync(projects.settings.load)).config.memos:
             await _take_in_waiting_turns(projects, turning_on=on)
-        await to_thread.run_sync(partial(_set_switch, path, "memos", on=on))
+        await to_thread.run_sync(partial(_store_setting, path, on=on))
         await _renew_handoffs(projects)
     chosen = (await to_thread.run_sync(partial(read_keys, path, confined=False))).get("memos")
     return results.MemoSetting(on=chosen is True, chosen=isinstance(chosen, bool), config=str(path))
@@ -49,22 +49,22 @@ async def _renew_handoffs(projects: ProjectRegistry) -> None:
                 await handle.refresh(checkout, write=False)
 
 
-def _set_switch(path: Path, key: str, *, on: bool) -> None:
-    """Set a key of a config file. The file keeps its other text, its mode and any link to it. Raises DaemonError."""
-    target, entry = Path(os.path.realpath(path)), f'"{key}": {json.dumps(on)}'
+def _store_setting(path: Path, *, on: bool) -> None:
+    """Set "memos" in a config file. The file keeps its other text, its mode and any link to it. Raises DaemonError."""
+    target, entry = Path(os.path.realpath(path)), f'"memos": {json.dumps(on)}'
     try:
         keys = read_keys(path, confined=False)
-        if keys.get(key) is on:
+        if keys.get("memos") is on:
             return
         exists = target.exists()
         before = target.read_bytes().decode("utf-8-sig") if exists else "{}\n"
-        if key in keys:
-            after = re.sub(rf'"{key}"\s*:\s*(?:"[^"]*"|[\w.-]+)', entry, before, count=1)
+        if "memos" in keys:
+            after = re.sub(r'"memos"\s*:\s*(?:"[^"]*"|[\w.-]+)', entry, before, count=1)
         elif json.loads(before):
             after = re.sub(r"\{(\s*)", rf"{{\1{entry},\1", before, count=1)
         else:
             after = f"{{\n  {entry}\n}}\n"
-        if json.loads(after) != json.loads(before) | {key: on}:
+        if json.loads(after) != json.loads(before) | {"memos": on}:
             raise DaemonError(f"{path} was left as it is: put {entry} into it by hand")
         mode = target.stat().st_mode if exists else 0o600
         if exists and not os.access(target, os.W_OK):
